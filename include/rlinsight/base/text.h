@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rlinsight {
+
+// Replaces each byte that is not part of valid UTF-8 with U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+// Valid UTF-8 on one line: control and bidirectional-override characters become visible escapes.
+std::string printable(std::string_view bytes);
+
+// At most `max_characters` code points, ending in "…" when something was cut.
+std::string shortened(std::string_view text, std::size_t max_characters);
+
+std::size_t character_count(std::string_view utf8);
+std::string lowercase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// The whole text as a decimal integer, or nothing.
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+// "1 rank", "8 ranks".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// Sorted numbers in the syntax of a rank list: "0-2,7".
+std::string number_ranges(const std::vector<std::int64_t>& sorted);
+
+}  // namespace rlinsight

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rlinsight/base/number_set.h"
+#include "rlinsight/base/stage_table.h"
+
+namespace rlinsight {
+
+// The merged and checked value of every key in the key table.
+class Config {
+ public:
+  // Merges defaults, the preset, the YAML file and the overrides. Throws Error with ExitCode::Usage.
+  static Config load(const std::vector<std::string>& arguments);
+
+  [[nodiscard]] bool has(std::string_view key) const;  // false when the value is null
+  [[nodiscard]] std::string text(std::string_view key) const;
+  [[nodiscard]] std::vector<std::string> list(std::string_view key) const;  // empty when null
+  [[nodiscard]] bool flag(std::string_view key) const;
+  [[nodiscard]] std::int64_t integer(std::string_view key) const;
+  [[nodiscard]] double number(std::string_view key) const;
+  [[nodiscard]] NumberSet number_set(std::string_view key) const;  // all when null
+
+  // The views that a preset or one of their keys asks for. With none, each view looks for its own files.
+  [[nodiscard]] const std::set<std::string>& named_views() const { return named_views_; }
+
+  [[nodiscard]] std::string to_yaml() const;
+
+ private:
+  std::map<std::string, std::optional<std::vector<std::string>>, std::less<>> values_;
+  std::set<std::string> named_views_;
+};
+
+// The key reference and examples that --help prints.
+std::string keys_help();
+
+// The built-in stage names, extended by the user's.
+StageTable load_stage_table(const Config& config);
+
+}  // namespace rlinsight

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace rlinsight {
+
+// Writes under a temporary name and renames, so that no reader ever sees half a file. Throws Error.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+// Creates the folder and its parents, and checks that it can be written to. Throws Error.
+void prepare_folder(const std::filesystem::path& folder);
+
+}  // namespace rlinsight

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rlinsight/base/time.h"
+#include "rlinsight/model/detail.h"
+
+// The timeline of a run as the outputs show it. All times are epoch nanoseconds.
+namespace rlinsight {
+
+// Lengths of interval unions.
+struct DeviceFigures {
+  Nanos window = 0;  // first to last work
+  Nanos busy = 0;    // any work
+  Nanos compute = 0;
+  Nanos comm = 0;
+  Nanos exposed_comm = 0;  // communication while nothing computes
+  Nanos copy = 0;
+};
+
+// How one slice of a span was spent, in 255ths. The rest of it was idle.
+struct ActivityShare {
+  std::uint8_t compute = 0;
+  std::uint8_t exposed_comm = 0;
+  std::uint8_t exposed_copy = 0;
+};
+
+struct KernelTotal {
+  std::uint32_t name = 0;  // index into the name table
+  WorkKind kind = WorkKind::Compute;
+  std::uint64_t calls = 0;
+  Nanos total = 0;
+};
+
+// One bar of the Gantt chart.
+struct Span {
+  std::string role;
+  std::optional<std::uint32_t> stage;  // index into Timeline::stages; none for a driver's step range
+  std::optional<std::int64_t> step;
+  std::uint32_t capture = 0;  // index into Timeline::captures
+  std::uint32_t worker = 0;   // index into Timeline::workers
+  Interval time;
+  std::int64_t thread = 0;
+  std::string domain = "default";
+
+  bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
+  DeviceFigures figures;
+  std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
+  std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
+  std::vector<KernelTotal> kernels;
+
+  [[nodiscard]] std::optional<Nanos> idle() const {
+    return has_device_data ? std::optional(time.length() - figures.busy) : std::nullopt;
+  }
+};
+
+enum class Pool : std::uint8_t { Driver, Rollout, Trainer };
+
+// One row of the chart: a rank of a rollout replica, a training rank, or a process that has no rank.
+struct Worker {
+  Pool pool = Pool::Trainer;
+  std::optional<std::int64_t> replica;
+  std::optional<std::int64_t> rank;
+  std::string label;  // "driver", "replica 2 rank 0", "rank 5"
+};
+
+struct DeviceRow {
+  std::int64_t device = 0;
+  DeviceFigures figures;
+};
+
+// What a profile says about the process that wrote it.
+struct CaptureOrigin {
+  std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> world_size;
+  std::optional<std::int64_t> replica;
+  std::optional<std::int64_t> step;
+  std::optional<std::int64_t> pipeline_stage;
+  std::optional<std::int64_t> pid;
+  std::string host;
+  bool synthetic = false;  // written by the demo generator
+};
+
+// One profiler file or *_ascend_pt folder.
+struct Capture {
+  std::string file;    // relative to input.path
+  std::string format;  // the parser's name
+  CaptureOrigin origin;
+  std::vector<DeviceRow> devices;  // those that did work
+  Detail detail;
+};
+
+struct Stage {
+  std::string name;
+  std::uint32_t color = 0;  // a slot of the palette; verl's main stages have the same one in every run
+  std::uint64_t spans = 0;
+  Nanos wall = 0;  // the union of its spans on all ranks
+  Nanos p50 = 0;
+  Nanos p90 = 0;
+  Nanos max = 0;
+};
+
+struct StepStage {
+  std::uint32_t stage = 0;
+  Interval extent;
+  Nanos wall = 0;
+};
+
+struct Step {
+  std::int64_t number = 0;
+  Interval time;                  // first start to last end
+  std::vector<StepStage> stages;  // in order of first start
+  Nanos unattributed = 0;         // no stage running anywhere
+};
+
+struct Timeline {
+  std::string title;  // the name of the input folder
+  Interval time;      // its start is the origin
+  bool synthetic = false;
+  std::vector<Capture> captures;   // by file
+  std::vector<Worker> workers;     // drivers, replicas, training ranks
+  std::vector<Stage> stages;       // in order of first start
+  std::vector<Step> steps;         // by number
+  std::vector<Span> spans;         // by start; the spans of one worker can nest or overlap
+  std::vector<std::string> names;  // kernel and annotation names, sorted
+};
+
+}  // namespace rlinsight

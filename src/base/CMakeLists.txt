@@ -1,0 +1,1 @@
+rlinsight_module(base LINKS spdlog::spdlog Threads::Threads)

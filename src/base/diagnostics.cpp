@@ -1,0 +1,25 @@
+#include "rlinsight/base/diagnostics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rlinsight {
+
+Diagnostic diagnose(const Problem& problem, std::string_view file, std::string_view cause,
+                    std::uint64_t count) {
+  return {problem.severity, std::string(problem.code), std::string(file), count,
+          fmt::format("{}.{}{}", cause, problem.advice.empty() ? "" : " ", problem.advice)};
+}
+
+std::string_view severity_name(Severity severity) {
+  if (severity == Severity::Loss) return "loss";
+  return severity == Severity::Warning ? "warning" : "note";
+}
+
+bool any_loss(const Diagnostics& diagnostics) {
+  return std::ranges::any_of(diagnostics,
+                             [](const Diagnostic& one) { return one.severity == Severity::Loss; });
+}
+
+}  // namespace rlinsight

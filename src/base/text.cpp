@@ -1,0 +1,133 @@
+#include "rlinsight/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace rlinsight {
+namespace {
+
+struct CodePoint {
+  char32_t value = 0;
+  std::size_t bytes = 0;  // 0: not valid UTF-8
+};
+
+bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
+
+CodePoint first_code_point(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t bytes =
+      2 + static_cast<std::size_t>(lead >= 0xE0) + static_cast<std::size_t>(lead >= 0xF0);
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return {};
+  char32_t value = lead & (0x7FU >> bytes);
+  for (const char byte : text.substr(1, bytes - 1)) {
+    if (!is_continuation(byte)) return {};
+    value = value << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+  }
+  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
+  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
+  return overlong || surrogate || value > 0x10FFFF ? CodePoint{} : CodePoint{value, bytes};
+}
+
+bool moves_the_cursor(char32_t value) {
+  return value < 0x20 || (value >= 0x7F && value <= 0x9F) || (value >= 0x2028 && value <= 0x202E) ||
+         (value >= 0x2066 && value <= 0x2069);
+}
+
+std::string cleaned(std::string_view bytes, bool escape_controls) {
+  std::string out;
+  out.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const CodePoint point = first_code_point(bytes);
+    const auto value = static_cast<std::uint32_t>(point.value);
+    if (point.bytes == 0) {
+      out += "\uFFFD";
+    } else if (escape_controls && moves_the_cursor(point.value)) {
+      out += value < 0x100 ? fmt::format("\\x{:02x}", value) : fmt::format("\\u{:04x}", value);
+    } else {
+      out += bytes.substr(0, point.bytes);
+    }
+    bytes.remove_prefix(std::max<std::size_t>(point.bytes, 1));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string valid_utf8(std::string_view bytes) {
+  const bool ascii =
+      std::ranges::all_of(bytes, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+  return ascii ? std::string(bytes) : cleaned(bytes, false);
+}
+
+std::string printable(std::string_view bytes) { return cleaned(bytes, true); }
+
+std::size_t character_count(std::string_view utf8) {
+  return utf8.size() - static_cast<std::size_t>(std::ranges::count_if(utf8, is_continuation));
+}
+
+std::string shortened(std::string_view text, std::size_t max_characters) {
+  if (character_count(text) <= max_characters) return std::string(text);
+  std::size_t end = 0;
+  for (std::size_t kept = 1; kept < max_characters; ++kept) {
+    ++end;
+    while (is_continuation(text[end])) ++end;
+  }
+  return std::string(text.substr(0, end)) + "…";
+}
+
+std::string lowercase(std::string_view text) {
+  std::string out(text);
+  for (char& letter : out) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return out;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+    parts.push_back(text.substr(0, at));
+    text.remove_prefix(at + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string number_ranges(const std::vector<std::int64_t>& sorted) {
+  std::vector<std::string> parts;
+  for (std::size_t first = 0; first < sorted.size();) {
+    std::size_t last = first;
+    while (last + 1 < sorted.size() && sorted[last + 1] - 1 == sorted[last]) ++last;
+    parts.push_back(first == last ? std::to_string(sorted[first])
+                                  : fmt::format("{}-{}", sorted[first], sorted[last]));
+    first = last + 1;
+  }
+  return joined(parts, ",");
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,1 @@
+rlinsight_module(draw USES io LINKS PNG::PNG Freetype::Freetype)

@@ -1,0 +1,1 @@
+rlinsight_module(model USES base)

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# One test program per folder of unit/, linked against the module of the same name.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(module ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS unit/${module}/*.cpp)
+  add_executable(${module}_tests ${sources})
+  rlinsight_target_defaults(${module}_tests)
+  target_include_directories(${module}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${module}_tests PRIVATE RLINSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising test code would cost more time than it saves.
+  target_compile_options(${module}_tests PRIVATE -O0)
+  target_link_libraries(${module}_tests PRIVATE rlinsight_${module} GTest::gmock_main rapidcheck
+    nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB PNG::PNG)
+  set_target_properties(${module}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
+endforeach()
