@@ -1,0 +1,85 @@
+#include "page.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/encoding.h"
+#include "rlinsight/io/json_writer.h"
+
+namespace rlinsight {
+namespace embedded {
+std::string_view page_shell();
+}  // namespace embedded
+
+namespace {
+
+// Past this size, the time that thorough compression takes matters more than the bytes it saves.
+constexpr std::size_t kLargeBlock = std::size_t{32} * 1024;
+
+std::string html_text(std::string_view text) {
+  std::string out;
+  for (const char character : printable(text)) {
+    if (character == '&') {
+      out += "&amp;";
+    } else if (character == '<') {
+      out += "&lt;";
+    } else {
+      out += character;
+    }
+  }
+  return out;
+}
+
+std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostics) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("view").text(heading.view).key("title").text(printable(heading.title));
+  json.key("synthetic").boolean(heading.synthetic);
+  json.key("diagnostics").begin_array();
+  for (const Diagnostic& diagnostic : diagnostics) {
+    json.begin_object();
+    json.key("severity").text(severity_name(diagnostic.severity));
+    json.key("file").text(printable(diagnostic.file));
+    json.key("count").integer(static_cast<std::int64_t>(diagnostic.count));
+    json.key("message").text(printable(diagnostic.message));
+    json.end_object();
+  }
+  return json.end_array().end_object().take();
+}
+
+}  // namespace
+
+Page::Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics)
+    : program_(program), title_(html_text(heading.view + ": " + heading.title)) {
+  add_block("shell", shell_json(heading, diagnostics));
+}
+
+void Page::add_block(std::string_view name, std::string_view bytes) {
+  blocks_.append(R"(<script type="application/octet-stream" id="block:)").append(name).append(R"(">)");
+  blocks_.append(base64(zlib_compress(bytes, bytes.size() > kLargeBlock ? 1 : 6))).append("</script>\n");
+}
+
+void Page::append_number(std::string& bytes, std::int64_t value) {
+  append_varint(bytes, static_cast<std::uint64_t>(std::max<std::int64_t>(value, 0)));
+}
+
+std::string Page::html() const {
+  // In the shell's order. Inserted text is never searched, so a title cannot pose as a slot.
+  const std::array<std::pair<std::string_view, std::string_view>, 4> slots{{{"{{title}}", title_},
+                                                                            {"{{style}}", program_.style},
+                                                                            {"{{blocks}}", blocks_},
+                                                                            {"{{script}}", program_.script}}};
+  std::string_view rest = embedded::page_shell();
+  std::string out;
+  out.reserve(rest.size() + title_.size() + program_.style.size() + blocks_.size() + program_.script.size());
+  for (const auto& [slot, text] : slots) {
+    const std::size_t position = rest.find(slot);
+    out.append(rest.substr(0, position)).append(text);
+    rest.remove_prefix(position + slot.size());
+  }
+  return out.append(rest);
+}
+
+}  // namespace rlinsight

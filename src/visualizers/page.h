@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "rlinsight/base/diagnostics.h"
+
+namespace rlinsight {
+
+// The bundle of one folder of src/web.
+struct PageProgram {
+  std::string_view script;
+  std::string_view style;
+};
+
+struct PageHeading {
+  std::string view;   // "Timeline"
+  std::string title;  // the name of the input
+  bool synthetic = false;
+};
+
+// One HTML file that needs nothing else: a view's program, and its data as named, compressed blocks.
+// src/web/common/blocks.ts reads them. Names from the input reach the markup only as the escaped title.
+class Page {
+ public:
+  Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics);
+
+  // `name` is chosen by the program, never taken from the input.
+  void add_block(std::string_view name, std::string_view bytes);
+
+  // A block of one non-negative integer per row. Like values side by side compress far better than records.
+  template <typename Rows, typename Value>
+  void add_column(std::string_view name, const Rows& rows, Value value) {
+    std::string bytes;
+    for (const auto& row : rows) append_number(bytes, static_cast<std::int64_t>(value(row)));
+    add_block(name, bytes);
+  }
+
+  [[nodiscard]] std::string html() const;
+
+ private:
+  static void append_number(std::string& bytes, std::int64_t value);
+
+  PageProgram program_;
+  std::string title_;
+  std::string blocks_;
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,163 @@
+// Writes the blocks that src/web/timeline/run.ts reads.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "page.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/draw/palette.h"
+#include "rlinsight/io/encoding.h"
+#include "rlinsight/io/json_writer.h"
+#include "rlinsight/visualizers/timeline_outputs.h"
+#include "timeline_html_detail.h"
+
+namespace rlinsight {
+namespace embedded {
+std::string_view timeline_script();
+std::string_view timeline_style();
+}  // namespace embedded
+
+namespace {
+
+constexpr std::size_t kKernelsPerSpan = 3;  // as many as a tooltip lists
+
+std::string_view pool_name(Pool pool) {
+  if (pool == Pool::Driver) return "driver";
+  return pool == Pool::Rollout ? "rollout" : "trainer";
+}
+
+void write_stages(JsonWriter& json, const Timeline& timeline) {
+  json.key("stages").begin_array();
+  for (const Stage& stage : timeline.stages) {
+    json.begin_object();
+    json.key("name").text(printable(stage.name)).key("color").text(css_color(stage_color(stage.color)));
+    json.key("spans").integer(static_cast<std::int64_t>(stage.spans)).key("wall").integer(stage.wall);
+    json.key("p50").integer(stage.p50).key("p90").integer(stage.p90).key("max").integer(stage.max);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_steps(JsonWriter& json, const Timeline& timeline) {
+  json.key("steps").begin_array();
+  for (const Step& step : timeline.steps) {
+    json.begin_object().key("number").integer(step.number);
+    json.key("start").integer(step.time.start - timeline.time.start);
+    json.key("end").integer(step.time.end - timeline.time.start).end_object();
+  }
+  json.end_array();
+}
+
+void write_workers(JsonWriter& json, const Timeline& timeline) {
+  json.key("workers").begin_array();
+  for (const Worker& worker : timeline.workers) {
+    json.begin_object().key("label").text(printable(worker.label));
+    json.key("pool").text(pool_name(worker.pool)).end_object();
+  }
+  json.end_array();
+}
+
+std::string overview_json(const Timeline& timeline) {
+  JsonWriter json;
+  json.begin_object().key("origin").text(utc_text(timeline.time.start));
+  write_stages(json, timeline);
+  write_steps(json, timeline);
+  write_workers(json, timeline);
+  return json.end_object().take();
+}
+
+template <typename Rows, typename Text>
+std::string texts_json(const Rows& rows, Text text) {
+  JsonWriter json;
+  json.begin_array();
+  for (const auto& row : rows) json.text(printable(text(row)));
+  return json.end_array().take();
+}
+
+// Spans share few combinations of role, stage and step, so each span holds only the number of its own.
+void add_span_labels(Page& page, const Timeline& timeline) {
+  using Label = std::tuple<std::string_view, std::optional<std::uint32_t>, std::optional<std::int64_t>>;
+  std::map<Label, std::size_t> numbers;
+  JsonWriter json;
+  json.begin_array();
+  page.add_column("span.label", timeline.spans, [&](const Span& span) {
+    const auto [entry, is_new] = numbers.try_emplace(Label{span.role, span.stage, span.step}, numbers.size());
+    if (is_new) {
+      json.begin_object().key("role").text(printable(span.role));
+      json.key("stage").integer(span.stage).key("step").integer(span.step).end_object();
+    }
+    return entry->second;
+  });
+  page.add_block("labels", json.end_array().take());
+}
+
+void add_spans(Page& page, const Timeline& timeline) {
+  const std::vector<Span>& spans = timeline.spans;
+  Nanos previous = timeline.time.start;
+  page.add_column("span.delay", spans, [&](const Span& span) {
+    return span.time.start - std::exchange(previous, span.time.start);
+  });
+  page.add_column("span.length", spans, [](const Span& span) { return span.time.length(); });
+  page.add_column("span.worker", spans, [](const Span& span) { return span.worker; });
+  page.add_column("span.capture", spans, [](const Span& span) { return span.capture; });
+  page.add_column("span.measured", spans, [](const Span& span) { return span.has_device_data; });
+  page.add_column("span.compute", spans, [](const Span& span) { return span.figures.compute; });
+  page.add_column("span.comm", spans, [](const Span& span) { return span.figures.comm; });
+  page.add_column("span.exposed", spans, [](const Span& span) { return span.figures.exposed_comm; });
+  page.add_column("span.copy", spans, [](const Span& span) { return span.figures.copy; });
+  page.add_column("span.idle", spans, [](const Span& span) { return span.idle().value_or(0); });
+  page.add_column("span.group", spans, [](const Span& span) { return span.activity_group; });
+  page.add_column("span.slices", spans, [](const Span& span) { return span.activity.size(); });
+}
+
+// Three bytes per slice, span after span.
+std::string activity_bytes(const Timeline& timeline) {
+  std::string bytes;
+  for (const Span& span : timeline.spans) {
+    for (const ActivityShare& share : span.activity) {
+      bytes.push_back(static_cast<char>(share.compute));
+      bytes.push_back(static_cast<char>(share.exposed_comm));
+      bytes.push_back(static_cast<char>(share.exposed_copy));
+    }
+  }
+  return bytes;
+}
+
+// Per span: a count, then name, calls and total time of each of its costliest kernels.
+std::string top_kernel_bytes(const Timeline& timeline) {
+  const auto costlier = [](const KernelTotal& left, const KernelTotal& right) {
+    return std::pair(right.total, left.name) < std::pair(left.total, right.name);
+  };
+  std::string bytes;
+  std::vector<KernelTotal> top;
+  for (const Span& span : timeline.spans) {
+    top.resize(std::min(kKernelsPerSpan, span.kernels.size()));
+    std::partial_sort_copy(span.kernels.begin(), span.kernels.end(), top.begin(), top.end(), costlier);
+    append_varint(bytes, top.size());
+    for (const KernelTotal& kernel : top) {
+      append_varint(bytes, kernel.name);
+      append_varint(bytes, kernel.calls);
+      append_varint(bytes, static_cast<std::uint64_t>(kernel.total));
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string timeline_html(const Report& report) {
+  const Timeline& timeline = report.timeline.value();
+  Page page({embedded::timeline_script(), embedded::timeline_style()},
+            {"Timeline", timeline.title, timeline.synthetic}, report.diagnostics);
+  page.add_block("overview", overview_json(timeline));
+  page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));
+  page.add_block("names", texts_json(timeline.names, [](std::string_view name) { return name; }));
+  add_span_labels(page, timeline);
+  add_spans(page, timeline);
+  page.add_block("activity", activity_bytes(timeline));
+  page.add_block("kernels", top_kernel_bytes(timeline));
+  add_detail_blocks(page, timeline);
+  return page.html();
+}
+
+}  // namespace rlinsight

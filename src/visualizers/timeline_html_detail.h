@@ -1,0 +1,11 @@
+#pragma once
+
+#include "page.h"
+#include "rlinsight/model/timeline.h"
+
+namespace rlinsight {
+
+// Adds every capture's Detail, in the blocks that src/web/timeline/detail.ts decodes on demand.
+void add_detail_blocks(Page& page, const Timeline& timeline);
+
+}  // namespace rlinsight
