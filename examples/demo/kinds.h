@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "options.h"
+
+namespace rlinsight::demo {
+
+// One sort of input that the generator can write.
+struct Kind {
+  std::string_view name;
+  std::string_view summary;
+  void (*write)(const Options& options, const std::filesystem::path& folder);
+};
+
+std::span<const Kind> kinds();
+
+}  // namespace rlinsight::demo

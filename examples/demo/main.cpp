@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "job.h"
+#include "kinds.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/log.h"
+
+namespace rlinsight::demo {
+namespace {
+
+void declare_options(CLI::App& app, Options& options) {
+  app.option_defaults()->always_capture_default();
+  app.add_option("--seed", options.seed, "The same seed and options give the same bytes");
+  app.add_option("--ranks", options.ranks, "Training ranks")->check(CLI::Range(1, 65'536));
+  app.add_option("--replicas", options.replicas, "Rollout replicas")->check(CLI::Range(0, 4096));
+  app.add_option("--replica-ranks", options.replica_ranks, "Ranks in a replica")->check(CLI::Range(1, 64));
+  app.add_option("--steps", options.steps, "Training steps")->check(CLI::Range(1, 10'000));
+  app.add_option("--stages", options.stages, "Training stages in a step")->check(CLI::Range(1, kMostStages));
+  app.add_option("--kernels", options.kernels, "Device events in a span, roughly")
+      ->check(CLI::Range(1, 200'000));
+  auto* slow_rank =
+      app.add_option("--slow-rank", options.slow_rank, "The straggler; by default the seed chooses")
+          ->check(CLI::Range(0, 65'535))
+          ->default_str("");
+  app.add_flag("--healthy", options.healthy, "Plant no slow rank and no long tail")->excludes(slow_rank);
+  app.add_flag("--device-only", options.device_only, "torch: leave out host operators, launches and flows");
+  app.add_flag("--text", options.text, "mstx: write trace_view.json for training ranks too");
+}
+
+// Files of an earlier run would be read as part of this one, and they are not ours to delete.
+void require_empty(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder)) return;
+  if (std::filesystem::is_directory(folder) && std::filesystem::is_empty(folder)) return;
+  throw Error(fmt::format("{} is not an empty folder. Remove it, or name a new one.", folder.string()));
+}
+
+ExitCode run_demo(int argc, char** argv) {
+  CLI::App app("Writes synthetic profiles of a simulated verl job.", "rlinsight-demo");
+  std::vector<std::string> kind_names;
+  std::string footer = "Kinds:";
+  for (const Kind& kind : kinds()) {
+    kind_names.emplace_back(kind.name);
+    footer += fmt::format("\n  {:<8}{}", kind.name, kind.summary);
+  }
+  std::string kind_name;
+  std::string folder;
+  Options options;
+  app.footer(footer);
+  app.add_option("KIND", kind_name, "What to write")->required()->check(CLI::IsMember(kind_names));
+  app.add_option("FOLDER", folder, "A new or empty folder")->required();
+  declare_options(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitCode::Done : ExitCode::Usage;
+  }
+
+  require_empty(folder);
+  std::ranges::find(kinds(), kind_name, &Kind::name)->write(options, std::filesystem::absolute(folder));
+  log::info(fmt::format("Wrote synthetic {} profiles to {}", kind_name, folder));
+  return ExitCode::Done;
+}
+
+}  // namespace
+}  // namespace rlinsight::demo
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(rlinsight::demo::run_demo(argc, argv));
+  } catch (const rlinsight::Error& error) {
+    rlinsight::log::error(error.what());
+    return static_cast<int>(error.code());
+  } catch (const std::exception& error) {
+    rlinsight::log::error(error.what());
+    return static_cast<int>(rlinsight::ExitCode::Failed);
+  }
+}

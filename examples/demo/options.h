@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace rlinsight::demo {
+
+struct Options {
+  std::uint64_t seed = 1;
+  int ranks = 8;
+  int replicas = 4;
+  int replica_ranks = 2;
+  int steps = 3;
+  int stages = 3;      // of training; rollout comes on top
+  int kernels = 300;   // about this many device events in a span
+  int slow_rank = -1;  // negative: the seed chooses
+  bool healthy = false;
+  bool device_only = false;  // torch: no host operators, runtime calls or flows
+  bool text = false;         // mstx: trace_view.json for training ranks too
+};
+
+}  // namespace rlinsight::demo
