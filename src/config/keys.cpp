@@ -1,0 +1,90 @@
+#include "keys.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rlinsight::embedded {
+std::string_view timeline_yaml();
+}  // namespace rlinsight::embedded
+
+namespace rlinsight::config {
+namespace {
+
+constexpr std::array kViews = {
+    View{"timeline", embedded::timeline_yaml},
+    View{"heatmap"},
+    View{"memory"},
+};
+
+std::vector<std::string> available_views() {
+  std::vector<std::string> names;
+  for (const View& view : kViews) {
+    if (view.preset != nullptr) names.emplace_back(view.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+const std::vector<Key>& all_keys() {
+  using enum Kind;
+  // The keys of one section stand together. Columns: name, kind, default, help, choices, min, max.
+  // clang-format off
+  static const std::vector<Key> keys = {
+      {kPresetKey, Choices, "", "Runs these views with their built-in settings.", available_views()},
+      {kFileKey, Path, "", "A YAML file of the keys below."},
+
+      {"input.path", Paths, "", "Required. Profile files, or folders that are searched to any depth."},
+      {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
+      {"input.allow_partial", Flag, "false", "Exits with 0 instead of 4 when some input was lost."},
+
+      {"output.path", Path, "output", "The folder for the reports."},
+
+      {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",
+       {"OfflineInsightPipeline"}},
+      {"pipeline.jobs", Integer, "", "Worker threads; null means one per usable core.", {}, 1, 4096},
+      {kViewsKey, Choices, "", "The views to run, whichever other keys are set.", available_views()},
+
+      {"timeline.parser.type", Choice, "auto", "The profiler's format; auto decides per file, by content.",
+       {"auto", "mstx", "torch", "nvtx"}},
+      {"timeline.parser.step", Numbers, "", "Keeps only these steps."},
+      {"timeline.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"timeline.parser.stage_table", Path, "", "A YAML file that extends the built-in stage names."},
+      {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv"}},
+      {"timeline.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
+      {"timeline.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide.", {}, 0.25, 8},
+      {"timeline.visualizer.detail_mb", Number, "16",
+       "Megabytes of kernel detail that the page may hold; 0 for none.", {}, 0, 1024},
+
+      {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
+      {"baseline.max_regression_pct", Number, "",
+       "Fails the run when a stage is slower per step by more than this percentage.", {}, 0, 1e6},
+      {"baseline.min_delta_ms", Number, "1", "A slowdown per step up to this never fails the run.",
+       {}, 0, 1e9},
+
+      {"gate.rules", Texts, "", "Limits on the metrics of summary.json; a broken one fails the run."},
+  };
+  // clang-format on
+  return keys;
+}
+
+const Key* find_key(std::string_view name) {
+  const auto found = std::ranges::find(all_keys(), name, &Key::name);
+  return found == all_keys().end() ? nullptr : &*found;
+}
+
+const View* view_of(std::string_view name) {
+  const auto* found = std::ranges::find(kViews, name.substr(0, name.find('.')), &View::name);
+  return found == kViews.end() ? nullptr : found;
+}
+
+bool is_section(std::string_view name) {
+  const std::string prefix = std::string(name) + '.';
+  return std::ranges::any_of(all_keys(), [&](const Key& key) { return key.name.starts_with(prefix); });
+}
+
+bool takes_list(Kind kind) {
+  return kind == Kind::Choices || kind == Kind::Names || kind == Kind::Paths || kind == Kind::Texts;
+}
+
+}  // namespace rlinsight::config

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "setting.h"
+
+namespace rlinsight::config {
+
+// Reads one argument: key=value, +key=value, ++key=value, or ~key for the default.
+Setting parse_override(std::string_view argument);
+
+}  // namespace rlinsight::config

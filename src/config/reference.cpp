@@ -1,0 +1,50 @@
+#include "reference.h"
+
+#include <fmt/format.h>
+
+#include "keys.h"
+#include "rlinsight/config/config.h"
+#include "values.h"
+
+namespace rlinsight {
+namespace config {
+namespace {
+
+constexpr std::string_view kHelpEnding = R"(
+Precedence, in any order of arguments: defaults < preset < config_path < key=value (the last wins).
+Values follow Hydra: quotes, [a,b], null for the default, ${other.key} and ${oc.env:NAME,default}.
+A view runs when preset names it or one of its keys is set. With none named, each looks for its own files.
+
+Examples:
+  rlinsight input.path=./profiles output.path=./report
+  rlinsight input.path=./profiles input.rank_list=0-7 timeline.visualizer.type=html,png
+  rlinsight input.path=./new baseline.path=old/summary.json baseline.max_regression_pct=5
+  rlinsight input.path=./profiles 'gate.rules=[timeline.stages.actor_update.wall_ms<=5000]'
+  rlinsight config_path=run.yaml timeline.parser.type=torch --cfg
+)";
+
+std::string_view default_text(const Key& key) { return key.fallback.empty() ? "null" : key.fallback; }
+
+}  // namespace
+
+std::string key_reference() {
+  std::string out = "| Key | Default | Takes | Meaning |\n|---|---|---|---|\n";
+  for (const Key& key : all_keys()) {
+    out += fmt::format("| `{}` | `{}` | {} | {} |\n", key.name, default_text(key), accepted_values(key),
+                       key.help);
+  }
+  return out;
+}
+
+}  // namespace config
+
+std::string keys_help() {
+  std::string out = "Keys, with their defaults:\n";
+  for (const config::Key& key : config::all_keys()) {
+    out += fmt::format("  {:<39} {}\n      {}\n", fmt::format("{}={}", key.name, config::default_text(key)),
+                       config::accepted_values(key), key.help);
+  }
+  return out.append(config::kHelpEnding);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "keys.h"
+#include "rlinsight/base/error.h"
+
+namespace rlinsight::config {
+
+// Null, or items. A key that takes no list has one item.
+using Value = std::optional<std::vector<std::string>>;
+
+// One key as an override or a YAML file wrote it, before interpolation and checks.
+struct Setting {
+  const Key* key = nullptr;
+  Value value;
+  std::string origin;  // "run.yaml:7"; empty on the command line
+};
+
+using Settings = std::vector<Setting>;
+
+[[noreturn]] inline void refuse(std::string_view origin, const std::string& message) {
+  throw Error(origin.empty() ? message : std::string(origin) + ": " + message, ExitCode::Usage);
+}
+
+[[noreturn]] inline void refuse(const Setting& setting, const std::string& message) {
+  refuse(setting.origin, std::string(setting.key->name) + ": " + message);
+}
+
+}  // namespace rlinsight::config

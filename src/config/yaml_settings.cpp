@@ -1,0 +1,88 @@
+#include "yaml_settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "suggest.h"
+#include "yaml_tree.h"
+
+namespace rlinsight::config {
+namespace {
+
+struct Leaf {
+  std::string name;  // with dots
+  const YamlNode* node;
+};
+
+void collect_leaves(const YamlNode& node, const std::string& name, std::vector<Leaf>& leaves) {
+  if (node.shape == YamlNode::Shape::Map && !node.children.empty() && find_key(name) == nullptr) {
+    for (const YamlNode& entry : node.children) collect_leaves(entry, name + '.' + entry.name, leaves);
+  } else {
+    leaves.push_back({name, &node});
+  }
+}
+
+std::vector<Leaf> leaves_of(const YamlNode& document) {
+  std::vector<Leaf> leaves;
+  for (const YamlNode& entry : document.children) {
+    const bool holds_anchors = entry.name.starts_with("x-") || entry.name.starts_with('_');
+    if (!holds_anchors) collect_leaves(entry, entry.name, leaves);
+  }
+  return leaves;
+}
+
+std::string parser_type_key(std::string_view view) { return fmt::format("{}.parser.type", view); }
+
+// The recipe saves a section for each of its views, wanted or not.
+void drop_unwanted_foreign_views(std::vector<Leaf>& leaves) {
+  std::vector<const View*> unwanted;
+  for (const Leaf& leaf : leaves) {
+    const View* view = view_of(leaf.name);
+    if (view == nullptr || view->preset != nullptr || leaf.node->shape != YamlNode::Shape::Null) continue;
+    if (leaf.name == parser_type_key(view->name)) unwanted.push_back(view);
+  }
+  std::erase_if(leaves,
+                [&](const Leaf& leaf) { return std::ranges::count(unwanted, view_of(leaf.name)) > 0; });
+}
+
+bool sets_nothing(const Leaf& leaf) {
+  const YamlNode& node = *leaf.node;
+  if (is_section(leaf.name)) return node.shape != YamlNode::Shape::Scalar && node.children.empty();
+  // OmegaConf's mark for a value that is still to be given.
+  return node.text == "???" && !node.quoted && find_key(leaf.name) != nullptr;
+}
+
+Setting setting_from(const Leaf& leaf, std::string_view file) {
+  Setting setting{.key = find_key(leaf.name), .origin = place_of(*leaf.node, file)};
+  if (setting.key == nullptr) refuse(setting.origin, unknown_key_message(leaf.name));
+  if (leaf.name == kFileKey) refuse(setting, "one file cannot load another. Copy its keys into this one.");
+  if (leaf.node->shape != YamlNode::Shape::Null) setting.value = scalars_of(*leaf.node, leaf.name, file);
+  return setting;
+}
+
+}  // namespace
+
+Settings settings_in_yaml(const std::string& text, std::string_view file) {
+  const YamlNode document = parse_yaml(text, file);
+  std::vector<Leaf> leaves = leaves_of(document);
+  drop_unwanted_foreign_views(leaves);
+  Settings settings;
+  for (const Leaf& leaf : leaves) {
+    if (sets_nothing(leaf)) continue;
+    Setting setting = setting_from(leaf, file);
+    // A key can be spelled both nested and with dots.
+    if (const auto first = std::ranges::find(settings, setting.key, &Setting::key); first != settings.end()) {
+      refuse(setting, fmt::format("it is already set at {}. Keep one of the two.", first->origin));
+    }
+    settings.push_back(std::move(setting));
+  }
+  return settings;
+}
+
+bool switches_off(const Settings& file_settings, std::string_view view) {
+  const auto found = std::ranges::find(file_settings, find_key(parser_type_key(view)), &Setting::key);
+  return found != file_settings.end() && !found->value;
+}
+
+}  // namespace rlinsight::config

@@ -1,0 +1,212 @@
+#include "yaml_tree.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "rlinsight/base/text.h"
+#include "setting.h"
+#include "suggest.h"
+
+namespace rlinsight::config {
+namespace {
+
+using Shape = YamlNode::Shape;
+
+constexpr std::size_t kDeepestNesting = 32;
+// Aliases of aliases multiply, so a small file can stand for a huge tree.
+constexpr std::size_t kLargestTreeBytes = std::size_t{64} << 20U;
+
+// Builds the tree from yaml-cpp's events, because its own tree hides repeated keys and allows cycles.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(std::string_view file) : file_(file) {}
+
+  YamlNode take_document() { return std::move(document_); }
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add({.line = mark.line + 1}, anchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    YamlNode node{.shape = Shape::Scalar, .text = value, .quoted = tag != "?", .line = mark.line + 1};
+    if (valid_utf8(value) != value) fail(node, in_quotes(value) + " is not UTF-8. Save the file as UTF-8.");
+    add(std::move(node), anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) fail({.line = mark.line + 1}, "an alias stands inside its anchor. Move it.");
+    YamlNode node = copy_of(found->second, open_.size());
+    node.line = mark.line + 1;
+    add(std::move(node), YAML::NullAnchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open({.shape = Shape::List, .line = mark.line + 1}, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open({.shape = Shape::Map, .line = mark.line + 1}, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct OpenNode {
+    YamlNode node;
+    YAML::anchor_t anchor;
+  };
+
+  [[noreturn]] void fail(const YamlNode& node, const std::string& message) const {
+    refuse(place_of(node, file_), message);
+  }
+
+  void check_depth(const YamlNode& node, std::size_t depth) const {
+    if (depth <= kDeepestNesting) return;
+    fail(node, fmt::format("values are nested more than {} deep. No key needs that.", kDeepestNesting));
+  }
+
+  void charge(const YamlNode& node, std::size_t depth) {
+    check_depth(node, depth);
+    copied_bytes_ += sizeof(YamlNode) + node.name.size() + node.text.size();
+    if (copied_bytes_ > kLargestTreeBytes) fail(node, "the aliases expand beyond 64 MiB. Use fewer of them.");
+    for (const YamlNode& child : node.children) charge(child, depth + 1);
+  }
+
+  YamlNode copy_of(const YamlNode& node, std::size_t depth) {
+    charge(node, depth);
+    return node;
+  }
+
+  void open(YamlNode node, YAML::anchor_t anchor) {
+    check_depth(node, open_.size());
+    open_.push_back({std::move(node), anchor});
+  }
+
+  void close() {
+    OpenNode done = std::move(open_.back());
+    open_.pop_back();
+    if (done.node.shape == Shape::Map) done.node.children = merged(paired(std::move(done.node.children)));
+    add(std::move(done.node), done.anchor);
+  }
+
+  void add(YamlNode node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = copy_of(node, open_.size());
+    if (open_.empty()) {
+      document_ = std::move(node);
+    } else {
+      open_.back().node.children.push_back(std::move(node));
+    }
+  }
+
+  // A map arrives as key, value, key, value.
+  [[nodiscard]] std::vector<YamlNode> paired(std::vector<YamlNode> nodes) const {
+    std::vector<YamlNode> entries;
+    std::map<std::string, int> lines;
+    for (std::size_t i = 0; i + 1 < nodes.size(); i += 2) {
+      const YamlNode& key = nodes[i];
+      if (key.shape != Shape::Scalar) fail(key, "a key is missing or is not a plain name. Write key: value.");
+      if (const auto [first, is_new] = lines.emplace(key.text, key.line); !is_new) {
+        fail(key, fmt::format("{} already stands on line {}. Keep one of the two, or join them.",
+                              in_quotes(key.text), first->second));
+      }
+      YamlNode& entry = entries.emplace_back(std::move(nodes[i + 1]));
+      entry.name = key.text;
+      entry.line = key.line;
+    }
+    return entries;
+  }
+
+  // A map's own entries win over those of <<, and an earlier source wins over a later one.
+  [[nodiscard]] std::vector<YamlNode> merged(std::vector<YamlNode> entries) const {
+    const auto merge = std::ranges::find(entries, "<<", &YamlNode::name);
+    if (merge == entries.end()) return entries;
+    const std::vector<YamlNode> sources = merge->shape == Shape::List ? merge->children : std::vector{*merge};
+    entries.erase(merge);
+    std::set<std::string> taken;
+    for (const YamlNode& entry : entries) taken.insert(entry.name);
+    for (const YamlNode& source : sources) {
+      if (source.shape != Shape::Map) fail(source, "<< takes a section of keys. Point it at one.");
+      for (const YamlNode& entry : source.children) {
+        if (taken.insert(entry.name).second) entries.push_back(entry);
+      }
+    }
+    return entries;
+  }
+
+  std::string_view file_;
+  YamlNode document_;
+  std::vector<OpenNode> open_;
+  std::map<YAML::anchor_t, YamlNode> anchors_;
+  std::size_t copied_bytes_ = 0;
+};
+
+YamlNode only_document(const std::string& text, std::string_view file) {
+  // yaml-cpp yields empty documents without end at a stray comma.
+  constexpr int kMostDocuments = 100;
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  TreeBuilder builder(file);
+  YamlNode found;
+  for (int count = 0; parser.HandleNextDocument(builder); ++count) {
+    YamlNode document = builder.take_document();
+    if (count == kMostDocuments)
+      refuse(place_of(document, file), "this is not valid YAML. Write key: value.");
+    if (document.shape == Shape::Null) continue;
+    if (found.shape != Shape::Null) {
+      refuse(place_of(document, file),
+             "a second YAML document starts here. Remove the --- or correct the indentation.");
+    }
+    found = std::move(document);
+  }
+  return found;
+}
+
+}  // namespace
+
+YamlNode parse_yaml(const std::string& text, std::string_view file) {
+  YamlNode document;
+  try {
+    document = only_document(text, file);
+  } catch (const YAML::Exception& error) {
+    refuse(place_of({.line = error.mark.line + 1}, file),
+           fmt::format("this is not valid YAML ({}). Check the indentation, quotes and brackets up to here.",
+                       printable(error.msg)));
+  }
+  if (document.shape != Shape::Map && document.shape != Shape::Null) {
+    refuse(place_of(document, file), "expected lines of the form key: value, with a blank after the colon.");
+  }
+  return document;
+}
+
+std::string place_of(const YamlNode& node, std::string_view file) {
+  return fmt::format("{}:{}", file, node.line);
+}
+
+std::vector<std::string> scalars_of(const YamlNode& node, std::string_view name, std::string_view file) {
+  if (node.shape == Shape::Scalar) return {node.text};
+  if (node.shape == Shape::Map) {
+    refuse(place_of(node, file), fmt::format("{} takes a value, but has keys below it. Check the "
+                                             "indentation, or quote a value that has a colon or braces.",
+                                             name));
+  }
+  std::vector<std::string> items;
+  for (const YamlNode& item : node.children) {
+    if (item.shape != Shape::Scalar) {
+      refuse(place_of(item, file),
+             fmt::format("an item of {} is empty or nested. Remove it, or put it in quotes.", name));
+    }
+    items.push_back(item.text);
+  }
+  return items;
+}
+
+}  // namespace rlinsight::config
