@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "rlinsight/draw/mosaic.h"
+#include "rlinsight/visualizers/timeline_outputs.h"
+#include "timeline_png_scene.h"
+
+namespace rlinsight {
+namespace picture {
+namespace {
+
+// In pixels. A thinner bar has no room to stack its shades or show stripes, and gets their mixture.
+constexpr double kLeastPatternedHeight = 5;
+constexpr double kHatchOpacity = 0.45;
+
+// Shares of time, which leave the rest to idle.
+struct Shares {
+  double compute = 0;
+  double comm = 0;
+  double copy = 0;
+};
+
+// The mean over the part from..to of a span, where the whole is 0..1.
+Shares mean_shares(std::span<const ActivityShare> slices, double from, double to) {
+  from *= static_cast<double>(slices.size());
+  to *= static_cast<double>(slices.size());
+  Shares mean;
+  for (auto i = static_cast<std::size_t>(from); i < slices.size() && static_cast<double>(i) < to; ++i) {
+    const auto start = static_cast<double>(i);
+    const double weight = (std::min(start + 1, to) - std::max(start, from)) / (to - from) / 255;
+    mean.compute += weight * slices[i].compute;
+    mean.comm += weight * slices[i].exposed_comm;
+    mean.copy += weight * slices[i].exposed_copy;
+  }
+  return mean;
+}
+
+void add_column(Mosaic& mosaic, Rect column, Shares shares, const ActivityColors& colors) {
+  const double idle = std::max(1 - shares.compute - shares.comm - shares.copy, 0.0);
+  const std::array<std::pair<double, Color>, 4> layers{{{shares.compute, colors.compute},
+                                                        {shares.comm, colors.comm},
+                                                        {shares.copy, colors.copy},
+                                                        {idle, colors.idle}}};
+  double below = 0;
+  Color mixture;
+  for (const auto& [share, color] : layers) {
+    if (share <= 0) continue;
+    if (column.height() >= kLeastPatternedHeight) {
+      const double bottom = column.bottom - below * column.height();
+      mosaic.add({column.left, std::max(bottom - share * column.height(), column.top), column.right, bottom},
+                 color);
+    }
+    below += share;
+    mixture = mixed(mixture, color, share / below);
+  }
+  if (column.height() < kLeastPatternedHeight) mosaic.add(column, mixture);
+}
+
+// Whole pixels across, at least one, so that the shortest span shows.
+Rect pixels_of(const Bar& bar, double scale) {
+  Rect rect = bar.rect.scaled(scale);
+  rect.left = std::round(rect.left);
+  rect.right = std::max(std::round(rect.right), rect.left + 1);
+  if (rect.height() >= kLeastPatternedHeight) {
+    rect.top = std::round(rect.top);
+    rect.bottom = std::round(rect.bottom);
+    // Spans that follow each other must not look like one.
+    if (rect.width() > 4 * scale) rect.right -= 1;
+  }
+  return rect;
+}
+
+void add_bar(Mosaic& mosaic, const Bar& bar, double scale) {
+  const Rect rect = pixels_of(bar, scale);
+  if (!mosaic.reaches(rect)) return;
+  if (bar.activity.empty()) {
+    const bool too_thin_to_hatch = bar.hatched && rect.height() < kLeastPatternedHeight;
+    mosaic.add(rect, too_thin_to_hatch ? mixed(bar.color, kWhite, kHatchOpacity / 3) : bar.color);
+    return;
+  }
+  // Columns of one pixel would be noise from across a room.
+  constexpr double kColumnWidth = 4;
+  const ActivityColors colors = activity_colors(bar.color);
+  const int columns = static_cast<int>(std::ceil(rect.width() / std::max(kColumnWidth * scale, 1.0)));
+  for (int i = 0; i < columns; ++i) {
+    const double from = std::round(rect.width() * i / columns);
+    const double to = std::round(rect.width() * (i + 1) / columns);
+    add_column(mosaic, {rect.left + from, rect.top, rect.left + to, rect.bottom},
+               mean_shares(bar.activity, from / rect.width(), to / rect.width()), colors);
+  }
+}
+
+void paint_label(Canvas& canvas, const Label& label) {
+  if (label.halo) {
+    constexpr std::array<Point, 8> kAround{
+        {{-1.4, 0}, {1.4, 0}, {0, -1.4}, {0, 1.4}, {-1, -1}, {1, -1}, {-1, 1}, {1, 1}}};
+    const TextStyle style{label.style.font, *label.halo, label.style.align};
+    for (const Point shift : kAround) {
+      canvas.text({label.anchor.x + shift.x, label.anchor.y + shift.y}, label.text, style);
+    }
+  }
+  canvas.text(label.anchor, label.text, label.style);
+}
+
+void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scale) {
+  Canvas canvas(image, typesetter, scale);
+  for (const Box& box : scene.boxes) canvas.fill(canvas.snapped(box.rect), box.color);
+  Mosaic::paint(image, [&](Mosaic& mosaic) {
+    for (const Bar& bar : scene.bars) add_bar(mosaic, bar, scale);
+  });
+  for (const Bar& bar : scene.bars) {
+    const Rect rect = pixels_of(bar, scale);
+    if (bar.hatched && rect.height() >= kLeastPatternedHeight) {
+      canvas.hatch(rect.scaled(1 / scale), 7, kWhite, kHatchOpacity);
+    }
+  }
+  for (const Label& label : scene.labels) paint_label(canvas, label);
+}
+
+// A slide shrinks a wide picture, so extra width goes mostly into larger type and only partly into more
+// room. A narrow one is the narrowest layout that works, made smaller.
+double layout_width(int width) {
+  constexpr double kNarrowest = 600;
+  constexpr double kNatural = 1100;
+  if (width <= kNatural) return std::max<double>(width, kNarrowest);
+  return kNatural * std::pow(width / kNatural, 0.3);
+}
+
+}  // namespace
+}  // namespace picture
+
+std::string timeline_png(const Report& report, PictureSize size) {
+  constexpr double kFarTooWide = 1e8;  // Image refuses it, and it still fits an int
+  const double pixels = std::clamp(std::round(size.width * size.scale), 1.0, kFarTooWide);
+  const double width = picture::layout_width(size.width);
+  const double scale = pixels / width;
+  Typesetter typesetter;
+  const picture::Scene scene = picture::lay_out(report, {width, 1 / scale}, typesetter);
+  Image image(static_cast<int>(pixels), static_cast<int>(std::ceil(scene.height * scale)), kWhite);
+  picture::paint(scene, image, typesetter, scale);
+  return encode_png(image);
+}
+
+}  // namespace rlinsight

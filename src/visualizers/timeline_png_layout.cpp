@@ -1,0 +1,288 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "rlinsight/draw/ticks.h"
+#include "timeline_png_legend.h"
+#include "timeline_png_rows.h"
+#include "timeline_png_scale.h"
+#include "timeline_png_scene.h"
+#include "timeline_png_words.h"
+
+namespace rlinsight::picture {
+namespace {
+
+constexpr double kPageMargin = 20;
+constexpr double kSlideShape = 9.0 / 16;
+constexpr double kLeastPlotHeight = 340;
+constexpr double kStepStripHeight = 26;
+constexpr double kAxisHeight = 52;
+constexpr double kLabelPadding = 5;
+
+constexpr Font kTitleFont{21, true};
+constexpr Font kNoteFont{13};
+constexpr Font kHeadingFont{12, true};
+constexpr Font kAxisFont{12};
+constexpr Font kBarFont{11};
+
+constexpr Color kBandColor{0xF4, 0xF6, 0xF8};
+constexpr Color kGridColor{0xDF, 0xE3, 0xE8};
+constexpr Color kStepLineColor{0x8C, 0x95, 0x9F};
+constexpr Color kStepRangeColor{0xD0, 0xD7, 0xDE};
+constexpr Color kLossColor{0xB4, 0x23, 0x18};
+
+// Writes the title lines and returns where they end.
+double add_header(Scene& scene, const Report& report, const Timeline& timeline, double right,
+                  Typesetter& typesetter) {
+  constexpr std::string_view kBadge = "synthetic data";
+  const double badge_width = timeline.synthetic ? typesetter.width(kBadge, kHeadingFont) + 16 : 0;
+  const std::string title =
+      typesetter.elided(timeline.title.empty() ? "Timeline" : "Timeline of " + timeline.title, kTitleFont,
+                        right - kPageMargin - badge_width - 12);
+  double y = kPageMargin + 10;
+  scene.labels.push_back({{kPageMargin, y}, title, {kTitleFont}});
+  if (timeline.synthetic) {
+    const double left = kPageMargin + typesetter.width(title, kTitleFont) + 12;
+    const Rect badge{left, y - 10, left + badge_width, y + 11};
+    scene.boxes.push_back({badge, {0xFF, 0xF1, 0xC2}});
+    scene.labels.push_back(
+        {badge.center(), std::string(kBadge), {kHeadingFont, {0x6B, 0x4E, 0x00}, Align::Center}});
+  }
+  y += 25;
+  scene.labels.push_back({{kPageMargin, y}, subtitle_of(timeline), {kNoteFont, kMutedInk}});
+  if (std::string notice = loss_notice(report.diagnostics); !notice.empty()) {
+    y += 21;
+    scene.labels.push_back({{kPageMargin, y}, std::move(notice), {{kNoteFont.size, true}, kLossColor}});
+  }
+  return y + 18;
+}
+
+double row_label_width(const Timeline& timeline, double most, Typesetter& typesetter) {
+  double widest = 0;
+  for (const Worker& worker : timeline.workers)
+    widest = std::max(widest, typesetter.width(worker.label, kAxisFont));
+  return std::min(widest, most);
+}
+
+// The part of the picture between the header and the legend.
+class Plot {
+ public:
+  Plot(Scene& scene, const Timeline& timeline, Rect area, double pixel, Typesetter& typesetter)
+      : scene_(scene),
+        timeline_(timeline),
+        typesetter_(typesetter),
+        area_(area),
+        pixel_(pixel),
+        scale_(timeline, area.left, area.right),
+        rows_(arrange_rows(timeline, area.top, area.height(), pixel)) {
+    area_.bottom = rows_.bottom;
+  }
+
+  // Returns where the last row ends.
+  double add() {
+    for (const Band& band : rows_.bands) {
+      add_band(band);
+      add_row_labels(band);
+    }
+    add_axis();
+    add_steps();
+    const bool hatch_unknown = shows_activity(timeline_);
+    for (std::size_t i = 0; i < timeline_.spans.size(); ++i) add_span(i, hatch_unknown);
+    return area_.bottom;
+  }
+
+ private:
+  void add_vertical_line(double x, double top, double bottom, Color color) {
+    scene_.boxes.push_back({{x - 0.4, top, x + 0.4, bottom}, color});
+  }
+
+  void add_band(const Band& band) {
+    scene_.boxes.push_back({{kPageMargin, band.top, area_.right + kLabelPadding, band.bottom}, kBandColor});
+    if (rows_.bands.size() == 1) return;
+    scene_.labels.push_back({{kPageMargin + kLabelPadding, band.top + kBandHeading / 2 + 1},
+                             band_heading(timeline_, band),
+                             {kHeadingFont},
+                             kBandColor});
+  }
+
+  // Where rows are thinner than text, every 2nd, 4th, 8th... gets a label, and a tick to say which.
+  void add_row_labels(const Band& band) {
+    constexpr double kLine = 13;
+    const double top = rows_.of_worker[band.first].top;
+    const double lane_height = rows_.of_worker[band.first].lane_height;
+    const double mean_height =
+        lane_height * static_cast<double>(band.lanes) / static_cast<double>(band.count);
+    const std::size_t stride =
+        mean_height >= kLine ? 1
+                             : std::bit_ceil(static_cast<std::size_t>(std::ceil(1.4 * kLine / mean_height)));
+    double free_from = top - kLine;
+    for (std::size_t i = band.first; i < band.first + band.count; i += stride) {
+      const Row& row = rows_.of_worker[i];
+      const double y = row.top + row.height() / 2;
+      if (y < free_from) continue;
+      free_from = y + kLine - pixel_ / 2;
+      const double right = area_.left - 2 * kLabelPadding;
+      const double room = right - kPageMargin - kLabelPadding + pixel_;
+      scene_.labels.push_back({{right, y},
+                               typesetter_.elided(timeline_.workers[i].label, kAxisFont, room),
+                               {kAxisFont, kInk, Align::Right}});
+      if (stride > 1) scene_.boxes.push_back({{right + 3, y - 0.4, area_.left - 1, y + 0.4}, kMutedInk});
+    }
+  }
+
+  void add_axis() {
+    const Nanos origin = timeline_.time.start;
+    const TimeTicks ticks =
+        time_ticks(scale_.shown(), timeline_.time.length(), static_cast<int>(area_.width() / 65));
+    const double y = area_.bottom;
+    double free_from = 0;
+    for (const TimeScale::Piece& piece : scale_.pieces()) {
+      scene_.boxes.push_back({{piece.left, y, piece.right, y + 0.8}, kMutedInk});
+      for (const Nanos tick :
+           multiples_within(piece.time.start - origin, piece.time.end - origin, ticks.step)) {
+        add_tick(scale_.x(origin + tick), ticks.label(tick), free_from);
+      }
+    }
+    for (std::size_t i = 1; i < scale_.pieces().size(); ++i)
+      add_cut(scale_.pieces()[i - 1], scale_.pieces()[i]);
+    const std::string title =
+        axis_title(timeline_, ticks.unit_name, timeline_.time.length() - scale_.shown());
+    const double right = area_.center().x + typesetter_.width(title, kAxisFont) / 2;
+    scene_.labels.push_back(
+        {{std::min(right, area_.right), y + 35}, title, {kAxisFont, kMutedInk, Align::Right}});
+  }
+
+  void add_tick(double x, std::string text, double& free_from) {
+    const double y = area_.bottom;
+    for (const Band& band : rows_.bands)
+      add_vertical_line(x, rows_.of_worker[band.first].top, band.bottom, kGridColor);
+    add_vertical_line(x, y, y + 5, kMutedInk);
+    const double half = typesetter_.width(text, kAxisFont) / 2;
+    if (x - half < free_from || x + half > area_.right + kPageMargin) return;
+    free_from = x + half + 2 * kLabelPadding;
+    scene_.labels.push_back({{x, y + 15}, std::move(text), {kAxisFont, kInk, Align::Center}});
+  }
+
+  void add_cut(const TimeScale::Piece& before, const TimeScale::Piece& after) {
+    const Rect cut{before.right + 3, area_.top, after.left - 3, area_.bottom};
+    scene_.boxes.push_back({cut, kWhite});
+    scene_.labels.push_back({{cut.center().x, cut.bottom}, "//", {kHeadingFont, kInk, Align::Center}});
+  }
+
+  // A bracket over each step and a line down from its start. Of steps too narrow for that, some get the line.
+  void add_steps() {
+    const double y = area_.top - 6;
+    double free_from = 0;
+    for (const Step& step : timeline_.steps) {
+      const double left = scale_.x(step.time.start);
+      const double right = scale_.x(step.time.end);
+      scene_.boxes.push_back({{left, y, std::max(left, right - 2), y + 1.5}, kStepLineColor});
+      const bool has_room = left >= free_from;
+      if (has_room || right - left > 12) add_step_line(left, y);
+      if (!has_room) continue;
+      const std::vector<std::string> wordings = step_wordings(step);
+      const std::string text =
+          first_that_fits(wordings, kAxisFont, right - left - 12).value_or(wordings.back());
+      const double end = left + typesetter_.width(text, kAxisFont);
+      if (end > area_.right + kPageMargin) continue;
+      scene_.labels.push_back({{left, y - 10}, text, {kAxisFont}});
+      free_from = end + 12;
+    }
+  }
+
+  // It passes behind the bands' headings.
+  void add_step_line(double x, double top) {
+    add_vertical_line(x, top, area_.top, kStepLineColor);
+    for (const Band& band : rows_.bands) {
+      const bool under_heading =
+          rows_.bands.size() > 1 && x < kPageMargin + 2 * kLabelPadding +
+                                            typesetter_.width(band_heading(timeline_, band), kHeadingFont);
+      add_vertical_line(x, under_heading ? rows_.of_worker[band.first].top : band.top, band.bottom,
+                        kStepLineColor);
+    }
+  }
+
+  void add_span(std::size_t index, bool hatch_unknown) {
+    const Span& span = timeline_.spans[index];
+    const Row& row = rows_.of_worker[span.worker];
+    const double top = row.top + row.lane_height * static_cast<double>(rows_.lane_of_span[index]);
+    const double gap = std::floor(row.lane_height / pixel_ * 0.12 + 0.5) * pixel_;
+    const double above = std::floor(gap / pixel_ / 2) * pixel_;
+    Bar bar{{scale_.x(span.time.start), top + above, scale_.x(span.time.end),
+             top + above + row.lane_height - gap},
+            kStepRangeColor};
+    if (span.stage) {
+      bar.color = stage_color(timeline_.stages[*span.stage].color);
+      bar.activity = span.activity;
+      bar.hatched = hatch_unknown && !span.has_device_data;
+    }
+    scene_.bars.push_back(bar);
+    if (bar.rect.height() >= kBarFont.size + 2) add_span_label(span, bar);
+  }
+
+  void add_span_label(const Span& span, const Bar& bar) {
+    constexpr double kRoomWorthEliding = 150;
+    const double room = bar.rect.width() - 2 * kLabelPadding;
+    if (room < kBarFont.size) return;
+    const std::string name = span_name(timeline_, span);
+    const std::string duration = human_duration(span.time.length());
+    std::optional<std::string> text = first_that_fits({name + "  " + duration, name}, kBarFont, room);
+    if (!text && room >= kRoomWorthEliding) text = typesetter_.elided(name, kBarFont, room);
+    if (!text) text = first_that_fits({duration}, kBarFont, room);
+    if (!text) return;
+    // Compute is stacked from the bottom, so text hides least down there.
+    const double y =
+        bar.activity.empty() ? bar.rect.center().y : std::max(bar.rect.center().y, bar.rect.bottom - 9);
+    scene_.labels.push_back(
+        {{bar.rect.left + kLabelPadding, y}, *text, {kBarFont, ink_on(bar.color)}, bar.color});
+  }
+
+  std::optional<std::string> first_that_fits(const std::vector<std::string>& wordings, Font font,
+                                             double room) {
+    for (const std::string& wording : wordings) {
+      if (typesetter_.width(wording, font) <= room) return wording;
+    }
+    return std::nullopt;
+  }
+
+  Scene& scene_;
+  const Timeline& timeline_;
+  Typesetter& typesetter_;
+  Rect area_;
+  double pixel_;
+  TimeScale scale_;
+  Rows rows_;
+};
+
+void append_at(Scene& scene, Scene part, double top) {
+  for (Bar& bar : part.bars) {
+    bar.rect.top += top;
+    bar.rect.bottom += top;
+    scene.bars.push_back(bar);
+  }
+  for (Label& label : part.labels) {
+    label.anchor.y += top;
+    scene.labels.push_back(std::move(label));
+  }
+  scene.height = top + part.height;
+}
+
+}  // namespace
+
+Scene lay_out(const Report& report, Page page, Typesetter& typesetter) {
+  const Timeline& timeline = report.timeline.value();
+  const double right = page.width - kPageMargin;
+  Scene scene;
+  Scene legend = lay_out_legend(timeline, kPageMargin, right, typesetter);
+  const double top = add_header(scene, report, timeline, right, typesetter) +
+                     (timeline.steps.empty() ? 0 : kStepStripHeight);
+  const double left = kPageMargin + row_label_width(timeline, page.width / 5, typesetter) + 3 * kLabelPadding;
+  const double slide_bottom = page.width * kSlideShape - kPageMargin - legend.height - kAxisHeight;
+  const Rect area{left, top, right - kLabelPadding, std::max(slide_bottom, top + kLeastPlotHeight)};
+  const double bottom = Plot(scene, timeline, area, page.pixel, typesetter).add();
+  append_at(scene, std::move(legend), bottom + kAxisHeight);
+  scene.height += kPageMargin - kLabelPadding;
+  return scene;
+}
+
+}  // namespace rlinsight::picture

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rlinsight/draw/canvas.h"
+#include "rlinsight/model/report.h"
+
+// The timeline picture as a list of things to paint, in the units of its layout.
+namespace rlinsight::picture {
+
+struct Box {
+  Rect rect;
+  Color color;
+};
+
+struct Bar {
+  Rect rect;
+  Color color;
+  std::span<const ActivityShare> activity;  // empty: a plain bar
+  bool hatched = false;                     // a plain bar beside others that do show their activity
+};
+
+struct Label {
+  Point anchor;
+  std::string text;
+  TextStyle style;
+  std::optional<Color> halo;  // keeps it readable on a busy background
+};
+
+// Painted in the order of the members.
+struct Scene {
+  double height = 0;
+  std::vector<Box> boxes;
+  std::vector<Bar> bars;
+  std::vector<Label> labels;
+};
+
+// The shades of a bar's colour, which are stacked from its bottom in this order.
+struct ActivityColors {
+  Color compute;
+  Color comm;
+  Color copy;
+  Color idle;
+};
+
+inline ActivityColors activity_colors(Color stage) {
+  return {stage, mixed(stage, {0x10, 0x14, 0x1C}, 0.62), {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.76)};
+}
+
+struct Page {
+  double width = 0;
+  double pixel = 1;  // the length of one pixel
+};
+
+Scene lay_out(const Report& report, Page page, Typesetter& typesetter);
+
+}  // namespace rlinsight::picture

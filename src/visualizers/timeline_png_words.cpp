@@ -1,0 +1,72 @@
+#include "timeline_png_words.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <span>
+
+#include "rlinsight/base/text.h"
+
+namespace rlinsight::picture {
+namespace {
+
+constexpr std::string_view kPartSeparator = "  ·  ";
+
+std::size_t replica_count(std::span<const Worker> workers) {
+  std::set<std::optional<std::int64_t>> replicas;
+  for (const Worker& worker : workers) replicas.insert(worker.replica);
+  return replicas.size();
+}
+
+}  // namespace
+
+std::string subtitle_of(const Timeline& timeline) {
+  std::vector<std::string> parts{human_duration(timeline.time.length())};
+  if (!timeline.steps.empty()) parts.push_back(counted(timeline.steps.size(), "step"));
+  parts.push_back(counted(timeline.workers.size(), "worker"));
+  parts.push_back(counted(timeline.spans.size(), "span"));
+  return joined(parts, kPartSeparator);
+}
+
+std::string loss_notice(const Diagnostics& diagnostics) {
+  if (!any_loss(diagnostics)) return "";
+  std::set<std::string_view> files;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (diagnostic.severity == Severity::Loss && !diagnostic.file.empty()) files.insert(diagnostic.file);
+  }
+  return fmt::format("Incomplete: input was lost{}. See summary.md.",
+                     files.empty() ? "" : " in " + counted(files.size(), "file"));
+}
+
+std::string band_heading(const Timeline& timeline, const Band& band) {
+  if (band.pool == Pool::Driver) return "Driver";
+  if (band.pool == Pool::Trainer)
+    return fmt::format("Training{}{}", kPartSeparator, counted(band.count, "rank"));
+  const std::size_t replicas = replica_count(std::span(timeline.workers).subspan(band.first, band.count));
+  return fmt::format("Rollout{}{}, {}", kPartSeparator, counted(replicas, "replica"),
+                     counted(band.count, "rank"));
+}
+
+std::string axis_title(const Timeline& timeline, std::string_view unit, Nanos cut_out) {
+  // Anything before the year 2001 comes from a clock that counts from boot, or from the profiler's start.
+  constexpr Nanos kEarliestDate = 1'000'000'000 * kSecond;
+  const std::string origin =
+      timeline.time.start < kEarliestDate ? "the first span" : utc_text(timeline.time.start);
+  std::string title = fmt::format("Time ({}) since {}", unit, origin);
+  if (cut_out > 0)
+    title += fmt::format("{}// skips {} with no span", kPartSeparator, human_duration(cut_out));
+  return title;
+}
+
+std::vector<std::string> step_wordings(const Step& step) {
+  const std::string name = fmt::format("step {}", step.number);
+  return {fmt::format("{}{}{}", name, kPartSeparator, human_duration(step.time.length())), name};
+}
+
+std::string span_name(const Timeline& timeline, const Span& span) {
+  // The driver's timers have short names, by which verl's logs know them too.
+  if (!span.stage || timeline.workers[span.worker].pool == Pool::Driver) return span.role;
+  return timeline.stages[*span.stage].name;
+}
+
+}  // namespace rlinsight::picture
