@@ -29,6 +29,7 @@ class TreeBuilder : public YAML::EventHandler {
   explicit TreeBuilder(std::string_view file) : file_(file) {}
 
   YamlNode take_document() { return std::move(document_); }
+  [[nodiscard]] int last_line() const { return last_line_; }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
@@ -99,6 +100,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add(YamlNode node, YAML::anchor_t anchor) {
+    last_line_ = std::max(last_line_, node.line);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = copy_of(node, open_.size());
     if (open_.empty()) {
       document_ = std::move(node);
@@ -147,14 +149,30 @@ class TreeBuilder : public YAML::EventHandler {
   std::vector<OpenNode> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
   std::size_t copied_bytes_ = 0;
+  int last_line_ = 1;
 };
 
-YamlNode only_document(const std::string& text, std::string_view file) {
+// yaml-cpp takes these for part of a key or reports them far from their cause.
+void check_indentation(std::string_view text, std::string_view file) {
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    const std::string_view content = trimmed(line);
+    if (content.empty() || content.starts_with('#')) continue;
+    const bool has_tab = line[line.find_first_not_of(' ')] == '\t';
+    if (!has_tab && !content.starts_with("\u00A0")) continue;
+    refuse(place_of({.line = number}, file),
+           fmt::format("the line is indented with {}. YAML allows only plain spaces there.",
+                       has_tab ? "a tab" : "a no-break space"));
+  }
+}
+
+YamlNode only_document(const std::string& text, TreeBuilder& builder, std::string_view file) {
   // yaml-cpp yields empty documents without end at a stray comma.
   constexpr int kMostDocuments = 100;
-  std::istringstream stream(text);
+  // It also overlooks an unclosed quote when the text ends in a line break.
+  std::istringstream stream(text.substr(0, text.find_last_not_of(" \t\n") + 1));
   YAML::Parser parser(stream);
-  TreeBuilder builder(file);
   YamlNode found;
   for (int count = 0; parser.HandleNextDocument(builder); ++count) {
     YamlNode document = builder.take_document();
@@ -173,10 +191,20 @@ YamlNode only_document(const std::string& text, std::string_view file) {
 }  // namespace
 
 YamlNode parse_yaml(const std::string& text, std::string_view file) {
+  check_indentation(text, file);
+  TreeBuilder builder(file);
   YamlNode document;
   try {
-    document = only_document(text, file);
+    document = only_document(text, builder, file);
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      refuse(place_of({.line = builder.last_line()}, file),
+             "a quote that opens here or below is never closed. Close it.");
+    }
+    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE)) {
+      refuse(place_of({.line = error.mark.line + 1}, file),
+             "a backslash between double quotes starts an escape. Double it, or use single quotes.");
+    }
     refuse(place_of({.line = error.mark.line + 1}, file),
            fmt::format("this is not valid YAML ({}). Check the indentation, quotes and brackets up to here.",
                        printable(error.msg)));
