@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing. Each level includes the ones before it.
+# Usage: bash cmake/install_dependencies.sh [build|test|lint]
+set -euo pipefail
+
+# PACKAGE, or PACKAGE:COMMAND when that command on PATH will do, wherever it came from.
+build_needs=(
+  cmake:cmake ninja-build:ninja g++:g++ pkg-config:pkg-config esbuild:esbuild
+  libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
+  libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libfreetype-dev fonts-dejavu-core
+)
+test_needs=(libgtest-dev libgmock-dev librapidcheck-dev chromium:chromium nodejs:node npm:npm)
+lint_needs=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck)
+
+case ${1:-build} in
+  build) needs=("${build_needs[@]}") ;;
+  test) needs=("${build_needs[@]}" "${test_needs[@]}") ;;
+  lint) needs=("${build_needs[@]}" "${test_needs[@]}" "${lint_needs[@]}") ;;
+  *)
+    echo "Unknown level '$1'. Give build, test or lint." >&2
+    exit 2
+    ;;
+esac
+
+on_path() { command -v "$1" >/dev/null; }
+
+is_present() {
+  if [[ $1 == *:* ]]; then
+    on_path "${1#*:}"
+  else
+    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$1" 2>/dev/null) =~ (^| )installed ]]
+  fi
+}
+
+missing=()
+for need in "${needs[@]}"; do
+  is_present "$need" || missing+=("${need%%:*}")
+done
+((${#missing[@]} > 0)) || exit 0
+
+if ! on_path apt-get; then
+  echo "This system has no apt, so nothing is installed. If CMake misses a package, install your" \
+    "system's counterpart of: ${missing[*]}" >&2
+  exit 0
+fi
+
+if ((EUID == 0)); then
+  as_root=(env)
+elif on_path sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; then
+  as_root=(sudo env)
+else
+  echo "Packages are missing, and installing them needs root. Run this as root, then try again:" >&2
+  echo "  apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+  exit 1
+fi
+
+apt_get() {
+  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" >&2
+}
+
+echo "Installing ${missing[*]}" >&2
+# One broken third-party source fails the update, although Debian's own lists have arrived.
+apt_get update || echo "apt-get update failed; trying with the package lists at hand." >&2
+if ! apt_get install --yes --no-install-recommends "${missing[@]}"; then
+  echo "apt could not install them. The names are Debian 12's; install them or their counterparts," \
+    "then try again." >&2
+  exit 1
+fi
