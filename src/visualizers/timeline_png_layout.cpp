@@ -82,6 +82,7 @@ class Plot {
   double add() {
     for (const Band& band : rows_.bands) {
       add_band(band);
+      add_row_dividers(band);
       add_row_labels(band);
     }
     add_axis();
@@ -99,10 +100,25 @@ class Plot {
   void add_band(const Band& band) {
     scene_.boxes.push_back({{kPageMargin, band.top, area_.right + kLabelPadding, band.bottom}, kBandColor});
     if (rows_.bands.size() == 1) return;
-    scene_.labels.push_back({{kPageMargin + kLabelPadding, band.top + kBandHeading / 2 + 1},
+    scene_.labels.push_back({{kPageMargin + kLabelPadding, band.top + kBandHeading / 2 - 1},
                              band_heading(timeline_, band),
                              {kHeadingFont},
                              kBandColor});
+  }
+
+  // Between replicas, and wherever it would be unclear whose lane a lane is.
+  void add_row_dividers(const Band& band) {
+    constexpr double kLeastSpacing = 12;
+    double previous = rows_.of_worker[band.first].top;
+    for (std::size_t i = band.first + 1; i < band.first + band.count; ++i) {
+      const double y = rows_.of_worker[i].top;
+      const bool new_replica = timeline_.workers[i].replica != timeline_.workers[i - 1].replica;
+      if (!new_replica && band.lanes == band.count) continue;
+      if (y - previous >= kLeastSpacing && rows_.of_worker[i].lane_height >= kLeastSpacing / 2) {
+        scene_.boxes.push_back({{kPageMargin + kLabelPadding, y - pixel_, area_.right, y}, kStepRangeColor});
+      }
+      previous = y;
+    }
   }
 
   // Where rows are thinner than text, every 2nd, 4th, 8th... gets a label, and a tick to say which.

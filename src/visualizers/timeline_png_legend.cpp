@@ -15,6 +15,7 @@ constexpr double kSwatchSize = 13;
 constexpr double kSwatchRoom = 19;
 constexpr double kEntryGap = 18;
 constexpr double kNarrowestColumn = 180;
+constexpr std::size_t kWantedLegendLines = 8;
 constexpr std::size_t kMostListedStages = 48;
 
 struct LegendEntry {
@@ -87,15 +88,18 @@ class LegendWriter {
       flow(entries);
       return;
     }
-    // The more entries there are, the less one long name may widen all columns.
-    const double widest = entries.size() > 12 ? kNarrowestColumn : room_ / 2;
-    const auto columns =
-        static_cast<std::size_t>(std::max(1.0, room_ / std::min(std::ranges::max(widths), widest)));
+    // A few long names are elided rather than widen every column.
+    std::ranges::sort(widths);
+    const auto fitting = static_cast<std::size_t>((room_ + kEntryGap) / widths[widths.size() * 9 / 10]);
+    const auto narrow = static_cast<std::size_t>(room_ / kNarrowestColumn);
+    const std::size_t needed = (entries.size() - 1) / kWantedLegendLines + 1;
+    const std::size_t columns = std::max({fitting, std::min(needed, narrow), std::size_t{1}});
     const double column_width = (room_ + kEntryGap) / static_cast<double>(columns);
     for (std::size_t i = 0; i < entries.size(); ++i) {
       place(entries[i], column_width * static_cast<double>(i % columns), column_width - kEntryGap);
       if ((i + 1) % columns == 0 || i + 1 == entries.size()) scene_.height += kLegendLine;
     }
+    scene_.height += kLegendLine / 4;
   }
 
   Scene take() { return std::move(scene_); }

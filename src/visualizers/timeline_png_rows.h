@@ -8,7 +8,7 @@
 // The vertical layout. Each worker has a row, made of as many lanes as it has spans running at once.
 namespace rlinsight::picture {
 
-inline constexpr double kBandHeading = 22;
+inline constexpr double kBandHeading = 24;
 
 struct Row {
   double top = 0;

@@ -47,7 +47,7 @@ struct ActivityColors {
 };
 
 inline ActivityColors activity_colors(Color stage) {
-  return {stage, mixed(stage, {0x10, 0x14, 0x1C}, 0.62), {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.76)};
+  return {stage, mixed(stage, {0x10, 0x14, 0x1C}, 0.62), {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
 }
 
 struct Page {
