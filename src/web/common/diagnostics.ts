@@ -1,0 +1,50 @@
+import { element } from "./dom";
+import { counted, integer } from "./format";
+import { sortableTable } from "./table";
+
+export interface Diagnostic {
+  severity: "note" | "warning" | "loss";
+  file: string;
+  count: number;
+  message: string;
+}
+
+const LOSSES_LISTED = 50;
+
+function lossBanner(losses: Diagnostic[]): HTMLElement {
+  const items = losses
+    .slice(0, LOSSES_LISTED)
+    .map(({ file, message }) => element("li", {}, ...(file ? [element("b", {}, file), ": "] : []), message));
+  if (losses.length > LOSSES_LISTED) {
+    items.push(element("li", {}, `${integer(losses.length - LOSSES_LISTED)} more are in the list below.`));
+  }
+  const title = `This report is incomplete: input was lost in ${counted(losses.length, "place")}.`;
+  return element("div", { class: "losses", role: "alert" }, element("strong", {}, title), element("ul", {}, ...items));
+}
+
+function foldedList(diagnostics: Diagnostic[]): HTMLElement {
+  const countOf = (severity: string) => diagnostics.filter((entry) => entry.severity === severity).length;
+  const summary = [
+    countOf("loss") > 0 && `${integer(countOf("loss"))} more losses`,
+    countOf("warning") > 0 && counted(countOf("warning"), "warning"),
+    countOf("note") > 0 && counted(countOf("note"), "note"),
+  ].filter(Boolean);
+  const table = sortableTable<Diagnostic>(
+    [
+      { title: "Kind", value: (entry) => entry.severity },
+      { title: "File", value: (entry) => entry.file },
+      { title: "Count", value: (entry) => entry.count, cell: (entry) => integer(entry.count), isNumber: true },
+      { title: "Message", value: (entry) => entry.message },
+    ],
+    diagnostics,
+  );
+  const style = countOf("note") < diagnostics.length ? "notes warns" : "notes";
+  return element("details", { class: style }, element("summary", {}, `${summary.join(", ")} about the input`), table);
+}
+
+/** Losses in plain sight, and the rest folded below them. `diagnostics` has the losses first. */
+export function diagnosticsBanner(diagnostics: Diagnostic[]): HTMLElement[] {
+  const losses = diagnostics.filter((entry) => entry.severity === "loss");
+  const rest = diagnostics.slice(Math.min(losses.length, LOSSES_LISTED));
+  return [...(losses.length ? [lossBanner(losses)] : []), ...(rest.length ? [foldedList(rest)] : [])];
+}

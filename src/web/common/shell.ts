@@ -1,0 +1,49 @@
+import "./base.css";
+import { readJson } from "./blocks";
+import { type Diagnostic, diagnosticsBanner } from "./diagnostics";
+import { element } from "./dom";
+import { startTheme, themeButton } from "./theme";
+
+interface ShellData {
+  view: string;
+  title: string;
+  synthetic: boolean;
+  diagnostics: Diagnostic[];
+}
+
+/** What every page has, for a view to fill. */
+export interface Shell extends ShellData {
+  subtitle: HTMLElement;
+  main: HTMLElement;
+}
+
+function buildShell(data: ShellData): Shell {
+  const subtitle = element("span", { class: "muted" });
+  const heading = element("div", { class: "heading" }, element("h1", {}, `${data.view}: ${data.title}`));
+  if (data.synthetic) {
+    heading.append(element("span", { class: "badge", title: "Generated, not recorded from a job" }, "synthetic"));
+  }
+  heading.append(subtitle);
+  const main = element("main");
+  document.body.append(element("header", {}, heading, themeButton()), ...diagnosticsBanner(data.diagnostics), main);
+  return { ...data, subtitle, main };
+}
+
+/** Says on the page that something failed, which a blank or stale view would hide. */
+function showFailure(error: unknown): void {
+  const cause = error instanceof Error ? error.message : String(error);
+  const text = `This page cannot be shown in full: ${cause}. The file may be damaged, or the browser too old.`;
+  document.body.prepend(element("div", { class: "losses", role: "alert" }, text));
+}
+
+/** The entry point of a page. The body gets `data-ready` once the view is drawn. */
+export function startPage(buildView: (shell: Shell) => Promise<void>): void {
+  startTheme();
+  addEventListener("unhandledrejection", (event) => {
+    showFailure(event.reason);
+  }, { once: true });
+  void readJson<ShellData>("shell").then(async (data) => {
+    await buildView(buildShell(data));
+    document.body.dataset.ready = "";
+  });
+}

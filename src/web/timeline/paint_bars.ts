@@ -1,0 +1,160 @@
+// Spans as pixels. Every span gets at least one pixel each way.
+import { blue, green, pixel, type Pixel, red, textColorOn } from "../common/color";
+import { duration } from "../common/format";
+import { LineBlender, type Raster } from "../common/raster";
+import type { Range } from "../common/viewport";
+import { Activity, type Placement } from "./activity";
+import { type BarColors, barColors } from "./colors";
+import { spansIn, type Track } from "./groups";
+import type { Row } from "./layout";
+import type { Span, Stage } from "./run";
+import type { Scene } from "./scene";
+
+/** Text to write over the pixels, in CSS pixels of the plot. */
+export interface Caption {
+  text: string;
+  /** Follows the text if there is room for both. */
+  suffix: string;
+  x: number;
+  y: number;
+  room: number;
+  color: string;
+}
+
+export const NARROWEST_CAPTION = 40;
+
+// Heights of a row, in CSS pixels, from which it has:
+const EXACT_ACTIVITY = 4; // few enough neighbours to decode all their captures
+const STACKED_ACTIVITY = 9; // its shares stacked; below, they are blended into one colour
+const CAPTIONED = 26;
+
+const CAPTION_HEIGHT = 15;
+
+/** The whole pixels of [from, to): at least one, and one fewer where a neighbour could otherwise look fused. */
+export function wholePixels(from: number, to: number, limit: number): [number, number] {
+  const left = Math.max(0, Math.min(limit - 1, Math.round(from)));
+  const right = Math.round(to) - (to - from >= 4 ? 1 : 0);
+  return [left, Math.max(left + 1, Math.min(limit, right))];
+}
+
+export class BarPainter {
+  private readonly activity: Activity;
+  private readonly blender: LineBlender;
+  private readonly range: Range;
+  private readonly colors = new Map<Stage, { full: BarColors; dim: BarColors }>();
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly raster: Raster,
+    private readonly captions: Caption[],
+  ) {
+    this.activity = new Activity(scene.run, scene.store, raster.width);
+    this.blender = new LineBlender(raster);
+    this.range = scene.viewport.range;
+    for (const stage of scene.run.stages) {
+      const [full, dim] = [false, true].map((isDimmed) => barColors(stage.color, scene.theme, isDimmed));
+      this.colors.set(stage, { full, dim });
+    }
+  }
+
+  paintRow(row: Row, track: Track): void {
+    const { scroll, scale } = this.scene;
+    const gap = row.height >= CAPTIONED ? 4 : row.height >= 14 ? 2 : row.height >= 4 ? 1 : 0;
+    const top = Math.floor((row.top + gap / 2 - scroll) * scale);
+    const bottom = Math.max(top + 1, Math.floor((row.top + row.height - gap / 2 - scroll) * scale));
+    const isThin = row.height < STACKED_ACTIVITY;
+    if (isThin) this.blender.beginRow(top, bottom);
+    for (const span of spansIn(track, this.range)) {
+      const place = this.place(span);
+      const colors = this.colorsOf(span);
+      if (span.hasDeviceData) this.activity.fill(span, place, row.height >= EXACT_ACTIVITY);
+      if (isThin) this.blend(span, place, top, colors);
+      else this.paintBar(span, place, top, bottom, row.height, colors);
+    }
+  }
+
+  finish(): void {
+    this.blender.flush();
+  }
+
+  private place(span: Span): Placement {
+    const { viewport, scale } = this.scene;
+    const origin = viewport.x(span.start) * scale;
+    const columnsPerNano = scale / viewport.timePerPixel;
+    const [left, right] = wholePixels(origin, origin + span.length * columnsPerNano, this.raster.width);
+    return { origin, columnsPerNano, left, right };
+  }
+
+  private colorsOf(span: Span): BarColors {
+    const { matches, theme } = this.scene;
+    const colors = this.colors.get(span.stage);
+    return (matches && !matches.spans.has(span) ? colors?.dim : colors?.full) ?? barColors(span.stage.color, theme);
+  }
+
+  private paintBar(span: Span, place: Placement, top: number, bottom: number, height: number, colors: BarColors) {
+    const { scale } = this.scene;
+    const hasCaption = height >= CAPTIONED || (height >= 18 && !span.hasDeviceData);
+    // Without a caption, a thin band still tells the stage of a bar that is all idle or all communication.
+    const band = top + Math.round((hasCaption ? CAPTION_HEIGHT : 2) * scale);
+    this.raster.fill(place.left, place.right, top, band, colors.compute);
+    if (span.hasDeviceData) this.stack(place, band, bottom, colors);
+    else this.hatch(place, band, bottom, colors);
+    const room = (place.right - place.left) / scale;
+    if (!hasCaption || room < NARROWEST_CAPTION) return;
+    this.captions.push({
+      text: span.role,
+      suffix: duration(span.length),
+      x: place.left / scale,
+      y: top / scale + CAPTION_HEIGHT / 2 + 1,
+      room,
+      color: textColorOn(colors.compute),
+    });
+  }
+
+  /** From the bottom: compute, communication, copies, and idle on top. */
+  private stack({ left, right }: Placement, top: number, bottom: number, colors: BarColors): void {
+    const { compute, comm, copy } = this.activity;
+    const { pixels, width, height } = this.raster;
+    for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
+      const level = (bottom - y - 0.5) / (bottom - top);
+      for (let x = left, at = y * width + left; x < right; x++, at++) {
+        const above = level - compute[x];
+        if (above < 0) pixels[at] = colors.compute;
+        else if (above < comm[x]) pixels[at] = colors.comm;
+        else pixels[at] = above < comm[x] + copy[x] ? colors.copy : colors.idle;
+      }
+    }
+  }
+
+  private hatch({ left, right }: Placement, top: number, bottom: number, colors: BarColors): void {
+    const { pixels, width, height } = this.raster;
+    for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
+      for (let x = left; x < right; x++) pixels[y * width + x] = this.hatchColor(x, y, colors);
+    }
+  }
+
+  private hatchColor(x: number, y: number, colors: BarColors): Pixel {
+    return ((x + y) / this.scene.scale) & 4 ? colors.stripe : colors.compute;
+  }
+
+  private blend(span: Span, { left, right }: Placement, y: number, colors: BarColors): void {
+    if (!span.hasDeviceData) {
+      for (let x = left; x < right; x++) this.blender.add(x, this.hatchColor(x, y, colors));
+      return;
+    }
+    const { compute, comm, copy, idle } = colors;
+    for (let x = left; x < right; x++) {
+      const a = this.activity.compute[x];
+      const b = this.activity.comm[x];
+      const c = this.activity.copy[x];
+      const d = Math.max(0, 1 - a - b - c);
+      const weight = 1 / (a + b + c + d);
+      const color = pixel(
+        (a * red(compute) + b * red(comm) + c * red(copy) + d * red(idle)) * weight + 0.5,
+        (a * green(compute) + b * green(comm) + c * green(copy) + d * green(idle)) * weight + 0.5,
+        (a * blue(compute) + b * blue(comm) + c * blue(copy) + d * blue(idle)) * weight + 0.5,
+      );
+      this.blender.add(x, color);
+    }
+  }
+}

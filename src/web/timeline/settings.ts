@@ -1,0 +1,84 @@
+// What the reader has chosen, and its form in the URL's fragment.
+import { MILLISECOND } from "../common/format";
+import type { FragmentValues } from "../common/fragment";
+import type { Range } from "../common/viewport";
+
+// In each list the first is the default.
+export const ROW_ORDERS = {
+  rank: "Row per rank",
+  "stage-rank": "Row per stage and rank, by stage",
+  "rank-stage": "Row per stage and rank, by rank",
+};
+export const ROW_SIZES = { fit: "Fit all rows", readable: "Readable rows" };
+export const HOVER_MODES = { bar: "Hover: one bar", all: "Hover: all ranks" };
+
+export interface Settings {
+  rows: keyof typeof ROW_ORDERS;
+  size: keyof typeof ROW_SIZES;
+  hover: keyof typeof HOVER_MODES;
+  foldGaps: boolean;
+  /** Names of stages. */
+  hidden: ReadonlySet<string>;
+  /** Keys of the groups whose streams and threads are shown. */
+  open: ReadonlySet<string>;
+  query: string;
+  measured: Range | null;
+}
+
+export interface View {
+  settings: Settings;
+  /** Null shows the whole run. */
+  time: Range | null;
+  scroll: number;
+}
+
+function oneOf<Value extends string>(choices: Record<Value, string>, text: string | null): Value {
+  const values = Object.keys(choices) as Value[];
+  return values.find((value) => value === text) ?? values[0];
+}
+
+function unlessDefault(choices: Record<string, string>, value: string): string[] {
+  return value === Object.keys(choices)[0] ? [] : [value];
+}
+
+function parseRange(text: string | null): Range | null {
+  const [start, end] = (text ?? "").split(",").map((part) => parseFloat(part) * MILLISECOND);
+  return Number.isFinite(end - start) && start < end ? { start, end } : null;
+}
+
+function rangeText(range: Range | null): string[] {
+  return range ? [[range.start, range.end].map((time) => Math.round(time) / MILLISECOND).join(",")] : [];
+}
+
+/** Anything that makes no sense falls back to its default. */
+export function parseView(fragment: URLSearchParams): View {
+  return {
+    settings: {
+      rows: oneOf(ROW_ORDERS, fragment.get("rows")),
+      size: oneOf(ROW_SIZES, fragment.get("size")),
+      hover: oneOf(HOVER_MODES, fragment.get("hover")),
+      foldGaps: fragment.get("gaps") !== "full",
+      hidden: new Set(fragment.getAll("hide")),
+      open: new Set(fragment.getAll("open")),
+      query: fragment.get("find") ?? "",
+      measured: parseRange(fragment.get("measure")),
+    },
+    time: parseRange(fragment.get("time")),
+    scroll: parseInt(fragment.get("scroll") ?? "") || 0,
+  };
+}
+
+export function viewFragment({ settings, time, scroll }: View): FragmentValues {
+  return {
+    time: rangeText(time),
+    rows: unlessDefault(ROW_ORDERS, settings.rows),
+    size: unlessDefault(ROW_SIZES, settings.size),
+    hover: unlessDefault(HOVER_MODES, settings.hover),
+    gaps: settings.foldGaps ? [] : ["full"],
+    hide: [...settings.hidden],
+    open: [...settings.open],
+    find: settings.query ? [settings.query] : [],
+    measure: rangeText(settings.measured),
+    scroll: scroll >= 1 ? [scroll.toFixed(0)] : [],
+  };
+}

@@ -1,0 +1,92 @@
+import { button, choice, element } from "../common/dom";
+import { duration, moment } from "../common/format";
+import { ZOOM_STEP } from "../common/navigation";
+import type { Chart } from "./chart";
+import { SearchBox } from "./search_box";
+import { HOVER_MODES, ROW_ORDERS, ROW_SIZES, type Settings } from "./settings";
+
+function settingChoice<Key extends "rows" | "size" | "hover">(
+  chart: Chart,
+  key: Key,
+  name: string,
+  labels: Record<Settings[Key], string>,
+): HTMLElement {
+  const node = choice(name, labels, (value) => {
+    chart.change({ [key]: value });
+  });
+  chart.onChange(() => (node.value = chart.settings[key]));
+  return node;
+}
+
+function gapsSwitch(chart: Chart): HTMLElement {
+  const box = element("input", { type: "checkbox" });
+  box.addEventListener("change", () => {
+    chart.change({ foldGaps: box.checked });
+  });
+  chart.onChange(() => (box.checked = chart.settings.foldGaps));
+  const node = element("label", { class: "cluster" }, box, "Fold long gaps");
+  node.hidden = chart.gaps.length === 0;
+  return node;
+}
+
+function zoomButtons(chart: Chart): HTMLElement {
+  const zoomBy = (factor: number) => () => {
+    chart.viewport.zoom(factor);
+    chart.changed();
+  };
+  const zoomOut = button("−", zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out", title: "Zoom out (S)" });
+  const zoomIn = button("+", zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (W)" });
+  const reset = button("Reset zoom", zoomBy(0), { title: "Show the whole run (0)" });
+  chart.onChange(() => (reset.disabled = zoomOut.disabled = !chart.viewport.isZoomed));
+  return element("span", { class: "cluster" }, zoomOut, zoomIn, reset);
+}
+
+export function toolbar(chart: Chart, save: () => void): HTMLElement {
+  return element(
+    "div",
+    { class: "toolbar" },
+    settingChoice(chart, "rows", "Rows", ROW_ORDERS),
+    settingChoice(chart, "size", "Row height", ROW_SIZES),
+    settingChoice(chart, "hover", "Hover", HOVER_MODES),
+    gapsSwitch(chart),
+    zoomButtons(chart),
+    button("Save PNG", save),
+    new SearchBox(chart).node,
+  );
+}
+
+const HINTS = [
+  ["Wheel", "or W S: zoom"],
+  ["Drag", "or A D: pan"],
+  ["0", "reset"],
+  ["Double-click", "zoom to a bar"],
+  ["Shift+drag", "measure"],
+  ["Click a name", "kernels"],
+  ["Hover the axis", "all ranks"],
+];
+
+/** How to use the chart, and the measured range while there is one. */
+export function footer(chart: Chart): HTMLElement {
+  const hints = element("div", { class: "hints muted" });
+  hints.append(...HINTS.map(([gesture, effect]) => element("span", {}, element("b", {}, gesture), ` ${effect}`)));
+  const readout = element("output", { "aria-label": "Measured range" });
+  const zoom = () => {
+    chart.focus({ time: chart.settings.measured ?? undefined });
+  };
+  const clear = () => {
+    chart.change({ measured: null });
+  };
+  const links = [button("Zoom to it", zoom, { class: "link" }), button("Clear (Esc)", clear, { class: "link" })];
+  const measured = element("div", { class: "hints" }, readout, ...links);
+  chart.onChange(() => {
+    const range = chart.settings.measured;
+    // Both lie in one grid cell, so that swapping them does not resize the chart in mid-drag.
+    hints.style.visibility = range ? "hidden" : "";
+    measured.hidden = !range;
+    if (!range) return;
+    const length = range.end - range.start;
+    const [start, end] = [range.start, range.end].map((time) => moment(time, length / 100));
+    readout.textContent = `Measured ${duration(length)}, from ${start} to ${end}`;
+  });
+  return element("div", { class: "footer" }, hints, measured);
+}
