@@ -1,7 +1,5 @@
 #include "files.h"
 
-#include <zlib.h>
-
 #include <cerrno>
 #include <system_error>
 

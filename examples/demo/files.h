@@ -1,14 +1,13 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
 #include "rlinsight/base/time.h"
-
-struct gzFile_s;
 
 namespace rlinsight::demo {
 

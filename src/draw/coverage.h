@@ -16,7 +16,8 @@ void for_each_covered_pixel(Rect rect, Rect clip, Visit visit) {
   const double right = std::min(rect.right, clip.right);
   const double top = std::max(rect.top, clip.top);
   const double bottom = std::min(rect.bottom, clip.bottom);
-  if (!(left < right && top < bottom)) return;
+  const bool has_area = left < right && top < bottom;  // false for NaN too
+  if (!has_area) return;
   for (int y = static_cast<int>(top + kRoundingError); y < bottom - kRoundingError; ++y) {
     const double height = std::min<double>(y + 1, bottom) - std::max<double>(y, top);
     for (int x = static_cast<int>(left + kRoundingError); x < right - kRoundingError; ++x) {

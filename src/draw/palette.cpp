@@ -95,8 +95,8 @@ std::vector<Color> extended_palette() {
 
 Color stage_color(std::uint32_t slot) {
   if (slot < kChosenColors.size()) return kChosenColors[slot];
-  static const std::vector<Color> kColors = extended_palette();
-  return kColors[slot % kColors.size()];
+  static const std::vector<Color> colors = extended_palette();
+  return colors[slot % colors.size()];
 }
 
 Color mixed(Color from, Color to, double share) {

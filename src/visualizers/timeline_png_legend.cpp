@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 namespace rlinsight::picture {
@@ -29,7 +28,7 @@ std::vector<LegendEntry> stage_entries(const std::vector<Stage>& stages) {
   std::vector<std::size_t> listed(stages.size());
   std::iota(listed.begin(), listed.end(), 0);
   if (listed.size() > kMostListedStages) {
-    std::ranges::stable_sort(listed, std::greater{}, [&](std::size_t i) { return stages[i].wall; });
+    std::ranges::sort(listed, {}, [&](std::size_t i) { return std::pair(-stages[i].wall, i); });
     listed.resize(kMostListedStages - 1);
     std::ranges::sort(listed);
   }

@@ -1,7 +1,7 @@
 #include "timeline_png_scale.h"
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 namespace rlinsight::picture {
 namespace {
@@ -22,7 +22,7 @@ std::vector<Interval> empty_stretches(const Timeline& timeline) {
 // The longest gaps, as far as each is longer than everything that remains. In order of time.
 std::vector<Interval> stretches_to_cut(const Timeline& timeline, std::size_t most) {
   std::vector<Interval> gaps = empty_stretches(timeline);
-  std::ranges::stable_sort(gaps, std::greater{}, &Interval::length);
+  std::ranges::sort(gaps, {}, [](Interval gap) { return std::pair(-gap.length(), gap.start); });
   std::size_t count = 0;
   Nanos remaining = timeline.time.length();
   for (std::size_t i = 0; i < std::min(gaps.size(), most); ++i) {

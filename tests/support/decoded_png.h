@@ -11,7 +11,7 @@
 
 namespace rlinsight {
 
-inline void PrintTo(Color color, std::ostream* out) { *out << css_color(color); }
+inline std::ostream& operator<<(std::ostream& out, Color color) { return out << css_color(color); }
 
 inline Image decoded_png(std::string_view bytes) {
   png_image header{.version = PNG_IMAGE_VERSION};
