@@ -1,0 +1,56 @@
+#pragma once
+
+#include "rlinsight/base/diagnostics.h"
+
+// Every kind of trouble that a run survives. docs/diagnostics.md lists the codes, and scripts rely on them.
+namespace rlinsight::problems {
+
+// Losses: something that was recorded is missing from the report.
+inline constexpr Problem kUnreadable{"unreadable", Severity::Loss,
+                                     "Check its permissions, or copy it again from where it was written."};
+inline constexpr Problem kEmptyFile{"empty_file", Severity::Loss,
+                                    "The job may have stopped before it was written; copy or record it again."};
+inline constexpr Problem kForeignFile{"foreign_file", Severity::Loss,
+                                      "Copy it again, or move it out of the input folder."};
+inline constexpr Problem kCutFile{"cut_file", Severity::Loss,
+                                  "What came before the cut is kept. Copy it again, or let the job finish writing."};
+inline constexpr Problem kCorruptFile{"corrupt_file", Severity::Loss,
+                                      "What could be read is kept, but may be wrong. Copy it again."};
+inline constexpr Problem kBadRecord{"bad_record", Severity::Loss,
+                                    "The rest of the file is kept. Copy or export it again."};
+inline constexpr Problem kOverLimit{"over_limit", Severity::Loss,
+                                    "No profiler writes this, so the file is probably damaged; export it again."};
+inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};
+
+// Warnings: repairs that lost nothing, and doubts.
+inline constexpr Problem kRepairedJson{"repaired_json", Severity::Warning, "Nothing was lost."};
+inline constexpr Problem kUnclosedFile{"unclosed_file", Severity::Warning, "Every event in it was read."};
+inline constexpr Problem kUnclosedRange{"unclosed_range", Severity::Warning,
+                                        "End every range before the capture stops."};
+inline constexpr Problem kNoEvents{"no_events", Severity::Warning,
+                                   "Check that the profiler was active while the job worked."};
+inline constexpr Problem kOtherExportUsed{"other_export_used", Severity::Warning, "Nothing was lost."};
+inline constexpr Problem kClockGuessed{"clock_guessed", Severity::Warning,
+                                       "Durations are exact, but check its place on the timeline."};
+inline constexpr Problem kNoWallClock{"no_wall_clock", Severity::Warning,
+                                      "Durations are exact, but its place among other captures is not."};
+inline constexpr Problem kBadMetadata{"bad_metadata", Severity::Warning, "Copy the folder again."};
+
+// Notes.
+inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "They are left out."};
+inline constexpr Problem kDuplicateCapture{"duplicate_capture", Severity::Note, "It counts once."};
+inline constexpr Problem kFrontEndSkipped{"front_end_skipped", Severity::Note, ""};
+inline constexpr Problem kOtherFormat{"other_format", Severity::Note,
+                                      "Set timeline.parser.type=auto to read every format."};
+inline constexpr Problem kBootClock{"boot_clock", Severity::Note,
+                                    "Only captures from one host line up. An SQLite export has the wall clock."};
+inline constexpr Problem kDerivedOverlap{"derived_overlap", Severity::Note, ""};
+inline constexpr Problem kNoDeviceActivity{
+    "no_device_activity", Severity::Note,
+    "Idle time is unknown there. Record GPU or NPU activity, with no other profiler attached, to see it."};
+inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note, "The report says nothing about the others."};
+inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
+                                       "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
+                                       "fewer ranks, to see every event."};
+
+}  // namespace rlinsight::problems

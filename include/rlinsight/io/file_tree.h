@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "rlinsight/base/diagnostics.h"
+
+namespace rlinsight {
+
+struct InputFile {
+  std::filesystem::path path;  // absolute, with symbolic links as they were met
+  std::string relative;        // to input.path, or to the common folder of several
+  std::uint64_t size = 0;
+  bool named_by_user = false;
+};
+
+struct FileTree {
+  std::string title;                      // the name of the input folder or file
+  std::vector<InputFile> files;           // by relative path
+  std::vector<InputFile> ascend_folders;  // *_ascend_pt, without the raw data inside
+  Diagnostics diagnostics;
+};
+
+// Lists the files below `roots`. Follows symbolic links, and takes each folder and file once, so that loops
+// end. Throws Error if a root does not exist.
+FileTree list_files(const std::vector<std::string>& roots);
+
+}  // namespace rlinsight

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "rlinsight/base/diagnostics.h"
+#include "rlinsight/io/json_scanner.h"
+#include "rlinsight/io/text_window.h"
+
+namespace rlinsight {
+
+// One event of the Chrome trace format. Its text is still escaped, and lives until the next event is read.
+struct TraceEvent {
+  char phase = 0;
+  std::string_view name;
+  std::string_view category;
+  std::string_view pid;
+  std::string_view tid;
+  std::string_view args;  // with its braces
+  std::optional<Nanos> start;
+  std::optional<Nanos> duration;
+};
+
+enum class TraceEnding : std::uint8_t {
+  Complete,
+  Unclosed,        // a bare array that stops after a whole event
+  CutAfterEvents,  // among the values that follow the events
+  Cut,
+  NoEvents,  // the file has no list of events
+  OverLimit,
+};
+
+// Streams the events of a trace in constant memory. A trace is a bare array, or an object with traceEvents.
+class TraceReader {
+ public:
+  // Gets every top-level member besides the events, before or after them.
+  using HeaderVisitor = std::function<void(std::string_view key, const JsonValue& value)>;
+
+  TraceReader(const std::filesystem::path& path, HeaderVisitor visit_header,
+              std::size_t window_size = TextWindow::kDefaultSize);
+
+  // False after the last event, when the rest of the file has been read too.
+  bool next(TraceEvent& event);
+
+  void count(JsonRepairs repairs);
+  [[nodiscard]] TraceEnding ending() const { return ending_; }
+  // Says what was repaired and what was lost. Call it after next() has returned false.
+  [[nodiscard]] Diagnostics diagnostics(std::string_view file) const;
+
+ private:
+  enum class Phase : std::uint8_t { Start, Members, FirstEvent, Events, Done };
+
+  template <typename Attempt>
+  bool scan(const Attempt& attempt);
+  template <typename Matches>
+  bool skip_to(char first, const Matches& matches);
+  void read_start();
+  void read_member();
+  bool read_event(TraceEvent& event);
+  void skip_bad_event();
+  void finish(TraceEnding ending);
+
+  TextWindow window_;
+  HeaderVisitor visit_header_;
+  Phase phase_ = Phase::Start;
+  TraceEnding ending_ = TraceEnding::Complete;
+  bool bare_array_ = false;
+  bool first_member_ = true;
+  bool saw_events_ = false;
+  bool text_after_end_ = false;
+  JsonScanner last_scan_{{}};
+  std::array<std::uint64_t, kJsonRepairKinds> repairs_{};
+  std::uint64_t bad_events_ = 0;
+  std::uint64_t deep_events_ = 0;
+  std::uint64_t first_bad_offset_ = 0;
+  std::uint64_t end_offset_ = 0;
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,158 @@
+#include "rlinsight/io/database.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <set>
+
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
+
+namespace rlinsight {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+Statement prepare_statement(sqlite3* connection, const std::string& sql) {
+  sqlite3_stmt* statement = nullptr;
+  sqlite3_prepare_v2(connection, sql.c_str(), -1, &statement, nullptr);
+  return {statement, &sqlite3_finalize};
+}
+
+Cell cell_at(sqlite3_stmt* statement, int column) {
+  sqlite3_value* const value = sqlite3_column_value(statement, column);
+  const int type = sqlite3_value_type(value);
+  if (type == SQLITE_NULL) return {};
+  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) return {sqlite3_value_int64(value), std::nullopt};
+  const auto* const bytes = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  const std::string_view text(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
+  return {parse_integer(text), text};
+}
+
+std::string uri_of(const fs::path& path, std::string_view options) {
+  std::string uri = "file:";
+  for (const char byte : fs::absolute(path).string()) {
+    const auto value = static_cast<unsigned char>(byte);
+    uri += std::isalnum(value) != 0 || byte == '/' ? std::string(1, byte) : fmt::format("%{:02X}", value);
+  }
+  return uri += options;
+}
+
+// The size that the file's header promises.
+std::uint64_t promised_size(const fs::path& path) {
+  const std::string header = read_head(path, 100);
+  const auto number = [&](std::size_t at, std::size_t bytes) {
+    std::uint64_t value = 0;
+    for (const char byte : header.substr(at, bytes)) value = value << 8U | static_cast<unsigned char>(byte);
+    return value;
+  };
+  if (header.size() < 100) return 100;
+  return number(28, 4) * (number(16, 2) == 1 ? 65536 : number(16, 2));
+}
+
+}  // namespace
+
+struct Database::State {
+  sqlite3* connection = nullptr;
+  fs::path scratch;  // holds a copy, when the file has a journal
+  std::set<std::string, std::less<>> tables;
+  std::uint64_t size = 0;
+  std::uint64_t missing_bytes = 0;
+  std::vector<std::string> damaged_tables;
+
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    sqlite3_close(connection);
+    std::error_code ignored;
+    if (!scratch.empty()) fs::remove_all(scratch, ignored);
+  }
+
+  // Rows that are still in a write-ahead log can only be read by writing beside it, so read a copy.
+  fs::path copy_with_journal(const fs::path& path, const fs::path& journal) {
+    std::string pattern = fs::temp_directory_path() / "rlinsight-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) throw Error("its journal needs a temporary folder; set TMPDIR");
+    scratch = pattern;
+    fs::copy_file(path, scratch / "copy");
+    fs::copy_file(journal, scratch / "copy-wal");
+    return scratch / "copy";
+  }
+
+  // False if the query stopped before its last row.
+  bool query(const std::string& sql, const std::function<void(Row)>& visit) const {
+    const Statement statement = prepare_statement(connection, sql);
+    if (!statement) return false;
+    std::vector<Cell> cells(static_cast<std::size_t>(sqlite3_column_count(statement.get())));
+    int status = 0;
+    while ((status = sqlite3_step(statement.get())) == SQLITE_ROW) {
+      for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = cell_at(statement.get(), static_cast<int>(i));
+      visit(cells);
+    }
+    return status == SQLITE_DONE;
+  }
+};
+
+Database::Database(const fs::path& path) : state_(std::make_unique<State>()) {
+  const fs::path journal = path.string() + "-wal";
+  std::error_code absent;
+  const bool has_journal = fs::file_size(journal, absent) > 0 && !absent;
+  const std::uint64_t promised = promised_size(path);
+  state_->size = fs::file_size(path);
+  if (!has_journal && promised > state_->size) state_->missing_bytes = promised - state_->size;
+
+  const std::string uri = has_journal ? uri_of(state_->copy_with_journal(path, journal), "?mode=ro")
+                                      : uri_of(path, "?mode=ro&immutable=1");
+  sqlite3_open_v2(uri.c_str(), &state_->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+                  nullptr);
+  // Despite its name, this only makes SQLite read the pages that a cut file still has.
+  sqlite3_db_config(state_->connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
+  const bool listed = state_->query("SELECT name FROM sqlite_master WHERE type = 'table'",
+                                    [this](Row row) { state_->tables.emplace(row[0].text.value_or("")); });
+  if (!listed && state_->tables.empty()) {
+    throw Error(state_->missing_bytes > 0
+                    ? fmt::format("the database is cut off after {} of {} bytes", state_->size, promised)
+                    : fmt::format("the database cannot be read: {}", sqlite3_errmsg(state_->connection)));
+  }
+  if (!listed) state_->damaged_tables.emplace_back("the list of tables");
+}
+
+Database::~Database() = default;
+
+bool Database::has_table(std::string_view table) const { return state_->tables.contains(table); }
+
+void Database::scan(std::string_view table, const std::vector<std::string_view>& columns,
+                    const std::function<void(Row)>& visit) {
+  if (!has_table(table)) return;
+  std::set<std::string> present;
+  const bool described = state_->query(fmt::format("PRAGMA table_info(\"{}\")", table),
+                                       [&](Row row) { present.insert(lowercase(row[1].text.value_or(""))); });
+  std::vector<std::string> selected;
+  selected.reserve(columns.size());
+  for (const std::string_view column : columns) {
+    selected.push_back(present.contains(lowercase(column)) ? fmt::format("\"{}\"", column) : "NULL");
+  }
+  if (!described || !state_->query(fmt::format("SELECT {} FROM \"{}\"", joined(selected, ", "), table), visit)) {
+    state_->damaged_tables.emplace_back(table);
+  }
+}
+
+Diagnostics Database::diagnostics(std::string_view file) const {
+  if (state_->missing_bytes > 0) {
+    return {diagnose(problems::kCutFile, file,
+                     fmt::format("the database is cut off after {} of {} bytes", state_->size,
+                                 state_->size + state_->missing_bytes))};
+  }
+  if (state_->damaged_tables.empty()) return {};
+  return {diagnose(problems::kCorruptFile, file, "the database is damaged in " + joined(state_->damaged_tables, ", "),
+                   state_->damaged_tables.size())};
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,123 @@
+#include "rlinsight/io/file_tree.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+
+namespace rlinsight {
+namespace {
+
+bool is_ascend_folder(const std::filesystem::path& folder) { return folder.native().ends_with("_ascend_pt"); }
+
+// Only torch_npu can read these, and some of the files inside look like traces.
+bool is_raw_ascend_data(const std::filesystem::path& folder) {
+  const std::string name = folder.filename();
+  return is_ascend_folder(folder.parent_path()) && (name == "FRAMEWORK" || name.starts_with("PROF_"));
+}
+
+class TreeWalker {
+ public:
+  using Path = std::filesystem::path;
+
+  explicit TreeWalker(Path base) : base_(std::move(base)) {}
+
+  FileTree walk(const std::vector<Path>& roots) {
+    for (const Path& root : roots) follow(root, true);
+    // Links come last, so that a file is known by its real name where it has one.
+    while (!links_.empty()) follow(links_.extract(links_.begin()).value(), false);
+    std::ranges::sort(tree_.files, {}, &InputFile::relative);
+    std::ranges::sort(tree_.ascend_folders, {}, &InputFile::relative);
+    return std::move(tree_);
+  }
+
+ private:
+  [[nodiscard]] std::string relative(const Path& path) const {
+    return path == base_ ? path.filename() : path.lexically_relative(base_);
+  }
+
+  void follow(const Path& path, bool named_by_user) {
+    std::error_code dangling;
+    const Path real = std::filesystem::canonical(path, dangling);
+    if (dangling) {
+      // Whether that is a loss depends on its name, which the parsers judge.
+      tree_.files.push_back({path, relative(path), 0, named_by_user});
+      return;
+    }
+    std::vector<std::pair<Path, Path>> pending{{path, real}};
+    while (!pending.empty()) {
+      const auto [seen_as, is_really] = std::move(pending.back());
+      pending.pop_back();
+      if (visited_.insert(is_really).second) visit(seen_as, is_really, named_by_user && seen_as == path, pending);
+    }
+  }
+
+  void visit(const Path& path, const Path& real, bool named_by_user, std::vector<std::pair<Path, Path>>& pending) {
+    std::error_code failure;
+    const std::uint64_t size = std::filesystem::file_size(path, failure);
+    if (!failure) {
+      tree_.files.push_back({path, relative(path), size, named_by_user});
+      return;
+    }
+    if (!std::filesystem::is_directory(path, failure) || (is_raw_ascend_data(path) && !named_by_user)) return;
+    if (is_ascend_folder(path)) tree_.ascend_folders.push_back({path, relative(path), 0, named_by_user});
+
+    for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+      if (entry->is_symlink(failure)) {
+        links_.insert(entry->path());
+      } else {
+        pending.emplace_back(entry->path(), real / entry->path().filename());
+      }
+    }
+    if (failure && path.filename() != "lost+found") {
+      tree_.diagnostics.push_back(
+          diagnose(problems::kUnreadable, relative(path), "the folder cannot be listed: " + failure.message()));
+    }
+  }
+
+  Path base_;
+  FileTree tree_;
+  std::unordered_set<std::string> visited_;
+  std::set<Path> links_;  // in order, so that the result does not depend on the order of a listing
+};
+
+std::filesystem::path existing_root(const std::string& given) {
+  std::error_code failure;
+  const auto status = std::filesystem::status(given, failure);
+  if (failure || !(std::filesystem::is_directory(status) || std::filesystem::is_regular_file(status))) {
+    throw Error(fmt::format("cannot read {}: {}. Give the folder that the profiler wrote to, or one of its files.",
+                            given, failure ? failure.message() : "it is neither a file nor a folder"));
+  }
+  // After a symbolic link, ".." is not the folder that the text suggests.
+  const bool climbs = given.find("..") != std::string::npos;
+  const auto root = climbs ? std::filesystem::canonical(given) : std::filesystem::absolute(given).lexically_normal();
+  return root.has_filename() || root == root.root_path() ? root : root.parent_path();
+}
+
+std::filesystem::path common_folder(const std::vector<std::filesystem::path>& roots) {
+  auto common = std::filesystem::is_directory(roots.front()) ? roots.front() : roots.front().parent_path();
+  for (const auto& root : roots) {
+    while (std::mismatch(common.begin(), common.end(), root.begin(), root.end()).first != common.end()) {
+      common = common.parent_path();
+    }
+  }
+  return common;
+}
+
+}  // namespace
+
+FileTree list_files(const std::vector<std::string>& roots) {
+  std::vector<std::filesystem::path> paths(roots.size());
+  std::ranges::transform(roots, paths.begin(), existing_root);
+  const std::filesystem::path base = common_folder(paths);
+  FileTree tree = TreeWalker(base).walk(paths);
+  tree.title = paths.size() == 1 ? paths.front().filename() : base.filename();
+  return tree;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,106 @@
+#include "rlinsight/io/input_stream.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "inflater.h"
+#include "rlinsight/base/error.h"
+
+namespace rlinsight {
+
+class InputStream::State {
+ public:
+  explicit State(const std::filesystem::path& path) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (file_ < 0) throw Error("it cannot be opened: " + std::generic_category().message(errno));
+    std::array<char, 2> magic{};
+    if (::pread(file_, magic.data(), magic.size(), 0) == 2 && magic == std::array{'\x1F', '\x8B'}) {
+      inflater_ = std::make_unique<Inflater>();
+      compressed_.resize(kCompressedChunk);
+    }
+  }
+  ~State() { ::close(file_); }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  std::size_t read(std::span<char> out) { return inflater_ ? inflate_into(out) : read_file(out); }
+  [[nodiscard]] StreamDamage damage() const { return damage_; }
+
+ private:
+  static constexpr std::size_t kCompressedChunk = std::size_t{64} << 10U;
+
+  std::size_t read_file(std::span<char> out) {
+    std::size_t filled = 0;
+    while (filled < out.size() && damage_ == StreamDamage::None) {
+      const ssize_t got = ::read(file_, out.data() + filled, out.size() - filled);
+      if (got == 0) break;
+      if (got > 0) {
+        filled += static_cast<std::size_t>(got);
+      } else if (errno != EINTR) {
+        damage_ = StreamDamage::Corrupt;
+      }
+    }
+    return filled;
+  }
+
+  std::size_t inflate_into(std::span<char> out) {
+    std::span<char> room = out;
+    while (!room.empty() && !ended_) {
+      if (pending_.empty()) pending_ = std::span(compressed_).first(read_file(compressed_));
+      if (between_members_ && !start_next_member()) break;
+      const bool had_input = !pending_.empty();
+      const Inflater::Status status = inflater_->run(pending_, room);
+      between_members_ = status == Inflater::Status::MemberEnded;
+      if (status == Inflater::Status::Corrupt) {
+        end_with(StreamDamage::Corrupt);
+      } else if (status == Inflater::Status::More && !had_input && !room.empty()) {
+        end_with(StreamDamage::Cut);
+      }
+    }
+    return out.size() - room.size();
+  }
+
+  // Like gzip itself, ignores padding after the last member.
+  bool start_next_member() {
+    ended_ = pending_.empty() || pending_.front() != '\x1F';
+    if (!ended_) inflater_->start_member();
+    return !ended_;
+  }
+
+  void end_with(StreamDamage damage) {
+    ended_ = true;
+    damage_ = std::max(damage_, damage);
+  }
+
+  int file_;
+  std::unique_ptr<Inflater> inflater_;
+  std::string compressed_;
+  std::span<char> pending_;
+  bool between_members_ = false;
+  bool ended_ = false;
+  StreamDamage damage_ = StreamDamage::None;
+};
+
+InputStream::InputStream(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
+InputStream::~InputStream() = default;
+std::size_t InputStream::read(char* out, std::size_t capacity) { return state_->read({out, capacity}); }
+StreamDamage InputStream::damage() const { return state_->damage(); }
+
+std::string read_head(const std::filesystem::path& path, std::size_t limit) {
+  InputStream stream(path);
+  std::string head;
+  // Growing in steps keeps a generous limit cheap for the many files that are small.
+  for (std::size_t filled = 0; filled == head.size() && filled < limit;) {
+    const std::size_t wanted = std::min(limit, std::max<std::size_t>(16 << 10, 4 * filled));
+    head.resize(wanted);
+    filled += stream.read(head.data() + filled, wanted - filled);
+    if (filled < wanted) return head.substr(0, filled);
+  }
+  return head;
+}
+
+}  // namespace rlinsight

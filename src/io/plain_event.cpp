@@ -1,0 +1,189 @@
+#include "plain_event.h"
+
+#include <array>
+
+#include "byte_vector.h"
+
+// Every function here takes a position and returns the one after what it read, or null to give up.
+// The zero byte that ends the text matches nothing, so each of them gives up there.
+namespace rlinsight {
+namespace {
+
+using simd::bits_of;
+using simd::Bytes;
+using simd::load;
+
+inline const char* skip_blanks(const char* at) {
+  while (static_cast<unsigned char>(*at - 1) < ' ') ++at;
+  return at;
+}
+
+inline const char* skip_string(const char* at) {
+  for (++at;;) {
+    const auto bytes = load<Bytes>(at);
+    const std::uint32_t stops = bits_of((bytes == '"') | (bytes == '\\') | (bytes == 0));
+    if (stops == 0) {
+      at += 16;
+      continue;
+    }
+    at += std::countr_zero(stops);
+    if (*at == '"') return at + 1;
+    if (*at == 0 || at[1] == 0) return nullptr;
+    at += 2;
+  }
+}
+
+// How many of the eight characters in `word` are digits, from the first.
+inline unsigned leading_digits(std::uint64_t word) {
+  const std::uint64_t values = word ^ 0x3030303030303030U;
+  const std::uint64_t others = (values | (values + 0x7676767676767676U)) & 0x8080808080808080U;
+  return static_cast<unsigned>(std::countr_zero(others)) / 8;
+}
+
+// The value of the first `count` (1 to 8) digits of `word`, by adding neighbours in three rounds.
+inline std::uint64_t digits_value(std::uint64_t word, unsigned count) {
+  word = (word << (64 - 8 * count) & 0x0F0F0F0F0F0F0F0FU) * 2561 >> 8U;
+  word = (word & 0x00FF00FF00FF00FFU) * 6553601 >> 16U;
+  return (word & 0x0000FFFF0000FFFFU) * 42949672960001U >> 32U;
+}
+
+inline const char* skip_digits(const char* at) {
+  for (unsigned count = 8; count == 8; at += count) count = leading_digits(load<std::uint64_t>(at));
+  return at;
+}
+
+inline const char* read_fraction(const char* at, std::uint64_t& nanos) {
+  const auto word = load<std::uint64_t>(at);
+  const unsigned count = leading_digits(word);
+  if (count == 0) return nullptr;
+  static constexpr std::array<std::uint64_t, 4> kScale{0, 100, 10, 1};
+  const unsigned used = std::min(count, 3U);
+  nanos += digits_value(word, used) * kScale[used];
+  if (count <= 3) return at + count;
+  nanos += at[3] >= '5' ? 1 : 0;
+  return skip_digits(at + 3);
+}
+
+// Up to 16 digits of microseconds and a fraction, quoted or not.
+inline const char* read_time(const char* at, std::optional<Nanos>& time) {
+  const bool quoted = *at == '"';
+  at += quoted ? 1 : 0;
+  auto word = load<std::uint64_t>(at);
+  unsigned count = leading_digits(word);
+  if (count == 0) return nullptr;
+  std::uint64_t micros = digits_value(word, count);
+  at += count;
+  if (count == 8) {
+    static constexpr std::array<std::uint64_t, 9> kPowers{1,      10,      100,      1000,     10000,
+                                                          100000, 1000000, 10000000, 100000000};
+    word = load<std::uint64_t>(at);
+    count = leading_digits(word);
+    if (count > 0) micros = micros * kPowers[count] + digits_value(word, count);
+    at += count;
+  }
+  std::uint64_t nanos = micros * 1000;
+  if (*at == '.') at = read_fraction(at + 1, nanos);
+  if (at == nullptr || nanos > kLatestTime || (quoted && *at++ != '"')) return nullptr;
+  time = static_cast<Nanos>(nanos);
+  return at;
+}
+
+// A string or an integer.
+inline const char* read_text(const char* at, std::string_view& text) {
+  if (*at == '"') {
+    const char* const end = skip_string(at);
+    if (end != nullptr) text = {at + 1, end - 1};
+    return end;
+  }
+  const char* const end = skip_digits(at + (*at == '-' ? 1 : 0));
+  text = {at, end};
+  return end == at ? nullptr : end;
+}
+
+// Bit i of the result is set when bits 0..i of the input hold an odd number of ones.
+inline std::uint32_t running_parity(std::uint32_t bits) {
+  for (const unsigned shift : {1U, 2U, 4U, 8U, 16U}) bits ^= bits << shift;
+  return bits;
+}
+
+// Finds the closing brace of a flat object without reading its members. Outside strings, such an object has
+// only numbers and punctuation, so the first letter or brace there must be its end. An unescaped quote
+// turns the strings inside out and exposes their letters, which makes this give up.
+inline const char* read_flat_object(const char* const start, std::string_view& object) {
+  if (*start != '{') return nullptr;
+  std::uint32_t in_string = 0;
+  for (const char* at = start + 1;; at += 32) {
+    std::uint32_t quotes = 0;
+    std::uint32_t stops_outside = 0;
+    std::uint32_t stops_anywhere = 0;
+    for (const unsigned half : {0U, 16U}) {
+      const auto bytes = load<Bytes>(at + half);
+      const auto previous = load<Bytes>(at + half - 1);
+      const Bytes missing_value = (bytes == ',') & (previous == ' ');
+      quotes |= bits_of(bytes == '"') << half;
+      stops_outside |= bits_of(((bytes >= 'A') & (bytes != '[') & (bytes != ']')) | missing_value) << half;
+      stops_anywhere |= bits_of(((bytes == '"') & (previous == '\\')) | (bytes == 0)) << half;
+    }
+    in_string = running_parity(quotes) ^ (0 - (in_string >> 31U));
+    const std::uint32_t stops = (stops_outside & ~in_string) | stops_anywhere;
+    if (stops == 0) continue;
+
+    const char* const brace = at + std::countr_zero(stops);
+    if (*brace != '}') return nullptr;
+    const char* last = brace - 1;
+    while (static_cast<unsigned char>(*last) <= ' ') --last;
+    object = {start, brace + 1};
+    return *last == ',' || *last == ':' ? nullptr : brace + 1;
+  }
+}
+
+// Passes `key`, which includes its closing quote and colon, if the eight characters in `word` start with it.
+template <std::size_t Size>
+inline bool take_key(const char*& at, std::uint64_t word, const char (&key)[Size]) {  // NOLINT(*-c-arrays)
+  constexpr std::size_t kLength = Size - 1;
+  std::uint64_t wanted = 0;
+  std::memcpy(&wanted, key, kLength);
+  if ((word & ~std::uint64_t{0} >> (64 - 8 * kLength)) != wanted) return false;
+  at += 1 + kLength;
+  at += *at == ' ' ? 1 : 0;
+  return true;
+}
+
+inline const char* read_field(const char* at, TraceEvent& event) {
+  const auto word = load<std::uint64_t>(at + 1);
+  std::string_view text;
+  if (take_key(at, word, "ph\":")) {
+    event.phase = at[1];
+    return at[0] == '"' && at[1] >= 'A' && at[1] != '\\' && at[2] == '"' ? at + 3 : nullptr;
+  }
+  if (take_key(at, word, "cat\":")) return read_text(at, event.category);
+  if (take_key(at, word, "name\":")) return read_text(at, event.name);
+  if (take_key(at, word, "pid\":")) return read_text(at, event.pid);
+  if (take_key(at, word, "tid\":")) return read_text(at, event.tid);
+  if (take_key(at, word, "ts\":")) return read_time(at, event.start);
+  if (take_key(at, word, "dur\":")) return read_time(at, event.duration);
+  if (take_key(at, word, "args\":")) return read_flat_object(at, event.args);
+  at = skip_string(at);
+  return at != nullptr && *at == ':' ? read_text(skip_blanks(at + 1), text) : nullptr;
+}
+
+}  // namespace
+
+const char* scan_plain_event(const char* at, TraceEvent& event) {
+  at = skip_blanks(at);
+  if (*at != ',') return nullptr;
+  at = skip_blanks(at + 1);
+  if (*at != '{') return nullptr;
+  event = {};
+  for (bool more = true; more; more = *at == ',') {
+    at = skip_blanks(at + 1);
+    if (*at != '"') return nullptr;
+    at = read_field(at, event);
+    if (at == nullptr) return nullptr;
+    if (*at != ',') at = skip_blanks(at);
+  }
+  // A brace inside a badly quoted name is not followed by the next event.
+  return *at == '}' && *skip_blanks(at + 1) == ',' && event.phase != 0 && !event.pid.empty() ? at + 1 : nullptr;
+}
+
+}  // namespace rlinsight

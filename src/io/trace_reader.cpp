@@ -1,0 +1,237 @@
+#include "rlinsight/io/trace_reader.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "plain_event.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+void set_event_field(TraceEvent& event, std::string_view key, const JsonValue& value) {
+  if (key == "ph") event.phase = value.raw.size() == 1 ? value.raw.front() : '\0';
+  if (key == "cat") event.category = value.raw;
+  if (key == "name") event.name = value.raw;
+  if (key == "pid") event.pid = value.raw;
+  if (key == "tid") event.tid = value.raw;
+  if (key == "ts") event.start = parse_microseconds(value.raw);
+  if (key == "dur") event.duration = parse_microseconds(value.raw);
+  if (key == "args") event.args = value.raw;
+}
+
+bool at_event(JsonScanner& scanner) {
+  const auto key = scanner.take('{') ? scanner.key() : std::nullopt;
+  return key && is_event_key(*key);
+}
+
+bool at_vital_member(JsonScanner& scanner) {
+  const auto key = scanner.key();
+  return key == "traceEvents" || key == "baseTimeNanoseconds" || key == "distributedInfo";
+}
+
+constexpr std::array<std::string_view, kJsonRepairKinds> kRepairNames{
+    "unescaped quotes",      "bare words such as N/A",         "missing values", "stray or missing commas",
+    "unescaped backslashes", "control bytes or invalid UTF-8", "a broken value outside the events"};
+
+}  // namespace
+
+TraceReader::TraceReader(const std::filesystem::path& path, HeaderVisitor visit_header, std::size_t window_size)
+    : window_(path, window_size), visit_header_(std::move(visit_header)) {}
+
+bool TraceReader::next(TraceEvent& event) {
+  if (phase_ == Phase::Events) {
+    if (const char* const end = scan_plain_event(window_.text().data(), event)) {
+      window_.consume_until(end);
+      return true;
+    }
+  }
+  while (phase_ != Phase::Done) {
+    if (phase_ == Phase::Start) {
+      read_start();
+    } else if (phase_ == Phase::Members) {
+      read_member();
+    } else if (read_event(event)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void TraceReader::count(JsonRepairs repairs) {
+  for (std::size_t kind = 0; repairs.any() && kind < kJsonRepairKinds; ++kind) {
+    repairs_[kind] += repairs.has(static_cast<JsonRepair>(kind)) ? 1 : 0;
+  }
+}
+
+// Repeats `attempt` with more text until its answer does not depend on where the window ends.
+// Consumes the text only on success.
+template <typename Attempt>
+bool TraceReader::scan(const Attempt& attempt) {
+  for (bool final_text = false;;) {
+    last_scan_ = JsonScanner(window_.text());
+    const bool read = attempt(last_scan_);
+    if (last_scan_.touched_end() && !final_text) {
+      final_text = !window_.extend();
+      continue;
+    }
+    if (!read || window_.over_limit()) return false;
+    window_.consume_until(last_scan_.position());
+    count(last_scan_.repairs());
+    return true;
+  }
+}
+
+// Moves to the next `first` character at which `matches` holds.
+template <typename Matches>
+bool TraceReader::skip_to(char first, const Matches& matches) {
+  for (std::size_t passed = 0; passed < kMaxRecordBytes && !window_.over_limit();) {
+    const std::string_view text = window_.text();
+    const std::size_t at = std::min(text.find(first), text.size());
+    window_.consume_until(text.data() + at);
+    passed += at + 1;
+    if (at == text.size()) {
+      if (window_.extend()) continue;
+      return false;
+    }
+    bool found = false;
+    scan([&](JsonScanner& scanner) {
+      found = matches(scanner);
+      return false;
+    });
+    if (found) return true;
+    window_.consume_until(window_.text().data() + 1);
+  }
+  return false;
+}
+
+void TraceReader::read_start() {
+  bare_array_ = scan([](JsonScanner& scanner) { return scanner.take('['); });
+  saw_events_ = bare_array_;
+  phase_ = bare_array_ ? Phase::FirstEvent : Phase::Members;
+  if (!bare_array_ && !scan([](JsonScanner& scanner) { return scanner.take('{'); })) finish(TraceEnding::NoEvents);
+}
+
+void TraceReader::read_member() {
+  std::optional<std::string_view> key;
+  std::optional<JsonValue> value;
+  const bool read = scan([&](JsonScanner& scanner) {
+    key = std::nullopt;
+    value = std::nullopt;
+    if (!scanner.next_member(first_member_, '}')) return scanner.take('}');
+    key = scanner.key();
+    if (key == "traceEvents" && scanner.take('[')) return true;
+    if (key) value = scanner.value(JsonScanner::Place::Object);
+    return value.has_value();
+  });
+  first_member_ = false;
+
+  if (read && value) {
+    visit_header_(key.value_or(""), *value);
+  } else if (read && key) {
+    saw_events_ = true;
+    phase_ = Phase::FirstEvent;
+  } else if (read && saw_events_ && !scan([](JsonScanner& scanner) { return scanner.peek() != 0; })) {
+    finish(TraceEnding::Complete);
+  } else {
+    // A broken value, or a brace that closed the object too early. Look for what matters beyond it.
+    const bool closes = !last_scan_.touched_end() || trimmed(window_.text()).ends_with('}');
+    const std::size_t key_start = read ? 0 : window_.text().find('"') + 1;
+    window_.consume_until(window_.text().data() + key_start);
+    first_member_ = true;
+    const bool found = skip_to('"', at_vital_member);
+    if (found || closes) ++repairs_[static_cast<std::size_t>(JsonRepair::Header)];
+    if (found) return;
+    if (saw_events_) return finish(closes ? TraceEnding::Complete : TraceEnding::CutAfterEvents);
+    finish(closes ? TraceEnding::NoEvents : TraceEnding::Cut);
+  }
+}
+
+bool TraceReader::read_event(TraceEvent& event) {
+  enum class Found : std::uint8_t { Event, Bracket, EndOfFile } found{};
+  const bool read = scan([&](JsonScanner& scanner) {
+    event = {};
+    if (!scanner.next_member(phase_ == Phase::FirstEvent, ']')) {
+      found = scanner.take(']') ? Found::Bracket : Found::EndOfFile;
+      return found == Found::Bracket || scanner.touched_end();
+    }
+    found = Found::Event;
+    return scanner.members([&](std::string_view key, const JsonValue& value) { set_event_field(event, key, value); },
+                           JsonScanner::Place::Event);
+  });
+  phase_ = Phase::Events;
+
+  if (!read) {
+    skip_bad_event();
+  } else if (found == Found::EndOfFile) {
+    finish(bare_array_ ? TraceEnding::Unclosed : TraceEnding::Cut);
+  } else if (found == Found::Bracket && !bare_array_) {
+    phase_ = Phase::Members;
+  } else if (found == Found::Bracket) {
+    text_after_end_ = scan([](JsonScanner& scanner) { return scanner.peek() != 0; });
+    finish(TraceEnding::Complete);
+  }
+  return read && found == Found::Event;
+}
+
+void TraceReader::skip_bad_event() {
+  if (window_.over_limit()) return finish(TraceEnding::OverLimit);
+  const std::uint64_t offset = window_.offset();
+  const bool too_deep = last_scan_.too_deep();
+  const bool reached_end = last_scan_.touched_end();
+  // Going on from where reading failed, not from the event's start, keeps repeated faults linear in time.
+  window_.consume_until(last_scan_.position());
+  const bool more = skip_to('{', at_event);
+  if (more || !reached_end) {
+    if (bad_events_ + deep_events_ == 0) first_bad_offset_ = offset;
+    ++(too_deep ? deep_events_ : bad_events_);
+  }
+  phase_ = Phase::FirstEvent;
+  if (!more) finish(TraceEnding::Cut);
+}
+
+void TraceReader::finish(TraceEnding ending) {
+  phase_ = Phase::Done;
+  end_offset_ = window_.offset();
+  ending_ = window_.over_limit() ? TraceEnding::OverLimit : ending;
+  if (window_.damage() == StreamDamage::None) return;
+  if (ending_ == TraceEnding::Unclosed || ending_ == TraceEnding::NoEvents) ending_ = TraceEnding::Cut;
+  if (ending_ == TraceEnding::Complete) ending_ = TraceEnding::CutAfterEvents;
+}
+
+Diagnostics TraceReader::diagnostics(std::string_view file) const {
+  Diagnostics found;
+  const auto add = [&](const Problem& problem, const std::string& cause, std::uint64_t count = 1) {
+    if (count > 0) found.push_back(diagnose(problem, file, cause, count));
+  };
+  for (std::size_t kind = 0; kind < kJsonRepairKinds; ++kind) {
+    add(problems::kRepairedJson, fmt::format("invalid JSON was repaired: {}", kRepairNames[kind]), repairs_[kind]);
+  }
+  add(problems::kBadRecord,
+      fmt::format("the events cannot be read in {}, first near byte {}", counted(bad_events_, "place"),
+                  first_bad_offset_),
+      bad_events_);
+  add(problems::kOverLimit,
+      fmt::format("left out {} nested more than {} deep", counted(deep_events_, "event"), kMaxJsonDepth), deep_events_);
+  if (text_after_end_) add(problems::kBadRecord, fmt::format("text follows the trace's end, at byte {}", end_offset_));
+
+  if (ending_ == TraceEnding::OverLimit) {
+    add(problems::kOverLimit, fmt::format("reading stopped at byte {}, where one value is longer than {} MiB",
+                                          end_offset_, kMaxRecordBytes >> 20U));
+  } else if (window_.damage() == StreamDamage::Corrupt) {
+    add(problems::kCorruptFile, fmt::format("the data is corrupt; {} bytes could be read", end_offset_));
+  } else if (ending_ == TraceEnding::Cut) {
+    add(problems::kCutFile, fmt::format("the trace is cut off after {} bytes of JSON", end_offset_));
+  } else if (ending_ == TraceEnding::NoEvents) {
+    add(problems::kForeignFile, "it is not a trace: it has no list of events");
+  } else if (ending_ == TraceEnding::Unclosed) {
+    add(problems::kUnclosedFile, "the list of events has no closing bracket");
+  } else if (ending_ == TraceEnding::CutAfterEvents) {
+    add(problems::kUnclosedFile, "the file is cut off after its last event");
+  }
+  return found;
+}
+
+}  // namespace rlinsight
