@@ -152,19 +152,36 @@ class TreeBuilder : public YAML::EventHandler {
   int last_line_ = 1;
 };
 
-// yaml-cpp takes these for part of a key or reports them far from their cause.
-void check_indentation(std::string_view text, std::string_view file) {
+// yaml-cpp takes these invisible mistakes for part of a key, or reports them far from their cause.
+std::string_view wrong_blank_in(std::string_view line) {
+  const std::string_view content = trimmed(line);
+  if (content.empty() || content.starts_with('#')) return {};
+  if (line[line.find_first_not_of(' ')] == '\t') return "the line is indented with a tab";
+  if (content.starts_with("\u00A0")) return "the line is indented with a no-break space";
+  const std::string_view key = content.substr(0, content.find_first_of(" '\""));
+  return contains(key, ":\u00A0") || contains(key, "\u00A0:") ? "a no-break space stands at the colon" : "";
+}
+
+void check_blanks(const std::vector<std::string_view>& lines, std::string_view file) {
   int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : lines) {
     ++number;
-    const std::string_view content = trimmed(line);
-    if (content.empty() || content.starts_with('#')) continue;
-    const bool has_tab = line[line.find_first_not_of(' ')] == '\t';
-    if (!has_tab && !content.starts_with("\u00A0")) continue;
-    refuse(place_of({.line = number}, file),
-           fmt::format("the line is indented with {}. YAML allows only plain spaces there.",
-                       has_tab ? "a tab" : "a no-break space"));
+    if (const std::string_view mistake = wrong_blank_in(line); !mistake.empty()) {
+      refuse(place_of({.line = number}, file), fmt::format("{}. Use plain spaces there.", mistake));
+    }
   }
+}
+
+[[noreturn]] void refuse_syntax(const YAML::Exception& error, const std::vector<std::string_view>& lines,
+                                std::string_view file) {
+  const std::size_t index = std::min(static_cast<std::size_t>(error.mark.line), lines.size() - 1);
+  const bool bad_escape =
+      error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX;
+  refuse(place_of({.line = static_cast<int>(index) + 1}, file),
+         fmt::format("this is not valid YAML ({}): {}. {}", printable(error.msg),
+                     in_quotes(trimmed(lines[index])),
+                     bad_escape ? "Between double quotes, write each backslash twice."
+                                : "Check the indentation, colons, quotes and brackets up to here."));
 }
 
 YamlNode only_document(const std::string& text, TreeBuilder& builder, std::string_view file) {
@@ -191,7 +208,8 @@ YamlNode only_document(const std::string& text, TreeBuilder& builder, std::strin
 }  // namespace
 
 YamlNode parse_yaml(const std::string& text, std::string_view file) {
-  check_indentation(text, file);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  check_blanks(lines, file);
   TreeBuilder builder(file);
   YamlNode document;
   try {
@@ -201,13 +219,7 @@ YamlNode parse_yaml(const std::string& text, std::string_view file) {
       refuse(place_of({.line = builder.last_line()}, file),
              "a quote that opens here or below is never closed. Close it.");
     }
-    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE)) {
-      refuse(place_of({.line = error.mark.line + 1}, file),
-             "a backslash between double quotes starts an escape. Double it, or use single quotes.");
-    }
-    refuse(place_of({.line = error.mark.line + 1}, file),
-           fmt::format("this is not valid YAML ({}). Check the indentation, quotes and brackets up to here.",
-                       printable(error.msg)));
+    refuse_syntax(error, lines, file);
   }
   if (document.shape != Shape::Map && document.shape != Shape::Null) {
     refuse(place_of(document, file), "expected lines of the form key: value, with a blank after the colon.");

@@ -135,6 +135,8 @@ TEST_F(YamlFile, RefusalsNameTheLine) {
       {"input:\n\u00A0\u00A0path: a\n", ":2: the line is indented with a no-break space"},
       {"input:\n  path: 'a\noutput:\n  path: b\n", ":2: a quote"},
       {"input:\n  path: caf\xE9\n", ":2: 'caf\uFFFD' is not UTF-8"},
+      {"input:\n  path:\u00A0here\n", ":2: a no-break space stands at the colon"},
+      {"```yaml\ninput:\n```\n", ":1: this is not valid YAML (unknown token): '```yaml'"},
       {"input: a\n", ":1: 'input' is a section"},
       {"input.path=a\n", ":1: expected lines of the form key: value"},
       {"config_path: other.yaml\n", ":1: config_path: one file cannot load another"},
@@ -144,6 +146,11 @@ TEST_F(YamlFile, RefusalsNameTheLine) {
   };
   for (const auto& [text, message] : cases)
     EXPECT_THAT(refusal({file(text)}), HasSubstr("run.yaml" + message));
+}
+
+TEST_F(YamlFile, ExplainsABackslashInDoubleQuotes) {
+  EXPECT_THAT(refusal({file(R"(input.path: "C:\Users\ada")")}), HasSubstr("write each backslash twice"));
+  EXPECT_THAT(refusal({file(R"(input.path: "D:\data")")}), HasSubstr("write each backslash twice"));
 }
 
 TEST_F(YamlFile, RefusesWhatIsNoConfiguration) {
