@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing and builds build/rlinsight in Release.
+# Installs what is missing and builds build/rlinsight in Release. RLINSIGHT_BUILD names another folder.
 # Usage: bash cmake/build.sh [CMake options]
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+root=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${RLINSIGHT_BUILD:-$root/build}
 
-bash cmake/install_dependencies.sh build
-bash cmake/configure.sh build "$@"
-cmake --build build --parallel "$(bash cmake/jobs.sh)"
+bash "$root/cmake/install_dependencies.sh" build
+bash "$root/cmake/configure.sh" "$build" "$@"
+cmake --build "$build" --parallel "$(bash "$root/cmake/jobs.sh")"

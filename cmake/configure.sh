@@ -2,7 +2,7 @@
 # Configures FOLDER as a Release build with one translation unit per module.
 # Usage: bash cmake/configure.sh FOLDER [CMake options]
 set -euo pipefail
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 folder=${1:?Give the build folder.}
 shift
 

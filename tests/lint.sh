@@ -2,7 +2,7 @@
 # Checks all code; every warning is an error.
 # Usage: bash tests/lint.sh [format] [tidy] [web] [shell]    (all four by default)
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Prints the project's files that match the given tests of find.
 project_files() {

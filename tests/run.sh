@@ -2,7 +2,8 @@
 # Installs what is missing, builds, and runs every test. One failing suite does not hide the others.
 # Usage: bash tests/run.sh [CMake options]
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+if [[ -n ${RLINSIGHT_BUILD:-} ]]; then RLINSIGHT_BUILD=$(realpath -m -- "$RLINSIGHT_BUILD"); fi
+CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 bash cmake/install_dependencies.sh test
 bash cmake/build.sh -DRLINSIGHT_TESTS=ON "$@"
@@ -10,8 +11,8 @@ bash cmake/build.sh -DRLINSIGHT_TESTS=ON "$@"
 failed=()
 
 echo "== Unit tests"
-ctest --test-dir build --parallel "$(bash cmake/jobs.sh)" --output-on-failure --no-tests=error --timeout 120 ||
-  failed+=(unit)
+ctest --test-dir "${RLINSIGHT_BUILD:-build}" --parallel "$(bash cmake/jobs.sh)" \
+  --output-on-failure --no-tests=error --timeout 120 || failed+=(unit)
 
 echo "== Command-line tests"
 # The files are listed because Node.js versions disagree on what a folder argument means.
