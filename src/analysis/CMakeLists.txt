@@ -1,0 +1,1 @@
+rlinsight_module(analysis USES model)

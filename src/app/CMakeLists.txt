@@ -1,0 +1,7 @@
+rlinsight_module(app USES config parsers analysis visualizers LINKS CLI11::CLI11)
+target_compile_definitions(rlinsight_app PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
+
+add_executable(rlinsight main.cpp)
+rlinsight_target_defaults(rlinsight)
+target_link_libraries(rlinsight PRIVATE rlinsight_app)
+install(TARGETS rlinsight)

@@ -68,7 +68,15 @@ void prepare_folder(const std::filesystem::path& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) cannot_write(folder, failure.value());
-  if (::access(folder.c_str(), W_OK | X_OK) != 0) cannot_write(folder, errno);
+}
+
+void check_writable(const std::filesystem::path& folder) {
+  std::filesystem::path existing = std::filesystem::absolute(folder);
+  std::error_code unknown;
+  while (!std::filesystem::exists(existing, unknown) && existing.has_relative_path())
+    existing = existing.parent_path();
+  if (!std::filesystem::is_directory(existing, unknown)) cannot_write(folder, ENOTDIR);
+  if (::access(existing.c_str(), W_OK | X_OK) != 0) cannot_write(folder, errno);
 }
 
 }  // namespace rlinsight

@@ -1,0 +1,1 @@
+rlinsight_module(parsers USES model io)

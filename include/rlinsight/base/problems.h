@@ -8,18 +8,22 @@ namespace rlinsight::problems {
 // Losses: something that was recorded is missing from the report.
 inline constexpr Problem kUnreadable{"unreadable", Severity::Loss,
                                      "Check its permissions, or copy it again from where it was written."};
-inline constexpr Problem kEmptyFile{"empty_file", Severity::Loss,
-                                    "The job may have stopped before it was written; copy or record it again."};
+inline constexpr Problem kEmptyFile{
+    "empty_file", Severity::Loss, "The job may have stopped before it was written; copy or record it again."};
 inline constexpr Problem kForeignFile{"foreign_file", Severity::Loss,
                                       "Copy it again, or move it out of the input folder."};
-inline constexpr Problem kCutFile{"cut_file", Severity::Loss,
-                                  "What came before the cut is kept. Copy it again, or let the job finish writing."};
+inline constexpr Problem kCutFile{
+    "cut_file", Severity::Loss,
+    "What came before the cut is kept. Copy it again, or let the job finish writing."};
 inline constexpr Problem kCorruptFile{"corrupt_file", Severity::Loss,
                                       "What could be read is kept, but may be wrong. Copy it again."};
 inline constexpr Problem kBadRecord{"bad_record", Severity::Loss,
                                     "The rest of the file is kept. Copy or export it again."};
-inline constexpr Problem kOverLimit{"over_limit", Severity::Loss,
-                                    "No profiler writes this, so the file is probably damaged; export it again."};
+inline constexpr Problem kOverLimit{
+    "over_limit", Severity::Loss,
+    "No profiler writes this, so the file is probably damaged; export it again."};
+inline constexpr Problem kOutOfMemory{"out_of_memory", Severity::Loss,
+                                      "Lower pipeline.jobs, or use a larger machine."};
 inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};
 
 // Warnings: repairs that lost nothing, and doubts.
@@ -42,13 +46,15 @@ inline constexpr Problem kDuplicateCapture{"duplicate_capture", Severity::Note, 
 inline constexpr Problem kFrontEndSkipped{"front_end_skipped", Severity::Note, ""};
 inline constexpr Problem kOtherFormat{"other_format", Severity::Note,
                                       "Set timeline.parser.type=auto to read every format."};
-inline constexpr Problem kBootClock{"boot_clock", Severity::Note,
-                                    "Only captures from one host line up. An SQLite export has the wall clock."};
+inline constexpr Problem kBootClock{
+    "boot_clock", Severity::Note,
+    "Only captures from one host line up. An SQLite export has the wall clock."};
 inline constexpr Problem kDerivedOverlap{"derived_overlap", Severity::Note, ""};
 inline constexpr Problem kNoDeviceActivity{
     "no_device_activity", Severity::Note,
     "Idle time is unknown there. Record GPU or NPU activity, with no other profiler attached, to see it."};
-inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note, "The report says nothing about the others."};
+inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note,
+                                    "The report says nothing about the others."};
 inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
                                        "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
                                        "fewer ranks, to see every event."};

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "rlinsight/base/varint.h"
 
 namespace rlinsight {
 
@@ -10,11 +11,5 @@ namespace rlinsight {
 std::string zlib_compress(std::string_view bytes, int level);
 
 std::string base64(std::string_view bytes);
-
-// LEB128: seven bits per byte, lowest first.
-inline void append_varint(std::string& out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) out.push_back(static_cast<char>(value | 0x80U));
-  out.push_back(static_cast<char>(value));
-}
 
 }  // namespace rlinsight

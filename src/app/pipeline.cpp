@@ -1,0 +1,130 @@
+#include "pipeline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "rlinsight/base/log.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/output_file.h"
+#include "rlinsight/visualizers/summary.h"
+#include "views.h"
+
+namespace rlinsight {
+namespace {
+
+// A fault that every rank shares gets a few lines, not thousands.
+void log_diagnostics(const Diagnostics& diagnostics) {
+  constexpr std::size_t kLinesPerCode = 5;
+  std::map<std::string, std::size_t> lines;
+  for (const Diagnostic& one : diagnostics) {
+    if (++lines[one.code] > kLinesPerCode * (one.severity == Severity::Loss ? 10 : 1)) continue;
+    const std::string line = one.file.empty() ? one.message : one.file + ": " + one.message;
+    if (one.severity == Severity::Loss) log::error(line);
+    if (one.severity == Severity::Warning) log::warning(line);
+    if (one.severity == Severity::Note) log::info(line);
+  }
+  for (const Diagnostic& one : diagnostics) {
+    const std::size_t shown = kLinesPerCode * (one.severity == Severity::Loss ? 10 : 1);
+    const std::size_t total = std::exchange(lines[one.code], 0);
+    if (total > shown)
+      log::info(fmt::format("{} more of the kind {} are in summary.json", total - shown, one.code));
+  }
+}
+
+// Returns the views that have something to show. Throws if there is none, or if one that was asked for has
+// not.
+std::vector<const View*> analyse_views(const Config& config, const FileTree& files, unsigned jobs,
+                                       Report& report) {
+  const auto& named = config.named_views();
+  std::vector<const View*> shown;
+  std::vector<NothingToShow> empty;
+  report.diagnostics = files.diagnostics;
+  for (const View& view : all_views()) {
+    if (!named.empty() && !named.contains(std::string(view.name))) continue;
+    if (auto nothing = view.analyse({config, files, jobs, !named.empty()}, report)) {
+      empty.push_back(std::move(*nothing));
+    } else {
+      shown.push_back(&view);
+    }
+  }
+  std::ranges::stable_sort(report.diagnostics, [](const Diagnostic& left, const Diagnostic& right) {
+    return std::tie(right.severity, left.file) < std::tie(left.severity, right.file);
+  });
+  log_diagnostics(report.diagnostics);
+  if (!shown.empty() && (named.empty() || empty.empty())) return shown;
+
+  const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);
+  std::string reasons;
+  for (const NothingToShow& nothing : empty) {
+    if (nothing.found_files || !some_found_files)
+      reasons += (reasons.empty() ? "" : " Also, ") + nothing.reason;
+  }
+  throw Error(fmt::format("nothing to show for {}: {}", joined(config.list("input.path"), ", "), reasons));
+}
+
+std::vector<Output> collect_outputs(const Config& config, const std::vector<const View*>& views,
+                                    const Report& report) {
+  std::vector<Output> outputs;
+  for (const View* view : views)
+    std::ranges::move(view->outputs(config, report), std::back_inserter(outputs));
+  outputs.push_back({"summary.md", "The report as text.", [&report] { return summary_markdown(report); }});
+  outputs.push_back({"summary.json", "Every figure, for scripts and as a baseline.",
+                     [&report] { return summary_json(report); }});
+  if (!config.named_views().empty()) return outputs;
+
+  std::vector<PageLink> links;
+  for (const Output& output : outputs) {
+    if (!output.description.empty()) links.push_back({output.file, output.description});
+  }
+  outputs.push_back({"index.html", "", [&report, links] { return index_html(report, links); }});
+  return outputs;
+}
+
+void write_outputs(const std::filesystem::path& folder, const std::vector<Output>& outputs, unsigned jobs) {
+  // A few at a time, so that a view with a page per rank does not hold them all in memory.
+  const std::size_t batch_size = 2 * std::size_t{jobs};
+  for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
+    std::vector<std::string> contents(std::min(batch_size, outputs.size() - first));
+    parallel_for(contents.size(), jobs,
+                 [&](std::size_t index) { contents[index] = outputs[first + index].bytes(); });
+    for (std::size_t index = 0; index < contents.size(); ++index) {
+      write_file(folder / outputs[first + index].file, contents[index]);
+    }
+  }
+}
+
+}  // namespace
+
+ExitCode run_pipeline(const Config& config) {
+  if (config.list("input.path").empty()) {
+    throw Error(
+        "input.path is missing. Give the folder with the profiles, as in: rlinsight "
+        "input.path=outputs/profile",
+        ExitCode::Usage);
+  }
+  const unsigned jobs =
+      config.has("pipeline.jobs") ? static_cast<unsigned>(config.integer("pipeline.jobs")) : usable_cores();
+  const FileTree files = list_files(config.list("input.path"));
+  const std::filesystem::path folder = config.text("output.path");
+  // Before the long part, so that a wrong path costs no time.
+  check_writable(folder);
+
+  Report report;
+  const std::vector<const View*> views = analyse_views(config, files, jobs, report);
+  const std::vector<Output> outputs = collect_outputs(config, views, report);
+  prepare_folder(folder);
+  write_outputs(folder, outputs, jobs);
+  std::cout << summary_for_terminal(report)
+            << "\nReport: " << printable((folder / outputs.front().file).native()) << '\n';
+
+  const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");
+  return lost ? ExitCode::InputLost : ExitCode::Done;
+}
+
+}  // namespace rlinsight

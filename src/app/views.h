@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rlinsight/config/config.h"
+#include "rlinsight/io/file_tree.h"
+#include "rlinsight/model/report.h"
+
+namespace rlinsight {
+
+struct ViewInput {
+  const Config& config;
+  const FileTree& files;
+  unsigned jobs = 1;
+  bool named = false;  // the user asked for this view, so it was not just tried
+};
+
+// Why a view has nothing to show.
+struct NothingToShow {
+  std::string reason;        // with what to do
+  bool found_files = false;  // it did find its kind of input
+};
+
+struct Output {
+  std::string file;
+  std::string description;  // for index.html; empty leaves it out
+  std::function<std::string()> bytes;
+};
+
+// One way of looking at the input. A new view is one such row in views.cpp.
+struct View {
+  std::string_view name;
+  // Fills the view's part of the report, and adds its diagnostics.
+  std::optional<NothingToShow> (*analyse)(const ViewInput& input, Report& report);
+  // Called only after analyse has succeeded. The outputs refer to the report.
+  std::vector<Output> (*outputs)(const Config& config, const Report& report);
+};
+
+std::span<const View> all_views();
+
+std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report);
+std::vector<Output> timeline_outputs(const Config& config, const Report& report);
+
+}  // namespace rlinsight

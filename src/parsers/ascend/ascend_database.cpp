@@ -1,0 +1,173 @@
+// ascend_pytorch_profiler*.db. Each table is read once, and joined in memory.
+#include <fmt/format.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "ascend.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/database.h"
+
+namespace rlinsight {
+namespace {
+
+class AscendDatabaseParser {
+ public:
+  AscendDatabaseParser(const InputFile& file, TraceBuilder& builder)
+      : database_(file.path), builder_(builder) {}
+
+  Trace parse() {
+    database_.scan("STRING_IDS", {"id", "value"}, [this](Row row) {
+      if (row[0].integer) strings_[*row[0].integer] = row[1].text.value_or("");
+    });
+    read_origin();
+    read_collectives();
+    read_tasks();
+    add_collectives();
+    read_overlap();
+    read_ranges();
+    if (builder_.trace().ops.empty() && builder_.trace().vendor.empty()) read_host_extent();
+    settle_ascend_extent(builder_.trace());
+    builder_.add(database_.diagnostics(builder_.file()));
+    return builder_.finish();
+  }
+
+ private:
+  struct Collective {
+    Interval time;
+    NameId name = 0;
+    std::int64_t group = 0;
+    std::int64_t connection = 0;
+    std::optional<std::int64_t> device;
+  };
+
+  std::string_view string_of(const Cell& id) const {
+    const auto found = id.integer ? strings_.find(*id.integer) : strings_.end();
+    return found == strings_.end() ? id.text.value_or("") : found->second;
+  }
+
+  std::optional<Interval> timed(Row row, bool matters = true) {
+    const auto time = builder_.checked(row[0].integer, row[1].integer, matters);
+    if (time) builder_.trace().extent.add(*time);
+    return time;
+  }
+
+  void read_origin() {
+    CaptureOrigin& origin = builder_.trace().origin;
+    database_.scan("RANK_DEVICE_MAP", {"rankId", "deviceId"}, [&](Row row) {
+      if (!origin.rank && row[0].integer >= 0) origin.rank = row[0].integer;
+      if (row[1].integer >= 0) own_device_ = row[1].integer;
+    });
+    database_.scan("HOST_INFO", {"hostName"},
+                   [&](Row row) { origin.host = valid_utf8(row[0].text.value_or("")); });
+  }
+
+  void read_collectives() {
+    database_.scan(
+        "COMMUNICATION_OP", {"startNs", "endNs", "opName", "groupName", "connectionId", "deviceId"},
+        [this](Row row) {
+          const auto time = timed(row);
+          if (!time) return;
+          collectives_.push_back({*time, builder_.intern(collective_name(string_of(row[2]))),
+                                  row[3].integer.value_or(0), row[4].integer.value_or(-1), row[5].integer});
+          if (!row[5].integer) connection_devices_[collectives_.back().connection];
+        });
+  }
+
+  void read_tasks() {
+    std::unordered_map<std::int64_t, NameId> kernel_names;
+    database_.scan("COMPUTE_TASK_INFO", {"globalTaskId", "name"}, [&](Row row) {
+      if (row[0].integer) kernel_names[*row[0].integer] = builder_.intern(string_of(row[1]));
+    });
+    database_.scan("TASK",
+                   {"startNs", "endNs", "deviceId", "streamId", "globalTaskId", "taskType", "connectionId"},
+                   [&](Row row) { add_task(row, kernel_names); });
+  }
+
+  void add_task(Row row, const std::unordered_map<std::int64_t, NameId>& kernel_names) {
+    const std::int64_t device = row[2].integer.value_or(own_device_.value_or(0));
+    if (!own_device_) own_device_ = device;
+    const auto connection = connection_devices_.find(row[6].integer.value_or(-2));
+    if (connection != connection_devices_.end()) connection->second = device;
+
+    const auto kernel = kernel_names.find(row[4].integer.value_or(-1));
+    const bool computes = kernel != kernel_names.end();
+    const std::string_view type = computes ? "" : string_of(row[5]);
+    if (!computes && !type.starts_with("MEMCPY") && !type.starts_with("MEMSET")) return;
+    if (const auto time = timed(row)) {
+      builder_.add_op(*time, computes ? kernel->second : builder_.intern(type),
+                      builder_.stream(0, device, std::to_string(row[3].integer.value_or(0))),
+                      computes ? WorkKind::Compute : WorkKind::Copy);
+    }
+  }
+
+  // Older schemas name a collective's device only through its tasks.
+  void add_collectives() {
+    std::map<std::int64_t, std::size_t> group_numbers;
+    for (const Collective& op : collectives_) {
+      const auto device = op.device ? op.device : connection_devices_[op.connection];
+      const std::size_t group = group_numbers.emplace(op.group, group_numbers.size()).first->second;
+      const std::uint32_t stream =
+          builder_.stream(0, device.value_or(own_device_.value_or(0)), fmt::format("group {}", group));
+      builder_.add_op(op.time, op.name, stream, WorkKind::Comm);
+    }
+  }
+
+  void read_overlap() {
+    enum OverlapType : std::uint8_t { kComputing, kCommunication, kNotOverlapped };
+    std::map<std::int64_t, VendorActivity> devices;
+    database_.scan("OVERLAP_ANALYSIS", {"startNs", "endNs", "deviceId", "type"}, [&](Row row) {
+      const auto time = timed(row);
+      if (!time) return;
+      VendorActivity& activity = devices[row[2].integer.value_or(own_device_.value_or(0))];
+      activity.window.add(*time);
+      if (row[3].integer == kComputing) activity.compute.push_back(*time);
+      if (row[3].integer == kCommunication || row[3].integer == kNotOverlapped)
+        activity.comm.push_back(*time);
+    });
+    for (auto& [device, activity] : devices) {
+      activity.device = device;
+      builder_.trace().vendor.push_back(std::move(activity));
+    }
+  }
+
+  void read_ranges() {
+    enum RangeType : std::uint8_t { kPushPop = 1, kStartEnd = 2 };
+    database_.scan("MSTX_EVENTS", {"startNs", "endNs", "eventType", "message", "domainId", "globalTid"},
+                   [&](Row row) {
+                     const bool is_range = row[2].integer == kPushPop || row[2].integer == kStartEnd;
+                     const auto time = timed(row, is_range);
+                     if (!time || !is_range) return;
+                     const std::string_view domain = string_of(row[4]);
+                     // The thread is the low half of globalTid.
+                     builder_.trace().ranges.push_back(
+                         {*time, builder_.intern(string_of(row[3])),
+                          domain.empty() ? TraceBuilder::kDefaultDomain : builder_.intern(domain), 0,
+                          row[5].integer.value_or(0) & 0xFFFFFFFF});
+                   });
+  }
+
+  // With no device activity, which is verl's default, the host's events give the capture its extent.
+  void read_host_extent() {
+    for (const std::string_view table : {"PYTORCH_API", "CANN_API", "STEP_TIME"}) {
+      database_.scan(table, {"startNs", "endNs"}, [this](Row row) { timed(row, false); });
+    }
+    if (!builder_.trace().extent.empty()) return;
+    database_.scan("SESSION_TIME_INFO", {"startTimeNs", "endTimeNs"}, [this](Row row) { timed(row, false); });
+  }
+
+  Database database_;
+  TraceBuilder& builder_;
+  std::unordered_map<std::int64_t, std::string> strings_;
+  std::vector<Collective> collectives_;
+  std::unordered_map<std::int64_t, std::optional<std::int64_t>> connection_devices_;
+  std::optional<std::int64_t> own_device_;
+};
+
+}  // namespace
+
+Trace read_ascend_database(const InputFile& file, TraceBuilder& builder) {
+  return AscendDatabaseParser(file, builder).parse();
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,114 @@
+// Feeds an Nsight Systems export, in SQLite or JSON lines, to NsightRows.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "../capture_names.h"
+#include "../formats.h"
+#include "nsight_rows.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+void read_nsight_database(const InputFile& file, NsightRows& rows, TraceBuilder& builder) {
+  Database database(file.path);
+  for (const NsightRows::Table& table : NsightRows::tables()) {
+    database.scan(table.name, table.columns, [&](Row row) { (rows.*table.add)(row); });
+  }
+  builder.add(database.diagnostics(file.relative));
+}
+
+// False if the line is not a row.
+bool read_nsight_line(std::string_view line, NsightRows& rows) {
+  const auto name = find_member(line, "\"table\"");
+  if (!name || !line.ends_with('}')) return false;
+  const auto table = std::ranges::find(NsightRows::tables(), name->raw, &NsightRows::Table::name);
+  if (table == NsightRows::tables().end()) return true;
+
+  constexpr std::size_t kMostColumns = 8;
+  std::array<Cell, kMostColumns> cells;
+  std::array<std::string, kMostColumns> texts;
+  const bool whole = JsonScanner(line).members([&](std::string_view key, const JsonValue& value) {
+    const auto column =
+        static_cast<std::size_t>(std::ranges::find(table->columns, key) - table->columns.begin());
+    if (column == table->columns.size()) return;
+    cells.at(column).integer = parse_integer(value.raw);
+    if (value.is_string) cells.at(column).text = texts.at(column) = decode_json_string(value.raw);
+  });
+  if (whole) (rows.*table->add)(cells);
+  return whole;
+}
+
+void read_nsight_lines(const InputFile& file, NsightRows& rows, TraceBuilder& builder) {
+  TextWindow window(file.path);
+  std::uint64_t lines = 0;
+  std::uint64_t bad_lines = 0;
+  std::uint64_t first_bad = 0;
+  for (std::string_view line; next_line(window, line);) {
+    ++lines;
+    if (trimmed(line).empty() || read_nsight_line(trimmed(line), rows)) continue;
+    if (bad_lines++ == 0) first_bad = lines;
+  }
+  const bool last_is_bad = bad_lines == 1 && first_bad == lines;
+  if (window.over_limit()) {
+    builder.add(diagnose(problems::kOverLimit, file.relative,
+                         fmt::format("reading stopped at line {}, which is longer than {} MiB", lines + 1,
+                                     kMaxRecordBytes >> 20U)));
+  } else if (window.damage() == StreamDamage::Corrupt) {
+    builder.add(diagnose(problems::kCorruptFile, file.relative,
+                         fmt::format("the data is corrupt by line {}", lines)));
+  } else if (window.damage() == StreamDamage::Cut || last_is_bad) {
+    builder.add(
+        diagnose(problems::kCutFile, file.relative, fmt::format("the export is cut off in line {}", lines)));
+  }
+  if (bad_lines > 0 && !last_is_bad) {
+    builder.add(diagnose(
+        problems::kBadRecord, file.relative,
+        fmt::format("{} cannot be read, first line {}", counted(bad_lines, "line"), first_bad), bad_lines));
+  }
+}
+
+// Nsight's tables are called StringIds, ThreadNames, NVTX_EVENTS and the like.
+bool starts_nsight_row(std::string_view head) {
+  const auto table = find_member(head.substr(0, head.find('\n', head.find('{'))), "\"table\"");
+  if (first_character(head) != '{' || !table || !table->is_string) return false;
+  const std::string_view name = table->raw;
+  const bool capitals =
+      name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == std::string_view::npos;
+  return (capitals && name.size() > 5) || name == "StringIds" || name == "ThreadNames" ||
+         name == "ProcessStreams";
+}
+
+}  // namespace
+
+bool has_nsight_name(std::string_view file_name) {
+  if (file_name.ends_with(".gz")) file_name.remove_suffix(3);
+  return (file_name.ends_with(".sqlite") || file_name.ends_with(".jsonl")) &&
+         (contains(file_name, "worker_process_") ||
+          (file_name.starts_with("report") && file_name.ends_with("e")));
+}
+
+bool is_nsight_export(const InputFile& file, std::string_view head) {
+  if (is_database(head))
+    return has_any_table(file, head, {"StringIds", "NVTX_EVENTS", "CUPTI_ACTIVITY_KIND_KERNEL"});
+  return starts_nsight_row(head);
+}
+
+Trace parse_nsight(const InputFile& file, const ParseOptions& options) {
+  TraceBuilder builder(file.relative);
+  builder.trace().origin = origin_in_names(file.path, file.relative);
+  builder.trace().role = role_in_names(file.path, {}, options.stages);
+  NsightRows rows(builder);
+  if (is_database(read_head(file.path, 16))) {
+    read_nsight_database(file, rows, builder);
+  } else {
+    read_nsight_lines(file, rows, builder);
+  }
+  rows.finish();
+  return builder.finish();
+}
+
+}  // namespace rlinsight

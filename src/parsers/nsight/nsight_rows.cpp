@@ -1,0 +1,262 @@
+#include "nsight_rows.h"
+
+#include <fmt/format.h>
+
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+std::int64_t pid_in(std::int64_t global_id) { return global_id >> 24 & 0xFFFFFF; }
+std::int64_t tid_in(std::int64_t global_id) { return global_id & 0xFFFFFF; }
+
+std::string_view copy_name(std::int64_t kind) {
+  switch (kind) {
+    case 1:
+      return "Memcpy HtoD";
+    case 2:
+      return "Memcpy DtoH";
+    case 8:
+      return "Memcpy DtoD";
+    case 10:
+      return "Memcpy PtoP";
+    default:
+      return "Memcpy";
+  }
+}
+
+std::optional<Nanos> plausible(std::optional<Nanos> time) {
+  return time && *time >= 0 && *time <= kLatestTime ? time : std::nullopt;
+}
+
+}  // namespace
+
+const std::vector<NsightRows::Table>& NsightRows::tables() {
+  const auto work = [](std::initializer_list<std::string_view> more) {
+    std::vector<std::string_view> columns{"start", "end", "globalPid", "deviceId", "streamId"};
+    columns.insert(columns.end(), more);
+    return columns;
+  };
+  static const std::vector<Table> kTables{
+      {"CUPTI_ACTIVITY_KIND_KERNEL", work({"demangledName", "shortName"}), &NsightRows::add_kernel},
+      {"CUPTI_ACTIVITY_KIND_MEMCPY", work({"copyKind"}), &NsightRows::add_copy},
+      {"CUPTI_ACTIVITY_KIND_MEMSET", work({}), &NsightRows::add_memset},
+      {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", work({"graphId"}), &NsightRows::add_graph},
+      {"NVTX_EVENTS",
+       {"start", "end", "eventType", "text", "textId", "globalTid", "domainId"},
+       &NsightRows::add_range},
+      {"StringIds", {"id", "value"}, &NsightRows::add_string},
+      {"META_DATA_CAPTURE", {"name", "value"}, &NsightRows::add_capture_setting},
+      {"META_DATA_EXPORT", {"name", "value"}, &NsightRows::add_export_setting},
+      {"TARGET_INFO_SYSTEM_ENV", {"name", "value"}, &NsightRows::add_system_setting},
+      {"ANALYSIS_DETAILS", {"startTime", "duration"}, &NsightRows::add_details},
+      {"TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, &NsightRows::add_session_start},
+  };
+  return kTables;
+}
+
+void NsightRows::add_string(Row row) {
+  if (row[0].integer) strings_[*row[0].integer] = row[1].text.value_or("");
+}
+
+void NsightRows::add_range(Row row) {
+  enum EventType : std::uint8_t {
+    kPushPop = 59,
+    kStartEnd = 60,
+    kTextPushPop = 70,
+    kTextStartEnd = 71,
+    kDomain = 75
+  };
+  const std::int64_t type = row[2].integer.value_or(0);
+  const bool start_end = type == kStartEnd || type == kTextStartEnd;
+  if (!start_end && type != kPushPop && type != kTextPushPop && type != kDomain) return;
+  const std::string_view text = row[3].text.value_or("");
+  const Range range{row[0].integer,
+                    row[1].integer,
+                    builder_.intern(text.empty() ? "(unnamed)" : text),
+                    text.empty() ? row[4].integer : std::nullopt,
+                    row[5].integer.value_or(0),
+                    row[6].integer.value_or(0),
+                    start_end};
+  if (type == kDomain) {
+    domains_[{pid_in(range.global_thread), range.domain}] = range;
+  } else {
+    ranges_.push_back(range);
+  }
+}
+
+bool NsightRows::add_op(Row row, NameId name, WorkKind kind) {
+  const auto time = builder_.checked(row[0].integer, row[1].integer);
+  if (!time) return false;
+  const std::uint32_t stream = builder_.stream(pid_in(row[2].integer.value_or(0)), row[3].integer.value_or(0),
+                                               fmt::format_int(row[4].integer.value_or(0)).c_str());
+  builder_.add_op(*time, name, stream, kind);
+  has_indexed_name_.push_back(false);
+  return true;
+}
+
+void NsightRows::add_kernel(Row row) {
+  const std::int64_t string_id = row[5].integer.value_or(row[6].integer.value_or(-1));
+  const auto [entry, is_new] = kernel_name_index_.try_emplace(string_id, kernel_name_ids_.size());
+  if (is_new) kernel_name_ids_.push_back(string_id);
+  if (add_op(row, entry->second, WorkKind::Compute)) has_indexed_name_.back() = true;
+}
+
+void NsightRows::add_copy(Row row) {
+  add_op(row, builder_.intern(copy_name(row[5].integer.value_or(0))), WorkKind::Copy);
+}
+
+void NsightRows::add_memset(Row row) { add_op(row, builder_.intern("Memset"), WorkKind::Copy); }
+
+// The kernels inside a graph are not recorded, so the whole launch counts as compute.
+void NsightRows::add_graph(Row row) {
+  add_op(row, builder_.intern(fmt::format("CUDA graph {}", row[5].integer.value_or(0))), WorkKind::Compute);
+}
+
+// Only these two variables are read; the others can hold secrets.
+void NsightRows::read_variable(std::string_view assignment, bool overrides) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) return;
+  const std::string_view name = trimmed(assignment.substr(0, equals));
+  if (name != "RANK" && name != "WORLD_SIZE") return;
+  std::string_view value = trimmed(assignment.substr(equals + 1));
+  if (value.size() >= 2 && value.starts_with('"')) value = value.substr(1, value.size() - 2);
+  CaptureOrigin& origin = builder_.trace().origin;
+  std::optional<std::int64_t>& field = name == "RANK" ? origin.rank : origin.world_size;
+  if (const auto number = parse_integer(value); number >= 0 && (overrides || !field)) field = number;
+}
+
+void NsightRows::add_capture_setting(Row row) {
+  const std::string_view name = row[0].text.value_or("");
+  if (name.ends_with("ENVIRONMENT_VARIABLE")) read_variable(row[1].text.value_or(""), true);
+  if (name == "RLINSIGHT_SYNTHETIC") builder_.trace().origin.synthetic = true;
+}
+
+void NsightRows::add_export_setting(Row row) {
+  if (row[0].text == "EXPORT_PARAM_TIME_NORMALIZE") normalized_ = row[1].text == "true";
+  if (row[0].text == "EXPORT_CONFIG_TIME_SHIFT") export_shift_ = plausible(row[1].integer);
+}
+
+void NsightRows::add_system_setting(Row row) {
+  const std::string_view value = row[1].text.value_or("");
+  if (row[0].text == "Hostname") builder_.trace().origin.host = valid_utf8(value);
+  if (row[0].text != "DeviceEnvironment") return;
+  for (const std::string_view assignment : split(value, ';')) read_variable(assignment, false);
+}
+
+void NsightRows::add_details(Row row) {
+  boot_start_ = plausible(row[0].integer);
+  if (const auto duration = plausible(row[1].integer); duration > 0)
+    duration_ = std::max(duration, duration_);
+}
+
+void NsightRows::add_session_start(Row row) { wall_start_ = plausible(row[0].integer); }
+
+NameId NsightRows::name_of(std::int64_t string_id) {
+  const auto found = strings_.find(string_id);
+  return builder_.intern(found == strings_.end() ? fmt::format("(string {})", string_id) : found->second);
+}
+
+void NsightRows::settle_clock() {
+  Trace& trace = builder_.trace();
+  shift_ = export_shift_.value_or(0);
+  if (normalized_ && shift_ == 0) shift_ = wall_start_.value_or(0);
+  if (normalized_ || wall_start_) {
+    trace.base = normalized_ ? shift_ : wall_start_.value_or(0);
+  } else {
+    trace.base = std::max<Nanos>(boot_start_.value_or(0) - shift_, 0);
+    trace.clock = boot_start_ ? Clock::Boot : Clock::Unanchored;
+  }
+}
+
+void NsightRows::settle_ops() {
+  std::vector<NameId> kernel_names;
+  kernel_names.reserve(kernel_name_ids_.size());
+  for (const std::int64_t string_id : kernel_name_ids_) kernel_names.push_back(name_of(string_id));
+  Trace& trace = builder_.trace();
+  for (std::size_t i = 0; i < trace.ops.size(); ++i) {
+    DeviceOp& op = trace.ops[i];
+    op.time = {op.time.start - shift_, op.time.end - shift_};
+    trace.extent.add(op.time);
+    if (!has_indexed_name_[i]) continue;
+    op.name = kernel_names[op.name];
+    op.kind = builder_.kind_of(op.name);
+  }
+}
+
+// Old exports do not give the duration; there, the last timestamp stands for it.
+Nanos NsightRows::capture_end() const {
+  if (duration_) return *duration_;
+  Nanos last = builder_.trace().extent.interval().end;
+  for (const Range& range : ranges_) {
+    last = std::max(last, plausible(range.end ? range.end : range.start).value_or(0) - shift_);
+  }
+  return last;
+}
+
+// A range that was never ended has no end, or a raw clock value far beyond the capture. A push that was
+// never popped has that value as its start too.
+void NsightRows::settle_ranges() {
+  Trace& trace = builder_.trace();
+  const Nanos last = capture_end();
+  const auto name = [this](const Range& range) {
+    return range.name_id ? name_of(*range.name_id) : range.name;
+  };
+  std::uint64_t clamped = 0;
+  std::uint64_t without_start = 0;
+  for (const Range& range : ranges_) {
+    const auto recorded = builder_.checked(range.start, range.end ? range.end : range.start);
+    if (!recorded) continue;
+    Interval time{recorded->start - shift_, recorded->end - shift_};
+    if (time.start > last || (shift_ > 0 && time.start < -shift_ / 2)) {
+      ++without_start;
+      continue;
+    }
+    if (!range.end || time.end > last) {
+      time.end = last;
+      ++clamped;
+    }
+    const std::int64_t process = pid_in(range.global_thread);
+    const auto domain = domains_.find({process, range.domain});
+    trace.extent.add(time);
+    trace.ranges.push_back({time, name(range),
+                            domain == domains_.end() ? TraceBuilder::kDefaultDomain : name(domain->second),
+                            process, tid_in(range.global_thread), range.always_span});
+  }
+  if (clamped > 0) {
+    builder_.add(diagnose(problems::kUnclosedRange, builder_.file(),
+                          fmt::format("{} still open when the capture stopped, and drawn until then",
+                                      counted(clamped, "range") + (clamped == 1 ? " was" : " were")),
+                          clamped));
+  }
+  if (without_start > 0) {
+    builder_.add(
+        diagnose(problems::kUnclosedRange, builder_.file(),
+                 fmt::format("Nsight recorded no start for {} that never closed, so nothing is drawn",
+                             counted(without_start, "range")),
+                 without_start));
+  }
+}
+
+void NsightRows::finish() {
+  settle_clock();
+  settle_ops();
+  settle_ranges();
+  Trace& trace = builder_.trace();
+  const Interval extent = trace.extent.interval();
+  if (trace.base > kLatestTime - std::max<Nanos>(extent.end, 0)) {
+    trace.base = 0;
+    trace.clock = Clock::Unanchored;
+  }
+  if (!trace.origin.pid && !trace.ranges.empty()) trace.origin.pid = trace.ranges.front().process;
+  // No two captures start in the same nanosecond and hold the same events.
+  if (trace.clock != Clock::Unanchored) {
+    trace.identity = fmt::format("nvtx {} {} {} {} {} {} {}", trace.base, extent.start, extent.end,
+                                 trace.origin.rank.value_or(-1), trace.origin.replica.value_or(-1),
+                                 trace.ops.size(), trace.ranges.size());
+    if (!trace.ranges.empty()) trace.identity += fmt::format(" {}", trace.ranges.front().process);
+  }
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "../trace_builder.h"
+#include "rlinsight/io/database.h"
+
+namespace rlinsight {
+
+// Turns the rows of an Nsight Systems export into a trace. Rows may arrive in any order, from SQLite or
+// JSON lines, so strings and clocks are resolved at the end.
+class NsightRows {
+ public:
+  struct Table {
+    std::string_view name;
+    std::vector<std::string_view> columns;
+    void (NsightRows::*add)(Row);
+  };
+  static const std::vector<Table>& tables();
+
+  explicit NsightRows(TraceBuilder& builder) : builder_(builder) {}
+  void finish();
+
+ private:
+  struct Range {
+    std::optional<Nanos> start;
+    std::optional<Nanos> end;
+    NameId name = 0;
+    std::optional<std::int64_t> name_id;
+    std::int64_t global_thread = 0;
+    std::int64_t domain = 0;
+    bool always_span = false;
+  };
+
+  void add_string(Row row);
+  void add_range(Row row);
+  void add_kernel(Row row);
+  void add_copy(Row row);
+  void add_memset(Row row);
+  void add_graph(Row row);
+  void add_capture_setting(Row row);
+  void add_export_setting(Row row);
+  void add_system_setting(Row row);
+  void add_details(Row row);
+  void add_session_start(Row row);
+
+  bool add_op(Row row, NameId name, WorkKind kind);
+  void read_variable(std::string_view assignment, bool overrides);
+  NameId name_of(std::int64_t string_id);
+  void settle_clock();
+  void settle_ops();
+  void settle_ranges();
+  [[nodiscard]] Nanos capture_end() const;
+
+  TraceBuilder& builder_;
+  std::unordered_map<std::int64_t, std::string> strings_;
+  std::vector<Range> ranges_;
+  std::map<std::pair<std::int64_t, std::int64_t>, Range> domains_;  // by process and domain id
+  // A kernel's name is its index here until the strings are known.
+  std::vector<std::int64_t> kernel_name_ids_;
+  std::unordered_map<std::int64_t, NameId> kernel_name_index_;
+  std::vector<bool> has_indexed_name_;  // by op
+  std::optional<Nanos> wall_start_;
+  std::optional<Nanos> boot_start_;
+  std::optional<Nanos> duration_;
+  std::optional<Nanos> export_shift_;
+  bool normalized_ = false;
+  Nanos shift_ = 0;  // what the export added to every time
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,167 @@
+// PyTorch Profiler (Kineto) traces, from CUDA and ROCm, in every layout since 2021.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "../capture_names.h"
+#include "../formats.h"
+#include "../trace_builder.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+enum class TorchCategory : std::uint8_t { Host, Kernel, Copy, Annotation, MaybeAnnotation };
+
+TorchCategory torch_category(std::string_view name) {
+  if (name == "cpu_op") return TorchCategory::Host;
+  if (name == "kernel" || name == "Kernel") return TorchCategory::Kernel;
+  if (name == "gpu_memcpy" || name == "gpu_memset" || name == "Memcpy" || name == "Memset") {
+    return TorchCategory::Copy;
+  }
+  if (name == "user_annotation") return TorchCategory::Annotation;
+  // In 2021, and without Kineto, annotations look like any other operator.
+  return name == "Operator" || name.empty() ? TorchCategory::MaybeAnnotation : TorchCategory::Host;
+}
+
+// September 2001. Relative times are always far below it, and wall-clock times above.
+constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
+
+class TorchParser {
+ public:
+  TorchParser(const InputFile& file, const ParseOptions& options)
+      : options_(options),
+        builder_(file.relative),
+        reader_(file.path,
+                [this](std::string_view key, const JsonValue& value) { read_header(key, value); }) {
+    builder_.trace().origin = origin_in_names(file.path, file.relative);
+    builder_.trace().role = role_in_names(file.path, {}, options.stages);
+  }
+
+  Trace parse() {
+    TraceEvent event;
+    while (!unwanted_ && reader_.next(event)) add(event);
+    if (unwanted_) return {.origin = builder_.trace().origin};
+    settle_clamped_events();
+    settle_clock();
+    return builder_.finish(reader_);
+  }
+
+ private:
+  void read_header(std::string_view key, const JsonValue& value) {
+    CaptureOrigin& origin = builder_.trace().origin;
+    if (key == "baseTimeNanoseconds") base_ = parse_integer(value.raw);
+    if (key == "host_name") origin.host = decode_json_string(value.raw);
+    if (key == "rlinsight_synthetic") origin.synthetic = value.raw == "true";
+    if (key != "distributedInfo") return;
+    JsonScanner(value.raw).members([&](std::string_view name, const JsonValue& member) {
+      const auto number = parse_integer(member.raw);
+      if (!number || *number < 0) return;
+      if (name == "world_size") origin.world_size = number;
+      if (name == "rank") {
+        origin.rank = number;
+        unwanted_ = !options_.ranks.contains(*number);
+      }
+    });
+  }
+
+  void add(const TraceEvent& event) {
+    if (event.phase != 'X' && !event.duration) return;
+    const TorchCategory category = torch_category(event.category);
+    // One exporter gives allocations a duration that means nothing.
+    if (event.name == "[memory]") return;
+    const bool matters = category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation;
+    const auto time = builder_.checked(event, matters);
+    if (!time) return;
+    if (time->start > 0) {
+      builder_.trace().extent.add(*time);
+    } else {
+      clamped_.add(*time);
+      ++clamped_count_;
+    }
+
+    if (category == TorchCategory::Kernel || category == TorchCategory::Copy) {
+      const NameId name = builder_.intern(event.name);
+      const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
+      builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
+      return;
+    }
+    if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
+        event.category != "cuda_sync") {
+      builder_.trace().origin.pid = parse_integer(event.pid);
+    }
+    if (category == TorchCategory::Annotation ||
+        (category == TorchCategory::MaybeAnnotation && options_.stages.is_known(event.name))) {
+      builder_.trace().ranges.push_back(
+          {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
+    }
+  }
+
+  // The pid of a device event is its device, unless a tool has renamed it.
+  static std::int64_t device_of(const TraceEvent& event) {
+    if (const auto device = parse_integer(event.pid)) return *device;
+    const auto recorded = find_member(event.args, "\"device\"");
+    return id_number(recorded ? recorded->raw : event.pid);
+  }
+
+  // Kineto clamps a time before its base to 0. Kept, one such event would stretch the capture by months.
+  void settle_clamped_events() {
+    Trace& trace = builder_.trace();
+    if (clamped_.empty()) return;
+    if (trace.extent.empty() || trace.extent.interval().start - clamped_.interval().end < 3600 * kSecond) {
+      trace.extent.add(clamped_.interval());
+      return;
+    }
+    builder_.count_untimed(clamped_count_);
+    std::erase_if(trace.ops, [](const DeviceOp& op) { return op.time.start <= 0; });
+    std::erase_if(trace.ranges, [](const HostRange& range) { return range.time.start <= 0; });
+  }
+
+  void settle_clock() {
+    Trace& trace = builder_.trace();
+    const Interval extent = trace.extent.interval();
+    if (extent.start >= kEarliestWallClock) return;
+    const Nanos base = base_.value_or(0);
+    if (base > 0 && base <= kLatestTime - extent.end) {
+      trace.base = base;
+      return;
+    }
+    trace.clock = Clock::Unanchored;
+    if (reader_.ending() == TraceEnding::CutAfterEvents) {
+      builder_.add(
+          diagnose(problems::kCutFile, builder_.file(), "its base time went missing with the file's end"));
+    }
+  }
+
+  const ParseOptions& options_;
+  TraceBuilder builder_;
+  TraceReader reader_;
+  std::optional<Nanos> base_;
+  Extent clamped_;
+  std::uint64_t clamped_count_ = 0;
+  bool unwanted_ = false;
+};
+
+}  // namespace
+
+bool is_torch_trace(const InputFile& /*file*/, std::string_view head) {
+  if (starts_event_array(head)) return true;
+  if (first_character(head) != '{') return false;
+  return contains(head, "\"traceEvents\"") ||
+         (contains(head, "\"schemaVersion\"") &&
+          (contains(head, "\"deviceProperties\"") || contains(head, "\"distributedInfo\"")));
+}
+
+bool has_torch_name(std::string_view file_name) {
+  if (file_name.ends_with(".gz")) file_name.remove_suffix(3);
+  return file_name.ends_with(".json") &&
+         (file_name.ends_with(".trace.json") || file_name == "trace.json" || is_verl_name(file_name) ||
+          file_name.starts_with("rollout-replica"));
+}
+
+Trace parse_torch(const InputFile& file, const ParseOptions& options) {
+  return TorchParser(file, options).parse();
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,66 @@
+#include "trace_builder.h"
+
+#include <fmt/format.h>
+
+#include "kernel_kinds.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+
+WorkKind TraceBuilder::kind_of(NameId kernel) {
+  if (kinds_.size() <= kernel) kinds_.resize(names_.size());
+  std::optional<WorkKind>& kind = kinds_[kernel];
+  if (!kind) kind = kind_of_kernel(names_[kernel]);
+  return *kind;
+}
+
+std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, std::string_view name) {
+  if (const auto found = streams_.find(std::tuple(process, device, name)); found != streams_.end()) {
+    return found->second;
+  }
+  const auto index = static_cast<std::uint32_t>(trace_.streams.size());
+  if (index > kStreamMask) throw Error("it has more device streams than any profiler records");
+  streams_.emplace(std::tuple(process, device, std::string(name)), index);
+  trace_.streams.push_back({process, device, (parse_integer(name) ? "stream " : "") + valid_utf8(name)});
+  return index;
+}
+
+void TraceBuilder::add(const Diagnostics& diagnostics) {
+  trace_.diagnostics.insert(trace_.diagnostics.end(), diagnostics.begin(), diagnostics.end());
+}
+
+Trace TraceBuilder::finish() {
+  for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
+    trace_.names.push_back(valid_utf8(names_[id]));
+  }
+  if (untimed_ > 0) {
+    add(diagnose(problems::kUntimedEvents, file_,
+                 fmt::format("the profiler lost the time of {}", counted(untimed_, "event")), untimed_));
+  }
+  if (bad_times_ > 0) {
+    add(diagnose(
+        problems::kBadRecord, file_,
+        fmt::format("left out {} with a missing, negative or impossible time", counted(bad_times_, "event")),
+        bad_times_));
+  }
+  return std::move(trace_);
+}
+
+Trace TraceBuilder::finish(TraceReader& reader) {
+  for (NameId id = 0; id < names_.size(); ++id) {
+    JsonRepairs repairs;
+    trace_.names.push_back(decode_json_string(names_[id], repairs));
+    reader.count(repairs);
+  }
+  add(reader.diagnostics(file_));
+  return finish();
+}
+
+std::int64_t id_number(std::string_view text) {
+  if (const auto number = parse_integer(text)) return *number;
+  return parse_integer(text.substr(text.find_last_not_of("0123456789") + 1)).value_or(0);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <tuple>
+
+#include "rlinsight/io/trace_reader.h"
+#include "rlinsight/model/trace.h"
+
+namespace rlinsight {
+
+// The bookkeeping that all timeline parsers share: names, streams, and events whose time is unusable.
+class TraceBuilder {
+ public:
+  static constexpr NameId kDefaultDomain = 0;
+
+  explicit TraceBuilder(std::string file) : file_(std::move(file)) { intern("default"); }
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+  Trace& trace() { return trace_; }
+
+  NameId intern(std::string_view name) { return names_.intern(name); }
+  WorkKind kind_of(NameId kernel);
+  std::uint32_t stream(std::int64_t process, std::int64_t device, std::string_view name);
+
+  // The interval, if it is usable. An event that `matters` and has none is counted as lost.
+  std::optional<Interval> checked(std::optional<Nanos> start, std::optional<Nanos> end, bool matters = true) {
+    if (start == 0 && end == 0) {
+      ++untimed_;
+    } else if (start && end && *start <= *end && *start > -kEarliest && *end <= kLatestTime) {
+      return Interval{*start, *end};
+    } else if (matters) {
+      ++bad_times_;
+    }
+    return std::nullopt;
+  }
+  std::optional<Interval> checked(const TraceEvent& event, bool matters = true) {
+    const bool timed = event.start && event.duration;
+    return checked(event.start, timed ? std::optional(*event.start + *event.duration) : std::nullopt,
+                   matters);
+  }
+  void count_untimed(std::uint64_t events) { untimed_ += events; }
+
+  void add_op(Interval time, NameId name, std::uint32_t stream, WorkKind kind) {
+    trace_.ops.push_back({time, name, stream & kStreamMask, kind});
+  }
+  void add(Diagnostic diagnostic) { trace_.diagnostics.push_back(std::move(diagnostic)); }
+  void add(const Diagnostics& diagnostics);
+
+  Trace finish();
+  // For names that were interned as they stand in JSON: decodes each once, and adds the reader's diagnostics.
+  Trace finish(TraceReader& reader);
+
+ private:
+  static constexpr Nanos kEarliest = kSecond * 3600 * 24 * 366;
+  static constexpr std::uint32_t kStreamMask = (1U << 24U) - 1;
+
+  std::string file_;
+  Trace trace_;
+  NamePool names_;
+  std::vector<std::optional<WorkKind>> kinds_;  // by NameId
+  std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::uint32_t, std::less<>> streams_;
+  std::uint64_t untimed_ = 0;
+  std::uint64_t bad_times_ = 0;
+};
+
+// A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
+std::int64_t id_number(std::string_view text);
+
+}  // namespace rlinsight

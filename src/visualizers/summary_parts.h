@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rlinsight/io/json_writer.h"
+#include "rlinsight/model/report.h"
+
+// What each view contributes to summary.json, summary.md and the terminal.
+namespace rlinsight {
+
+// A part of the text summary. All its strings are plain text; each renderer escapes them in its own way.
+struct Section {
+  std::string title;
+  std::string text;
+  std::vector<std::string> bullets;
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;
+  std::size_t text_columns = 1;  // the others hold numbers, and are aligned to the right
+  bool in_terminal = true;
+};
+
+void write_timeline_summary(JsonWriter& json, const Timeline& timeline);
+std::string timeline_headline(const Timeline& timeline);
+std::vector<Section> timeline_sections(const Timeline& timeline);
+
+}  // namespace rlinsight
