@@ -81,6 +81,18 @@ std::set<std::string> views_named(const Settings& file, const Settings& override
   return views;
 }
 
+// Refused here rather than after the profiles have been read.
+void check_picture_width(const Config& merged) {
+  constexpr double kWidestPicture = 16'000;
+  const double pixels =
+      merged.number("timeline.visualizer.width") * merged.number("timeline.visualizer.scale");
+  if (pixels <= kWidestPicture) return;
+  refuse("",
+         fmt::format(
+             "timeline.visualizer.width x scale is {:.0f} pixels, above the limit of {}. Lower one of them.",
+             pixels, kWidestPicture));
+}
+
 template <typename Number>
 Number required(const std::optional<Number>& parsed, std::string_view key) {
   if (!parsed)
@@ -100,6 +112,7 @@ Config Config::load(const std::vector<std::string>& arguments) {
   Config merged;
   for (const config::Key& key : config::all_keys()) merged.values_.emplace(key.name, resolver.value_of(key));
   merged.named_views_ = config::views_named(file, overrides, resolver);
+  config::check_picture_width(merged);
   return merged;
 }
 

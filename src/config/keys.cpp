@@ -52,7 +52,8 @@ const std::vector<Key>& all_keys() {
       {"timeline.parser.stage_table", Path, "", "A YAML file that extends the built-in stage names."},
       {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv"}},
       {"timeline.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
-      {"timeline.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide.", {}, 0.25, 8},
+      {"timeline.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide, at most 16000.",
+       {}, 0.25, 8},
       {"timeline.visualizer.detail_mb", Number, "16",
        "Megabytes of kernel detail that the page may hold; 0 for none.", {}, 0, 1024},
 

@@ -93,6 +93,12 @@ TEST(Overrides, ExpandsTheHomeFolder) {
               ElementsAre("/home/ada/run", "~old", "a/~"));
 }
 
+TEST(Overrides, BoundsThePictureAsAWhole) {
+  EXPECT_EQ(refusal({"timeline.visualizer.width=8000"}), "accepted");
+  EXPECT_THAT(refusal({"timeline.visualizer.width=8000", "timeline.visualizer.scale=3"}),
+              HasSubstr("24000 pixels"));
+}
+
 TEST(Overrides, RefusalsSayWhatToWrite) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"input.pth=x", "Did you mean input.path?"},
