@@ -174,19 +174,21 @@ std::string profiler_info(const Recording& recording, bool text) {
 std::string write_mstx_capture(const Job& job, const Recording& recording,
                                const std::filesystem::path& folder) {
   const Process& process = recording.process;
-  std::string name =
+  const std::string name =
       fmt::format("{}{}_{}_{}_ascend_pt", process.replica ? replica_folder(*process.replica) : "train/",
                   process.host, process.pid, file_timestamp(recording.time.start));
   const bool text = job.options.text || process.replica.has_value();
   save(folder / name / fmt::format("profiler_info_{}.json", process.rank), profiler_info(recording, text));
-  const std::filesystem::path output = folder / name / "ASCEND_PROFILER_OUTPUT";
+  const std::string output = name + "/ASCEND_PROFILER_OUTPUT/";
+  save(folder / output / "analyse.done", "");
+  std::string file =
+      output + (text ? "trace_view.json" : fmt::format("ascend_pytorch_profiler_{}.db", process.rank));
   if (text) {
-    TraceView(output / "trace_view.json", recording).write();
+    TraceView(folder / file, recording).write();
   } else {
-    write_ascend_database(recording, output / fmt::format("ascend_pytorch_profiler_{}.db", process.rank));
+    write_ascend_database(recording, folder / file);
   }
-  save(output / "analyse.done", "");
-  return name;
+  return file;
 }
 
 }  // namespace rlinsight::demo

@@ -4,6 +4,7 @@
 
 #include "rlinsight/draw/mosaic.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
+#include "timeline_png_activity.h"
 #include "timeline_png_scene.h"
 
 namespace rlinsight {
@@ -14,34 +15,7 @@ namespace {
 constexpr double kLeastPatternedHeight = 5;
 constexpr double kHatchOpacity = 0.45;
 
-// Shares of time, which leave the rest to idle.
-struct Shares {
-  double compute = 0;
-  double comm = 0;
-  double copy = 0;
-};
-
-// The mean over the part from..to of a span, where the whole is 0..1.
-Shares mean_shares(std::span<const ActivityShare> slices, double from, double to) {
-  from *= static_cast<double>(slices.size());
-  to *= static_cast<double>(slices.size());
-  Shares mean;
-  for (auto i = static_cast<std::size_t>(from); i < slices.size() && static_cast<double>(i) < to; ++i) {
-    const auto start = static_cast<double>(i);
-    const double weight = (std::min(start + 1, to) - std::max(start, from)) / (to - from) / 255;
-    mean.compute += weight * slices[i].compute;
-    mean.comm += weight * slices[i].exposed_comm;
-    mean.copy += weight * slices[i].exposed_copy;
-  }
-  return mean;
-}
-
-void add_column(Mosaic& mosaic, Rect column, Shares shares, const ActivityColors& colors) {
-  const double idle = std::max(1 - shares.compute - shares.comm - shares.copy, 0.0);
-  const std::array<std::pair<double, Color>, 4> layers{{{shares.compute, colors.compute},
-                                                        {shares.comm, colors.comm},
-                                                        {shares.copy, colors.copy},
-                                                        {idle, colors.idle}}};
+void add_column(Mosaic& mosaic, Rect column, const Layers& layers) {
   double below = 0;
   Color mixture;
   for (const auto& [share, color] : layers) {
@@ -71,6 +45,15 @@ Rect pixels_of(const Bar& bar, double scale) {
   return rect;
 }
 
+// Columns of one pixel would be noise from across a room. A small bar gets a single one, as a few shades
+// side by side would pass for several stages.
+int column_count(Rect pixels, double scale) {
+  constexpr double kColumnWidth = 4;
+  constexpr double kSmallBarWidth = 60;
+  if (pixels.height() < kLeastPatternedHeight && pixels.width() < kSmallBarWidth * scale) return 1;
+  return static_cast<int>(std::ceil(pixels.width() / std::max(kColumnWidth * scale, 1.0)));
+}
+
 void add_bar(Mosaic& mosaic, const Bar& bar, double scale) {
   const Rect rect = pixels_of(bar, scale);
   if (!mosaic.reaches(rect)) return;
@@ -79,15 +62,13 @@ void add_bar(Mosaic& mosaic, const Bar& bar, double scale) {
     mosaic.add(rect, too_thin_to_hatch ? mixed(bar.color, kWhite, kHatchOpacity / 3) : bar.color);
     return;
   }
-  // Columns of one pixel would be noise from across a room.
-  constexpr double kColumnWidth = 4;
   const ActivityColors colors = activity_colors(bar.color);
-  const int columns = static_cast<int>(std::ceil(rect.width() / std::max(kColumnWidth * scale, 1.0)));
+  const int columns = column_count(rect, scale);
   for (int i = 0; i < columns; ++i) {
     const double from = std::round(rect.width() * i / columns);
     const double to = std::round(rect.width() * (i + 1) / columns);
     add_column(mosaic, {rect.left + from, rect.top, rect.left + to, rect.bottom},
-               mean_shares(bar.activity, from / rect.width(), to / rect.width()), colors);
+               layers_of(bar.activity, from / rect.width(), to / rect.width(), colors));
   }
 }
 

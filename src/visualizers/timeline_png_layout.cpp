@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "rlinsight/draw/ticks.h"
+#include "timeline_png_bars.h"
 #include "timeline_png_legend.h"
 #include "timeline_png_rows.h"
 #include "timeline_png_scale.h"
@@ -23,12 +24,11 @@ constexpr Font kTitleFont{21, true};
 constexpr Font kNoteFont{13};
 constexpr Font kHeadingFont{12, true};
 constexpr Font kAxisFont{12};
-constexpr Font kBarFont{11};
 
 constexpr Color kBandColor{0xF4, 0xF6, 0xF8};
 constexpr Color kGridColor{0xDF, 0xE3, 0xE8};
 constexpr Color kStepLineColor{0x8C, 0x95, 0x9F};
-constexpr Color kStepRangeColor{0xD0, 0xD7, 0xDE};
+constexpr Color kDividerColor{0xD0, 0xD7, 0xDE};
 constexpr Color kLossColor{0xB4, 0x23, 0x18};
 
 // Writes the title lines and returns where they end.
@@ -87,8 +87,7 @@ class Plot {
     }
     add_axis();
     add_steps();
-    const bool hatch_unknown = shows_activity(timeline_);
-    for (std::size_t i = 0; i < timeline_.spans.size(); ++i) add_span(i, hatch_unknown);
+    add_bars(scene_, timeline_, scale_, rows_, pixel_, typesetter_);
     return area_.bottom;
   }
 
@@ -115,7 +114,7 @@ class Plot {
       const bool new_replica = timeline_.workers[i].replica != timeline_.workers[i - 1].replica;
       if (!new_replica && band.lanes == band.count) continue;
       if (y - previous >= kLeastSpacing && rows_.of_worker[i].lane_height >= kLeastSpacing / 2) {
-        scene_.boxes.push_back({{kPageMargin + kLabelPadding, y - pixel_, area_.right, y}, kStepRangeColor});
+        scene_.boxes.push_back({{kPageMargin + kLabelPadding, y - pixel_, area_.right, y}, kDividerColor});
       }
       previous = y;
     }
@@ -196,9 +195,9 @@ class Plot {
       const bool has_room = left >= free_from;
       if (has_room || right - left > 12) add_step_line(left, y);
       if (!has_room) continue;
-      const std::vector<std::string> wordings = step_wordings(step);
+      const std::string full = step_label(step, true);
       const std::string text =
-          first_that_fits(wordings, kAxisFont, right - left - 12).value_or(wordings.back());
+          typesetter_.width(full, kAxisFont) <= right - left - 12 ? full : step_label(step, false);
       const double end = left + typesetter_.width(text, kAxisFont);
       if (end > area_.right + kPageMargin) continue;
       scene_.labels.push_back({{left, y - 10}, text, {kAxisFont}});
@@ -216,49 +215,6 @@ class Plot {
       add_vertical_line(x, under_heading ? rows_.of_worker[band.first].top : band.top, band.bottom,
                         kStepLineColor);
     }
-  }
-
-  void add_span(std::size_t index, bool hatch_unknown) {
-    const Span& span = timeline_.spans[index];
-    const Row& row = rows_.of_worker[span.worker];
-    const double top = row.top + row.lane_height * static_cast<double>(rows_.lane_of_span[index]);
-    const double gap = std::floor(row.lane_height / pixel_ * 0.12 + 0.5) * pixel_;
-    const double above = std::floor(gap / pixel_ / 2) * pixel_;
-    Bar bar{{scale_.x(span.time.start), top + above, scale_.x(span.time.end),
-             top + above + row.lane_height - gap},
-            kStepRangeColor};
-    if (span.stage) {
-      bar.color = stage_color(timeline_.stages[*span.stage].color);
-      bar.activity = span.activity;
-      bar.hatched = hatch_unknown && !span.has_device_data;
-    }
-    scene_.bars.push_back(bar);
-    if (bar.rect.height() >= kBarFont.size + 2) add_span_label(span, bar);
-  }
-
-  void add_span_label(const Span& span, const Bar& bar) {
-    constexpr double kRoomWorthEliding = 150;
-    const double room = bar.rect.width() - 2 * kLabelPadding;
-    if (room < kBarFont.size) return;
-    const std::string name = span_name(timeline_, span);
-    const std::string duration = human_duration(span.time.length());
-    std::optional<std::string> text = first_that_fits({name + "  " + duration, name}, kBarFont, room);
-    if (!text && room >= kRoomWorthEliding) text = typesetter_.elided(name, kBarFont, room);
-    if (!text) text = first_that_fits({duration}, kBarFont, room);
-    if (!text) return;
-    // Compute is stacked from the bottom, so text hides least down there.
-    const double y =
-        bar.activity.empty() ? bar.rect.center().y : std::max(bar.rect.center().y, bar.rect.bottom - 9);
-    scene_.labels.push_back(
-        {{bar.rect.left + kLabelPadding, y}, *text, {kBarFont, ink_on(bar.color)}, bar.color});
-  }
-
-  std::optional<std::string> first_that_fits(const std::vector<std::string>& wordings, Font font,
-                                             double room) {
-    for (const std::string& wording : wordings) {
-      if (typesetter_.width(wording, font) <= room) return wording;
-    }
-    return std::nullopt;
   }
 
   Scene& scene_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "timeline_png_activity.h"
+
 namespace rlinsight::picture {
 namespace {
 

@@ -38,18 +38,6 @@ struct Scene {
   std::vector<Label> labels;
 };
 
-// The shades of a bar's colour, which are stacked from its bottom in this order.
-struct ActivityColors {
-  Color compute;
-  Color comm;
-  Color copy;
-  Color idle;
-};
-
-inline ActivityColors activity_colors(Color stage) {
-  return {stage, mixed(stage, {0x10, 0x14, 0x1C}, 0.62), {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
-}
-
 struct Page {
   double width = 0;
   double pixel = 1;  // the length of one pixel

@@ -58,9 +58,9 @@ std::string axis_title(const Timeline& timeline, std::string_view unit, Nanos cu
   return title;
 }
 
-std::vector<std::string> step_wordings(const Step& step) {
-  const std::string name = fmt::format("step {}", step.number);
-  return {fmt::format("{}{}{}", name, kPartSeparator, human_duration(step.time.length())), name};
+std::string step_label(const Step& step, bool with_duration) {
+  if (!with_duration) return fmt::format("step {}", step.number);
+  return fmt::format("step {}{}{}", step.number, kPartSeparator, human_duration(step.time.length()));
 }
 
 std::string span_name(const Timeline& timeline, const Span& span) {

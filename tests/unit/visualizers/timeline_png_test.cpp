@@ -7,6 +7,7 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
 #include "support/decoded_png.h"
+#include "visualizers/timeline_png_activity.h"
 #include "visualizers/timeline_png_scene.h"
 
 namespace rlinsight::picture {
