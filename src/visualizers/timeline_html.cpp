@@ -1,6 +1,8 @@
 // Writes the blocks that src/web/timeline/run.ts reads.
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "page.h"
@@ -74,13 +76,24 @@ std::string texts_json(const Rows& rows, Text text) {
   return json.end_array().take();
 }
 
+using Spans = std::vector<std::reference_wrapper<const Span>>;
+
+// The page paints row by row, which is faster when a row's spans lie together in memory.
+Spans spans_by_worker(const Timeline& timeline) {
+  Spans spans(timeline.spans.begin(), timeline.spans.end());
+  std::sort(spans.begin(), spans.end(), [](const Span& left, const Span& right) {
+    return std::pair(left.worker, &left) < std::pair(right.worker, &right);
+  });
+  return spans;
+}
+
 // Spans share few combinations of role, stage and step, so each span holds only the number of its own.
-void add_span_labels(Page& page, const Timeline& timeline) {
+void add_span_labels(Page& page, const Spans& spans) {
   using Label = std::tuple<std::string_view, std::optional<std::uint32_t>, std::optional<std::int64_t>>;
   std::map<Label, std::size_t> numbers;
   JsonWriter json;
   json.begin_array();
-  page.add_column("span.label", timeline.spans, [&](const Span& span) {
+  page.add_column("span.label", spans, [&](const Span& span) {
     const auto [entry, is_new] = numbers.try_emplace(Label{span.role, span.stage, span.step}, numbers.size());
     if (is_new) {
       json.begin_object().key("role").text(printable(span.role));
@@ -91,12 +104,8 @@ void add_span_labels(Page& page, const Timeline& timeline) {
   page.add_block("labels", json.end_array().take());
 }
 
-void add_spans(Page& page, const Timeline& timeline) {
-  const std::vector<Span>& spans = timeline.spans;
-  Nanos previous = timeline.time.start;
-  page.add_column("span.delay", spans, [&](const Span& span) {
-    return span.time.start - std::exchange(previous, span.time.start);
-  });
+void add_spans(Page& page, const Spans& spans, Nanos origin) {
+  page.add_column("span.start", spans, [&](const Span& span) { return span.time.start - origin; });
   page.add_column("span.length", spans, [](const Span& span) { return span.time.length(); });
   page.add_column("span.worker", spans, [](const Span& span) { return span.worker; });
   page.add_column("span.capture", spans, [](const Span& span) { return span.capture; });
@@ -111,9 +120,9 @@ void add_spans(Page& page, const Timeline& timeline) {
 }
 
 // Three bytes per slice, span after span.
-std::string activity_bytes(const Timeline& timeline) {
+std::string activity_bytes(const Spans& spans) {
   std::string bytes;
-  for (const Span& span : timeline.spans) {
+  for (const Span& span : spans) {
     for (const ActivityShare& share : span.activity) {
       bytes.push_back(static_cast<char>(share.compute));
       bytes.push_back(static_cast<char>(share.exposed_comm));
@@ -124,13 +133,13 @@ std::string activity_bytes(const Timeline& timeline) {
 }
 
 // Per span: a count, then name, calls and total time of each of its costliest kernels.
-std::string top_kernel_bytes(const Timeline& timeline) {
+std::string top_kernel_bytes(const Spans& spans) {
   const auto costlier = [](const KernelTotal& left, const KernelTotal& right) {
     return std::pair(right.total, left.name) < std::pair(left.total, right.name);
   };
   std::string bytes;
   std::vector<KernelTotal> top;
-  for (const Span& span : timeline.spans) {
+  for (const Span& span : spans) {
     top.resize(std::min(kKernelsPerSpan, span.kernels.size()));
     std::partial_sort_copy(span.kernels.begin(), span.kernels.end(), top.begin(), top.end(), costlier);
     append_varint(bytes, top.size());
@@ -152,10 +161,11 @@ std::string timeline_html(const Report& report) {
   page.add_block("overview", overview_json(timeline));
   page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));
   page.add_block("names", texts_json(timeline.names, [](std::string_view name) { return name; }));
-  add_span_labels(page, timeline);
-  add_spans(page, timeline);
-  page.add_block("activity", activity_bytes(timeline));
-  page.add_block("kernels", top_kernel_bytes(timeline));
+  const Spans spans = spans_by_worker(timeline);
+  add_span_labels(page, spans);
+  add_spans(page, spans, timeline.time.start);
+  page.add_block("activity", activity_bytes(spans));
+  page.add_block("kernels", top_kernel_bytes(spans));
   add_detail_blocks(page, timeline);
   return page.html();
 }

@@ -10,7 +10,9 @@ export interface Tick {
   label: string;
 }
 
-const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200].map((seconds) => seconds * SECOND);
+const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200].map(
+  (seconds) => seconds * SECOND,
+);
 
 function roundStep(least: number): number {
   const clockStep = least > 10 * SECOND && CLOCK_STEPS.find((step) => step >= least);
@@ -42,7 +44,10 @@ export function timeTicks(viewport: Viewport): Tick[] {
     const count = Math.min(Math.floor(end / step) - first + 1, viewport.width / labelRoom + 2);
     for (let i = 0; i < count; i++) {
       const time = (first + i) * step;
-      ticks.push({ x: viewport.x(time), label: moment(time, step, Math.max(Math.abs(start), Math.abs(end))) });
+      ticks.push({
+        x: viewport.x(time),
+        label: moment(time, step, Math.max(Math.abs(start), Math.abs(end))),
+      });
     }
   }
   return ticks;
@@ -68,14 +73,19 @@ export function drawGaps(context: Context, viewport: Viewport, height: number, t
   context.save();
   context.textAlign = "center";
   for (const gap of viewport.gaps) {
-    const [left, right] = [Math.max(-2, viewport.x(gap.start)), Math.min(viewport.width + 2, viewport.x(gap.end))];
+    const [left, right] = [
+      Math.max(-2, viewport.x(gap.start)),
+      Math.min(viewport.width + 2, viewport.x(gap.end)),
+    ];
     if (right <= left) continue;
     context.globalAlpha = 0.14;
     context.fillStyle = theme.muted;
     context.fillRect(left + 1, 0, Math.max(1, right - left - 2), height);
     context.globalAlpha = 1;
     const length = duration(gap.end - gap.start);
-    const label = [`${length} with no span, folded`, length].find((text) => textWidth(context, text) < height);
+    const label = [`${length} with no span, folded`, length].find(
+      (text) => textWidth(context, text) < height,
+    );
     if (!label || right - left < 12) continue;
     context.save();
     context.translate((left + right) / 2, height / 2);

@@ -14,7 +14,9 @@ export async function readBlock(name: string): Promise<Uint8Array> {
       controller.close();
     },
   });
-  return new Uint8Array(await new Response(source.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
+  return new Uint8Array(
+    await new Response(source.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer(),
+  );
 }
 
 export async function readJson<Shape>(name: string): Promise<Shape> {

@@ -5,7 +5,12 @@ export type Context = CanvasRenderingContext2D;
 export const FONT = "12px system-ui, sans-serif";
 
 /** A cleared context in CSS pixels, on a canvas with `scale` device pixels for each. */
-export function prepareCanvas(canvas: HTMLCanvasElement, width: number, height: number, scale: number): Context {
+export function prepareCanvas(
+  canvas: HTMLCanvasElement,
+  width: number,
+  height: number,
+  scale: number,
+): Context {
   const [pixelWidth, pixelHeight] = [Math.round(width * scale), Math.round(height * scale)];
   if (canvas.width !== pixelWidth || canvas.height !== pixelHeight) {
     canvas.width = pixelWidth;

@@ -19,7 +19,12 @@ function lossBanner(losses: Diagnostic[]): HTMLElement {
     items.push(element("li", {}, `${integer(losses.length - LOSSES_LISTED)} more are in the list below.`));
   }
   const title = `This report is incomplete: input was lost in ${counted(losses.length, "place")}.`;
-  return element("div", { class: "losses", role: "alert" }, element("strong", {}, title), element("ul", {}, ...items));
+  return element(
+    "div",
+    { class: "losses", role: "alert" },
+    element("strong", {}, title),
+    element("ul", {}, ...items),
+  );
 }
 
 function foldedList(diagnostics: Diagnostic[]): HTMLElement {
@@ -33,13 +38,23 @@ function foldedList(diagnostics: Diagnostic[]): HTMLElement {
     [
       { title: "Kind", value: (entry) => entry.severity },
       { title: "File", value: (entry) => entry.file },
-      { title: "Count", value: (entry) => entry.count, cell: (entry) => integer(entry.count), isNumber: true },
+      {
+        title: "Count",
+        value: (entry) => entry.count,
+        cell: (entry) => integer(entry.count),
+        isNumber: true,
+      },
       { title: "Message", value: (entry) => entry.message },
     ],
     diagnostics,
   );
   const style = countOf("note") < diagnostics.length ? "notes warns" : "notes";
-  return element("details", { class: style }, element("summary", {}, `${summary.join(", ")} about the input`), table);
+  return element(
+    "details",
+    { class: style },
+    element("summary", {}, `${summary.join(", ")} about the input`),
+    table,
+  );
 }
 
 /** Losses in plain sight, and the rest folded below them. `diagnostics` has the losses first. */

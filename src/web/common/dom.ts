@@ -26,9 +26,7 @@ export function choice<Value extends string>(
 ): HTMLSelectElement {
   const options = Object.entries<string>(labels).map(([value, label]) => element("option", { value }, label));
   const node = element("select", { "aria-label": name, title: name }, ...options);
-  node.addEventListener("change", () => {
-    chosen(node.value as Value);
-  });
+  node.addEventListener("change", () => chosen(node.value as Value));
   return node;
 }
 

@@ -1,4 +1,4 @@
-import { blue, green, mix, pixel, type Pixel, red } from "./color";
+import { mix, type Pixel } from "./color";
 
 /** Pixels written directly: a canvas call for each of 50,000 bars would take several frames. */
 export class Raster {
@@ -33,15 +33,20 @@ export class Raster {
 /** A pixel that only some of its rows cover is paler, but never fainter than this. */
 const LEAST_OPACITY = 0.6;
 
-/** Averages the rows that share a line of pixels, so that none of them hides another. */
+/** Paints thin rows. Whatever shares a pixel is averaged, so that nothing hides anything else. */
 export class LineBlender {
-  private readonly sums: Int32Array; // red, green, blue and a count for each pixel
+  private readonly background: Int32Array;
+  private readonly line: Int32Array;
+  private readonly hits: Uint32Array;
   private rows = 0;
   private top = 0;
   private bottom = 0;
 
+  /** The raster must hold its background, the same on every line. */
   constructor(private readonly raster: Raster) {
-    this.sums = new Int32Array(4 * raster.width);
+    this.background = raster.pixels.slice(0, raster.width);
+    this.line = this.background.slice();
+    this.hits = new Uint32Array(raster.width);
   }
 
   /** Rows come from top to bottom. */
@@ -52,27 +57,26 @@ export class LineBlender {
     this.rows++;
   }
 
-  add(x: number, color: Pixel): void {
-    const { sums } = this;
-    sums[4 * x] += red(color);
-    sums[4 * x + 1] += green(color);
-    sums[4 * x + 2] += blue(color);
-    sums[4 * x + 3]++;
+  add(left: number, right: number, color: Pixel): void {
+    const { line, hits } = this;
+    for (let x = left; x < right; x++) {
+      const count = ++hits[x];
+      line[x] = count === 1 ? color : mix(line[x], color, 1 / count);
+    }
   }
 
   flush(): void {
-    const { sums, rows } = this;
+    const { line, hits, rows, background, raster } = this;
     if (rows === 0) return;
-    const { pixels, width, height } = this.raster;
-    for (let y = Math.max(0, this.top); y < Math.min(height, this.bottom); y++) {
-      for (let x = 0, at = y * width; x < width; x++, at++) {
-        const count = sums[4 * x + 3];
-        if (count === 0) continue;
-        const mean = pixel(sums[4 * x] / count, sums[4 * x + 1] / count, sums[4 * x + 2] / count);
-        pixels[at] = count >= rows ? mean : mix(pixels[at], mean, Math.max(LEAST_OPACITY, count / rows));
-      }
+    for (let x = 0; rows > 1 && x < line.length; x++) {
+      if (hits[x] === 0 || hits[x] >= rows) continue;
+      line[x] = mix(background[x], line[x], Math.max(LEAST_OPACITY, hits[x] / rows));
     }
-    sums.fill(0);
+    for (let y = Math.max(0, this.top); y < Math.min(raster.height, this.bottom); y++) {
+      raster.pixels.set(line, y * raster.width);
+    }
+    line.set(background);
+    hits.fill(0);
     this.rows = 0;
   }
 }

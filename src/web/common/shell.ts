@@ -21,11 +21,17 @@ function buildShell(data: ShellData): Shell {
   const subtitle = element("span", { class: "muted" });
   const heading = element("div", { class: "heading" }, element("h1", {}, `${data.view}: ${data.title}`));
   if (data.synthetic) {
-    heading.append(element("span", { class: "badge", title: "Generated, not recorded from a job" }, "synthetic"));
+    heading.append(
+      element("span", { class: "badge", title: "Generated, not recorded from a job" }, "synthetic"),
+    );
   }
   heading.append(subtitle);
   const main = element("main");
-  document.body.append(element("header", {}, heading, themeButton()), ...diagnosticsBanner(data.diagnostics), main);
+  document.body.append(
+    element("header", {}, heading, themeButton()),
+    ...diagnosticsBanner(data.diagnostics),
+    main,
+  );
   return { ...data, subtitle, main };
 }
 
@@ -39,9 +45,7 @@ function showFailure(error: unknown): void {
 /** The entry point of a page. The body gets `data-ready` once the view is drawn. */
 export function startPage(buildView: (shell: Shell) => Promise<void>): void {
   startTheme();
-  addEventListener("unhandledrejection", (event) => {
-    showFailure(event.reason);
-  }, { once: true });
+  addEventListener("unhandledrejection", (event) => showFailure(event.reason), { once: true });
   void readJson<ShellData>("shell").then(async (data) => {
     await buildView(buildShell(data));
     document.body.dataset.ready = "";

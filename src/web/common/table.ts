@@ -20,7 +20,11 @@ function compare(left: number | string, right: number | string): number {
 
 function tableRow<Row>(columns: Column<Row>[], row: Row): HTMLElement {
   const cell = (column: Column<Row>) =>
-    element("td", column.isNumber ? { class: "number" } : {}, column.cell?.(row) ?? String(column.value(row)));
+    element(
+      "td",
+      column.isNumber ? { class: "number" } : {},
+      column.cell?.(row) ?? String(column.value(row)),
+    );
   return element("tr", {}, ...columns.map(cell));
 }
 
@@ -30,11 +34,9 @@ export function sortableTable<Row>(columns: Column<Row>[], allRows: readonly Row
   const body = element("tbody");
   const more = button("", showMore);
   const headings = columns.map((column) => {
-    const sort = () => {
-      sortBy(column, heading);
-    };
+    const sort = () => sortBy(column, heading);
     const heading = element("th", column.isNumber ? { class: "number" } : {});
-    heading.append(button(column.title, sort, { class: "link" }));
+    heading.append(button(column.title, sort, { class: "link", "aria-label": column.title }));
     return heading;
   });
 

@@ -39,5 +39,9 @@ export function tooltipNote(text: string): HTMLElement {
 }
 
 export function tooltipTable(rows: Content[][]): HTMLElement {
-  return element("table", {}, ...rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))));
+  return element(
+    "table",
+    {},
+    ...rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))),
+  );
 }

@@ -28,13 +28,18 @@ export class Viewport {
 
   foldGaps(gaps: readonly Range[]): void {
     this.keepingRange(() => {
-      const kept = gaps.reduce((sum, gap) => sum - (gap.end - gap.start), this.extent.end - this.extent.start);
+      const kept = gaps.reduce(
+        (sum, gap) => sum - (gap.end - gap.start),
+        this.extent.end - this.extent.start,
+      );
       this.gaps = gaps;
       this.gapLength = Math.max(1, kept * Math.min(GAP_SHARE, ALL_GAPS_SHARE / gaps.length));
       this.gapPlaces = [];
-      gaps.forEach((gap, i) => {
-        this.gapPlaces.push(i ? this.gapPlaces[i - 1] + this.gapLength + (gap.start - gaps[i - 1].end) : gap.start);
-      });
+      gaps.forEach((gap, i) =>
+        this.gapPlaces.push(
+          i ? this.gapPlaces[i - 1] + this.gapLength + (gap.start - gaps[i - 1].end) : gap.start,
+        ),
+      );
     });
   }
 
@@ -127,7 +132,9 @@ export class Viewport {
     if (i < 0) return place;
     const { start, end } = this.gaps[i];
     const into = place - this.gapPlaces[i];
-    return into >= this.gapLength ? end + (into - this.gapLength) : start + ((end - start) * into) / this.gapLength;
+    return into >= this.gapLength
+      ? end + (into - this.gapLength)
+      : start + ((end - start) * into) / this.gapLength;
   }
 }
 

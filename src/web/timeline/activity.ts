@@ -32,9 +32,15 @@ export class Activity {
   }
 
   fill(span: Span, place: Placement, mayDecode: boolean): void {
-    const lanes = mayDecode && this.finerLanes(span, place);
-    if (lanes && lanes.length > 0) this.fillFromLanes(span, place, lanes);
-    else this.fillFromSlices(span, place);
+    if (!(mayDecode && this.fillExactly(span, place))) this.fillFromSlices(span, place);
+  }
+
+  /** Returns false, and fills nothing, where the slices are fine enough or nothing finer is at hand. */
+  fillExactly(span: Span, place: Placement): boolean {
+    const lanes = this.finerLanes(span, place);
+    if (!lanes?.length) return false;
+    this.fillFromLanes(span, place, lanes);
+    return true;
   }
 
   private finerLanes(span: Span, place: Placement): Lane[] | undefined {
@@ -51,7 +57,8 @@ export class Activity {
     const slicesPerColumn = slices / Math.max(1, span.length * columnsPerNano);
     for (let x = left; x < right; x++) {
       const from = Math.max(0, Math.min(slices - 1, Math.floor((x - origin) * slicesPerColumn)));
-      const next = right - left === 1 && slicesPerColumn >= slices ? slices : (x + 1 - origin) * slicesPerColumn;
+      const next =
+        right - left === 1 && slicesPerColumn >= slices ? slices : (x + 1 - origin) * slicesPerColumn;
       const to = Math.min(slices, Math.max(from + 1, Math.floor(next)));
       let compute = 0;
       let comm = 0;
@@ -86,5 +93,6 @@ export class Activity {
 }
 
 function cover(shares: Float32Array, from: number, to: number, density: number): void {
-  for (let x = Math.floor(from); x < to; x++) shares[x] += density * (Math.min(to, x + 1) - Math.max(from, x));
+  for (let x = Math.floor(from); x < to; x++)
+    shares[x] += density * (Math.min(to, x + 1) - Math.max(from, x));
 }

@@ -27,9 +27,16 @@ const LOWEST_PLOT = 56;
 const WIDEST_LABELS = 0.4; // of the chart
 
 export class Chart {
-  readonly canvas = element("canvas", { role: "img", "aria-label": "Gantt chart of the stages on each rank" });
-  readonly overlay = element("canvas", { class: "overlay" });
-  private readonly content = element("div", {}, element("div", { class: "canvases" }, this.canvas, this.overlay));
+  readonly canvas = element("canvas", {
+    role: "img",
+    "aria-label": "Gantt chart of the stages on each rank",
+  });
+  private readonly overlay = element("canvas", { class: "overlay" });
+  private readonly content = element(
+    "div",
+    {},
+    element("div", { class: "canvases" }, this.canvas, this.overlay),
+  );
   /** Scrolls like any element, while the canvases stay in place and draw only the rows in view. */
   readonly node = element("div", { class: "chart", tabindex: "0" }, this.content);
 
@@ -59,12 +66,8 @@ export class Chart {
     this.gaps = longGaps(run.spans);
     this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
     this.groups = groupSpans(run, settings);
-    this.node.addEventListener("scroll", () => {
-      this.changed();
-    });
-    addEventListener("resize", () => {
-      this.change({});
-    });
+    this.node.addEventListener("scroll", () => this.changed());
+    addEventListener("resize", () => this.change({}));
     onThemeChange(() => {
       this.theme = currentTheme();
       this.redraw();
@@ -106,7 +109,8 @@ export class Chart {
   change(patch: Partial<Settings>): void {
     const before = this.settings;
     const settings = (this.settings = { ...before, ...patch });
-    if (settings.rows !== before.rows || settings.hidden !== before.hidden) this.groups = groupSpans(this.run, settings);
+    if (settings.rows !== before.rows || settings.hidden !== before.hidden)
+      this.groups = groupSpans(this.run, settings);
     if (settings.foldGaps !== before.foldGaps) this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
     this.isLayoutStale = true;
     this.changed();
@@ -127,7 +131,10 @@ export class Chart {
   mark(marks: Marks): void {
     this.marks = { ...this.marks, ...marks };
     const { scene } = this;
-    drawMarks(this.contextOf(this.overlay, scene), scene, this.marks);
+    const { moment, hovered, found } = this.marks;
+    // Even a blank canvas costs time in every frame that it is laid over the chart.
+    this.overlay.hidden = (moment ?? hovered ?? found ?? this.settings.measured) === null;
+    if (!this.overlay.hidden) drawMarks(this.contextOf(this.overlay, scene), scene, this.marks);
   }
 
   /** Shows or hides a group's streams and threads. */
@@ -139,14 +146,17 @@ export class Chart {
 
   /** Brings evidence into view, and outlines the span when a stage and a worker single one out. */
   focus({ time, stage, worker }: Focus): void {
-    if (stage && this.settings.hidden.has(stage.name)) this.change({ hidden: toggled(this.settings.hidden, stage.name) });
+    if (stage && this.settings.hidden.has(stage.name))
+      this.change({ hidden: toggled(this.settings.hidden, stage.name) });
     if (worker) this.makeReadable();
     if (time) this.viewport.show(time, 0.05);
     const fits = (span: Span) =>
       (span.stage === stage || !stage) &&
       (span.worker === worker || !worker) &&
       (!time || (span.start <= time.end && span.end >= time.start));
-    const row = this.scene.layout.rows.find((candidate) => candidate.kind === "spans" && candidate.track.some(fits));
+    const row = this.scene.layout.rows.find(
+      (candidate) => candidate.kind === "spans" && candidate.track.some(fits),
+    );
     const span = stage && worker && row?.kind === "spans" ? row.track.find(fits) : undefined;
     this.marks.found = span && { span };
     if (stage ?? worker) this.scrollTo(row);
@@ -209,7 +219,9 @@ export class Chart {
     const left = Math.min(labelsWidth(ruler, this.groups, layout.rows), Math.round(width * WIDEST_LABELS));
     this.viewport.width = Math.max(1, width - left);
     // Kernels can run before the first stage or after the last.
-    for (const { items, first, last } of layout.rows.flatMap((row) => (row.kind === "lane" ? row.lanes : []))) {
+    for (const { items, first, last } of layout.rows.flatMap((row) =>
+      row.kind === "lane" ? row.lanes : [],
+    )) {
       if (first < last) this.viewport.include({ start: items.start[first], end: items.reach[last - 1] });
     }
     this.isLayoutStale = false;

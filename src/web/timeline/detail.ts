@@ -107,9 +107,16 @@ function readLanes(block: Uint8Array, capture: Capture): Lane[] {
     label: reader.text(),
   }));
   const items = allocateItems(total);
-  const lanes = heads.map(({ type, group, depth, first, last, label }) => (
-    { type, group, depth, first, last, label, capture, items }
-  ));
+  const lanes = heads.map(({ type, group, depth, first, last, label }) => ({
+    type,
+    group,
+    depth,
+    first,
+    last,
+    label,
+    capture,
+    items,
+  }));
   for (const lane of lanes) readItems(reader, lane, origin, names);
   return lanes;
 }
@@ -149,7 +156,9 @@ export class DetailStore {
 
   /** The names that occur in a capture, without decoding its items. */
   async names(capture: Capture): Promise<number[]> {
-    return capture.block === 0 ? [] : readHead(new ByteReader(await this.block(capture), capture.offset)).names;
+    return capture.block === 0
+      ? []
+      : readHead(new ByteReader(await this.block(capture), capture.offset)).names;
   }
 
   private block(capture: Capture): Promise<Uint8Array> {

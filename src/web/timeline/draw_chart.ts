@@ -42,9 +42,23 @@ function paintRows(scene: Scene, raster: Raster, rows: Row[]): Caption[] {
       continue;
     }
     const y = row.top - scroll;
-    raster.fill(0, raster.width, Math.floor(y * scale), Math.floor((y + row.height) * scale), parseColor(theme.panel));
+    raster.fill(
+      0,
+      raster.width,
+      Math.floor(y * scale),
+      Math.floor((y + row.height) * scale),
+      parseColor(theme.panel),
+    );
     if (row.kind === "lane") paintLanes(scene, raster, row, row.lanes, captions);
-    else captions.push({ text: row.text, suffix: "", x: 0, y: y + row.height / 2, room: viewport.width, color: theme.muted });
+    else
+      captions.push({
+        text: row.text,
+        suffix: "",
+        x: 0,
+        y: y + row.height / 2,
+        room: viewport.width,
+        color: theme.muted,
+      });
   }
   bars.finish();
   return captions;
@@ -55,7 +69,11 @@ function drawCaptions(context: Context, captions: Caption[]): void {
     const fitted = fitText(context, text, room - 8);
     const both = `${fitted}  ${suffix}`;
     context.fillStyle = color;
-    context.fillText(suffix && fitted === text && textWidth(context, both) <= room - 8 ? both : fitted, x + 4, y);
+    context.fillText(
+      suffix && fitted === text && textWidth(context, both) <= room - 8 ? both : fitted,
+      x + 4,
+      y,
+    );
   }
 }
 
@@ -117,10 +135,8 @@ export function drawChart(context: Context, scene: Scene): void {
     drawSectionLines(context, scene, rows);
     drawLabels(context, scene, rows);
   });
-  within(context, [left, top - AXIS_HEIGHT, viewport.width, AXIS_HEIGHT], () => {
-    drawAxis(context, viewport, ticks, theme);
-  });
-  within(context, [left, 0, viewport.width, top + height], () => {
-    drawSteps(context, scene);
-  });
+  within(context, [left, top - AXIS_HEIGHT, viewport.width, AXIS_HEIGHT], () =>
+    drawAxis(context, viewport, ticks, theme),
+  );
+  within(context, [left, 0, viewport.width, top + height], () => drawSteps(context, scene));
 }

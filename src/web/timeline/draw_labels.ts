@@ -9,7 +9,8 @@ const PADDING = 8;
 const LANE_INDENT = 22;
 
 export function labelsWidth(context: Context, groups: Group[], rows: Row[]): number {
-  const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, textWidth(context, text)), 0);
+  const widest = (texts: string[]) =>
+    texts.reduce((most, text) => Math.max(most, textWidth(context, text)), 0);
   const ofGroups = MARKER_WIDTH + widest(groups.map((group) => group.label));
   const ofLanes = LANE_INDENT + widest(rows.flatMap((row) => (row.kind === "lane" ? [row.label] : [])));
   return Math.ceil(Math.max(ofGroups, ofLanes) + PADDING + 1);
@@ -51,7 +52,17 @@ function fitLabel(context: Context, { label, worker }: Group, room: number): str
 }
 
 function drawMarker(context: Context, y: number, isOpen: boolean): void {
-  const corners = isOpen ? [[1, -3], [9, -3], [5, 3]] : [[2, -4], [8, 0], [2, 4]];
+  const corners = isOpen
+    ? [
+        [1, -3],
+        [9, -3],
+        [5, 3],
+      ]
+    : [
+        [2, -4],
+        [8, 0],
+        [2, 4],
+      ];
   context.beginPath();
   for (const [x, down] of corners) context.lineTo(x, y + down);
   context.fill();

@@ -17,7 +17,9 @@ export interface Marks {
 
 /** Canvas paths lose precision far outside the canvas. */
 function edges({ viewport }: Scene, range: Range): number[] {
-  return [range.start, range.end].map((time) => Math.round(clamp(viewport.x(time), -10, viewport.width + 10)));
+  return [range.start, range.end].map((time) =>
+    Math.round(clamp(viewport.x(time), -10, viewport.width + 10)),
+  );
 }
 
 function outline(context: Context, scene: Scene, row: Row, range: Range, color: string): void {
@@ -25,7 +27,12 @@ function outline(context: Context, scene: Scene, row: Row, range: Range, color: 
   const inset = row.height >= 14 ? 1 : -1;
   context.strokeStyle = color;
   context.lineWidth = 2;
-  context.strokeRect(left - 1, Math.round(row.top - scene.scroll) + inset, right - left + 1, row.height - 2 * inset);
+  context.strokeRect(
+    left - 1,
+    Math.round(row.top - scene.scroll) + inset,
+    right - left + 1,
+    row.height - 2 * inset,
+  );
 }
 
 function drawMeasured(context: Context, scene: Scene, range: Range): void {
@@ -48,7 +55,10 @@ function drawMeasured(context: Context, scene: Scene, range: Range): void {
 export function drawMarks(context: Context, scene: Scene, marks: Marks): void {
   const { viewport, left, top, height, theme, settings } = scene;
   within(context, [left, top, viewport.width, height], () => {
-    for (const [target, color] of [[marks.found, theme.loss], [marks.hovered, theme.text]] as const) {
+    for (const [target, color] of [
+      [marks.found, theme.loss],
+      [marks.hovered, theme.text],
+    ] as const) {
       const row = target && rowOf(scene.layout, target);
       if (row) outline(context, scene, row, targetRange(target), color);
     }
@@ -56,6 +66,7 @@ export function drawMarks(context: Context, scene: Scene, marks: Marks): void {
   within(context, [left, 0, viewport.width, top + height], () => {
     if (settings.measured) drawMeasured(context, scene, settings.measured);
     context.fillStyle = theme.text;
-    if (marks.moment !== undefined) context.fillRect(Math.round(viewport.x(marks.moment)), 0, 1, top + height);
+    if (marks.moment !== undefined)
+      context.fillRect(Math.round(viewport.x(marks.moment)), 0, 1, top + height);
   });
 }

@@ -64,5 +64,8 @@ export function groupSpans(run: Run, { rows, hidden }: Settings): Group[] {
 /** The spans of a track that touch `range`. */
 export function spansIn(track: Track, range: Range): Span[] {
   const from = firstIndex(0, track.length, (i) => track[i].end >= range.start);
-  return track.slice(from, firstIndex(from, track.length, (i) => track[i].start > range.end));
+  return track.slice(
+    from,
+    firstIndex(from, track.length, (i) => track[i].start > range.end),
+  );
 }

@@ -34,8 +34,12 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 function notes(captures: Capture[], hasLanes: boolean): string[] {
   const texts: string[] = [];
-  const foldedBelow = captures.reduce((most, { block, foldedBelow }) => Math.max(most, block && foldedBelow), 0);
-  if (foldedBelow > 0) texts.push(`Events are folded into blocks of up to ${duration(foldedBelow)} ${BUDGET_ADVICE}.`);
+  const foldedBelow = captures.reduce(
+    (most, { block, foldedBelow }) => Math.max(most, block && foldedBelow),
+    0,
+  );
+  if (foldedBelow > 0)
+    texts.push(`Events are folded into blocks of up to ${duration(foldedBelow)} ${BUDGET_ADVICE}.`);
   const leftOut = captures.filter((capture) => capture.block === 0).length;
   if (leftOut > 0) {
     const which = leftOut < captures.length ? ` of ${leftOut} of ${captures.length} captures` : "";
@@ -64,7 +68,11 @@ function detailRows(group: Group, store: DetailStore): RowContent[] {
 }
 
 /** However many ranks there are, the few rows of a driver stay legible. */
-function trackHeights(groups: Group[], size: Settings["size"], room: number): { driver: number; other: number } {
+function trackHeights(
+  groups: Group[],
+  size: Settings["size"],
+  room: number,
+): { driver: number; other: number } {
   const countTracks = (some: Group[]) => some.reduce((sum, group) => sum + group.tracks.length, 0);
   const all = countTracks(groups);
   const drivers = countTracks(groups.filter((group) => group.worker.pool === "driver"));
@@ -87,12 +95,16 @@ export function layOut(groups: Group[], settings: Settings, room: number, store:
     const height = group.worker.pool === "driver" ? heights.driver : heights.other;
     for (const track of group.tracks) add({ kind: "spans", track }, group, height);
     layout.heads.push(layout.rows[layout.rows.length - group.tracks.length]);
-    if (settings.open.has(group.key)) for (const row of detailRows(group, store)) add(row, group, LANE_HEIGHT);
+    if (settings.open.has(group.key))
+      for (const row of detailRows(group, store)) add(row, group, LANE_HEIGHT);
   }
   return layout;
 }
 
 export function rowsBetween({ rows }: Layout, top: number, bottom: number): Row[] {
   const from = firstIndex(0, rows.length, (i) => rows[i].top + rows[i].height > top);
-  return rows.slice(from, firstIndex(from, rows.length, (i) => rows[i].top > bottom));
+  return rows.slice(
+    from,
+    firstIndex(from, rows.length, (i) => rows[i].top > bottom),
+  );
 }

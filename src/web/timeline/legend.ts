@@ -17,7 +17,12 @@ export interface KeyEntry {
 export function activityKey(run: Run, theme: Theme): KeyEntry[] {
   const example = run.spans.find((span) => span.hasDeviceData)?.stage ?? run.stages.at(0) ?? run.stepRange;
   const { compute, comm, copy, idle, stripe } = barColors(example.color, theme);
-  const measured = Object.entries({ "compute (stage colour)": compute, "exposed comm": comm, copy, "idle (pale)": idle });
+  const measured = Object.entries({
+    "compute (stage colour)": compute,
+    "exposed comm": comm,
+    copy,
+    "idle (pale)": idle,
+  });
   return [
     ...(run.spans.some((span) => span.hasDeviceData)
       ? measured.map(([label, color]) => ({ label, color: cssColor(color) }))
@@ -40,22 +45,22 @@ function stageButton(chart: Chart, stage: Stage): HTMLElement {
     const others = chart.run.stages.filter((other) => other !== stage).map((other) => other.name);
     chart.change({ hidden: event.shiftKey ? new Set(others) : toggled(chart.settings.hidden, stage.name) });
   });
-  chart.onChange(() => {
-    node.setAttribute("aria-pressed", String(!chart.settings.hidden.has(stage.name)));
-  });
+  chart.onChange(() => node.setAttribute("aria-pressed", String(!chart.settings.hidden.has(stage.name))));
   return node;
 }
 
 export function legend(chart: Chart): HTMLElement {
-  const showAll = button("Show all", () => {
-    chart.change({ hidden: new Set() });
-  }, { class: "link" });
+  const showAll = button("Show all", () => chart.change({ hidden: new Set() }), { class: "link" });
   chart.onChange(() => (showAll.style.visibility = chart.settings.hidden.size > 0 ? "" : "hidden"));
-  const stages = element("div", { class: "stages" }, ...chart.run.stages.map((stage) => stageButton(chart, stage)), showAll);
+  const stages = element(
+    "div",
+    { class: "stages" },
+    ...chart.run.stages.map((stage) => stageButton(chart, stage)),
+    showAll,
+  );
   const key = element("div", { class: "key muted" });
-  const fillKey = () => {
+  const fillKey = () =>
     key.replaceChildren("Inside a bar:", ...activityKey(chart.run, currentTheme()).map(keyItem));
-  };
   fillKey();
   onThemeChange(fillKey);
   return element("div", { class: "legend", role: "group", "aria-label": "Legend" }, stages, key);

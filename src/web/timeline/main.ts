@@ -31,9 +31,7 @@ function keepInUrl(chart: Chart): void {
   let timer = 0;
   chart.onChange(() => {
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      writeFragment(viewFragment(chart.view));
-    }, URL_DELAY_MS);
+    timer = setTimeout(() => writeFragment(viewFragment(chart.view)), URL_DELAY_MS);
   });
   addEventListener("hashchange", () => void chart.restore(parseView(readFragment())));
 }
@@ -47,9 +45,7 @@ startPage(async (shell) => {
   const answers = element("section", { class: "answers" });
   const section = element("section", { "aria-label": "Timeline" });
   const chart: Chart = new Chart(run, view.settings, () => chartRoom(section, chart.node));
-  const save = () => {
-    savePicture(shell, chart.scene);
-  };
+  const save = () => savePicture(shell, chart.scene);
   section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
   shell.main.append(answers, section, stageTable(chart));
   attachPointer(chart);

@@ -1,5 +1,5 @@
 // Spans as pixels. Every span gets at least one pixel each way.
-import { blue, green, pixel, type Pixel, red, textColorOn } from "../common/color";
+import { blend, type Pixel, textColorOn } from "../common/color";
 import { duration } from "../common/format";
 import { LineBlender, type Raster } from "../common/raster";
 import type { Range } from "../common/viewport";
@@ -29,12 +29,13 @@ const STACKED_ACTIVITY = 9; // its shares stacked; below, they are blended into 
 const CAPTIONED = 26;
 
 const CAPTION_HEIGHT = 15;
+const NARROWEST_RUN = 3; // of one colour in a thin bar
 
 /** The whole pixels of [from, to): at least one, and one fewer where a neighbour could otherwise look fused. */
-export function wholePixels(from: number, to: number, limit: number): [number, number] {
-  const left = Math.max(0, Math.min(limit - 1, Math.round(from)));
-  const right = Math.round(to) - (to - from >= 4 ? 1 : 0);
-  return [left, Math.max(left + 1, Math.min(limit, right))];
+export function wholePixels(from: number, to: number, limit: number): { left: number; right: number } {
+  const left = Math.max(0, Math.min(limit - 1, from + 0.5)) | 0;
+  const end = to + (to - from >= 4 ? -0.5 : 0.5);
+  return { left, right: Math.max(left + 1, Math.min(limit, end)) | 0 };
 }
 
 export class BarPainter {
@@ -67,9 +68,11 @@ export class BarPainter {
     for (const span of spansIn(track, this.range)) {
       const place = this.place(span);
       const colors = this.colorsOf(span);
-      if (span.hasDeviceData) this.activity.fill(span, place, row.height >= EXACT_ACTIVITY);
-      if (isThin) this.blend(span, place, top, colors);
-      else this.paintBar(span, place, top, bottom, row.height, colors);
+      if (!isThin) this.paintBar(span, place, top, bottom, row.height, colors);
+      else if (!span.hasDeviceData) this.blendHatch(place, top, colors);
+      else if (row.height >= EXACT_ACTIVITY && this.activity.fillExactly(span, place))
+        this.blendColumns(place, colors);
+      else this.blendSlices(span, place, colors);
     }
   }
 
@@ -81,23 +84,32 @@ export class BarPainter {
     const { viewport, scale } = this.scene;
     const origin = viewport.x(span.start) * scale;
     const columnsPerNano = scale / viewport.timePerPixel;
-    const [left, right] = wholePixels(origin, origin + span.length * columnsPerNano, this.raster.width);
+    const { left, right } = wholePixels(origin, origin + span.length * columnsPerNano, this.raster.width);
     return { origin, columnsPerNano, left, right };
   }
 
   private colorsOf(span: Span): BarColors {
     const { matches, theme } = this.scene;
     const colors = this.colors.get(span.stage);
-    return (matches && !matches.spans.has(span) ? colors?.dim : colors?.full) ?? barColors(span.stage.color, theme);
+    return (
+      (matches && !matches.spans.has(span) ? colors?.dim : colors?.full) ?? barColors(span.stage.color, theme)
+    );
   }
 
-  private paintBar(span: Span, place: Placement, top: number, bottom: number, height: number, colors: BarColors) {
+  private paintBar(
+    span: Span,
+    place: Placement,
+    top: number,
+    bottom: number,
+    height: number,
+    colors: BarColors,
+  ) {
     const { scale } = this.scene;
     const hasCaption = height >= CAPTIONED || (height >= 18 && !span.hasDeviceData);
     // Without a caption, a thin band still tells the stage of a bar that is all idle or all communication.
     const band = top + Math.round((hasCaption ? CAPTION_HEIGHT : 2) * scale);
     this.raster.fill(place.left, place.right, top, band, colors.compute);
-    if (span.hasDeviceData) this.stack(place, band, bottom, colors);
+    if (span.hasDeviceData) this.stack(span, place, band, bottom, colors);
     else this.hatch(place, band, bottom, colors);
     const room = (place.right - place.left) / scale;
     if (!hasCaption || room < NARROWEST_CAPTION) return;
@@ -112,7 +124,9 @@ export class BarPainter {
   }
 
   /** From the bottom: compute, communication, copies, and idle on top. */
-  private stack({ left, right }: Placement, top: number, bottom: number, colors: BarColors): void {
+  private stack(span: Span, place: Placement, top: number, bottom: number, colors: BarColors): void {
+    this.activity.fill(span, place, true);
+    const { left, right } = place;
     const { compute, comm, copy } = this.activity;
     const { pixels, width, height } = this.raster;
     for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
@@ -137,24 +151,73 @@ export class BarPainter {
     return ((x + y) / this.scene.scale) & 4 ? colors.stripe : colors.compute;
   }
 
-  private blend(span: Span, { left, right }: Placement, y: number, colors: BarColors): void {
-    if (!span.hasDeviceData) {
-      for (let x = left; x < right; x++) this.blender.add(x, this.hatchColor(x, y, colors));
-      return;
-    }
-    const { compute, comm, copy, idle } = colors;
+  private blendHatch({ left, right }: Placement, y: number, colors: BarColors): void {
+    for (let x = left; x < right; x++) this.blender.add(x, x + 1, this.hatchColor(x, y, colors));
+  }
+
+  private blendColumns({ left, right }: Placement, colors: BarColors): void {
+    const { compute, comm, copy } = this.activity;
     for (let x = left; x < right; x++) {
-      const a = this.activity.compute[x];
-      const b = this.activity.comm[x];
-      const c = this.activity.copy[x];
-      const d = Math.max(0, 1 - a - b - c);
-      const weight = 1 / (a + b + c + d);
-      const color = pixel(
-        (a * red(compute) + b * red(comm) + c * red(copy) + d * red(idle)) * weight + 0.5,
-        (a * green(compute) + b * green(comm) + c * green(copy) + d * green(idle)) * weight + 0.5,
-        (a * blue(compute) + b * blue(comm) + c * blue(copy) + d * blue(idle)) * weight + 0.5,
+      const weight = 256 / Math.max(1, compute[x] + comm[x] + copy[x]);
+      this.blender.add(
+        x,
+        x + 1,
+        shade(colors, (compute[x] * weight) | 0, (comm[x] * weight) | 0, (copy[x] * weight) | 0),
       );
-      this.blender.add(x, color);
     }
   }
+
+  /** The hot loop of a thousand ranks: one colour for each run of slices, not for each pixel. */
+  private blendSlices(
+    span: Span,
+    { origin, columnsPerNano, left, right }: Placement,
+    colors: BarColors,
+  ): void {
+    const bytes = this.scene.run.activity;
+    const { slices, firstSlice } = span;
+    const sliceWidth = (span.length * columnsPerNano) / slices;
+    if (!(sliceWidth > 0 && slices > 0)) {
+      this.blender.add(left, right, colors.compute);
+      return;
+    }
+    const perRun = Math.min(slices, Math.ceil((NARROWEST_RUN * this.scene.scale) / sliceWidth)) | 0;
+    const runsLeftOfView = origin < 0 ? Math.floor(-origin / sliceWidth / perRun) : 0;
+    let from = Math.min(slices - 1, perRun * runsLeftOfView) | 0;
+    let at = 3 * (firstSlice + from);
+    for (let x = left; x < right;) {
+      const to = from + perRun < slices ? from + perRun : slices;
+      let compute = 0;
+      let comm = 0;
+      let copy = 0;
+      for (const end = 3 * (firstSlice + to); at < end; at += 3) {
+        compute += bytes[at];
+        comm += bytes[at + 1];
+        copy += bytes[at + 2];
+      }
+      const weight = 256.001 / 255 / (to - from);
+      const edge = origin + to * sliceWidth + 0.5;
+      const next = to === slices || edge > right ? right : edge < x ? x : edge | 0;
+      this.blender.add(
+        x,
+        next,
+        shade(colors, (compute * weight) | 0, (comm * weight) | 0, (copy * weight) | 0),
+      );
+      x = next;
+      from = to;
+    }
+  }
+}
+
+/** Shares are whole 256ths. Rounding can leave their sum above that, and then compute gives way. */
+function shade(colors: BarColors, compute: number, comm: number, copy: number): Pixel {
+  const excess = compute + comm + copy - 256;
+  return blend(
+    colors.compute,
+    colors.comm,
+    colors.copy,
+    colors.idle,
+    excess > 0 ? compute - excess : compute,
+    comm,
+    copy,
+  );
 }

@@ -14,7 +14,11 @@ const LINE = 20;
 const SWATCH = 11;
 
 /** Each entry's place, flowing into lines of `width`. Every list starts a new line. */
-function flow(context: Context, lists: KeyEntry[][], width: number): (KeyEntry & { x: number; line: number })[] {
+function flow(
+  context: Context,
+  lists: KeyEntry[][],
+  width: number,
+): (KeyEntry & { x: number; line: number })[] {
   let line = -1;
   return lists.flatMap((entries) => {
     let x = Infinity;
@@ -27,7 +31,13 @@ function flow(context: Context, lists: KeyEntry[][], width: number): (KeyEntry &
   });
 }
 
-function drawEntry(context: Context, { label, color, stripe }: KeyEntry, x: number, y: number, text: string): void {
+function drawEntry(
+  context: Context,
+  { label, color, stripe }: KeyEntry,
+  x: number,
+  y: number,
+  text: string,
+): void {
   context.fillStyle = color;
   context.fillRect(x, y - 6, SWATCH, SWATCH);
   context.fillStyle = stripe ?? color;
@@ -45,7 +55,10 @@ function drawTitle(context: Context, shell: Shell, { theme }: Scene, width: numb
   context.fillText(subtitle, 0, 1.5 * LINE);
   context.font = `bold ${FONT.replace("12px", "16px")}`;
   const isIncomplete = shell.diagnostics.some((entry) => entry.severity === "loss");
-  const remarks = [shell.synthetic ? " (synthetic)" : "", isIncomplete ? " (incomplete: input was lost)" : ""];
+  const remarks = [
+    shell.synthetic ? " (synthetic)" : "",
+    isIncomplete ? " (incomplete: input was lost)" : "",
+  ];
   context.fillStyle = isIncomplete ? theme.loss : theme.text;
   context.fillText(`${shell.view}: ${shortened(shell.title, 80)}${remarks.join("")}`, 0, LINE / 2, width);
   context.font = FONT;

@@ -17,12 +17,15 @@ function pointOf(chart: Chart, event: MouseEvent): Point {
 function describe(chart: Chart, tooltip: Tooltip, event: MouseEvent): Marks {
   const { scene } = chart;
   const point = pointOf(chart, event);
-  chart.overlay.style.cursor = point.x < 0 ? "pointer" : point.y < 0 || event.shiftKey ? "col-resize" : "";
+  chart.canvas.style.cursor = point.x < 0 ? "pointer" : point.y < 0 || event.shiftKey ? "col-resize" : "";
   if (point.x < 0) {
     const group = rowAt(scene, point)?.group;
     if (!group) return {};
     const verb = scene.settings.open.has(group.key) ? "hide" : "show";
-    tooltip.show([tooltipTitle(group.label), tooltipNote(`Click to ${verb} its kernels and annotations.`)], event);
+    tooltip.show(
+      [tooltipTitle(group.label), tooltipNote(`Click to ${verb} its kernels and annotations.`)],
+      event,
+    );
     return {};
   }
   if (point.y < 0 || scene.settings.hover === "all") {
@@ -43,7 +46,7 @@ function followHover(chart: Chart): void {
     chart.mark({ moment: undefined, hovered: undefined, ...(pointer && describe(chart, tooltip, pointer)) });
   };
   for (const type of ["pointermove", "pointerup", "pointerleave"] as const) {
-    chart.overlay.addEventListener(type, (event) => {
+    chart.canvas.addEventListener(type, (event) => {
       pointer = type === "pointerleave" || event.buttons !== 0 ? null : event;
       refresh();
     });
@@ -59,7 +62,7 @@ function measure(chart: Chart, from: Point, to: Point): void {
 }
 
 export function attachPointer(chart: Chart): void {
-  attachNavigation(chart.overlay, {
+  attachNavigation(chart.canvas, {
     viewport: chart.viewport,
     pointOf: (event) => pointOf(chart, event),
     viewportChanged() {
@@ -76,7 +79,7 @@ export function attachPointer(chart: Chart): void {
       if (row) chart.toggle(row.group);
     },
   });
-  chart.overlay.addEventListener("dblclick", (event) => {
+  chart.canvas.addEventListener("dblclick", (event) => {
     const target = targetAt(chart.scene, pointOf(chart, event))?.target;
     if (target) chart.focus({ time: targetRange(target) });
   });

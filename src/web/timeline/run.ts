@@ -91,8 +91,19 @@ interface Label {
 }
 
 const SPAN_COLUMNS = [
-  "delay", "length", "label", "worker", "capture", "measured",
-  "compute", "comm", "exposed", "copy", "idle", "group", "slices",
+  "start",
+  "length",
+  "label",
+  "worker",
+  "capture",
+  "measured",
+  "compute",
+  "comm",
+  "exposed",
+  "copy",
+  "idle",
+  "group",
+  "slices",
 ] as const;
 
 async function readCaptures(): Promise<Capture[]> {
@@ -104,13 +115,14 @@ async function readCaptures(): Promise<Capture[]> {
 }
 
 async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
-  const [labels, columns] = await Promise.all([readJson<Label[]>("labels"), readColumns("span", SPAN_COLUMNS)]);
+  const [labels, columns] = await Promise.all([
+    readJson<Label[]>("labels"),
+    readColumns("span", SPAN_COLUMNS),
+  ]);
   const kernels = new ByteReader(run.kernels);
-  let exactStart = 0n; // a sum of doubles would drift once it is months long
   let slicesBefore = 0;
-  return columns.delay.map((delay, i) => {
+  const spans = columns.start.map((start, i) => {
     const { role, stage, step } = labels[columns.label[i]];
-    const start = Number((exactStart += BigInt(delay)));
     const span: Span = {
       start,
       end: start + columns.length[i],
@@ -135,6 +147,7 @@ async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
     readKernels(kernels);
     return span;
   });
+  return spans.sort((left, right) => left.start - right.start);
 }
 
 function readKernels(reader: ByteReader): KernelTotal[] {
@@ -160,7 +173,16 @@ export async function readRun(): Promise<Run> {
   ]);
   const stages = overview.stages.map((stage, index) => ({ ...stage, index }));
   const workers = overview.workers.map((worker, index) => ({ ...worker, index }));
-  const stepRange = { index: -1, name: "whole step", color: "#7d8694", spans: 0, wall: 0, p50: 0, p90: 0, max: 0 };
+  const stepRange = {
+    index: -1,
+    name: "whole step",
+    color: "#7d8694",
+    spans: 0,
+    wall: 0,
+    p50: 0,
+    p90: 0,
+    max: 0,
+  };
   const parts = { ...overview, stages, stepRange, workers, captures, names, activity, kernels };
   const spans = await readSpans(parts);
   return {

@@ -28,7 +28,13 @@ function add(matches: Matches, owner: Span | Lane, item: number, start: number, 
   matches.total += time;
 }
 
-function searchLane(matches: Matches, lane: Lane, spans: Span[], namedSpans: Span[], holders: Set<Span>): void {
+function searchLane(
+  matches: Matches,
+  lane: Lane,
+  spans: Span[],
+  namedSpans: Span[],
+  holders: Set<Span>,
+): void {
   const { start, length, name, count, busy } = lane.items;
   let unmarked = spans;
   for (let i = lane.first; i < lane.last; i++) {
@@ -44,7 +50,13 @@ function searchLane(matches: Matches, lane: Lane, spans: Span[], namedSpans: Spa
   }
 }
 
-async function searchCapture(matches: Matches, run: Run, store: DetailStore, capture: Capture, spans: Span[]) {
+async function searchCapture(
+  matches: Matches,
+  run: Run,
+  store: DetailStore,
+  capture: Capture,
+  spans: Span[],
+) {
   const holders = new Set<Span>();
   const namedSpans = spans.filter((span) => matches.spans.has(span));
   if ((await store.names(capture)).some((name) => matches.names.has(name))) {
@@ -70,7 +82,16 @@ export async function search(run: Run, store: DetailStore, query: string, isWant
   const fits = (text: string) => text.toLowerCase().includes(part);
   const names = new Set(run.names.flatMap((name, i) => (fits(name) ? [i] : [])));
   const spans = new Set(run.spans.filter((span) => fits(span.role) || fits(span.stage.name)));
-  const matches: Matches = { names, spans, count: 0, total: 0, isPartial: false, starts: [], owners: [], items: [] };
+  const matches: Matches = {
+    names,
+    spans,
+    count: 0,
+    total: 0,
+    isPartial: false,
+    starts: [],
+    owners: [],
+    items: [],
+  };
   for (const span of spans) add(matches, span, 0, span.start, 1, span.length);
   if (names.size === 0) return matches;
   for (const [capture, ofCapture] of groupBy(run.spans, (span) => span.capture)) {

@@ -7,7 +7,8 @@ const TYPING_PAUSE_MS = 150;
 
 function summary(matches: Matches): string {
   const { count, total, isPartial } = matches;
-  const found = count === 0 ? "No match" : `${integer(count)} ${count === 1 ? "match" : "matches"}, ${duration(total)}`;
+  const found =
+    count === 0 ? "No match" : `${integer(count)} ${count === 1 ? "match" : "matches"}, ${duration(total)}`;
   return isPartial ? `${found} (folded detail may hide more)` : found;
 }
 
@@ -36,9 +37,7 @@ export class SearchBox {
     this.node = element("span", { class: "cluster" }, this.field, ...this.arrows, this.status);
     this.field.addEventListener("input", () => {
       clearTimeout(this.timer);
-      this.timer = setTimeout(() => {
-        this.submit();
-      }, TYPING_PAUSE_MS);
+      this.timer = setTimeout(() => this.submit(), TYPING_PAUSE_MS);
     });
     this.field.addEventListener("keydown", (event) => {
       if (event.key !== "Enter") return;
@@ -63,7 +62,9 @@ export class SearchBox {
     this.query = query;
     if (this.field.value.trim() !== query) this.field.value = query;
     this.status.textContent = query ? "Searching…" : "";
-    const matches = query ? await search(this.chart.run, this.chart.store, query, () => this.query === query) : null;
+    const matches = query
+      ? await search(this.chart.run, this.chart.store, query, () => this.query === query)
+      : null;
     if (this.query !== query) return;
     [this.matches, this.order, this.position] = [matches, null, null];
     this.status.textContent = matches ? summary(matches) : "";

@@ -5,7 +5,9 @@ import type { Chart } from "./chart";
 import type { Stage } from "./run";
 
 function showLongest(chart: Chart, stage: Stage): void {
-  const span = chart.run.spans.find((candidate) => candidate.stage === stage && candidate.length === stage.max);
+  const span = chart.run.spans.find(
+    (candidate) => candidate.stage === stage && candidate.length === stage.max,
+  );
   chart.focus({ time: span, stage, worker: span?.worker });
 }
 
@@ -15,9 +17,7 @@ function timeColumn(title: string, value: (stage: Stage) => number): Column<Stag
 
 export function stageTable(chart: Chart): HTMLElement {
   const longest = (stage: Stage) =>
-    button(duration(stage.max), () => {
-      showLongest(chart, stage);
-    }, { class: "link", title: "Show this span" });
+    button(duration(stage.max), () => showLongest(chart, stage), { class: "link", title: "Show this span" });
   const table = sortableTable<Stage>(
     [
       {
@@ -25,7 +25,12 @@ export function stageTable(chart: Chart): HTMLElement {
         value: (stage) => stage.name,
         cell: (stage) => element("span", {}, swatch(stage.color), shortened(stage.name, 80)),
       },
-      { title: "Spans", value: (stage) => stage.spans, cell: (stage) => integer(stage.spans), isNumber: true },
+      {
+        title: "Spans",
+        value: (stage) => stage.spans,
+        cell: (stage) => integer(stage.spans),
+        isNumber: true,
+      },
       timeColumn("Wall time", (stage) => stage.wall),
       timeColumn("Median span", (stage) => stage.p50),
       timeColumn("p90", (stage) => stage.p90),

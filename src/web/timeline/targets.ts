@@ -59,7 +59,9 @@ export function targetAt(scene: Scene, point: Point): { target: Target; others: 
   if (near.length === 0) return undefined;
   // Among equals the later one wins, as it does in painting.
   const target = near.reduce((best, next) => (distance(next) <= distance(best) ? next : best));
-  const sharing = near.filter((other) => other !== target && distance(other) <= scene.viewport.timePerPixel / 2);
+  const sharing = near.filter(
+    (other) => other !== target && distance(other) <= scene.viewport.timePerPixel / 2,
+  );
   return { target, others: sharing.length };
 }
 
@@ -72,5 +74,8 @@ export function snappedTime(scene: Scene, point: Point): number {
     .map(targetRange)
     .flatMap(({ start, end }) => [start, end])
     .filter((edge) => edge >= window.start && edge <= window.end);
-  return edges.reduce((best, edge) => (Math.abs(edge - time) < Math.abs(best - time) ? edge : best), edges[0] ?? time);
+  return edges.reduce(
+    (best, edge) => (Math.abs(edge - time) < Math.abs(best - time) ? edge : best),
+    edges[0] ?? time,
+  );
 }

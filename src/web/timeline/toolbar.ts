@@ -11,18 +11,14 @@ function settingChoice<Key extends "rows" | "size" | "hover">(
   name: string,
   labels: Record<Settings[Key], string>,
 ): HTMLElement {
-  const node = choice(name, labels, (value) => {
-    chart.change({ [key]: value });
-  });
+  const node = choice(name, labels, (value) => chart.change({ [key]: value }));
   chart.onChange(() => (node.value = chart.settings[key]));
   return node;
 }
 
 function gapsSwitch(chart: Chart): HTMLElement {
   const box = element("input", { type: "checkbox" });
-  box.addEventListener("change", () => {
-    chart.change({ foldGaps: box.checked });
-  });
+  box.addEventListener("change", () => chart.change({ foldGaps: box.checked }));
   chart.onChange(() => (box.checked = chart.settings.foldGaps));
   const node = element("label", { class: "cluster" }, box, "Fold long gaps");
   node.hidden = chart.gaps.length === 0;
@@ -68,15 +64,16 @@ const HINTS = [
 /** How to use the chart, and the measured range while there is one. */
 export function footer(chart: Chart): HTMLElement {
   const hints = element("div", { class: "hints muted" });
-  hints.append(...HINTS.map(([gesture, effect]) => element("span", {}, element("b", {}, gesture), ` ${effect}`)));
+  hints.append(
+    ...HINTS.map(([gesture, effect]) => element("span", {}, element("b", {}, gesture), ` ${effect}`)),
+  );
   const readout = element("output", { "aria-label": "Measured range" });
-  const zoom = () => {
-    chart.focus({ time: chart.settings.measured ?? undefined });
-  };
-  const clear = () => {
-    chart.change({ measured: null });
-  };
-  const links = [button("Zoom to it", zoom, { class: "link" }), button("Clear (Esc)", clear, { class: "link" })];
+  const zoom = () => chart.focus({ time: chart.settings.measured ?? undefined });
+  const clear = () => chart.change({ measured: null });
+  const links = [
+    button("Zoom to it", zoom, { class: "link" }),
+    button("Clear (Esc)", clear, { class: "link" }),
+  ];
   const measured = element("div", { class: "hints" }, readout, ...links);
   chart.onChange(() => {
     const range = chart.settings.measured;

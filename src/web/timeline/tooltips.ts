@@ -60,14 +60,17 @@ function itemTooltip({ run }: Scene, lane: Lane, item: number): Content[] {
       ["kind", KIND_NAMES[itemKind(lane, item)]],
       ["on", lane.label],
       ...timeRows(itemRange(lane, item), length[item]),
-      ...(count[item] > 1 ? [["folded", `${counted(count[item], "event")} that cover ${duration(busy[item])}`]] : []),
+      ...(count[item] > 1
+        ? [["folded", `${counted(count[item], "event")} that cover ${duration(busy[item])}`]]
+        : []),
       ["file", lane.capture.file],
     ]),
   ];
 }
 
 export function targetTooltip(scene: Scene, target: Target, others: number): Content[] {
-  const content = "span" in target ? spanTooltip(scene, target.span) : itemTooltip(scene, target.lane, target.item);
+  const content =
+    "span" in target ? spanTooltip(scene, target.span) : itemTooltip(scene, target.lane, target.item);
   return others > 0 ? [...content, tooltipNote(`${integer(others)} more under this pixel.`)] : content;
 }
 
@@ -75,7 +78,11 @@ export function targetTooltip(scene: Scene, target: Target, others: number): Con
 function deviceState(scene: Scene, activity: Activity, span: Span, time: number, mayDecode: boolean): string {
   if (!span.hasDeviceData) return "no device data";
   const columnsPerNano = 1 / scene.viewport.timePerPixel;
-  activity.fill(span, { origin: 0.5 - (time - span.start) * columnsPerNano, columnsPerNano, left: 0, right: 1 }, mayDecode);
+  activity.fill(
+    span,
+    { origin: 0.5 - (time - span.start) * columnsPerNano, columnsPerNano, left: 0, right: 1 },
+    mayDecode,
+  );
   const shares = [activity.compute[0], activity.comm[0], activity.copy[0]];
   shares.push(1 - shares[0] - shares[1] - shares[2]);
   return ["computing", "communicating", "copying", "idle"][shares.indexOf(Math.max(...shares))];
@@ -89,7 +96,9 @@ function workerRuns(workers: Worker[]): string {
     if (run?.[1].index === worker.index - 1) run[1] = worker;
     else runs.push([worker, worker]);
   }
-  const texts = runs.slice(0, 3).map(([first, last]) => (first === last ? first.label : `${first.label} to ${last.label}`));
+  const texts = runs
+    .slice(0, 3)
+    .map(([first, last]) => (first === last ? first.label : `${first.label} to ${last.label}`));
   return texts.join(", ") + (runs.length > 3 ? ", …" : "");
 }
 
@@ -105,7 +114,9 @@ function rowsByStage(spans: Span[], stateOf: (span: Span) => string): Content[][
     );
     return [stageCell(ofStage[0]), element("div", {}, ...lines)];
   });
-  return stages.length > rows.length ? [...rows, [`and ${counted(stages.length - rows.length, "more stage")}`]] : rows;
+  return stages.length > rows.length
+    ? [...rows, [`and ${counted(stages.length - rows.length, "more stage")}`]]
+    : rows;
 }
 
 /** All ranks at one moment: a line for each span, or for each stage when they are many. */
@@ -124,6 +135,8 @@ export function momentTooltip(scene: Scene, time: number): Content[] {
   return [
     tooltipTitle(`All ranks at ${moment(time, scene.viewport.timePerPixel)}`),
     tooltipTable(rows),
-    ...(outside.length ? [tooltipNote(`${integer(outside.length)} in no shown span: ${workerRuns(outside)}`)] : []),
+    ...(outside.length
+      ? [tooltipNote(`${integer(outside.length)} in no shown span: ${workerRuns(outside)}`)]
+      : []),
   ];
 }

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Tests the pages in the Chromium on PATH (or $CHROMIUM), with the programs in $RLINSIGHT_BUILD or build/.
+# Usage: bash tests/browser/run.sh [options of node --test]
+set -euo pipefail
+here=$(dirname "${BASH_SOURCE[0]}")
+
+bash "$here/install.sh"
+node --test "$@" "$here"/*.test.mjs
