@@ -31,7 +31,11 @@ function generatePage() {
 async function timeRedraws(frames) {
   const canvas = document.querySelector(".chart canvas");
   const box = canvas.getBoundingClientRect();
-  const pointer = { clientX: box.left + box.width * 0.6, clientY: box.top + box.height / 2, cancelable: true };
+  const pointer = {
+    clientX: box.left + box.width * 0.6,
+    clientY: box.top + box.height / 2,
+    cancelable: true,
+  };
   const times = [];
   for (let frame = 0; frame < frames; frame++) {
     // A frame's callbacks run in order, so these two enclose the page's own.
@@ -48,7 +52,9 @@ async function timeRedraws(frames) {
 async function withPage(browser, url, deviceScaleFactor, measure) {
   const page = await browser.newPage({ viewport: WINDOW, deviceScaleFactor, offline: true });
   await page.goto(url, { waitUntil: "commit" });
-  const ready = await page.waitForFunction(() => document.body?.hasAttribute("data-ready") && performance.now());
+  const ready = await page.waitForFunction(
+    () => document.body?.hasAttribute("data-ready") && performance.now(),
+  );
   const result = await measure(page, await ready.jsonValue());
   await page.close();
   return result;
@@ -65,14 +71,18 @@ const file = process.argv[2] ?? generatePage();
 const url = pathToFileURL(file).href;
 const browser = await launchBrowser();
 try {
-  console.log(`Chromium ${browser.version()} without GPU, ${WINDOW.width} x ${WINDOW.height}, ${cpus()[0].model}`);
+  console.log(
+    `Chromium ${browser.version()} without GPU, ${WINDOW.width} x ${WINDOW.height}, ${cpus()[0].model}`,
+  );
   console.log(`Page size: ${(statSync(file).size / 1e6).toFixed(1)} MB`);
   const openings = [];
   for (let i = 0; i < OPENINGS; i++) openings.push(await withPage(browser, url, 1, (_, readyAt) => readyAt));
   report("open", openings, OPEN_TARGET_MS);
   for (const scale of [1, 2]) {
     for (const [name, fragment] of Object.entries(VIEWS)) {
-      const times = await withPage(browser, url + fragment, scale, (page) => page.evaluate(timeRedraws, FRAMES));
+      const times = await withPage(browser, url + fragment, scale, (page) =>
+        page.evaluate(timeRedraws, FRAMES),
+      );
       report(`redraw at ${scale}x, ${name}`, times, REDRAW_TARGET_MS);
     }
   }

@@ -46,7 +46,9 @@ test("a bar shows when its device computed, communicated, copied and idled", asy
 
 test("zooming in shows a pause far shorter than the overview resolves", async (open) => {
   const events = [annotation("update_actor", 0, 1000), kernel("a", 0, 400.03), kernel("b", 400.05, 599.95)];
-  const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])), { fragment: "#time=400,400.1" });
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])), {
+    fragment: "#time=400,400.1",
+  });
   const at = async (time) => view.color(inActivity(await view.point(/^rank 0$/, time)));
   const compute = await view.legendColor("actor_update");
   assert.deepEqual([await at(400.028), await at(400.052)], [compute, compute]);
@@ -69,13 +71,25 @@ test("a bar without device data is hatched, not idle", async (open) => {
 
 test("rows sort by stage or by rank", async (open) => {
   const view = await open(file);
-  const [stages, ranks] = [["actor_compute_log_prob", "actor_update"], ["rank 0", "rank 1", "rank 2"]];
+  const [stages, ranks] = [
+    ["actor_compute_log_prob", "actor_update"],
+    ["rank 0", "rank 1", "rank 2"],
+  ];
   await view.choose("Rows", "Row per stage and rank, by stage");
-  assert.deepEqual(await view.rowLabels(), stages.flatMap((stage) => ranks.map((rank) => `${stage} · ${rank}`)));
-  assert.match(await view.hover(await view.point(/^actor_update · rank 2/, 500)), /actor_update step 1 worker rank 2/);
+  assert.deepEqual(
+    await view.rowLabels(),
+    stages.flatMap((stage) => ranks.map((rank) => `${stage} · ${rank}`)),
+  );
+  assert.match(
+    await view.hover(await view.point(/^actor_update · rank 2/, 500)),
+    /actor_update step 1 worker rank 2/,
+  );
   assert.equal(await view.hover(await view.point(/^actor_update · rank 2/, 100)), null);
   await view.choose("Rows", "Row per stage and rank, by rank");
-  assert.deepEqual(await view.rowLabels(), ranks.flatMap((rank) => stages.map((stage) => `${rank} · ${stage}`)));
+  assert.deepEqual(
+    await view.rowLabels(),
+    ranks.flatMap((rank) => stages.map((stage) => `${rank} · ${stage}`)),
+  );
 });
 
 test("the legend hides a stage, or shows one alone", async (open) => {
@@ -125,11 +139,16 @@ test("bars far narrower than a pixel stay visible and apart", async (open) => {
 
 test("captures years apart stand side by side, until the gap is unfolded", async (open) => {
   const twoYears = 730 * 24 * 3600e3;
-  const files = [0, 1].map((rank) => trace({ rank, ranks: 2 }, [annotation("update_actor", rank * twoYears, 100)]));
+  const files = [0, 1].map((rank) =>
+    trace({ rank, ranks: 2 }, [annotation("update_actor", rank * twoYears, 100)]),
+  );
   const view = await open(writePage(writeFiles(files)));
   await view.text(/^730 days/);
   const { y } = await view.text(/^rank 1$/);
-  assert.match(await view.hover({ x: 1100, y }), /rank 1 time 730d 0:00:00.000 to 730d 0:00:00.100 duration 100 ms/);
+  assert.match(
+    await view.hover({ x: 1100, y }),
+    /rank 1 time 730d 0:00:00.000 to 730d 0:00:00.100 duration 100 ms/,
+  );
   await view.page.getByLabel("Fold long gaps").uncheck();
   assert.equal(await view.hover({ x: 1100, y }), null);
 });
@@ -147,18 +166,21 @@ test("saving gives a PNG of the current view", async (open) => {
   const [download] = await Promise.all([view.page.waitForEvent("download"), view.press("Save PNG")]);
   const png = readFileSync(await download.path());
   assert.equal(png.toString("latin1", 1, 4), "PNG");
-  const { width, colors } = await view.page.evaluate(async (bytes) => {
-    const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
-    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-    context.drawImage(image, 0, 0);
-    const { data } = context.getImageData(0, 0, image.width, image.height);
-    const counts = {};
-    for (let at = 0; at < data.length; at += 4) {
-      const color = `#${((data[at] << 16) | (data[at + 1] << 8) | data[at + 2]).toString(16).padStart(6, "0")}`;
-      counts[color] = (counts[color] ?? 0) + 1;
-    }
-    return { width: image.width, colors: counts };
-  }, [...png]);
+  const { width, colors } = await view.page.evaluate(
+    async (bytes) => {
+      const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+      const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      context.drawImage(image, 0, 0);
+      const { data } = context.getImageData(0, 0, image.width, image.height);
+      const counts = {};
+      for (let at = 0; at < data.length; at += 4) {
+        const color = `#${((data[at] << 16) | (data[at + 1] << 8) | data[at + 2]).toString(16).padStart(6, "0")}`;
+        counts[color] = (counts[color] ?? 0) + 1;
+      }
+      return { width: image.width, colors: counts };
+    },
+    [...png],
+  );
   assert.ok(width > 2600);
   assert.ok(colors[await view.legendColor("actor_compute_log_prob")] > 200_000);
   const outOfView = colors[await view.legendColor("actor_update")];

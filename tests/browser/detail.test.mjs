@@ -19,10 +19,16 @@ function busyRun() {
 test("a click on a rank opens its streams and nested annotations, across its captures", async (open) => {
   const view = await open(file);
   await view.clickText(/^rank 2$/);
-  assert.match(await view.hover(await view.point(/stream 7$/, 400)), /^gemm_kernel kind compute kernel .* 300 ms .*step1_rank2/);
+  assert.match(
+    await view.hover(await view.point(/stream 7$/, 400)),
+    /^gemm_kernel kind compute kernel .* 300 ms .*step1_rank2/,
+  );
   assert.match(await view.hover(await view.point(/stream 7$/, 1680)), /^Memcpy HtoD kind copy .*step2_rank2/);
-  assert.match(await view.hover(await view.point(/stream 20$/, 620)), /^ncclDevKernel\w+ kind communication .* 50.0 ms/);
-  const [outer, inner] = [await view.text(/^mini_batch0/), await view.text(/^micro/)];
+  assert.match(
+    await view.hover(await view.point(/stream 20$/, 620)),
+    /^ncclDevKernel\w+ kind communication .* 50.0 ms/,
+  );
+  const [outer, inner] = [await view.text(/^mini_batch0/), await view.text(/^micr/)];
   assert.ok(inner.y > outer.y);
   assert.match(await view.hover(inner), /^micro_batch0 kind annotation .* duration 80.0 ms/);
   await view.clickText(/^rank 2$/);
@@ -65,7 +71,10 @@ test("Enter steps through the matches in order of time, and opens their ranks", 
   const view = await open(file);
   await view.page.keyboard.press("/");
   await view.page.keyboard.type("allreduce");
-  for (const [position, rank] of [[1, 0], [2, 1]]) {
+  for (const [position, rank] of [
+    [1, 0],
+    [2, 1],
+  ]) {
     await view.page.keyboard.press("Enter");
     await view.page.getByText(`${position} of 6`).waitFor();
     await view.page.waitForURL(new RegExp(`open=rank\\+${rank}`));

@@ -11,7 +11,10 @@ export default typescript.config(
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   { files: ["**/*.{js,mjs}"], languageOptions: { globals: globals.node } },
   // Parts of these run inside the page.
-  { files: ["tests/browser/**/*.mjs", "tests/bench/page.mjs"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["tests/browser/**/*.mjs", "tests/bench/page.mjs"],
+    languageOptions: { globals: globals.browser },
+  },
   {
     files: ["src/web/**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
@@ -21,7 +24,10 @@ export default typescript.config(
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "no-restricted-properties": [
         "error",
-        ...MARKUP_SINKS.map((property) => ({ property, message: "Names must stay text: use common/dom.ts." })),
+        ...MARKUP_SINKS.map((property) => ({
+          property,
+          message: "Names must stay text: use common/dom.ts.",
+        })),
       ],
     },
   },

@@ -10,7 +10,9 @@ const stage = [annotation("update_actor", 0, 100), kernel("gemm", 0, 50)];
 
 test("the page has the same bytes for any number of threads", () => {
   const input = plantedRun();
-  const [one, four] = [1, 4].map((jobs) => readFileSync(writePage(input, { settings: [`pipeline.jobs=${jobs}`] })));
+  const [one, four] = [1, 4].map((jobs) =>
+    readFileSync(writePage(input, { settings: [`pipeline.jobs=${jobs}`] })),
+  );
   assert.ok(one.equals(four));
 });
 
@@ -53,8 +55,16 @@ test("markup in names stays text", async (open) => {
   const inEvent = "</script><script>alert(2)</script><!--<b>";
   const folder = join(newFolder(), `${inFileName}{{script}}&amp;`);
   const [, text] = trace({ rank: 0 }, [kernel(inEvent, 0, 100), annotation(inEvent, 0, 100)]);
-  writeFiles([[`${inFileName}/prof_rank-0_41_1.json`, text], [`${inFileName}/prof_rank-1_41_1.json`, ""]], folder);
-  const view = await open(writePage(`'${folder}'`, { exitCode: 4 }), { fragment: `#find=${encodeURIComponent(inEvent)}` });
+  writeFiles(
+    [
+      [`${inFileName}/prof_rank-0_41_1.json`, text],
+      [`${inFileName}/prof_rank-1_41_1.json`, ""],
+    ],
+    folder,
+  );
+  const view = await open(writePage(`'${folder}'`, { exitCode: 4 }), {
+    fragment: `#find=${encodeURIComponent(inEvent)}`,
+  });
   const { page } = view;
   assert.equal(await page.title(), `Timeline: ${inFileName}{{script}}&amp;`);
   assert.ok((await page.getByRole("alert").innerText()).includes(inFileName));
@@ -63,5 +73,9 @@ test("markup in names stays text", async (open) => {
   await view.clickText(/^rank 0$/);
   assert.ok((await view.hover(await view.point(/^rank 0$/, 50))).startsWith(inFileName));
   assert.ok((await view.hover(await view.point(/stream 7$/, 50))).startsWith(inEvent));
-  assert.equal(await page.locator("img, script:not([type])").count(), 1, "the viewer's own script, and nothing else");
+  assert.equal(
+    await page.locator("img, script:not([type])").count(),
+    1,
+    "the viewer's own script, and nothing else",
+  );
 });

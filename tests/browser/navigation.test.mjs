@@ -66,7 +66,11 @@ test("measuring snaps to the edges of bars, and Escape clears it", async (open) 
 test("dragging along the axis measures", async (open) => {
   const view = await open(file);
   await view.drag(await view.point(/^0$/, 100), await view.point(/^0$/, 850));
-  assertNear(Number(/Measured (\d+) ms/.exec(await view.page.getByLabel("Measured range").innerText())[1]), 750, 4);
+  assertNear(
+    Number(/Measured (\d+) ms/.exec(await view.page.getByLabel("Measured range").innerText())[1]),
+    750,
+    4,
+  );
 });
 
 test("the URL brings back the view", async (open) => {
@@ -81,14 +85,17 @@ test("the URL brings back the view", async (open) => {
 
   const copy = await open(file, { fragment: new URL(view.page.url()).hash });
   await copy.page.getByText("6 matches").waitFor();
-  const picture = async (some) => (await some.texts()).map(({ text, x, y }) => [text, Math.round(x), Math.round(y)]);
+  const picture = async (some) => (await some.texts()).map(({ text, y }) => [text, y]);
   assert.deepEqual(await picture(copy), await picture(view));
+  assertNear((await copy.axis()).x(900), (await view.axis()).x(900), 2);
   await copy.text(/^gemm_kernel/);
   await copy.page.getByRole("button", { name: "Light theme" }).waitFor();
 });
 
 test("an edited fragment applies at once, and nonsense in it is ignored", async (open) => {
-  const view = await open(file, { fragment: "#time=x,Infinity&rows=constructor&scroll=-4&open=%ff&measure=3" });
+  const view = await open(file, {
+    fragment: "#time=x,Infinity&rows=constructor&scroll=-4&open=%ff&measure=3",
+  });
   assert.deepEqual(await view.rowLabels(), ["rank 0", "rank 1", "rank 2"]);
   await view.page.evaluate(() => (location.hash = "rows=stage-rank"));
   assert.equal((await view.rowLabels()).length, 6);

@@ -24,7 +24,11 @@ const file = writePage(
 test("all of 1,024 ranks fit the window, and one rank's hairline still shows", async (open) => {
   const view = await open(file);
   const chart = view.page.locator(".chart");
-  assert.ok(await chart.evaluate((node) => node.scrollHeight === node.clientHeight && node.getBoundingClientRect().bottom <= innerHeight));
+  assert.ok(
+    await chart.evaluate(
+      (node) => node.scrollHeight === node.clientHeight && node.getBoundingClientRect().bottom <= innerHeight,
+    ),
+  );
   const x = (await view.axis()).x(130);
   const { y: nearRank } = await view.text(/^rank 768$/);
   const marked = [];

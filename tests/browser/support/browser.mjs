@@ -13,7 +13,9 @@ const FLAGS = [
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const candidates = ["chromium", "chromium-browser"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const found = process.env.CHROMIUM ?? candidates.find(existsSync);
   if (!found) throw new Error("No chromium on PATH. Install it, or set CHROMIUM to a browser's path.");
   return found;

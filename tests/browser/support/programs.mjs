@@ -6,7 +6,9 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const build = resolve(process.env.RLINSIGHT_BUILD ?? fileURLToPath(new URL("../../../build", import.meta.url)));
+const build = resolve(
+  process.env.RLINSIGHT_BUILD ?? fileURLToPath(new URL("../../../build", import.meta.url)),
+);
 const scratch = mkdtempSync(join(tmpdir(), "rlinsight-page-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 

@@ -26,7 +26,9 @@ class TimelinePage {
   }
 
   async settled() {
-    await this.page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+    await this.page.evaluate(
+      () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))),
+    );
     await this.page.waitForSelector('body[data-ready] .chart[aria-busy="false"]');
   }
 
@@ -96,8 +98,11 @@ class TimelinePage {
     await this.settled();
     const read = (canvas, [left, top, width]) => {
       const box = canvas.getBoundingClientRect();
-      const { data } = canvas.getContext("2d").getImageData(Math.round(left - box.left), Math.round(top - box.top), width, 1);
-      const hex = (at) => [0, 1, 2].map((channel) => data[at + channel].toString(16).padStart(2, "0")).join("");
+      const { data } = canvas
+        .getContext("2d")
+        .getImageData(Math.round(left - box.left), Math.round(top - box.top), width, 1);
+      const hex = (at) =>
+        [0, 1, 2].map((channel) => data[at + channel].toString(16).padStart(2, "0")).join("");
       return Array.from({ length: width }, (_, i) => `#${hex(4 * i)}`);
     };
     return this.page.$eval(".chart canvas", read, [x, y, count]);
@@ -111,7 +116,10 @@ class TimelinePage {
   async legendColor(text) {
     const swatch = this.page.locator(".legend :is(button, span)", { hasText: text }).locator(".swatch");
     const css = await swatch.evaluate((node) => getComputedStyle(node).backgroundColor);
-    return `#${css.match(/\d+/g).map((channel) => Number(channel).toString(16).padStart(2, "0")).join("")}`;
+    return `#${css
+      .match(/\d+/g)
+      .map((channel) => Number(channel).toString(16).padStart(2, "0"))
+      .join("")}`;
   }
 
   choose(name, label) {
@@ -140,7 +148,11 @@ export function pageTests() {
       const problems = [];
       await body(async (file, { fragment = "", ...options } = {}) => {
         const url = pathToFileURL(file).href;
-        const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true, ...options });
+        const page = await browser.newPage({
+          viewport: { width: 1400, height: 900 },
+          offline: true,
+          ...options,
+        });
         t.after(() => page.close());
         page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
         page.on("console", (message) => message.type() === "error" && problems.push(message.text()));

@@ -7,18 +7,32 @@ const EPOCH_MICROS = 1_775_000_000_000_000;
 
 function event(cat, name, start, length, pid, tid) {
   const args = cat === "user_annotation" ? {} : { device: pid, stream: tid };
-  return { ph: "X", cat, name, pid, tid, ts: EPOCH_MICROS + Math.round(start * 1000), dur: Math.round(length * 1000), args };
+  return {
+    ph: "X",
+    cat,
+    name,
+    pid,
+    tid,
+    ts: EPOCH_MICROS + Math.round(start * 1000),
+    dur: Math.round(length * 1000),
+    args,
+  };
 }
 
-export const annotation = (name, start, length, thread = 41) => event("user_annotation", name, start, length, 41, thread);
+export const annotation = (name, start, length, thread = 41) =>
+  event("user_annotation", name, start, length, 41, thread);
 export const kernel = (name, start, length) => event("kernel", name, start, length, 0, 7);
-export const allReduce = (start, length) => event("kernel", "ncclDevKernel_AllReduce_Sum", start, length, 0, 20);
+export const allReduce = (start, length) =>
+  event("kernel", "ncclDevKernel_AllReduce_Sum", start, length, 0, 20);
 export const copy = (start, length) => event("gpu_memcpy", "Memcpy HtoD", start, length, 0, 7);
 
 /** A [file name, text] pair, named as verl names it. */
 export function trace({ rank, ranks = 1, step = 1 }, traceEvents) {
   const name = `actor-rollout-ref_train_step${step}_rank${rank}-of-${ranks}_pid41_20260402103000000.json`;
-  return [name, JSON.stringify({ schemaVersion: 1, distributedInfo: { rank, world_size: ranks }, traceEvents })];
+  return [
+    name,
+    JSON.stringify({ schemaVersion: 1, distributedInfo: { rank, world_size: ranks }, traceEvents }),
+  ];
 }
 
 export function writeFiles(files, folder = newFolder()) {
