@@ -14,5 +14,5 @@ foreach(module ${folders})
   target_link_libraries(${module}_tests PRIVATE rlinsight_${module} GTest::gmock_main rapidcheck
     nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB PNG::PNG)
   set_target_properties(${module}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()

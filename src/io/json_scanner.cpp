@@ -9,12 +9,18 @@
 namespace rlinsight {
 namespace {
 
-bool is_json_blank(char letter) { return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t'; }
+bool is_json_blank(char letter) {
+  return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t';
+}
 
-bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
+bool is_one_of(char letter, std::string_view letters) {
+  return letters.find(letter) != std::string_view::npos;
+}
 
 bool is_json_word(std::string_view word) {
-  const auto in_number = [](char letter) { return (letter >= '0' && letter <= '9') || is_one_of(letter, ".-+eE"); };
+  const auto in_number = [](char letter) {
+    return (letter >= '0' && letter <= '9') || is_one_of(letter, ".-+eE");
+  };
   return std::ranges::all_of(word, in_number) || word == "true" || word == "false" || word == "null";
 }
 
@@ -117,7 +123,8 @@ const char* JsonScanner::find_repaired_end(const char* start, Place place) {
     const bool at_boundary = (brace != std::string_view::npos && starts_event(previous + brace + 1)) ||
                              std::string_view(quote, end_).starts_with("\"traceEvents\"");
     if (at_boundary) return nullptr;
-    const bool ends = place == Place::Event ? continues_event(quote + 1) : continues_after_string(quote + 1, place);
+    const bool ends =
+        place == Place::Event ? continues_event(quote + 1) : continues_after_string(quote + 1, place);
     if (ends) return quote;
     previous = quote;
   }
@@ -127,7 +134,8 @@ const char* JsonScanner::find_repaired_end(const char* start, Place place) {
 std::optional<JsonValue> JsonScanner::string(Place place) {
   const char* const start = at_ + 1;
   const char* quote = find_unescaped_quote(start);
-  if (quote == nullptr || !continues_after_string(quote + 1, place)) {
+  if (quote == nullptr) return std::nullopt;
+  if (!continues_after_string(quote + 1, place)) {
     quote = find_repaired_end(start, place);
     if (quote == nullptr) return std::nullopt;
     repairs_.add(JsonRepair::Quote);
@@ -140,8 +148,8 @@ std::optional<JsonValue> JsonScanner::string(Place place) {
 std::optional<JsonValue> JsonScanner::word() {
   const char* const start = at_;
   at_ = std::find_if(at_, end_, [](char letter) {
-    return letter == ',' || letter == '}' || letter == ']' || letter == '\n' || letter == '"' || letter == '{' ||
-           letter == 0;
+    return letter == ',' || letter == '}' || letter == ']' || letter == '\n' || letter == '"' ||
+           letter == '{' || letter == 0;
   });
   const std::string_view raw = trimmed({start, at_});
   if (at_ == end_) touched_end_ = true;
@@ -185,7 +193,8 @@ std::optional<JsonValue> JsonScanner::value(Place place) {
 std::optional<JsonValue> find_member(std::string_view object, std::string_view quoted_key) {
   // Quotes are everywhere, so the search starts at the key's first letter.
   const std::string_view needle = quoted_key.substr(1);
-  for (std::size_t at = object.find(needle, 1); at != std::string_view::npos; at = object.find(needle, at + 1)) {
+  for (std::size_t at = object.find(needle, 1); at != std::string_view::npos;
+       at = object.find(needle, at + 1)) {
     JsonScanner scanner(object.substr(at + needle.size()));
     if (object[at - 1] == '"' && scanner.take(':')) return scanner.value(JsonScanner::Place::Object);
   }

@@ -106,6 +106,15 @@ inline std::uint32_t running_parity(std::uint32_t bits) {
   return bits;
 }
 
+inline bool may_be_too_deep(std::string_view object) {
+  constexpr std::size_t kDeepest = kMaxJsonDepth;
+  if (object.size() < 2 * kDeepest) return false;
+  std::size_t brackets = 0;
+  for (std::size_t at = object.find('['); at != std::string_view::npos; at = object.find('[', at + 1))
+    ++brackets;
+  return brackets >= kDeepest;
+}
+
 // Finds the closing brace of a flat object without reading its members. Outside strings, such an object has
 // only numbers and punctuation, so the first letter or brace there must be its end. An unescaped quote
 // turns the strings inside out and exposes their letters, which makes this give up.
@@ -133,7 +142,7 @@ inline const char* read_flat_object(const char* const start, std::string_view& o
     const char* last = brace - 1;
     while (static_cast<unsigned char>(*last) <= ' ') --last;
     object = {start, brace + 1};
-    return *last == ',' || *last == ':' ? nullptr : brace + 1;
+    return *last == ',' || *last == ':' || may_be_too_deep(object) ? nullptr : brace + 1;
   }
 }
 
@@ -183,7 +192,8 @@ const char* scan_plain_event(const char* at, TraceEvent& event) {
     if (*at != ',') at = skip_blanks(at);
   }
   // A brace inside a badly quoted name is not followed by the next event.
-  return *at == '}' && *skip_blanks(at + 1) == ',' && event.phase != 0 && !event.pid.empty() ? at + 1 : nullptr;
+  return *at == '}' && *skip_blanks(at + 1) == ',' && event.phase != 0 && !event.pid.empty() ? at + 1
+                                                                                             : nullptr;
 }
 
 }  // namespace rlinsight
