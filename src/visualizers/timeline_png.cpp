@@ -72,6 +72,18 @@ void add_bar(Mosaic& mosaic, const Bar& bar, double scale) {
   }
 }
 
+void finish_bar(Canvas& canvas, const Bar& bar, double scale) {
+  constexpr double kLeastOutlinedSide = 14;
+  const Rect pixels = pixels_of(bar, scale);
+  if (pixels.height() < kLeastPatternedHeight) return;
+  const Rect rect = pixels.scaled(1 / scale);
+  if (bar.hatched) canvas.hatch(rect, 7, kWhite, kHatchOpacity);
+  // A span that hardly computes would otherwise show nothing of its stage's colour.
+  if (!bar.activity.empty() && std::min(rect.width(), rect.height()) >= kLeastOutlinedSide) {
+    canvas.outline(rect, 0.8, bar.color);
+  }
+}
+
 void paint_label(Canvas& canvas, const Label& label) {
   if (label.halo) {
     constexpr std::array<Point, 8> kAround{
@@ -90,12 +102,8 @@ void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scal
   Mosaic::paint(image, [&](Mosaic& mosaic) {
     for (const Bar& bar : scene.bars) add_bar(mosaic, bar, scale);
   });
-  for (const Bar& bar : scene.bars) {
-    const Rect rect = pixels_of(bar, scale);
-    if (bar.hatched && rect.height() >= kLeastPatternedHeight) {
-      canvas.hatch(rect.scaled(1 / scale), 7, kWhite, kHatchOpacity);
-    }
-  }
+  for (const Bar& bar : scene.bars) finish_bar(canvas, bar, scale);
+  for (const Box& plate : scene.plates) canvas.fill(canvas.snapped(plate.rect), plate.color);
   for (const Label& label : scene.labels) paint_label(canvas, label);
 }
 

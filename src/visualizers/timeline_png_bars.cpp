@@ -73,6 +73,13 @@ Label bar_label(const Bar& bar, std::string text, Typesetter& typesetter) {
   return {anchor, std::move(text), {kBarFont, ink_on(ground)}, ground};
 }
 
+Box plate_behind(const Bar& bar, double text_width) {
+  const double left = bar.rect.left + kBarPadding;
+  const double middle = bar.rect.center().y;
+  const double half = kBarFont.size / 2 + 1;
+  return {{left - 1, middle - half, left + text_width + 1, middle + half}, bar.color};
+}
+
 }  // namespace
 
 void add_bars(Scene& scene, const Timeline& timeline, const TimeScale& scale, const Rows& rows, double pixel,
@@ -94,7 +101,9 @@ void add_bars(Scene& scene, const Timeline& timeline, const TimeScale& scale, co
     // The same name on every rank would cover the activity in which the ranks differ.
     const bool named = bar.activity.empty() || top_rows.has(span);
     std::string text = bar_text(named ? span_name(timeline, span) : "", span.time.length(), room, typesetter);
-    if (!text.empty()) scene.labels.push_back(bar_label(bar, std::move(text), typesetter));
+    if (text.empty()) continue;
+    if (bar.hatched) scene.plates.push_back(plate_behind(bar, typesetter.width(text, kBarFont)));
+    scene.labels.push_back(bar_label(bar, std::move(text), typesetter));
   }
 }
 

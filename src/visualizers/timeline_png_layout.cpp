@@ -153,10 +153,7 @@ class Plot {
     double free_from = 0;
     for (const TimeScale::Piece& piece : scale_.pieces()) {
       scene_.boxes.push_back({{piece.left, y, piece.right, y + 0.8}, kMutedInk});
-      for (const Nanos tick :
-           multiples_within(piece.time.start - origin, piece.time.end - origin, ticks.step)) {
-        add_tick(scale_.x(origin + tick), ticks.label(tick), free_from);
-      }
+      add_ticks({piece.time.start - origin, piece.time.end - origin}, ticks, free_from);
     }
     for (std::size_t i = 1; i < scale_.pieces().size(); ++i)
       add_cut(scale_.pieces()[i - 1], scale_.pieces()[i]);
@@ -165,6 +162,17 @@ class Plot {
     const double right = area_.center().x + typesetter_.width(title, kAxisFont) / 2;
     scene_.labels.push_back(
         {{std::min(right, area_.right), y + 35}, title, {kAxisFont, kMutedInk, Align::Right}});
+  }
+
+  void add_ticks(Interval piece, TimeTicks ticks, double& free_from) {
+    std::vector<Nanos> times = multiples_within(piece.start, piece.end, ticks.step);
+    // A short piece between two cuts still needs to say when it is. Minutes and hours have no decimals.
+    if (times.empty() && ticks.unit <= kSecond) {
+      ticks.step = nice_step(piece.length(), 3);
+      times = {multiples_within(piece.start, piece.end, ticks.step).front()};
+    }
+    for (const Nanos time : times)
+      add_tick(scale_.x(timeline_.time.start + time), ticks.label(time), free_from);
   }
 
   void add_tick(double x, std::string text, double& free_from) {

@@ -35,6 +35,7 @@ struct Scene {
   double height = 0;
   std::vector<Box> boxes;
   std::vector<Bar> bars;
+  std::vector<Box> plates;  // clear the stripes behind a label, where they would pass for punctuation
   std::vector<Label> labels;
 };
 

@@ -185,6 +185,12 @@ TEST_F(TimelinePng, CutsOutAnHourWithNoSpanAndSaysSo) {
   EXPECT_THAT(words(), Contains("3602.0"));
 }
 
+TEST_F(TimelinePng, APieceShorterThanATickStillSaysWhenItIs) {
+  add_span(0, 0, 0, 4300);
+  add_span(0, 1, 60'110, 60'200);
+  EXPECT_THAT(words(), Contains("60.15"));
+}
+
 TEST_F(TimelinePng, SaysWhatItShows) {
   add_span(0, 0, 0, 4000);
   timeline.steps = {{.number = 7, .time = timeline.time}};
