@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { writePage } from "./support/programs.mjs";
+import { join } from "node:path";
+import { newFolder, runProgram, writePage } from "./support/programs.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 import { annotation, kernel, plantedRun, trace, writeFiles } from "./support/traces.mjs";
 
@@ -31,7 +32,7 @@ test("hovering all ranks says what each does at that moment", async (open) => {
   assert.match(await view.hover(await view.point(/^0$/, 575)), expected);
   await view.choose("Hover", "Hover: all ranks");
   assert.match(await view.hover(await view.point(/^rank 0$/, 1575)), expected);
-  assert.match(await view.hover(await view.point(/^rank 0$/, 900)), /3 in no shown span: rank 0 to rank 2/);
+  assert.match(await view.hover(await view.point(/^rank 0$/, 900)), /3 workers in no bar: rank 0 to rank 2/);
 });
 
 test("a bar shows when its device computed, communicated, copied and idled", async (open) => {
@@ -118,10 +119,23 @@ test("steps are marked where they start", async (open) => {
 test("overlapping spans of one worker get a sub-row each", async (open) => {
   const events = [annotation("update_actor", 0, 100), annotation("compute_values", 50, 100, 42)];
   const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])));
-  const [upper, lower] = [await view.text(/^update_actor/), await view.text(/^compute_values/)];
+  const [upper, lower] = [await view.text(/^actor_update/), await view.text(/^compute_values/)];
   const x = (await view.axis()).x(75);
   assert.match(await view.hover({ x, y: upper.y }), /^update_actor/);
   assert.match(await view.hover({ x, y: lower.y }), /^compute_values/);
+});
+
+test("a driver's step lies above the stages that it encloses", async (open) => {
+  const input = join(newFolder(), "demo");
+  runProgram("rlinsight-demo", ["nvtx", input, "--steps", "1", "--kernels", "20"]);
+  const view = await open(writePage(input));
+  const [step, stage] = [await view.text(/^step {2}/), await view.text(/^rollout_generate/)];
+  assert.ok(step.y < stage.y);
+  assert.match(await view.hover({ x: stage.x + 20, y: step.y }), /^step step 1 worker driver/);
+  assert.match(
+    await view.hover({ x: stage.x + 20, y: stage.y }),
+    /^gen stage rollout_generate .* worker driver/,
+  );
 });
 
 test("bars far narrower than a pixel stay visible and apart", async (open) => {
@@ -129,7 +143,7 @@ test("bars far narrower than a pixel stay visible and apart", async (open) => {
   const events = [annotation("compute_log_prob", 0, 1000), annotation("compute_log_prob", 1900, 100)];
   events.push(...starts.map((start) => annotation("update_actor", start, 0.001)));
   const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])));
-  const { y } = await view.text(/^compute_log_prob/);
+  const { y } = await view.text(/^actor_compute_log_prob/);
   const axis = await view.axis();
   const line = await view.colors({ x: axis.x(1100), y }, 60);
   const color = await view.legendColor("actor_update");

@@ -82,3 +82,10 @@ test("Enter steps through the matches in order of time, and opens their ranks", 
     assert.match(await view.hover({ x, y }), new RegExp(`step1_rank${rank}`));
   }
 });
+
+test("a capture with nothing to show does not blame the budget", async (open) => {
+  const hostOperator = { ...annotation("aten::mm", 0, 100), cat: "cpu_op" };
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, [hostOperator])])));
+  await view.clickText(/^rank 0$/);
+  await view.text(/^No kernels or annotations were recorded/);
+});

@@ -112,5 +112,5 @@ test("the stage table sorts, and leads to a stage's longest span even when it is
   await table.getByRole("button", { name: "500 ms" }).click();
   const axis = await view.axis();
   assert.ok(axis.x(800) - axis.x(300) > 1000);
-  await view.text(/^update_actor/);
+  await view.text(/^actor_update/);
 });

@@ -58,3 +58,9 @@ test("a search leads from the overview to one rank's kernel", async (open) => {
   await view.page.waitForURL(/open=rank\+901/);
   assert.match(await view.hover(await view.text(/^kernel_of_901_/)), /rank901-of-1024/);
 });
+
+test("a click on a name in the overview opens that rank, not a neighbour", async (open) => {
+  const view = await open(file);
+  await view.clickText(/^rank 512$/);
+  await view.text(/^kernel_of_512_/);
+});

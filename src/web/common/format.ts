@@ -15,7 +15,8 @@ function unitOf(time: number): [number, string] {
 /** Three digits and a unit: "1.60 s", "14.8 ms", "2.50 h". */
 export function duration(time: number): string {
   let [size, unit] = unitOf(time);
-  if (time >= 2 * DAY) [size, unit] = [DAY, "days"];
+  if (time >= 1000 * DAY) [size, unit] = [365.25 * DAY, "years"];
+  else if (time >= 2 * DAY) [size, unit] = [DAY, "days"];
   else if (time >= 2 * HOUR) [size, unit] = [HOUR, "h"];
   else if (time >= 5 * MINUTE) [size, unit] = [MINUTE, "min"];
   const value = time / size;

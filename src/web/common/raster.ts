@@ -31,7 +31,7 @@ export class Raster {
 }
 
 /** A pixel that only some of its rows cover is paler, but never fainter than this. */
-const LEAST_OPACITY = 0.6;
+const LEAST_OPACITY = 0.75;
 
 /** Paints thin rows. Whatever shares a pixel is averaged, so that nothing hides anything else. */
 export class LineBlender {

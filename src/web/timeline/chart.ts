@@ -125,6 +125,7 @@ export class Chart {
   highlight(matches: Matches | null): void {
     this.matches = matches;
     this.marks.found = undefined;
+    this.isLayoutStale = true; // the result can take a line of the toolbar
     this.redraw();
   }
 

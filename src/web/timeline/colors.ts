@@ -8,6 +8,8 @@ export interface BarColors {
   comm: Pixel;
   copy: Pixel;
   idle: Pixel;
+  /** Stronger, for bars so thin that a pale one would vanish. */
+  thinIdle: Pixel;
   /** The stripes across a bar without device data. */
   stripe: Pixel;
 }
@@ -18,7 +20,7 @@ const ANNOTATIONS = ["#dcb98a", "#d9a5a0", "#c3c58c", "#cdb0c9", "#e0c9a6", "#b5
 const MIXED = parseColor("#8fa3b8");
 
 function commColor(theme: Theme): Pixel {
-  return parseColor(theme.isDark ? "#f2f4f8" : "#232733");
+  return parseColor(theme.isDark ? "#d5dbe5" : "#232733");
 }
 
 /** For what a search did not find. */
@@ -33,7 +35,8 @@ export function barColors(stageColor: string, theme: Theme, isDimmed = false): B
     compute: shown(stage),
     comm: shown(commColor(theme)),
     copy: shown(COPY),
-    idle: shown(mix(stage, page, 0.76)),
+    idle: shown(mix(stage, page, theme.isDark ? 0.68 : 0.74)),
+    thinIdle: shown(mix(stage, page, 0.55)),
     stripe: shown(mix(stage, page, 0.4)),
   };
 }

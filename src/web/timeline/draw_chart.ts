@@ -12,6 +12,7 @@ import type { Run } from "./run";
 import type { Scene } from "./scene";
 
 const STEPS_HEIGHT = 20;
+const SHORTEST_STUMP = 12; // characters
 const CLOSEST_LINES = 12; // lines any closer would bury the bars
 
 export function headHeight(run: Run): number {
@@ -64,16 +65,18 @@ function paintRows(scene: Scene, raster: Raster, rows: Row[]): Caption[] {
   return captions;
 }
 
+function captionText(context: Context, { text, suffix, room, isNamedByColor }: Caption): string {
+  const fits = (candidate: string) => textWidth(context, candidate) <= room - 6;
+  const fitted = fitText(context, text, room - 6);
+  if (fitted === text) return suffix && fits(`${text}  ${suffix}`) ? `${text}  ${suffix}` : text;
+  if (!isNamedByColor || fitted.length >= SHORTEST_STUMP) return fitted;
+  return fits(suffix) ? suffix : "";
+}
+
 function drawCaptions(context: Context, captions: Caption[]): void {
-  for (const { text, suffix, x, y, room, color } of captions) {
-    const fitted = fitText(context, text, room - 8);
-    const both = `${fitted}  ${suffix}`;
-    context.fillStyle = color;
-    context.fillText(
-      suffix && fitted === text && textWidth(context, both) <= room - 8 ? both : fitted,
-      x + 4,
-      y,
-    );
+  for (const caption of captions) {
+    context.fillStyle = caption.color;
+    context.fillText(captionText(context, caption), caption.x + 4, caption.y);
   }
 }
 
@@ -88,7 +91,7 @@ function drawSectionLines(context: Context, scene: Scene, rows: Row[]): void {
   }
 }
 
-/** A band with each step's name, and a line down the chart where it starts. */
+/** A band with each step's name, and a line down the plot where it starts. */
 function drawSteps(context: Context, { run, viewport, theme, top, height }: Scene): void {
   let [lastLine, lastLabelEnd] = [-Infinity, -Infinity];
   context.strokeStyle = theme.muted;
@@ -111,7 +114,7 @@ function drawSteps(context: Context, { run, viewport, theme, top, height }: Scen
     if (start < 0 || start - lastLine < CLOSEST_LINES) continue;
     lastLine = start;
     context.beginPath();
-    context.moveTo(Math.round(start) - 0.5, 0);
+    context.moveTo(Math.round(start) - 0.5, top);
     context.lineTo(Math.round(start) - 0.5, top + height);
     context.stroke();
   }

@@ -1,7 +1,7 @@
 // The names of the rows, left of the plot.
 import { type Context, fitText, textWidth } from "../common/canvas";
 import type { Group } from "./groups";
-import { LABELLED_HEIGHT, type Row } from "./layout";
+import { LABELLED_HEIGHT, type Row, rowsBetween } from "./layout";
 import type { Scene } from "./scene";
 
 const MARKER_WIDTH = 14;
@@ -41,6 +41,13 @@ function labelledHeads({ layout }: Scene): Row[] {
 /** A thin row's label hangs below its tick, so that the first one is not cut. */
 function labelCentre(row: Row): number {
   return row.top + Math.max(row.height, LABELLED_HEIGHT) / 2;
+}
+
+/** The group whose name is drawn at `y` of the plot, or else the one whose row is there. */
+export function groupAt(scene: Scene, y: number): Group | undefined {
+  const at = scene.scroll + y;
+  const named = labelledHeads(scene).find((head) => Math.abs(labelCentre(head) - at) <= LABELLED_HEIGHT / 2);
+  return y < 0 ? undefined : (named ?? rowsBetween(scene.layout, at, at).at(0))?.group;
 }
 
 /** A long stage name gives way before the worker does, for the worker is what tells rows apart. */

@@ -24,7 +24,7 @@ export interface Layout {
 
 /** The least height at which every row has its own label. */
 export const LABELLED_HEIGHT = 14;
-const READABLE_HEIGHT = 30;
+const READABLE_HEIGHT = 32;
 const TALLEST_TRACK = 52;
 const LANE_HEIGHT = 20;
 const FEW_DRIVER_TRACKS = 6;
@@ -40,7 +40,7 @@ function notes(captures: Capture[], hasLanes: boolean): string[] {
   );
   if (foldedBelow > 0)
     texts.push(`Events are folded into blocks of up to ${duration(foldedBelow)} ${BUDGET_ADVICE}.`);
-  const leftOut = captures.filter((capture) => capture.block === 0).length;
+  const leftOut = captures.filter((capture) => capture.block === 0 && capture.foldedBelow > 0).length;
   if (leftOut > 0) {
     const which = leftOut < captures.length ? ` of ${leftOut} of ${captures.length} captures` : "";
     texts.push(`Kernels and annotations${which} are left out ${BUDGET_ADVICE}.`);

@@ -21,7 +21,7 @@ export function activityKey(run: Run, theme: Theme): KeyEntry[] {
     "compute (stage colour)": compute,
     "exposed comm": comm,
     copy,
-    "idle (pale)": idle,
+    idle,
   });
   return [
     ...(run.spans.some((span) => span.hasDeviceData)
@@ -51,7 +51,7 @@ function stageButton(chart: Chart, stage: Stage): HTMLElement {
 
 export function legend(chart: Chart): HTMLElement {
   const showAll = button("Show all", () => chart.change({ hidden: new Set() }), { class: "link" });
-  chart.onChange(() => (showAll.style.visibility = chart.settings.hidden.size > 0 ? "" : "hidden"));
+  chart.onChange(() => (showAll.hidden = chart.settings.hidden.size === 0));
   const stages = element(
     "div",
     { class: "stages" },

@@ -18,6 +18,8 @@ export interface Caption {
   x: number;
   y: number;
   room: number;
+  /** Then the suffix alone says more than a stump of the text. */
+  isNamedByColor?: boolean;
   color: string;
 }
 
@@ -26,9 +28,9 @@ export const NARROWEST_CAPTION = 40;
 // Heights of a row, in CSS pixels, from which it has:
 const EXACT_ACTIVITY = 4; // few enough neighbours to decode all their captures
 const STACKED_ACTIVITY = 9; // its shares stacked; below, they are blended into one colour
-const CAPTIONED = 26;
+const CAPTIONED = 28;
 
-const CAPTION_HEIGHT = 15;
+const CAPTION_HEIGHT = 16;
 const NARROWEST_RUN = 3; // of one colour in a thin bar
 
 /** The whole pixels of [from, to): at least one, and one fewer where a neighbour could otherwise look fused. */
@@ -105,7 +107,7 @@ export class BarPainter {
     colors: BarColors,
   ) {
     const { scale } = this.scene;
-    const hasCaption = height >= CAPTIONED || (height >= 18 && !span.hasDeviceData);
+    const hasCaption = height >= CAPTIONED || (height >= 20 && !span.hasDeviceData);
     // Without a caption, a thin band still tells the stage of a bar that is all idle or all communication.
     const band = top + Math.round((hasCaption ? CAPTION_HEIGHT : 2) * scale);
     this.raster.fill(place.left, place.right, top, band, colors.compute);
@@ -114,11 +116,12 @@ export class BarPainter {
     const room = (place.right - place.left) / scale;
     if (!hasCaption || room < NARROWEST_CAPTION) return;
     this.captions.push({
-      text: span.role,
+      text: span.stage === this.scene.run.stepRange ? span.role : span.stage.name,
       suffix: duration(span.length),
       x: place.left / scale,
-      y: top / scale + CAPTION_HEIGHT / 2 + 1,
+      y: top / scale + CAPTION_HEIGHT / 2,
       room,
+      isNamedByColor: true,
       color: textColorOn(colors.compute),
     });
   }
@@ -176,7 +179,8 @@ export class BarPainter {
     const bytes = this.scene.run.activity;
     const { slices, firstSlice } = span;
     const sliceWidth = (span.length * columnsPerNano) / slices;
-    if (!(sliceWidth > 0 && slices > 0)) {
+    // A dot has no room for activity, and is easiest to see in its stage's colour.
+    if (slices === 0 || span.length * columnsPerNano < 2) {
       this.blender.add(left, right, colors.compute);
       return;
     }
@@ -215,7 +219,7 @@ function shade(colors: BarColors, compute: number, comm: number, copy: number): 
     colors.compute,
     colors.comm,
     colors.copy,
-    colors.idle,
+    colors.thinIdle,
     excess > 0 ? compute - excess : compute,
     comm,
     copy,

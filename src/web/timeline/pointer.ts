@@ -4,8 +4,9 @@ import { isTaken } from "../common/dom";
 import { attachNavigation, type Point } from "../common/navigation";
 import { Tooltip, tooltipNote, tooltipTitle } from "../common/tooltip";
 import type { Chart } from "./chart";
+import { groupAt } from "./draw_labels";
 import type { Marks } from "./draw_marks";
-import { rowAt, snappedTime, targetAt, targetRange } from "./targets";
+import { snappedTime, targetAt, targetRange } from "./targets";
 import { momentTooltip, targetTooltip } from "./tooltips";
 
 function pointOf(chart: Chart, event: MouseEvent): Point {
@@ -19,7 +20,7 @@ function describe(chart: Chart, tooltip: Tooltip, event: MouseEvent): Marks {
   const point = pointOf(chart, event);
   chart.canvas.style.cursor = point.x < 0 ? "pointer" : point.y < 0 || event.shiftKey ? "col-resize" : "";
   if (point.x < 0) {
-    const group = rowAt(scene, point)?.group;
+    const group = groupAt(scene, point.y);
     if (!group) return {};
     const verb = scene.settings.open.has(group.key) ? "hide" : "show";
     tooltip.show(
@@ -75,8 +76,8 @@ export function attachPointer(chart: Chart): void {
       measure(chart, from, to);
     },
     click(point) {
-      const row = point.x < 0 && rowAt(chart.scene, point);
-      if (row) chart.toggle(row.group);
+      const group = point.x < 0 && groupAt(chart.scene, point.y);
+      if (group) chart.toggle(group);
     },
   });
   chart.canvas.addEventListener("dblclick", (event) => {

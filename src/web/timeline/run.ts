@@ -28,7 +28,7 @@ export interface Capture {
   /** The block with its detail, counted from 1; 0 when it has none. */
   block: number;
   offset: number;
-  /** 0 when every event is there. */
+  /** 0 when every event is there. Above 0 with no block, the detail is left out. */
   foldedBelow: number;
 }
 

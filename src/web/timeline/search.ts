@@ -62,7 +62,7 @@ async function searchCapture(
   if ((await store.names(capture)).some((name) => matches.names.has(name))) {
     for (const lane of await store.lanes(capture)) searchLane(matches, lane, spans, namedSpans, holders);
   }
-  const isPartial = capture.block === 0 || capture.foldedBelow > 0;
+  const isPartial = capture.foldedBelow > 0;
   matches.isPartial ||= isPartial;
   for (const span of spans) {
     if (holders.has(span)) matches.spans.add(span);

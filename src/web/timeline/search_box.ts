@@ -34,7 +34,7 @@ export class SearchBox {
   private timer = 0;
 
   constructor(private readonly chart: Chart) {
-    this.node = element("span", { class: "cluster" }, this.field, ...this.arrows, this.status);
+    this.node = element("span", { class: "search" }, this.field, ...this.arrows, this.status);
     this.field.addEventListener("input", () => {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.submit(), TYPING_PAUSE_MS);

@@ -26,7 +26,7 @@ export function rowOf(layout: Layout, target: Target): Row | undefined {
   );
 }
 
-export function rowAt({ layout, scroll }: Scene, { y }: Point): Row | undefined {
+function rowAt({ layout, scroll }: Scene, { y }: Point): Row | undefined {
   return y < 0 ? undefined : rowsBetween(layout, scroll + y, scroll + y).at(0);
 }
 

@@ -52,20 +52,21 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
 }
 
 const HINTS = [
-  ["Wheel", "or W S: zoom"],
-  ["Drag", "or A D: pan"],
-  ["0", "reset"],
-  ["Double-click", "zoom to a bar"],
-  ["Shift+drag", "measure"],
-  ["Click a name", "kernels"],
-  ["Hover the axis", "all ranks"],
+  ["Zoom", "wheel, W S"],
+  ["Pan", "drag, A D"],
+  ["Reset", "0"],
+  ["Fit a bar", "double-click"],
+  ["Measure", "Shift+drag"],
+  ["Kernels", "click a rank"],
+  ["All ranks", "hover the axis"],
+  ["Scroll", "wheel over the ranks"],
 ];
 
 /** How to use the chart, and the measured range while there is one. */
 export function footer(chart: Chart): HTMLElement {
   const hints = element("div", { class: "hints muted" });
   hints.append(
-    ...HINTS.map(([gesture, effect]) => element("span", {}, element("b", {}, gesture), ` ${effect}`)),
+    ...HINTS.map(([effect, gesture]) => element("span", {}, element("b", {}, effect), ` ${gesture}`)),
   );
   const readout = element("output", { "aria-label": "Measured range" });
   const zoom = () => chart.focus({ time: chart.settings.measured ?? undefined });

@@ -93,7 +93,7 @@ function workerRuns(workers: Worker[]): string {
   const runs: Worker[][] = [];
   for (const worker of [...new Set(workers)].sort((left, right) => left.index - right.index)) {
     const run = runs.at(-1);
-    if (run?.[1].index === worker.index - 1) run[1] = worker;
+    if (run?.[1].index === worker.index - 1 && run[1].pool === worker.pool) run[1] = worker;
     else runs.push([worker, worker]);
   }
   const texts = runs
@@ -136,7 +136,7 @@ export function momentTooltip(scene: Scene, time: number): Content[] {
     tooltipTitle(`All ranks at ${moment(time, scene.viewport.timePerPixel)}`),
     tooltipTable(rows),
     ...(outside.length
-      ? [tooltipNote(`${integer(outside.length)} in no shown span: ${workerRuns(outside)}`)]
+      ? [tooltipNote(`${counted(outside.length, "worker")} in no bar: ${workerRuns(outside)}`)]
       : []),
   ];
 }

@@ -55,10 +55,11 @@ class TimelinePage {
 
   /** The mapping between milliseconds and window x, read off the axis. */
   async axis() {
-    const ticks = (await this.texts()).flatMap(({ text, x }) => {
+    const times = (await this.texts()).flatMap(({ text, x, y }) => {
       const [, value, unit] = /^([\d.]+) (ns|µs|ms|s)$/.exec(text) ?? [];
-      return unit ? [{ time: value * UNITS_IN_MS[unit], x: x - 4 }] : []; // a label starts 4 px after its tick
+      return unit ? [{ time: value * UNITS_IN_MS[unit], x: x - 4, y }] : []; // a label starts 4 px after its tick
     });
+    const ticks = times.filter(({ y }) => y === times[0].y); // those further down are captions
     const [first, last] = [ticks[0], ticks.at(-1)];
     const msPerPixel = (last.time - first.time) / (last.x - first.x);
     return {
