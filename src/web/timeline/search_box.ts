@@ -78,7 +78,7 @@ export class SearchBox {
     if (!matches?.count) return;
     const order = (this.order ??= inTimeOrder(matches));
     this.position = ((this.position ?? (direction > 0 ? -1 : 0)) + direction + order.length) % order.length;
-    this.status.textContent = `${summary(matches)} · ${integer(this.position + 1)} of ${integer(order.length)}`;
+    this.status.textContent = `${summary(matches)} · place ${integer(this.position + 1)} of ${integer(order.length)}`;
     await this.chart.reveal(matchTarget(matches, order[this.position]));
   }
 }
