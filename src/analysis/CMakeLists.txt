@@ -1,1 +1,1 @@
-rlinsight_module(analysis USES model)
+rlinsight_module(analysis USES model LINKS nlohmann_json::nlohmann_json)

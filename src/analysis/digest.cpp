@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
 #include "activity.h"
 #include "detail_packer.h"
+#include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
@@ -105,6 +107,35 @@ std::vector<KernelTotal> kernels_in(const Trace& trace, const ActivityGroups& gr
   return kernels;
 }
 
+// A send, receive or broadcast can end long before its partners do.
+std::vector<Nanos> ends_of_collectives(const Trace& trace, std::uint32_t group,
+                                       const ActivityGroups& groups) {
+  std::vector<std::optional<bool>> ends_together(trace.names.size());
+  std::vector<Nanos> ends;
+  for (const DeviceOp& op : trace.ops) {
+    if (op.kind != WorkKind::Comm || (group != 0 && groups.of(trace.streams[op.stream].process) != group))
+      continue;
+    std::optional<bool>& together = ends_together[op.name];
+    if (!together) {
+      const std::string name = lowercase(trace.names[op.name]);
+      together = !contains(name, "send") && !contains(name, "receive") && !contains(name, "broadcast");
+    }
+    if (*together) ends.push_back(op.time.end);
+  }
+  std::ranges::sort(ends);
+  return ends;
+}
+
+void sample_collectives(const std::vector<Nanos>& ends, Span& span) {
+  constexpr std::size_t kSamples = 16;
+  const std::span inside(std::ranges::upper_bound(ends, span.time.start),
+                         std::ranges::upper_bound(ends, span.time.end));
+  span.collectives = inside.size();
+  const std::size_t samples = std::min(kSamples, inside.size());
+  for (std::size_t i = 0; i < samples; ++i)
+    span.collective_ends.push_back(inside[i * inside.size() / samples] - span.time.start);
+}
+
 std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const ActivityGroups& groups,
                            std::size_t slice_budget) {
   std::vector<Span> spans;
@@ -122,6 +153,9 @@ std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const A
 
   const std::size_t slices = std::clamp<std::size_t>(slice_budget / spans.size(), 16, 2048);
   std::vector<KernelTotal> scratch(trace.names.size());
+  std::vector<std::vector<Nanos>> collective_ends(groups.all().size());
+  for (std::uint32_t group = 0; group < collective_ends.size(); ++group)
+    collective_ends[group] = ends_of_collectives(trace, group, groups);
   for (Span& span : spans) {
     const Activity& activity = groups.all()[span.activity_group];
     span.has_device_data = !activity.window.empty();
@@ -129,6 +163,7 @@ std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const A
     span.figures = activity.figures_within(span.time);
     span.activity = activity.shares_within(span.time, slices);
     span.kernels = kernels_in(trace, groups, span, scratch);
+    sample_collectives(collective_ends[span.activity_group], span);
   }
   return spans;
 }
@@ -167,6 +202,7 @@ Digest make_digest(Trace trace, const StageTable& stages, DigestBudget budget) {
                 .identity = trace.identity,
                 .is_driver = looks_like_driver(trace, stages)};
   digest.capture.origin = trace.origin;
+  digest.capture.has_wall_clock = trace.clock == Clock::Wall;
   digest.capture.devices = device_rows(trace, groups.all().front());
   digest.capture.detail = pack_detail(trace, groups.all(), budget.detail_bytes);
   adopt_names(digest, trace.names);

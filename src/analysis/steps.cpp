@@ -94,6 +94,25 @@ std::vector<bool> find_restarts(const std::vector<Span>& spans) {
   return restarts;
 }
 
+// In order of first start. Where stages overlap, the time is attributed to the one that started first.
+std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Interval>>& times) {
+  std::vector<StepStage> stages;
+  for (const auto& [stage, intervals] : times) {
+    Extent extent;
+    for (const Interval one : intervals) extent.add(one);
+    stages.push_back({stage, extent.interval()});
+  }
+  std::ranges::stable_sort(stages, {}, [](const StepStage& stage) { return stage.extent.start; });
+  IntervalSet earlier;
+  for (StepStage& stage : stages) {
+    const IntervalSet running(times.at(stage.stage));
+    stage.wall = running.length();
+    stage.attributed = running.without(earlier).length();
+    earlier = earlier.united(running);
+  }
+  return stages;
+}
+
 }  // namespace
 
 void assign_steps(std::vector<Span>& spans) {
@@ -134,13 +153,9 @@ std::vector<Step> summarise_steps(const std::vector<Span>& spans) {
   std::vector<Step> steps;
   for (auto& [number, gathered] : by_number) {
     const Interval time = gathered.extent.interval();
-    Step step{number, time, {}, time.length() - any_stage.length_within(time)};
-    for (auto& [stage, times] : gathered.stages) {
-      Extent extent;
-      for (const Interval one : times) extent.add(one);
-      step.stages.push_back({stage, extent.interval(), IntervalSet(std::move(times)).length()});
-    }
-    std::ranges::stable_sort(step.stages, {}, [](const StepStage& stage) { return stage.extent.start; });
+    Step step{number, time, step_stages(gathered.stages), time.length() - any_stage.length_within(time)};
+    step.other_steps = time.length() - step.unattributed;
+    for (const StepStage& stage : step.stages) step.other_steps -= stage.attributed;
     steps.push_back(std::move(step));
   }
   return steps;

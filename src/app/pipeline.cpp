@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "rlinsight/analysis/diagnose.h"
+#include "rlinsight/analysis/gates.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
@@ -99,30 +101,61 @@ void write_outputs(const std::filesystem::path& folder, const std::vector<Output
   }
 }
 
-}  // namespace
-
-ExitCode run_pipeline(const Config& config) {
+// Refuses everything that can be refused before the long part begins. Returns the gate rules.
+std::vector<GateRule> check_usage(const Config& config) {
   if (config.list("input.path").empty()) {
     throw Error(
         "input.path is missing. Give the folder with the profiles, as in: rlinsight "
         "input.path=outputs/profile",
         ExitCode::Usage);
   }
+  if (config.has("baseline.max_regression_pct") && !config.has("baseline.path")) {
+    throw Error("baseline.max_regression_pct needs baseline.path, an earlier summary.json or profile folder.",
+                ExitCode::Usage);
+  }
+  std::vector<GateRule> rules;
+  for (const std::string& text : config.list("gate.rules")) rules.push_back(parse_gate_rule(text));
+  for (const std::string& path : config.list("baseline.path")) {
+    std::error_code unknown;
+    if (!std::filesystem::exists(path, unknown)) {
+      throw Error(fmt::format(
+          "baseline.path {} does not exist. Give an earlier summary.json or profile folder.", path));
+    }
+  }
+  check_writable(config.text("output.path"));
+  return rules;
+}
+
+void apply_gates(const std::vector<GateRule>& rules, Report& report) {
+  if (!rules.empty()) {
+    const std::vector<GateResult> results = check_gates(rules, summary_json(report));
+    report.gates.insert(report.gates.begin(), results.begin(), results.end());
+  }
+  for (const GateResult& gate : report.gates) {
+    if (!gate.passed) log::error("gate failed: " + gate.message);
+  }
+}
+
+}  // namespace
+
+ExitCode run_pipeline(const Config& config) {
+  const std::vector<GateRule> rules = check_usage(config);
   const unsigned jobs =
       config.has("pipeline.jobs") ? static_cast<unsigned>(config.integer("pipeline.jobs")) : usable_cores();
   const FileTree files = list_files(config.list("input.path"));
   const std::filesystem::path folder = config.text("output.path");
-  // Before the long part, so that a wrong path costs no time.
-  check_writable(folder);
 
   Report report;
   const std::vector<const View*> views = analyse_views(config, files, jobs, report);
+  sort_findings(report.findings);
+  apply_gates(rules, report);
   const std::vector<Output> outputs = collect_outputs(config, views, report);
   prepare_folder(folder);
   write_outputs(folder, outputs, jobs);
   std::cout << summary_for_terminal(report)
             << "\nReport: " << printable((folder / outputs.front().file).native()) << '\n';
 
+  if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");
   return lost ? ExitCode::InputLost : ExitCode::Done;
 }

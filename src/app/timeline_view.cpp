@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "progress.h"
+#include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/digest.h"
 #include "rlinsight/analysis/timeline_builder.h"
 #include "rlinsight/base/parallel.h"
@@ -13,6 +14,7 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/parsers/timeline_parsers.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
+#include "timeline_baseline.h"
 #include "views.h"
 
 namespace rlinsight {
@@ -75,6 +77,7 @@ Diagnostics digest_capture(const CaptureSource& source, const ParseOptions& opti
   }
   Digest digest = make_digest(std::move(trace), options.stages, budget);
   digest.capture.file = file;
+  digest.capture.incomplete = any_loss(diagnostics);
   digest.capture.format = source.parser->name;
   builder.add(std::move(digest));
   return diagnostics;
@@ -89,10 +92,10 @@ void digest_all(const std::vector<CaptureSource>& sources, const ViewInput& inpu
                            [&](std::size_t index) { return source_size(sources[index]); });
   std::uint64_t total_size = 0;
   for (const CaptureSource& source : sources) total_size += source_size(source);
-  const double detail_mb = input.config.number("timeline.visualizer.detail_mb");
+  const double detail_mb = input.is_baseline ? 0 : input.config.number("timeline.visualizer.detail_mb");
 
   std::vector<Diagnostics> found(sources.size());
-  Progress progress("capture", sources.size(), total_size);
+  Progress progress(input.is_baseline ? "baseline capture" : "capture", sources.size(), total_size);
   parallel_for(order.size(), input.jobs, [&](std::size_t turn) {
     const CaptureSource& source = sources[order[turn]];
     found[order[turn]] =
@@ -116,12 +119,14 @@ NothingToShow no_spans(const SpanFilter& filter, std::size_t captures) {
 
 }  // namespace
 
-std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report) {
+std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& report) {
   const Config& config = input.config;
   const StageTable stages = load_stage_table(config);
-  const SpanFilter filter{config.number_set("input.rank_list"), config.number_set("timeline.parser.step"),
+  // A baseline has its own step numbers, and may come from another profiler.
+  const SpanFilter filter{config.number_set("input.rank_list"),
+                          input.is_baseline ? NumberSet() : config.number_set("timeline.parser.step"),
                           config.list("timeline.parser.role")};
-  const std::string format = config.text("timeline.parser.type");
+  const std::string format = input.is_baseline ? "auto" : config.text("timeline.parser.type");
 
   auto [sources, diagnostics] = find_captures(input.files, input.jobs);
   const auto others = keep_format(sources, format);
@@ -142,7 +147,14 @@ std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& re
   std::ranges::move(diagnostics, std::back_inserter(report.diagnostics));
   if (!report.timeline) return no_spans(filter, captures);
   report.timeline->title = input.files.title;
+  diagnose_timeline(report, filter.roles.empty());
   return std::nullopt;
+}
+
+std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report) {
+  auto nothing = read_timeline(input, report);
+  if (!nothing && input.config.has("baseline.path")) compare_timelines(input, report);
+  return nothing;
 }
 
 std::vector<Output> timeline_outputs(const Config& config, const Report& report) {

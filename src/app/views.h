@@ -17,6 +17,7 @@ struct ViewInput {
   const FileTree& files;
   unsigned jobs = 1;
   bool named = false;  // the user asked for this view, so it was not just tried
+  bool is_baseline = false;
 };
 
 // Why a view has nothing to show.
@@ -42,6 +43,8 @@ struct View {
 
 std::span<const View> all_views();
 
+// The timeline and its diagnosis, without a comparison.
+std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& report);
 std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report);
 std::vector<Output> timeline_outputs(const Config& config, const Report& report);
 

@@ -1,5 +1,6 @@
 #include "rlinsight/base/parallel.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -11,6 +12,8 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "rlinsight/base/log.h"
 
 namespace rlinsight {
 namespace {
@@ -72,8 +75,8 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
     std::vector<std::jthread> helpers;
     try {
       while (helpers.size() + 1 < std::min<std::size_t>(jobs, count)) helpers.emplace_back(work);
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do it all
+    } catch (const std::system_error& error) {
+      log::warning(fmt::format("going on with {} threads: {}", helpers.size() + 1, error.what()));
     }
     work();
   }

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "rlinsight/base/text.h"
+#include "page.h"
 #include "rlinsight/visualizers/summary.h"
 #include "summary_parts.h"
 
@@ -26,15 +26,6 @@ b { display: block; }
 </style>
 <h1>rlinsight report</h1>
 )";
-
-std::string html_text(std::string_view plain) {
-  std::string out;
-  for (const char letter : printable(plain)) {
-    out += contains("<>&\"'", {&letter, 1}) ? fmt::format("&#{};", static_cast<int>(letter))
-                                            : std::string(1, letter);
-  }
-  return out;
-}
 
 }  // namespace
 

@@ -18,20 +18,6 @@ namespace {
 // Past this size, the time that thorough compression takes matters more than the bytes it saves.
 constexpr std::size_t kLargeBlock = std::size_t{32} * 1024;
 
-std::string html_text(std::string_view text) {
-  std::string out;
-  for (const char character : printable(text)) {
-    if (character == '&') {
-      out += "&amp;";
-    } else if (character == '<') {
-      out += "&lt;";
-    } else {
-      out += character;
-    }
-  }
-  return out;
-}
-
 std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostics) {
   JsonWriter json;
   json.begin_object();
@@ -50,6 +36,20 @@ std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostic
 }
 
 }  // namespace
+
+std::string html_text(std::string_view text) {
+  std::string out;
+  for (const char character : printable(text)) {
+    if (character == '&') {
+      out += "&amp;";
+    } else if (character == '<') {
+      out += "&lt;";
+    } else {
+      out += character;
+    }
+  }
+  return out;
+}
 
 Page::Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics)
     : program_(program), title_(html_text(heading.view + ": " + heading.title)) {

@@ -8,6 +8,9 @@
 
 namespace rlinsight {
 
+// Plain text as it must be written in an element or a quoted attribute.
+std::string html_text(std::string_view text);
+
 // The bundle of one folder of src/web.
 struct PageProgram {
   std::string_view script;

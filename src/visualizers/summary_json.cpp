@@ -19,6 +19,29 @@ void write_summary_diagnostics(JsonWriter& json, const Diagnostics& diagnostics)
   json.end_array();
 }
 
+void write_summary_findings(JsonWriter& json, const std::vector<Finding>& findings) {
+  json.key("findings").begin_array();
+  for (const Finding& finding : findings) {
+    json.begin_object().key("kind").text(finding.kind).key("cost_ms").millis(finding.cost);
+    json.key("stage").text_or_null(finding.stage).key("rank").integer(finding.rank);
+    json.key("replica").integer(finding.replica).key("message").text(finding.message).end_object();
+  }
+  json.end_array();
+}
+
+void write_summary_gates(JsonWriter& json, const std::vector<GateResult>& gates) {
+  json.key("gates").begin_array();
+  for (const GateResult& gate : gates) {
+    json.begin_object().key("rule").text(gate.rule).key("value");
+    if (const auto* number = std::get_if<double>(&gate.value)) json.number(*number);
+    if (const auto* flag = std::get_if<bool>(&gate.value)) json.boolean(*flag);
+    if (const auto* text = std::get_if<std::string>(&gate.value)) json.text(*text);
+    if (std::holds_alternative<std::monostate>(gate.value)) json.null();
+    json.key("passed").boolean(gate.passed).key("message").text(gate.message).end_object();
+  }
+  json.end_array();
+}
+
 }  // namespace
 
 std::string summary_json(const Report& report) {
@@ -28,9 +51,10 @@ std::string summary_json(const Report& report) {
   json.key("format").integer(kSummaryFormat);
   json.key("complete").boolean(!any_loss(report.diagnostics));
   write_summary_diagnostics(json, report.diagnostics);
-  json.key("findings").begin_array().end_array();
-  json.key("gates").begin_array().end_array();
-  if (report.timeline) write_timeline_summary(json.key("timeline"), *report.timeline);
+  write_summary_findings(json, report.findings);
+  write_summary_gates(json, report.gates);
+  if (report.comparison) write_comparison_json(json.key("baseline"), *report.comparison);
+  if (report.timeline) write_timeline_json(json.key("timeline"), *report.timeline, report.diagnosis);
   json.end_object();
   return json.take() + '\n';
 }

@@ -18,10 +18,14 @@ struct Section {
   std::vector<std::vector<std::string>> rows;
   std::size_t text_columns = 1;  // the others hold numbers, and are aligned to the right
   bool in_terminal = true;
+  bool folded = false;  // in Markdown, behind a disclosure triangle
 };
 
-void write_timeline_summary(JsonWriter& json, const Timeline& timeline);
+void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
 std::string timeline_headline(const Timeline& timeline);
-std::vector<Section> timeline_sections(const Timeline& timeline);
+std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis);
+
+void write_comparison_json(JsonWriter& json, const Comparison& comparison);
+std::vector<Section> comparison_sections(const Comparison& comparison);
 
 }  // namespace rlinsight

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "page.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/visualizers/summary.h"
 #include "summary_parts.h"
@@ -31,12 +32,33 @@ Section diagnostics_section(const Diagnostics& diagnostics, bool losses) {
   return section;
 }
 
+Section gates_section(std::vector<GateResult> gates) {
+  std::ranges::stable_sort(gates, {}, &GateResult::passed);
+  const auto failed = std::ranges::count(gates, false, &GateResult::passed);
+  Section section{.title = failed > 0 ? fmt::format("Gates: {} of {} failed", failed, gates.size())
+                                      : "Gates: all passed"};
+  for (const GateResult& gate : gates)
+    section.bullets.push_back((gate.passed ? "Passed: " : "FAILED: ") + gate.message);
+  return section;
+}
+
+Section findings_section(const std::vector<Finding>& findings) {
+  Section section{.title = "Findings", .text = findings.empty() ? "Nothing stands out." : ""};
+  for (const Finding& finding : findings) {
+    section.bullets.push_back(fmt::format(
+        "{}{}: {}", finding.kind, finding.cost ? ", " + human_duration(*finding.cost) : "", finding.message));
+  }
+  return section;
+}
+
 std::vector<Section> report_sections(const Report& report) {
-  std::vector<Section> sections{diagnostics_section(report.diagnostics, true)};
+  std::vector<Section> sections{diagnostics_section(report.diagnostics, true), gates_section(report.gates),
+                                findings_section(report.findings)};
   const auto append = [&](std::vector<Section> more) {
     std::ranges::move(more, std::back_inserter(sections));
   };
-  if (report.timeline) append(timeline_sections(*report.timeline));
+  if (report.comparison) append(comparison_sections(*report.comparison));
+  if (report.timeline) append(timeline_sections(*report.timeline, report.diagnosis));
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();
@@ -80,7 +102,9 @@ std::string markdown_text(std::string_view plain) {
 
 std::string markdown_section(Section section) {
   const std::string left_out = cut_to(section, kMarkdownLimits);
-  std::string out = fmt::format("\n## {}\n", markdown_text(section.title));
+  std::string out = section.folded
+                        ? fmt::format("\n<details><summary>{}</summary>\n", html_text(section.title))
+                        : fmt::format("\n## {}\n", markdown_text(section.title));
   if (!section.text.empty()) out += fmt::format("\n{}\n", markdown_text(section.text));
   if (!section.bullets.empty()) out += '\n';
   for (const std::string& bullet : section.bullets) out += fmt::format("- {}\n", markdown_text(bullet));
@@ -96,14 +120,31 @@ std::string markdown_section(Section section) {
     out += "|\n";
     std::ranges::for_each(section.rows, add_row);
   }
-  return left_out.empty() ? out : out + '\n' + left_out;
+  if (!left_out.empty()) out += '\n' + left_out;
+  return section.folded ? out + "\n</details>\n" : out;
+}
+
+// Breaks at spaces, at a fixed width, so that the text is the same in a terminal and in a log.
+std::string wrapped_bullet(std::string_view text) {
+  constexpr std::size_t kWidth = 110;
+  std::string out = "  -";
+  std::size_t column = out.size();
+  for (const std::string_view word : split(text, ' ')) {
+    if (column > 3 && column + 1 + character_count(word) > kWidth) {
+      out += "\n   ";
+      column = 3;
+    }
+    out += fmt::format(" {}", word);
+    column += 1 + character_count(word);
+  }
+  return out + '\n';
 }
 
 std::string terminal_section(Section section) {
   const std::string left_out = cut_to(section, kTerminalLimits);
   std::string out = fmt::format("\n{}\n", printable(section.title));
   if (!section.text.empty()) out += fmt::format("  {}\n", printable(section.text));
-  for (const std::string& bullet : section.bullets) out += fmt::format("  - {}\n", bullet);
+  for (const std::string& bullet : section.bullets) out += wrapped_bullet(bullet);
   if (!section.rows.empty()) section.rows.insert(section.rows.begin(), section.columns);
   std::vector<std::size_t> widths(section.columns.size());
   for (const auto& row : section.rows) {

@@ -23,11 +23,6 @@ namespace {
 
 constexpr std::size_t kKernelsPerSpan = 3;  // as many as a tooltip lists
 
-std::string_view pool_name(Pool pool) {
-  if (pool == Pool::Driver) return "driver";
-  return pool == Pool::Rollout ? "rollout" : "trainer";
-}
-
 void write_stages(JsonWriter& json, const Timeline& timeline) {
   json.key("stages").begin_array();
   for (const Stage& stage : timeline.stages) {

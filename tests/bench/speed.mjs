@@ -27,7 +27,7 @@ function peakMemory(command) {
   return run.error ? 'unknown; install GNU time' : `${(Number(run.stderr.trim().split('\n').pop()) / 1024).toFixed(0)} MiB`;
 }
 
-const folder = process.argv[2] ?? demo('torch', '--steps', '1', '--replicas', '0', '--kernels', '12000').folder;
+const folder = process.argv[2] ?? demo('torch', '--replicas', '0', '--kernels', '4300').folder;
 const rounds = Number(process.argv[3] ?? 7);
 const cores = spawnSync('nproc', { encoding: 'utf8' }).stdout.trim();
 const compressed = filesBelow(folder).filter((file) => file.endsWith('.gz'));

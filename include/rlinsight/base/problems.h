@@ -39,6 +39,7 @@ inline constexpr Problem kClockGuessed{"clock_guessed", Severity::Warning,
 inline constexpr Problem kNoWallClock{"no_wall_clock", Severity::Warning,
                                       "Durations are exact, but its place among other captures is not."};
 inline constexpr Problem kBadMetadata{"bad_metadata", Severity::Warning, "Copy the folder again."};
+inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Record the baseline again."};
 
 // Notes.
 inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "They are left out."};

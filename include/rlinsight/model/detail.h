@@ -40,7 +40,8 @@ struct Detail {
   Nanos origin = 0;
   // 0 when every event is there. Otherwise neighbours were folded into items no longer than this.
   Nanos folded_below = 0;
-  std::vector<DetailLane> lanes;     // empty when not even folded detail fits the budget
+  // Empty if nothing was recorded, or with folded_below above 0, if not even folded detail fits the budget.
+  std::vector<DetailLane> lanes;
   std::vector<std::uint32_t> names;  // indices into the name table of the digest or timeline that holds this
   std::string bytes;
 };

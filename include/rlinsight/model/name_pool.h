@@ -15,8 +15,8 @@ class NamePool {
  public:
   NamePool() = default;
   // The index points into the storage, so a copy would dangle.
-  NamePool(NamePool&&) = default;
-  NamePool& operator=(NamePool&&) = default;
+  NamePool(const NamePool&) = delete;
+  NamePool& operator=(const NamePool&) = delete;
 
   NameId intern(std::string_view name);
   [[nodiscard]] const std::string& operator[](NameId id) const { return names_[id]; }

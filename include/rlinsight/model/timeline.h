@@ -51,6 +51,8 @@ struct Span {
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;
+  std::uint64_t collectives = 0;       // how many of them end on all ranks together
+  std::vector<Nanos> collective_ends;  // of a few, evenly spread by their order, after the span's start
 
   [[nodiscard]] std::optional<Nanos> idle() const {
     return has_device_data ? std::optional(time.length() - figures.busy) : std::nullopt;
@@ -91,6 +93,8 @@ struct Capture {
   CaptureOrigin origin;
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
+  bool has_wall_clock = true;
+  bool incomplete = false;  // some of it was lost
 };
 
 struct Stage {
@@ -107,6 +111,8 @@ struct StepStage {
   std::uint32_t stage = 0;
   Interval extent;
   Nanos wall = 0;
+  // The part of `wall` during which no stage that started earlier was running, so that none counts twice.
+  Nanos attributed = 0;
 };
 
 struct Step {
@@ -114,6 +120,9 @@ struct Step {
   Interval time;                  // first start to last end
   std::vector<StepStage> stages;  // in order of first start
   Nanos unattributed = 0;         // no stage running anywhere
+  // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
+  // `time`.
+  Nanos other_steps = 0;
 };
 
 struct Timeline {

@@ -1,0 +1,47 @@
+#include "rlinsight/analysis/diagnose.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "questions.h"
+#include "rlinsight/analysis/intervals.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+
+Nanos Inquiry::time_of_steps() const {
+  std::vector<Interval> times;
+  times.reserve(timeline.steps.size());
+  for (const Step& step : timeline.steps) times.push_back(step.time);
+  return IntervalSet(std::move(times)).length();
+}
+
+std::string in_steps(const std::vector<std::int64_t>& steps, std::size_t of) {
+  if (of == 1) return fmt::format("in step {}", steps.front());
+  if (steps.size() == of) return of == 2 ? "in both steps" : fmt::format("in all {} steps", of);
+  return fmt::format("in {} of {} steps ({})", steps.size(), of, shortened(number_ranges(steps), 30));
+}
+
+void diagnose_timeline(Report& report, bool all_stages) {
+  if (!report.timeline) return;
+  Inquiry inquiry{*report.timeline, rounds_of(*report.timeline), report.diagnosis, report.findings};
+  // Clocks come first, because the other answers must not rest on an offset; culprits come before their
+  // symptoms.
+  find_clock_skew(inquiry);
+  ask_steps(inquiry);
+  ask_ranks(inquiry);
+  ask_tail(inquiry);
+  ask_pools(inquiry, all_stages);
+  ask_bound(inquiry);
+  ask_trust(inquiry, report.diagnostics);
+  fill_worker_table(inquiry);
+  std::ranges::stable_sort(report.diagnosis.answers, std::greater(), &Answer::cost);
+  sort_findings(report.findings);
+}
+
+void sort_findings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+}
+
+}  // namespace rlinsight

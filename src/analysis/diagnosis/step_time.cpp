@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "questions.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+
+void ask_steps(Inquiry& inquiry) {
+  const Timeline& timeline = inquiry.timeline;
+  std::vector<std::pair<Nanos, std::string_view>> stages;
+  stages.reserve(timeline.stages.size());
+  for (const Stage& stage : timeline.stages) stages.emplace_back(0, stage.name);
+  Nanos total = 0;
+  Nanos unattributed = 0;
+  Nanos other_steps = 0;
+  for (const Step& step : timeline.steps) {
+    total += step.time.length();
+    unattributed += step.unattributed;
+    other_steps += step.other_steps;
+    for (const StepStage& stage : step.stages) stages[stage.stage].first += stage.attributed;
+  }
+  std::erase_if(stages, [](const auto& stage) { return stage.first == 0; });
+  std::ranges::stable_sort(stages, std::greater(), [](const auto& stage) { return stage.first; });
+
+  constexpr std::size_t kNamedStages = 4;
+  std::vector<std::string> parts;
+  Nanos rest = 0;
+  for (const auto& [time, name] : stages) {
+    if (parts.size() < kNamedStages) {
+      parts.push_back(fmt::format("{} to {}", percent_text(time, total), shortened(name, 60)));
+    } else {
+      rest += time;
+    }
+  }
+  if (rest > 0)
+    parts.push_back(fmt::format("{} to {}", percent_text(rest, total),
+                                counted(stages.size() - kNamedStages, "other stage")));
+  if (other_steps > 0) parts.push_back(percent_text(other_steps, total) + " to stages of neighbouring steps");
+  if (unattributed > 0 || parts.empty()) parts.push_back(percent_text(unattributed, total) + " to no stage");
+
+  const auto steps = static_cast<Nanos>(timeline.steps.size());
+  const Step& longest =
+      *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
+  inquiry.diagnosis.answers.push_back(
+      {"steps", "Where did the steps go?",
+       fmt::format("{} {}: {}.", steps > 1 ? "The mean step takes" : "The step takes",
+                   human_duration(total / steps), joined(parts, ", ")),
+       total, Evidence{longest.time}});
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,157 @@
+// Rollout ends when its last replica does. Replicas are compared by how long they ran, never by their clocks.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "questions.h"
+#include "rlinsight/analysis/intervals.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+constexpr double kTailShare = 0.25;
+
+// A rollout replica. Where rollout runs on the training ranks, each rank stands for one.
+struct Generator {
+  const Turn* longest = nullptr;
+  Nanos duration = 0;
+  Nanos ranks = 0;
+  bool whole = true;
+};
+
+std::vector<Generator> generators_of(const Timeline& timeline, const Round& round, bool by_device_work) {
+  std::map<std::pair<bool, std::int64_t>, Generator> by_name;
+  for (const Turn& turn : round.turns) {
+    const Worker& worker = timeline.workers[turn.worker];
+    if (!worker.replica && !worker.rank) continue;
+    Generator& generator =
+        by_name[{worker.replica.has_value(), worker.replica.value_or(worker.rank.value_or(0))}];
+    const Nanos duration = by_device_work ? turn.window : turn.split.duration;
+    if (generator.longest == nullptr || duration > generator.duration) {
+      generator.longest = &turn;
+      generator.duration = duration;
+    }
+    ++generator.ranks;
+    generator.whole = generator.whole && turn.whole;
+  }
+  const bool has_replicas = !by_name.empty() && by_name.rbegin()->first.first;
+  std::vector<Generator> generators;
+  for (const auto& [name, generator] : by_name) {
+    // One that lost a file would look fast, and so make another look slow.
+    if (generator.whole && name.first == has_replicas) generators.push_back(generator);
+  }
+  return generators;
+}
+
+struct Race {
+  const Round* round = nullptr;
+  RolloutSpread spread;
+  const Turn* last = nullptr;
+  bool has_tail = false;
+  bool by_device_work = false;
+};
+
+Race race_of(const Timeline& timeline, const Round& round, bool by_device_work) {
+  const std::vector<Generator> generators = generators_of(timeline, round, by_device_work);
+  if (generators.empty()) return {};
+  std::vector<Nanos> durations(generators.size());
+  std::ranges::transform(generators, durations.begin(), &Generator::duration);
+  const Generator& last = *std::ranges::max_element(generators, {}, &Generator::duration);
+  RolloutSpread spread{round.step, generators.size(), median(durations), percentile(durations, 90),
+                       last.duration};
+  for (const Generator& one : generators) spread.waiting += (last.duration - one.duration) * one.ranks;
+
+  const Nanos typical = generators.size() == 2 ? std::ranges::min(durations) : spread.p50;
+  const bool has_tail =
+      spread.max - spread.p50 >= kSmallestCost && at_least(spread.max - typical, kTailShare, typical);
+  return {&round, spread, last.longest, has_tail, by_device_work};
+}
+
+// When all profilers are stopped together the spans are equal, and only the device work shows the tail.
+Race telling_race(const Timeline& timeline, const Round& round) {
+  const Race by_span = race_of(timeline, round, false);
+  if (by_span.has_tail || !std::ranges::all_of(round.turns, &Turn::has_device_data)) return by_span;
+  const Race by_work = race_of(timeline, round, true);
+  return by_work.has_tail && at_least(by_work.spread.max - by_work.spread.p50, 0.05, by_span.spread.max)
+             ? by_work
+             : by_span;
+}
+
+Nanos tail_of(const Race& race) { return race.spread.max - race.spread.p50; }
+
+Evidence evidence_of(const Race& race) {
+  return {race.last->extent.interval(), race.round->stage, race.last->worker};
+}
+
+Finding tail_finding(const Timeline& timeline, const std::vector<Race>& races, std::size_t rounds) {
+  const Race& worst = *std::ranges::max_element(races, {}, tail_of);
+  const Worker& worker = timeline.workers[worst.last->worker];
+  Nanos cost = 0;
+  Nanos waiting = 0;
+  std::vector<std::int64_t> steps;
+  for (const Race& race : races) {
+    cost += tail_of(race);
+    waiting += race.spread.waiting;
+    steps.push_back(race.spread.step);
+  }
+  const std::string_view unit = worker.replica ? "replica" : "rank";
+  return {.kind = "long_tail",
+          .message = fmt::format(
+              "Rollout waits for {} {} {}: it {} {} against the median {}'s {}{}, which costs {} and leaves "
+              "the others idle for {} of device time.",
+              unit, worker.replica.value_or(worker.rank.value_or(0)), in_steps(steps, rounds),
+              worst.by_device_work ? "keeps its devices at work for" : "runs",
+              human_duration(worst.spread.max), unit, human_duration(worst.spread.p50),
+              steps.size() > 1 ? fmt::format(" (step {})", worst.spread.step) : "", human_duration(cost),
+              human_duration(waiting)),
+          .cost = cost,
+          .stage = timeline.stages[worst.round->stage].name,
+          .rank = worker.replica ? std::nullopt : worker.rank,
+          .replica = worker.replica,
+          .evidence = evidence_of(worst)};
+}
+
+Answer tail_answer(const Timeline& timeline, const std::vector<Race>& races) {
+  Answer answer{"tail", "Is rollout bound by a tail?", "Unknown: no step has the rollout of two replicas."};
+  if (races.empty()) return answer;
+  const bool any = std::ranges::any_of(races, &Race::has_tail);
+  const Race& worst = *std::ranges::max_element(
+      races, {}, [](const Race& race) { return std::pair(race.has_tail, tail_of(race)); });
+  Nanos waiting = 0;
+  for (const Race& race : races) {
+    waiting += race.spread.waiting;
+    if (race.has_tail) answer.cost = answer.cost.value_or(0) + tail_of(race);
+  }
+  answer.message = fmt::format(
+      "{}: {} take p50 {}, p90 {} and max {} in step {}{}, and devices wait {} in all for the last.",
+      any ? "Yes" : "No",
+      counted(worst.spread.replicas, timeline.workers[worst.last->worker].replica ? "replica" : "rank"),
+      human_duration(worst.spread.p50), human_duration(worst.spread.p90), human_duration(worst.spread.max),
+      worst.spread.step, races.size() > 1 ? ", the most uneven" : "", human_duration(waiting));
+  answer.evidence = evidence_of(worst);
+  return answer;
+}
+
+}  // namespace
+
+void ask_tail(Inquiry& inquiry) {
+  const Timeline& timeline = inquiry.timeline;
+  std::vector<Race> races;
+  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<Race>> by_culprit;
+  for (const Round& round : inquiry.rounds) {
+    const Race race = round.is_rollout ? telling_race(timeline, round) : Race{};
+    if (race.spread.replicas > 0) inquiry.diagnosis.rollouts.push_back(race.spread);
+    if (race.spread.replicas < 2) continue;
+    races.push_back(race);
+    if (!race.has_tail) continue;
+    const Worker& last = timeline.workers[race.last->worker];
+    by_culprit[{last.replica, last.replica ? std::nullopt : last.rank}].push_back(race);
+    if (race.by_device_work) inquiry.explained_idle[round.stage] += tail_of(race);
+  }
+  for (const auto& [culprit, own] : by_culprit)
+    inquiry.findings.push_back(tail_finding(timeline, own, races.size()));
+  inquiry.diagnosis.answers.push_back(tail_answer(timeline, races));
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,67 @@
+#include "timeline_baseline.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "rlinsight/analysis/baseline.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
+
+namespace rlinsight {
+namespace {
+
+RunFigures read_stored_baseline(const std::filesystem::path& path, const Config& config) {
+  constexpr std::size_t kLargestSummary = std::size_t{1} << 30U;
+  const StageTable stages = load_stage_table(config);
+  try {
+    return figures_of_summary(read_head(path, kLargestSummary), stages);
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot use {} as a baseline: {}. Give an intact summary.json, or the profiles.",
+                            path.string(), error.what()));
+  }
+}
+
+// Profiles come first: a folder of them may hold a report of its own.
+RunFigures read_baseline(const ViewInput& input, const FileTree& files, Diagnostics& diagnostics) {
+  Report baseline{.diagnostics = files.diagnostics};
+  const auto nothing = read_timeline({input.config, files, input.jobs, input.named, true}, baseline);
+  for (Diagnostic& one : baseline.diagnostics) {
+    if (one.severity != Severity::Loss) continue;
+    one.file = "baseline: " + one.file;
+    diagnostics.push_back(one);
+  }
+  if (!nothing || nothing->found_files) return figures_of(baseline);
+
+  for (const InputFile& file : files.files) {
+    if (!file.named_by_user && file.relative != "summary.json") continue;
+    RunFigures stored = read_stored_baseline(file.path, input.config);
+    if (!stored.complete)
+      diagnostics.push_back(
+          diagnose(problems::kWeakBaseline, "", "the baseline's run had lost some of its input"));
+    return stored;
+  }
+  return {};
+}
+
+}  // namespace
+
+void compare_timelines(const ViewInput& input, Report& report) {
+  const Config& config = input.config;
+  const FileTree files = list_files(config.list("baseline.path"));
+  const RunFigures baseline = read_baseline(input, files, report.diagnostics);
+  RegressionLimits limits{.min_delta = std::llround(config.number("baseline.min_delta_ms") * kMillisecond)};
+  if (config.has("baseline.max_regression_pct"))
+    limits.max_pct = config.number("baseline.max_regression_pct");
+  if (!baseline.stages.empty()) return compare_with_baseline(report, baseline, files.title, limits);
+
+  // It may be meant for another view.
+  const std::string cause = fmt::format("the baseline {} has no timeline to compare with",
+                                        joined(config.list("baseline.path"), ", "));
+  if (limits.max_pct) throw Error(cause + ". Give an earlier summary.json or profile folder.");
+  report.diagnostics.push_back(diagnose(problems::kWeakBaseline, "", cause));
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,35 @@
+#include <array>
+
+#include "rlinsight/base/text.h"
+#include "rlinsight/model/diagnosis.h"
+
+namespace rlinsight {
+
+std::string_view bound_name(Bound bound) {
+  constexpr std::array<std::string_view, 5> kNames{"unknown", "compute", "exposed_comm", "copy", "idle"};
+  return kNames.at(static_cast<std::size_t>(bound));
+}
+
+std::string_view pool_name(Pool pool) {
+  constexpr std::array<std::string_view, 3> kNames{"driver", "rollout", "trainer"};
+  return kNames.at(static_cast<std::size_t>(pool));
+}
+
+std::string_view work_kind_name(WorkKind kind) {
+  constexpr std::array<std::string_view, 4> kNames{"compute", "comm", "copy", "annotation"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string short_kernel_name(std::string_view name) {
+  for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
+    if (name.starts_with(noise)) name.remove_prefix(noise.size());
+  }
+  const std::size_t parameters = name.rfind('(');
+  if (name.ends_with(')') && parameters != std::string_view::npos && parameters > 0 &&
+      name[parameters - 1] != ' ') {
+    name = name.substr(0, parameters);
+  }
+  return shortened(name, 60);
+}
+
+}  // namespace rlinsight
