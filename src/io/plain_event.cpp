@@ -146,15 +146,25 @@ inline const char* read_flat_object(const char* const start, std::string_view& o
   }
 }
 
-// Passes `key`, which includes its closing quote and colon, if the eight characters in `word` start with it.
-template <std::size_t Size>
-inline bool take_key(const char*& at, std::uint64_t word, const char (&key)[Size]) {  // NOLINT(*-c-arrays)
-  constexpr std::size_t kLength = Size - 1;
-  std::uint64_t wanted = 0;
-  std::memcpy(&wanted, key, kLength);
-  if ((word & ~std::uint64_t{0} >> (64 - 8 * kLength)) != wanted) return false;
-  at += 1 + kLength;
-  at += *at == ' ' ? 1 : 0;
+// A key with its closing quote and colon, as the bits of one word.
+struct PackedKey {
+  std::uint64_t bits = 0;
+  std::uint64_t mask = 0;
+  std::size_t length = 0;
+
+  consteval PackedKey(const char* key) {
+    for (; key[length] != 0; ++length) {
+      bits |= static_cast<std::uint64_t>(key[length]) << (8 * length);
+      mask |= std::uint64_t{0xFF} << (8 * length);
+    }
+  }
+};
+
+// Passes the key if the eight characters in `word` start with it.
+inline bool take_key(const char*& at, std::uint64_t word, PackedKey key) {
+  if ((word & key.mask) != key.bits) return false;
+  at += 1 + key.length;
+  if (*at == ' ') ++at;
   return true;
 }
 

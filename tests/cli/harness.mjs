@@ -1,4 +1,5 @@
 // Runs the built program on files that a test has written.
+import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -43,4 +44,19 @@ export function torchTrace(rank, ms, startMs = 1000) {
     baseTimeNanoseconds: 1767189312000000000,
     traceEvents: [{ ph: 'X', cat: 'kernel', name: 'gemm', pid: 0, tid: 7, ts: startMs * 1000, dur: ms * 1000 }],
   });
+}
+
+/** The schema, closed to fields that it does not describe, so that it cannot fall behind the program. */
+function closed(node) {
+  if (Array.isArray(node)) return node.map(closed);
+  if (node === null || typeof node !== 'object') return node;
+  const copy = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, closed(value)]));
+  return Array.isArray(copy.required) ? { ...copy, additionalProperties: false } : copy;
+}
+
+export function assertFitsSchema(summary) {
+  const schema = closed(JSON.parse(fs.readFileSync(path.join(root, 'docs/summary.schema.json'), 'utf8')));
+  const cwd = folderWith({ 'schema.json': JSON.stringify(schema), 'summary.json': JSON.stringify(summary) });
+  const run = spawnSync('jsonschema', ['-i', 'summary.json', 'schema.json'], { cwd, encoding: 'utf8' });
+  assert.equal(run.status, 0, run.error?.message ?? run.stderr.slice(0, 2000));
 }

@@ -19,10 +19,12 @@ constexpr double kShareOfSteps = 0.02;
 struct StageEvidence {
   std::unordered_map<std::uint32_t, KernelTotal> kernels;
   Interval longest_round;
+  Nanos edges = 0;  // of the mean worker: before its first device work and after its last
 };
 
 void add_round(const Round& round, StageProfile& profile, StageEvidence& evidence) {
   TimeSplit sum;
+  Nanos edges = 0;
   std::uint64_t workers = 0;
   Extent extent;
   for (const Turn& turn : round.turns) {
@@ -31,6 +33,7 @@ void add_round(const Round& round, StageProfile& profile, StageEvidence& evidenc
     if (!turn.has_device_data || !turn.whole) continue;
     ++workers;
     add_to(sum, turn.split);
+    edges += turn.split.duration - turn.window;
     for (const Span* span : turn.spans) {
       for (const KernelTotal& kernel : span->kernels) {
         KernelTotal& total = evidence.kernels[kernel.name];
@@ -39,6 +42,7 @@ void add_round(const Round& round, StageProfile& profile, StageEvidence& evidenc
     }
   }
   ++profile.steps;
+  evidence.edges += edges / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
   if (extent.interval().length() > evidence.longest_round.length())
@@ -79,15 +83,19 @@ std::string led_by(const Timeline& timeline, const StageProfile& profile, WorkKi
   return top == profile.kernels.end() ? "" : ", led by " + short_kernel_name(timeline.names[top->name]);
 }
 
-void add_stage_findings(Inquiry& inquiry, std::uint32_t stage, Interval where, Nanos time_of_steps) {
+void add_stage_findings(Inquiry& inquiry, std::uint32_t stage, const StageEvidence& evidence,
+                        Nanos time_of_steps) {
   const StageProfile& profile = inquiry.diagnosis.stages[stage];
   const std::string& name = inquiry.timeline.stages[stage].name;
   const auto add = [&](const char* kind, Nanos cost, double share, const std::string& message) {
     if (cost < kSmallestCost || !at_least(cost, share, profile.split.duration) ||
         !at_least(cost, kShareOfSteps, time_of_steps))
       return;
-    inquiry.findings.push_back(
-        {.kind = kind, .message = message, .cost = cost, .stage = name, .evidence = Evidence{where, stage}});
+    inquiry.findings.push_back({.kind = kind,
+                                .message = message,
+                                .cost = cost,
+                                .stage = name,
+                                .evidence = Evidence{evidence.longest_round, stage}});
   };
   const auto amount = [&](Nanos time) {
     return fmt::format("{} ({} of the stage)", human_duration(time),
@@ -99,9 +107,15 @@ void add_stage_findings(Inquiry& inquiry, std::uint32_t stage, Interval where, N
                   amount(comm), inquiry.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
                   led_by(inquiry.timeline, profile, WorkKind::Comm)));
   const Nanos idle = profile.split.idle - inquiry.explained_idle[stage];
+  const Nanos edges = std::max<Nanos>(evidence.edges - inquiry.explained_idle[stage], 0);
+  const std::string cause = 2 * edges > idle ? fmt::format(
+                                                   "{} of it before its first kernel or after its last, "
+                                                   "which is host work or the profiler starting and stopping",
+                                                   percent_text(edges, idle))
+                                             : "mostly between kernels, where it waits for the host";
   add("low_utilization", idle, kIdleShare,
-      fmt::format("In {}, the mean rank's device has no work for {}{}, so the time goes to the host.", name,
-                  amount(idle), inquiry.explained_idle[stage] > 0 ? " beyond waiting for the tail" : ""));
+      fmt::format("In {}, the mean rank's device has no work for {}{}, {}.", name, amount(idle),
+                  inquiry.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "", cause));
 }
 
 std::string bound_text(const Timeline& timeline, const StageProfile& profile, bool with_kernel) {
@@ -154,7 +168,7 @@ void ask_bound(Inquiry& inquiry) {
     if (profiles[stage].split.duration == 0) continue;
     profiles[stage].bound = largest_part(profiles[stage].split).second;
     list_kernels(evidence[stage], profiles[stage]);
-    add_stage_findings(inquiry, stage, evidence[stage].longest_round, time_of_steps);
+    add_stage_findings(inquiry, stage, evidence[stage], time_of_steps);
   }
   inquiry.diagnosis.answers.push_back(bound_answer(inquiry, evidence));
 }

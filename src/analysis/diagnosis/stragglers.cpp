@@ -144,12 +144,12 @@ Answer ranks_answer(const std::vector<Finding>& stragglers, const std::map<const
   for (const auto& [round, delay] : delays) cost += delay;
   const std::string where = stages.size() == 1 ? *stages.begin() : counted(stages.size(), "stage");
   const Finding& worst = *std::ranges::max_element(stragglers, {}, &Finding::cost);
-  answer.message = ranks.size() == 1
-                       ? fmt::format("Rank {} and no other, in {}, at a cost of {}.", *ranks.begin(), where,
-                                     human_duration(cost))
-                       : fmt::format("Ranks {}, most of all rank {}, in {}, at a cost of {} together.",
-                                     shortened(number_ranges({ranks.begin(), ranks.end()}), 40),
-                                     worst.rank.value_or(0), where, human_duration(cost));
+  answer.message =
+      ranks.size() == 1
+          ? fmt::format("Only rank {}, in {}, at a cost of {}.", *ranks.begin(), where, human_duration(cost))
+          : fmt::format("Ranks {}, most of all rank {}, in {}, at a cost of {} together.",
+                        shortened(number_ranges({ranks.begin(), ranks.end()}), 40), worst.rank.value_or(0),
+                        where, human_duration(cost));
   answer.cost = cost;
   answer.evidence = worst.evidence;
   return answer;

@@ -1,0 +1,173 @@
+#include <gmock/gmock.h>
+
+#include "simulated_job.h"
+
+namespace rlinsight::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr unsigned kSeeds = 200;
+
+// A job of random size; every other one has up to 4% noise.
+SimulatedJob random_job(std::mt19937& random, unsigned seed) {
+  const auto between = [&](int low, int high) {
+    return low + static_cast<int>(random() % static_cast<unsigned>(high - low + 1));
+  };
+  return {.seed = seed,
+          .ranks = between(3, 32),
+          .replicas = between(3, 8),
+          .steps = between(1, 4),
+          .noise = seed % 2 * between(1, 4) / 100.0};
+}
+
+double random_share(std::mt19937& random, double low, double high) {
+  return low + (high - low) * static_cast<double>(random() % 1000) / 1000;
+}
+
+// Noise moves both the culprit and the median.
+void expect_cost(const Finding& finding, const SimulatedJob& job, Nanos usual, double excess) {
+  const double total = static_cast<double>(usual) * job.steps;
+  EXPECT_NEAR(static_cast<double>(finding.cost.value_or(0)), excess * total,
+              job.noise * (2 + excess) * total + 100)
+      << "seed " << job.seed;
+}
+
+}  // namespace
+
+TEST(Diagnosis, AHealthyRunRaisesNoAlarm) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    const Report report = diagnosed(random_job(random, seed).captures());
+    ASSERT_THAT(verdicts(report), IsEmpty()) << "seed " << seed;
+    ASSERT_EQ(report.diagnosis.answers.size(), 6U);
+  }
+}
+
+TEST(Diagnosis, WideNoiseAmongManyRanksIsNoStraggler) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    ASSERT_THAT(
+        verdicts(diagnosed(SimulatedJob{.seed = seed, .ranks = 64, .replicas = 0, .noise = 0.15}.captures())),
+        IsEmpty());
+  }
+}
+
+TEST(Diagnosis, FindsAPlantedStragglerAndItsCost) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    SimulatedJob job = random_job(random, seed);
+    const int culprit = static_cast<int>(random() % static_cast<unsigned>(job.ranks));
+    const double excess = random_share(random, 0.11 + 5 * job.noise, 1.5);
+    job.device_factor = [&](int rank, int) { return rank == culprit ? 1 + excess : 1; };
+    const Report report = diagnosed(job.captures());
+    ASSERT_THAT(verdicts(report), ElementsAre(fmt::format("straggler actor_update {}", culprit)))
+        << "seed " << seed;
+    expect_cost(report.findings[0], job, SimulatedJob::kWork, excess);
+  }
+}
+
+TEST(Diagnosis, FindsAPlantedTailAndItsCost) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    SimulatedJob job = random_job(random, seed);
+    const int culprit = static_cast<int>(random() % static_cast<unsigned>(job.replicas));
+    const double excess = random_share(random, 0.26 + 3 * job.noise, 3);
+    job.replica_factor = [&](int replica, int) { return replica == culprit ? 1 + excess : 1; };
+    const Report report = diagnosed(job.captures());
+    ASSERT_THAT(verdicts(report), ElementsAre(fmt::format("long_tail rollout_generate {}", culprit)))
+        << "seed " << seed;
+    expect_cost(report.findings[0], job, SimulatedJob::kRollout, excess);
+  }
+}
+
+TEST(Diagnosis, AClockOffsetIsNamedAndCausesNoOtherFinding) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    SimulatedJob job = random_job(random, seed);
+    const int first = job.ranks / 2 + 1;
+    const Nanos offset = std::llround(std::pow(10, random_share(random, 6.5, 11))) * (seed % 4 < 2 ? 1 : -1);
+    job.clock_offset = [&](int rank) { return rank >= first ? offset : 0; };
+    const Report report = diagnosed(job.captures());
+    ASSERT_THAT(verdicts(report), ElementsAre(fmt::format("clock_skew - {}", first))) << "seed " << seed;
+    EXPECT_THAT(report.findings[0].message,
+                HasSubstr(human_duration(std::abs(offset)) + (offset > 0 ? " ahead" : " behind")));
+  }
+}
+
+TEST(Diagnosis, ASlowHostIsAStragglerToo) {
+  const Report report = diagnosed(
+      SimulatedJob{.host_delay = [](int rank) { return rank == 5 ? 200 * kMillisecond : 0; }}.captures());
+  ASSERT_THAT(verdicts(report), ElementsAre("straggler actor_update 5"));
+  EXPECT_EQ(report.findings[0].cost, 3 * 4 * 200 * kMillisecond);
+  EXPECT_THAT(report.findings[0].message, HasSubstr("idles"));
+}
+
+TEST(Diagnosis, SaysWhenTheCulpritChanges) {
+  const Report report = diagnosed(SimulatedJob{.device_factor = [](int rank, int step) {
+                                    return rank == (step == 2 ? 1 : 6) ? 1.5 : 1;
+                                  }}.captures());
+  ASSERT_THAT(verdicts(report), ElementsAre("straggler actor_update 6", "straggler actor_update 1"));
+  EXPECT_THAT(report.findings[0].message, HasSubstr("in 2 of 3 steps (1,3)"));
+}
+
+TEST(Diagnosis, ARankThatWaitsForASlowerOneIsNotBlamed) {
+  const SimulatedJob job{
+      .device_factor = [](int rank, int) { return 1 + (rank == 1 ? 0.2 : 0) + (rank == 2 ? 0.9 : 0); }};
+  EXPECT_THAT(verdicts(diagnosed(job.captures())), ElementsAre("straggler actor_update 2"));
+}
+
+TEST(Diagnosis, ComparesWithinAPipelineStage) {
+  SimulatedJob job{.device_factor = [](int rank, int) { return rank >= 6 ? 1.2 : 1; }};
+  EXPECT_EQ(verdicts(diagnosed(job.captures())).size(), 2U);
+  job.pipeline_stage = [](int rank) { return rank / 2; };
+  EXPECT_THAT(verdicts(diagnosed(job.captures())), IsEmpty());
+}
+
+TEST(Diagnosis, ATailShowsInDeviceWorkWhenAllProfilersStopTogether) {
+  std::vector<PlantedCapture> captures;
+  for (int replica = 0; replica < 3; ++replica) {
+    captures.push_back(PlantedCapture({.rank = 0, .replica = replica})
+                           .range("rollout_generate", 0, 9 * kSecond)
+                           .op(WorkKind::Compute, 0, (replica == 1 ? 9 : 3) * kSecond));
+  }
+  const Report report = diagnosed(captures);
+  ASSERT_THAT(verdicts(report), ElementsAre("long_tail rollout_generate 1"));
+  EXPECT_EQ(report.findings[0].cost, 6 * kSecond);
+  EXPECT_EQ(report.diagnosis.rollouts.at(0).waiting, 12 * kSecond);
+}
+
+TEST(Diagnosis, GapsCommunicationAndIdleDevicesCostTheirTime) {
+  const Report gaps = diagnosed(SimulatedJob{.gap = 3 * kSecond, .collective = 0}.captures());
+  ASSERT_THAT(verdicts(gaps), ElementsAre("idle_gap - -1"));
+  EXPECT_EQ(gaps.findings[0].cost, 9 * kSecond);
+  EXPECT_DOUBLE_EQ(gaps.diagnosis.pools.at(0).waiting_pct, 80);
+  EXPECT_DOUBLE_EQ(gaps.diagnosis.pools.at(1).waiting_pct, 50);
+
+  const Report both = diagnosed(SimulatedJob{
+      .collective = 600 * kMillisecond, .host_delay = [](int) {
+        return 700 * kMillisecond;
+      }}.captures());
+  ASSERT_THAT(verdicts(both), ElementsAre("low_utilization actor_update -1", "exposed_comm actor_update -1"));
+  EXPECT_EQ(both.findings[0].cost, 12 * 700 * kMillisecond);
+  EXPECT_EQ(both.findings[1].cost, 12 * 600 * kMillisecond);
+  EXPECT_EQ(both.diagnosis.stages.at(1).bound, Bound::Idle);
+  EXPECT_EQ(both.diagnosis.stages.at(1).kernels.at(0).calls, 8U * 12);
+}
+
+TEST(Diagnosis, OverlappingStagesCountOnceInTheWaterfall) {
+  const Timeline timeline =
+      timeline_of({PlantedCapture({.rank = 0, .replica = 0, .step = 1}).range("rollout_generate", 0, 60),
+                   PlantedCapture({.rank = 0, .step = 1})
+                       .range("compute_log_prob", 40, 70)
+                       .range("update_actor", 90, 100),
+                   PlantedCapture({.rank = 0, .replica = 0, .step = 2}).range("rollout_generate", 75, 200)});
+  const Step& step = timeline.steps.at(0);
+  EXPECT_THAT((std::vector{step.stages.at(0).attributed, step.stages.at(1).attributed,
+                           step.stages.at(2).attributed, step.other_steps, step.unattributed}),
+              ElementsAre(60, 10, 10, 15, 5));
+  EXPECT_EQ(step.stages[1].wall, 30);
+}
+
+}  // namespace rlinsight::testing
