@@ -10,6 +10,8 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Freetype REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 
 option(RLINSIGHT_ISAL "Inflate with ISA-L when it is installed" ON)
 if(RLINSIGHT_ISAL)

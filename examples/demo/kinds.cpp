@@ -38,6 +38,8 @@ constexpr std::array kKinds{
          [](const auto& options, const auto& folder) {
            write_job(options, folder, write_nvtx_capture, write_nvtx_driver);
          }},
+    Kind{"gmm", "msprobe dumps of a MoE model's expert loads", write_heatmap_demo},
+    Kind{"msprobe", "msprobe statistics of a sound run and of one that overflows", write_precision_demo},
 };
 
 }  // namespace

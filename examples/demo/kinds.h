@@ -17,4 +17,7 @@ struct Kind {
 
 std::span<const Kind> kinds();
 
+void write_heatmap_demo(const Options& options, const std::filesystem::path& folder);
+void write_precision_demo(const Options& options, const std::filesystem::path& folder);
+
 }  // namespace rlinsight::demo

@@ -1,1 +1,1 @@
-rlinsight_module(analysis USES model LINKS nlohmann_json::nlohmann_json)
+rlinsight_module(analysis USES model LINKS Eigen3::Eigen nlohmann_json::nlohmann_json)

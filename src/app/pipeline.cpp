@@ -122,7 +122,7 @@ std::vector<GateRule> check_usage(const Config& config) {
           "baseline.path {} does not exist. Give an earlier summary.json or profile folder.", path));
     }
   }
-  check_writable(config.text("output.path"));
+  check_writable(output_folder(config));
   return rules;
 }
 
@@ -143,7 +143,7 @@ ExitCode run_pipeline(const Config& config) {
   const unsigned jobs =
       config.has("pipeline.jobs") ? static_cast<unsigned>(config.integer("pipeline.jobs")) : usable_cores();
   const FileTree files = list_files(config.list("input.path"));
-  const std::filesystem::path folder = config.text("output.path");
+  const std::filesystem::path folder = output_folder(config);
 
   Report report;
   const std::vector<const View*> views = analyse_views(config, files, jobs, report);

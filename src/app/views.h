@@ -43,9 +43,19 @@ struct View {
 
 std::span<const View> all_views();
 
+// As in the recipe, output.path may name the heatmap's picture. The other outputs then go beside it.
+std::optional<std::string> chosen_picture_name(const Config& config);
+std::filesystem::path output_folder(const Config& config);
+
 // The timeline and its diagnosis, without a comparison.
 std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& report);
 std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report);
 std::vector<Output> timeline_outputs(const Config& config, const Report& report);
+
+std::optional<NothingToShow> analyse_heatmap(const ViewInput& input, Report& report);
+std::vector<Output> heatmap_outputs(const Config& config, const Report& report);
+
+std::optional<NothingToShow> analyse_precision(const ViewInput& input, Report& report);
+std::vector<Output> precision_outputs(const Config& config, const Report& report);
 
 }  // namespace rlinsight

@@ -5,6 +5,8 @@
 
 namespace rlinsight::embedded {
 std::string_view timeline_yaml();
+std::string_view heatmap_yaml();
+std::string_view precision_yaml();
 }  // namespace rlinsight::embedded
 
 namespace rlinsight::config {
@@ -12,8 +14,9 @@ namespace {
 
 constexpr std::array kViews = {
     View{"timeline", embedded::timeline_yaml},
-    View{"heatmap"},
+    View{"heatmap", embedded::heatmap_yaml},
     View{"memory"},
+    View{"precision", embedded::precision_yaml},
 };
 
 std::vector<std::string> available_views() {
@@ -38,7 +41,7 @@ const std::vector<Key>& all_keys() {
       {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
       {"input.allow_partial", Flag, "false", "Exits with 0 instead of 4 when some input was lost."},
 
-      {"output.path", Path, "output", "The folder for the reports."},
+      {"output.path", Path, "output", "The folder for the reports; for the heatmap also FILE.png."},
 
       {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",
        {"OfflineInsightPipeline"}},
@@ -56,6 +59,20 @@ const std::vector<Key>& all_keys() {
        {}, 0.25, 8},
       {"timeline.visualizer.detail_mb", Number, "16",
        "Megabytes of kernel detail that the page may hold; 0 for none.", {}, 0, 1024},
+
+      {"heatmap.parser.type", Choice, "gmm", "Reads msprobe and SGLang dumps of expert loads.", {"gmm"}},
+      {"heatmap.parser.step", Numbers, "", "Keeps only these steps."},
+      {"heatmap.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"heatmap.parser.group_list_type", Choice, "auto", "How a group_list holds its loads.",
+       {"auto", "counts", "cumulative", "pairs"}},
+      {"heatmap.visualizer.type", Choice, "gmm_heatmap", "Writes the PNG and the page.", {"gmm_heatmap"}},
+      {"heatmap.visualizer.dpi", Integer, "200", "The PNG's resolution.", {}, 30, 1200},
+      {"heatmap.visualizer.cmap", Word, "viridis", "A matplotlib colormap's name; add _r to reverse it."},
+      {"heatmap.visualizer.gmm_per_layer", Integer, "3", "Grouped matmuls in one MoE layer.", {}, 1, 1024},
+
+      {"precision.parser.type", Choice, "msprobe", "Reads msprobe's dump.json.", {"msprobe"}},
+      {"precision.parser.step", Numbers, "", "Keeps only these steps."},
+      {"precision.parser.role", Names, "", "Keeps only these roles or stages."},
 
       {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
       {"baseline.max_regression_pct", Number, "",

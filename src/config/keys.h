@@ -15,6 +15,7 @@ enum class Kind : std::uint8_t {
   Choice,
   Choices,  // a list; commas separate items even without brackets
   Names,    // likewise, of any words
+  Word,     // one word, which its view checks
   Path,
   Paths,  // a list; without brackets it is one item, commas and all
   Texts,  // likewise

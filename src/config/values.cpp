@@ -82,6 +82,7 @@ std::string checked_item(const Setting& setting, const std::string& text) {
     case Kind::Path:
     case Kind::Paths:
       return with_home_folder(text);
+    case Kind::Word:
     case Kind::Names:
     case Kind::Texts:
       break;
@@ -169,6 +170,8 @@ std::string accepted_values(const Key& key) {
       return "one or more of " + joined(key.choices, ", ");
     case Kind::Names:
       return "a name or a list of names";
+    case Kind::Word:
+      return "one word";
     case Kind::Path:
       return "one path";
     case Kind::Paths:

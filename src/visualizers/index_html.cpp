@@ -31,7 +31,8 @@ b { display: block; }
 
 std::string index_html(const Report& report, const std::vector<PageLink>& links) {
   std::string out(kIndexHead);
-  if (report.timeline) out += fmt::format("<p>{}.</p>\n", html_text(timeline_headline(*report.timeline)));
+  for (const std::string& line : report_headlines(report))
+    out += fmt::format("<p>{}.</p>\n", html_text(line));
   if (any_loss(report.diagnostics)) {
     out +=
         "<p class=\"loss\">Input was lost, so this report is incomplete. Each page says what is "

@@ -55,6 +55,8 @@ std::string summary_json(const Report& report) {
   write_summary_gates(json, report.gates);
   if (report.comparison) write_comparison_json(json.key("baseline"), *report.comparison);
   if (report.timeline) write_timeline_json(json.key("timeline"), *report.timeline, report.diagnosis);
+  if (report.heatmap) write_heatmap_json(json.key("heatmap"), *report.heatmap);
+  if (report.precision) write_precision_json(json.key("precision"), *report.precision);
   json.end_object();
   return json.take() + '\n';
 }

@@ -21,11 +21,22 @@ struct Section {
   bool folded = false;  // in Markdown, behind a disclosure triangle
 };
 
+// One line for each view that ran.
+std::vector<std::string> report_headlines(const Report& report);
+
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
 std::string timeline_headline(const Timeline& timeline);
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis);
 
 void write_comparison_json(JsonWriter& json, const Comparison& comparison);
 std::vector<Section> comparison_sections(const Comparison& comparison);
+
+void write_heatmap_json(JsonWriter& json, const Heatmap& heatmap);
+std::string heatmap_headline(const Heatmap& heatmap);
+std::vector<Section> heatmap_sections(const Heatmap& heatmap);
+
+void write_precision_json(JsonWriter& json, const Precision& precision);
+std::string precision_headline(const Precision& precision);
+std::vector<Section> precision_sections(const Precision& precision);
 
 }  // namespace rlinsight

@@ -59,6 +59,8 @@ std::vector<Section> report_sections(const Report& report) {
   };
   if (report.comparison) append(comparison_sections(*report.comparison));
   if (report.timeline) append(timeline_sections(*report.timeline, report.diagnosis));
+  if (report.heatmap) append(heatmap_sections(*report.heatmap));
+  if (report.precision) append(precision_sections(*report.precision));
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();
@@ -162,15 +164,24 @@ std::string terminal_section(Section section) {
 
 }  // namespace
 
+std::vector<std::string> report_headlines(const Report& report) {
+  std::vector<std::string> lines;
+  if (report.timeline) lines.push_back(timeline_headline(*report.timeline));
+  if (report.heatmap) lines.push_back(heatmap_headline(*report.heatmap));
+  if (report.precision) lines.push_back(precision_headline(*report.precision));
+  return lines;
+}
+
 std::string summary_markdown(const Report& report) {
   std::string out = "# rlinsight report\n";
-  if (report.timeline) out += fmt::format("\n{}.\n", markdown_text(timeline_headline(*report.timeline)));
+  for (const std::string& line : report_headlines(report)) out += fmt::format("\n{}.\n", markdown_text(line));
   for (Section& section : report_sections(report)) out += markdown_section(std::move(section));
   return out;
 }
 
 std::string summary_for_terminal(const Report& report) {
-  std::string out = report.timeline ? printable(timeline_headline(*report.timeline)) + '\n' : "";
+  std::string out;
+  for (const std::string& line : report_headlines(report)) out += printable(line) + '\n';
   for (Section& section : report_sections(report)) {
     if (section.in_terminal) out += terminal_section(std::move(section));
   }

@@ -8,6 +8,8 @@
 #include "rlinsight/base/diagnostics.h"
 #include "rlinsight/model/comparison.h"
 #include "rlinsight/model/diagnosis.h"
+#include "rlinsight/model/heatmap.h"
+#include "rlinsight/model/precision.h"
 #include "rlinsight/model/timeline.h"
 
 namespace rlinsight {
@@ -40,6 +42,8 @@ struct Report {
   std::optional<Timeline> timeline;
   Diagnosis diagnosis;  // of the timeline
   std::optional<Comparison> comparison;
+  std::optional<Heatmap> heatmap;
+  std::optional<Precision> precision;
 };
 
 }  // namespace rlinsight

@@ -1,0 +1,4 @@
+# preset=precision: the first overflow in msprobe dumps, and the first divergence from a baseline.
+precision:
+  parser:
+    type: msprobe
