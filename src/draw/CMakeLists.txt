@@ -19,3 +19,5 @@ if(RLINSIGHT_CJK_FONT)
 else()
   message(STATUS "Without fonts-droid-fallback, pictures show Chinese and Japanese text as escapes")
 endif()
+
+rlinsight_embed(rlinsight_draw colormap_table ${CMAKE_CURRENT_SOURCE_DIR}/colormaps.txt)
