@@ -7,6 +7,7 @@
 #include <set>
 
 #include "rlinsight/analysis/diagnose.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -117,7 +118,7 @@ RunFigures figures_of(const Report& report) {
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
     const StageProfile& profile = report.diagnosis.stages[i];
     StageFigures& stage = run.stages[timeline.stages[i].name];
-    stage = {(timeline.stages[i].wall - profile.clock_error) / static_cast<Nanos>(profile.steps),
+    stage = {(timeline.stages[i].wall - profile.stagger) / static_cast<Nanos>(profile.steps),
              profile.steps,
              {},
              profile.kernels_omitted == 0};
@@ -149,6 +150,11 @@ void compare_with_baseline(Report& report, const RunFigures& baseline, std::stri
                            [](const KernelDelta& kernel) { return std::abs(kernel.delta); });
 
   for (const StageDelta& stage : comparison.stages) {
+    if (!stage.delta()) {
+      report.diagnostics.push_back(diagnose(
+          problems::kStageNotCompared, "",
+          fmt::format("only {} has the stage {}", stage.current ? "this run" : "the baseline", stage.stage)));
+    }
     if (!stage.regressed) continue;
     report.findings.push_back(regression_finding(*report.timeline, stage,
                                                  current.stages.at(stage.stage).steps, comparison.kernels,

@@ -143,6 +143,7 @@ std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const A
     spans.push_back({.role = trace.names[range.name],
                      .time = range.time,
                      .thread = range.thread,
+                     .process = groups.of(range.process) == 0 ? std::nullopt : std::optional(range.process),
                      .domain = trace.names[range.domain],
                      .activity_group = groups.of(range.process)});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -113,9 +114,8 @@ std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Int
   return stages;
 }
 
-}  // namespace
-
-void assign_steps(std::vector<Span>& spans) {
+// The spans must be sorted by start.
+void assign_steps_by_time(std::vector<Span>& spans) {
   label_from_driver(spans);
 
   // An unlabelled span joins the step whose labelled spans come next.
@@ -132,6 +132,69 @@ void assign_steps(std::vector<Span>& spans) {
     current = spans[i].step.value_or(current + (restarts[i] ? 1 : 0));
     spans[i].step = current;
   }
+}
+
+using SpanIndices = std::vector<std::size_t>;
+
+// The distance of one rank's spans from another's, if it is the same for all of them.
+Nanos steady_distance(const std::vector<Span>& spans, const SpanIndices& own, const SpanIndices& reference) {
+  std::vector<Nanos> distances;
+  std::vector<Nanos> lengths;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    distances.push_back(spans[own[i]].time.end - spans[reference[i]].time.end);
+    lengths.push_back(spans[own[i]].time.length());
+  }
+  const auto [least, most] = std::ranges::minmax(distances);
+  return most - least <= median(lengths) / 4 ? median(distances) : 0;
+}
+
+// By worker. Training ranks run their stages together, so if one runs the same stages as another at a steady
+// distance, that distance is its clock's and must not put it into another step.
+std::vector<Nanos> trainer_displacements(const std::vector<Span>& spans, const std::vector<Worker>& workers) {
+  using Sequence = std::vector<std::pair<std::optional<std::uint32_t>, std::optional<std::int64_t>>>;
+  std::vector<SpanIndices> own(workers.size());
+  for (std::size_t i = 0; i < spans.size(); ++i) own[spans[i].worker].push_back(i);
+  std::map<Sequence, std::vector<std::uint32_t>> alike;
+  for (std::uint32_t worker = 0; worker < workers.size(); ++worker) {
+    Sequence sequence;
+    for (const std::size_t i : own[worker]) sequence.emplace_back(spans[i].stage, spans[i].step);
+    if (workers[worker].pool == Pool::Trainer && workers[worker].rank && sequence.size() > 1)
+      alike[sequence].push_back(worker);
+  }
+  std::vector<Nanos> displacements(workers.size());
+  for (const auto& [sequence, group] : alike) {
+    std::vector<std::uint32_t> by_time = group;
+    std::ranges::sort(by_time, {}, [&](std::uint32_t worker) { return own[worker].front(); });
+    const std::uint32_t lowest =
+        *std::ranges::min_element(group, {}, [&](std::uint32_t worker) { return workers[worker].rank; });
+    // Of two equally large camps, the lowest rank's is taken to be right.
+    const std::uint32_t lower = by_time[(by_time.size() - 1) / 2];
+    const std::uint32_t reference =
+        own[lowest].front() <= own[lower].front() ? lower : by_time[by_time.size() / 2];
+    for (const std::uint32_t worker : group)
+      displacements[worker] = steady_distance(spans, own[worker], own[reference]);
+  }
+  return displacements;
+}
+
+}  // namespace
+
+void assign_steps(std::vector<Span>& spans, const std::vector<Worker>& workers) {
+  const std::vector<Nanos> displacements = trainer_displacements(spans, workers);
+  const auto aligned = [&](std::size_t i) {
+    return Interval{spans[i].time.start - displacements[spans[i].worker],
+                    spans[i].time.end - displacements[spans[i].worker]};
+  };
+  SpanIndices order(spans.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return aligned(i).start; });
+  std::vector<Span> stand_ins;
+  stand_ins.reserve(spans.size());
+  for (const std::size_t i : order)
+    stand_ins.push_back(
+        {.stage = spans[i].stage, .step = spans[i].step, .worker = spans[i].worker, .time = aligned(i)});
+  assign_steps_by_time(stand_ins);
+  for (std::size_t at = 0; at < order.size(); ++at) spans[order[at]].step = stand_ins[at].step;
 }
 
 std::vector<Step> summarise_steps(const std::vector<Span>& spans) {

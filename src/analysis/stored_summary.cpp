@@ -33,10 +33,10 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
     for (const auto& stage : member_or_empty(step, "stages").items()) ++steps_with[stage.key()];
   }
   for (const auto& [name, stored] : timeline.at("stages").items()) {
-    const std::uint64_t count =
-        steps_with.contains(name) ? steps_with[name] : std::max<std::uint64_t>(steps.size(), 1);
+    const std::uint64_t listed = steps_with.contains(name) ? steps_with[name] : steps.size();
+    const auto count = std::clamp<std::uint64_t>(stored.value("steps", listed), 1, kLatestTime);
     const Nanos wall =
-        stored_time(stored.at("wall_ms")) - stored_time(stored.value("clock_error_ms", StoredNode(0)));
+        stored_time(stored.at("wall_ms")) - stored_time(stored.value("stagger_ms", StoredNode(0)));
     RunFigures::StageFigures& stage = run.stages[table.stage_of(name)];
     stage.per_step += wall / static_cast<Nanos>(count);
     stage.steps = std::max(stage.steps, count);

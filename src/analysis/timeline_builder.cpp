@@ -51,12 +51,15 @@ std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>&
 Worker worker_of(const Digest& digest, const Span& span, bool several_drivers) {
   const CaptureOrigin& origin = digest.capture.origin;
   const auto replica = origin.replica ? origin.replica : replica_in(span.role);
-  std::string process = origin.pid
-                            ? fmt::format("pid {}", *origin.pid)
+  const auto pid = span.process ? span.process : origin.pid;
+  std::string process = pid ? fmt::format("pid {}", *pid)
                             : valid_utf8(std::filesystem::path(digest.capture.file).filename().native());
-  if (origin.pid && !origin.host.empty()) process = origin.host + " " + process;
-  if (digest.is_driver) return {Pool::Driver, {}, {}, several_drivers ? "driver " + process : "driver"};
+  if (pid && !origin.host.empty()) process = origin.host + " " + process;
+  if (digest.is_driver && !span.process)
+    return {Pool::Driver, {}, {}, several_drivers ? "driver " + process : "driver"};
   std::string label = origin.rank ? fmt::format("rank {}", *origin.rank) : process;
+  if (origin.rank && span.process) label += fmt::format(" pid {}", *span.process);
+  if (origin.rank && origin.group.starts_with("DP-")) label += " " + origin.group;
   if (!replica) return {Pool::Trainer, {}, origin.rank, std::move(label)};
   return {Pool::Rollout, replica, origin.rank, fmt::format("replica {} {}", *replica, label)};
 }
@@ -103,6 +106,15 @@ bool passes(const Span& span, const Timeline& timeline, const StageTable& table,
   return (rank ? filter.ranks.contains(*rank) : filter.ranks.is_all()) &&
          filter.steps.contains(span.step.value_or(0)) &&
          (filter.roles.empty() || std::ranges::any_of(filter.roles, names_span));
+}
+
+void note_unranked(const Timeline& timeline, const SpanFilter& filter, Diagnostics& diagnostics) {
+  const auto count = static_cast<std::uint64_t>(
+      std::ranges::count_if(timeline.workers, [](const Worker& one) { return !one.rank; }));
+  if (filter.ranks.is_all() || count == 0) return;
+  diagnostics.push_back(
+      diagnose(problems::kUnrankedLeftOut, "",
+               fmt::format("input.rank_list leaves out {} without a rank", counted(count, "worker")), count));
 }
 
 // Keeps the rows that some span points to, sorted by `order` and then by first use, and repoints the spans.
@@ -194,7 +206,8 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   gather(digests_, stages, timeline);
   digests_.clear();
   // Steps are found first, so that a span has the same step whatever the filter leaves.
-  assign_steps(timeline.spans);
+  assign_steps(timeline.spans, timeline.workers);
+  note_unranked(timeline, filter, diagnostics);
   std::erase_if(timeline.spans, [&](const Span& span) { return !passes(span, timeline, stages, filter); });
   if (timeline.spans.empty()) return std::nullopt;
   drop_unused(timeline);

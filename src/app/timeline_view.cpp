@@ -78,6 +78,8 @@ Diagnostics digest_capture(const CaptureSource& source, const ParseOptions& opti
   Digest digest = make_digest(std::move(trace), options.stages, budget);
   digest.capture.file = file;
   digest.capture.incomplete = any_loss(diagnostics);
+  digest.capture.unclosed =
+      std::ranges::count(diagnostics, problems::kUnclosedFile.code, &Diagnostic::code) > 0;
   digest.capture.format = source.parser->name;
   builder.add(std::move(digest));
   return diagnostics;

@@ -184,7 +184,14 @@ std::optional<JsonValue> JsonScanner::container() {
 }
 
 std::optional<JsonValue> JsonScanner::value(Place place) {
+  const char* const after_colon = at_;
   const char first = peek();
+  // A key on the next line: the value went missing, and its comma with it.
+  if (const char* next = at_;
+      place == Place::Object && first == '"' && std::find(after_colon, at_, '\n') != at_ && key_at(next)) {
+    repairs_.add(JsonRepair::MissingValue);
+    return JsonValue{};
+  }
   if (first == '"') return string(place);
   return first == '{' || first == '[' ? container() : word();
 }

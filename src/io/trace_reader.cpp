@@ -32,13 +32,21 @@ bool at_vital_member(JsonScanner& scanner) {
   return key == "traceEvents" || key == "baseTimeNanoseconds" || key == "distributedInfo";
 }
 
-constexpr std::array<std::string_view, kJsonRepairKinds> kRepairNames{
-    "unescaped quotes",      "bare words such as N/A",         "missing values", "stray or missing commas",
-    "unescaped backslashes", "control bytes or invalid UTF-8", "a broken value outside the events"};
+// What a crash or a failed copy leaves in place of a block. One zero byte can be a bad name; a run cannot.
+bool has_hole(std::string_view text) { return contains(text, std::string_view("\0\0\0\0\0\0\0\0", 8)); }
+
+constexpr std::array<std::string_view, kJsonRepairKinds> kRepairNames{"unescaped quotes",
+                                                                      "bare words such as N/A",
+                                                                      "missing values",
+                                                                      "stray or missing commas",
+                                                                      "unescaped backslashes",
+                                                                      "control bytes or invalid UTF-8",
+                                                                      "a broken value outside the events"};
 
 }  // namespace
 
-TraceReader::TraceReader(const std::filesystem::path& path, HeaderVisitor visit_header, std::size_t window_size)
+TraceReader::TraceReader(const std::filesystem::path& path, HeaderVisitor visit_header,
+                         std::size_t window_size)
     : window_(path, window_size), visit_header_(std::move(visit_header)) {}
 
 bool TraceReader::next(TraceEvent& event) {
@@ -77,19 +85,23 @@ bool TraceReader::scan(const Attempt& attempt) {
       final_text = !window_.extend();
       continue;
     }
-    if (!read || window_.over_limit()) return false;
+    if (!read || window_.over_limit() || has_hole({window_.text().data(), last_scan_.position()}))
+      return false;
     window_.consume_until(last_scan_.position());
     count(last_scan_.repairs());
     return true;
   }
 }
 
-// Moves to the next `first` character at which `matches` holds.
+// Moves to the next brace or quote at which `matches` holds.
 template <typename Matches>
-bool TraceReader::skip_to(char first, const Matches& matches) {
+bool TraceReader::skip_to(const Matches& matches) {
   for (std::size_t passed = 0; passed < kMaxRecordBytes && !window_.over_limit();) {
     const std::string_view text = window_.text();
-    const std::size_t at = std::min(text.find(first), text.size());
+    const std::size_t at = std::min(text.find_first_of("{\""), text.size());
+    if (const std::string_view skipped = trimmed(text.substr(0, at + 1)); !skipped.empty())
+      last_skipped_ = skipped.back();
+    skipped_hole_ = skipped_hole_ || has_hole(text.substr(0, at));
     window_.consume_until(text.data() + at);
     passed += at + 1;
     if (at == text.size()) {
@@ -104,6 +116,7 @@ bool TraceReader::skip_to(char first, const Matches& matches) {
     if (found) return true;
     window_.consume_until(window_.text().data() + 1);
   }
+  last_skipped_ = 0;
   return false;
 }
 
@@ -111,7 +124,8 @@ void TraceReader::read_start() {
   bare_array_ = scan([](JsonScanner& scanner) { return scanner.take('['); });
   saw_events_ = bare_array_;
   phase_ = bare_array_ ? Phase::FirstEvent : Phase::Members;
-  if (!bare_array_ && !scan([](JsonScanner& scanner) { return scanner.take('{'); })) finish(TraceEnding::NoEvents);
+  if (!bare_array_ && !scan([](JsonScanner& scanner) { return scanner.take('{'); }))
+    finish(TraceEnding::NoEvents);
 }
 
 void TraceReader::read_member() {
@@ -133,20 +147,47 @@ void TraceReader::read_member() {
   } else if (read && key) {
     saw_events_ = true;
     phase_ = Phase::FirstEvent;
-  } else if (read && saw_events_ && !scan([](JsonScanner& scanner) { return scanner.peek() != 0; })) {
-    finish(TraceEnding::Complete);
+  } else if (read && saw_events_) {
+    read_past_end();
   } else {
-    // A broken value, or a brace that closed the object too early. Look for what matters beyond it.
-    const bool closes = !last_scan_.touched_end() || trimmed(window_.text()).ends_with('}');
-    const std::size_t key_start = read ? 0 : window_.text().find('"') + 1;
-    window_.consume_until(window_.text().data() + key_start);
-    first_member_ = true;
-    const bool found = skip_to('"', at_vital_member);
-    if (found || closes) ++repairs_[static_cast<std::size_t>(JsonRepair::Header)];
-    if (found) return;
-    if (saw_events_) return finish(closes ? TraceEnding::Complete : TraceEnding::CutAfterEvents);
-    finish(closes ? TraceEnding::NoEvents : TraceEnding::Cut);
+    skip_bad_member(read);
   }
+}
+
+void TraceReader::read_past_end() {
+  char next = 0;
+  scan([&](JsonScanner& scanner) {
+    next = scanner.peek();
+    return false;
+  });
+  // Another trace has been appended, and its rank and base time are not this one's.
+  text_after_end_ = next == '{' || next == '[' || (bare_array_ && next != 0);
+  if (next == 0 || text_after_end_) return finish(TraceEnding::Complete);
+  skip_bad_member(true);
+}
+
+// A broken value, or a brace that closed the object too early. Looks for what matters beyond it.
+void TraceReader::skip_bad_member(bool after_brace) {
+  if (!after_brace) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));
+  first_member_ = true;
+  const std::uint64_t offset = window_.offset();
+  skipped_hole_ = false;
+  last_skipped_ = after_brace ? '}' : '\0';
+  const bool found = skip_to(at_vital_member);
+  const bool closes = last_skipped_ == '}' || (after_brace && saw_events_);
+  if (skipped_hole_) {
+    count_bad(bad_events_, offset);
+  } else if (found || closes) {
+    ++repairs_[static_cast<std::size_t>(JsonRepair::Header)];
+  }
+  if (found) return;
+  if (saw_events_) return finish(closes ? TraceEnding::Complete : TraceEnding::CutAfterEvents);
+  finish(closes ? TraceEnding::NoEvents : TraceEnding::Cut);
+}
+
+void TraceReader::count_bad(std::uint64_t& counter, std::uint64_t offset) {
+  if (bad_events_ + deep_events_ == 0) first_bad_offset_ = offset;
+  ++counter;
 }
 
 bool TraceReader::read_event(TraceEvent& event) {
@@ -158,8 +199,9 @@ bool TraceReader::read_event(TraceEvent& event) {
       return found == Found::Bracket || scanner.touched_end();
     }
     found = Found::Event;
-    return scanner.members([&](std::string_view key, const JsonValue& value) { set_event_field(event, key, value); },
-                           JsonScanner::Place::Event);
+    return scanner.members(
+        [&](std::string_view key, const JsonValue& value) { set_event_field(event, key, value); },
+        JsonScanner::Place::Event);
   });
   phase_ = Phase::Events;
 
@@ -170,8 +212,7 @@ bool TraceReader::read_event(TraceEvent& event) {
   } else if (found == Found::Bracket && !bare_array_) {
     phase_ = Phase::Members;
   } else if (found == Found::Bracket) {
-    text_after_end_ = scan([](JsonScanner& scanner) { return scanner.peek() != 0; });
-    finish(TraceEnding::Complete);
+    read_past_end();
   }
   return read && found == Found::Event;
 }
@@ -183,13 +224,16 @@ void TraceReader::skip_bad_event() {
   const bool reached_end = last_scan_.touched_end();
   // Going on from where reading failed, not from the event's start, keeps repeated faults linear in time.
   window_.consume_until(last_scan_.position());
-  const bool more = skip_to('{', at_event);
-  if (more || !reached_end) {
-    if (bad_events_ + deep_events_ == 0) first_bad_offset_ = offset;
-    ++(too_deep ? deep_events_ : bad_events_);
-  }
-  phase_ = Phase::FirstEvent;
-  if (!more) finish(TraceEnding::Cut);
+  last_skipped_ = 0;
+  const bool more = skip_to([](JsonScanner& scanner) {
+    return scanner.peek() == '{' ? at_event(scanner) : at_vital_member(scanner);
+  });
+  if (more || !reached_end) count_bad(too_deep ? deep_events_ : bad_events_, offset);
+  first_member_ = true;
+  phase_ = window_.text().starts_with('{') ? Phase::FirstEvent : Phase::Members;
+  if (more) return;
+  const bool closes = !reached_end && last_skipped_ == (bare_array_ ? ']' : '}');
+  finish(closes ? TraceEnding::Complete : TraceEnding::Cut);
 }
 
 void TraceReader::finish(TraceEnding ending) {
@@ -207,15 +251,18 @@ Diagnostics TraceReader::diagnostics(std::string_view file) const {
     if (count > 0) found.push_back(diagnose(problem, file, cause, count));
   };
   for (std::size_t kind = 0; kind < kJsonRepairKinds; ++kind) {
-    add(problems::kRepairedJson, fmt::format("invalid JSON was repaired: {}", kRepairNames[kind]), repairs_[kind]);
+    add(problems::kRepairedJson, fmt::format("invalid JSON was repaired: {}", kRepairNames[kind]),
+        repairs_[kind]);
   }
   add(problems::kBadRecord,
       fmt::format("the events cannot be read in {}, first near byte {}", counted(bad_events_, "place"),
                   first_bad_offset_),
       bad_events_);
   add(problems::kOverLimit,
-      fmt::format("left out {} nested more than {} deep", counted(deep_events_, "event"), kMaxJsonDepth), deep_events_);
-  if (text_after_end_) add(problems::kBadRecord, fmt::format("text follows the trace's end, at byte {}", end_offset_));
+      fmt::format("left out {} nested more than {} deep", counted(deep_events_, "event"), kMaxJsonDepth),
+      deep_events_);
+  if (text_after_end_)
+    add(problems::kBadRecord, fmt::format("text follows the trace's end, at byte {}", end_offset_));
 
   if (ending_ == TraceEnding::OverLimit) {
     add(problems::kOverLimit, fmt::format("reading stopped at byte {}, where one value is longer than {} MiB",

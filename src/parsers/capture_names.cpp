@@ -71,6 +71,9 @@ CaptureOrigin origin_in_names(const std::filesystem::path& capture, std::string_
   origin.replica = first_number(name, {"rollout-replica", "rollout_replica"});
   origin.pipeline_stage = first_number(name, {"pp", "PP"});
   origin.pid = first_number(name, {"pid", "worker_process"});
+  if (const auto words = role_and_scope(name); !words.empty()) origin.group = valid_utf8(words.front());
+  if (const auto data_parallel = number_after(name, "DP"))
+    origin.group = "DP-" + std::to_string(*data_parallel);
   for (const std::string& folder : folders_above(capture)) {
     if (!origin.replica) origin.replica = replica_in(folder);
   }

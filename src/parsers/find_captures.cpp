@@ -35,6 +35,8 @@ std::string shell_word(const std::string& text) {
 // The path without the endings by which two exports of one capture differ. Nothing for other kinds of file.
 std::optional<std::string> export_stem(std::string_view path) {
   if (path.ends_with(".gz")) path.remove_suffix(3);
+  // Kineto's name for a trace that it is still writing, and so for one whose job was killed.
+  if (path.ends_with(".json.tmp")) path.remove_suffix(4);
   for (const std::string_view ending :
        {".json", ".jsonl", ".sqlite", ".sqlite3", ".db", ".nsys-rep", ".qdrep"}) {
     if (path.ends_with(ending)) return std::string(path.substr(0, path.size() - ending.size()));

@@ -52,8 +52,8 @@ void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& p
   json.key("p90_ms").millis(stage.p90);
   json.key("max_ms").millis(stage.max);
   json.key("steps").integer(profile.steps);
-  json.key("per_step_ms").millis((stage.wall - profile.clock_error) / static_cast<Nanos>(profile.steps));
-  json.key("clock_error_ms").millis(profile.clock_error);
+  json.key("per_step_ms").millis((stage.wall - profile.stagger) / static_cast<Nanos>(profile.steps));
+  json.key("stagger_ms").millis(profile.stagger);
   const bool known = profile.bound != Bound::Unknown;
   const auto part = [known](Nanos time) { return known ? std::optional(time) : std::nullopt; };
   json.key("bound").text_or_null(known ? std::optional(std::string(bound_name(profile.bound)))

@@ -13,7 +13,7 @@ namespace rlinsight {
 // What a comparison needs of a run, whether it comes from profiles or from a stored summary.
 struct RunFigures {
   struct StageFigures {
-    Nanos per_step = 0;  // wall time, without what disagreeing clocks add
+    Nanos per_step = 0;  // of the slowest worker, which no clock offset changes
     std::uint64_t steps = 0;
     std::map<std::string, Nanos> kernels;  // per step and worker
     bool lists_every_kernel = true;

@@ -39,6 +39,8 @@ inline constexpr Problem kClockGuessed{"clock_guessed", Severity::Warning,
 inline constexpr Problem kNoWallClock{"no_wall_clock", Severity::Warning,
                                       "Durations are exact, but its place among other captures is not."};
 inline constexpr Problem kBadMetadata{"bad_metadata", Severity::Warning, "Copy the folder again."};
+inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warning,
+                                           "Check that both runs profiled it."};
 inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Record the baseline again."};
 
 // Notes.
@@ -56,6 +58,8 @@ inline constexpr Problem kNoDeviceActivity{
     "Idle time is unknown there. Record GPU or NPU activity, with no other profiler attached, to see it."};
 inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note,
                                     "The report says nothing about the others."};
+inline constexpr Problem kUnrankedLeftOut{"unranked_left_out", Severity::Note,
+                                          "Steps can look shorter for it."};
 inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
                                        "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
                                        "fewer ranks, to see every event."};

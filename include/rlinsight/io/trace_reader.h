@@ -57,9 +57,12 @@ class TraceReader {
   template <typename Attempt>
   bool scan(const Attempt& attempt);
   template <typename Matches>
-  bool skip_to(char first, const Matches& matches);
+  bool skip_to(const Matches& matches);
   void read_start();
   void read_member();
+  void read_past_end();
+  void skip_bad_member(bool after_brace);
+  void count_bad(std::uint64_t& counter, std::uint64_t offset);
   bool read_event(TraceEvent& event);
   void skip_bad_event();
   void finish(TraceEnding ending);
@@ -72,6 +75,8 @@ class TraceReader {
   bool first_member_ = true;
   bool saw_events_ = false;
   bool text_after_end_ = false;
+  bool skipped_hole_ = false;
+  char last_skipped_ = 0;  // the last character that skip_to passed, other than blanks
   JsonScanner last_scan_{{}};
   std::array<std::uint64_t, kJsonRepairKinds> repairs_{};
   std::uint64_t bad_events_ = 0;

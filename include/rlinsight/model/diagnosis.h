@@ -53,11 +53,12 @@ inline constexpr std::size_t kListedKernels = 100;
 inline constexpr std::size_t kListedCollectives = 20;
 
 struct StageProfile {
-  std::uint64_t steps = 0;           // in which it ran
-  std::uint64_t worker_steps = 0;    // with device data
-  TimeSplit split;                   // of the mean worker with device data, summed over steps
-  Bound bound = Bound::Unknown;      // the largest part
-  Nanos clock_error = 0;             // how much of the stage's wall time comes from clocks that disagree
+  std::uint64_t steps = 0;         // in which it ran
+  std::uint64_t worker_steps = 0;  // with device data
+  TimeSplit split;                 // of the mean worker with device data, summed over steps
+  Bound bound = Bound::Unknown;    // the largest part
+  // Wall time beyond the slowest worker's own: from workers that start apart, or from clocks that disagree.
+  Nanos stagger = 0;
   std::vector<KernelTotal> kernels;  // the largest, by total time on all workers
   std::uint64_t kernels_omitted = 0;
 

@@ -44,6 +44,7 @@ struct Span {
   std::uint32_t worker = 0;   // index into Timeline::workers
   Interval time;
   std::int64_t thread = 0;
+  std::optional<std::int64_t> process;  // set only when several processes of its capture did work
   std::string domain = "default";
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
@@ -83,6 +84,7 @@ struct CaptureOrigin {
   std::optional<std::int64_t> pipeline_stage;
   std::optional<std::int64_t> pid;
   std::string host;
+  std::string group;       // tells apart processes that share a rank number: "critic", "DP-1"
   bool synthetic = false;  // written by the demo generator
 };
 
@@ -95,6 +97,7 @@ struct Capture {
   Detail detail;
   bool has_wall_clock = true;
   bool incomplete = false;  // some of it was lost
+  bool unclosed = false;    // its writer stopped between two events, so more may be missing
 };
 
 struct Stage {

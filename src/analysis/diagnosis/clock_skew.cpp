@@ -23,10 +23,6 @@ struct ClockSamples {
   std::set<std::string_view> reference_hosts;
 };
 
-const Capture& capture_of(const Timeline& timeline, const Turn& turn) {
-  return timeline.captures[turn.spans.front()->capture];
-}
-
 // The middle one by the time of its collectives. Of two equally large camps, the lowest rank's is taken to be
 // right.
 const Turn* reference_turn(const std::vector<const Turn*>& turns) {
@@ -41,14 +37,13 @@ const Turn* reference_turn(const std::vector<const Turn*>& turns) {
   return std::abs(last_end(lower) - first) <= std::abs(last_end(upper) - first) ? lower : upper;
 }
 
-void compare_clocks(const Timeline& timeline, const std::vector<const Turn*>& turns,
-                    std::vector<ClockSamples>& samples) {
+void compare_clocks(const std::vector<const Turn*>& turns, std::vector<ClockSamples>& samples) {
   const Turn& reference = *reference_turn(turns);
   const Span& theirs = *reference.spans.front();
   for (const Turn* turn : turns) {
     const Span& ours = *turn->spans.front();
     ClockSamples& own = samples[turn->worker];
-    own.reference_hosts.insert(capture_of(timeline, reference).origin.host);
+    own.reference_hosts.insert(reference.capture->origin.host);
     own.starts.push_back(ours.time.start - theirs.time.start);
     own.ends.push_back(ours.time.end - theirs.time.end);
     for (std::size_t i = 0; i < ours.collective_ends.size(); ++i) {
@@ -65,7 +60,7 @@ std::vector<ClockSamples> gather_clock_samples(const Inquiry& inquiry) {
       std::map<std::uint64_t, std::vector<const Turn*>> by_count;
       for (const Turn* turn : peers) by_count[turn->spans.front()->collectives].push_back(turn);
       for (const auto& [count, turns] : by_count) {
-        if (count > 0 && turns.size() > 1) compare_clocks(inquiry.timeline, turns, samples);
+        if (count > 0 && turns.size() > 1) compare_clocks(turns, samples);
       }
     }
   }

@@ -52,6 +52,7 @@ class GapFinder {
       spans_.push_back(&span);
       runners_.emplace(span.step, span.stage, span.worker);
     }
+    overlap_per_step_ = overlap_of_pools() / std::ssize(extents_);
     std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return inquiry.aligned(*span).start; });
   }
 
@@ -76,7 +77,9 @@ class GapFinder {
                        next != nullptr ? inquiry_.aligned(*next).start : kLatestTime};
     if (gap.length() <= 0) return;
     if (previous != nullptr && next != nullptr && previous->step == next->step) {
-      if (clocks_agree(*previous, *next)) add(previous->stage, next->stage, gap);
+      const bool in_doubt = pool_of(*previous) != pool_of(*next) && !same_host(*previous, *next) &&
+                            4 * overlap_per_step_ >= gap.length();
+      if (clocks_agree(*previous, *next) && !in_doubt) add(previous->stage, next->stage, gap);
       return;
     }
     // Between steps, only what a driver's step range encloses belongs to one.
@@ -93,8 +96,27 @@ class GapFinder {
     if (runners_.contains({next.step, next.stage, previous.worker})) return true;
     const Capture& first = inquiry_.timeline.captures[previous.capture];
     const Capture& second = inquiry_.timeline.captures[next.capture];
-    const bool same_host = !first.origin.host.empty() && first.origin.host == second.origin.host;
-    return first.has_wall_clock && second.has_wall_clock && (same_host || !any_skew_);
+    return first.has_wall_clock && second.has_wall_clock && (same_host(previous, next) || !any_skew_);
+  }
+
+  [[nodiscard]] Pool pool_of(const Span& span) const { return inquiry_.timeline.workers[span.worker].pool; }
+
+  [[nodiscard]] bool same_host(const Span& one, const Span& other) const {
+    const std::string& host = inquiry_.timeline.captures[one.capture].origin.host;
+    return !host.empty() && host == inquiry_.timeline.captures[other.capture].origin.host;
+  }
+
+  // An offset between the pools' clocks opens a gap on one side of training, and makes the other side overlap
+  // with rollout. A gap that comes with such an overlap proves nothing.
+  [[nodiscard]] Nanos overlap_of_pools() const {
+    std::vector<Interval> rollout;
+    std::vector<Interval> training;
+    for (const Span* span : spans_) {
+      if (pool_of(*span) != Pool::Driver)
+        (pool_of(*span) == Pool::Rollout ? rollout : training).push_back(inquiry_.aligned(*span));
+    }
+    const IntervalSet generating(std::move(rollout));
+    return generating.length() - generating.without(IntervalSet(std::move(training))).length();
   }
 
   void add(std::optional<std::uint32_t> after, std::optional<std::uint32_t> before, Interval time) {
@@ -106,6 +128,7 @@ class GapFinder {
 
   const Inquiry& inquiry_;
   bool any_skew_;
+  Nanos overlap_per_step_ = 0;
   std::vector<const Span*> spans_;
   std::map<std::optional<std::int64_t>, Extent> extents_;
   std::set<std::tuple<std::optional<std::int64_t>, std::optional<std::uint32_t>, std::uint32_t>> runners_;

@@ -11,11 +11,9 @@ namespace rlinsight {
 namespace {
 
 void add_span_to(Turn& turn, const Span& span, const Capture& capture) {
-  // A range nested in another of its stage, or a second recording of the same time, adds nothing.
-  if (turn.extent.interval().contains(span.time) && !turn.spans.empty()) return;
   const DeviceFigures& figures = span.figures;
   turn.worker = span.worker;
-  turn.pipeline_stage = capture.origin.pipeline_stage;
+  if (turn.spans.empty()) turn.capture = &capture;
   turn.spans.push_back(&span);
   turn.extent.add(span.time);
   add_to(turn.split,
@@ -26,36 +24,93 @@ void add_span_to(Turn& turn, const Span& span, const Capture& capture) {
   turn.whole = turn.whole && !capture.incomplete;
 }
 
-}  // namespace
+using Process = std::pair<std::uint32_t, std::string_view>;  // a worker, and its capture's group
+using Runs = std::map<Process, std::vector<const Span*>>;
+using RoundTurns = std::map<Process, Turn>;
 
-std::vector<Round> rounds_of(const Timeline& timeline) {
-  std::map<std::pair<std::int64_t, std::uint32_t>, std::map<std::uint32_t, Turn>> gathered;
+// By stage. A range nested in another of its stage, or a second recording of the same time, adds nothing.
+std::vector<Runs> runs_by_stage(const Timeline& timeline) {
+  std::vector<Runs> stages(timeline.stages.size());
   for (const Span& span : timeline.spans) {
     if (!span.stage) continue;
-    add_span_to(gathered[{span.step.value_or(0), *span.stage}][span.worker], span,
-                timeline.captures[span.capture]);
+    std::vector<const Span*>& runs =
+        stages[*span.stage][{span.worker, timeline.captures[span.capture].origin.group}];
+    if (runs.empty() || span.time.end > runs.back()->time.end) runs.push_back(&span);
   }
-  const auto is_driver = [&](const Turn& turn) { return timeline.workers[turn.worker].pool == Pool::Driver; };
-  std::vector<Round> rounds;
-  for (auto& [key, turns] : gathered) {
-    Round round{key.second, key.first, timeline.stages[key.second].name == kRolloutStage};
-    for (auto& [worker, turn] : turns) round.turns.push_back(std::move(turn));
-    if (!std::ranges::all_of(round.turns, is_driver)) std::erase_if(round.turns, is_driver);
-    rounds.push_back(std::move(round));
+  return stages;
+}
+
+// Rollouts have no step labels, so their steps come from clocks. When every replica has equally many, their
+// order matches them without a clock.
+bool matched_by_order(const Timeline& timeline, const Runs& runs) {
+  const std::size_t count = runs.begin()->second.size();
+  return count > 1 && std::ranges::all_of(runs, [&](const auto& entry) {
+           return entry.second.size() == count &&
+                  !timeline.captures[entry.second.front()->capture].origin.step;
+         });
+}
+
+// By a number that orders the rounds, and a second one for the rollouts within a step.
+std::map<std::pair<std::int64_t, std::int64_t>, RoundTurns> turns_by_round(const Timeline& timeline,
+                                                                           const Runs& runs,
+                                                                           bool is_rollout) {
+  const bool by_order = is_rollout && matched_by_order(timeline, runs);
+  std::map<std::pair<std::int64_t, std::int64_t>, RoundTurns> rounds;
+  for (const auto& [process, spans] : runs) {
+    std::map<std::int64_t, std::int64_t> left_in_step;
+    for (const Span* span : spans) ++left_in_step[span->step.value_or(0)];
+    std::int64_t ordinal = 0;
+    for (const Span* span : spans) {
+      const std::int64_t step = span->step.value_or(0);
+      // Counted from the step's end, because a spare capture is an earlier one.
+      const std::int64_t within_step = is_rollout ? -left_in_step[step]-- : 0;
+      const auto key = by_order ? std::pair(ordinal++, std::int64_t{0}) : std::pair(step, within_step);
+      add_span_to(rounds[key][process], *span, timeline.captures[span->capture]);
+    }
   }
   return rounds;
 }
 
+Round round_of(const Timeline& timeline, std::uint32_t stage, RoundTurns& turns) {
+  Round round{stage, 0, timeline.stages[stage].name == kRolloutStage};
+  std::vector<std::int64_t> steps;
+  for (auto& [process, turn] : turns) {
+    steps.push_back(turn.spans.front()->step.value_or(0));
+    round.longest = std::max(round.longest, turn.split.duration);
+    round.turns.push_back(std::move(turn));
+  }
+  std::ranges::sort(steps);
+  round.step = steps[steps.size() / 2];
+  const auto is_driver = [&](const Turn& turn) { return timeline.workers[turn.worker].pool == Pool::Driver; };
+  if (!std::ranges::all_of(round.turns, is_driver)) std::erase_if(round.turns, is_driver);
+  return round;
+}
+
+}  // namespace
+
+std::vector<Round> rounds_of(const Timeline& timeline) {
+  const std::vector<Runs> stages = runs_by_stage(timeline);
+  std::vector<Round> rounds;
+  for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
+    for (auto& [key, turns] :
+         turns_by_round(timeline, stages[stage], timeline.stages[stage].name == kRolloutStage)) {
+      rounds.push_back(round_of(timeline, stage, turns));
+    }
+  }
+  std::ranges::stable_sort(rounds, {}, &Round::step);
+  return rounds;
+}
+
 std::vector<std::vector<const Turn*>> peer_groups(const Timeline& timeline, const Round& round) {
-  // A worker with fewer spans than the others has lost a file, or does another job.
-  std::map<std::tuple<std::optional<std::int64_t>, std::optional<std::int64_t>, std::size_t>,
-           std::vector<const Turn*>>
-      groups;
+  using Number = std::optional<std::int64_t>;
+  std::map<std::tuple<Number, Number, std::string_view, std::size_t, bool>, std::vector<const Turn*>> groups;
   for (const Turn& turn : round.turns) {
     const Worker& worker = timeline.workers[turn.worker];
-    if (turn.whole && turn.has_device_data && worker.rank) {
-      groups[{worker.replica, turn.pipeline_stage, turn.spans.size()}].push_back(&turn);
-    }
+    if (!turn.whole || !turn.has_device_data || (!worker.rank && !turn.spans.front()->process)) continue;
+    // A worker with fewer spans than the others has lost a file, or does another job.
+    const CaptureOrigin& origin = turn.capture->origin;
+    groups[{worker.replica, origin.pipeline_stage, origin.group, turn.spans.size(), turn.capture->unclosed}]
+        .push_back(&turn);
   }
   std::vector<std::vector<const Turn*>> peers;
   for (auto& [key, group] : groups) {

@@ -9,7 +9,7 @@ namespace rlinsight {
 // What one worker did in one stage of one step.
 struct Turn {
   std::uint32_t worker = 0;
-  std::optional<std::int64_t> pipeline_stage;
+  const Capture* capture = nullptr;  // of its first span
   std::vector<const Span*> spans;
   Extent extent;
   TimeSplit split;
@@ -18,13 +18,15 @@ struct Turn {
   bool whole = true;  // nothing of its captures was lost
 };
 
-// One stage in one step. Drivers only wait for workers, so they have a turn only in stages that no worker
+// One stage in one step; if a step has several rollouts, one of them.
+// Drivers only wait for workers, so they have a turn only in stages that no worker
 // ran.
 struct Round {
   std::uint32_t stage = 0;
   std::int64_t step = 0;
   bool is_rollout = false;
   std::vector<Turn> turns;  // by worker
+  Nanos longest = 0;        // the longest turn, a driver's included
 };
 
 // By step, then stage.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <unordered_map>
 
 #include "questions.h"
@@ -18,6 +19,9 @@ constexpr double kShareOfSteps = 0.02;
 
 struct StageEvidence {
   std::unordered_map<std::uint32_t, KernelTotal> kernels;
+  std::set<std::int64_t> steps;
+  std::uint64_t rounds = 0;
+  Nanos longest_turns = 0;
   Interval longest_round;
   Nanos edges = 0;  // of the mean worker: before its first device work and after its last
 };
@@ -41,7 +45,9 @@ void add_round(const Round& round, StageProfile& profile, StageEvidence& evidenc
       }
     }
   }
-  ++profile.steps;
+  evidence.steps.insert(round.step);
+  ++evidence.rounds;
+  evidence.longest_turns += round.longest;
   evidence.edges += edges / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
@@ -66,15 +72,11 @@ std::pair<Nanos, Bound> largest_part(const TimeSplit& split) {
                  std::pair(split.exposed_copy, Bound::Copy), std::pair(split.idle, Bound::Idle)});
 }
 
-void measure_clock_errors(Inquiry& inquiry) {
-  std::vector<std::vector<Interval>> times(inquiry.timeline.stages.size());
-  for (const Span& span : inquiry.timeline.spans) {
-    if (span.stage) times[*span.stage].push_back(inquiry.aligned(span));
-  }
-  for (std::size_t stage = 0; stage < times.size(); ++stage) {
-    inquiry.diagnosis.stages[stage].clock_error =
-        inquiry.timeline.stages[stage].wall - IntervalSet(std::move(times[stage])).length();
-  }
+// A step can get two rollouts and the next none. They count as two steps as long as the run has that many.
+std::uint64_t steps_of_stage(const Timeline& timeline, const StageEvidence& evidence) {
+  const auto room =
+      static_cast<std::uint64_t>(timeline.steps.back().number - timeline.steps.front().number + 1);
+  return evidence.rounds <= room ? evidence.rounds : evidence.steps.size();
 }
 
 // ", led by NAME", for the stage's largest kernel of a kind.
@@ -162,9 +164,11 @@ void ask_bound(Inquiry& inquiry) {
   profiles.resize(inquiry.timeline.stages.size());
   std::vector<StageEvidence> evidence(profiles.size());
   for (const Round& round : inquiry.rounds) add_round(round, profiles[round.stage], evidence[round.stage]);
-  measure_clock_errors(inquiry);
+
   const Nanos time_of_steps = inquiry.time_of_steps();
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
+    profiles[stage].steps = steps_of_stage(inquiry.timeline, evidence[stage]);
+    profiles[stage].stagger = inquiry.timeline.stages[stage].wall - evidence[stage].longest_turns;
     if (profiles[stage].split.duration == 0) continue;
     profiles[stage].bound = largest_part(profiles[stage].split).second;
     list_kernels(evidence[stage], profiles[stage]);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "noise.h"
 #include "questions.h"
 #include "rlinsight/analysis/intervals.h"
 #include "rlinsight/base/text.h"
@@ -21,6 +22,7 @@ struct Standout {
 constexpr Standout kClear{0.10, 2};
 constexpr Standout kFaint{0.05, 4};  // counts only if it returns in most steps
 constexpr double kShareOfSpan = 0.03;
+constexpr double kCertainShare = 0.35;
 
 struct Suspicion {
   const Round* round = nullptr;
@@ -30,6 +32,7 @@ struct Suspicion {
   Nanos peer_work = 0;
   bool on_host = false;  // its device idled, where a slow device would have worked
   bool faint = false;
+  double share = 0;  // the cost, against the median that it exceeds
 };
 
 template <typename Measure>
@@ -54,7 +57,7 @@ std::optional<Nanos> standout_floor(std::vector<Nanos> values, Nanos typical, St
   return std::nullopt;
 }
 
-void add_suspicions(const Round& round, const std::vector<const Turn*>& turns,
+void add_suspicions(const Round& round, const std::vector<const Turn*>& turns, StepNoise& noise,
                     std::vector<Suspicion>& found) {
   const auto work = measured(turns, [](const TimeSplit& split) { return split.work(); });
   const auto waits = measured(turns, [](const TimeSplit& split) { return split.exposed_comm; });
@@ -74,6 +77,7 @@ void add_suspicions(const Round& round, const std::vector<const Turn*>& turns,
   const auto host = standout_floor(unwaiting, peer_unwaiting, kClear, least);
 
   for (std::size_t i = 0; i < turns.size(); ++i) {
+    noise.add(round.stage, turns[i]->worker, work[i], peer_work);
     const Nanos extra_work = work[i] - peer_work;
     const Nanos extra_time = unwaiting[i] - peer_unwaiting;
     const Nanos less_wait = peers.exposed_comm - waits[i];
@@ -85,7 +89,10 @@ void add_suspicions(const Round& round, const std::vector<const Turn*>& turns,
     const Nanos cost = idles_longer ? std::min(extra_time, less_wait) : extra_work;
     // One that waits for a slower one still holds nobody up.
     if ((works_longer || idles_longer) && cost > 0 && waits[i] - least_wait <= cost) {
-      found.push_back({&round, turns[i], cost, peers, peer_work, idles_longer, !is_clear && !idles_longer});
+      const double share = static_cast<double>(cost) /
+                           static_cast<double>(std::max<Nanos>(idles_longer ? peer_unwaiting : peer_work, 1));
+      found.push_back(
+          {&round, turns[i], cost, peers, peer_work, idles_longer, !is_clear && !idles_longer, share});
     }
   }
 }
@@ -116,40 +123,44 @@ Finding straggler_finding(const Timeline& timeline, const std::vector<Suspicion>
   }
   if (steps.size() > 1) evidence += fmt::format(" (step {})", worst.round->step);
   return {.kind = "straggler",
-          .message = fmt::format("Rank {} holds up {} {}: {}; bringing it to the median would save up to {}.",
-                                 worker.rank.value_or(0), stage, in_steps(steps, rounds), evidence,
-                                 human_duration(cost_of(suspicions))),
+          .message = fmt::format(
+              "{} holds up {} {}: {}; bringing it to the median would save up to {}.",
+              worker.rank ? fmt::format("Rank {}", *worker.rank) : "The process with " + worker.label, stage,
+              in_steps(steps, rounds), evidence, human_duration(cost_of(suspicions))),
           .cost = cost_of(suspicions),
           .stage = stage,
           .rank = worker.rank,
           .evidence = Evidence{worst.turn->extent.interval(), worst.round->stage, worst.turn->worker}};
 }
 
-Answer ranks_answer(const std::vector<Finding>& stragglers, const std::map<const Round*, Nanos>& delays,
-                    bool compared) {
+Answer ranks_answer(const Timeline& timeline, const std::vector<Finding>& stragglers,
+                    const std::map<const Round*, Nanos>& delays, bool compared) {
   Answer answer{"ranks", "Which rank holds the others up?"};
   if (stragglers.empty()) {
     answer.message = compared ? "None: in no training stage does one rank work clearly longer than its peers."
                               : "Unknown: no training stage has device activity from two comparable ranks.";
     return answer;
   }
+  std::set<std::uint32_t> culprits;
   std::set<std::int64_t> ranks;
   std::set<std::string> stages;
   for (const Finding& one : stragglers) {
-    ranks.insert(one.rank.value_or(0));
-    stages.insert(one.stage.value_or(""));
+    culprits.insert(*one.evidence->worker);
+    if (one.rank) ranks.insert(*one.rank);
+    stages.insert(*one.stage);
   }
   // Two slow ranks delay a step once, not twice.
   Nanos cost = 0;
   for (const auto& [round, delay] : delays) cost += delay;
-  const std::string where = stages.size() == 1 ? *stages.begin() : counted(stages.size(), "stage");
   const Finding& worst = *std::ranges::max_element(stragglers, {}, &Finding::cost);
-  answer.message =
-      ranks.size() == 1
-          ? fmt::format("Only rank {}, in {}, at a cost of {}.", *ranks.begin(), where, human_duration(cost))
-          : fmt::format("Ranks {}, most of all rank {}, in {}, at a cost of {} together.",
-                        shortened(number_ranges({ranks.begin(), ranks.end()}), 40), worst.rank.value_or(0),
-                        where, human_duration(cost));
+  const std::string& label = timeline.workers[*worst.evidence->worker].label;
+  const std::string several = ranks.size() == culprits.size()
+                                  ? "Ranks " + shortened(number_ranges({ranks.begin(), ranks.end()}), 40)
+                                  : counted(culprits.size(), "worker");
+  answer.message = fmt::format("{}, in {}, at a cost of {}.",
+                               culprits.size() == 1 ? "Only " + label : several + ", most of all " + label,
+                               stages.size() == 1 ? *stages.begin() : counted(stages.size(), "stage"),
+                               human_duration(cost));
   answer.cost = cost;
   answer.evidence = worst.evidence;
   return answer;
@@ -158,6 +169,7 @@ Answer ranks_answer(const std::vector<Finding>& stragglers, const std::map<const
 }  // namespace
 
 void ask_ranks(Inquiry& inquiry) {
+  StepNoise noise;
   std::vector<Suspicion> suspicions;
   std::map<std::uint32_t, std::set<std::int64_t>> steps_compared;  // by stage
   for (const Round& round : inquiry.rounds) {
@@ -165,22 +177,27 @@ void ask_ranks(Inquiry& inquiry) {
     for (const auto& peers : peer_groups(inquiry.timeline, round)) {
       if (inquiry.timeline.workers[peers.front()->worker].pool != Pool::Trainer) continue;
       steps_compared[round.stage].insert(round.step);
-      add_suspicions(round, peers, suspicions);
+      add_suspicions(round, peers, noise, suspicions);
     }
   }
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Suspicion>> by_culprit;
   for (const Suspicion& one : suspicions) by_culprit[{one.round->stage, one.turn->worker}].push_back(one);
 
+  const double deviation = noise.deviation();
   std::vector<Finding> stragglers;
   std::map<const Round*, Nanos> delays;
   for (const auto& [culprit, own] : by_culprit) {
     const std::size_t rounds = steps_compared[culprit.first].size();
     if (std::ranges::all_of(own, &Suspicion::faint) && (own.size() < 2 || 2 * own.size() <= rounds)) continue;
+    std::vector<double> shares(own.size());
+    std::ranges::transform(own, shares.begin(), &Suspicion::share);
+    if (!beyond_noise(shares, deviation, kCertainShare)) continue;
     stragglers.push_back(straggler_finding(inquiry.timeline, own, rounds));
     for (const Suspicion& one : own) delays[one.round] = std::max(delays[one.round], one.cost);
   }
   for (const auto& [round, delay] : delays) inquiry.explained_comm[round->stage] += delay;
-  inquiry.diagnosis.answers.push_back(ranks_answer(stragglers, delays, !steps_compared.empty()));
+  inquiry.diagnosis.answers.push_back(
+      ranks_answer(inquiry.timeline, stragglers, delays, !steps_compared.empty()));
   std::ranges::move(stragglers, std::back_inserter(inquiry.findings));
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "noise.h"
 #include "questions.h"
 #include "rlinsight/analysis/intervals.h"
 #include "rlinsight/base/text.h"
@@ -11,11 +12,13 @@ namespace rlinsight {
 namespace {
 
 constexpr double kTailShare = 0.25;
+constexpr double kCertainTailShare = 0.50;
 
 // A rollout replica. Where rollout runs on the training ranks, each rank stands for one.
 struct Generator {
   const Turn* longest = nullptr;
   Nanos duration = 0;
+  std::int64_t number = 0;
   Nanos ranks = 0;
   bool whole = true;
 };
@@ -32,6 +35,7 @@ std::vector<Generator> generators_of(const Timeline& timeline, const Round& roun
       generator.longest = &turn;
       generator.duration = duration;
     }
+    generator.number = worker.replica.value_or(worker.rank.value_or(0));
     ++generator.ranks;
     generator.whole = generator.whole && turn.whole;
   }
@@ -50,7 +54,14 @@ struct Race {
   const Turn* last = nullptr;
   bool has_tail = false;
   bool by_device_work = false;
+  std::vector<Generator> generators;
 };
+
+// Whether the last replica ran this share longer than the median one, or than the other of two.
+bool exceeds(const RolloutSpread& spread, double share) {
+  const Nanos typical = spread.replicas == 2 ? 2 * spread.p50 - spread.max : spread.p50;
+  return at_least(spread.max - typical, share, typical);
+}
 
 Race race_of(const Timeline& timeline, const Round& round, bool by_device_work) {
   const std::vector<Generator> generators = generators_of(timeline, round, by_device_work);
@@ -62,10 +73,8 @@ Race race_of(const Timeline& timeline, const Round& round, bool by_device_work) 
                        last.duration};
   for (const Generator& one : generators) spread.waiting += (last.duration - one.duration) * one.ranks;
 
-  const Nanos typical = generators.size() == 2 ? std::ranges::min(durations) : spread.p50;
-  const bool has_tail =
-      spread.max - spread.p50 >= kSmallestCost && at_least(spread.max - typical, kTailShare, typical);
-  return {&round, spread, last.longest, has_tail, by_device_work};
+  const bool has_tail = spread.max - spread.p50 >= kSmallestCost && exceeds(spread, kTailShare);
+  return {&round, spread, last.longest, has_tail, by_device_work, generators};
 }
 
 // When all profilers are stopped together the spans are equal, and only the device work shows the tail.
@@ -84,16 +93,16 @@ Evidence evidence_of(const Race& race) {
   return {race.last->extent.interval(), race.round->stage, race.last->worker};
 }
 
-Finding tail_finding(const Timeline& timeline, const std::vector<Race>& races, std::size_t rounds) {
-  const Race& worst = *std::ranges::max_element(races, {}, tail_of);
+Finding tail_finding(const Timeline& timeline, const std::vector<Race*>& races, std::size_t rounds) {
+  const Race& worst = **std::ranges::max_element(races, {}, [](const Race* race) { return tail_of(*race); });
   const Worker& worker = timeline.workers[worst.last->worker];
   Nanos cost = 0;
   Nanos waiting = 0;
   std::vector<std::int64_t> steps;
-  for (const Race& race : races) {
-    cost += tail_of(race);
-    waiting += race.spread.waiting;
-    steps.push_back(race.spread.step);
+  for (const Race* race : races) {
+    cost += tail_of(*race);
+    waiting += race->spread.waiting;
+    steps.push_back(race->spread.step);
   }
   const std::string_view unit = worker.replica ? "replica" : "rank";
   return {.kind = "long_tail",
@@ -133,24 +142,47 @@ Answer tail_answer(const Timeline& timeline, const std::vector<Race>& races) {
   return answer;
 }
 
+bool is_more_than_luck(const std::vector<Race*>& races, double deviation) {
+  std::vector<double> shares;
+  bool certain = false;
+  for (const Race* race : races) {
+    shares.push_back(static_cast<double>(tail_of(*race)) /
+                     static_cast<double>(std::max<Nanos>(race->spread.p50, 1)));
+    certain = certain || exceeds(race->spread, kCertainTailShare);
+  }
+  return certain || beyond_noise(shares, deviation, kCertainTailShare);
+}
+
 }  // namespace
 
 void ask_tail(Inquiry& inquiry) {
   const Timeline& timeline = inquiry.timeline;
   std::vector<Race> races;
-  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<Race>> by_culprit;
+  StepNoise noise;
   for (const Round& round : inquiry.rounds) {
     const Race race = round.is_rollout ? telling_race(timeline, round) : Race{};
     if (race.spread.replicas > 0) inquiry.diagnosis.rollouts.push_back(race.spread);
     if (race.spread.replicas < 2) continue;
+    for (const Generator& one : race.generators)
+      noise.add(round.stage, one.number, one.duration, race.spread.p50);
     races.push_back(race);
-    if (!race.has_tail) continue;
-    const Worker& last = timeline.workers[race.last->worker];
-    by_culprit[{last.replica, last.replica ? std::nullopt : last.rank}].push_back(race);
-    if (race.by_device_work) inquiry.explained_idle[round.stage] += tail_of(race);
   }
-  for (const auto& [culprit, own] : by_culprit)
-    inquiry.findings.push_back(tail_finding(timeline, own, races.size()));
+
+  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<Race*>>
+      by_culprit;
+  for (Race& race : races) {
+    const Worker& last = timeline.workers[race.last->worker];
+    if (race.has_tail) by_culprit[{last.replica, last.replica ? std::nullopt : last.rank}].push_back(&race);
+  }
+  const double deviation = noise.deviation();
+  for (const auto& [culprit, own] : by_culprit) {
+    const bool is_culprit = is_more_than_luck(own, deviation);
+    if (is_culprit) inquiry.findings.push_back(tail_finding(timeline, own, races.size()));
+    for (Race* race : own) {
+      race->has_tail = is_culprit;
+      if (race->by_device_work) inquiry.explained_idle[race->round->stage] += tail_of(*race);
+    }
+  }
   inquiry.diagnosis.answers.push_back(tail_answer(timeline, races));
 }
 

@@ -32,7 +32,7 @@ void fill_worker_table(Inquiry& inquiry) {
       ++cell.steps;
       cell.has_device_data = cell.has_device_data && turn.has_device_data;
       add_to(cell.own, turn.split);
-      pipeline_stages[turn.worker] = turn.pipeline_stage;
+      pipeline_stages[turn.worker] = turn.capture->origin.pipeline_stage;
     }
   }
 

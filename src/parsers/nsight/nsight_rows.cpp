@@ -185,14 +185,18 @@ void NsightRows::settle_ops() {
   }
 }
 
-// Old exports do not give the duration; there, the last timestamp stands for it.
+// Old exports do not give the duration. There the last timestamp stands for it, unless it lies so far beyond
+// all the others that it can only be a raw clock value.
 Nanos NsightRows::capture_end() const {
   if (duration_) return *duration_;
-  Nanos last = builder_.trace().extent.interval().end;
-  for (const Range& range : ranges_) {
-    last = std::max(last, plausible(range.end ? range.end : range.start).value_or(0) - shift_);
-  }
-  return last;
+  std::vector<Nanos> ends{builder_.trace().extent.interval().end};
+  for (const Range& range : ranges_)
+    ends.push_back(plausible(range.end ? range.end : range.start).value_or(0) - shift_);
+  std::ranges::sort(ends, std::greater());
+  const auto others = std::ranges::find_if(ends, [&](Nanos end) { return end < ends.front(); });
+  const bool is_raw = others != ends.end() && *others > 0 && ends.front() > 60 * kSecond &&
+                      ends.front() / 1000 > *others && ends.front() > builder_.trace().extent.interval().end;
+  return is_raw ? *others : ends.front();
 }
 
 // A range that was never ended has no end, or a raw clock value far beyond the capture. A push that was

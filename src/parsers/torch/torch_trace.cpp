@@ -155,6 +155,7 @@ bool is_torch_trace(const InputFile& /*file*/, std::string_view head) {
 
 bool has_torch_name(std::string_view file_name) {
   if (file_name.ends_with(".gz")) file_name.remove_suffix(3);
+  if (file_name.ends_with(".tmp")) file_name.remove_suffix(4);
   return file_name.ends_with(".json") &&
          (file_name.ends_with(".trace.json") || file_name == "trace.json" || is_verl_name(file_name) ||
           file_name.starts_with("rollout-replica"));

@@ -96,6 +96,61 @@ TEST(Diagnosis, AClockOffsetIsNamedAndCausesNoOtherFinding) {
   }
 }
 
+TEST(Diagnosis, WithoutStepLabelsAnOffsetHidesNoStraggler) {
+  for (const Nanos offset : {-20 * kSecond, 1500 * kMillisecond, 6 * kSecond}) {
+    std::vector<PlantedCapture> captures =
+        SimulatedJob{.device_factor = [](int rank, int) { return rank == 7 ? 1.5 : 1; },
+                     .clock_offset = [&](int rank) { return rank >= 6 ? offset : 0; }}
+            .captures();
+    for (PlantedCapture& capture : captures) capture.trace().origin.step = std::nullopt;
+    const Report report = diagnosed(captures);
+    ASSERT_THAT(verdicts(report), ElementsAre("straggler actor_update 7", "clock_skew - 6")) << offset;
+    EXPECT_EQ(report.findings[0].cost, 3 * kSecond);
+  }
+}
+
+TEST(Diagnosis, TheRolloutHostsClockMakesNeitherTailNorGap) {
+  for (const int shifted_from : {0, 3}) {
+    std::vector<PlantedCapture> captures = SimulatedJob{}.captures();
+    for (PlantedCapture& capture : captures) {
+      Trace& trace = capture.trace();
+      if (trace.origin.replica) trace.origin.step = std::nullopt;
+      if (trace.origin.replica >= shifted_from) trace.base = -3 * kSecond;
+    }
+    EXPECT_THAT(verdicts(diagnosed(captures)), IsEmpty()) << shifted_from;
+  }
+}
+
+TEST(Diagnosis, StepToStepNoiseRarelyMakesACulprit) {
+  unsigned alarms = 0;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    std::mt19937 random(seed);
+    const auto bell = [&](int, int) {
+      return 0.85 + random_share(random, 0, 0.1) + random_share(random, 0, 0.1) +
+             random_share(random, 0, 0.1);
+    };
+    const SimulatedJob job{
+        .ranks = 2 + static_cast<int>(seed % 7), .steps = 8, .device_factor = bell, .replica_factor = bell};
+    alarms += diagnosed(job.captures()).findings.empty() ? 0 : 1;
+  }
+  EXPECT_LE(alarms, kSeeds / 20);
+}
+
+TEST(Diagnosis, WorkerGroupsThatShareRankNumbersAreComparedApart) {
+  std::vector<PlantedCapture> captures;
+  for (int rank = 0; rank < 4; ++rank) {
+    captures.push_back(PlantedCapture({.rank = rank, .group = "actor"})
+                           .range("train_batch", 0, 9 * kSecond)
+                           .op(WorkKind::Compute, 0, 9 * kSecond));
+    const Nanos work = (rank == 1 ? 2 : 1) * kSecond;
+    captures.push_back(PlantedCapture({.rank = rank, .group = "critic"})
+                           .range("train_batch", 0, 2 * kSecond)
+                           .op(WorkKind::Compute, 0, work)
+                           .op(WorkKind::Comm, work, 2 * kSecond));
+  }
+  EXPECT_THAT(verdicts(diagnosed(captures)), ElementsAre("straggler train_batch 1"));
+}
+
 TEST(Diagnosis, ASlowHostIsAStragglerToo) {
   const Report report = diagnosed(
       SimulatedJob{.host_delay = [](int rank) { return rank == 5 ? 200 * kMillisecond : 0; }}.captures());

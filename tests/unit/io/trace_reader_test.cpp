@@ -136,9 +136,10 @@ TEST(TraceReader, RepairsBadlyQuotedNames) {
 }
 
 TEST(TraceReader, RepairsBadArguments) {
-  for (const char* args : {R"("bw": N/A, "x": -inf, "y": nan)",
-                           R"("Process Group Description": , "stream": 7)", R"("stream": 7, )", R"("last": )",
-                           R"("shape": "3" tile")", R"("a": 1, , "b": 2)", R"("path": "C:\")"}) {
+  for (const char* args :
+       {R"("bw": N/A, "x": -inf, "y": nan)", R"("Process Group Description": , "stream": 7)",
+        R"("stream": 7, )", R"("last": )", "\"a\": \n \"b\": 1", R"("shape": "3" tile")",
+        R"("a": 1, , "b": 2)", R"("path": "C:\")"}) {
     expect_repaired(event_text("k", args), "k");
   }
 }
@@ -185,6 +186,26 @@ TEST(TraceReader, GarbageCostsOnlyTheEventThatItHits) {
     EXPECT_THAT(seen.events, ElementsAre("a 1500 2000", "b 1500 2000", "c 1500 2000"));
     EXPECT_TRUE(seen.lost);
   }
+}
+
+TEST(TraceReader, AZeroedBlockIsALossWhereverItFalls) {
+  const std::string text =
+      R"({"note": "a header value", )" + trace_of(std::vector(4, event_text("k"))).substr(1);
+  for (std::size_t at = 0; at + 100 < text.size(); ++at) {
+    ASSERT_TRUE(read_text(std::string(text).replace(at, 100, 100, '\0')).lost) << at;
+  }
+}
+
+TEST(TraceReader, ABadLastEventIsNoCutAndKeepsWhatFollows) {
+  const Seen seen = read_text(trace_of({event_text("a"), "{garbage}"}));
+  EXPECT_THAT(seen.codes, ElementsAre("bad_record"));
+  EXPECT_EQ(seen.header.at("baseTimeNanoseconds"), "5");
+}
+
+TEST(TraceReader, ASecondTraceInTheFileIsNotMixedIn) {
+  const Seen seen = read_text(trace_of({event_text("a")}) + trace_of({event_text("b")}));
+  EXPECT_THAT(seen.events, ElementsAre("a 1500 2000"));
+  EXPECT_TRUE(seen.lost);
 }
 
 TEST(TraceReader, StopsAtAnEventBeyondTheSizeLimit) {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "rlinsight/base/time.h"
+
+namespace rlinsight {
+
+// How much a worker's distance from its peers changes from one step to the next. One that is always slow
+// does not raise it, so it tells a culprit from a worker that was unlucky once.
+class StepNoise {
+ public:
+  // Call it in order of step.
+  void add(std::uint32_t stage, std::int64_t who, Nanos own, Nanos median) {
+    if (median <= 0) return;
+    const double share = static_cast<double>(own - median) / static_cast<double>(median);
+    const auto [latest, is_first] = latest_.try_emplace({stage, who}, share);
+    if (!is_first) changes_.push_back(std::abs(share - latest->second));
+    latest->second = share;
+  }
+
+  // As a share of the median: the standard deviation that normal noise with the same median change has.
+  [[nodiscard]] double deviation() const {
+    if (changes_.empty()) return 0;
+    std::vector<double> sorted = changes_;
+    std::ranges::sort(sorted);
+    constexpr double kMedianChangePerDeviation = 0.954;
+    return sorted[(sorted.size() - 1) / 2] / kMedianChangePerDeviation;
+  }
+
+ private:
+  std::map<std::pair<std::uint32_t, std::int64_t>, double> latest_;
+  std::vector<double> changes_;
+};
+
+// Whether excesses of these shares, each in its own step, are more than bad luck. One of `certain` always is.
+inline bool beyond_noise(const std::vector<double>& shares, double deviation, double certain) {
+  constexpr double kDeviations = 5;
+  double sum = 0;
+  for (const double share : shares) sum += share;
+  return std::ranges::max(shares) >= certain ||
+         sum >= kDeviations * deviation * std::sqrt(static_cast<double>(shares.size()));
+}
+
+}  // namespace rlinsight
