@@ -1,4 +1,4 @@
-rlinsight_module(draw USES io LINKS PNG::PNG Freetype::Freetype)
+rlinsight_module(draw USES io LINKS PNG::PNG ZLIB::ZLIB Freetype::Freetype)
 
 # Fonts go into the binary, because compute nodes often have none.
 set(font_search PATHS /usr/share/fonts /usr/local/share/fonts NO_DEFAULT_PATH

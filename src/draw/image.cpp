@@ -2,12 +2,32 @@
 
 #include <fmt/format.h>
 #include <png.h>
+#include <zlib.h>
 
+#include <cmath>
 #include <memory>
 
 #include "rlinsight/base/error.h"
 
 namespace rlinsight {
+namespace {
+
+std::string big_endian(std::uint64_t value) {
+  std::string bytes;
+  for (const unsigned shift : {24U, 16U, 8U, 0U}) bytes += static_cast<char>(value >> shift);
+  return bytes;
+}
+
+// libpng's simplified interface cannot write this chunk.
+void insert_resolution(std::string& png, int dpi) {
+  constexpr std::size_t kEndOfHeader = 33;
+  const std::string per_metre = big_endian(static_cast<std::uint64_t>(std::lround(dpi / 0.0254)));
+  const std::string chunk = "pHYs" + per_metre + per_metre + static_cast<char>(PNG_RESOLUTION_METER);
+  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
+  png.insert(kEndOfHeader, big_endian(chunk.size() - 4) + chunk + big_endian(checksum));
+}
+
+}  // namespace
 
 Image::Image(int width, int height, Color background) : width_(width), height_(height) {
   constexpr std::int64_t kMostPixels = std::int64_t{1} << 28;
@@ -19,7 +39,7 @@ Image::Image(int width, int height, Color background) : width_(width), height_(h
   pixels_.assign(index(0, height), background);
 }
 
-std::string encode_png(const Image& image) {
+std::string encode_png(const Image& image, std::optional<int> dpi) {
   static_assert(sizeof(Color) == 3, "libpng reads the pixels as packed RGB");
   png_image header{.version = PNG_IMAGE_VERSION,
                    .width = static_cast<png_uint_32>(image.width()),
@@ -33,7 +53,9 @@ std::string encode_png(const Image& image) {
   if (png_image_write_to_memory(&header, buffer.get(), &size, 0, &image.at(0, 0), 0, nullptr) == 0) {
     throw Error(fmt::format("Cannot encode the picture: {}", header.message));
   }
-  return {buffer.get(), size};
+  std::string png(buffer.get(), size);
+  if (dpi) insert_resolution(png, *dpi);
+  return png;
 }
 
 }  // namespace rlinsight

@@ -1,29 +1,117 @@
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "rlinsight/draw/image.h"
+#include <algorithm>
+#include <cmath>
+
+#include "heatmap_png_scene.h"
+#include "rlinsight/base/log.h"
 #include "rlinsight/visualizers/heatmap_outputs.h"
 
 namespace rlinsight {
+namespace heatmap_picture {
+namespace {
 
-// One pixel per layer and expert.
-std::string heatmap_png(const Report& report, const Colormap& colormap, int /*dpi*/) {
-  const Heatmap& heatmap = report.heatmap.value();
-  std::vector<const ExpertLayer*> rows;
-  std::int64_t most = 1;
-  for (const ExpertBand& band : heatmap.bands) {
-    for (const ExpertLayer& layer : band.layers) {
-      rows.push_back(&layer);
-      most = std::max(most, layer.loads[layer.hottest]);
+struct PixelRange {
+  int first = 0;
+  int end = 0;
+};
+
+// At least one pixel, which neighbours may share.
+PixelRange pixels_from(double start, double length, double scale) {
+  const auto first = static_cast<int>(std::lround(start * scale));
+  return {first, std::max(static_cast<int>(std::lround((start + length) * scale)), first + 1)};
+}
+
+// Paints a column line by line. Cells that share a pixel show their largest load: a mean, or a sample, would
+// hide the one hot expert that the reader looks for.
+class CellPainter {
+ public:
+  CellPainter(const Scene& scene, const Colormap& colormap, Image& image)
+      : scene_(scene), colormap_(colormap), image_(image) {}
+
+  void paint(const CellColumn& column) {
+    left_ = column.left;
+    experts_.clear();
+    PixelRange lines;
+    for (const CellRow& row : column.rows) {
+      const PixelRange next = pixels_from(row.top, scene_.row_height, scene_.scale);
+      if (next.first != lines.first) flush(lines);
+      lines = next;
+      add(row.loads);
+    }
+    flush(lines);
+  }
+
+ private:
+  void add(std::span<const std::int64_t> loads) {
+    if (loads_.size() < loads.size()) loads_.resize(loads.size());
+    std::transform(loads.begin(), loads.end(), loads_.begin(), loads_.begin(), std::ranges::max);
+    while (experts_.size() < loads.size()) {
+      const double left = left_ + scene_.cell_width * static_cast<double>(experts_.size());
+      experts_.push_back(pixels_from(left, scene_.cell_width, scene_.scale));
     }
   }
-  Image image(static_cast<int>(heatmap.experts), static_cast<int>(rows.size()), kWhite);
-  for (int y = 0; const ExpertLayer* layer : rows) {
-    for (int x = 0; const std::int64_t load : layer->loads) {
-      image.at(x++, y) = colormap.at(static_cast<double>(load) / static_cast<double>(most));
+
+  void flush(PixelRange lines) {
+    if (loads_.empty()) return;
+    for (std::size_t expert = 0; expert < loads_.size(); ++expert) {
+      const auto [first, end] = experts_[expert];
+      if (expert > 0 && first == experts_[expert - 1].first) {
+        loads_[expert] = std::max(loads_[expert], loads_[expert - 1]);
+      }
+      std::fill_n(&image_.at(first, lines.first), end - first, colormap_.at(scene_.share_of(loads_[expert])));
     }
-    ++y;
+    const int left = experts_.front().first;
+    for (int y = lines.first + 1; y < lines.end; ++y) {
+      std::copy_n(&image_.at(left, lines.first), experts_[loads_.size() - 1].end - left, &image_.at(left, y));
+    }
+    loads_.clear();
   }
-  return encode_png(image);
+
+  const Scene& scene_;
+  const Colormap& colormap_;
+  Image& image_;
+  double left_ = 0;
+  std::vector<PixelRange> experts_;
+  std::vector<std::int64_t> loads_;  // the largest of each expert, over the rows that share this line
+};
+
+Rect grown(Rect rect, double margin) {
+  return {rect.left - margin, rect.top - margin, rect.right + margin, rect.bottom + margin};
+}
+
+// Red on white, to show on any colormap. Around a small cell it keeps its distance, so that it can be found.
+void paint_ring(Canvas& canvas, Rect cell) {
+  const Rect ring = grown(cell, std::min(cell.width(), cell.height()) < 12 ? 7 : 1);
+  canvas.outline(grown(ring, 0.5), 3, kWhite);
+  canvas.outline(ring, 2, {0xE5, 0x1C, 0x23});
+}
+
+void paint(const Scene& scene, const Colormap& colormap, Image& image, Typesetter& typesetter) {
+  Canvas canvas(image, typesetter, scene.scale);
+  for (const Box& box : scene.boxes) canvas.fill(canvas.snapped(box.rect), box.color);
+  CellPainter cells(scene, colormap, image);
+  for (const CellColumn& column : scene.columns) cells.paint(column);
+  for (const Box& rule : scene.rules) canvas.fill(canvas.snapped(rule.rect), rule.color);
+  if (scene.worst_cell) paint_ring(canvas, *scene.worst_cell);
+  for (const Label& label : scene.labels) canvas.text(label.anchor, label.text, label.style);
+}
+
+}  // namespace
+}  // namespace heatmap_picture
+
+std::string heatmap_png(const Report& report, const Colormap& colormap, int dpi) {
+  Typesetter typesetter;
+  const heatmap_picture::Scene scene = heatmap_picture::lay_out(report, colormap, dpi, typesetter);
+  const auto drawn_dpi = static_cast<int>(std::lround(scene.scale * 100));
+  if (drawn_dpi < dpi) {
+    log::warning(fmt::format("The heatmap is drawn at {} dpi: at {} it would have over 100 million pixels.",
+                             drawn_dpi, dpi));
+  }
+  Image image(static_cast<int>(std::lround(scene.width * scene.scale)),
+              static_cast<int>(std::lround(scene.height * scene.scale)), kWhite);
+  heatmap_picture::paint(scene, colormap, image, typesetter);
+  return encode_png(image, drawn_dpi);
 }
 
 }  // namespace rlinsight

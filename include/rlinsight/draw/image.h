@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,7 @@ class Image {
   std::vector<Color> pixels_;
 };
 
-// The bytes of a PNG file. They depend on nothing but the pixels.
-std::string encode_png(const Image& image);
+// The bytes of a PNG file. They depend on nothing but the arguments. `dpi` sets its size in print.
+std::string encode_png(const Image& image, std::optional<int> dpi = {});
 
 }  // namespace rlinsight
