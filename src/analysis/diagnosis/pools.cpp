@@ -77,8 +77,9 @@ class GapFinder {
                        next != nullptr ? inquiry_.aligned(*next).start : kLatestTime};
     if (gap.length() <= 0) return;
     if (previous != nullptr && next != nullptr && previous->step == next->step) {
-      const bool in_doubt = pool_of(*previous) != pool_of(*next) && !same_host(*previous, *next) &&
-                            4 * overlap_per_step_ >= gap.length();
+      const bool beside_rollout = pool_of(*previous) == Pool::Rollout || pool_of(*next) == Pool::Rollout;
+      const bool one_clock = pool_of(*previous) != pool_of(*next) && same_host(*previous, *next);
+      const bool in_doubt = beside_rollout && !one_clock && 4 * overlap_per_step_ >= gap.length();
       if (clocks_agree(*previous, *next) && !in_doubt) add(previous->stage, next->stage, gap);
       return;
     }
