@@ -18,11 +18,7 @@ namespace {
 // Past this size, the time that thorough compression takes matters more than the bytes it saves.
 constexpr std::size_t kLargeBlock = std::size_t{32} * 1024;
 
-std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostics) {
-  JsonWriter json;
-  json.begin_object();
-  json.key("view").text(heading.view).key("title").text(printable(heading.title));
-  json.key("synthetic").boolean(heading.synthetic);
+void write_shell_diagnostics(JsonWriter& json, const Diagnostics& diagnostics) {
   json.key("diagnostics").begin_array();
   for (const Diagnostic& diagnostic : diagnostics) {
     json.begin_object();
@@ -32,7 +28,36 @@ std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostic
     json.key("message").text(printable(diagnostic.message));
     json.end_object();
   }
-  return json.end_array().end_object().take();
+  json.end_array();
+}
+
+void write_shell_findings(JsonWriter& json, std::span<const Finding> findings) {
+  json.key("findings").begin_array();
+  for (const Finding& finding : findings) {
+    json.begin_object().key("kind").text(finding.kind).key("message").text(printable(finding.message));
+    json.key("cost").integer(finding.cost).end_object();
+  }
+  json.end_array();
+}
+
+void write_shell_gates(JsonWriter& json, std::span<const GateResult> gates) {
+  json.key("gates").begin_array();
+  for (const GateResult& gate : gates) {
+    json.begin_object().key("rule").text(printable(gate.rule)).key("passed").boolean(gate.passed);
+    json.key("message").text(printable(gate.message)).end_object();
+  }
+  json.end_array();
+}
+
+std::string shell_json(const PageHeading& heading, const Report& report, std::span<const Finding> findings) {
+  JsonWriter json;
+  json.begin_object();
+  json.key("view").text(heading.view).key("title").text(printable(heading.title));
+  json.key("synthetic").boolean(heading.synthetic);
+  write_shell_diagnostics(json, report.diagnostics);
+  write_shell_findings(json, findings);
+  write_shell_gates(json, report.gates);
+  return json.end_object().take();
 }
 
 }  // namespace
@@ -51,9 +76,10 @@ std::string html_text(std::string_view text) {
   return out;
 }
 
-Page::Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics)
+Page::Page(PageProgram program, const PageHeading& heading, const Report& report,
+           std::span<const Finding> findings)
     : program_(program), title_(html_text(heading.view + ": " + heading.title)) {
-  add_block("shell", shell_json(heading, diagnostics));
+  add_block("shell", shell_json(heading, report, findings));
 }
 
 void Page::add_block(std::string_view name, std::string_view bytes) {

@@ -11,7 +11,9 @@
 #include "rlinsight/io/encoding.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
+#include "timeline_culprits.h"
 #include "timeline_html_detail.h"
+#include "timeline_html_diagnosis.h"
 
 namespace rlinsight {
 namespace embedded {
@@ -152,7 +154,7 @@ std::string top_kernel_bytes(const Spans& spans) {
 std::string timeline_html(const Report& report) {
   const Timeline& timeline = report.timeline.value();
   Page page({embedded::timeline_script(), embedded::timeline_style()},
-            {"Timeline", timeline.title, timeline.synthetic}, report.diagnostics);
+            {"Timeline", timeline.title, timeline.synthetic}, report, timeline_findings(report));
   page.add_block("overview", overview_json(timeline));
   page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));
   page.add_block("names", texts_json(timeline.names, [](std::string_view name) { return name; }));
@@ -161,6 +163,7 @@ std::string timeline_html(const Report& report) {
   add_spans(page, spans, timeline.time.start);
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
+  add_diagnosis_blocks(page, report);
   add_detail_blocks(page, timeline);
   return page.html();
 }

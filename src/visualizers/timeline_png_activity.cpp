@@ -5,7 +5,8 @@
 namespace rlinsight::picture {
 
 ActivityColors activity_colors(Color stage) {
-  return {stage, mixed(stage, {0x10, 0x14, 0x1C}, 0.66), {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
+  // The same as in the light theme of src/web/timeline/colors.ts.
+  return {stage, {0x23, 0x27, 0x33}, {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
 }
 
 Layers layers_of(std::span<const ActivityShare> slices, double from, double to,

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 
+#include "rlinsight/base/text.h"
 #include "rlinsight/draw/ticks.h"
+#include "timeline_culprits.h"
 #include "timeline_png_bars.h"
 #include "timeline_png_legend.h"
 #include "timeline_png_rows.h"
@@ -19,6 +22,7 @@ constexpr double kLeastPlotHeight = 340;
 constexpr double kStepStripHeight = 26;
 constexpr double kAxisHeight = 52;
 constexpr double kLabelPadding = 5;
+constexpr double kRowLabelHeight = 13;
 
 constexpr Font kTitleFont{21, true};
 constexpr Font kNoteFont{13};
@@ -30,6 +34,22 @@ constexpr Color kGridColor{0xDF, 0xE3, 0xE8};
 constexpr Color kStepLineColor{0x8C, 0x95, 0x9F};
 constexpr Color kDividerColor{0xD0, 0xD7, 0xDE};
 constexpr Color kLossColor{0xB4, 0x23, 0x18};
+
+// Breaks between words. The last line is cut if it must be.
+std::vector<std::string> wrapped_note(std::string_view text, double room, Typesetter& typesetter) {
+  constexpr std::size_t kMostLines = 3;
+  std::vector<std::string> lines;
+  for (const std::string_view word : split(text, ' ')) {
+    const std::string longer = lines.empty() ? "" : lines.back() + " " + std::string(word);
+    if (!lines.empty() && (lines.size() == kMostLines || typesetter.width(longer, kNoteFont) <= room)) {
+      lines.back() = longer;
+    } else if (!word.empty()) {
+      lines.emplace_back(word);
+    }
+  }
+  for (std::string& line : lines) line = typesetter.elided(line, kNoteFont, room);
+  return lines;
+}
 
 // Writes the title lines and returns where they end.
 double add_header(Scene& scene, const Report& report, const Timeline& timeline, double right,
@@ -54,11 +74,31 @@ double add_header(Scene& scene, const Report& report, const Timeline& timeline, 
     y += 21;
     scene.labels.push_back({{kPageMargin, y}, std::move(notice), {{kNoteFont.size, true}, kLossColor}});
   }
+  for (std::string& line :
+       wrapped_note(finding_line(timeline_findings(report)), right - kPageMargin, typesetter)) {
+    y += 19;
+    scene.labels.push_back({{kPageMargin, y}, std::move(line), {kNoteFont}});
+  }
   return y + 18;
 }
 
-double row_label_width(const Timeline& timeline, double most, Typesetter& typesetter) {
+// "rank 5: straggler", by worker, after the costliest finding that blames it.
+using CulpritLabels = std::map<std::size_t, std::string>;
+
+CulpritLabels culprit_labels(const Report& report) {
+  CulpritLabels labels;
+  for (const Culprit& culprit : timeline_culprits(report)) {
+    const std::string& name = report.timeline.value().workers[culprit.worker].label;
+    labels.try_emplace(culprit.worker, name + ": " + std::string(culprit.tag));
+  }
+  return labels;
+}
+
+double row_label_width(const Timeline& timeline, const CulpritLabels& culprits, double most,
+                       Typesetter& typesetter) {
   double widest = 0;
+  for (const auto& [worker, label] : culprits)
+    widest = std::max(widest, typesetter.width(label, kHeadingFont));
   for (const Worker& worker : timeline.workers)
     widest = std::max(widest, typesetter.width(worker.label, kAxisFont));
   return std::min(widest, most);
@@ -67,9 +107,11 @@ double row_label_width(const Timeline& timeline, double most, Typesetter& typese
 // The part of the picture between the header and the legend.
 class Plot {
  public:
-  Plot(Scene& scene, const Timeline& timeline, Rect area, double pixel, Typesetter& typesetter)
+  Plot(Scene& scene, const Timeline& timeline, const CulpritLabels& culprits, Rect area, double pixel,
+       Typesetter& typesetter)
       : scene_(scene),
         timeline_(timeline),
+        culprits_(culprits),
         typesetter_(typesetter),
         area_(area),
         pixel_(pixel),
@@ -83,7 +125,7 @@ class Plot {
     for (const Band& band : rows_.bands) {
       add_band(band);
       add_row_dividers(band);
-      add_row_labels(band);
+      add_row_labels(band, add_culprits(band));
     }
     add_axis();
     add_steps();
@@ -120,9 +162,33 @@ class Plot {
     }
   }
 
+  void add_row_label(double y, std::string_view text, Font font, Color color) {
+    const double right = area_.left - 2 * kLabelPadding;
+    const double room = right - kPageMargin - kLabelPadding + pixel_;
+    scene_.labels.push_back({{right, y}, typesetter_.elided(text, font, room), {font, color, Align::Right}});
+  }
+
+  // A red mark at both ends of each culprit's row, however thin, and a label where there is room.
+  // Returns the heights of those labels.
+  std::vector<double> add_culprits(const Band& band) {
+    std::vector<double> labelled;
+    for (const auto& [worker, label] : culprits_) {
+      if (worker < band.first || worker >= band.first + band.count) continue;
+      const Row& row = rows_.of_worker[worker];
+      const double y = row.top + row.height() / 2;
+      const double half = std::max(row.height() / 2 - 1, 1.5);
+      for (const double left : {area_.left - 6, area_.right + 1})
+        scene_.plates.push_back({{left, y - half, left + 4, y + half}, kLossColor});
+      if (!labelled.empty() && y - labelled.back() < kRowLabelHeight - pixel_ / 2) continue;
+      add_row_label(y, label, kHeadingFont, kLossColor);
+      labelled.push_back(y);
+    }
+    return labelled;
+  }
+
   // Where rows are thinner than text, every 2nd, 4th, 8th... gets a label, and a tick to say which.
-  void add_row_labels(const Band& band) {
-    constexpr double kLine = 13;
+  void add_row_labels(const Band& band, const std::vector<double>& taken) {
+    constexpr double kLine = kRowLabelHeight;
     const double top = rows_.of_worker[band.first].top;
     const double lane_height = rows_.of_worker[band.first].lane_height;
     const double mean_height =
@@ -134,14 +200,11 @@ class Plot {
     for (std::size_t i = band.first; i < band.first + band.count; i += stride) {
       const Row& row = rows_.of_worker[i];
       const double y = row.top + row.height() / 2;
-      if (y < free_from) continue;
+      const auto collides = [&](double other) { return std::abs(other - y) < kLine - pixel_ / 2; };
+      if (y < free_from || culprits_.contains(i) || std::ranges::any_of(taken, collides)) continue;
       free_from = y + kLine - pixel_ / 2;
-      const double right = area_.left - 2 * kLabelPadding;
-      const double room = right - kPageMargin - kLabelPadding + pixel_;
-      scene_.labels.push_back({{right, y},
-                               typesetter_.elided(timeline_.workers[i].label, kAxisFont, room),
-                               {kAxisFont, kInk, Align::Right}});
-      if (stride > 1) scene_.boxes.push_back({{right + 3, y - 0.4, area_.left - 1, y + 0.4}, kMutedInk});
+      add_row_label(y, timeline_.workers[i].label, kAxisFont, kInk);
+      if (stride > 1) scene_.boxes.push_back({{area_.left - 7, y - 0.4, area_.left - 1, y + 0.4}, kMutedInk});
     }
   }
 
@@ -227,6 +290,7 @@ class Plot {
 
   Scene& scene_;
   const Timeline& timeline_;
+  const CulpritLabels& culprits_;
   Typesetter& typesetter_;
   Rect area_;
   double pixel_;
@@ -256,10 +320,12 @@ Scene lay_out(const Report& report, Page page, Typesetter& typesetter) {
   Scene legend = lay_out_legend(timeline, kPageMargin, right, typesetter);
   const double top = add_header(scene, report, timeline, right, typesetter) +
                      (timeline.steps.empty() ? 0 : kStepStripHeight);
-  const double left = kPageMargin + row_label_width(timeline, page.width / 5, typesetter) + 3 * kLabelPadding;
+  const CulpritLabels culprits = culprit_labels(report);
+  const double left =
+      kPageMargin + row_label_width(timeline, culprits, page.width / 5, typesetter) + 3 * kLabelPadding;
   const double slide_bottom = page.width * kSlideShape - kPageMargin - legend.height - kAxisHeight;
   const Rect area{left, top, right - kLabelPadding, std::max(slide_bottom, top + kLeastPlotHeight)};
-  const double bottom = Plot(scene, timeline, area, page.pixel, typesetter).add();
+  const double bottom = Plot(scene, timeline, culprits, area, page.pixel, typesetter).add();
   append_at(scene, std::move(legend), bottom + kAxisHeight);
   scene.height += kPageMargin - kLabelPadding;
   return scene;

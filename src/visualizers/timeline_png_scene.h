@@ -35,7 +35,7 @@ struct Scene {
   double height = 0;
   std::vector<Box> boxes;
   std::vector<Bar> bars;
-  std::vector<Box> plates;  // clear the stripes behind a label, where they would pass for punctuation
+  std::vector<Box> plates;  // over the bars: behind a label, or framing a culprit's row
   std::vector<Label> labels;
 };
 

@@ -38,6 +38,12 @@ std::string loss_notice(const Diagnostics& diagnostics) {
                      files.empty() ? "" : " in " + counted(files.size(), "file"));
 }
 
+std::string finding_line(const std::vector<Finding>& findings) {
+  if (findings.empty()) return "";
+  if (findings.size() == 1) return "Finding: " + findings.front().message;
+  return fmt::format("Costliest of {} findings: {}", findings.size(), findings.front().message);
+}
+
 std::string band_heading(const Timeline& timeline, const Band& band) {
   if (band.pool == Pool::Driver) return "Driver";
   if (band.pool == Pool::Trainer)

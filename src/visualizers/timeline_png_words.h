@@ -9,7 +9,8 @@
 namespace rlinsight::picture {
 
 std::string subtitle_of(const Timeline& timeline);
-std::string loss_notice(const Diagnostics& diagnostics);  // empty when nothing was lost
+std::string loss_notice(const Diagnostics& diagnostics);         // empty when nothing was lost
+std::string finding_line(const std::vector<Finding>& findings);  // empty when there is none
 std::string band_heading(const Timeline& timeline, const Band& band);
 std::string axis_title(const Timeline& timeline, std::string_view unit, Nanos cut_out);
 std::string step_label(const Step& step, bool with_duration);

@@ -48,7 +48,7 @@ test("a double click fills the chart with a bar", async (open) => {
   const { x, y } = await view.point(/^rank 0$/, 1100);
   await view.page.mouse.dblclick(x, y);
   const axis = await view.axis();
-  assert.ok(axis.x(1000) > 50 && axis.x(1000) < 200 && axis.x(1200) > 1250 && axis.x(1200) < 1400);
+  assert.ok(axis.x(1000) > 50 && axis.x(1000) < 250 && axis.x(1200) > 1250 && axis.x(1200) < 1400);
 });
 
 test("measuring snaps to the edges of bars, and Escape clears it", async (open) => {
@@ -102,12 +102,12 @@ test("an edited fragment applies at once, and nonsense in it is ignored", async 
 });
 
 test("the stage table sorts, and leads to a stage's longest span even when it is hidden", async (open) => {
-  const view = await open(file, { fragment: "#hide=actor_update" });
+  const view = await open(file, { fragment: "#hide=actor_update&tab=stages" });
   const table = view.page.getByRole("region", { name: "Stages" });
   const firstColumn = () => table.locator("td:first-child").allInnerTexts();
-  await view.press("Wall time");
+  await view.press("Sort by Wall time");
   assert.deepEqual(await firstColumn(), ["actor_update", "actor_compute_log_prob"]);
-  await view.press("Wall time");
+  await view.press("Sort by Wall time");
   assert.deepEqual(await firstColumn(), ["actor_compute_log_prob", "actor_update"]);
   await table.getByRole("button", { name: "500 ms" }).click();
   const axis = await view.axis();

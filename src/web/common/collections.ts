@@ -29,3 +29,11 @@ export function toggled<Item>(items: ReadonlySet<Item>, item: Item): Set<Item> {
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
 }
+
+/** The first among equals. */
+export function largest<Item>(items: readonly Item[], size: (item: Item) => number): Item | undefined {
+  return items.reduce<Item | undefined>(
+    (best, item) => (best === undefined || size(item) > size(best) ? item : best),
+    undefined,
+  );
+}

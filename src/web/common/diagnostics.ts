@@ -1,6 +1,6 @@
 import { element } from "./dom";
 import { counted, integer } from "./format";
-import { sortableTable } from "./table";
+import { countColumn, sortableTable } from "./table";
 
 export interface Diagnostic {
   severity: "note" | "warning" | "loss";
@@ -38,12 +38,7 @@ function foldedList(diagnostics: Diagnostic[]): HTMLElement {
     [
       { title: "Kind", value: (entry) => entry.severity },
       { title: "File", value: (entry) => entry.file },
-      {
-        title: "Count",
-        value: (entry) => entry.count,
-        cell: (entry) => integer(entry.count),
-        isNumber: true,
-      },
+      countColumn("Count", (entry) => entry.count),
       { title: "Message", value: (entry) => entry.message },
     ],
     diagnostics,
@@ -57,9 +52,15 @@ function foldedList(diagnostics: Diagnostic[]): HTMLElement {
   );
 }
 
-/** Losses in plain sight, and the rest folded below them. `diagnostics` has the losses first. */
-export function diagnosticsBanner(diagnostics: Diagnostic[]): HTMLElement[] {
-  const losses = diagnostics.filter((entry) => entry.severity === "loss");
-  const rest = diagnostics.slice(Math.min(losses.length, LOSSES_LISTED));
-  return [...(losses.length ? [lossBanner(losses)] : []), ...(rest.length ? [foldedList(rest)] : [])];
+const lossesOf = (diagnostics: Diagnostic[]) => diagnostics.filter((entry) => entry.severity === "loss");
+
+export function lostInput(diagnostics: Diagnostic[]): HTMLElement[] {
+  const losses = lossesOf(diagnostics);
+  return losses.length ? [lossBanner(losses)] : [];
+}
+
+/** What `lostInput` leaves out, folded. `diagnostics` has the losses first. */
+export function inputNotes(diagnostics: Diagnostic[]): HTMLElement[] {
+  const rest = diagnostics.slice(Math.min(lossesOf(diagnostics).length, LOSSES_LISTED));
+  return rest.length ? [foldedList(rest)] : [];
 }

@@ -64,3 +64,13 @@ export function percent(part: number, whole: number): string {
 export function shortened(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
+
+/** A difference in time: "+1.60 s", "−14.8 ms". */
+export function signedDuration(time: number): string {
+  return time === 0 ? "0" : `${time < 0 ? "−" : "+"}${duration(Math.abs(time))}`;
+}
+
+export function signedPercent(part: number, whole: number): string {
+  const size = percent(Math.abs(part), whole);
+  return size === "0.0%" ? size : `${part < 0 ? "−" : "+"}${size}`;
+}

@@ -17,3 +17,22 @@ export function writeFragment(values: FragmentValues): void {
   url.hash = fragment.toString().replaceAll("%2C", ",");
   history.replaceState(null, "", url);
 }
+
+/** Calls `listener` when Back, Forward or an edit of the URL changes one of the chosen keys. */
+export function onFragmentChange(isChosen: (key: string) => boolean, listener: () => void): void {
+  const stateOf = (url: string) =>
+    JSON.stringify([...new URLSearchParams(new URL(url).hash.slice(1))].filter(([key]) => isChosen(key)));
+  addEventListener("hashchange", ({ oldURL, newURL }) => {
+    if (stateOf(oldURL) !== stateOf(newURL)) listener();
+  });
+}
+
+/** The value if it is a key of `choices`, and else the first of those, which is the default. */
+export function oneOf<Value extends string>(choices: Record<Value, unknown>, text: string | null): Value {
+  const values = Object.keys(choices) as Value[];
+  return values.find((value) => value === text) ?? values[0];
+}
+
+export function unlessDefault(choices: Record<string, unknown>, value: string): string[] {
+  return value === Object.keys(choices)[0] ? [] : [value];
+}

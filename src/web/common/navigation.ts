@@ -21,11 +21,23 @@ export const ZOOM_STEP = 1.5;
 const PAN_STEP = 0.15; // of the plot's width
 const CLICK_SLACK = 3;
 const WHEEL_LINE = 30;
+const GESTURE_PAUSE_MS = 300;
 
+/**
+ * The wheel zooms, but must not trap a reader who scrolls past the chart. So a gesture that began as scrolling
+ * stays that, and one that could only zoom out of the whole run scrolls too.
+ */
 function followWheel(surface: HTMLElement, chart: Navigable): void {
+  let latest: WheelEvent | undefined;
+  addEventListener("wheel", (event) => (latest = event), { passive: true });
+  const scrolls = (event: WheelEvent) => {
+    if (event.ctrlKey || event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) return false;
+    if (latest && event.timeStamp - latest.timeStamp < GESTURE_PAUSE_MS) return !latest.defaultPrevented;
+    return event.deltaY > 0 && !chart.viewport.isZoomed;
+  };
   const turn = (event: WheelEvent) => {
     const { x } = chart.pointOf(event);
-    if (x < 0) return; // over the labels, the wheel scrolls as it does anywhere
+    if (x < 0 || scrolls(event)) return; // over the labels, the wheel scrolls as it does anywhere
     event.preventDefault();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE;
     const [across, down] = [event.deltaX * unit, event.deltaY * unit];

@@ -1,7 +1,8 @@
 import "./base.css";
 import { readJson } from "./blocks";
-import { type Diagnostic, diagnosticsBanner } from "./diagnostics";
+import { type Diagnostic, inputNotes, lostInput } from "./diagnostics";
 import { element } from "./dom";
+import { failedGates, type Finding, type Gate, passedGates } from "./findings";
 import { startTheme, themeButton } from "./theme";
 
 interface ShellData {
@@ -9,6 +10,9 @@ interface ShellData {
   title: string;
   synthetic: boolean;
   diagnostics: Diagnostic[];
+  gates: Gate[];
+  /** Those of this view, costliest first, for it to place with `findingsSection`. */
+  findings: Finding[];
 }
 
 /** What every page has, for a view to fill. */
@@ -29,7 +33,9 @@ function buildShell(data: ShellData): Shell {
   const main = element("main");
   document.body.append(
     element("header", {}, heading, themeButton()),
-    ...diagnosticsBanner(data.diagnostics),
+    ...lostInput(data.diagnostics),
+    ...failedGates(data.gates),
+    element("div", { class: "folds" }, ...inputNotes(data.diagnostics), ...passedGates(data.gates)),
     main,
   );
   return { ...data, subtitle, main };

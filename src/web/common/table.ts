@@ -1,42 +1,66 @@
 import { button, type Content, element } from "./dom";
-import { integer } from "./format";
+import { duration, integer } from "./format";
+import { readFragment, writeFragment } from "./fragment";
 
 export interface Column<Row> {
   title: string;
-  /** What the column sorts by. */
-  value: (row: Row) => number | string;
+  /** What the column sorts by. Rows without a value come last, and show a dash. */
+  value: (row: Row) => number | string | null;
   /** What it shows, when that is not the value. */
   cell?: (row: Row) => Content;
   isNumber?: boolean;
 }
 
+export interface TableOptions {
+  /** Keeps the reader's order in the fragment, as `sort.NAME=TITLE`, or `-TITLE` when descending. */
+  name?: string;
+  /** The order until the reader chooses one, written the same way. */
+  order?: string;
+}
+
 const ROWS_AT_ONCE = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
-function compare(left: number | string, right: number | string): number {
-  if (typeof left === "number" && typeof right === "number") return left - right;
-  return collator.compare(String(left), String(right));
+export function timeColumn<Row>(title: string, value: (row: Row) => number | null): Column<Row> {
+  return { title, value, cell: (row) => duration(value(row) ?? 0), isNumber: true };
+}
+
+export function countColumn<Row>(title: string, value: (row: Row) => number): Column<Row> {
+  return { title, value, cell: (row) => integer(value(row)), isNumber: true };
+}
+
+function sorted<Row>(rows: readonly Row[], column: Column<Row>, direction: number): Row[] {
+  const keyed = rows.map((row) => ({ row, key: column.value(row) }));
+  keyed.sort(({ key: left }, { key: right }) => {
+    if (left === null || right === null) return Number(left === null) - Number(right === null);
+    if (typeof left === "number" && typeof right === "number") return direction * (left - right);
+    return direction * collator.compare(String(left), String(right));
+  });
+  return keyed.map(({ row }) => row);
 }
 
 function tableRow<Row>(columns: Column<Row>[], row: Row): HTMLElement {
-  const cell = (column: Column<Row>) =>
-    element(
-      "td",
-      column.isNumber ? { class: "number" } : {},
-      column.cell?.(row) ?? String(column.value(row)),
-    );
+  const cell = (column: Column<Row>) => {
+    const value = column.value(row);
+    const content = value === null ? "–" : (column.cell?.(row) ?? String(value));
+    return element("td", column.isNumber ? { class: "number" } : {}, content);
+  };
   return element("tr", {}, ...columns.map(cell));
 }
 
 /** A click on a heading sorts: numbers largest first, text from A. A long table grows on request. */
-export function sortableTable<Row>(columns: Column<Row>[], allRows: readonly Row[]): HTMLElement {
-  const rows = [...allRows];
+export function sortableTable<Row>(
+  columns: Column<Row>[],
+  allRows: readonly Row[],
+  { name, order }: TableOptions = {},
+): HTMLElement {
+  let rows = allRows;
   const body = element("tbody");
   const more = button("", showMore);
   const headings = columns.map((column) => {
-    const sort = () => sortBy(column, heading);
+    const sort = () => reorder(column, heading.getAttribute("aria-sort"));
     const heading = element("th", column.isNumber ? { class: "number" } : {});
-    heading.append(button(column.title, sort, { class: "link", "aria-label": column.title }));
+    heading.append(button(column.title, sort, { class: "link", "aria-label": `Sort by ${column.title}` }));
     return heading;
   });
 
@@ -48,17 +72,26 @@ export function sortableTable<Row>(columns: Column<Row>[], allRows: readonly Row
     more.hidden = left === 0;
   }
 
-  function sortBy(column: Column<Row>, heading: HTMLElement): void {
-    const before = heading.getAttribute("aria-sort");
+  function reorder(column: Column<Row>, before: string | null): void {
     const isDescending = before ? before === "ascending" : column.isNumber;
-    for (const other of headings) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", isDescending ? "descending" : "ascending");
-    rows.sort((left, right) => (isDescending ? -1 : 1) * compare(column.value(left), column.value(right)));
+    const chosen = (isDescending ? "-" : "") + column.title;
+    if (name) writeFragment({ [`sort.${name}`]: [chosen] });
+    show(chosen);
+  }
+
+  function show(chosen = ""): void {
+    const index = columns.findIndex(({ title }) => chosen === title || chosen === `-${title}`);
+    for (const heading of headings) heading.removeAttribute("aria-sort");
+    if (index >= 0) {
+      const isDescending = chosen !== columns[index].title;
+      headings[index].setAttribute("aria-sort", isDescending ? "descending" : "ascending");
+      rows = sorted(rows, columns[index], isDescending ? -1 : 1);
+    }
     body.replaceChildren();
     showMore();
   }
 
-  showMore();
+  show((name && readFragment().get(`sort.${name}`)) ?? order);
   const table = element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
   return element("div", { class: "table" }, table, more);
 }

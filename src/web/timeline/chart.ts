@@ -5,6 +5,7 @@ import { element } from "../common/dom";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { longGaps, type Range, Viewport } from "../common/viewport";
 import { DetailStore } from "./detail";
+import type { Culprit } from "./diagnosis";
 import { drawChart, headHeight } from "./draw_chart";
 import { labelsWidth } from "./draw_labels";
 import { drawMarks, type Marks } from "./draw_marks";
@@ -16,7 +17,7 @@ import type { Matches } from "./search";
 import type { Settings, View } from "./settings";
 import { rowOf, type Target, targetRange } from "./targets";
 
-/** Evidence to bring into view. Whatever is left out stays as it is. */
+/** What to bring into view. Whatever is left out stays as it is. */
 export interface Focus {
   time?: Range;
   stage?: Stage;
@@ -59,13 +60,14 @@ export class Chart {
   /** `room` tells how tall the chart may be. */
   constructor(
     readonly run: Run,
+    private readonly culprits: Culprit[],
     public settings: Settings,
     private readonly room: () => number,
   ) {
     this.viewport = new Viewport(run.time);
     this.gaps = longGaps(run.spans);
     this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
-    this.groups = groupSpans(run, settings);
+    this.groups = groupSpans(run, settings, culprits);
     this.node.addEventListener("scroll", () => this.changed());
     addEventListener("resize", () => this.change({}));
     onThemeChange(() => {
@@ -110,7 +112,7 @@ export class Chart {
     const before = this.settings;
     const settings = (this.settings = { ...before, ...patch });
     if (settings.rows !== before.rows || settings.hidden !== before.hidden)
-      this.groups = groupSpans(this.run, settings);
+      this.groups = groupSpans(this.run, settings, this.culprits);
     if (settings.foldGaps !== before.foldGaps) this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
     this.isLayoutStale = true;
     this.changed();
@@ -134,7 +136,8 @@ export class Chart {
     const { scene } = this;
     const { moment, hovered, found } = this.marks;
     // Even a blank canvas costs time in every frame that it is laid over the chart.
-    this.overlay.hidden = (moment ?? hovered ?? found ?? this.settings.measured) === null;
+    this.overlay.hidden =
+      (moment ?? hovered ?? found ?? this.settings.measured ?? this.settings.marked) === null;
     if (!this.overlay.hidden) drawMarks(this.contextOf(this.overlay, scene), scene, this.marks);
   }
 
@@ -145,12 +148,12 @@ export class Chart {
     if (wasThin) this.scrollTo(this.scene.layout.heads.find((row) => row.group === group));
   }
 
-  /** Brings evidence into view, and outlines the span when a stage and a worker single one out. */
-  focus({ time, stage, worker }: Focus): void {
+  /** `margin` is the room on either side, as a share of the time. */
+  focus({ time, stage, worker }: Focus, margin = 0.05): void {
     if (stage && this.settings.hidden.has(stage.name))
       this.change({ hidden: toggled(this.settings.hidden, stage.name) });
     if (worker) this.makeReadable();
-    if (time) this.viewport.show(time, 0.05);
+    if (time) this.viewport.show(time, margin);
     const fits = (span: Span) =>
       (span.stage === stage || !stage) &&
       (span.worker === worker || !worker) &&
@@ -158,8 +161,7 @@ export class Chart {
     const row = this.scene.layout.rows.find(
       (candidate) => candidate.kind === "spans" && candidate.track.some(fits),
     );
-    const span = stage && worker && row?.kind === "spans" ? row.track.find(fits) : undefined;
-    this.marks.found = span && { span };
+    this.marks.found = undefined;
     if (stage ?? worker) this.scrollTo(row);
     this.node.scrollIntoView({ block: "nearest" });
     this.changed();

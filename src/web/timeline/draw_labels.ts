@@ -1,7 +1,9 @@
 // The names of the rows, left of the plot.
 import { type Context, fitText, textWidth } from "../common/canvas";
+import { clamp } from "../common/collections";
+import { drawPointers, drawTag, tagWidth } from "./draw_culprits";
 import type { Group } from "./groups";
-import { LABELLED_HEIGHT, type Row, rowsBetween } from "./layout";
+import { LABELLED_HEIGHT, type Layout, type Row, rowsBetween } from "./layout";
 import type { Scene } from "./scene";
 
 const MARKER_WIDTH = 14;
@@ -11,15 +13,18 @@ const LANE_INDENT = 22;
 export function labelsWidth(context: Context, groups: Group[], rows: Row[]): number {
   const widest = (texts: string[]) =>
     texts.reduce((most, text) => Math.max(most, textWidth(context, text)), 0);
-  const ofGroups = MARKER_WIDTH + widest(groups.map((group) => group.label));
+  const ofGroups = groups.reduce(
+    (most, { label, tag }) =>
+      Math.max(most, MARKER_WIDTH + textWidth(context, label) + tagWidth(context, tag)),
+    0,
+  );
   const ofLanes = LANE_INDENT + widest(rows.flatMap((row) => (row.kind === "lane" ? [row.label] : [])));
   return Math.ceil(Math.max(ofGroups, ofLanes) + PADDING + 1);
 }
 
 /** Where rows are too thin for a label each: the first of every section that has room, then every nth. */
-function labelledHeads({ layout }: Scene): Row[] {
+function regularHeads(layout: Layout): Row[] {
   const { heads, trackHeight } = layout;
-  if (trackHeight >= LABELLED_HEIGHT) return heads;
   const stride = 2 ** Math.ceil(Math.log2((LABELLED_HEIGHT + 4) / trackHeight));
   const chosen: Row[] = [];
   let [sectionStart, lastIsFirst] = [0, false];
@@ -28,7 +33,7 @@ function labelledHeads({ layout }: Scene): Row[] {
     const isFirst = i === sectionStart;
     if ((i - sectionStart) % stride !== 0 && head.height < LABELLED_HEIGHT) return;
     const last = chosen.at(-1);
-    if (last && labelCentre(head) - labelCentre(last) < LABELLED_HEIGHT) {
+    if (last && labelCentre(layout, head) - labelCentre(layout, last) < LABELLED_HEIGHT) {
       if (!isFirst || lastIsFirst) return;
       chosen.pop();
     }
@@ -38,16 +43,33 @@ function labelledHeads({ layout }: Scene): Row[] {
   return chosen;
 }
 
-/** A thin row's label hangs below its tick, so that the first one is not cut. */
-function labelCentre(row: Row): number {
+/** A culprit's label takes the place of its neighbours'. */
+function labelledHeads({ layout }: Scene): Row[] {
+  if (layout.trackHeight >= LABELLED_HEIGHT) return layout.heads;
+  const chosen: Row[] = [];
+  for (const head of [...layout.heads.filter((row) => row.group.tag), ...regularHeads(layout)]) {
+    const isClear = (other: Row) =>
+      Math.abs(labelCentre(layout, other) - labelCentre(layout, head)) > LABELLED_HEIGHT - 1;
+    if (chosen.every(isClear)) chosen.push(head);
+  }
+  return chosen;
+}
+
+/** A thin row's label hangs below its tick, so that the first one is not cut. A culprit's faces its arrow. */
+function labelCentre(layout: Layout, row: Row): number {
+  if (row.group.tag)
+    return clamp(row.top + row.height / 2, LABELLED_HEIGHT / 2, layout.height - LABELLED_HEIGHT / 2);
   return row.top + Math.max(row.height, LABELLED_HEIGHT) / 2;
 }
 
 /** The group whose name is drawn at `y` of the plot, or else the one whose row is there. */
 export function groupAt(scene: Scene, y: number): Group | undefined {
+  const { layout } = scene;
   const at = scene.scroll + y;
-  const named = labelledHeads(scene).find((head) => Math.abs(labelCentre(head) - at) <= LABELLED_HEIGHT / 2);
-  return y < 0 ? undefined : (named ?? rowsBetween(scene.layout, at, at).at(0))?.group;
+  const named = labelledHeads(scene).find(
+    (head) => Math.abs(labelCentre(layout, head) - at) <= LABELLED_HEIGHT / 2,
+  );
+  return y < 0 ? undefined : (named ?? rowsBetween(layout, at, at).at(0))?.group;
 }
 
 /** A long stage name gives way before the worker does, for the worker is what tells rows apart. */
@@ -75,23 +97,32 @@ function drawMarker(context: Context, y: number, isOpen: boolean): void {
   context.fill();
 }
 
+/** The tag gives way to the name, which is then still red. */
+function drawName(context: Context, scene: Scene, group: Group, y: number): void {
+  const room = scene.left - MARKER_WIDTH - PADDING;
+  context.fillStyle = group.tag ? scene.theme.loss : scene.theme.text;
+  context.fillText(fitLabel(context, group, room), MARKER_WIDTH, y + 1);
+  if (group.tag && textWidth(context, group.label) + tagWidth(context, group.tag) <= room)
+    drawTag(context, scene, group.tag, scene.left - PADDING + 1, y);
+}
+
 /** Draws with the origin at the left edge of the canvas and the top of the plot. */
 export function drawLabels(context: Context, scene: Scene, visibleRows: Row[]): void {
-  const { left, scroll, theme } = scene;
+  const { layout, left, scroll, theme } = scene;
   for (const head of labelledHeads(scene)) {
-    const y = labelCentre(head) - scroll;
+    const y = labelCentre(layout, head) - scroll;
     const isThin = head.height < LABELLED_HEIGHT;
     if (y < -LABELLED_HEIGHT || y > scene.height + (isThin ? -5 : LABELLED_HEIGHT)) continue;
     context.fillStyle = theme.muted;
     drawMarker(context, y, scene.settings.open.has(head.group.key));
-    if (isThin) context.fillRect(left - 5, Math.floor(head.top - scroll), 5, 1);
-    context.fillStyle = theme.text;
-    context.fillText(fitLabel(context, head.group, left - MARKER_WIDTH - PADDING), MARKER_WIDTH, y + 1);
+    if (isThin && !head.group.tag) context.fillRect(left - 5, Math.floor(head.top - scroll), 5, 1);
+    drawName(context, scene, head.group, y);
   }
+  for (const head of layout.heads) if (head.group.tag) drawPointers(context, scene, head);
   context.fillStyle = theme.muted;
   for (const row of visibleRows) {
     if (row.kind !== "lane") continue;
     const label = fitText(context, row.label, left - LANE_INDENT - PADDING);
-    context.fillText(label, LANE_INDENT, labelCentre(row) - scroll + 1);
+    context.fillText(label, LANE_INDENT, labelCentre(layout, row) - scroll + 1);
   }
 }

@@ -3,8 +3,10 @@ import { type Context, textWidth, within } from "../common/canvas";
 import { clamp } from "../common/collections";
 import { duration } from "../common/format";
 import type { Range } from "../common/viewport";
+import { spansIn } from "./groups";
 import type { Row } from "./layout";
 import type { Scene } from "./scene";
+import type { Marked } from "./settings";
 import { rowOf, type Target, targetRange } from "./targets";
 
 export interface Marks {
@@ -35,6 +37,34 @@ function outline(context: Context, scene: Scene, row: Row, range: Range, color: 
   );
 }
 
+/** From the first to the last row that holds the evidence. A mere time takes them all. */
+function markedRows({ layout }: Scene, { time, stage, worker }: Marked): Row[] {
+  return layout.rows.filter(
+    (row) =>
+      (worker === null || row.group.worker.label === worker) &&
+      (stage === null ||
+        (row.kind === "spans" && spansIn(row.track, time).some((span) => span.stage.name === stage))),
+  );
+}
+
+function drawMarked(context: Context, scene: Scene, marked: Marked): void {
+  const rows = markedRows(scene, marked);
+  if (rows.length === 0) return;
+  const last = rows[rows.length - 1];
+  const [left, right] = edges(scene, marked.time);
+  const top = Math.round(rows[0].top - scene.scroll) + 1;
+  const height = Math.max(2, Math.round(last.top + last.height - rows[0].top) - 2);
+  // The rim in the page's colour keeps the frame visible on a bar of any colour.
+  for (const [color, width] of [
+    [scene.theme.page, 5],
+    [scene.theme.loss, 3],
+  ] as const) {
+    context.strokeStyle = color;
+    context.lineWidth = width;
+    context.strokeRect(left - 0.5, top + 0.5, right - left + 1, height - 1);
+  }
+}
+
 function drawMeasured(context: Context, scene: Scene, range: Range): void {
   const { theme, top, height, viewport } = scene;
   const [left, right] = edges(scene, range);
@@ -55,6 +85,7 @@ function drawMeasured(context: Context, scene: Scene, range: Range): void {
 export function drawMarks(context: Context, scene: Scene, marks: Marks): void {
   const { viewport, left, top, height, theme, settings } = scene;
   within(context, [left, top, viewport.width, height], () => {
+    if (settings.marked) drawMarked(context, scene, settings.marked);
     for (const [target, color] of [
       [marks.found, theme.loss],
       [marks.hovered, theme.text],

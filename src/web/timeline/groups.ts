@@ -1,6 +1,7 @@
 // Which spans share a label, and how they stack beneath it.
 import { firstIndex, groupBy } from "../common/collections";
 import type { Range } from "../common/viewport";
+import { type Culprit, culpritTag } from "./diagnosis";
 import type { Run, Span, Stage, Worker } from "./run";
 import type { Settings } from "./settings";
 
@@ -16,6 +17,10 @@ export interface Group {
   /** A line is drawn where this changes. */
   section: string;
   tracks: Track[];
+  /** Set when its stage is the only one in it. */
+  stage?: Stage;
+  /** What a finding blames it for. */
+  tag?: string;
 }
 
 /** Each span takes the first track that is free, so an enclosing span lies above what it encloses. */
@@ -36,14 +41,21 @@ function workerGroup(worker: Worker, spans: Span[]): Group {
 function stageGroup(worker: Worker, stage: Stage, spans: Span[], isStageFirst: boolean): Group {
   const key = `${worker.label} · ${stage.name}`;
   const label = isStageFirst ? `${stage.name} · ${worker.label}` : key;
-  return { key, label, worker, section: isStageFirst ? stage.name : worker.label, tracks: stack(spans) };
+  return {
+    key,
+    label,
+    worker,
+    stage,
+    section: isStageFirst ? stage.name : worker.label,
+    tracks: stack(spans),
+  };
 }
 
 function inOrder<Key extends { index: number }>(spans: Span[], keyOf: (span: Span) => Key): [Key, Span[]][] {
   return [...groupBy(spans, keyOf)].sort(([left], [right]) => left.index - right.index);
 }
 
-export function groupSpans(run: Run, { rows, hidden }: Settings): Group[] {
+function arrange(run: Run, { rows, hidden }: Settings): Group[] {
   const shown = run.spans.filter((span) => !hidden.has(span.stage.name));
   const byWorker = (spans: Span[]) => inOrder(spans, (span) => span.worker);
   const byStage = (spans: Span[]) => inOrder(spans, (span) => span.stage);
@@ -59,6 +71,16 @@ export function groupSpans(run: Run, { rows, hidden }: Settings): Group[] {
         byStage(all).map(([stage, spans]) => stageGroup(worker, stage, spans, false)),
       );
   }
+}
+
+export function groupSpans(run: Run, settings: Settings, culprits: Culprit[]): Group[] {
+  const byWorker = groupBy(culprits, (culprit) => culprit.worker);
+  const groups = arrange(run, settings);
+  for (const group of groups) {
+    const { index } = group.worker;
+    group.tag = culpritTag(byWorker.get(index) ?? [], index, group.stage?.index);
+  }
+  return groups;
 }
 
 /** The spans of a track that touch `range`. */

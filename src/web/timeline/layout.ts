@@ -3,7 +3,7 @@ import { firstIndex, groupBy } from "../common/collections";
 import { duration } from "../common/format";
 import { type DetailStore, type Lane, LaneType } from "./detail";
 import type { Group, Track } from "./groups";
-import type { Capture } from "./run";
+import type { Capture, Worker } from "./run";
 import type { Settings } from "./settings";
 
 type RowContent =
@@ -28,6 +28,8 @@ const READABLE_HEIGHT = 32;
 const TALLEST_TRACK = 52;
 const LANE_HEIGHT = 20;
 const FEW_DRIVER_TRACKS = 6;
+const SMALL_POOL_SHARE = 0.12;
+const SMALL_POOL_HEIGHT = 8;
 
 const BUDGET_ADVICE = "to fit the page's size budget; raise timeline.visualizer.detail_mb for more";
 const collator = new Intl.Collator("en", { numeric: true });
@@ -67,32 +69,45 @@ function detailRows(group: Group, store: DetailStore): RowContent[] {
   ];
 }
 
-/** However many ranks there are, the few rows of a driver stay legible. */
-function trackHeights(
-  groups: Group[],
-  size: Settings["size"],
-  room: number,
-): { driver: number; other: number } {
-  const countTracks = (some: Group[]) => some.reduce((sum, group) => sum + group.tracks.length, 0);
-  const all = countTracks(groups);
-  const drivers = countTracks(groups.filter((group) => group.worker.pool === "driver"));
-  const fitted = Math.min(TALLEST_TRACK, room / all);
+type TrackHeights = Record<Worker["pool"], number>;
+
+/** However many ranks there are, the few rows of a driver stay legible, and a small pool stays visible. */
+function trackHeights(groups: Group[], size: Settings["size"], room: number): TrackHeights {
+  const counts = { driver: 0, rollout: 0, trainer: 0 };
+  for (const { worker, tracks } of groups) counts[worker.pool] += tracks.length;
+  const fitted = Math.min(TALLEST_TRACK, room / (counts.driver + counts.rollout + counts.trainer));
   const even = size === "readable" ? Math.max(READABLE_HEIGHT, fitted) : fitted;
-  if (even >= LANE_HEIGHT) return { driver: Math.floor(even), other: Math.floor(even) };
-  if (drivers > FEW_DRIVER_TRACKS) return { driver: even, other: even };
-  return { driver: LANE_HEIGHT, other: (room - drivers * LANE_HEIGHT) / (all - drivers) };
+  if (even >= LANE_HEIGHT)
+    return { driver: Math.floor(even), rollout: Math.floor(even), trainer: Math.floor(even) };
+  const driver = counts.driver > FEW_DRIVER_TRACKS ? even : LANE_HEIGHT;
+  const left = room - counts.driver * driver;
+  const [fewer, more] = [counts.rollout, counts.trainer].sort((a, b) => a - b);
+  if (more === 0) return { driver, rollout: driver, trainer: driver };
+  const small = Math.max(
+    left / (fewer + more),
+    Math.min(SMALL_POOL_HEIGHT, (left * SMALL_POOL_SHARE) / fewer),
+  );
+  const large = (left - fewer * small) / more;
+  return counts.rollout === fewer
+    ? { driver, rollout: small, trainer: large }
+    : { driver, rollout: large, trainer: small };
 }
 
 /** `room` is the height that fitted rows share. */
 export function layOut(groups: Group[], settings: Settings, room: number, store: DetailStore): Layout {
   const heights = trackHeights(groups, settings.size, room);
-  const layout: Layout = { rows: [], heads: [], height: 0, trackHeight: heights.other };
+  const layout: Layout = {
+    rows: [],
+    heads: [],
+    height: 0,
+    trackHeight: Math.min(heights.rollout, heights.trainer),
+  };
   const add = (content: RowContent, group: Group, height: number) => {
     layout.rows.push({ ...content, group, top: layout.height, height });
     layout.height += height;
   };
   for (const group of groups) {
-    const height = group.worker.pool === "driver" ? heights.driver : heights.other;
+    const height = heights[group.worker.pool];
     for (const track of group.tracks) add({ kind: "spans", track }, group, height);
     layout.heads.push(layout.rows[layout.rows.length - group.tracks.length]);
     if (settings.open.has(group.key))

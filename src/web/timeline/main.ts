@@ -4,12 +4,15 @@ import { element } from "../common/dom";
 import { counted, duration } from "../common/format";
 import { readFragment, writeFragment } from "../common/fragment";
 import { Chart } from "./chart";
+import { readDiagnosis } from "./diagnosis";
+import { scrollToChart } from "./evidence";
+import { figures } from "./figures";
 import { legend } from "./legend";
+import { opening } from "./opening";
 import { savePicture } from "./picture";
 import { attachPointer } from "./pointer";
 import { readRun, type Run } from "./run";
 import { parseView, viewFragment } from "./settings";
-import { stageTable } from "./stage_table";
 import { footer, toolbar } from "./toolbar";
 
 const LOWEST_CHART = 260;
@@ -21,10 +24,9 @@ function subtitle(run: Run): string {
   return `${counts.join(" · ")} · ${duration(run.time.end)} from ${run.origin}`;
 }
 
-/** The rest of the first screen; or a screen of its own, when much stands above the chart. */
+/** With its controls, the chart may fill one screen. */
 function chartRoom(section: HTMLElement, chart: HTMLElement): number {
-  const above = section.offsetTop < innerHeight * 0.3 ? section.offsetTop : 0;
-  return Math.max(LOWEST_CHART, innerHeight - above - (section.offsetHeight - chart.offsetHeight) - 8);
+  return Math.max(LOWEST_CHART, innerHeight - (section.offsetHeight - chart.offsetHeight) - 16);
 }
 
 function keepInUrl(chart: Chart): void {
@@ -37,18 +39,22 @@ function keepInUrl(chart: Chart): void {
 }
 
 startPage(async (shell) => {
-  const run = await readRun();
+  const [run, diagnosis] = await Promise.all([readRun(), readDiagnosis()]);
   const view = parseView(readFragment());
   shell.subtitle.textContent = subtitle(run);
 
-  // Answers come before the chart, and lead into it through Chart.focus.
-  const answers = element("section", { class: "answers" });
-  const section = element("section", { "aria-label": "Timeline" });
-  const chart: Chart = new Chart(run, view.settings, () => chartRoom(section, chart.node));
+  const section = element("section", { class: "timeline", "aria-label": "Timeline" });
+  const chart: Chart = new Chart(run, diagnosis.culprits, view.settings, () =>
+    chartRoom(section, chart.node),
+  );
   const save = () => savePicture(shell, chart.scene);
   section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
-  shell.main.append(answers, section, stageTable(chart));
+  const tables = figures(chart, diagnosis);
+  shell.main.append(opening(chart, shell.findings, diagnosis), section, tables);
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);
+  // A link opens on what its sender was looking at.
+  if (view.time ?? view.settings.marked) scrollToChart(chart);
+  else if (readFragment().has("tab")) tables.scrollIntoView();
 });

@@ -85,7 +85,7 @@ export function attachPointer(chart: Chart): void {
     if (target) chart.focus({ time: targetRange(target) });
   });
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !isTaken(event)) chart.change({ measured: null });
+    if (event.key === "Escape" && !isTaken(event)) chart.change({ measured: null, marked: null });
   });
   followHover(chart);
 }

@@ -158,6 +158,11 @@ function readKernels(reader: ByteReader): KernelTotal[] {
   return kernels;
 }
 
+/** By `Stage.index`, which skips the stand-in for step ranges. */
+export function stageAt({ stages, stepRange }: Run, index: number): Stage {
+  return stages[stages[0] === stepRange ? index + 1 : index];
+}
+
 /** The few kernels that took longest in a span, costliest first. */
 export function topKernels(run: Run, span: Span): KernelTotal[] {
   return readKernels(new ByteReader(run.kernels, span.kernelsOffset));

@@ -1,6 +1,6 @@
 // What the reader has chosen, and its form in the URL's fragment.
 import { MILLISECOND } from "../common/format";
-import type { FragmentValues } from "../common/fragment";
+import { type FragmentValues, oneOf, unlessDefault } from "../common/fragment";
 import type { Range } from "../common/viewport";
 
 // In each list the first is the default.
@@ -11,6 +11,14 @@ export const ROW_ORDERS = {
 };
 export const ROW_SIZES = { fit: "Fit all rows", readable: "Readable rows" };
 export const HOVER_MODES = { bar: "Hover: one bar", all: "Hover: all ranks" };
+
+/** The evidence that the reader went to. */
+export interface Marked {
+  time: Range;
+  /** A stage's name and a worker's label; null for any. */
+  stage: string | null;
+  worker: string | null;
+}
 
 export interface Settings {
   rows: keyof typeof ROW_ORDERS;
@@ -23,6 +31,7 @@ export interface Settings {
   open: ReadonlySet<string>;
   query: string;
   measured: Range | null;
+  marked: Marked | null;
 }
 
 export interface View {
@@ -32,15 +41,6 @@ export interface View {
   scroll: number;
 }
 
-function oneOf<Value extends string>(choices: Record<Value, string>, text: string | null): Value {
-  const values = Object.keys(choices) as Value[];
-  return values.find((value) => value === text) ?? values[0];
-}
-
-function unlessDefault(choices: Record<string, string>, value: string): string[] {
-  return value === Object.keys(choices)[0] ? [] : [value];
-}
-
 function parseRange(text: string | null): Range | null {
   const [start, end] = (text ?? "").split(",").map((part) => parseFloat(part) * MILLISECOND);
   return Number.isFinite(end - start) && start < end ? { start, end } : null;
@@ -48,6 +48,11 @@ function parseRange(text: string | null): Range | null {
 
 function rangeText(range: Range | null): string[] {
   return range ? [[range.start, range.end].map((time) => Math.round(time) / MILLISECOND).join(",")] : [];
+}
+
+function parseMarked(fragment: URLSearchParams): Marked | null {
+  const time = parseRange(fragment.get("mark"));
+  return time && { time, stage: fragment.get("mark.stage"), worker: fragment.get("mark.row") };
 }
 
 /** Anything that makes no sense falls back to its default. */
@@ -62,6 +67,7 @@ export function parseView(fragment: URLSearchParams): View {
       open: new Set(fragment.getAll("open")),
       query: fragment.get("find") ?? "",
       measured: parseRange(fragment.get("measure")),
+      marked: parseMarked(fragment),
     },
     time: parseRange(fragment.get("time")),
     scroll: parseInt(fragment.get("scroll") ?? "") || 0,
@@ -79,6 +85,9 @@ export function viewFragment({ settings, time, scroll }: View): FragmentValues {
     open: [...settings.open],
     find: settings.query ? [settings.query] : [],
     measure: rangeText(settings.measured),
+    mark: rangeText(settings.marked?.time ?? null),
+    "mark.stage": settings.marked?.stage ? [settings.marked.stage] : [],
+    "mark.row": settings.marked?.worker ? [settings.marked.worker] : [],
     scroll: scroll >= 1 ? [scroll.toFixed(0)] : [],
   };
 }

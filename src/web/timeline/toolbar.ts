@@ -1,6 +1,7 @@
 import { button, choice, element } from "../common/dom";
-import { duration, moment } from "../common/format";
+import { duration, moment, shortened } from "../common/format";
 import { ZOOM_STEP } from "../common/navigation";
+import type { Range } from "../common/viewport";
 import type { Chart } from "./chart";
 import { SearchBox } from "./search_box";
 import { HOVER_MODES, ROW_ORDERS, ROW_SIZES, type Settings } from "./settings";
@@ -62,7 +63,26 @@ const HINTS = [
   ["Scroll", "wheel over the ranks"],
 ];
 
-/** How to use the chart, and the measured range while there is one. */
+function rangeWords({ start, end }: Range): string {
+  const [from, to] = [start, end].map((time) => moment(time, (end - start) / 100));
+  return `${duration(end - start)}, from ${from} to ${to}`;
+}
+
+function markedLine(chart: Chart): HTMLElement {
+  const readout = element("output", { "aria-label": "Marked evidence" });
+  const clear = button("Clear (Esc)", () => chart.change({ marked: null }), { class: "link" });
+  const line = element("div", { class: "hints" }, readout, clear);
+  chart.onChange(() => {
+    const { marked, measured } = chart.settings;
+    line.hidden = !marked || measured !== null;
+    if (!marked) return;
+    const what = [marked.stage && shortened(marked.stage, 60), marked.worker].filter(Boolean).join(" on ");
+    readout.textContent = `Marked${what && ` ${what}`}: ${rangeWords(marked.time)}`;
+  });
+  return line;
+}
+
+/** How to use the chart; or the measured range or the marked evidence, while there is one. */
 export function footer(chart: Chart): HTMLElement {
   const hints = element("div", { class: "hints muted" });
   hints.append(
@@ -78,13 +98,10 @@ export function footer(chart: Chart): HTMLElement {
   const measured = element("div", { class: "hints" }, readout, ...links);
   chart.onChange(() => {
     const range = chart.settings.measured;
-    // Both lie in one grid cell, so that swapping them does not resize the chart in mid-drag.
-    hints.style.visibility = range ? "hidden" : "";
+    // All lie in one grid cell, so that swapping them does not resize the chart in mid-drag.
+    hints.style.visibility = (range ?? chart.settings.marked) ? "hidden" : "";
     measured.hidden = !range;
-    if (!range) return;
-    const length = range.end - range.start;
-    const [start, end] = [range.start, range.end].map((time) => moment(time, length / 100));
-    readout.textContent = `Measured ${duration(length)}, from ${start} to ${end}`;
+    if (range) readout.textContent = `Measured ${rangeWords(range)}`;
   });
-  return element("div", { class: "footer" }, hints, measured);
+  return element("div", { class: "footer" }, hints, measured, markedLine(chart));
 }

@@ -123,6 +123,32 @@ class TimelinePage {
       .join("")}`;
   }
 
+  /** The text of each cell, row by row, of the table in a named section. */
+  rows(name) {
+    const rows = this.page
+      .getByRole("tabpanel")
+      .getByRole("region", { name, exact: true })
+      .locator("tbody tr");
+    return rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
+  }
+
+  openTab(name) {
+    return this.page.getByRole("tab", { name }).click();
+  }
+
+  /** What the line below the chart says is marked. */
+  marked() {
+    return this.page.getByLabel("Marked evidence").innerText();
+  }
+
+  /** Whether all of an element is in the window. */
+  isInSight(locator) {
+    return locator.evaluate((node) => {
+      const { top, bottom } = node.getBoundingClientRect();
+      return top >= 0 && bottom > top && bottom <= innerHeight;
+    });
+  }
+
   choose(name, label) {
     return this.page.getByRole("combobox", { name, exact: true }).selectOption({ label });
   }
@@ -138,7 +164,8 @@ export function assertNear(actual, expected, tolerance) {
 
 /**
  * Starts a browser for a test file, and returns its `test`. A test gets `open(file, options)`, and fails if any
- * page that it opened logged an error, showed a dialog or asked for anything but its own file.
+ * page that it opened logged an error, showed a dialog or asked for anything but its own file. A page is
+ * scrolled to its chart, unless it is opened `atTop`.
  */
 export function pageTests() {
   let browser;
@@ -147,13 +174,14 @@ export function pageTests() {
   return (name, body) =>
     test(name, async (t) => {
       const problems = [];
-      await body(async (file, { fragment = "", ...options } = {}) => {
+      await body(async (file, { fragment = "", atTop = false, ...options } = {}) => {
         const url = pathToFileURL(file).href;
         const page = await browser.newPage({
           viewport: { width: 1400, height: 900 },
           offline: true,
           ...options,
         });
+        page.setDefaultTimeout(15_000);
         t.after(() => page.close());
         page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
         page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
@@ -163,6 +191,8 @@ export function pageTests() {
         await page.goto(url + fragment);
         const view = new TimelinePage(page);
         await view.settled();
+        if (!atTop)
+          await page.locator(".timeline").evaluate((node) => node.scrollIntoView({ block: "nearest" }));
         return view;
       });
       assert.deepEqual(problems, []);

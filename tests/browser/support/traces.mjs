@@ -27,11 +27,19 @@ export const allReduce = (start, length) =>
 export const copy = (start, length) => event("gpu_memcpy", "Memcpy HtoD", start, length, 0, 7);
 
 /** A [file name, text] pair, named as verl names it. */
-export function trace({ rank, ranks = 1, step = 1 }, traceEvents) {
-  const name = `actor-rollout-ref_train_step${step}_rank${rank}-of-${ranks}_pid41_20260402103000000.json`;
+export function trace({ rank, ranks = 1, step = 1, host, replica }, traceEvents) {
+  const name =
+    replica === undefined
+      ? `actor-rollout-ref_train_step${step}_rank${rank}-of-${ranks}_pid41_20260402103000000.json`
+      : `agent_loop_rollout_replica_${replica}/step${step}_rank${rank}.pt.trace.json`;
   return [
     name,
-    JSON.stringify({ schemaVersion: 1, distributedInfo: { rank, world_size: ranks }, traceEvents }),
+    JSON.stringify({
+      schemaVersion: 1,
+      host_name: host,
+      distributedInfo: { rank, world_size: ranks },
+      traceEvents,
+    }),
   ];
 }
 
@@ -65,4 +73,29 @@ export function plantedRun() {
     ]);
   };
   return writeFiles([0, 1, 2].flatMap((rank) => [1, 2].map((step) => capture(rank, step))));
+}
+
+/**
+ * Four replicas and eight ranks, in two steps that start at 0 and 3000 ms. In each step:
+ *      0-1000  rollout       replica 2 alone runs to 1000, the others to 400
+ *   1200-2200  update_actor  rank 5 computes for 900 ms, the others for 600 ms and then wait in an all-reduce
+ * When `isHealthy`, no replica runs past 400, and update_actor is 400-1100 with 600 ms of compute on every rank.
+ */
+export function diagnosedRun({ isHealthy = false } = {}) {
+  const rollout = (replica, step) => {
+    const length = replica === 2 && !isHealthy ? 1000 : 400;
+    return trace({ rank: 0, replica, step }, [kernel("decode_kernel", 3000 * (step - 1), length)]);
+  };
+  const training = (rank, step) => {
+    const [start, length] = isHealthy ? [400, 700] : [1200, 1000];
+    const [at, work] = [3000 * (step - 1) + start, rank === 5 && !isHealthy ? 900 : 600];
+    return trace({ rank, ranks: 8, step }, [
+      annotation("update_actor", at, length),
+      kernel("gemm_kernel", at, work),
+      allReduce(at + work, length - work),
+    ]);
+  };
+  const each = (count, capture) =>
+    Array.from({ length: count }, (_, i) => [capture(i, 1), capture(i, 2)]).flat();
+  return writeFiles([...each(4, rollout), ...each(8, training)]);
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
 #include "support/decoded_png.h"
 #include "visualizers/timeline_png_activity.h"
@@ -34,7 +35,9 @@ class TimelinePng : public testing::Test {
     return timeline.spans.emplace_back(Span{.stage = stage, .worker = worker, .time = time});
   }
 
-  [[nodiscard]] Report report() const { return {.diagnostics = diagnostics, .timeline = timeline}; }
+  [[nodiscard]] Report report() const {
+    return {.diagnostics = diagnostics, .findings = findings, .timeline = timeline};
+  }
   [[nodiscard]] Image picture(PictureSize size = {1000, 1}) const {
     return decoded_png(timeline_png(report(), size));
   }
@@ -77,6 +80,7 @@ class TimelinePng : public testing::Test {
 
   Timeline timeline{.title = "run"};
   Diagnostics diagnostics;
+  std::vector<Finding> findings;
   Typesetter typesetter;
 };
 
@@ -87,6 +91,31 @@ TEST_F(TimelinePng, IsWidthTimesScaleWide) {
   EXPECT_EQ(picture({777, 1.5}).width(), 1166);
   EXPECT_EQ(picture({100, 0.5}).width(), 50);
   EXPECT_THROW(timeline_png(report(), {2'000'000'000, 1000}), Error);
+}
+
+TEST_F(TimelinePng, NamesTheCostliestFindingOfTheTimelineAndItsCulpritAmongManyRanks) {
+  for (std::uint32_t rank = 0; rank < 1024; ++rank) add_span(rank, 0, 0, 100);
+  findings = {
+      {.kind = "memory", .message = "Of another view."},
+      {.kind = "straggler", .message = "Rank 513 is slow.", .evidence = Evidence{timeline.time, 0, 513}},
+      {.kind = "idle_gap", .message = "Nothing runs.", .evidence = Evidence{timeline.time}}};
+  EXPECT_THAT(words(), Contains("Costliest of 2 findings: Rank 513 is slow."));
+  EXPECT_THAT(words(), Contains("rank 513: straggler"));
+  EXPECT_THAT(words(), Not(Contains("rank 512")));
+  findings[1].message = joined(std::vector<std::string>(200, "word"), " ");
+  for (const double width : {600, 1300}) expect_text_inside_and_apart(width);
+}
+
+TEST_F(TimelinePng, BlamesAWholeReplicaForATailAndAWholeHostForAClock) {
+  for (std::uint32_t worker = 0; worker < 6; ++worker) {
+    add_span(worker, 0, 0, 100).capture = worker;
+    timeline.captures.push_back({.origin = {.host = worker < 4 ? "first" : "second"}});
+    if (worker < 3) timeline.workers[worker].replica = worker / 2;
+  }
+  findings = {{.kind = "long_tail", .replica = 0, .evidence = Evidence{timeline.time, 0, 1}},
+              {.kind = "clock_skew", .rank = 4, .evidence = Evidence{timeline.time, std::nullopt, 4}}};
+  EXPECT_THAT(words(), testing::IsSupersetOf({"rank 0: long tail", "rank 1: long tail", "rank 2", "rank 3",
+                                              "rank 4: clock skew", "rank 5: clock skew"}));
 }
 
 TEST_F(TimelinePng, PlacesBarsInProportionToTime) {

@@ -1,0 +1,82 @@
+// What is wrong with the run, as src/visualizers/page.cpp writes it. Every view opens on these.
+import "./findings.css";
+import { clickable, element, sentence } from "./dom";
+import { counted, duration, integer } from "./format";
+
+export interface Finding {
+  kind: string;
+  message: string;
+  cost: number | null;
+}
+
+export interface Gate {
+  rule: string;
+  passed: boolean;
+  message: string;
+}
+
+/** What shows the evidence of the finding at an index, if it has any. */
+export type EvidenceOf = (index: number) => (() => void) | undefined;
+
+const UNFOLDED_FINDINGS = 4;
+
+function gateList(gates: Gate[]): HTMLElement {
+  const item = ({ rule, message }: Gate) => element("li", { title: rule }, message);
+  return element("ul", {}, ...gates.map(item));
+}
+
+export function failedGates(gates: Gate[]): HTMLElement[] {
+  const failed = gates.filter((gate) => !gate.passed);
+  const title = element("strong", {}, `${counted(failed.length, "gate")} failed.`);
+  return failed.length ? [element("div", { class: "losses", role: "alert" }, title, gateList(failed))] : [];
+}
+
+export function passedGates(gates: Gate[]): HTMLElement[] {
+  const passed = gates.filter((gate) => gate.passed);
+  const summary = element("summary", {}, `${counted(passed.length, "gate")} passed`);
+  return passed.length ? [element("details", { class: "notes" }, summary, gateList(passed))] : [];
+}
+
+function costBar(cost: number, largest: number): HTMLElement {
+  const bar = element("span", { class: "cost-bar" });
+  bar.style.width = `${(100 * cost) / largest}%`;
+  return bar;
+}
+
+function findingItem({ kind, message, cost }: Finding, largest: number, show?: () => void): HTMLElement {
+  const name = kind.replaceAll("_", " ");
+  const label = show ? element("button", { type: "button", class: "link" }, name) : element("b", {}, name);
+  const price =
+    cost === null ? [] : [element("span", { class: "cost" }, duration(cost)), costBar(cost, largest)];
+  const item = element(
+    "li",
+    {},
+    element("div", { class: "kind" }, label, ...price),
+    element("div", {}, ...sentence(message)),
+  );
+  return show ? clickable(item, "Show the evidence", show) : item;
+}
+
+/** `calm` is what to say when there is no finding. */
+export function findingsSection(findings: Finding[], calm: string, evidenceOf?: EvidenceOf): HTMLElement {
+  const section = element("section", { class: "findings", "aria-label": "Findings" });
+  if (findings.length === 0) {
+    section.append(element("p", { class: "calm" }, calm));
+    return section;
+  }
+  const largest = findings.reduce((most, { cost }) => Math.max(most, cost ?? 0), 1);
+  const items = findings.map((finding, i) => findingItem(finding, largest, evidenceOf?.(i)));
+  const folded = items.splice(UNFOLDED_FINDINGS);
+  const order = element("span", { class: "muted" }, "by the time they cost, over all steps");
+  const hasCosts = findings.some(({ cost }) => cost !== null);
+  section.append(
+    element("h2", {}, counted(findings.length, "finding"), ...(hasCosts ? [order] : [])),
+    element("ol", {}, ...items),
+  );
+  if (folded.length > 0) {
+    const kinds = new Set(findings.slice(UNFOLDED_FINDINGS).map(({ kind }) => kind.replaceAll("_", " ")));
+    const summary = element("summary", {}, `${integer(folded.length)} more: ${[...kinds].join(", ")}`);
+    section.append(element("details", {}, summary, element("ol", {}, ...folded)));
+  }
+  return section;
+}
