@@ -154,7 +154,8 @@ std::string top_kernel_bytes(const Spans& spans) {
 std::string timeline_html(const Report& report) {
   const Timeline& timeline = report.timeline.value();
   Page page({embedded::timeline_script(), embedded::timeline_style()},
-            {"Timeline", timeline.title, timeline.synthetic}, report, timeline_findings(report));
+            {"Timeline", timeline.title, timeline.synthetic}, report.diagnostics, report.gates,
+            timeline_findings(report));
   page.add_block("overview", overview_json(timeline));
   page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));
   page.add_block("names", texts_json(timeline.names, [](std::string_view name) { return name; }));

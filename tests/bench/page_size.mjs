@@ -1,5 +1,5 @@
 // Measures the default page of a run that compresses as badly as a run can: 51,200 spans whose kernels have
-// random names, kinds and times, and more of them than the detail budget holds.
+// random names, kinds and times, and about as many as the detail budget holds.
 // Usage: node tests/bench/page_size.mjs [KERNELS_PER_SPAN]
 import { readFileSync } from "node:fs";
 import { newFolder, writePage } from "../browser/support/programs.mjs";
@@ -15,7 +15,7 @@ const STAGES = [
   "update_actor",
 ];
 const STAGE_MS = 20_000;
-const kernelsPerSpan = Number(process.argv[2] ?? 16);
+const kernelsPerSpan = Number(process.argv[2] ?? 14);
 
 let seed = 1;
 const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;

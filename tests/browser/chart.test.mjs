@@ -101,7 +101,10 @@ test("the legend hides a stage, or shows one alone", async (open) => {
   };
   await view.press("actor_update");
   assert.deepEqual(await shown(), [true, false]);
-  await view.page.getByRole("button", { name: "actor_update" }).click({ modifiers: ["Shift"] });
+  await view.page
+    .locator(".legend")
+    .getByRole("button", { name: "actor_update" })
+    .click({ modifiers: ["Shift"] });
   assert.deepEqual(await shown(), [false, true]);
   await view.press("actor_update");
   await view.text(/^Every stage is hidden/);

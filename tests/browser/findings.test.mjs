@@ -150,7 +150,10 @@ test("one straggler stands out among 1,024 ranks, in the chart and in the table"
   };
   const view = await open(writePage(writeFiles(Array.from({ length: 1024 }, capture))));
   assert.deepEqual(await tagsOf(view), ["rank 769: straggler"]);
-  assert.match(await view.hover(await view.point(/^rank 769$/, 500)), /worker rank 7(6[6-9]|7[0-2]) /);
+  assert.match(
+    await view.hover({ x: 700, y: (await view.text(/^rank 769$/)).y }),
+    /worker rank 7(6[6-9]|7[0-2]) /,
+  );
   const rows = await view.rows("Training");
   assert.deepEqual([rows.length, rows[0][0]], [200, "rank 769 straggler"]);
   await findings(view).first().click();

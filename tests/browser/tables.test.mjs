@@ -53,7 +53,7 @@ test("the tab, the figure and the order survive a reload", async (open) => {
   await view.choose("Figure", "Waiting in collectives");
   await view.page
     .getByRole("region", { name: "Training" })
-    .getByRole("button", { name: "actor_update" })
+    .getByRole("button", { name: "Sort by actor_update" })
     .click();
   const sorted = await view.rows("Training");
   assert.equal(sorted.at(-1)[0], "rank 5 straggler");

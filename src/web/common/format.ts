@@ -12,13 +12,13 @@ function unitOf(time: number): [number, string] {
   return time >= 1e3 ? [1e3, "µs"] : [1, "ns"];
 }
 
-/** Three digits and a unit: "1.60 s", "14.8 ms", "2.50 h". */
+/** Three digits and a unit: "1.60 s", "14.8 ms", "3.50 h". The units change where `human_duration` changes them. */
 export function duration(time: number): string {
   let [size, unit] = unitOf(time);
   if (time >= 1000 * DAY) [size, unit] = [365.25 * DAY, "years"];
-  else if (time >= 2 * DAY) [size, unit] = [DAY, "days"];
-  else if (time >= 2 * HOUR) [size, unit] = [HOUR, "h"];
-  else if (time >= 5 * MINUTE) [size, unit] = [MINUTE, "min"];
+  else if (time >= 3 * DAY) [size, unit] = [DAY, "days"];
+  else if (time >= 3 * HOUR) [size, unit] = [HOUR, "h"];
+  else if (time >= 999.5 * SECOND) [size, unit] = [MINUTE, "min"];
   const value = time / size;
   const decimals = size === 1 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
   return `${value.toFixed(decimals)} ${unit}`;

@@ -11,8 +11,10 @@ import { momentTooltip, targetTooltip } from "./tooltips";
 
 function pointOf(chart: Chart, event: MouseEvent): Point {
   const box = chart.canvas.getBoundingClientRect();
-  const { left, top } = chart.scene;
-  return { x: event.clientX - box.left - left, y: event.clientY - box.top - top };
+  const { left, top, scale } = chart.scene;
+  // The browser paints the canvas at the nearest whole pixel, which matters where a pixel holds several rows.
+  const painted = (edge: number) => Math.round(edge * scale) / scale;
+  return { x: event.clientX - painted(box.left) - left, y: event.clientY - painted(box.top) - top };
 }
 
 function describe(chart: Chart, tooltip: Tooltip, event: MouseEvent): Marks {

@@ -94,7 +94,7 @@ export function stageTables(chart: Chart, profiles: StageProfile[]): Content[] {
     timeColumn("Median span", (stage) => stage.p50),
     timeColumn("p90", (stage) => stage.p90),
     { ...timeColumn<Stage>("Longest", (stage) => stage.max), cell: longest },
-    ...splitColumns(profiles),
+    ...(profiles.some(({ bound }) => bound !== "unknown") ? splitColumns(profiles) : []),
   ];
   const withKernels = stages.filter((stage) => profiles[stage.index].kernels.length > 0);
   show(
@@ -102,7 +102,11 @@ export function stageTables(chart: Chart, profiles: StageProfile[]): Content[] {
       largest(withKernels, (stage) => stage.wall),
   );
   return [
-    titled("Stages", "click a name for its kernels", sortableTable(columns, stages, { name: "stages" })),
+    titled(
+      "Stages",
+      withKernels.length > 0 ? "click a name for its kernels" : "",
+      sortableTable(columns, stages, { name: "stages" }),
+    ),
     kernels,
   ];
 }

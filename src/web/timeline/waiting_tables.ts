@@ -12,9 +12,8 @@ import { POOL_NAMES, remark, sideBySide, stageLabel, titled } from "./table_part
 function slowestReplica(run: Run, { step, max }: RolloutSpread): Evidence | undefined {
   const isRollout = (span: Span) =>
     span.step === step && span.stage.name === "rollout_generate" && span.worker.pool !== "driver";
-  const bySpan = spanEvidence(run, isRollout);
-  const isOfWork = bySpan && bySpan.time.end - bySpan.time.start > max;
-  return isOfWork ? spanEvidence(run, isRollout, (span) => span.length - span.idle) : bySpan;
+  const exact = spanEvidence(run, (span) => isRollout(span) && span.length === max);
+  return exact ?? spanEvidence(run, isRollout, (span) => span.length - span.idle);
 }
 
 export function rolloutTable(chart: Chart, rollouts: RolloutSpread[]): Content[] {

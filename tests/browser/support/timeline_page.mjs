@@ -101,7 +101,7 @@ class TimelinePage {
       const box = canvas.getBoundingClientRect();
       const { data } = canvas
         .getContext("2d")
-        .getImageData(Math.round(left - box.left), Math.round(top - box.top), width, 1);
+        .getImageData(Math.round(left - box.left), Math.round(top) - Math.round(box.top), width, 1);
       const hex = (at) =>
         [0, 1, 2].map((channel) => data[at + channel].toString(16).padStart(2, "0")).join("");
       return Array.from({ length: width }, (_, i) => `#${hex(4 * i)}`);
