@@ -1,11 +1,149 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "progress.h"
+#include "rlinsight/analysis/experts.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/draw/colormap.h"
+#include "rlinsight/parsers/expert_parsers.h"
+#include "rlinsight/visualizers/heatmap_outputs.h"
 #include "views.h"
 
 namespace rlinsight {
+namespace heatmap_view {
+namespace {
 
-std::optional<NothingToShow> analyse_heatmap(const ViewInput& /*input*/, Report& /*report*/) {
-  return NothingToShow{"the heatmap view is not built yet."};
+struct BandFilter {
+  NumberSet ranks;
+  NumberSet steps;
+  std::vector<std::string> roles;
+
+  // Loads without a rank are those of all ranks, or of the only one.
+  [[nodiscard]] bool keeps(const ExpertBand& band, const StageTable& stages) const {
+    const auto is_its_stage = [&](const std::string& role) { return stages.stage_of(role) == stages.stage_of(band.role); };
+    return (!band.rank || ranks.contains(*band.rank)) && (band.step ? steps.contains(*band.step) : steps.is_all()) &&
+           (roles.empty() || std::ranges::any_of(roles, is_its_stage));
+  }
+};
+
+// What the input has to choose from.
+struct Choices {
+  std::set<std::int64_t> ranks;
+  std::set<std::int64_t> steps;
+  std::set<std::string> roles;
+
+  void add(const std::vector<LoadSource>& sources) {
+    for (const LoadSource& source : sources) {
+      if (source.band.rank) ranks.insert(*source.band.rank);
+      if (source.band.step) steps.insert(*source.band.step);
+      if (!source.band.role.empty()) roles.insert(source.band.role);
+    }
+  }
+};
+
+std::string listed(const std::set<std::int64_t>& numbers) { return number_ranges({numbers.begin(), numbers.end()}); }
+
+NothingToShow nothing_passes(const BandFilter& filter, const Choices& choices) {
+  std::vector<std::string> keys;
+  const auto add = [&](std::string_view key, const std::string& present) {
+    keys.push_back(fmt::format("{} (the input has {})", key, present.empty() ? "none" : shortened(present, 200)));
+  };
+  if (!filter.ranks.is_all()) add("input.rank_list", listed(choices.ranks));
+  if (!filter.steps.is_all()) add("heatmap.parser.step", listed(choices.steps));
+  if (!filter.roles.empty()) add("heatmap.parser.role", joined({choices.roles.begin(), choices.roles.end()}, ", "));
+  return {fmt::format("no expert loads pass {}.", joined(keys, " and ")), true};
 }
 
-std::vector<Output> heatmap_outputs(const Config& /*config*/, const Report& /*report*/) { return {}; }
+NothingToShow no_files() {
+  return {"the heatmap needs msprobe's *.group_list.pt files (dumped with task \"tensor\", or with the grouped "
+          "matmul in tensor_list), or SGLang's expert_distribution_recorder_*.pt."};
+}
+
+LayerOptions layer_options(const Config& config) {
+  LayerOptions options{.gmm_per_layer = static_cast<std::size_t>(config.integer("heatmap.visualizer.gmm_per_layer"))};
+  const std::string type = config.text("heatmap.parser.group_list_type");
+  if (type == "counts") options.type = GroupListType::Counts;
+  if (type == "cumulative") options.type = GroupListType::Cumulative;
+  if (type == "pairs") options.type = GroupListType::Pairs;
+  return options;
+}
+
+std::uint64_t bytes_of(const LoadSource& source) {
+  std::uint64_t bytes = 0;
+  for (const InputFile* file : source.files) bytes += file->size;
+  return bytes;
+}
+
+template <typename Result>
+std::vector<Result> read_all(const std::vector<LoadSource>& sources, Result (*read)(const LoadSource&, Diagnostics&),
+                             const std::string& noun, unsigned jobs, Diagnostics& diagnostics) {
+  if (sources.empty()) return {};
+  std::uint64_t bytes = 0;
+  for (const LoadSource& source : sources) bytes += bytes_of(source);
+  std::vector<Result> results(sources.size());
+  std::vector<Diagnostics> found(sources.size());
+  Progress progress(noun, sources.size(), bytes);
+  parallel_for(sources.size(), jobs, [&](std::size_t index) {
+    try {
+      results[index] = read(sources[index], found[index]);
+    } catch (const std::bad_alloc&) {
+      found[index].push_back(diagnose(problems::kOutOfMemory, sources[index].band.source, "memory ran out"));
+    }
+    progress.finished_one(bytes_of(sources[index]));
+  });
+  for (Diagnostics& some : found) std::ranges::move(some, std::back_inserter(diagnostics));
+  return results;
+}
+
+}  // namespace
+}  // namespace heatmap_view
+
+std::optional<NothingToShow> analyse_heatmap(const ViewInput& input, Report& report) {
+  using namespace heatmap_view;
+  const Config& config = input.config;
+  colormap_named(config.text("heatmap.visualizer.cmap"));  // refuses a wrong name before the long part
+  const StageTable stages = load_stage_table(config);
+  std::vector<LoadSource> folders = find_gmm_dumps(input.files, stages, input.named);
+  std::vector<LoadSource> records = find_sglang_records(input.files, stages);
+  if (folders.empty() && records.empty()) return no_files();
+
+  Choices choices;
+  const BandFilter filter{config.number_set("input.rank_list"), config.number_set("heatmap.parser.step"),
+                          config.list("heatmap.parser.role")};
+  for (std::vector<LoadSource>* sources : {&folders, &records}) {
+    choices.add(*sources);
+    std::erase_if(*sources, [&](const LoadSource& source) { return !filter.keeps(source.band, stages); });
+  }
+  if (folders.empty() && records.empty()) return nothing_passes(filter, choices);
+
+  Diagnostics& diagnostics = report.diagnostics;
+  auto dumps = read_all(folders, read_gmm_dump, "expert dump", input.jobs, diagnostics);
+  auto bands = read_all(records, read_sglang_record, "SGLang record", input.jobs, diagnostics);
+  if (records.empty() && std::ranges::all_of(dumps, [](const GmmDump& dump) { return dump.calls.empty(); }))
+    return no_files();
+  report.heatmap = build_heatmap(std::move(dumps), std::move(bands), layer_options(config), diagnostics);
+  if (!report.heatmap) return NothingToShow{"no expert loads of a forward pass could be read from its files.", true};
+
+  report.heatmap->title = input.files.title;
+  if (filter.ranks.is_all() && !choices.ranks.empty() && *choices.ranks.rbegin() >= std::ssize(choices.ranks)) {
+    diagnostics.push_back(diagnose(problems::kSomeRanks, "",
+                                   fmt::format("expert loads were dumped only on rank {}", listed(choices.ranks))));
+  }
+  std::ranges::move(find_expert_imbalance(*report.heatmap, stages), std::back_inserter(report.findings));
+  return std::nullopt;
+}
+
+std::vector<Output> heatmap_outputs(const Config& config, const Report& report) {
+  const Colormap colors = colormap_named(config.text("heatmap.visualizer.cmap"));
+  const auto dpi = static_cast<int>(config.integer("heatmap.visualizer.dpi"));
+  return {{"gmm_heatmap.html", "The load of each expert, by layer, rank and step.",
+           [&report, colors] { return heatmap_html(report, colors); }},
+          {chosen_picture_name(config).value_or("gmm_heatmap.png"), "The expert loads as a picture.",
+           [&report, colors, dpi] { return heatmap_png(report, colors, dpi); }}};
+}
 
 }  // namespace rlinsight

@@ -18,6 +18,7 @@ struct ExpertLayer {
   std::uint32_t dead = 0;           // experts without a token
   std::uint32_t calls = 0;          // grouped matmuls that shared these loads; 0 for sums and for SGLang
   std::uint64_t first_call = 0;     // the number that msprobe gave to the first of them
+  bool lost = false;  // its files are damaged; the loads are zeros that keep later layers' numbers right
 };
 
 // The layers of one step, role and rank, in the order in which they ran. A layer's number is its index.
@@ -30,6 +31,7 @@ struct ExpertBand {
   std::int64_t tokens = 0;
   double max_vio = 0;                // of the worst layer
   std::uint64_t calls_left_out = 0;  // backward and recompute calls
+  bool lists_all_experts = false;  // the format guarantees it, as SGLang's does
 };
 
 // One step and role, over its ranks.

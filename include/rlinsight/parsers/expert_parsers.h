@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "rlinsight/base/diagnostics.h"
+#include "rlinsight/base/stage_table.h"
+#include "rlinsight/io/file_tree.h"
+#include "rlinsight/model/expert_calls.h"
+
+// Finds and reads expert loads. Finding looks at names only, and reading reports damage without throwing.
+namespace rlinsight {
+
+// The input of one band.
+struct LoadSource {
+  ExpertBand band;  // without layers
+  Backward backward = Backward::Unknown;
+  std::filesystem::path folder;
+  std::vector<const InputFile*> files;
+};
+
+// One source for each msprobe folder with group_list files. With `every_dump`, also for those that have only a
+// dump.json, which holds a group_list that was passed as a list of ints.
+std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump);
+GmmDump read_gmm_dump(const LoadSource& source, Diagnostics& diagnostics);
+
+// One source for each file of SGLang's expert-distribution recorder. A band without layers could not be read.
+std::vector<LoadSource> find_sglang_records(const FileTree& tree, const StageTable& stages);
+ExpertBand read_sglang_record(const LoadSource& source, Diagnostics& diagnostics);
+
+}  // namespace rlinsight

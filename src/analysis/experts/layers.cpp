@@ -1,0 +1,208 @@
+// Forms layers from runs of calls with equal loads.
+//
+// A backward pass repeats the loads of its forward pass in reverse, as in AAA BBB CCCCCCCCC BBBBBB AAAAAA.
+// Calls that dump.json marks are dropped first. For the rest, loads that belong to one layer tell how many calls a
+// layer makes in all, and in which direction the pass runs: forward where they are new, backward where they
+// return. Loads that several layers share, as under even routing, are divided by that number and direction.
+#include "layers.h"
+
+#include <algorithm>
+#include <map>
+
+namespace rlinsight::experts {
+namespace {
+
+struct CallRun {
+  std::optional<std::uint32_t> list;  // none for lost calls
+  std::vector<std::uint64_t> numbers;
+
+  [[nodiscard]] std::size_t size() const { return numbers.size(); }
+};
+
+bool is_even(const GroupList& list) {
+  const auto [least, most] = std::ranges::minmax(list.values);
+  return most - least <= 1;
+}
+
+// Ties go to the smaller number.
+std::optional<std::size_t> most_common(const std::vector<std::size_t>& numbers) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const std::size_t number : numbers) ++counts[number];
+  if (counts.empty()) return std::nullopt;
+  return std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; })->first;
+}
+
+// The input's gradient is computed right before the weight's, and has no mark of its own.
+bool is_marked(const std::vector<GmmCall>& calls, std::size_t index) {
+  if (calls[index].recompute || calls[index].weight_gradient) return true;
+  if (index + 1 == calls.size() || !calls[index + 1].weight_gradient) return false;
+  const GmmCall& next = calls[index + 1];
+  return next.op == calls[index].op && (next.list == calls[index].list || !next.list || !calls[index].list);
+}
+
+class LayerFormer {
+ public:
+  LayerFormer(const GmmDump& dump, std::size_t gmm_per_layer)
+      : dump_(dump), most_calls_(gmm_per_layer), totals_(dump.lists.size()), result_{dump.band} {}
+
+  Layering form() {
+    collect_runs();
+    const bool may_go_back = dump_.backward == Backward::Expected || (dump_.backward == Backward::Unknown && turns_back());
+    result_.calls_per_layer = usual_run(may_go_back);
+    forward_calls_ = std::min(most_calls_, result_.calls_per_layer.value_or(most_calls_));
+    share_out_lost_calls();
+    for (const CallRun& run : runs_) {
+      if (run.list) totals_[*run.list] += run.size();
+    }
+    if (const auto calls = may_go_back ? calls_with_backward() : std::nullopt) {
+      keep_forward_calls(*calls);
+    } else {
+      for (const CallRun& run : runs_) add_layers(run, run.size());
+      result_.backward_unknown = may_go_back && result_.band.calls_left_out == 0 && result_.band.layers.size() > 1 &&
+                                 std::ranges::all_of(dump_.lists, is_even);
+    }
+    if (std::ranges::all_of(result_.band.layers, &ExpertLayer::lost)) result_.band.layers.clear();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool is_uneven(const CallRun& run) const { return run.list && !is_even(dump_.lists[*run.list]); }
+
+  void collect_runs() {
+    for (std::size_t index = 0; index < dump_.calls.size(); ++index) {
+      const GmmCall& call = dump_.calls[index];
+      if (is_marked(dump_.calls, index)) {
+        ++result_.band.calls_left_out;
+        continue;
+      }
+      if (runs_.empty() || runs_.back().list != call.list) runs_.push_back({call.list});
+      runs_.back().numbers.push_back(call.number);
+    }
+  }
+
+  // The last layer's run goes on into its backward calls, and then the layer before it returns.
+  [[nodiscard]] bool turns_back() const {
+    for (std::size_t index = 1; index + 1 < runs_.size(); ++index) {
+      const CallRun& before = runs_[index - 1];
+      if (is_uneven(before) && before.list == runs_[index + 1].list && runs_[index].size() > before.size()) return true;
+    }
+    return false;
+  }
+
+  // The length of the first run of most loads. A single training layer tells nothing: its run includes the turn.
+  [[nodiscard]] std::optional<std::size_t> usual_run(bool may_go_back) const {
+    std::vector<bool> seen(dump_.lists.size());
+    std::vector<std::size_t> lengths;
+    for (std::size_t index = 0; index < runs_.size(); ++index) {
+      const CallRun& run = runs_[index];
+      if (!is_uneven(run) || seen[*run.list]) continue;
+      seen[*run.list] = true;
+      const bool beside_loss = (index > 0 && !runs_[index - 1].list) || (index + 1 < runs_.size() && !runs_[index + 1].list);
+      if (!beside_loss && !(may_go_back && index + 1 == runs_.size())) lengths.push_back(run.size());
+    }
+    return most_common(lengths);
+  }
+
+  // Lost calls complete the layers on either side. What remains of them are whole layers.
+  void share_out_lost_calls() {
+    std::vector<CallRun> shared;
+    const auto append = [&](std::optional<std::uint32_t> list, std::uint64_t number) {
+      if (shared.empty() || shared.back().list != list) shared.push_back({list});
+      shared.back().numbers.push_back(number);
+    };
+    for (std::size_t index = 0; index < runs_.size(); ++index) {
+      const CallRun& run = runs_[index];
+      const auto before = shared.empty() ? std::nullopt : shared.back().list;
+      const auto after = index + 1 < runs_.size() ? runs_[index + 1].list : std::nullopt;
+      const std::size_t lacking = before ? (forward_calls_ - shared.back().size() % forward_calls_) % forward_calls_ : 0;
+      const std::size_t to_before = before && before == after ? run.size() : std::min(lacking, run.size());
+      const std::size_t to_after = after ? (run.size() - to_before) % forward_calls_ : 0;
+      for (std::size_t at = 0; at < run.size(); ++at) {
+        const auto neighbour = at < to_before ? before : at + to_after >= run.size() ? after : std::nullopt;
+        append(run.list ? run.list : neighbour, run.numbers[at]);
+      }
+    }
+    runs_ = std::move(shared);
+  }
+
+  // How many calls a layer makes in both directions, if any layer has more than those of a forward pass.
+  [[nodiscard]] std::optional<std::size_t> calls_with_backward() const {
+    std::vector<std::size_t> totals;
+    for (std::size_t list = 0; list < totals_.size(); ++list) {
+      if (totals_[list] > forward_calls_ && !is_even(dump_.lists[list])) totals.push_back(totals_[list]);
+    }
+    return most_common(totals);
+  }
+
+  // For each run, whether its loads have appeared before; nothing where they are lost or shared by several layers.
+  [[nodiscard]] std::vector<std::optional<bool>> returning_runs(std::size_t layer_calls) const {
+    std::vector<std::optional<bool>> returning;
+    std::vector<bool> seen(dump_.lists.size());
+    for (const CallRun& run : runs_) {
+      returning.emplace_back();
+      if (!run.list || totals_[*run.list] >= 2 * layer_calls) continue;
+      if (!is_uneven(run) && totals_[*run.list] > layer_calls) continue;
+      returning.back() = seen[*run.list];
+      seen[*run.list] = true;
+    }
+    return returning;
+  }
+
+  void keep_forward_calls(std::size_t layer_calls) {
+    const std::vector<std::optional<bool>> returning = returning_runs(layer_calls);
+    std::vector<bool> backward_after(runs_.size(), true);
+    for (std::size_t index = runs_.size() - 1; index > 0; --index)
+      backward_after[index - 1] = returning[index].value_or(backward_after[index]);
+
+    std::map<std::optional<std::uint32_t>, std::size_t> owed;  // backward calls still to come, by list
+    bool backward = false;
+    for (std::size_t index = 0; index < runs_.size(); ++index) {
+      CallRun& run = runs_[index];
+      std::size_t& debt = owed[run.list];
+      const std::size_t calls = run.size();
+      std::size_t forward = 0;
+      if (returning[index]) {
+        forward = *returning[index] ? 0 : std::min(calls, most_calls_);
+        backward = *returning[index] || calls >= layer_calls;
+      } else if (!backward_after[index]) {
+        // A new forward pass starts when the old one's debt is paid.
+        forward = calls - (backward ? std::min(debt, calls) : 0);
+        run.numbers.erase(run.numbers.begin(), run.numbers.end() - static_cast<std::ptrdiff_t>(forward));
+        backward = backward && forward == 0;
+      } else if (!backward) {
+        forward = std::min(calls, (calls + layer_calls - 1) / layer_calls * forward_calls_);
+        backward = calls > forward;
+      }
+      debt += add_layers(run, forward) * layer_calls;
+      debt -= std::min(debt, calls);
+      result_.band.calls_left_out += calls - forward;
+    }
+  }
+
+  // Makes layers of the run's first `calls` calls, and returns how many.
+  std::size_t add_layers(const CallRun& run, std::size_t calls) {
+    if (dump_.lists.empty()) return 0;
+    const std::size_t step = run.list ? most_calls_ : forward_calls_;
+    for (std::size_t first = 0; first < calls; first += step) {
+      result_.band.layers.push_back(
+          {.loads = run.list ? dump_.lists[*run.list].values : std::vector<std::int64_t>(dump_.lists.front().values.size()),
+           .calls = static_cast<std::uint32_t>(std::min(step, calls - first)),
+           .first_call = run.numbers[first],
+           .lost = !run.list});
+    }
+    return (calls + step - 1) / step;
+  }
+
+  const GmmDump& dump_;
+  std::size_t most_calls_;
+  std::size_t forward_calls_ = 1;
+  std::vector<CallRun> runs_;
+  std::vector<std::size_t> totals_;  // calls by list
+  Layering result_;
+};
+
+}  // namespace
+
+Layering form_layers(const GmmDump& dump, std::size_t gmm_per_layer) { return LayerFormer(dump, gmm_per_layer).form(); }
+
+}  // namespace rlinsight::experts
