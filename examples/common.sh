@@ -25,17 +25,20 @@ write_demo() {
   "$build/rlinsight-demo" "$1" "$demo"
 }
 
-# run_timeline PARSER VARIABLE [key=value ...]: VARIABLE is the name of the one that holds the input path.
-run_timeline() {
-  local parser=$1 variable=$2
-  local input=${!variable:-}
-  shift 2
+# choose_input KIND VARIABLE: sets $input to the path in the variable of that name, or to a demo of KIND.
+choose_input() {
+  input=${!2:-}
   [[ -x $build/rlinsight ]] || build_programs
   if [[ -z $input ]]; then
-    echo "$variable is not set, so this run uses synthetic demo data." >&2
-    write_demo "$parser"
+    echo "$2 is not set, so this run uses synthetic demo data." >&2
+    write_demo "$1"
     input=$demo
   fi
-  report "$input" "${OUTPUT_PATH:-output}" "timeline.parser.type=$parser" \
-    "timeline.visualizer.type=${VIS_TYPE:-html}" "input.rank_list=${RANK_LIST:-all}" "$@"
+}
+
+# run_timeline PARSER VARIABLE [key=value ...]: VARIABLE is the name of the one that holds the input path.
+run_timeline() {
+  choose_input "$1" "$2"
+  report "$input" "${OUTPUT_PATH:-output}" "timeline.parser.type=$1" \
+    "timeline.visualizer.type=${VIS_TYPE:-html}" "input.rank_list=${RANK_LIST:-all}" "${@:3}"
 }

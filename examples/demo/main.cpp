@@ -25,9 +25,14 @@ void declare_options(CLI::App& app, Options& options) {
       app.add_option("--slow-rank", options.slow_rank, "The straggler; by default the seed chooses")
           ->check(CLI::Range(0, 65'535))
           ->default_str("");
-  app.add_flag("--healthy", options.healthy, "Plant no slow rank and no long tail")->excludes(slow_rank);
+  app.add_flag("--healthy", options.healthy, "Plant no slow rank, long tail or hot expert")
+      ->excludes(slow_rank);
   app.add_flag("--device-only", options.device_only, "torch: leave out host operators, launches and flows");
   app.add_flag("--text", options.text, "mstx: write trace_view.json for training ranks too");
+  app.add_option("--experts", options.experts, "gmm: experts in a layer")->check(CLI::Range(2, 4096));
+  app.add_option("--layers", options.layers, "gmm: MoE layers")->check(CLI::Range(1, 1024));
+  app.add_option("--group-list-type", options.group_list_type, "gmm: 0 is cumulative sums, 1 counts, 2 pairs")
+      ->check(CLI::Range(0, 2));
 }
 
 // Files of an earlier run would be read as part of this one, and they are not ours to delete.

@@ -16,6 +16,9 @@ struct Options {
   bool healthy = false;
   bool device_only = false;  // torch: no host operators, runtime calls or flows
   bool text = false;         // mstx: trace_view.json for training ranks too
+  int experts = 64;          // gmm
+  int layers = 12;           // gmm
+  int group_list_type = 1;   // gmm: 0 is cumulative sums, 1 counts and 2 pairs
 };
 
 }  // namespace rlinsight::demo

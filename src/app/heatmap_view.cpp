@@ -24,8 +24,11 @@ struct BandFilter {
 
   // Loads without a rank are those of all ranks, or of the only one.
   [[nodiscard]] bool keeps(const ExpertBand& band, const StageTable& stages) const {
-    const auto is_its_stage = [&](const std::string& role) { return stages.stage_of(role) == stages.stage_of(band.role); };
-    return (!band.rank || ranks.contains(*band.rank)) && (band.step ? steps.contains(*band.step) : steps.is_all()) &&
+    const auto is_its_stage = [&](const std::string& role) {
+      return stages.stage_of(role) == stages.stage_of(band.role);
+    };
+    return (!band.rank || ranks.contains(*band.rank)) &&
+           (band.step ? steps.contains(*band.step) : steps.is_all()) &&
            (roles.empty() || std::ranges::any_of(roles, is_its_stage));
   }
 };
@@ -45,26 +48,32 @@ struct Choices {
   }
 };
 
-std::string listed(const std::set<std::int64_t>& numbers) { return number_ranges({numbers.begin(), numbers.end()}); }
+std::string listed(const std::set<std::int64_t>& numbers) {
+  return number_ranges({numbers.begin(), numbers.end()});
+}
 
 NothingToShow nothing_passes(const BandFilter& filter, const Choices& choices) {
   std::vector<std::string> keys;
   const auto add = [&](std::string_view key, const std::string& present) {
-    keys.push_back(fmt::format("{} (the input has {})", key, present.empty() ? "none" : shortened(present, 200)));
+    keys.push_back(
+        fmt::format("{} (the input has {})", key, present.empty() ? "none" : shortened(present, 200)));
   };
   if (!filter.ranks.is_all()) add("input.rank_list", listed(choices.ranks));
   if (!filter.steps.is_all()) add("heatmap.parser.step", listed(choices.steps));
-  if (!filter.roles.empty()) add("heatmap.parser.role", joined({choices.roles.begin(), choices.roles.end()}, ", "));
+  if (!filter.roles.empty())
+    add("heatmap.parser.role", joined({choices.roles.begin(), choices.roles.end()}, ", "));
   return {fmt::format("no expert loads pass {}.", joined(keys, " and ")), true};
 }
 
 NothingToShow no_files() {
-  return {"the heatmap needs msprobe's *.group_list.pt files (dumped with task \"tensor\", or with the grouped "
-          "matmul in tensor_list), or SGLang's expert_distribution_recorder_*.pt."};
+  return {
+      "the heatmap needs msprobe's *.group_list.pt files (dumped with task \"tensor\", or with the grouped "
+      "matmul in tensor_list), or SGLang's expert_distribution_recorder_*.pt."};
 }
 
 LayerOptions layer_options(const Config& config) {
-  LayerOptions options{.gmm_per_layer = static_cast<std::size_t>(config.integer("heatmap.visualizer.gmm_per_layer"))};
+  LayerOptions options{.gmm_per_layer =
+                           static_cast<std::size_t>(config.integer("heatmap.visualizer.gmm_per_layer"))};
   const std::string type = config.text("heatmap.parser.group_list_type");
   if (type == "counts") options.type = GroupListType::Counts;
   if (type == "cumulative") options.type = GroupListType::Cumulative;
@@ -79,8 +88,9 @@ std::uint64_t bytes_of(const LoadSource& source) {
 }
 
 template <typename Result>
-std::vector<Result> read_all(const std::vector<LoadSource>& sources, Result (*read)(const LoadSource&, Diagnostics&),
-                             const std::string& noun, unsigned jobs, Diagnostics& diagnostics) {
+std::vector<Result> read_all(const std::vector<LoadSource>& sources,
+                             Result (*read)(const LoadSource&, Diagnostics&), const std::string& noun,
+                             unsigned jobs, Diagnostics& diagnostics) {
   if (sources.empty()) return {};
   std::uint64_t bytes = 0;
   for (const LoadSource& source : sources) bytes += bytes_of(source);
@@ -126,12 +136,15 @@ std::optional<NothingToShow> analyse_heatmap(const ViewInput& input, Report& rep
   if (records.empty() && std::ranges::all_of(dumps, [](const GmmDump& dump) { return dump.calls.empty(); }))
     return no_files();
   report.heatmap = build_heatmap(std::move(dumps), std::move(bands), layer_options(config), diagnostics);
-  if (!report.heatmap) return NothingToShow{"no expert loads of a forward pass could be read from its files.", true};
+  if (!report.heatmap)
+    return NothingToShow{"no expert loads of a forward pass could be read from its files.", true};
 
   report.heatmap->title = input.files.title;
-  if (filter.ranks.is_all() && !choices.ranks.empty() && *choices.ranks.rbegin() >= std::ssize(choices.ranks)) {
-    diagnostics.push_back(diagnose(problems::kSomeRanks, "",
-                                   fmt::format("expert loads were dumped only on rank {}", listed(choices.ranks))));
+  if (filter.ranks.is_all() && !choices.ranks.empty() &&
+      *choices.ranks.rbegin() >= std::ssize(choices.ranks)) {
+    diagnostics.push_back(
+        diagnose(problems::kSomeRanks, "",
+                 fmt::format("expert loads were dumped only on rank {}", listed(choices.ranks))));
   }
   std::ranges::move(find_expert_imbalance(*report.heatmap, stages), std::back_inserter(report.findings));
   return std::nullopt;

@@ -59,7 +59,12 @@ void write_experts(JsonWriter& json, std::string_view key, const std::vector<Exp
   json.key(key).begin_array();
   for (const ExpertPlace& place : places) {
     write_role(json.begin_object(), place.role);
-    json.key("rank").integer(place.rank).key("layer").integer(place.layer).key("expert").integer(place.expert);
+    json.key("rank")
+        .integer(place.rank)
+        .key("layer")
+        .integer(place.layer)
+        .key("expert")
+        .integer(place.expert);
     json.key("tokens").integer(place.tokens).key("ratio").number(place.ratio).end_object();
   }
   json.end_array();
@@ -79,20 +84,23 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 
 Section groups_section(const Heatmap& heatmap) {
   Section section{.title = "Expert loads",
-                  .columns = {"Role", "Step", "Dumps", "Layers", "Worst MaxVio", "MaxVio of sum", "Rank imbalance", "Drift"}};
+                  .columns = {"Role", "Step", "Dumps", "Layers", "Worst MaxVio", "MaxVio of sum",
+                              "Rank imbalance", "Drift"}};
   std::vector<std::string> sentences;
   sentences.reserve(heatmap.readings.size() + 1);
   for (const GroupListReading& reading : heatmap.readings) sentences.push_back(reading.message);
   if (heatmap.calls_left_out > 0)
-    sentences.push_back(fmt::format("Left out {}.", counted(heatmap.calls_left_out, "backward or recompute call")));
+    sentences.push_back(
+        fmt::format("Left out {}.", counted(heatmap.calls_left_out, "backward or recompute call")));
   section.text = joined(sentences, " ");
   for (const ExpertGroup& group : heatmap.groups) {
     const auto bands = std::span(heatmap.bands).subspan(group.first_band, group.bands);
-    section.rows.push_back({cell(group.sum.role), cell(group.sum.step), cell(group.bands),
-                            std::to_string(group.sum.layers.size()),
-                            fmt::format("{:.2f}", std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio),
-                            group.local_experts ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
-                            group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
+    section.rows.push_back(
+        {cell(group.sum.role), cell(group.sum.step), cell(group.bands),
+         std::to_string(group.sum.layers.size()),
+         fmt::format("{:.2f}", std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio),
+         group.local_experts ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
+         group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
   }
   for (const ExpertDrift& drift : heatmap.drift) section.rows[drift.group].back() = percent(drift.mean);
   return section;
@@ -142,10 +150,11 @@ void write_heatmap_json(JsonWriter& json, const Heatmap& heatmap) {
 }
 
 std::string heatmap_headline(const Heatmap& heatmap) {
-  return fmt::format("Expert loads of {}{}: {}, {}, MaxVio {:.2f} in the worst layer and {:.2f} on average, {}.",
-                     heatmap.title, heatmap.synthetic ? " (synthetic)" : "", counted(heatmap.bands.size(), "dump"),
-                     counted(heatmap.experts, "expert"), heatmap.max_vio, heatmap.mean_max_vio,
-                     counted(heatmap.dead_experts, "dead expert"));
+  return fmt::format(
+      "Expert loads of {}{}: {}, {}, MaxVio {:.2f} in the worst layer and {:.2f} on average, {}.",
+      heatmap.title, heatmap.synthetic ? " (synthetic)" : "", counted(heatmap.bands.size(), "dump"),
+      counted(heatmap.experts, "expert"), heatmap.max_vio, heatmap.mean_max_vio,
+      counted(heatmap.dead_experts, "dead expert"));
 }
 
 std::vector<Section> heatmap_sections(const Heatmap& heatmap) {

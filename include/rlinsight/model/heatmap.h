@@ -31,7 +31,7 @@ struct ExpertBand {
   std::int64_t tokens = 0;
   double max_vio = 0;                // of the worst layer
   std::uint64_t calls_left_out = 0;  // backward and recompute calls
-  bool lists_all_experts = false;  // the format guarantees it, as SGLang's does
+  bool lists_all_experts = false;    // the format guarantees it, as SGLang's does
 };
 
 // One step and role, over its ranks.
@@ -99,6 +99,7 @@ struct Heatmap {
   std::uint64_t calls = 0;  // group_lists read
   std::uint64_t calls_left_out = 0;
   bool synthetic = false;  // made by rlinsight-demo
+  std::string title;       // the name of the input
 };
 
 }  // namespace rlinsight

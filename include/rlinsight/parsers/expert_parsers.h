@@ -18,8 +18,8 @@ struct LoadSource {
   std::vector<const InputFile*> files;
 };
 
-// One source for each msprobe folder with group_list files. With `every_dump`, also for those that have only a
-// dump.json, which holds a group_list that was passed as a list of ints.
+// One source for each msprobe folder with group_list files. With `every_dump`, also for those that have only
+// a dump.json, which holds a group_list that was passed as a list of ints.
 std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump);
 GmmDump read_gmm_dump(const LoadSource& source, Diagnostics& diagnostics);
 

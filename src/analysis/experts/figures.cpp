@@ -19,7 +19,8 @@ Eigen::Map<const Counts> counts_in(const ExpertLayer& layer) {
 template <typename Derived>
 double excess_over_mean(const Eigen::ArrayBase<Derived>& counts) {
   const auto total = static_cast<double>(counts.sum());
-  return total > 0 ? static_cast<double>(counts.maxCoeff()) * static_cast<double>(counts.size()) / total - 1 : 0;
+  return total > 0 ? static_cast<double>(counts.maxCoeff()) * static_cast<double>(counts.size()) / total - 1
+                   : 0;
 }
 
 void measure(ExpertBand& band) {
@@ -60,8 +61,8 @@ void add_band(ExpertBand& sum, const ExpertBand& band) {
   sum.calls_left_out += band.calls_left_out;
 }
 
-// A rank that lists all experts routes the same tokens in every layer of a micro-batch. One that lists only its
-// own receives another number in each.
+// A rank that lists all experts routes the same tokens in every layer of a micro-batch. One that lists only
+// its own receives another number in each.
 bool has_local_experts(std::span<const ExpertBand> bands) {
   std::size_t changes = 0;
   std::size_t pairs = 0;
@@ -103,7 +104,8 @@ void compare_ranks(std::span<const ExpertBand> bands, ExpertGroup& group) {
   }
   const Counts by_rank = tokens.rowwise().sum();
   group.rank_imbalance = excess_over_mean(by_rank);
-  group.busiest_rank = ranks[static_cast<std::size_t>(std::max_element(by_rank.begin(), by_rank.end()) - by_rank.begin())];
+  group.busiest_rank =
+      ranks[static_cast<std::size_t>(std::max_element(by_rank.begin(), by_rank.end()) - by_rank.begin())];
 }
 
 ExpertGroup group_of(std::span<const ExpertBand> bands, std::size_t first) {
@@ -125,7 +127,8 @@ std::span<const ExpertBand> bands_of(const Heatmap& heatmap, const ExpertGroup& 
 void add_groups(Heatmap& heatmap) {
   const std::span<const ExpertBand> bands = heatmap.bands;
   for (std::size_t first = 0, end = 0; first < bands.size(); first = end) {
-    while (end < bands.size() && bands[end].step == bands[first].step && bands[end].role == bands[first].role) ++end;
+    while (end < bands.size() && bands[end].step == bands[first].step && bands[end].role == bands[first].role)
+      ++end;
     heatmap.groups.push_back(group_of(bands.subspan(first, end - first), first));
     heatmap.rank_imbalance = std::max(heatmap.rank_imbalance, heatmap.groups.back().rank_imbalance);
   }
@@ -168,7 +171,8 @@ void list_experts(const ExpertLayer& layer, double mean, ExpertPlace place, Heat
     if (place.tokens == 0) {
       if (++heatmap.dead_experts <= kListedExperts) heatmap.dead.push_back(place);
     } else if (hottest.size() < kListedExperts || place.ratio > hottest.back().ratio) {
-      hottest.insert(std::ranges::upper_bound(hottest, place.ratio, std::greater(), &ExpertPlace::ratio), place);
+      hottest.insert(std::ranges::upper_bound(hottest, place.ratio, std::greater(), &ExpertPlace::ratio),
+                     place);
       hottest.resize(std::min(hottest.size(), kListedExperts));
     }
   }
@@ -216,7 +220,10 @@ std::optional<double> total_variation(const BandPairs& pairs, std::size_t index)
   if (from_tokens == 0 || to_tokens == 0) return std::nullopt;
   double distance = 0;
   for (const auto& [before, after] : layers)
-    distance += (counts_in(*before).cast<double>() / from_tokens - counts_in(*after).cast<double>() / to_tokens).abs().sum();
+    distance +=
+        (counts_in(*before).cast<double>() / from_tokens - counts_in(*after).cast<double>() / to_tokens)
+            .abs()
+            .sum();
   return distance / 2;
 }
 
@@ -245,7 +252,8 @@ void add_drift(Heatmap& heatmap) {
     if (sum.step) groups_of_role[sum.role].push_back(index);
   }
   for (const auto& [role, groups] : groups_of_role) {
-    for (std::size_t index = 1; index < groups.size(); ++index) add_drift_between(heatmap, groups[index - 1], groups[index]);
+    for (std::size_t index = 1; index < groups.size(); ++index)
+      add_drift_between(heatmap, groups[index - 1], groups[index]);
   }
 }
 
@@ -256,7 +264,8 @@ void add_extremes(Heatmap& heatmap) {
       const ExpertLayer& layer = heatmap.bands[band].layers[index];
       heatmap.experts = std::max(heatmap.experts, static_cast<std::uint32_t>(layer.loads.size()));
       if (layer.max_vio > heatmap.max_vio)
-        std::tie(heatmap.max_vio, heatmap.worst_band, heatmap.worst_layer) = std::tie(layer.max_vio, band, index);
+        std::tie(heatmap.max_vio, heatmap.worst_band, heatmap.worst_layer) =
+            std::tie(layer.max_vio, band, index);
     }
   }
 }

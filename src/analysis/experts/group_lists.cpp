@@ -46,13 +46,15 @@ class TypeEvidence {
     ends_.insert(values.back());
     // Counts that take n different values are in order once in n! times, at most.
     const std::size_t different = std::set(values.begin(), values.end()).size();
-    for (std::size_t factor = 2; factor <= different; ++factor) log_odds_ += std::log(static_cast<double>(factor));
+    for (std::size_t factor = 2; factor <= different; ++factor)
+      log_odds_ += std::log(static_cast<double>(factor));
   }
 
   [[nodiscard]] std::optional<GroupListType> certain_type() const {
     constexpr double kCertainOdds = 1e6;
     if (falls_ || rising_.empty()) return GroupListType::Counts;
-    if (rows_fit_sums_ != rows_fit_ends_) return rows_fit_sums_ ? GroupListType::Counts : GroupListType::Cumulative;
+    if (rows_fit_sums_ != rows_fit_ends_)
+      return rows_fit_sums_ ? GroupListType::Counts : GroupListType::Cumulative;
     // Every layer routes the same tokens, so the true total repeats.
     if (rising_.size() > 1 && (sums_.size() == 1) != (ends_.size() == 1))
       return sums_.size() == 1 ? GroupListType::Counts : GroupListType::Cumulative;
@@ -106,11 +108,12 @@ void infer_types(std::vector<GmmDump>& dumps, Diagnostics& diagnostics) {
     if (const auto& others = types_of_op[key.first]; !type && others.size() == 1) type = *others.begin();
     if (!type) {
       type = pool.evidence.likely_type();
-      diagnostics.push_back(diagnose(
-          problems::kGroupListTypeDoubtful, pool.calls.front()->file,
-          fmt::format("no dump.json gives the type of {}, and the values fit both counts and cumulative sums; {} are assumed",
-                      counted(pool.calls.size(), "group_list"), words(*type).phrase),
-          pool.calls.size()));
+      diagnostics.push_back(
+          diagnose(problems::kGroupListTypeDoubtful, pool.calls.front()->file,
+                   fmt::format("no dump.json gives the type of {}, and the values fit both counts and "
+                               "cumulative sums; {} are assumed",
+                               counted(pool.calls.size(), "group_list"), words(*type).phrase),
+                   pool.calls.size()));
     }
     for (GmmCall* call : pool.calls) call->type = type;
   }
@@ -177,7 +180,8 @@ void apply_override(GmmDump& dump, GroupListType chosen) {
 
 }  // namespace
 
-std::vector<GroupListReading> convert_to_counts(std::vector<GmmDump>& dumps, std::optional<GroupListType> chosen,
+std::vector<GroupListReading> convert_to_counts(std::vector<GmmDump>& dumps,
+                                                std::optional<GroupListType> chosen,
                                                 Diagnostics& diagnostics) {
   if (!chosen) infer_types(dumps, diagnostics);
   std::map<std::pair<GroupListType, TypeSource>, std::uint64_t> uses;
@@ -192,8 +196,9 @@ std::vector<GroupListReading> convert_to_counts(std::vector<GmmDump>& dumps, std
   for (const auto& [use, calls] : uses) {
     const Wording& type = words(use.first);
     const Wording& source = words(use.second);
-    readings.push_back({std::string(type.name), std::string(source.name), calls,
-                        fmt::format("Read {} as {}, {}.", counted(calls, "group_list"), type.phrase, source.phrase)});
+    readings.push_back(
+        {std::string(type.name), std::string(source.name), calls,
+         fmt::format("Read {} as {}, {}.", counted(calls, "group_list"), type.phrase, source.phrase)});
   }
   return readings;
 }

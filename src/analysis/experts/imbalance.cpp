@@ -17,7 +17,9 @@ constexpr double kBusyRankExcess = 0.25;
 // A fair router's loads scatter by about the root of their mean, which is a large ratio when tokens are few.
 constexpr double kChanceDeviations = 6;
 
-bool is_beyond_chance(double excess, double mean) { return excess * mean > kChanceDeviations * std::sqrt(mean + 1); }
+bool is_beyond_chance(double excess, double mean) {
+  return excess * mean > kChanceDeviations * std::sqrt(mean + 1);
+}
 
 // The layers in which one expert is hot, and the worst of them.
 struct HotLayers {
@@ -52,14 +54,16 @@ struct StageLoads {
       if (!summable || !band.lists_all_experts) on_one_rank.add(band);
     }
     const double mean = static_cast<double>(group.sum.tokens) / static_cast<double>(bands.size());
-    if (group.local_experts && group.rank_imbalance >= kBusyRankExcess && is_beyond_chance(group.rank_imbalance, mean) &&
+    if (group.local_experts && group.rank_imbalance >= kBusyRankExcess &&
+        is_beyond_chance(group.rank_imbalance, mean) &&
         (most_uneven == nullptr || group.rank_imbalance > most_uneven->rank_imbalance))
       most_uneven = &group;
   }
 };
 
 std::string whereabouts(const ExpertBand& band) {
-  return (band.role.empty() ? "" : " in " + band.role) + (band.step ? fmt::format(" at step {}", *band.step) : "");
+  return (band.role.empty() ? "" : " in " + band.role) +
+         (band.step ? fmt::format(" at step {}", *band.step) : "");
 }
 
 Finding hot_expert(const HotLayers& layers, bool summed) {
@@ -67,18 +71,20 @@ Finding hot_expert(const HotLayers& layers, bool summed) {
   const ExpertLayer& layer = band.layers[layers.worst];
   std::string scope = summed ? ", summed over ranks" : "";
   if (band.rank) scope = fmt::format(" on rank {}", *band.rank);
-  return {.kind = "expert_imbalance",
-          .message = fmt::format("Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
-                                 "{:.2f}); an expert gets twice the mean or more in {} of {}.",
-                                 layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
-                                 layer.loads[layer.hottest], layer.tokens, layer.max_vio, layers.hot,
-                                 counted(layers.all, "layer")),
-          .rank = band.rank};
+  return {
+      .kind = "expert_imbalance",
+      .message = fmt::format(
+          "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
+          "{:.2f}); an expert gets twice the mean or more in {} of {}.",
+          layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
+          layer.loads[layer.hottest], layer.tokens, layer.max_vio, layers.hot, counted(layers.all, "layer")),
+      .rank = band.rank};
 }
 
 std::string busy_rank_message(const ExpertGroup& group) {
-  return fmt::format("The experts of rank {} get {:.0f}% more tokens than the mean rank's{}, so the others wait for it.",
-                     *group.busiest_rank, 100 * group.rank_imbalance, whereabouts(group.sum));
+  return fmt::format(
+      "The experts of rank {} get {:.0f}% more tokens than the mean rank's{}, so the others wait for it.",
+      *group.busiest_rank, 100 * group.rank_imbalance, whereabouts(group.sum));
 }
 
 std::vector<Finding> findings_of(const StageLoads& loads) {
@@ -92,7 +98,8 @@ std::vector<Finding> findings_of(const StageLoads& loads) {
     if (!findings.empty() && findings.back().rank == group->busiest_rank) {
       findings.back().message += " " + busy_rank_message(*group);
     } else {
-      findings.push_back({.kind = "expert_imbalance", .message = busy_rank_message(*group), .rank = group->busiest_rank});
+      findings.push_back(
+          {.kind = "expert_imbalance", .message = busy_rank_message(*group), .rank = group->busiest_rank});
     }
   }
   return findings;
@@ -104,7 +111,8 @@ std::vector<Finding> findings_of(const StageLoads& loads) {
 std::vector<Finding> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages) {
   std::map<std::string, experts::StageLoads> by_stage;
   for (const ExpertGroup& group : heatmap.groups)
-    by_stage[stages.stage_of(group.sum.role)].add(group, std::span(heatmap.bands).subspan(group.first_band, group.bands));
+    by_stage[stages.stage_of(group.sum.role)].add(
+        group, std::span(heatmap.bands).subspan(group.first_band, group.bands));
   std::vector<Finding> findings;
   for (const auto& [stage, loads] : by_stage) {
     for (Finding& finding : experts::findings_of(loads)) {

@@ -1,9 +1,10 @@
 // Forms layers from runs of calls with equal loads.
 //
 // A backward pass repeats the loads of its forward pass in reverse, as in AAA BBB CCCCCCCCC BBBBBB AAAAAA.
-// Calls that dump.json marks are dropped first. For the rest, loads that belong to one layer tell how many calls a
-// layer makes in all, and in which direction the pass runs: forward where they are new, backward where they
-// return. Loads that several layers share, as under even routing, are divided by that number and direction.
+// Calls that dump.json marks are dropped first. For the rest, loads that belong to one layer tell how many
+// calls a layer makes in all, and in which direction the pass runs: forward where they are new, backward
+// where they return. Loads that several layers share, as under even routing, are divided by that number and
+// direction.
 #include "layers.h"
 
 #include <algorithm>
@@ -47,7 +48,8 @@ class LayerFormer {
 
   Layering form() {
     collect_runs();
-    const bool may_go_back = dump_.backward == Backward::Expected || (dump_.backward == Backward::Unknown && turns_back());
+    const bool may_go_back =
+        dump_.backward == Backward::Expected || (dump_.backward == Backward::Unknown && turns_back());
     result_.calls_per_layer = usual_run(may_go_back);
     forward_calls_ = std::min(most_calls_, result_.calls_per_layer.value_or(most_calls_));
     share_out_lost_calls();
@@ -58,15 +60,17 @@ class LayerFormer {
       keep_forward_calls(*calls);
     } else {
       for (const CallRun& run : runs_) add_layers(run, run.size());
-      result_.backward_unknown = may_go_back && result_.band.calls_left_out == 0 && result_.band.layers.size() > 1 &&
-                                 std::ranges::all_of(dump_.lists, is_even);
+      result_.backward_unknown = may_go_back && result_.band.calls_left_out == 0 &&
+                                 result_.band.layers.size() > 1 && std::ranges::all_of(dump_.lists, is_even);
     }
     if (std::ranges::all_of(result_.band.layers, &ExpertLayer::lost)) result_.band.layers.clear();
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] bool is_uneven(const CallRun& run) const { return run.list && !is_even(dump_.lists[*run.list]); }
+  [[nodiscard]] bool is_uneven(const CallRun& run) const {
+    return run.list && !is_even(dump_.lists[*run.list]);
+  }
 
   void collect_runs() {
     for (std::size_t index = 0; index < dump_.calls.size(); ++index) {
@@ -84,12 +88,14 @@ class LayerFormer {
   [[nodiscard]] bool turns_back() const {
     for (std::size_t index = 1; index + 1 < runs_.size(); ++index) {
       const CallRun& before = runs_[index - 1];
-      if (is_uneven(before) && before.list == runs_[index + 1].list && runs_[index].size() > before.size()) return true;
+      if (is_uneven(before) && before.list == runs_[index + 1].list && runs_[index].size() > before.size())
+        return true;
     }
     return false;
   }
 
-  // The length of the first run of most loads. A single training layer tells nothing: its run includes the turn.
+  // The length of the first run of most loads. A single training layer tells nothing: its run includes the
+  // turn.
   [[nodiscard]] std::optional<std::size_t> usual_run(bool may_go_back) const {
     std::vector<bool> seen(dump_.lists.size());
     std::vector<std::size_t> lengths;
@@ -97,7 +103,8 @@ class LayerFormer {
       const CallRun& run = runs_[index];
       if (!is_uneven(run) || seen[*run.list]) continue;
       seen[*run.list] = true;
-      const bool beside_loss = (index > 0 && !runs_[index - 1].list) || (index + 1 < runs_.size() && !runs_[index + 1].list);
+      const bool beside_loss =
+          (index > 0 && !runs_[index - 1].list) || (index + 1 < runs_.size() && !runs_[index + 1].list);
       if (!beside_loss && !(may_go_back && index + 1 == runs_.size())) lengths.push_back(run.size());
     }
     return most_common(lengths);
@@ -114,7 +121,8 @@ class LayerFormer {
       const CallRun& run = runs_[index];
       const auto before = shared.empty() ? std::nullopt : shared.back().list;
       const auto after = index + 1 < runs_.size() ? runs_[index + 1].list : std::nullopt;
-      const std::size_t lacking = before ? (forward_calls_ - shared.back().size() % forward_calls_) % forward_calls_ : 0;
+      const std::size_t lacking =
+          before ? (forward_calls_ - shared.back().size() % forward_calls_) % forward_calls_ : 0;
       const std::size_t to_before = before && before == after ? run.size() : std::min(lacking, run.size());
       const std::size_t to_after = after ? (run.size() - to_before) % forward_calls_ : 0;
       for (std::size_t at = 0; at < run.size(); ++at) {
@@ -134,7 +142,8 @@ class LayerFormer {
     return most_common(totals);
   }
 
-  // For each run, whether its loads have appeared before; nothing where they are lost or shared by several layers.
+  // For each run, whether its loads have appeared before; nothing where they are lost or shared by several
+  // layers.
   [[nodiscard]] std::vector<std::optional<bool>> returning_runs(std::size_t layer_calls) const {
     std::vector<std::optional<bool>> returning;
     std::vector<bool> seen(dump_.lists.size());
@@ -185,7 +194,8 @@ class LayerFormer {
     const std::size_t step = run.list ? most_calls_ : forward_calls_;
     for (std::size_t first = 0; first < calls; first += step) {
       result_.band.layers.push_back(
-          {.loads = run.list ? dump_.lists[*run.list].values : std::vector<std::int64_t>(dump_.lists.front().values.size()),
+          {.loads = run.list ? dump_.lists[*run.list].values
+                             : std::vector<std::int64_t>(dump_.lists.front().values.size()),
            .calls = static_cast<std::uint32_t>(std::min(step, calls - first)),
            .first_call = run.numbers[first],
            .lost = !run.list});
@@ -203,6 +213,8 @@ class LayerFormer {
 
 }  // namespace
 
-Layering form_layers(const GmmDump& dump, std::size_t gmm_per_layer) { return LayerFormer(dump, gmm_per_layer).form(); }
+Layering form_layers(const GmmDump& dump, std::size_t gmm_per_layer) {
+  return LayerFormer(dump, gmm_per_layer).form();
+}
 
 }  // namespace rlinsight::experts

@@ -11,6 +11,7 @@
 #include "gmm_ops.h"
 #include "rlinsight/base/problems/heatmap.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/torch_file.h"
 #include "rlinsight/parsers/expert_parsers.h"
 #include "token_count.h"
@@ -36,7 +37,10 @@ LoadSource source_at(const std::filesystem::path& folder, const InputFile& file,
   const msprobe::DumpPlace place = msprobe::place_of_dump(folder, stages);
   std::filesystem::path relative = std::filesystem::path(file.relative).parent_path();
   if (file.path.parent_path() != folder) relative = relative.parent_path();
-  return {{.step = place.step, .role = place.role, .rank = place.rank, .source = relative.empty() ? "." : relative},
+  return {{.step = place.step,
+           .role = place.role,
+           .rank = place.rank,
+           .source = relative.empty() ? "." : relative},
           backward_of(stages.stage_of(place.role)),
           folder};
 }
@@ -54,7 +58,8 @@ GroupList read_group_list(const std::filesystem::path& path) {
   const bool two_columns = shape.size() == 2 && shape[1] == 2;
   const bool is_vector = std::ranges::count_if(shape, [](std::size_t length) { return length > 1; }) <= 1;
   if (tensor.size() == 0 || tensor.size() > kMostExperts || !(is_vector || two_columns))
-    throw Error(fmt::format("its tensor has the shape [{}], which no group_list has", fmt::join(shape, ", ")));
+    throw Error(
+        fmt::format("its tensor has the shape [{}], which no group_list has", fmt::join(shape, ", ")));
   return group_list_of(tensor.values(), two_columns);
 }
 
@@ -105,8 +110,10 @@ class DumpReader {
       // A file that exists was not chosen by input.path.
       const auto name = std::filesystem::path("dump_tensor_data") / described.tensor_file;
       std::error_code unknown;
-      if (source_.files.front()->named_by_user || std::filesystem::exists(source_.folder / name, unknown)) return;
-      diagnostics_.push_back(diagnose(problems::kMissingTensor, relative(name), "dump.json lists it, but it is absent"));
+      if (source_.files.front()->named_by_user || std::filesystem::exists(source_.folder / name, unknown))
+        return;
+      diagnostics_.push_back(
+          diagnose(problems::kMissingTensor, relative(name), "dump.json lists it, but it is absent"));
       dump_.calls.push_back(std::move(call));
     }
   }
@@ -115,11 +122,12 @@ class DumpReader {
     const std::filesystem::path path = source_.folder / "dump.json";
     std::error_code absent;
     if (!std::filesystem::is_regular_file(path, absent)) return;
-    msprobe::DumpOutcome outcome =
-        msprobe::read_dump_json(path, relative("dump.json"), [&](std::string_view key, std::string_view json) {
-          if (auto described = describe_call(key, json)) add_described(key, std::move(*described));
-        });
-    dump_.synthetic = outcome.synthetic;
+    msprobe::DumpOutcome outcome = msprobe::read_dump_json(path, relative("dump.json"),
+                                                           [&](std::string_view key, std::string_view json) {
+                                                             if (auto described = describe_call(key, json))
+                                                               add_described(key, std::move(*described));
+                                                           });
+    dump_.synthetic = outcome.is_dump && contains(read_head(path, 64), "\"rlinsight_synthetic\"");
     if (!dump_.calls.empty() || !unread_.empty())
       std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics_));
   }
@@ -128,13 +136,15 @@ class DumpReader {
   void order_by_number() {
     std::map<std::string, std::size_t> weights;
     for (const GmmCall& call : dump_.calls) weights[call.op] += call.weight_gradient ? 0 : 1;
-    const std::string op = std::ranges::max_element(weights, {}, [](const auto& one) { return one.second; })->first;
+    const std::string op =
+        std::ranges::max_element(weights, {}, [](const auto& one) { return one.second; })->first;
     const std::size_t others = std::erase_if(dump_.calls, [&](const GmmCall& call) { return call.op != op; });
     if (others > 0) {
       diagnostics_.push_back(diagnose(
           problems::kUnorderedCalls, dump_.band.source,
-          fmt::format("the order of different ops is unknown, so the layers come from {} alone, without {} of others",
-                      shortened(printable(op), 80), counted(others, "call")),
+          fmt::format(
+              "the order of different ops is unknown, so the layers come from {} alone, without {} of others",
+              shortened(printable(op), 80), counted(others, "call")),
           others));
     }
     std::ranges::stable_sort(dump_.calls, {}, &GmmCall::number);

@@ -60,7 +60,9 @@ std::string_view element(std::string_view array, std::size_t index) {
   return index < all.size() ? all[index] : std::string_view();
 }
 
-std::optional<std::int64_t> scalar(std::string_view argument) { return parse_integer(member(argument, "value")); }
+std::optional<std::int64_t> scalar(std::string_view argument) {
+  return parse_integer(member(argument, "value"));
+}
 
 // x is a tensor, or a list of them.
 std::optional<std::int64_t> rows_of(std::string_view x) {

@@ -30,11 +30,14 @@ constexpr std::string_view kPrefix = "expert_distribution_";
 Loads zero_loads(std::size_t layers, std::size_t experts) {
   constexpr std::size_t kMostLayers = 1024;
   if (layers == 0 || experts == 0 || layers > kMostLayers || experts > kMostExperts)
-    throw Error(fmt::format("it has {} of {}, which no model has", counted(layers, "layer"), counted(experts, "expert")));
+    throw Error(fmt::format("it has {} of {}, which no model has", counted(layers, "layer"),
+                            counted(experts, "expert")));
   return {layers, std::vector<std::int64_t>(experts)};
 }
 
-void add_tokens(std::int64_t& load, std::int64_t tokens) { load = token_count(static_cast<double>(load + tokens)); }
+void add_tokens(std::int64_t& load, std::int64_t tokens) {
+  load = token_count(static_cast<double>(load + tokens));
+}
 
 [[noreturn]] void refuse_shape(std::string_view name, const Tensor& tensor) {
   throw Error(fmt::format("its {} has the unexpected shape [{}]", name, fmt::join(tensor.shape(), ", ")));
@@ -84,7 +87,8 @@ Loads by_logical_expert(const Loads& physical, const Tensor& map) {
   Loads logical = zero_loads(physical.size(), static_cast<std::size_t>(last) + 1);
   auto id = logical_ids.begin();
   for (std::size_t layer = 0; layer < physical.size(); ++layer) {
-    for (const std::int64_t tokens : physical[layer]) add_tokens(logical[layer][static_cast<std::size_t>(*id++)], tokens);
+    for (const std::int64_t tokens : physical[layer])
+      add_tokens(logical[layer][static_cast<std::size_t>(*id++)], tokens);
   }
   return logical;
 }
@@ -108,8 +112,10 @@ Loads read_passes(TorchFile& file, PickleValue records) {
 
 Loads read_archive(const std::filesystem::path& path) {
   TorchFile file(path);
-  if (const PickleValue counts = file.root().find("logical_count"); !counts.is_none()) return read_stat(file, counts);
-  if (const PickleValue records = file.root().find("records"); !records.is_none()) return read_passes(file, records);
+  if (const PickleValue counts = file.root().find("logical_count"); !counts.is_none())
+    return read_stat(file, counts);
+  if (const PickleValue records = file.root().find("records"); !records.is_none())
+    return read_passes(file, records);
   throw Error("it has neither logical_count nor records");
 }
 
@@ -126,7 +132,8 @@ Loads read_csv(const std::filesystem::path& path) {
   for (std::size_t line = 1; line < lines.size(); ++line) {
     if (trimmed(lines[line]).empty()) continue;
     std::vector<std::int64_t> numbers;
-    for (const std::string_view field : split(lines[line], ',')) numbers.push_back(parse_integer(trimmed(field)).value_or(-1));
+    for (const std::string_view field : split(lines[line], ','))
+      numbers.push_back(parse_integer(trimmed(field)).value_or(-1));
     if (numbers.size() != 3 || std::ranges::min(numbers) < 0 || std::ranges::max(numbers) > kLargestLoad)
       throw Error(fmt::format("line {} is not a layer, an expert and a count", line + 1));
     add_tokens(cells[{numbers[0], numbers[1]}], numbers[2]);

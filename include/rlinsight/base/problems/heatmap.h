@@ -16,9 +16,9 @@ inline constexpr Problem kWrongGroupListType{
 inline constexpr Problem kGroupListTypeDoubtful{"group_list_type_doubtful", Severity::Warning,
                                                 "If that is wrong, set heatmap.parser.group_list_type."};
 inline constexpr Problem kGmmPerLayer{"gmm_per_layer", Severity::Warning, ""};
-inline constexpr Problem kBackwardUnknown{
-    "backward_unknown", Severity::Warning,
-    "All its calls count as layers. Keep dump.json beside dump_tensor_data, or look at a forward-only stage."};
+inline constexpr Problem kBackwardUnknown{"backward_unknown", Severity::Warning,
+                                          "All its calls count as layers. Keep dump.json beside "
+                                          "dump_tensor_data, or look at a forward-only stage."};
 inline constexpr Problem kUnorderedCalls{"unordered_calls", Severity::Warning,
                                          "Keep dump.json beside dump_tensor_data to use them all."};
 
