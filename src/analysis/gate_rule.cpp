@@ -103,7 +103,7 @@ class RuleParser {
 
   GateValue limit(bool any_type) {
     const bool quoted = at_quote();
-    const std::string text = word("<>=!", "the limit");
+    std::string text = word("<>=!", "the limit");
     if (!rest_.empty()) refuse("a rule has one comparison; write two rules for a range");
     double number = 0;
     const auto [end, error] =

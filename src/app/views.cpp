@@ -26,7 +26,7 @@ std::optional<std::string> chosen_picture_name(const Config& config) {
 }
 
 std::filesystem::path output_folder(const Config& config) {
-  const std::filesystem::path path = config.text("output.path");
+  std::filesystem::path path = config.text("output.path");
   if (!chosen_picture_name(config)) return path;
   return path.has_parent_path() ? path.parent_path() : ".";
 }

@@ -110,8 +110,8 @@ Database::Database(const fs::path& path) : state_(std::make_unique<State>()) {
 
   const std::string uri = has_journal ? uri_of(state_->copy_with_journal(path, journal), "?mode=ro")
                                       : uri_of(path, "?mode=ro&immutable=1");
-  sqlite3_open_v2(uri.c_str(), &state_->connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
-                  nullptr);
+  sqlite3_open_v2(uri.c_str(), &state_->connection,
+                  SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   // Despite its name, this only makes SQLite read the pages that a cut file still has.
   sqlite3_db_config(state_->connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
   const bool listed = state_->query("SELECT name FROM sqlite_master WHERE type = 'table'",
@@ -139,7 +139,8 @@ void Database::scan(std::string_view table, const std::vector<std::string_view>&
   for (const std::string_view column : columns) {
     selected.push_back(present.contains(lowercase(column)) ? fmt::format("\"{}\"", column) : "NULL");
   }
-  if (!described || !state_->query(fmt::format("SELECT {} FROM \"{}\"", joined(selected, ", "), table), visit)) {
+  if (!described ||
+      !state_->query(fmt::format("SELECT {} FROM \"{}\"", joined(selected, ", "), table), visit)) {
     state_->damaged_tables.emplace_back(table);
   }
 }
@@ -151,7 +152,8 @@ Diagnostics Database::diagnostics(std::string_view file) const {
                                  state_->size + state_->missing_bytes))};
   }
   if (state_->damaged_tables.empty()) return {};
-  return {diagnose(problems::kCorruptFile, file, "the database is damaged in " + joined(state_->damaged_tables, ", "),
+  return {diagnose(problems::kCorruptFile, file,
+                   "the database is damaged in " + joined(state_->damaged_tables, ", "),
                    state_->damaged_tables.size())};
 }
 

@@ -52,11 +52,13 @@ class TreeWalker {
     while (!pending.empty()) {
       const auto [seen_as, is_really] = std::move(pending.back());
       pending.pop_back();
-      if (visited_.insert(is_really).second) visit(seen_as, is_really, named_by_user && seen_as == path, pending);
+      if (visited_.insert(is_really).second)
+        visit(seen_as, is_really, named_by_user && seen_as == path, pending);
     }
   }
 
-  void visit(const Path& path, const Path& real, bool named_by_user, std::vector<std::pair<Path, Path>>& pending) {
+  void visit(const Path& path, const Path& real, bool named_by_user,
+             std::vector<std::pair<Path, Path>>& pending) {
     std::error_code failure;
     const std::uint64_t size = std::filesystem::file_size(path, failure);
     if (!failure) {
@@ -75,8 +77,8 @@ class TreeWalker {
       }
     }
     if (failure && path.filename() != "lost+found") {
-      tree_.diagnostics.push_back(
-          diagnose(problems::kUnreadable, relative(path), "the folder cannot be listed: " + failure.message()));
+      tree_.diagnostics.push_back(diagnose(problems::kUnreadable, relative(path),
+                                           "the folder cannot be listed: " + failure.message()));
     }
   }
 
@@ -90,12 +92,14 @@ std::filesystem::path existing_root(const std::string& given) {
   std::error_code failure;
   const auto status = std::filesystem::status(given, failure);
   if (failure || !(std::filesystem::is_directory(status) || std::filesystem::is_regular_file(status))) {
-    throw Error(fmt::format("cannot read {}: {}. Give the folder that the profiler wrote to, or one of its files.",
-                            given, failure ? failure.message() : "it is neither a file nor a folder"));
+    throw Error(
+        fmt::format("cannot read {}: {}. Give the folder that the profiler wrote to, or one of its files.",
+                    given, failure ? failure.message() : "it is neither a file nor a folder"));
   }
   // After a symbolic link, ".." is not the folder that the text suggests.
   const bool climbs = given.find("..") != std::string::npos;
-  const auto root = climbs ? std::filesystem::canonical(given) : std::filesystem::absolute(given).lexically_normal();
+  const auto root =
+      climbs ? std::filesystem::canonical(given) : std::filesystem::absolute(given).lexically_normal();
   return root.has_filename() || root == root.root_path() ? root : root.parent_path();
 }
 

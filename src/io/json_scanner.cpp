@@ -83,7 +83,8 @@ bool JsonScanner::next_member(bool first, char closing) {
 
 // Whether `, {"ph":` or the like stands here.
 bool JsonScanner::starts_event(const char* at) {
-  if (look(at) != ',' || look(++at) != '{') return false;
+  if (look(at) != ',') return false;
+  if (look(++at) != '{') return false;
   const auto name = key_at(++at);
   return name && is_event_key(*name);
 }
@@ -111,8 +112,10 @@ bool JsonScanner::continues_event(const char* at) {
   if (next != '}') return false;
   if (starts_event(++at)) return true;
   if (look(at) == ',') look(++at);
-  if (at < end_ && *at != ']') return false;
-  return at == end_ || is_one_of(look(++at), ",}") || at == end_;
+  if (at == end_) return true;
+  if (*at != ']') return false;
+  const char after = look(++at);
+  return at == end_ || is_one_of(after, ",}");
 }
 
 // Stops at the start of the next event, so that a lost quote cannot swallow it unnoticed.

@@ -56,6 +56,26 @@ std::optional<std::string> unescaped(std::string_view raw) {
   return out += raw;
 }
 
+// Unsigned decimal text times ten to the `power`, rounded.
+std::optional<Nanos> scaled_decimal(std::string_view text, std::int64_t power) {
+  const std::size_t point = std::min(text.find('.'), text.size());
+  if (text.empty() || text == ".") return std::nullopt;
+
+  // How many digits stand before the decimal point of the result.
+  std::int64_t whole_digits = static_cast<std::int64_t>(point) + power;
+  Nanos value = 0;
+  for (std::size_t at = 0; at < text.size() || whole_digits > 0; ++at) {
+    if (at == point) continue;
+    const int digit = at < text.size() ? text[at] - '0' : 0;
+    if (digit < 0 || digit > 9 || (whole_digits > 0 && value > kLatestTime / 10)) return std::nullopt;
+    if (whole_digits > 0) value = value * 10 + digit;
+    if (whole_digits == 0 && digit >= 5) ++value;
+    --whole_digits;
+  }
+  if (value > kLatestTime) return std::nullopt;
+  return value;
+}
+
 }  // namespace
 
 std::string decode_json_string(std::string_view raw, JsonRepairs& repairs) {
@@ -66,7 +86,8 @@ std::string decode_json_string(std::string_view raw, JsonRepairs& repairs) {
     text = raw;
   }
   std::string valid = valid_utf8(*text);
-  const bool has_control = std::ranges::any_of(raw, [](char byte) { return static_cast<unsigned char>(byte) < 0x20; });
+  const bool has_control =
+      std::ranges::any_of(raw, [](char byte) { return static_cast<unsigned char>(byte) < 0x20; });
   if (has_control || valid != *text) repairs.add(JsonRepair::BadBytes);
   return valid;
 }
@@ -88,22 +109,8 @@ std::optional<Nanos> parse_microseconds(std::string_view text) {
     exponent = *written;
     text = text.substr(0, at);
   }
-  const std::size_t point = std::min(text.find('.'), text.size());
-  if (text.empty() || text == ".") return std::nullopt;
-
-  // How many digits stand before the decimal point of the value in nanoseconds.
-  std::int64_t whole_digits = static_cast<std::int64_t>(point) + exponent + 3;
-  Nanos value = 0;
-  for (std::size_t at = 0; at < text.size() || whole_digits > 0; ++at) {
-    if (at == point) continue;
-    const int digit = at < text.size() ? text[at] - '0' : 0;
-    if (digit < 0 || digit > 9 || (whole_digits > 0 && value > kLatestTime / 10)) return std::nullopt;
-    if (whole_digits > 0) value = value * 10 + digit;
-    if (whole_digits == 0 && digit >= 5) ++value;
-    --whole_digits;
-  }
-  if (value > kLatestTime) return std::nullopt;
-  return negative ? -value : value;
+  const auto value = scaled_decimal(text, exponent + 3);
+  return value && negative ? -*value : value;
 }
 
 }  // namespace rlinsight

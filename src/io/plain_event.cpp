@@ -83,9 +83,9 @@ inline const char* read_time(const char* at, std::optional<Nanos>& time) {
   }
   std::uint64_t nanos = micros * 1000;
   if (*at == '.') at = read_fraction(at + 1, nanos);
-  if (at == nullptr || nanos > kLatestTime || (quoted && *at++ != '"')) return nullptr;
+  if (at == nullptr || nanos > kLatestTime || (quoted && *at != '"')) return nullptr;
   time = static_cast<Nanos>(nanos);
-  return at;
+  return quoted ? at + 1 : at;
 }
 
 // A string or an integer.

@@ -19,7 +19,9 @@ inline constexpr std::size_t kJsonRepairKinds = 7;
 class JsonRepairs {
  public:
   void add(JsonRepair repair) { bits_ |= 1U << static_cast<unsigned>(repair); }
-  [[nodiscard]] bool has(JsonRepair repair) const { return (bits_ >> static_cast<unsigned>(repair) & 1U) != 0; }
+  [[nodiscard]] bool has(JsonRepair repair) const {
+    return (bits_ >> static_cast<unsigned>(repair) & 1U) != 0;
+  }
   [[nodiscard]] bool any() const { return bits_ != 0; }
 
  private:

@@ -79,7 +79,7 @@ Race race_of(const Timeline& timeline, const Round& round, bool by_device_work) 
 
 // When all profilers are stopped together the spans are equal, and only the device work shows the tail.
 Race telling_race(const Timeline& timeline, const Round& round) {
-  const Race by_span = race_of(timeline, round, false);
+  Race by_span = race_of(timeline, round, false);
   if (by_span.has_tail || !std::ranges::all_of(round.turns, &Turn::has_device_data)) return by_span;
   const Race by_work = race_of(timeline, round, true);
   return by_work.has_tail && at_least(by_work.spread.max - by_work.spread.p50, 0.05, by_span.spread.max)

@@ -114,16 +114,15 @@ class AscendDatabaseParser {
   }
 
   void read_overlap() {
-    enum OverlapType : std::uint8_t { kComputing, kCommunication, kNotOverlapped };
+    enum OverlapType : std::uint8_t { Computing, Communication, NotOverlapped };
     std::map<std::int64_t, VendorActivity> devices;
     database_.scan("OVERLAP_ANALYSIS", {"startNs", "endNs", "deviceId", "type"}, [&](Row row) {
       const auto time = timed(row);
       if (!time) return;
       VendorActivity& activity = devices[row[2].integer.value_or(own_device_.value_or(0))];
       activity.window.add(*time);
-      if (row[3].integer == kComputing) activity.compute.push_back(*time);
-      if (row[3].integer == kCommunication || row[3].integer == kNotOverlapped)
-        activity.comm.push_back(*time);
+      if (row[3].integer == Computing) activity.compute.push_back(*time);
+      if (row[3].integer == Communication || row[3].integer == NotOverlapped) activity.comm.push_back(*time);
     });
     for (auto& [device, activity] : devices) {
       activity.device = device;
@@ -132,10 +131,10 @@ class AscendDatabaseParser {
   }
 
   void read_ranges() {
-    enum RangeType : std::uint8_t { kPushPop = 1, kStartEnd = 2 };
+    enum RangeType : std::uint8_t { PushPop = 1, StartEnd = 2 };
     database_.scan("MSTX_EVENTS", {"startNs", "endNs", "eventType", "message", "domainId", "globalTid"},
                    [&](Row row) {
-                     const bool is_range = row[2].integer == kPushPop || row[2].integer == kStartEnd;
+                     const bool is_range = row[2].integer == PushPop || row[2].integer == StartEnd;
                      const auto time = timed(row, is_range);
                      if (!time || !is_range) return;
                      const std::string_view domain = string_of(row[4]);

@@ -62,15 +62,15 @@ void NsightRows::add_string(Row row) {
 
 void NsightRows::add_range(Row row) {
   enum EventType : std::uint8_t {
-    kPushPop = 59,
-    kStartEnd = 60,
-    kTextPushPop = 70,
-    kTextStartEnd = 71,
-    kDomain = 75
+    PushPop = 59,
+    StartEnd = 60,
+    TextPushPop = 70,
+    TextStartEnd = 71,
+    Domain = 75
   };
   const std::int64_t type = row[2].integer.value_or(0);
-  const bool start_end = type == kStartEnd || type == kTextStartEnd;
-  if (!start_end && type != kPushPop && type != kTextPushPop && type != kDomain) return;
+  const bool start_end = type == StartEnd || type == TextStartEnd;
+  if (!start_end && type != PushPop && type != TextPushPop && type != Domain) return;
   const std::string_view text = row[3].text.value_or("");
   const Range range{row[0].integer,
                     row[1].integer,
@@ -79,7 +79,7 @@ void NsightRows::add_range(Row row) {
                     row[5].integer.value_or(0),
                     row[6].integer.value_or(0),
                     start_end};
-  if (type == kDomain) {
+  if (type == Domain) {
     domains_[{pid_in(range.global_thread), range.domain}] = range;
   } else {
     ranges_.push_back(range);
