@@ -80,11 +80,29 @@ Rect grown(Rect rect, double margin) {
   return {rect.left - margin, rect.top - margin, rect.right + margin, rect.bottom + margin};
 }
 
-// Red on white, to show on any colormap. Around a small cell it keeps its distance, so that it can be found.
-void paint_ring(Canvas& canvas, Rect cell) {
-  const Rect ring = grown(cell, std::min(cell.width(), cell.height()) < 12 ? 7 : 1);
-  canvas.outline(grown(ring, 0.5), 3, kWhite);
-  canvas.outline(ring, 2, {0xE5, 0x1C, 0x23});
+// A small cell gets four corners at a distance. They can be found from afar, and unlike a ring they hide
+// nothing of the cell's layer or of its expert.
+void paint_mark(Canvas& canvas, const Box& mark) {
+  constexpr double kDistance = 8;
+  constexpr double kArm = 6;
+  constexpr double kThickness = 2;
+  if (std::min(mark.rect.width(), mark.rect.height()) >= 12) {
+    canvas.outline(grown(mark.rect, 1.5), kThickness + 1, kWhite);
+    canvas.outline(grown(mark.rect, 1), kThickness, mark.color);
+    return;
+  }
+  const Rect around = grown(mark.rect, kDistance);
+  const auto stroke = [&](Point corner, double across, double down) {
+    const auto [left, right] = std::minmax({corner.x, corner.x + across});
+    const auto [top, bottom] = std::minmax({corner.y, corner.y + down});
+    canvas.fill(canvas.snapped({left, top, right, bottom}), mark.color);
+  };
+  for (const auto& [x, across] : {std::pair(around.left, 1), std::pair(around.right, -1)}) {
+    for (const auto& [y, down] : {std::pair(around.top, 1), std::pair(around.bottom, -1)}) {
+      stroke({x, y}, across * kArm, down * kThickness);
+      stroke({x, y}, across * kThickness, down * kArm);
+    }
+  }
 }
 
 void paint(const Scene& scene, const Colormap& colormap, Image& image, Typesetter& typesetter) {
@@ -93,7 +111,7 @@ void paint(const Scene& scene, const Colormap& colormap, Image& image, Typesette
   CellPainter cells(scene, colormap, image);
   for (const CellColumn& column : scene.columns) cells.paint(column);
   for (const Box& rule : scene.rules) canvas.fill(canvas.snapped(rule.rect), rule.color);
-  if (scene.worst_cell) paint_ring(canvas, *scene.worst_cell);
+  for (const Box& mark : scene.marks) paint_mark(canvas, mark);
   for (const Label& label : scene.labels) canvas.text(label.anchor, label.text, label.style);
 }
 

@@ -13,7 +13,10 @@ namespace rlinsight::heatmap_picture {
 namespace {
 
 constexpr Font kSmallFont{11};
+constexpr Font kLargeNameFont{15};
 constexpr double kLine = 13;
+constexpr double kLargeLine = 18;
+constexpr double kLargeNameHeight = 6 * kLargeLine;
 constexpr double kStackedNameHeight = 3 * kLine;
 constexpr double kAxisHeight = 20;
 constexpr double kNamePadding = 8;
@@ -24,7 +27,7 @@ constexpr double kColumnGap = 18;
 constexpr Color kTrackColor{0xF4, 0xF6, 0xF8};
 constexpr Color kEdgeColor{0xC4, 0xCB, 0xD3};
 constexpr Color kBarColor{0x8C, 0x95, 0x9F};
-constexpr Color kWorstColor{0xB4, 0x23, 0x18};
+constexpr Color kWorstColor{0xF0, 0x2D, 0x2D};
 
 std::string vio_text(double max_vio) { return fmt::format("{:.{}f}", max_vio, max_vio < 99.5 ? 2 : 0); }
 
@@ -64,6 +67,8 @@ ColumnWriter::ColumnWriter(const Heatmap& heatmap, const Colormap& colormap, Typ
 }
 
 double ColumnWriter::names_width(double panel_height) const {
+  constexpr double kWrappedWidth = 78;
+  if (panel_height >= kLargeNameHeight) return kWrappedWidth + 2 * kNamePadding;
   const double text = panel_height >= kStackedNameHeight ? std::min(stacked_name_width_, 150.0)
                                                          : std::min(one_line_name_width_, 280.0);
   return std::ceil(text) + 2 * kNamePadding;
@@ -91,7 +96,7 @@ double ColumnWriter::add_column(const std::vector<Panel>& panels, Point corner) 
   add_expert_numbers(cells, y, -1);
 
   scene_.columns.push_back({cells});
-  names_free_from_ = numbers_free_from_ = y - 5;
+  names_free_from_ = numbers_free_from_ = y - kLine / 2;
   for (const Panel& panel : panels) {
     const double bottom = y + grid_.row_height * static_cast<double>(panel.layers.size());
     // The edge keeps the pale end of a colormap apart from the paper.
@@ -100,6 +105,7 @@ double ColumnWriter::add_column(const std::vector<Panel>& panels, Point corner) 
     scene_.boxes.push_back({{edges.bars, y, edges.bars + kBarLength, bottom}, kTrackColor});
     add_name(*panel.band, {edges.names, y, cells - numbers_width_, bottom});
     add_layer_numbers(panel, {cells, y});
+    add_mark(panel, {cells, y});
     for (double row = 0; const ExpertLayer& layer : panel.layers)
       add_row(layer, edges, y + grid_.row_height * row++);
     y = bottom + grid_.gap;
@@ -117,28 +123,49 @@ double ColumnWriter::add_column(const std::vector<Panel>& panels, Point corner) 
   return y + 36;
 }
 
+// In the large font, broken after an underscore or a space where possible.
+std::vector<std::string> ColumnWriter::wrapped(const std::vector<std::string>& parts, double room) {
+  std::vector<std::string> lines;
+  for (std::string_view rest : parts) {
+    for (bool starts = true; !rest.empty(); starts = false) {
+      const std::string word(rest.substr(0, std::min(rest.find_first_of("_ "), rest.size()) + 1));
+      rest.remove_prefix(word.size());
+      if (starts || typesetter_.width(lines.back() + word, kLargeNameFont) > room) lines.emplace_back();
+      lines.back() += word;
+    }
+  }
+  return lines;
+}
+
 void ColumnWriter::add_name(const ExpertBand& band, Rect strip) {
   const Color color =
       stage_color(static_cast<std::uint32_t>(std::ranges::find(roles_, band.role) - roles_.begin()));
   scene_.boxes.push_back({strip, mixed(color, kWhite, 0.86)});
   scene_.boxes.push_back({{strip.left, strip.top, strip.left + 3, strip.bottom}, color});
 
-  std::vector<std::string> lines = name_parts(band);
-  if (strip.height() < kLine * static_cast<double>(lines.size())) lines = {joined(lines, kBetweenParts)};
-  double y = strip.center().y - kLine * static_cast<double>(lines.size()) / 2;
+  const double room = strip.width() - 2 * kNamePadding + 3;
+  const std::vector<std::string> parts = name_parts(band);
+  std::vector<std::string> lines = wrapped(parts, room);
+  const auto fits = [&](double pitch) { return pitch * static_cast<double>(lines.size()) <= strip.height(); };
+  const bool is_large = strip.height() >= kLargeNameHeight && fits(kLargeLine);
+  if (!is_large) lines = parts;
+  if (!fits(kLine)) lines = {joined(parts, kBetweenParts)};
+
+  const Font font = is_large ? kLargeNameFont : kSmallFont;
+  const double pitch = is_large ? kLargeLine : kLine;
+  double y = strip.center().y - pitch * static_cast<double>(lines.size()) / 2;
   if (y + 0.5 < names_free_from_) return;
   for (const std::string& line : lines) {
-    scene_.labels.push_back({{strip.left + kNamePadding + 1, y + kLine / 2},
-                             typesetter_.elided(line, kSmallFont, strip.width() - 2 * kNamePadding + 1),
-                             {kSmallFont}});
-    y += kLine;
+    scene_.labels.push_back(
+        {{strip.left + kNamePadding + 1, y + pitch / 2}, typesetter_.elided(line, font, room), {font}});
+    y += pitch;
   }
   names_free_from_ = y;
 }
 
 void ColumnWriter::add_layer_numbers(const Panel& panel, Point corner) {
   const auto first = static_cast<std::int64_t>(panel.first_layer);
-  const std::int64_t step = label_step(grid_.row_height >= kLine ? kLine : 2 * kLine, grid_.row_height);
+  const std::int64_t step = label_step(grid_.row_height >= kLine ? kLine : 1.8 * kLine, grid_.row_height);
   const double bottom = corner.y + grid_.row_height * static_cast<double>(panel.layers.size());
   for (const std::int64_t layer : multiples_within(first, first + std::ssize(panel.layers) - 1, step)) {
     const double y = corner.y + grid_.row_height * (static_cast<double>(layer - first) + 0.5);
@@ -155,10 +182,20 @@ void ColumnWriter::add_row(const ExpertLayer& layer, const Edges& edges, double 
   scene_.columns.back().rows.push_back({top, layer.loads});
   if (prints_loads_) add_loads(layer, {edges.cells, top});
   add_bar(layer, {edges.bars, top});
-  if (&layer == worst_) {
-    const double left = edges.cells + grid_.cell_width * layer.hottest;
-    scene_.worst_cell = {left, top, left + grid_.cell_width, top + grid_.row_height};
-  }
+}
+
+// The worst cell of all is always marked. Other panels' are where cells are too small to catch the eye.
+void ColumnWriter::add_mark(const Panel& panel, Point corner) {
+  const auto layer = std::ranges::max_element(panel.layers, {}, &ExpertLayer::max_vio);
+  const bool is_worst = &*layer == worst_;
+  const bool needs_help = grid_.cell_width * grid_.row_height < 25 && layer->max_vio >= 1 &&
+                          grid_.row_height * static_cast<double>(panel.layers.size()) >= kStackedNameHeight;
+  if (!is_worst && !needs_help) return;
+  const double left = corner.x + grid_.cell_width * layer->hottest;
+  const double top = corner.y + grid_.row_height * static_cast<double>(layer - panel.layers.begin());
+  const Color around = colormap_.at(layer->mean / static_cast<double>(scene_.largest_load));
+  scene_.marks.push_back({{left, top, left + grid_.cell_width, top + grid_.row_height},
+                          is_worst ? kWorstColor : ink_on(around)});
 }
 
 void ColumnWriter::add_loads(const ExpertLayer& layer, Point corner) {

@@ -26,9 +26,11 @@ class ColumnWriter {
   [[nodiscard]] double cells_width() const { return grid_.cell_width * heatmap_.experts; }
   [[nodiscard]] double names_width(double panel_height) const;
   double add_column(const std::vector<Panel>& panels, Point corner);
+  std::vector<std::string> wrapped(const std::vector<std::string>& parts, double room);
   void add_name(const ExpertBand& band, Rect strip);
   void add_layer_numbers(const Panel& panel, Point corner);
   void add_row(const ExpertLayer& layer, const Edges& edges, double top);
+  void add_mark(const Panel& panel, Point corner);
   void add_loads(const ExpertLayer& layer, Point corner);
   void add_bar(const ExpertLayer& layer, Point corner);
   void add_expert_numbers(double left, double edge, double direction);

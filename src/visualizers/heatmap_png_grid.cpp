@@ -7,9 +7,10 @@ namespace rlinsight::heatmap_picture {
 namespace {
 
 constexpr int kMostColumns = 10;
-constexpr double kWidestPage = 2800;
+constexpr double kWidestPage = 2900;
 constexpr double kClearCellWidth = 1.5;
 constexpr double kClearRowHeight = 3;
+constexpr double kNumberedRowHeight = 14;
 constexpr double kNamedPanelHeight = 13;
 
 using Columns = std::vector<std::vector<Panel>>;
@@ -79,7 +80,8 @@ void set_heights(Grid& grid, double clear_row_height) {
   for (const auto& column : grid.columns) {
     const auto rows = static_cast<double>(rows_in(column));
     const double most = (room - grid.gap * static_cast<double>(column.size() - 1)) / rows;
-    grid.row_height = evened(std::min({grid.row_height, std::max(760 / rows, clear_row_height), most}));
+    const double wanted = std::max({760 / rows, std::min(kNumberedRowHeight, 1250 / rows), clear_row_height});
+    grid.row_height = evened(std::min({grid.row_height, wanted, most}));
   }
 }
 
@@ -103,6 +105,8 @@ Grid arrange(const Heatmap& heatmap, const std::function<double(double)>& frame_
     Grid grid{balanced(panels, count)};
     set_heights(grid, clear_row_height);
     grid.frame = frame_for(typical_rows * grid.row_height);
+    const bool is_mostly_frame = count > 1 && 2 * grid.frame * count > kWidestPage;
+    if (is_mostly_frame) break;
     set_cell_width(grid, heatmap.experts);
     const double clarity = std::min(grid.cell_width / kClearCellWidth, grid.row_height / clear_row_height);
     if (clarity > best_clarity) {

@@ -113,7 +113,8 @@ int affordable_dpi(int dpi, double width, double height) {
 }
 
 std::string footnote(const Heatmap& heatmap, const Scene& scene) {
-  std::string text = "A row is one layer. MaxVio is its largest load over its mean load, less 1.";
+  std::string text = "A row is one layer, and its MaxVio is max / mean − 1 of its loads.";
+  if (scene.marks.size() > 1) text += " Corners mark a band's hottest expert, from twice the mean.";
   for (const GroupListReading& reading : heatmap.readings) text += " " + reading.message;
   if (heatmap.calls_left_out > 0) {
     text += fmt::format(" Left out: {}.", counted(heatmap.calls_left_out, "backward or recompute call"));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,7 +35,7 @@ struct Scene {
   std::vector<Box> boxes;
   std::vector<CellColumn> columns;
   std::vector<Box> rules;  // between large cells
-  std::optional<Rect> worst_cell;
+  std::vector<Box> marks;  // the cells to point out
   std::vector<Label> labels;
 
   [[nodiscard]] double share_of(std::int64_t load) const {

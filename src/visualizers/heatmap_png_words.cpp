@@ -57,7 +57,7 @@ std::string worst_line(const Heatmap& heatmap) {
   const ExpertLayer& layer = band.layers[heatmap.worst_layer];
   std::vector<std::string> place = name_parts(band);
   place.push_back(fmt::format("layer {}", heatmap.worst_layer));
-  return fmt::format("Worst MaxVio {:.2f} (ringed): {}, where expert {} has {} of {} tokens.",
+  return fmt::format("Worst MaxVio {:.2f} (marked red): {}, where expert {} has {} of {} tokens.",
                      heatmap.max_vio, joined(place, ", "), layer.hottest,
                      with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens));
 }
