@@ -81,6 +81,17 @@ std::string overview_json(const Heatmap& heatmap, const Colormap& colormap) {
   return json.end_object().take();
 }
 
+// What each finding is about, for the page to lead there.
+std::string subjects_json(const std::vector<Finding>& findings) {
+  JsonWriter json;
+  json.begin_array();
+  for (const Finding& finding : findings) {
+    json.begin_object().key("stage").text(printable(finding.stage.value_or("")));
+    json.key("rank").integer(finding.rank).end_object();
+  }
+  return json.end_array().take();
+}
+
 // Those of the bands, then those of the groups' sums.
 std::vector<const ExpertLayer*> all_layers(const Heatmap& heatmap) {
   std::vector<const ExpertLayer*> layers;
@@ -115,7 +126,11 @@ std::string heatmap_html(const Report& report, const Colormap& colormap) {
   const Heatmap& heatmap = report.heatmap.value();
   Page page({embedded::heatmap_script(), embedded::heatmap_style()},
             {"Heatmap", "expert loads", heatmap.synthetic}, report.diagnostics);
-  page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
+  std::vector<Finding> findings = report.findings;
+std::erase_if(findings, [](const Finding& finding) { return finding.kind != "expert_imbalance"; });
+page.add_findings(findings, report.gates);
+page.add_block("subjects", heatmap_page::subjects_json(findings));
+page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
   heatmap_page::add_layers(page, heatmap_page::all_layers(heatmap));
   return page.html();
 }

@@ -1,15 +1,98 @@
 import { startPage } from "../common/shell";
+import "./heatmap.css";
+import { element } from "../common/dom";
+import { findingsSection, gatesBanner, readVerdict } from "../common/findings";
 import { counted } from "../common/format";
-import { sortableTable } from "../common/table";
-import { type Layer, readRun } from "./run";
+import { onFragmentChange, readFragment, writeFragment } from "../common/fragment";
+import { type Tab, tabs } from "../common/tabs";
+import { Chart } from "./chart";
+import { driftPanel } from "./drift";
+import { readSubjects, showSubject } from "./evidence";
+import { layerBars } from "./layer_bars";
+import { legend } from "./legend";
+import { savePicture } from "./picture";
+import { attachPointer } from "./pointer";
+import { readRun, type Run } from "./run";
+import { hasSums, layerNumbers, parseSettings, settingsFragment } from "./settings";
+import { deadTable, groupTable, hottestTable, layerTable, note, rankTable } from "./tables";
+import { toolbar } from "./toolbar";
+import { figure, layerName } from "./words";
+
+const LOWEST_CHART = 260;
+const URL_DELAY_MS = 100; // browsers refuse to rewrite the URL for every repeat of a key
+
+function subtitle(run: Run): string {
+  const counts = { step: run.steps, role: run.roles, rank: run.ranks, layer: layerNumbers(run) };
+  const parts = Object.entries(counts).flatMap(([noun, { length }]) => (length ? [counted(length, noun)] : []));
+  return [...parts, counted(run.experts, "expert"), `mean MaxVio ${figure(run.meanMaxVio)}`].join(" · ");
+}
+
+function calmText({ worst }: Run): string {
+  if (worst.maxVio === 0) return "No finding. In every layer, all experts have the same load.";
+  return `No finding. The worst MaxVio is ${figure(worst.maxVio)}, in ${layerName(worst)}.`;
+}
+
+function readingNote({ readings, callsLeftOut }: Run): HTMLElement {
+  const leftOut = callsLeftOut ? [`Left out: ${counted(callsLeftOut, "backward or recompute call")}.`] : [];
+  return note([...readings, ...leftOut].join(" "));
+}
+
+/** The rest of the first screen; or a screen of its own, when much stands above the chart. */
+function chartRoom(section: HTMLElement, chart: HTMLElement): number {
+  const above = section.offsetTop < innerHeight * 0.3 ? section.offsetTop : 0;
+  return Math.max(LOWEST_CHART, innerHeight - above - (section.offsetHeight - chart.offsetHeight) - 8);
+}
+
+function figureTabs(chart: Chart): Tab[] {
+  const { run } = chart;
+  const tab = (key: string, title: string, build: (chart: Chart) => ReturnType<Tab["build"]>) => ({
+    key,
+    title,
+    build: () => build(chart),
+  });
+  return [
+    tab("hottest", "Hottest experts", hottestTable),
+    tab("dead", "Dead experts", deadTable),
+    tab("groups", "Steps and roles", groupTable),
+    ...(hasSums(run) ? [tab("ranks", "Ranks", rankTable)] : []),
+    tab("layers", "Layers", layerTable),
+    ...(run.groups.some((group) => group.drift) ? [tab("drift", "Drift", driftPanel)] : []),
+  ];
+}
+
+function keepInUrl(chart: Chart): void {
+  const fragment = () => settingsFragment(chart.run, chart.settings);
+  let timer = 0;
+  chart.onChange(() => {
+    clearTimeout(timer);
+    timer = setTimeout(() => writeFragment(fragment()), URL_DELAY_MS);
+  });
+  onFragmentChange(
+    (key) => key in fragment(),
+    () => {
+      chart.change(parseSettings(chart.run, readFragment()));
+      chart.scrollToPin();
+    },
+  );
+}
 
 startPage(async (shell) => {
-  const run = await readRun();
-  shell.subtitle.textContent = counted(run.experts, "expert");
-  const columns = [
-    { title: "Role", value: (layer: Layer) => layer.band.role },
-    { title: "Layer", value: (layer: Layer) => layer.index },
-    { title: "Loads", value: (layer: Layer) => layer.loads.join(" ") },
-  ];
-  shell.main.append(sortableTable(columns, run.bands.flatMap((band) => band.layers)));
+  const [run, verdict, subjects] = await Promise.all([readRun(), readVerdict(), readSubjects()]);
+  shell.subtitle.textContent = subtitle(run);
+
+  const section = element("section", { "aria-label": "Heatmap" });
+  const chart: Chart = new Chart(run, parseSettings(run, readFragment()), () => chartRoom(section, chart.node));
+  const bars = layerBars(chart);
+  section.append(toolbar(chart, () => savePicture(shell, chart.scene)), legend(chart), chart.node, bars.node);
+  shell.main.append(
+    ...gatesBanner(verdict.gates),
+    findingsSection(verdict.findings, calmText(run), (index) => () => showSubject(chart, subjects[index])),
+    section,
+    readingNote(run),
+    tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),
+  );
+  attachPointer(chart, bars.canvas);
+  chart.change({});
+  chart.scrollToPin();
+  keepInUrl(chart);
 });

@@ -1,0 +1,57 @@
+import { type Context, prepareCanvas, textWidth } from "../common/canvas";
+import { cssColor } from "../common/color";
+import { element } from "../common/dom";
+import type { Chart } from "./chart";
+import { isSum } from "./run";
+import { valueText } from "./scale";
+import type { Scene } from "./scene";
+
+export const COLOR_BAR = { width: 520, height: 24 };
+const RAMP_WIDTH = 256;
+const CAPTIONS = { ratio: "ratio to the mean", tokens: "tokens", change: "change of the ratio" };
+
+/** The ramp between its two ends' values, from (0, 0). */
+export function drawColorBar(context: Context, { scale, theme }: Scene): void {
+  const middle = COLOR_BAR.height / 2;
+  const hasLowClip = scale.isClipped && scale.low < 0;
+  const low = `${hasLowClip ? "≤ " : ""}${valueText(scale, scale.low)}`;
+  const high = `${scale.isClipped ? "≥ " : ""}${valueText(scale, scale.high)}`;
+  const lowStart = textWidth(context, CAPTIONS[scale.measure]) + 14;
+  const left = Math.ceil(lowStart + textWidth(context, low) + 6);
+  context.fillStyle = theme.muted;
+  context.fillText(CAPTIONS[scale.measure], 0, middle + 1);
+  context.fillStyle = theme.text;
+  context.fillText(low, lowStart, middle + 1);
+  context.fillText(high, left + RAMP_WIDTH + 6, middle + 1);
+  context.fillStyle = theme.line;
+  context.fillRect(left - 1, middle - 7, RAMP_WIDTH + 2, 14);
+  scale.colors.forEach((color, level) => {
+    const x = (RAMP_WIDTH * level) / scale.colors.length;
+    context.fillStyle = cssColor(color);
+    context.fillRect(left + x, middle - 6, RAMP_WIDTH - x, 12);
+  });
+  if (scale.measure !== "ratio" || scale.high <= 1) return;
+  // The mean, which is what a balanced layer looks like.
+  context.fillStyle = theme.text;
+  for (const y of [middle - 11, middle + 7]) context.fillRect(left + Math.round(RAMP_WIDTH / scale.high) - 1, y, 2, 4);
+}
+
+export function caveat({ layout, pixelRatio }: Scene): string {
+  if (layout.panels.some(({ band }) => isSum(band) && band.group.hasLocalExperts)) {
+    return "Each rank seems to list its own experts, so a summed column mixes several.";
+  }
+  const sharesPixels = Math.min(layout.rowHeight, layout.cellWidth) * pixelRatio < 1;
+  return sharesPixels ? "Cells that share a pixel show the largest." : "";
+}
+
+export function legend(chart: Chart): HTMLElement {
+  const canvas = element("canvas", { role: "img", "aria-label": "Colour bar" });
+  canvas.style.height = `${COLOR_BAR.height}px`;
+  const note = element("span", { class: "muted" });
+  chart.onChange(() => {
+    const { scene } = chart;
+    drawColorBar(prepareCanvas(canvas, COLOR_BAR.width, COLOR_BAR.height, scene.pixelRatio), scene);
+    note.textContent = caveat(scene) || "Click a cell, or use the arrow keys, to see its layer below.";
+  });
+  return element("div", { class: "legend" }, canvas, note);
+}

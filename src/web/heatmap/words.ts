@@ -1,0 +1,26 @@
+import { counted } from "../common/format";
+import { type Band, isSum, type Layer } from "./run";
+
+export function figure(value: number): string {
+  return value.toFixed(value < 99.5 ? 2 : 0);
+}
+
+export function ratioText(ratio: number): string {
+  return `${figure(ratio)}×`;
+}
+
+export function changeText(change: number): string {
+  const size = ratioText(Math.abs(change));
+  return size === "0.00×" ? size : `${change < 0 ? "−" : "+"}${size}`;
+}
+
+/** "step 3", "actor_update", "rank 0". */
+export function nameParts(band: Band): string[] {
+  const rank = band.rank === null ? "" : `rank ${band.rank}`;
+  const step = band.step === null ? "" : `step ${band.step}`;
+  return [step, band.role, isSum(band) ? counted(band.group.bands.length, "rank") : rank].filter(Boolean);
+}
+
+export function layerName(layer: Layer): string {
+  return [...nameParts(layer.band), `layer ${layer.index}`].join(" · ");
+}
