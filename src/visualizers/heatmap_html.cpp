@@ -124,13 +124,12 @@ void add_layers(Page& page, const std::vector<const ExpertLayer*>& layers) {
 
 std::string heatmap_html(const Report& report, const Colormap& colormap) {
   const Heatmap& heatmap = report.heatmap.value();
-  Page page({embedded::heatmap_script(), embedded::heatmap_style()},
-            {"Heatmap", "expert loads", heatmap.synthetic}, report.diagnostics);
   std::vector<Finding> findings = report.findings;
-std::erase_if(findings, [](const Finding& finding) { return finding.kind != "expert_imbalance"; });
-page.add_findings(findings, report.gates);
-page.add_block("subjects", heatmap_page::subjects_json(findings));
-page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
+  std::erase_if(findings, [](const Finding& finding) { return finding.kind != "expert_imbalance"; });
+  Page page({embedded::heatmap_script(), embedded::heatmap_style()},
+            {"Heatmap", "expert loads", heatmap.synthetic}, report.diagnostics, report.gates, findings);
+  page.add_block("subjects", heatmap_page::subjects_json(findings));
+  page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
   heatmap_page::add_layers(page, heatmap_page::all_layers(heatmap));
   return page.html();
 }

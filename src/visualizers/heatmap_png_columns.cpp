@@ -53,7 +53,7 @@ ColumnWriter::ColumnWriter(const Heatmap& heatmap, const Colormap& colormap, Typ
     }
     one_line_name_width_ =
         std::max(one_line_name_width_, typesetter.width(joined(parts, kBetweenParts), kSmallFont));
-    
+
     deepest = std::max(deepest, band.layers.size());
   }
   numbers_width_ = std::ceil(typesetter.width(std::to_string(deepest), kSmallFont)) + 12;
@@ -139,8 +139,9 @@ std::vector<std::string> ColumnWriter::wrapped(const std::vector<std::string>& p
 
 void ColumnWriter::add_name(const ExpertBand& band, Rect strip) {
   // Steps and roles alternate between two greys, which leaves colour to the loads.
-const auto later = std::ranges::upper_bound(heatmap_.groups, &band - heatmap_.bands.data(), {}, &ExpertGroup::first_band);
-const Color color = (later - heatmap_.groups.begin()) % 2 == 0 ? kMutedInk : kEdgeColor;
+  const auto later =
+      std::ranges::upper_bound(heatmap_.groups, &band - heatmap_.bands.data(), {}, &ExpertGroup::first_band);
+  const Color color = (later - heatmap_.groups.begin()) % 2 == 0 ? kMutedInk : kEdgeColor;
   scene_.boxes.push_back({strip, mixed(color, kWhite, 0.8)});
   scene_.boxes.push_back({{strip.left, strip.top, strip.left + 3, strip.bottom}, color});
 

@@ -40,7 +40,7 @@ class ColumnWriter {
   Typesetter& typesetter_;
   Scene& scene_;
   const ExpertLayer* worst_;  // null when all layers are even
-  
+
   double stacked_name_width_ = 0;
   double one_line_name_width_ = 0;
   double numbers_width_ = 0;

@@ -109,7 +109,9 @@ export class Chart {
 
   private place(mark: HTMLElement, cell: Cell | undefined): void {
     const { layout, scroll, height } = this.scene;
-    const middle = cell ? layout.tops[layout.layers.indexOf(cell.layer)] + layout.rowHeight / 2 - scroll : NaN;
+    const middle = cell
+      ? layout.tops[layout.layers.indexOf(cell.layer)] + layout.rowHeight / 2 - scroll
+      : NaN;
     mark.hidden = !(middle >= 0 && middle <= height);
     if (!cell) return;
     const [wide, tall] = [layout.cellWidth, layout.rowHeight].map((size) => Math.max(size, SMALLEST_MARK));

@@ -38,7 +38,11 @@ function fittedName(context: Context, line: string, role: string, room: number):
   const excess = textWidth(context, line) - room;
   if (excess <= 0) return line;
   const cutRole = fitText(context, role, textWidth(context, role) - excess) || "…";
-  return fitText(context, line.replace(role, () => cutRole), room);
+  return fitText(
+    context,
+    line.replace(role, () => cutRole),
+    room,
+  );
 }
 
 function drawNames(context: Context, scene: Scene): void {
@@ -130,7 +134,11 @@ function explainBlanks(context: Context, scene: Scene): void {
   context.textAlign = "center";
   for (const { band, top, bottom } of panelsOnScreen(scene)) {
     if (band.group.drift || bottom - top < LINE) continue;
-    context.fillText("No previous step", (scene.layout.left + scene.layout.right) / 2, (top + bottom) / 2 + 1);
+    context.fillText(
+      "No previous step",
+      (scene.layout.left + scene.layout.right) / 2,
+      (top + bottom) / 2 + 1,
+    );
   }
 }
 
@@ -157,6 +165,7 @@ export function drawChart(context: Context, scene: Scene): void {
   context.putImageData(paintCells(scene), x, y);
   within(context, [0, AXIS_HEIGHT, layout.width, scene.height], () => {
     context.translate(0, -scene.scroll);
-    for (const draw of [drawNames, drawLayerNumbers, drawBars, drawValues, explainBlanks]) draw(context, scene);
+    for (const draw of [drawNames, drawLayerNumbers, drawBars, drawValues, explainBlanks])
+      draw(context, scene);
   });
 }

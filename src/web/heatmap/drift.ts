@@ -35,7 +35,8 @@ function trendCanvas(groups: Group[], trend: Trend, most: number): HTMLCanvasEle
   const [first, last] = [stepOf(groups[0]), stepOf(groups[groups.length - 1])];
   const tick = roundStep(Math.max(most, 0.03) / 3);
   const ticks = Math.max(1, Math.ceil(most / tick));
-  const x = (step: number) => PLOT.left + 8 + ((PLOT.right - PLOT.left - 8) * (step - first)) / (last - first);
+  const x = (step: number) =>
+    PLOT.left + 8 + ((PLOT.right - PLOT.left - 8) * (step - first)) / (last - first);
   const y = (value: number) => PLOT.bottom - ((PLOT.bottom - PLOT.top) * value) / (ticks * tick);
 
   context.textAlign = "right";
@@ -67,11 +68,18 @@ function trendCanvas(groups: Group[], trend: Trend, most: number): HTMLCanvasEle
 }
 
 function trendFigures(groups: Group[]): HTMLElement[] {
-  const roles = [...groupBy(groups, (group) => group.sum.role)].filter(([, own]) => own.some(({ drift }) => drift));
+  const roles = [...groupBy(groups, (group) => group.sum.role)].filter(([, own]) =>
+    own.some(({ drift }) => drift),
+  );
   return TRENDS.flatMap((trend) => {
     const most = groups.reduce((largest, group) => Math.max(largest, trend.value(group) ?? 0), 0);
     return roles.map(([role, own]) => {
-      const caption = element("figcaption", {}, element("strong", {}, trend.title), ` of ${shortened(role, 28)}`);
+      const caption = element(
+        "figcaption",
+        {},
+        element("strong", {}, trend.title),
+        ` of ${shortened(role, 28)}`,
+      );
       return element("figure", {}, caption, trendCanvas(own, trend, most));
     });
   });
@@ -89,8 +97,18 @@ export function driftPanel(chart: Chart): Content[] {
     numberColumn("In layer", (group: Group) => mostDrifted(run, group)?.index ?? null),
   ];
   return [
-    element("div", { class: "trends" }, ...trendFigures(run.groups.filter((group) => group.sum.step !== null))),
-    note("By step. A layer's drift is the share of its tokens that would have to change expert to match the previous step."),
-    table("drift", columns, run.groups.filter((group) => group.drift)),
+    element(
+      "div",
+      { class: "trends" },
+      ...trendFigures(run.groups.filter((group) => group.sum.step !== null)),
+    ),
+    note(
+      "By step. A layer's drift is the share of its tokens that would have to change expert to match the previous step.",
+    ),
+    table(
+      "drift",
+      columns,
+      run.groups.filter((group) => group.drift),
+    ),
   ];
 }

@@ -49,7 +49,9 @@ export function showPlace(chart: Chart, { role, rank, layer: index, expert }: Pl
   const { run } = chart;
   const layers = run.groups
     .filter((group) => group.sum.role === role)
-    .flatMap((group) => (rank === null ? usualBands(run, group) : group.bands.filter((band) => band.rank === rank)))
+    .flatMap((group) =>
+      rank === null ? usualBands(run, group) : group.bands.filter((band) => band.rank === rank),
+    )
     .flatMap((band) => band.layers.slice(index, index + 1))
     .filter(({ loads }) => expert < loads.length);
   const layer = largest(layers, ({ loads, mean }) => (mean > 0 ? loads[expert] / mean : 0));

@@ -58,7 +58,8 @@ export function layerBars(chart: Chart): { node: HTMLElement; canvas: HTMLCanvas
     "Follow this layer",
     () => {
       const { pinned } = chart;
-      if (pinned) chart.change({ step: null, role: pinned.layer.band.role, layer: pinned.layer.index, pinned });
+      if (pinned)
+        chart.change({ step: null, role: pinned.layer.band.role, layer: pinned.layer.index, pinned });
     },
     { class: "link", title: "Show only this layer, in every step" },
   );
@@ -69,6 +70,11 @@ export function layerBars(chart: Chart): { node: HTMLElement; canvas: HTMLCanvas
     words.replaceChildren(...(pinned ? caption(pinned) : ["No layer passes these filters."]));
     follow.hidden = !pinned || chart.settings.layer !== null || chart.run.bands.length === 1;
   });
-  const node = element("div", { class: "layer-bars" }, element("div", { class: "caption" }, words, follow), canvas);
+  const node = element(
+    "div",
+    { class: "layer-bars" },
+    element("div", { class: "caption" }, words, follow),
+    canvas,
+  );
   return { node, canvas };
 }

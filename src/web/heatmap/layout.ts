@@ -41,7 +41,9 @@ export function stackRows(layers: Layer[], size: Settings["size"], room: number)
   const bands = groupBy(layers, (layer) => layer.band);
   const widestGap = bands.size === layers.length ? 1 : BAND_GAP;
   const gap = size === "fit" ? Math.min(widestGap, Math.floor((0.2 * room) / bands.size)) : widestGap;
-  const fitting = Math.min(TALLEST_ROW, (room - gap * (bands.size - 1)) / layers.length);
+  // With gaps, each band starts on a whole pixel, or some gaps would vanish. That can cost a pixel per band.
+  const between = gap > 0 ? (gap + 1) * (bands.size - 1) : 0;
+  const fitting = Math.min(TALLEST_ROW, (room - between) / layers.length);
   const exact = size === "fit" ? fitting : Math.max(fitting, READABLE_ROW);
   const rowHeight = exact >= 4 ? Math.floor(exact) : exact;
   const rows: Rows = { layers, tops: [], panels: [], rowHeight, height: 0 };
@@ -50,7 +52,7 @@ export function stackRows(layers: Layer[], size: Settings["size"], room: number)
     for (let i = 0; i < own.length; i++) rows.tops.push(top + i * rowHeight);
     rows.height = top + own.length * rowHeight;
     rows.panels.push({ band, layers: own, top, bottom: rows.height });
-    top = rows.height + gap;
+    top = gap > 0 ? Math.ceil(rows.height - 1e-6) + gap : rows.height;
   }
   return rows;
 }

@@ -1,14 +1,27 @@
 import { type Context, prepareCanvas, textWidth } from "../common/canvas";
-import { cssColor } from "../common/color";
+import { cssColor, textColorOn } from "../common/color";
 import { element } from "../common/dom";
 import type { Chart } from "./chart";
 import { isSum } from "./run";
-import { valueText } from "./scale";
+import { colorOf, type Scale, valueText } from "./scale";
 import type { Scene } from "./scene";
 
-export const COLOR_BAR = { width: 520, height: 24 };
+export const COLOR_BAR = { width: 660, height: 24 };
 const RAMP_WIDTH = 256;
-const CAPTIONS = { ratio: "ratio to the mean", tokens: "tokens", change: "change of the ratio" };
+const CAPTIONS = {
+  ratio: "ratio to the mean",
+  tokens: "tokens",
+  change: "change of the ratio since the previous step",
+};
+
+/** Points out the colour of a balanced layer. */
+function drawMeanTick(context: Context, scale: Scale, left: number, middle: number): void {
+  const x = left + Math.round(RAMP_WIDTH / scale.high);
+  const isNearEnd = x > left + RAMP_WIDTH - 24;
+  context.fillStyle = textColorOn(colorOf(scale, 1));
+  context.fillRect(x, middle - 6, 1, 12);
+  context.fillText("1×", isNearEnd ? x - 21 : x + 3, middle + 1);
+}
 
 /** The ramp between its two ends' values, from (0, 0). */
 export function drawColorBar(context: Context, { scale, theme }: Scene): void {
@@ -30,10 +43,7 @@ export function drawColorBar(context: Context, { scale, theme }: Scene): void {
     context.fillStyle = cssColor(color);
     context.fillRect(left + x, middle - 6, RAMP_WIDTH - x, 12);
   });
-  if (scale.measure !== "ratio" || scale.high <= 1) return;
-  // The mean, which is what a balanced layer looks like.
-  context.fillStyle = theme.text;
-  for (const y of [middle - 11, middle + 7]) context.fillRect(left + Math.round(RAMP_WIDTH / scale.high) - 1, y, 2, 4);
+  if (scale.measure === "ratio" && scale.high > 1) drawMeanTick(context, scale, left, middle);
 }
 
 export function caveat({ layout, pixelRatio }: Scene): string {

@@ -1,7 +1,7 @@
 import { startPage } from "../common/shell";
 import "./heatmap.css";
 import { element } from "../common/dom";
-import { findingsSection, gatesBanner, readVerdict } from "../common/findings";
+import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
 import { onFragmentChange, readFragment, writeFragment } from "../common/fragment";
 import { type Tab, tabs } from "../common/tabs";
@@ -23,7 +23,9 @@ const URL_DELAY_MS = 100; // browsers refuse to rewrite the URL for every repeat
 
 function subtitle(run: Run): string {
   const counts = { step: run.steps, role: run.roles, rank: run.ranks, layer: layerNumbers(run) };
-  const parts = Object.entries(counts).flatMap(([noun, { length }]) => (length ? [counted(length, noun)] : []));
+  const parts = Object.entries(counts).flatMap(([noun, { length }]) =>
+    length ? [counted(length, noun)] : [],
+  );
   return [...parts, counted(run.experts, "expert"), `mean MaxVio ${figure(run.meanMaxVio)}`].join(" · ");
 }
 
@@ -77,16 +79,22 @@ function keepInUrl(chart: Chart): void {
 }
 
 startPage(async (shell) => {
-  const [run, verdict, subjects] = await Promise.all([readRun(), readVerdict(), readSubjects()]);
+  const [run, subjects] = await Promise.all([readRun(), readSubjects()]);
   shell.subtitle.textContent = subtitle(run);
 
   const section = element("section", { "aria-label": "Heatmap" });
-  const chart: Chart = new Chart(run, parseSettings(run, readFragment()), () => chartRoom(section, chart.node));
+  const chart: Chart = new Chart(run, parseSettings(run, readFragment()), () =>
+    chartRoom(section, chart.node),
+  );
   const bars = layerBars(chart);
-  section.append(toolbar(chart, () => savePicture(shell, chart.scene)), legend(chart), chart.node, bars.node);
+  section.append(
+    toolbar(chart, () => savePicture(shell, chart.scene)),
+    legend(chart),
+    chart.node,
+    bars.node,
+  );
   shell.main.append(
-    ...gatesBanner(verdict.gates),
-    findingsSection(verdict.findings, calmText(run), (index) => () => showSubject(chart, subjects[index])),
+    findingsSection(shell.findings, calmText(run), (index) => () => showSubject(chart, subjects[index])),
     section,
     readingNote(run),
     tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),

@@ -27,7 +27,8 @@ export function paintCells({ layout, scale, scroll, height, pixelRatio, theme }:
     for (let expert = 0; expert < kept.length; expert++) {
       const left = edge(expert);
       const sharesPixel = expert > 0 && left === edge(expert - 1);
-      if (sharesPixel && !(Math.abs(kept[expert]) > Math.abs(kept[expert - 1]))) kept[expert] = kept[expert - 1];
+      if (sharesPixel && !(Math.abs(kept[expert]) > Math.abs(kept[expert - 1])))
+        kept[expert] = kept[expert - 1];
       const color = Number.isNaN(kept[expert]) ? blank : colorOf(scale, kept[expert]);
       raster.fill(left, Math.max(edge(expert + 1), left + 1), top, Math.max(bottom, top + 1), color);
     }

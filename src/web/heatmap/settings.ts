@@ -5,11 +5,11 @@ import type { Band, Layer, Run } from "./run";
 // In each list the first is the default; but see defaultRows.
 export const ROW_KINDS = { sum: "Summed over ranks", rank: "Per rank" };
 export const MEASURES = {
-  ratio: "Ratio to the layer's mean",
+  ratio: "Ratio to the mean",
   tokens: "Tokens",
-  change: "Change since the previous step",
+  change: "Change by step",
 };
-export const RANGES = { full: "Full colour range", clipped: "Clip the top 1%" };
+export const RANGES = { full: "Full range", clipped: "Clip top 1%" };
 export const ROW_SIZES = { fit: "Fit all rows", readable: "Readable rows" };
 
 export interface Cell {

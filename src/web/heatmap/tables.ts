@@ -22,7 +22,10 @@ export function numberColumn<Row>(
 /** The role, as the way into the chart. */
 export function roleColumn<Row>(role: (row: Row) => string, show: (row: Row) => void): Column<Row> {
   const cell = (row: Row) =>
-    button(shortened(role(row), 60) || "(none)", () => show(row), { class: "link", title: "Show in the heatmap" });
+    button(shortened(role(row), 60) || "(none)", () => show(row), {
+      class: "link",
+      title: "Show in the heatmap",
+    });
   return { title: "Role", value: role, cell };
 }
 
@@ -37,7 +40,10 @@ export function groupTable(chart: Chart): Content[] {
   const ifRanks = (group: Group, value: number) => (group.busiestRank === null ? null : value);
   const columns = [
     numberColumn("Step", (group: Group) => group.sum.step),
-    roleColumn((group: Group) => group.sum.role, (group) => showGroup(chart, group)),
+    roleColumn(
+      (group: Group) => group.sum.role,
+      (group) => showGroup(chart, group),
+    ),
     countColumn("Ranks", (group: Group) => group.bands.length),
     countColumn("Layers", (group: Group) => group.sum.layers.length),
     countColumn("Tokens", (group: Group) => group.sum.tokens),
@@ -46,7 +52,8 @@ export function groupTable(chart: Chart): Content[] {
     numberColumn("Imbalance between ranks", (group: Group) => ifRanks(group, group.rankImbalance), figure),
     numberColumn("Busiest rank", (group: Group) => (group.rankImbalance > 0 ? group.busiestRank : null)),
   ];
-  const ranks = " Here the loads are summed over ranks, and the imbalance is the same figure for the ranks' tokens.";
+  const ranks =
+    " Here the loads are summed over ranks, and the imbalance is the same figure for the ranks' tokens.";
   return [
     table("groups", columns, run.groups),
     note(`MaxVio is max / mean − 1 of a layer's loads.${hasSums(run) ? ranks : ""}`),
@@ -58,7 +65,10 @@ export function rankTable(chart: Chart): Content[] {
   const worstOf = (band: Band) => band.layers.reduce((a, b) => (b.maxVio > a.maxVio ? b : a));
   const columns = [
     numberColumn("Step", (band: Band) => band.step),
-    roleColumn((band: Band) => band.role, (band) => showLayer(chart, worstOf(band))),
+    roleColumn(
+      (band: Band) => band.role,
+      (band) => showLayer(chart, worstOf(band)),
+    ),
     numberColumn("Rank", (band: Band) => band.rank),
     countColumn("Tokens", (band: Band) => band.tokens),
     numberColumn("Ratio to the mean rank", share, ratioText),
@@ -71,7 +81,10 @@ export function rankTable(chart: Chart): Content[] {
 export function layerTable(chart: Chart): Content[] {
   const columns = [
     numberColumn("Step", (layer: Layer) => layer.band.step),
-    roleColumn((layer: Layer) => layer.band.role, (layer) => showLayer(chart, layer)),
+    roleColumn(
+      (layer: Layer) => layer.band.role,
+      (layer) => showLayer(chart, layer),
+    ),
     numberColumn("Rank", (layer: Layer) => layer.band.rank),
     numberColumn("Layer", (layer: Layer) => layer.index),
     numberColumn("MaxVio", (layer: Layer) => layer.maxVio, figure),
@@ -80,12 +93,22 @@ export function layerTable(chart: Chart): Content[] {
     countColumn("All tokens", (layer: Layer) => layer.tokens),
     countColumn("Experts without a token", (layer: Layer) => layer.dead),
   ];
-  return [table("layers", columns, chart.run.bands.flatMap((band) => band.layers), "-MaxVio")];
+  return [
+    table(
+      "layers",
+      columns,
+      chart.run.bands.flatMap((band) => band.layers),
+      "-MaxVio",
+    ),
+  ];
 }
 
 function placeColumns(chart: Chart): Column<Place>[] {
   return [
-    roleColumn((place: Place) => place.role, (place) => showPlace(chart, place)),
+    roleColumn(
+      (place: Place) => place.role,
+      (place) => showPlace(chart, place),
+    ),
     numberColumn("Rank", (place: Place) => place.rank),
     numberColumn("Layer", (place: Place) => place.layer),
     numberColumn("Expert", (place: Place) => place.expert),
@@ -109,5 +132,8 @@ export function deadTable(chart: Chart): Content[] {
   const { dead, deadExperts } = chart.run;
   if (deadExperts === 0) return [note("Every expert got a token.")];
   const cut = deadExperts > dead.length ? ` These are the first ${integer(dead.length)}.` : "";
-  return [table("dead", placeColumns(chart), dead), note(`${counted(deadExperts, "expert")} never got a token.${cut}`)];
+  return [
+    table("dead", placeColumns(chart), dead),
+    note(`${counted(deadExperts, "expert")} never got a token.${cut}`),
+  ];
 }

@@ -13,7 +13,8 @@ function withConsequences(changes: Partial<Settings>): Partial<Settings> {
 }
 
 function filter(chart: Chart, key: Filter, name: string, values: (number | string)[]): HTMLElement {
-  const label = (value: number | string) => (key === "role" ? shortened(String(value), 40) : `${name} ${value}`);
+  const label = (value: number | string) =>
+    key === "role" ? shortened(String(value), 40) : `${name} ${value}`;
   const options = [`All ${key}s`, ...values.map(label)].map((text) => element("option", {}, text));
   const node = element("select", { "aria-label": name, title: name }, ...options);
   node.hidden = values.length < 2;
@@ -55,7 +56,12 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
     ),
     cluster(
       ...(hasSums(run) ? [setting(chart, "rows", "Rows", ROW_KINDS)] : []),
-      setting(chart, "measure", "Colour", hasDrift ? MEASURES : { ratio: MEASURES.ratio, tokens: MEASURES.tokens }),
+      setting(
+        chart,
+        "measure",
+        "Colour",
+        hasDrift ? MEASURES : { ratio: MEASURES.ratio, tokens: MEASURES.tokens },
+      ),
       setting(chart, "range", "Colour range", RANGES),
       setting(chart, "size", "Row size", ROW_SIZES),
     ),
