@@ -109,6 +109,7 @@ void add_layers(Page& page, const std::vector<const ExpertLayer*>& layers) {
   page.add_column("layers.tokens", layers, [](Layer layer) { return layer->tokens; });
   page.add_column("layers.maxVioPpm", layers, [](Layer layer) { return std::round(layer->max_vio * 1e6); });
   page.add_column("layers.hottest", layers, [](Layer layer) { return layer->hottest; });
+  page.add_column("layers.lost", layers, [](Layer layer) { return layer->lost; });
   page.add_column("layers.dead", layers, [](Layer layer) { return layer->dead; });
   page.add_column("layers.calls", layers, [](Layer layer) { return layer->calls; });
   page.add_column("layers.firstCall", layers, [](Layer layer) { return layer->first_call; });
@@ -127,7 +128,7 @@ std::string heatmap_html(const Report& report, const Colormap& colormap) {
   std::vector<Finding> findings = report.findings;
   std::erase_if(findings, [](const Finding& finding) { return finding.kind != "expert_imbalance"; });
   Page page({embedded::heatmap_script(), embedded::heatmap_style()},
-            {"Heatmap", "expert loads", heatmap.synthetic}, report.diagnostics, report.gates, findings);
+            {"Heatmap", heatmap.title, heatmap.synthetic}, report.diagnostics, report.gates, findings);
   page.add_block("subjects", heatmap_page::subjects_json(findings));
   page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
   heatmap_page::add_layers(page, heatmap_page::all_layers(heatmap));

@@ -136,7 +136,8 @@ Scene lay_out(const Report& report, const Colormap& colormap, int dpi, Typesette
   scene.width = std::max(columns.width() + 2 * kMargin, kNarrowestPage);
 
   MarginWriter margins(scene, typesetter);
-  margins.add_title("Expert loads", heatmap.synthetic);
+  margins.add_title(heatmap.title.empty() ? "Expert loads" : "Expert loads of " + heatmap.title,
+                    heatmap.synthetic);
   margins.add_paragraph(extent_line(heatmap), {13}, kMutedInk);
   margins.add_paragraph(worst_line(heatmap), {13}, kInk);
   if (const std::string notice = picture::loss_notice(report.diagnostics); !notice.empty()) {

@@ -110,6 +110,7 @@ function drawBars(context: Context, { layout, scroll, height, theme, worst, pixe
   context.fillStyle = theme.text;
   context.textAlign = "right";
   for (let row = first; hasFigures && row < end; row++) {
+    if (layers[row].isLost) continue;
     context.fillText(figure(layers[row].maxVio), left + BARS_WIDTH - 3, tops[row] + rowHeight / 2 + 1);
   }
 }
@@ -129,16 +130,20 @@ function drawValues(context: Context, { layout, scale, scroll, height }: Scene):
 }
 
 function explainBlanks(context: Context, scene: Scene): void {
+  const { layout, scroll, height } = scene;
+  const middle = (layout.left + layout.right) / 2;
+  context.textAlign = "center";
+  context.fillStyle = scene.theme.loss;
+  const [first, end] = rowsWithin(layout, scroll, scroll + height);
+  for (let row = first; layout.rowHeight >= LINE && row < end; row++) {
+    if (layout.layers[row].isLost)
+      context.fillText("lost", middle, layout.tops[row] + layout.rowHeight / 2 + 1);
+  }
   if (scene.scale.measure !== "change") return;
   context.fillStyle = scene.theme.muted;
-  context.textAlign = "center";
   for (const { band, top, bottom } of panelsOnScreen(scene)) {
     if (band.group.drift || bottom - top < LINE) continue;
-    context.fillText(
-      "No previous step",
-      (scene.layout.left + scene.layout.right) / 2,
-      (top + bottom) / 2 + 1,
-    );
+    context.fillText("No previous step", middle, (top + bottom) / 2 + 1);
   }
 }
 

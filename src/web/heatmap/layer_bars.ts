@@ -8,7 +8,7 @@ import { AXIS_HEIGHT } from "./layout";
 import { ratioOf } from "./run";
 import type { Scene } from "./scene";
 import type { Cell } from "./settings";
-import { figure, layerName, ratioText } from "./words";
+import { figure, layerName, LOST_LAYER, ratioText } from "./words";
 
 const TOP = 8;
 const TALLEST = 64;
@@ -46,7 +46,11 @@ function caption({ layer, expert }: Cell): HTMLElement[] {
   const load = `${counted(layer.loads[expert], "token")}, ${ratioText(ratioOf(layer, expert))} the mean`;
   return [
     element("strong", {}, layerName(layer)),
-    element("span", {}, `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.`),
+    element(
+      "span",
+      {},
+      layer.isLost ? LOST_LAYER : `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.`,
+    ),
   ];
 }
 
@@ -66,7 +70,7 @@ export function layerBars(chart: Chart): { node: HTMLElement; canvas: HTMLCanvas
   chart.onChange(() => {
     const { scene, pinned } = chart;
     const context = prepareCanvas(canvas, scene.layout.width, BASE + AXIS_HEIGHT, scene.pixelRatio);
-    if (pinned) drawBars(context, scene, pinned);
+    if (pinned && !pinned.layer.isLost) drawBars(context, scene, pinned);
     words.replaceChildren(...(pinned ? caption(pinned) : ["No layer passes these filters."]));
     follow.hidden = !pinned || chart.settings.layer !== null || chart.run.bands.length === 1;
   });

@@ -22,7 +22,12 @@ const LOWEST_CHART = 260;
 const URL_DELAY_MS = 100; // browsers refuse to rewrite the URL for every repeat of a key
 
 function subtitle(run: Run): string {
-  const counts = { step: run.steps, role: run.roles, rank: run.ranks, layer: layerNumbers(run) };
+  const counts = {
+    step: run.steps,
+    role: run.roles.filter(Boolean),
+    rank: run.ranks,
+    layer: layerNumbers(run),
+  };
   const parts = Object.entries(counts).flatMap(([noun, { length }]) =>
     length ? [counted(length, noun)] : [],
   );

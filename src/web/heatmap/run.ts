@@ -11,6 +11,8 @@ export interface Layer {
   maxVio: number;
   hottest: number;
   dead: number;
+  /** Its files are damaged, and its loads mean nothing. */
+  isLost: boolean;
   calls: number;
   firstCall: number;
 }
@@ -99,7 +101,16 @@ export interface Run extends Figures {
   changeColors: Pixel[];
 }
 
-const LAYER_COLUMNS = ["experts", "tokens", "maxVioPpm", "hottest", "dead", "calls", "firstCall"] as const;
+const LAYER_COLUMNS = [
+  "experts",
+  "tokens",
+  "maxVioPpm",
+  "hottest",
+  "dead",
+  "lost",
+  "calls",
+  "firstCall",
+] as const;
 
 function linkedGroup(stored: StoredGroup, index: number, { bands }: Overview): Group {
   const group = { ...stored } as Group;
@@ -127,6 +138,7 @@ async function readLayers(bands: Band[]): Promise<void> {
         maxVio: columns.maxVioPpm[row] / 1e6,
         hottest: columns.hottest[row],
         dead: columns.dead[row],
+        isLost: columns.lost[row] > 0,
         calls: columns.calls[row],
         firstCall: columns.firstCall[row],
       });

@@ -20,9 +20,10 @@ const FORMATS = { tokens: integer, ratio: ratioText, change: changeText };
 
 let scratch = new Float64Array();
 
-/** By expert, and valid until the next call. Empty for a change that has no previous step. */
+/** By expert, and valid until the next call. Empty for a lost layer, and for a change that has no previous step. */
 export function valuesOf(layer: Layer, measure: Scale["measure"]): Float64Array {
   const { loads, mean } = layer;
+  if (layer.isLost) return new Float64Array();
   if (measure === "tokens") return loads;
   const before = measure === "change" ? previousLayer(layer) : null;
   if (before === undefined) return new Float64Array();

@@ -97,7 +97,7 @@ export function layerTable(chart: Chart): Content[] {
     table(
       "layers",
       columns,
-      chart.run.bands.flatMap((band) => band.layers),
+      chart.run.bands.flatMap((band) => band.layers.filter((layer) => !layer.isLost)),
       "-MaxVio",
     ),
   ];

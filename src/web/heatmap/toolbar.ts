@@ -14,7 +14,7 @@ function withConsequences(changes: Partial<Settings>): Partial<Settings> {
 
 function filter(chart: Chart, key: Filter, name: string, values: (number | string)[]): HTMLElement {
   const label = (value: number | string) =>
-    key === "role" ? shortened(String(value), 40) : `${name} ${value}`;
+    key === "role" ? shortened(String(value) || "(none)", 40) : `${name} ${value}`;
   const options = [`All ${key}s`, ...values.map(label)].map((text) => element("option", {}, text));
   const node = element("select", { "aria-label": name, title: name }, ...options);
   node.hidden = values.length < 2;

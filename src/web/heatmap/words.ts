@@ -1,6 +1,8 @@
 import { counted } from "../common/format";
 import { type Band, isSum, type Layer } from "./run";
 
+export const LOST_LAYER = "This layer is lost: its files are damaged or missing.";
+
 export function figure(value: number): string {
   return value.toFixed(value < 99.5 ? 2 : 0);
 }

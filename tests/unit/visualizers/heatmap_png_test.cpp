@@ -188,6 +188,13 @@ TEST_F(HeatmapPng, AShortLayerLeavesItsMissingExpertsBlank) {
   EXPECT_EQ(cells_in(image, 50, kCold).count, 0);
 }
 
+TEST_F(HeatmapPng, ALostLayerDoesNotPassForAnIdleOne) {
+  fill({1, 2, 3});
+  heatmap.bands[0].layers[1] = {.loads = {0, 0, 0}, .lost = true};
+  EXPECT_THAT(words(), Contains("lost"));
+  EXPECT_EQ(cells_in(picture(50), 50, kCold).count, 0);
+}
+
 TEST_F(HeatmapPng, LayersWithoutTokensGetTheLowestColour) {
   fill({1, 2, 3}, 0);
   const Image image = picture(50);

@@ -1,0 +1,195 @@
+// The heatmap page on the demo's dumps. Expected values are worked out here from the demo's truth.json.
+import assert from "node:assert/strict";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { newFolder, runProgram } from "./support/programs.mjs";
+import { assertNear, pageTests } from "./support/timeline_page.mjs";
+
+const test = pageTests();
+const ROLE = "actor_compute_log_prob";
+const VIRIDIS_ENDS = ["#440154", "#fde724"];
+
+function demo(shape) {
+  const input = join(newFolder(), "dumps");
+  const options = Object.entries(shape).flatMap(([name, value]) => [`--${name}`, String(value)]);
+  runProgram("rlinsight-demo", ["gmm", input, ...options]);
+  return { input, ...JSON.parse(readFileSync(join(input, "truth.json"), "utf8")) };
+}
+
+function pageOf({ input }, settings = [], exitCode = 0) {
+  const output = newFolder();
+  const paths = [`input.path=${input}`, `output.path=${output}`];
+  runProgram("rlinsight", [...paths, "heatmap.visualizer.dpi=30", ...settings], exitCode);
+  return join(output, "gmm_heatmap.html");
+}
+
+const small = demo({ steps: 2, stages: 2, ranks: 2, layers: 3, experts: 8 });
+const smallPage = pageOf(small);
+
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
+const ratios = (loads) => loads.map((load) => (load * loads.length) / total(loads));
+const withCommas = (count) => count.toLocaleString("en-US");
+
+/** Summed over all layers of the truth that have these fields. */
+function loadsOf({ layers }, fields) {
+  const chosen = layers.filter((layer) =>
+    Object.entries(fields).every(([key, value]) => layer[key] === value),
+  );
+  return chosen[0].loads.map((_, expert) => total(chosen.map(({ loads }) => loads[expert])));
+}
+
+/** The numbers printed in the cells, as rows of { text, x, y }. */
+async function cells(view) {
+  const texts = await view.texts();
+  const axis = texts.filter(({ text, y }) => y === texts[0].y && /^\d+$/.test(text));
+  const rows = new Map();
+  for (const cell of texts.filter(({ x, y }) => y > texts[0].y && axis.some((tick) => tick.x === x))) {
+    rows.set(cell.y, [...(rows.get(cell.y) ?? []), cell]);
+  }
+  return [...rows.values()];
+}
+
+const printed = async (view) => (await cells(view)).map((row) => row.map(({ text }) => text));
+const backdrop = (view, { x, y }) => view.color({ x: x - 40, y });
+const caption = (view) => view.page.getByRole("status").innerText();
+
+async function tableRows(view, tab) {
+  await view.page.getByRole("tab", { name: tab }).click();
+  const rows = await view.page.locator('[role="tabpanel"] tbody tr').allInnerTexts();
+  return rows.map((row) => row.split("\t"));
+}
+
+test("cells show ratios or tokens, summed or per rank, and filters survive a reload", async (open) => {
+  const view = await open(smallPage);
+  assert.equal((await cells(view)).length, 2 * 2 * 3);
+  await view.choose("Step", "Step 2");
+  await view.choose("Role", ROLE);
+  const expected = (fields, format) =>
+    [0, 1, 2].map((layer) => format(loadsOf(small, { step: 2, role: ROLE, layer, ...fields })));
+  const asRatios = (loads) => ratios(loads).map((ratio) => `${ratio.toFixed(2)}×`);
+  const asTokens = (loads) => loads.map(withCommas);
+  assert.deepEqual(await printed(view), expected({}, asRatios));
+  await view.choose("Colour", "Tokens");
+  assert.deepEqual(await printed(view), expected({}, asTokens));
+  await view.choose("Rank", "Rank 1");
+  assert.deepEqual(await printed(view), expected({ rank: 1 }, asTokens));
+
+  await view.page.waitForURL(/rank=1/);
+  await view.page.reload();
+  assert.deepEqual(await printed(view), expected({ rank: 1 }, asTokens));
+  await view.press("Clear filters");
+  assert.equal((await cells(view)).length, 2 * 2 * 2 * 3);
+});
+
+test("hovering tells a cell's figures, and a click or a key chooses it", async (open) => {
+  const view = await open(smallPage, { fragment: `#step=1&role=${ROLE}&rank=1` });
+  const loads = loadsOf(small, { step: 1, role: ROLE, rank: 1, layer: 2 });
+  const cell = (await cells(view))[2][5];
+  const tooltip = await view.hover(cell);
+  assert.ok(tooltip.startsWith(`Expert 5 step 1 · ${ROLE} · rank 1 · layer 2`), tooltip);
+  assert.ok(tooltip.includes(`Tokens ${loads[5]} of ${withCommas(total(loads))}`), tooltip);
+  assert.ok(tooltip.includes(`MaxVio ${(Math.max(...ratios(loads)) - 1).toFixed(2)}`), tooltip);
+  await view.page.mouse.click(cell.x, cell.y);
+  assert.match(await caption(view), new RegExp(`layer 2.*Expert 5 has ${loads[5]} tokens`));
+  for (const key of ["ArrowUp", "ArrowLeft"]) await view.page.keyboard.press(key);
+  assert.match(await caption(view), /layer 1.*Expert 4 has/);
+});
+
+test("the dead and the hot expert get the two ends of the chosen colormap", async (open) => {
+  const reversed = pageOf(small, ["heatmap.visualizer.cmap=gray_r"]);
+  for (const [page, ends] of [
+    [smallPage, VIRIDIS_ENDS],
+    [reversed, ["#ffffff", "#000000"]],
+  ]) {
+    const view = await open(page, { fragment: `#step=2&role=${ROLE}`, colorScheme: "dark" });
+    const rows = await cells(view);
+    const colors = [small.dead, small.hot].map(({ layer, expert }) => backdrop(view, rows[layer][expert]));
+    assert.deepEqual(await Promise.all(colors), ends);
+  }
+});
+
+test("the finding and the tables lead to the planted experts", async (open) => {
+  const view = await open(smallPage);
+  const place = ({ layer, expert }) => new RegExp(`layer ${layer}.*Expert ${expert} has`);
+  for (const [tab, planted] of [
+    ["Hottest experts", small.hot],
+    ["Dead experts", small.dead],
+  ]) {
+    const [first] = await tableRows(view, tab);
+    assert.deepEqual(first.slice(1, 3).map(Number), [planted.layer, planted.expert]);
+    await view.page.locator('[role="tabpanel"] tbody button').first().click();
+    assert.match(await caption(view), place(planted));
+    assert.equal((await cells(view)).length, 2, "one row per step");
+  }
+  await view.page.getByRole("button", { name: "expert imbalance" }).first().click();
+  assert.match(await caption(view), place(small.hot));
+  const worst = Math.max(...small.layers.flatMap(({ loads }) => ratios(loads))) - 1;
+  assert.equal((await tableRows(view, "Layers"))[0][4], worst.toFixed(2));
+  assert.equal((await tableRows(view, "Ranks")).length, 2 * 2 * 2);
+  assert.equal((await tableRows(view, "Steps and roles")).length, 2 * 2);
+});
+
+test("drift is listed by step, and drawn by expert", async (open) => {
+  const view = await open(smallPage);
+  const changes = [0, 1, 2].map((layer) => {
+    const [before, after] = [1, 2].map((step) => ratios(loadsOf(small, { step, role: ROLE, layer })));
+    return after.map((ratio, expert) => ratio - before[expert]);
+  });
+  const drifts = changes.map((row) => (100 * total(row.map(Math.abs))) / (2 * row.length));
+  const [role, from, to, mean, , layer] = (await tableRows(view, "Drift"))[0];
+  assert.deepEqual([role, from, to, layer], [ROLE, "1", "2", String(drifts.indexOf(Math.max(...drifts)))]);
+  assertNear(parseFloat(mean), total(drifts) / drifts.length, 0.051);
+
+  await view.page.locator('[role="tabpanel"] tbody button').first().click();
+  const shown = (await printed(view)).flat().map((text) => parseFloat(text.replace("−", "-")));
+  changes.flat().forEach((change, i) => assertNear(shown[i], change, 0.0051));
+  await view.choose("Step", "Step 1");
+  await view.text(/^No previous step$/);
+});
+
+test("a hot expert stays visible among more rows than pixels, and every row can be reached", async (open) => {
+  const large = demo({ steps: 1, stages: 1, ranks: 16, layers: 60, experts: 256 });
+  const view = await open(pageOf(large), { fragment: "#rows=rank&color=tokens" });
+  await view.page.getByText("Cells that share a pixel").waitFor();
+  const mark = await view.page.locator(".mark.pinned").boundingBox();
+  const [x, y] = [Math.floor(mark.x + mark.width / 2), Math.floor(mark.y + mark.height / 2)];
+  const column = await Promise.all([-1, 0, 1].map((down) => view.color({ x, y: y + down })));
+  assert.ok(column.includes(VIRIDIS_ENDS[1]), String(column));
+  const hottest = withCommas(Math.max(...large.layers.map(({ loads }) => Math.max(...loads))));
+  const tooltip = await view.hover({ x, y: y - 1 + column.indexOf(VIRIDIS_ENDS[1]) });
+  assert.match(
+    tooltip,
+    new RegExp(`^Expert ${large.hot.expert} .* layer ${large.hot.layer} Tokens ${hottest} `),
+  );
+
+  await view.choose("Row size", "Readable rows");
+  await view.page.$eval(".chart", (node) => node.scrollTo(0, node.scrollHeight));
+  assert.match(await view.hover(await view.text(/^59$/)), /rank 15 · layer 59/);
+});
+
+test("a damaged layer is shown as lost, a role is only text, and a senseless link is ignored", async (open) => {
+  const odd = demo({ steps: 1, stages: 1, ranks: 1, layers: 3, experts: 8 });
+  const role = "<img src=x onerror=alert(1)>";
+  const folder = join(odd.input, "step_1", role);
+  renameSync(join(odd.input, "step_1", ROLE), folder);
+  for (const call of [3, 4, 5]) {
+    const file = `NPU.npu_grouped_matmul.${call}.forward.kwargs.group_list.pt`;
+    writeFileSync(join(folder, "step0/rank0/dump_tensor_data", file), "PK");
+  }
+  const fragment = "#cell=9,9,9&step=x&rank=-1&layer=99&color=change&rows=sum";
+  const view = await open(pageOf(odd, [], 4), { fragment });
+  assert.match(await view.page.getByRole("alert").innerText(), /incomplete/);
+  assert.equal((await cells(view)).length, 2);
+  const tooltip = await view.hover(await view.text(/^lost$/));
+  assert.ok(tooltip.includes(`${role} · rank 0 · layer 1 This layer is lost`), tooltip);
+  assert.equal(await view.page.locator("img").count(), 0);
+});
+
+test("the view can be saved as a picture", async (open) => {
+  const view = await open(smallPage);
+  const [download] = await Promise.all([view.page.waitForEvent("download"), view.press("Save PNG")]);
+  const png = readFileSync(await download.path());
+  const chart = await view.page.locator(".chart canvas").boundingBox();
+  assert.equal(download.suggestedFilename(), "gmm_heatmap_view.png");
+  assert.ok(png.readUInt32BE(16) > 2 * chart.width && png.readUInt32BE(20) > 2 * chart.height);
+});
