@@ -11,6 +11,7 @@ std::span<const View> all_views() {
       View{"timeline", analyse_timeline, timeline_outputs},
       View{"heatmap", analyse_heatmap, heatmap_outputs},
       View{"precision", analyse_precision, precision_outputs},
+      View{"memory", analyse_memory, memory_outputs},
   };
   return kViews;
 }

@@ -58,4 +58,7 @@ std::vector<Output> heatmap_outputs(const Config& config, const Report& report);
 std::optional<NothingToShow> analyse_precision(const ViewInput& input, Report& report);
 std::vector<Output> precision_outputs(const Config& config, const Report& report);
 
+std::optional<NothingToShow> analyse_memory(const ViewInput& input, Report& report);
+std::vector<Output> memory_outputs(const Config& config, const Report& report);
+
 }  // namespace rlinsight

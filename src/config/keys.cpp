@@ -7,6 +7,7 @@ namespace rlinsight::embedded {
 std::string_view timeline_yaml();
 std::string_view heatmap_yaml();
 std::string_view precision_yaml();
+std::string_view memory_yaml();
 }  // namespace rlinsight::embedded
 
 namespace rlinsight::config {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::array kViews = {
     View{"timeline", embedded::timeline_yaml},
     View{"heatmap", embedded::heatmap_yaml},
-    View{"memory"},
+    View{"memory", embedded::memory_yaml},
     View{"precision", embedded::precision_yaml},
 };
 
@@ -69,6 +70,13 @@ const std::vector<Key>& all_keys() {
       {"heatmap.visualizer.dpi", Integer, "200", "The PNG's resolution.", {}, 30, 1200},
       {"heatmap.visualizer.cmap", Word, "viridis", "A matplotlib colormap's name; add _r to reverse it."},
       {"heatmap.visualizer.gmm_per_layer", Integer, "3", "Grouped matmuls in one MoE layer.", {}, 1, 1024},
+
+      {"memory.parser.type", Choice, "memory", "Reads Ascend memory tables, torch traces and CUDA snapshots.",
+       {"memory"}},
+      {"memory.parser.step", Numbers, "", "Keeps only these steps."},
+      {"memory.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"memory.visualizer.type", Choice, "memory_html", "Writes a page per role and rank, and one for all.",
+       {"memory_html"}},
 
       {"precision.parser.type", Choice, "msprobe", "Reads msprobe's dump.json.", {"msprobe"}},
       {"precision.parser.step", Numbers, "", "Keeps only these steps."},

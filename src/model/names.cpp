@@ -21,15 +21,20 @@ std::string_view work_kind_name(WorkKind kind) {
 }
 
 std::string short_kernel_name(std::string_view name) {
-  for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
-    if (name.starts_with(noise)) name.remove_prefix(noise.size());
-  }
+  if (name.starts_with("void ")) name.remove_prefix(5);
   const std::size_t parameters = name.rfind('(');
   if (name.ends_with(')') && parameters != std::string_view::npos && parameters > 0 &&
       name[parameters - 1] != ' ') {
     name = name.substr(0, parameters);
   }
-  return shortened(name, 60);
+  // PyTorch's namespaces would fill the room before the part that tells its kernels apart.
+  std::string text(name.substr(0, 1000));
+  for (const std::string_view noise :
+       {"(anonymous namespace)::", "at::native::", "at::detail::", "c10::", "std::"}) {
+    for (std::size_t at = text.find(noise); at != std::string::npos; at = text.find(noise, at))
+      text.erase(at, noise.size());
+  }
+  return shortened(text, 72);
 }
 
 }  // namespace rlinsight

@@ -57,6 +57,7 @@ std::string summary_json(const Report& report) {
   if (report.timeline) write_timeline_json(json.key("timeline"), *report.timeline, report.diagnosis);
   if (report.heatmap) write_heatmap_json(json.key("heatmap"), *report.heatmap);
   if (report.precision) write_precision_json(json.key("precision"), *report.precision);
+  if (report.memory) write_memory_json(json.key("memory"), *report.memory);
   json.end_object();
   return json.take() + '\n';
 }

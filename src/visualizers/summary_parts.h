@@ -39,4 +39,8 @@ void write_precision_json(JsonWriter& json, const Precision& precision);
 std::string precision_headline(const Precision& precision);
 std::vector<Section> precision_sections(const Precision& precision);
 
+void write_memory_json(JsonWriter& json, const Memory& memory);
+std::string memory_headline(const Memory& memory);
+std::vector<Section> memory_sections(const Memory& memory);
+
 }  // namespace rlinsight

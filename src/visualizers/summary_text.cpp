@@ -61,6 +61,7 @@ std::vector<Section> report_sections(const Report& report) {
   if (report.timeline) append(timeline_sections(*report.timeline, report.diagnosis));
   if (report.heatmap) append(heatmap_sections(*report.heatmap));
   if (report.precision) append(precision_sections(*report.precision));
+  if (report.memory) append(memory_sections(*report.memory));
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();
@@ -169,6 +170,7 @@ std::vector<std::string> report_headlines(const Report& report) {
   if (report.timeline) lines.push_back(timeline_headline(*report.timeline));
   if (report.heatmap) lines.push_back(heatmap_headline(*report.heatmap));
   if (report.precision) lines.push_back(precision_headline(*report.precision));
+  if (report.memory) lines.push_back(memory_headline(*report.memory));
   return lines;
 }
 

@@ -9,6 +9,7 @@
 #include "rlinsight/model/comparison.h"
 #include "rlinsight/model/diagnosis.h"
 #include "rlinsight/model/heatmap.h"
+#include "rlinsight/model/memory.h"
 #include "rlinsight/model/precision.h"
 #include "rlinsight/model/timeline.h"
 
@@ -44,6 +45,7 @@ struct Report {
   std::optional<Comparison> comparison;
   std::optional<Heatmap> heatmap;
   std::optional<Precision> precision;
+  std::optional<Memory> memory;
 };
 
 }  // namespace rlinsight
