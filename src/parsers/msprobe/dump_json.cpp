@@ -66,6 +66,7 @@ class DumpStream {
         const auto value = key && !at_data ? scanner.value(JsonScanner::Place::Object) : std::nullopt;
         if (value && key == "task") outcome_.task = decode_json_string(value->raw);
         if (value && key == "level") outcome_.level = decode_json_string(value->raw);
+        if (value && key == "rlinsight_synthetic") outcome_.synthetic = value->raw == "true";
         return at_data || value;
       });
       if (!read) return false;

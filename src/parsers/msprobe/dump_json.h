@@ -18,6 +18,7 @@ struct DumpOutcome {
   std::string task;         // "statistics", "tensor", ...
   std::string level;        // "L0", "L1", "mix", ...
   bool is_dump = false;     // it has msprobe's "data" object
+  bool synthetic = false;   // written by rlinsight-demo
   Diagnostics diagnostics;  // what was repaired or lost; a file that is no dump is a loss too
 };
 

@@ -1,0 +1,119 @@
+#include "op_kinds.h"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <tuple>
+
+namespace rlinsight::precision {
+namespace {
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+// "linear" of "Functional.linear.5.forward". Modules and backward calls have none.
+std::string_view forward_api(std::string_view key) {
+  if (!key.ends_with(".forward") || key.starts_with("Module.") || key.starts_with("Cell.")) return {};
+  key.remove_prefix(key.find('.') + 1);
+  return key.substr(0, key.find('.'));
+}
+
+bool allocates(std::string_view api) {
+  return api.starts_with("empty") || api.starts_with("new_empty") ||
+         is_among(api, {"new", "resize_", "resize_as_"});
+}
+
+// The argument itself, or an element of it.
+bool is_argument(std::string_view name, std::initializer_list<std::string_view> arguments) {
+  return std::ranges::any_of(arguments, [name](std::string_view argument) {
+    return name.starts_with(argument) && (name.size() == argument.size() || name[argument.size()] == '.');
+  });
+}
+
+bool is_receive_buffer(std::string_view api, std::string_view name) {
+  if (api == "batch_isend_irecv") return true;
+  if (api == "gather") return is_argument(name, {"input.1", "kwargs.gather_list"});
+  if (is_among(api, {"recv", "irecv", "broadcast", "scatter"}))
+    return is_argument(name, {"input.0", "kwargs.tensor"});
+  if (api.starts_with('_')) api.remove_prefix(1);
+  return (api.starts_with("all_gather") || api.starts_with("reduce_scatter") ||
+          api.starts_with("all_to_all")) &&
+         is_argument(name, {"input.0", "kwargs.output", "kwargs.output_tensor", "kwargs.tensor_list",
+                            "kwargs.output_tensor_list"});
+}
+
+// An argument whose content the op never reads.
+bool is_placeholder(std::string_view key, std::string_view api, std::string_view name) {
+  if (is_collective(key)) return is_receive_buffer(api, name);
+  if (is_argument(name, {"kwargs.out"})) return true;
+  return is_argument(name, {"input.0"}) &&
+         (api.ends_with("_like") || api.starts_with("new_") ||
+          is_among(api, {"copy_", "fill", "fill_", "zero_", "normal_", "uniform_", "random_", "bernoulli_",
+                         "exponential_", "_foreach_copy_", "_foreach_zero_"}));
+}
+
+// Dumps have no addresses, so a tensor is recognised by its type, shape and statistics.
+using Fingerprint = std::tuple<NameId, NameId, std::uint64_t, std::uint64_t, std::uint64_t>;
+
+Fingerprint fingerprint_of(const OpValue& value) {
+  const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number); };
+  return {value.type, value.form, bits(value.statistics.max), bits(value.statistics.min),
+          bits(value.statistics.norm)};
+}
+
+// Its first tensor is fresh memory, and no other input brings in NaN or infinity.
+bool moves_fresh_memory(const RecordedOp& op, const std::set<Fingerprint>& fresh) {
+  if (fresh.empty() || !only_moves_data(op.key)) return false;
+  const auto is_read = [](const OpValue& value) {
+    return value.is_tensor && !value.is_output && !value.is_garbage;
+  };
+  const auto source = std::ranges::find_if(op.values, is_read);
+  return source != op.values.end() && fresh.contains(fingerprint_of(*source)) &&
+         std::none_of(source + 1, op.values.end(),
+                      [&](const OpValue& value) { return is_read(value) && !value.statistics.is_finite(); });
+}
+
+}  // namespace
+
+bool is_collective(std::string_view key) {
+  return key.starts_with("Distributed.") || key.starts_with("MintDistributed.");
+}
+
+bool only_moves_data(std::string_view key) {
+  return is_among(
+      forward_api(key),
+      {"__getitem__", "__setitem__", "as_strided", "chunk",   "clone",     "contiguous", "copy_",
+       "cpu",         "cuda",        "detach",     "expand",  "flatten",   "narrow",     "npu",
+       "numpy",       "permute",     "pin_memory", "reshape", "select",    "split",      "squeeze",
+       "t",           "to",          "transpose",  "unbind",  "unsqueeze", "view",       "view_as"});
+}
+
+bool is_exempt(std::string_view key) {
+  const std::string_view api = forward_api(key);
+  return allocates(api) || is_among(api, {"to", "numpy", "__setitem__"});
+}
+
+void mark_garbage(OpDump& dump, const NamePool& names) {
+  std::set<Fingerprint> fresh;
+  for (RecordedOp& op : dump.ops) {
+    const std::string_view api = forward_api(op.key);
+    for (OpValue& value : op.values)
+      value.is_garbage =
+          value.is_tensor && !value.is_output && is_placeholder(op.key, api, names[value.name]);
+    const bool is_fresh = allocates(api) || moves_fresh_memory(op, fresh);
+    for (OpValue& value : op.values) {
+      if (!value.is_tensor) continue;
+      value.is_garbage = value.is_garbage || is_fresh;
+      if (!value.is_output) continue;
+      // All tensors of NaN look alike, so a computed one ends the benefit of the doubt.
+      if (is_fresh) {
+        fresh.insert(fingerprint_of(value));
+      } else {
+        fresh.erase(fingerprint_of(value));
+      }
+    }
+  }
+}
+
+}  // namespace rlinsight::precision

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rlinsight/model/precision.h"
+
+// The checks of one op.
+namespace rlinsight::precision {
+
+struct ValuePair {
+  const OpValue* run = nullptr;
+  const OpValue* baseline = nullptr;
+};
+
+struct NonFiniteCheck {
+  const OpValue* output = nullptr;  // null when all are finite
+  const OpValue* input = nullptr;   // the one that brought it in
+  Origin origin = Origin::Made;
+  bool has_nan = false;
+};
+
+struct WorstError {
+  std::optional<double> error;
+  ValuePair values;
+};
+
+struct OpComparison {
+  WorstError input;
+  WorstError output;
+  std::optional<Rule> rule;  // the first that it breaks
+  ValuePair culprit;
+};
+
+NonFiniteCheck check_finite(const RecordedOp& op);
+std::optional<double> output_magnitude(const RecordedOp& op);
+
+// The value of the same name. `position` is where it most likely stands.
+const OpValue* counterpart(const RecordedOp& other, const OpValue& value, std::size_t position);
+
+// |run - baseline| / baseline of Norm, or of the largest magnitude where Norm is missing or has overflowed.
+std::optional<double> tensor_error(ValuePair values);
+
+// Applies every rule but Drift, which depends on the ops before it.
+OpComparison compare_ops(const RecordedOp& run, const RecordedOp& baseline, const NamePool& names);
+
+// Clauses for people, which start with a value's name.
+std::string describe(const NonFiniteCheck& check, const NamePool& names);
+std::string describe(const OpComparison& comparison, const NamePool& names);
+std::string describe_sizes(ValuePair values, const NamePool& names);
+
+}  // namespace rlinsight::precision

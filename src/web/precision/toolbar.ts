@@ -1,0 +1,57 @@
+// The controls above the chart, and the key below it.
+import { button, choice, element } from "../common/dom";
+import { counted, integer } from "../common/format";
+import { ZOOM_STEP } from "../common/navigation";
+import type { Dump } from "./data";
+import type { Explorer } from "./explorer";
+import { gravity, MEASURES, statusLabel } from "./words";
+
+function dumpChoice(explorer: Explorer): HTMLElement {
+  const label = (dump: Dump) =>
+    dump.label + (dump.firstNonFinite ? " · not finite" : "") + (dump.firstDivergence ? " · diverges" : "");
+  const labels = Object.fromEntries(explorer.overview.dumps.map((dump, i) => [i, label(dump)]));
+  const node = choice<string>("Dump", labels, (value) => void explorer.open(Number(value)));
+  explorer.onChange(() => (node.value = String(explorer.dump)));
+  node.hidden = explorer.overview.dumps.length === 1;
+  return node;
+}
+
+export function toolbar(explorer: Explorer): HTMLElement {
+  const measure = choice("Plot", MEASURES, (value) => explorer.change({ measure: value }));
+  const onlyMeasure = element("b", {}, MEASURES.magnitude);
+  const zoomBy = (factor: number) => () => {
+    explorer.plot.viewport.zoom(factor);
+    explorer.changed("view");
+  };
+  const zoomOut = button("−", zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out", title: "Zoom out (S)" });
+  const zoomIn = button("+", zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (W)" });
+  const reset = button("Reset zoom", zoomBy(0), { title: "Show every op (0)" });
+  explorer.onChange(() => {
+    const { plot } = explorer;
+    measure.value = plot.measure;
+    measure.hidden = !plot.dump.isCompared;
+    onlyMeasure.hidden = plot.dump.isCompared;
+    reset.disabled = zoomOut.disabled = !plot.viewport.isZoomed;
+  });
+  const hints = element("span", { class: "muted" }, "Wheel or Shift+drag to zoom, drag to pan, click an op");
+  return element("div", { class: "toolbar" }, dumpChoice(explorer), measure, onlyMeasure, zoomOut, zoomIn, reset, hints);
+}
+
+/** The colours in use, and what the page leaves out of this dump. */
+export function chartKey(explorer: Explorer): HTMLElement {
+  const node = element("div", { class: "key" });
+  explorer.onChange((change) => {
+    if (change !== "list") return;
+    const { dump, detail } = explorer.plot;
+    const statuses = new Set([...detail.ops, ...detail.bins].map(({ status }) => status));
+    statuses.delete("exempt");
+    node.replaceChildren(...[...statuses].sort((a, b) => gravity(a) - gravity(b)).map(statusLabel));
+    if (detail.bins.length === 0) return;
+    const listed = `${integer(detail.ops.length)} of this dump's ${counted(dump.ops + dump.baselineOnly, "op")}`;
+    const note =
+      `Points, table and search hold ${listed}: the first flagged ones, and the peaks. ` +
+      `The pale bands span all ops, ${integer(detail.bins[0].count)} to a band.`;
+    node.append(element("span", { class: "muted", role: "note" }, note));
+  });
+  return node;
+}
