@@ -19,7 +19,7 @@ namespace rlinsight::precision {
 namespace {
 
 // All dumps share the first budget. The one or two that hold the answers get the second.
-constexpr DetailBudget kSharedBudget{.rows = 12'000, .bins = 60'000};
+constexpr DetailBudget kSharedBudget{.rows = 8'000, .bins = 60'000};
 constexpr DetailBudget kAnswerBudget{.rows = 6'000, .bins = 2'000};
 
 struct DumpJob {

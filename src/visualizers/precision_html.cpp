@@ -133,12 +133,11 @@ namespace rlinsight {
 
 std::string precision_html(const Report& report) {
   const Precision& precision = *report.precision;
-  Page page({embedded::precision_script(), embedded::precision_style()},
-            {"Precision", precision.title, precision.synthetic}, report.diagnostics);
   std::vector<Finding> findings;
   std::ranges::copy_if(report.findings, std::back_inserter(findings),
                        [](const Finding& one) { return one.kind == "precision"; });
-  page.add_findings(findings, report.gates);
+  Page page({embedded::precision_script(), embedded::precision_style()},
+            {"Precision", precision.title, precision.synthetic}, report.diagnostics, report.gates, findings);
   page.add_block("overview", precision::overview_json(precision));
   precision::add_detail_blocks(page, precision);
   return page.html();

@@ -36,7 +36,14 @@ export interface Overview {
 export type Figure = string | null;
 /** The type and shape; for a tensor also Max, Min, Mean and Norm. */
 export type Side = [text: string, ...statistics: Figure[]] | null;
-export type Value = [name: string, run: Side, baseline: Side, error: Figure, isGarbage: boolean, isCulprit: boolean];
+export type Value = [
+  name: string,
+  run: Side,
+  baseline: Side,
+  error: Figure,
+  isGarbage: boolean,
+  isCulprit: boolean,
+];
 
 export interface Op {
   index: number;
@@ -73,24 +80,27 @@ interface PackedDetail {
 }
 
 const numberOf = (figure: Figure) => (figure === null ? null : Number(figure));
-const boundsOf = (low: Figure, high: Figure): Bin["error"] => (low === null ? null : [Number(low), Number(high)]);
+const boundsOf = (low: Figure, high: Figure): Bin["error"] =>
+  low === null ? null : [Number(low), Number(high)];
 
 export async function readDetail(overview: Overview, dump: number): Promise<Detail> {
   const block = await readJson<PackedDetail[]>(`ops.${Math.floor(dump / overview.dumpsPerBlock)}`);
   const { rows, opsPerBin, bins } = block[dump % overview.dumpsPerBlock];
   return {
-    ops: rows.map(([index, name, status, input, output, magnitude, reason, baselineName, valuesLeftOut, values]) => ({
-      index,
-      name,
-      status,
-      inputError: numberOf(input),
-      error: numberOf(output),
-      magnitude: numberOf(magnitude),
-      reason,
-      baselineName,
-      valuesLeftOut,
-      values,
-    })),
+    ops: rows.map(
+      ([index, name, status, input, output, magnitude, reason, baselineName, valuesLeftOut, values]) => ({
+        index,
+        name,
+        status,
+        inputError: numberOf(input),
+        error: numberOf(output),
+        magnitude: numberOf(magnitude),
+        reason,
+        baselineName,
+        valuesLeftOut,
+        values,
+      }),
+    ),
     bins: bins.map(([status, leastError, mostError, least, most], i) => ({
       first: i * opsPerBin,
       count: Math.min(opsPerBin, overview.dumps[dump].ops - i * opsPerBin),

@@ -3,7 +3,7 @@ import { clamp } from "../common/collections";
 import { integer } from "../common/format";
 import type { Theme } from "../common/theme";
 import type { Op } from "./data";
-import { AXIS, BOTTOM, HEIGHT, LEFT, type Plot, STRIPS, TOP } from "./plot";
+import { AXIS, BOTTOM, HEIGHT, LEFT, LOWEST_POWER, type Plot, STRIPS, TOP } from "./plot";
 import { errorText, gravity, isFlagged, measureText, STATUSES } from "./words";
 
 const FLOAT16_MAX = 65504;
@@ -25,10 +25,11 @@ function drawScale(context: Context, { plot, theme }: Scene): void {
     [STRIPS.nonFinite, "NaN or inf"],
     [STRIPS.zero, "0"],
   ];
-  if (plot.dump.isCompared) lines.push([STRIPS.oneSided, "one side only"]);
+  if (plot.dump.isCompared) lines.push([STRIPS.oneSided, "one side"]);
   const step = Math.ceil((high - low) / 9);
-  for (let power = Math.ceil(low / step) * step; power <= high; power += step) {
-    lines.push([plot.y(10 ** power), measureText(plot.measure, 10 ** power)]);
+  for (let power = low; power <= high; power += step) {
+    const label = (power === LOWEST_POWER ? "≤ " : "") + measureText(plot.measure, 10 ** power);
+    lines.push([plot.y(10 ** power), label]);
   }
   context.textAlign = "right";
   for (const [y, label] of lines) {
@@ -60,7 +61,9 @@ function drawOpAxis(context: Context, { plot, theme }: Scene): void {
 
 function drawLimits(context: Context, { plot, theme, limits }: Scene): void {
   const lines: [number, string][] =
-    plot.measure === "error" ? limits.map((limit) => [limit, errorText(limit)]) : [[FLOAT16_MAX, "float16 limit"]];
+    plot.measure === "error"
+      ? limits.map((limit, i) => [limit, `${i ? "diverged above" : "agrees below"} ${errorText(limit)}`])
+      : [[FLOAT16_MAX, "float16 limit"]];
   lines.forEach(([value, label], i) => {
     if (Math.log10(value) > plot.decades[1]) return;
     const y = Math.round(plot.y(value));
@@ -138,6 +141,7 @@ function drawSelection(context: Context, { plot, theme, selected, band }: Scene)
 export function drawPlot(context: Context, scene: Scene): void {
   drawScale(context, scene);
   within(context, [LEFT, 0, scene.plot.viewport.width, HEIGHT], () => {
-    for (const draw of [drawOpAxis, drawBins, drawAnswers, drawOps, drawLimits, drawSelection]) draw(context, scene);
+    for (const draw of [drawOpAxis, drawBins, drawAnswers, drawOps, drawLimits, drawSelection])
+      draw(context, scene);
   });
 }

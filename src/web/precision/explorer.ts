@@ -85,7 +85,8 @@ export class Explorer {
   /** The ops that pass the filter and contain every word of the search. */
   matches(): Op[] {
     const words = this.search.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasWords = (op: Op) => words.every((word) => `${op.name} ${op.reason}`.toLowerCase().includes(word));
+    const hasWords = (op: Op) =>
+      words.every((word) => `${op.name} ${op.reason}`.toLowerCase().includes(word));
     return this.plot.detail.ops.filter((op) => PASSES[this.filter](op) && hasWords(op));
   }
 

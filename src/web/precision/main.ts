@@ -2,7 +2,7 @@ import { startPage } from "../common/shell";
 import "./precision.css";
 import { readJson } from "../common/blocks";
 import { element } from "../common/dom";
-import { findingsSection, gatesBanner, readVerdict } from "../common/findings";
+import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
 import { onFragmentChange } from "../common/fragment";
 import { Chart } from "./chart";
@@ -25,19 +25,25 @@ function calmText({ baseline }: Overview): string {
 }
 
 startPage(async (shell) => {
-  const [overview, verdict] = await Promise.all([readJson<Overview>("overview"), readVerdict()]);
+  const overview = await readJson<Overview>("overview");
   shell.subtitle.textContent = subtitle(overview);
   const explorer = new Explorer(overview);
   const chart = new Chart(explorer);
-  const plot = element("section", { "aria-label": "Chart" }, toolbar(explorer), chart.node, chartKey(explorer));
+  const plot = element(
+    "section",
+    { "aria-label": "Chart" },
+    toolbar(explorer),
+    chart.node,
+    chartKey(explorer),
+  );
   const open = (dump: number, index?: number) => {
     void explorer.open(dump, index);
     plot.scrollIntoView({ block: "nearest" });
   };
-  const evidenceOf = (finding: number) => () => open(overview.evidence[finding].dump, overview.evidence[finding].index);
+  const evidenceOf = (finding: number) => () =>
+    open(overview.evidence[finding].dump, overview.evidence[finding].index);
   shell.main.append(
-    ...gatesBanner(verdict.gates),
-    findingsSection(verdict.findings, calmText(overview), evidenceOf),
+    findingsSection(shell.findings, calmText(overview), evidenceOf),
     plot,
     element("div", { class: "panes" }, opTable(explorer), opPanel(explorer)),
     ...(overview.dumps.length > 1 ? [dumpTable(explorer, open)] : []),

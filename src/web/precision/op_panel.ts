@@ -12,7 +12,9 @@ const numberCell = (content: Content) => element("td", { class: "number" }, cont
 
 function statistic(text: Figure | undefined): Content {
   if (!text) return "";
-  return Number.isFinite(Number(text)) ? text : element("b", { class: "not-finite" }, text.replace(/-?nan/, "NaN"));
+  return Number.isFinite(Number(text))
+    ? text
+    : element("b", { class: "not-finite" }, text.replace(/-?nan/, "NaN"));
 }
 
 function sideCells([text, ...statistics]: NonNullable<Side>): HTMLElement[] {
@@ -26,7 +28,15 @@ function valueRows([name, run, baseline, error, isGarbage, isCulprit]: Value): H
   if (own) body.append(element("tr", {}, element("td", {}, name), ...sideCells(own), numberCell(verdict)));
   if (isGarbage) body.title = "Uninitialised memory, or a buffer that the op overwrites";
   if (run && baseline && String(run) !== String(baseline)) {
-    body.append(element("tr", { class: "baseline" }, element("td", {}, "baseline"), ...sideCells(baseline), numberCell("")));
+    body.append(
+      element(
+        "tr",
+        { class: "baseline" },
+        element("td", {}, "baseline"),
+        ...sideCells(baseline),
+        numberCell(""),
+      ),
+    );
   }
   return body;
 }
@@ -53,7 +63,11 @@ function describeOp(explorer: Explorer, op: Op): HTMLElement[] {
     element("h3", {}, op.name),
     element("div", {}, statusLabel(op.status), place, button("Show its neighbours", zoom, { class: "link" })),
     element("p", {}, notes.join(" ")),
-    element("div", { class: "table" }, element("table", {}, element("thead", {}, heading), ...op.values.map(valueRows))),
+    element(
+      "div",
+      { class: "table" },
+      element("table", {}, element("thead", {}, heading), ...op.values.map(valueRows)),
+    ),
   ];
 }
 
@@ -67,5 +81,10 @@ export function opPanel(explorer: Explorer): HTMLElement {
     content.replaceChildren(...(selected ? describeOp(explorer, selected) : [hint]));
     for (const step of steps) step.disabled = !selected;
   });
-  return element("section", { class: "op", "aria-label": "Selected op" }, element("div", { class: "toolbar" }, ...steps), content);
+  return element(
+    "section",
+    { class: "op", "aria-label": "Selected op" },
+    element("div", { class: "toolbar" }, ...steps),
+    content,
+  );
 }

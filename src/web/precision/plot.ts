@@ -11,7 +11,8 @@ export const STRIPS = { nonFinite: 30, zero: HEIGHT - 50, oneSided: HEIGHT - 32 
 export const [TOP, BOTTOM, AXIS] = [50, HEIGHT - 68, HEIGHT - 20];
 /** The viewport's units, of which it shows at least 200: so the closest zoom is ten ops. */
 const UNITS_PER_OP = 20;
-const MOST_DECADES = 24;
+/** Smaller values stand on the lowest line, so that a few of them cannot flatten the rest. */
+export const LOWEST_POWER = -8;
 
 export class Plot {
   readonly viewport: Viewport;
@@ -33,8 +34,10 @@ export class Plot {
     const powers = values.filter((value) => value > 0).map((value) => Math.min(308, Math.log10(value)));
     // An error is always seen against the limits, so that rounding cannot look dramatic.
     const high = Math.ceil(powers.reduce((most, power) => Math.max(most, power), 0));
-    const low = Math.floor(powers.reduce((least, power) => Math.min(least, power), measure === "error" ? -3 : -1));
-    this.decades = [Math.max(low, Math.min(high - MOST_DECADES, -12)), high];
+    const low = Math.floor(
+      powers.reduce((least, power) => Math.min(least, power), measure === "error" ? -3 : -1),
+    );
+    this.decades = [Math.max(low, LOWEST_POWER), high];
   }
 
   /** From the plot's left edge. Op `i` covers i - 0.5 to i + 0.5. */

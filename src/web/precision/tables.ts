@@ -4,7 +4,7 @@ import { counted, integer } from "../common/format";
 import { type Column, countColumn, sortableTable } from "../common/table";
 import type { Dump, FirstOp, Op } from "./data";
 import { type Explorer, FILTERS } from "./explorer";
-import { errorText, figure, gravity, statusLabel } from "./words";
+import { errorText, figure, gravity, opName, statusLabel } from "./words";
 
 const TABLE_DELAY_MS = 120; // a zoom redraws the chart at once, and the table when it rests
 
@@ -14,7 +14,7 @@ function figureColumn<Row>(title: string, value: (row: Row) => number | null, te
 
 function opColumns(explorer: Explorer, links: Map<Op, HTMLElement>): Column<Op>[] {
   const link = (op: Op) => {
-    const node = button(op.name, () => explorer.select(op), { class: "link" });
+    const node = button(opName(op.name), () => explorer.select(op), { class: "link" });
     node.setAttribute("aria-current", String(op === explorer.selected));
     links.set(op, node);
     return node;
@@ -47,7 +47,8 @@ export function opTable(explorer: Explorer): HTMLElement {
     const matches = explorer.matches();
     const visible = matches.filter((op) => explorer.plot.isInView(op));
     const hidden = matches.length - visible.length;
-    count.textContent = counted(visible.length, "op") + (hidden ? `; ${integer(hidden)} more outside the zoom` : "");
+    count.textContent =
+      counted(visible.length, "op") + (hidden ? `; ${integer(hidden)} more outside the zoom` : "");
     links.clear();
     holder.replaceChildren(sortableTable(opColumns(explorer, links), visible, { name: "ops" }));
   }
@@ -70,17 +71,26 @@ export function opTable(explorer: Explorer): HTMLElement {
 export function dumpTable(explorer: Explorer, open: (dump: number, index?: number) => void): HTMLElement {
   const { dumps, baseline } = explorer.overview;
   const link = (text: string, dump: Dump, index?: number) =>
-    button(text, () => open(dumps.indexOf(dump), index), { class: "link", title: dump.file });
+    button(opName(text), () => open(dumps.indexOf(dump), index), { class: "link", title: dump.file });
   const firstColumn = (title: string, first: (dump: Dump) => FirstOp | null): Column<Dump> => ({
     title,
     value: (dump) => first(dump)?.index ?? null,
     cell: (dump) => link(first(dump)?.op ?? "", dump, first(dump)?.index),
   });
-  const ifCompared = (count: (dump: Dump) => number) => (dump: Dump) => (dump.isCompared ? count(dump) : null);
+  const ifCompared = (count: (dump: Dump) => number) => (dump: Dump) =>
+    dump.isCompared ? count(dump) : null;
   const comparison = [
     firstColumn("First divergence", (dump) => dump.firstDivergence),
-    figureColumn("Divergent", ifCompared((dump) => dump.divergent), integer),
-    figureColumn("One side only", ifCompared((dump) => dump.oneSided), integer),
+    figureColumn(
+      "Divergent",
+      ifCompared((dump) => dump.divergent),
+      integer,
+    ),
+    figureColumn(
+      "One side only",
+      ifCompared((dump) => dump.oneSided),
+      integer,
+    ),
     figureColumn<Dump>("Largest error", (dump) => dump.maxError),
   ];
   const columns: Column<Dump>[] = [
@@ -93,5 +103,10 @@ export function dumpTable(explorer: Explorer, open: (dump: number, index?: numbe
   const isTroubled = (dump: Dump) => Number(dump.nonFinite + dump.divergent > 0);
   const rows = [...dumps].sort((left, right) => isTroubled(right) - isTroubled(left));
   const heading = element("h2", {}, "Dumps", element("span", { class: "muted" }, "flagged ones first"));
-  return element("section", { class: "dumps", "aria-label": "Dumps" }, heading, sortableTable(columns, rows, { name: "dumps" }));
+  return element(
+    "section",
+    { class: "dumps", "aria-label": "Dumps" },
+    heading,
+    sortableTable(columns, rows, { name: "dumps" }),
+  );
 }

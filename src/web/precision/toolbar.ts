@@ -34,7 +34,17 @@ export function toolbar(explorer: Explorer): HTMLElement {
     reset.disabled = zoomOut.disabled = !plot.viewport.isZoomed;
   });
   const hints = element("span", { class: "muted" }, "Wheel or Shift+drag to zoom, drag to pan, click an op");
-  return element("div", { class: "toolbar" }, dumpChoice(explorer), measure, onlyMeasure, zoomOut, zoomIn, reset, hints);
+  return element(
+    "div",
+    { class: "toolbar" },
+    dumpChoice(explorer),
+    measure,
+    onlyMeasure,
+    zoomOut,
+    zoomIn,
+    reset,
+    hints,
+  );
 }
 
 /** The colours in use, and what the page leaves out of this dump. */

@@ -4,7 +4,7 @@ import type { Measure, Status } from "./data";
 
 /** In rising order of gravity. Colours are from Okabe and Ito's palette, and show on both themes. */
 export const STATUSES: Record<Status, { label: string; color: string }> = {
-  fine: { label: "fine", color: "#4f93cf" },
+  fine: { label: "not flagged", color: "#4f93cf" },
   exempt: { label: "exempt", color: "#8b93a0" },
   baseline_only: { label: "only in baseline", color: "#8b93a0" },
   run_only: { label: "only in run", color: "#009e73" },
@@ -26,15 +26,22 @@ export function statusLabel(status: Status): HTMLElement {
   return element("span", { class: "status" }, swatch(STATUSES[status].color), STATUSES[status].label);
 }
 
+/** An op's name, which wraps at its dots. */
+export function opName(name: string): HTMLElement {
+  return element("span", {}, ...name.split(/(?<=\.)/).flatMap((part) => [part, element("wbr")]));
+}
+
 /** Three digits, with an exponent when that is shorter: "0.0123", "65500", "1.2e-7". */
 export function figure(value: number): string {
   const rounded = Number(value.toPrecision(3));
-  return value !== 0 && (value < 1e-3 || value >= 1e6) ? rounded.toExponential().replace("+", "") : String(rounded);
+  return value !== 0 && (value < 1e-3 || value >= 1e6)
+    ? rounded.toExponential().replace("+", "")
+    : String(rounded);
 }
 
-/** A relative error: "0.52%", "400%", and beyond what percentages show well, "1.2e-7". */
 export function errorText(error: number): string {
-  return error >= 1e-5 && error < 1000 ? `${figure(100 * error)}%` : figure(error);
+  return error === 0 ? "0" : `${figure(100 * error)}%`;
 }
 
-export const measureText = (measure: Measure, value: number) => (measure === "error" ? errorText : figure)(value);
+export const measureText = (measure: Measure, value: number) =>
+  (measure === "error" ? errorText : figure)(value);

@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+
+const { folder, truth } = demo('msprobe', '--ranks', '4', '--steps', '2', '--kernels', '60', '--slow-rank', '2');
+const pair = [`input.path=${folder}/run`, `baseline.path=${folder}/baseline`];
+const place = ({ op, step, stage, rank }) => ({ op, step, stage, rank });
+const codes = (run) => run.summary().diagnostics.map(({ code }) => code);
+const soundDump = fs.readFileSync(`${folder}/baseline/step_1/actor_update/step0/rank0/dump.json`, 'utf8');
+
+test('names the planted overflow and divergence, with no view named', () => {
+  const run = rlinsight(...pair);
+  assert.equal(run.code, 0, run.stderr);
+  const { precision, findings, diagnostics } = run.summary();
+  assert.deepEqual(place(precision.first_non_finite), truth.first_non_finite);
+  assert.deepEqual(place(precision.first_divergence), truth.first_divergence);
+  const origins = precision.dumps.flatMap((dump) => dump.first_non_finite?.origin ?? []);
+  assert.deepEqual(origins, ['received', 'received', 'made', 'received']);
+  assert.deepEqual(findings.map(({ kind, rank }) => [kind, rank]), [['precision', 2], ['precision', 2]]);
+  assert.deepEqual(diagnostics, []);
+  assert.ok(run.stdout.includes(truth.first_divergence.op));
+  assert.match(run.read('index.html'), /precision\.html/);
+});
+
+test('gates pass on rounding and fresh memory, and fail on a fault', () => {
+  const gates = "gate.rules=['precision.first_non_finite==null','precision.first_divergence==null','precision.divergent_ops==0']";
+  const healthy = demo('msprobe', '--healthy', '--ranks', '2').folder;
+  assert.equal(rlinsight(`input.path=${healthy}/run`, `baseline.path=${healthy}/baseline`, gates).code, 0);
+  const faulty = rlinsight(...pair, gates);
+  assert.equal(faulty.code, 3);
+  assert.deepEqual(faulty.summary().gates.map(({ passed }) => passed), [false, false, false]);
+  const uncompared = rlinsight(`input.path=${healthy}/run`, gates);
+  assert.deepEqual(uncompared.summary().gates.map(({ passed }) => passed), [true, true, false]);
+});
+
+test('filters choose dumps, and a path inside the layout keeps its place', () => {
+  const chosen = rlinsight(...pair, 'input.rank_list=1', 'precision.parser.step=2', 'precision.parser.role=update_actor');
+  assert.deepEqual(chosen.summary().precision.dumps.map(({ file }) => file), ['step_2/actor_update/step0/rank1/dump.json']);
+  const inside = rlinsight(`input.path=${folder}/run/step_2/actor_update/step0/rank2/dump.json`, pair[1]);
+  assert.deepEqual(place(inside.summary().precision.first_divergence), truth.first_divergence);
+  const none = rlinsight(...pair, 'precision.parser.step=9');
+  assert.equal(none.code, 1);
+  assert.match(none.stderr, /precision\.parser\.step/);
+});
+
+test('a damaged dump is named, costs only itself, and gives exit code 4', () => {
+  const input = folderWith({
+    'step0/rank0/dump.json': soundDump,
+    'step0/rank1/dump.json': soundDump.slice(0, soundDump.indexOf('"Torch.matmul.0.forward"') + 50),
+    'step0/rank2/dump.json': '',
+  });
+  const run = rlinsight(`input.path=${input}`, 'preset=precision');
+  assert.equal(run.code, 4);
+  const losses = run.summary().diagnostics.map(({ code, file }) => `${code} ${file}`);
+  assert.deepEqual(losses, ['cut_file step0/rank1/dump.json', 'empty_file step0/rank2/dump.json']);
+  assert.deepEqual(run.summary().precision.dumps.map(({ ops }) => ops), [soundDump.match(/\.forward"/g).length, 4]);
+  assert.equal(rlinsight(`input.path=${input}/step0/rank0`, `baseline.path=${input}/step0/rank1`).code, 4);
+});
+
+test('a baseline meant for the timeline fails only a run of the precision view alone', () => {
+  const input = `input.path=${folderWith({ 'step0/rank0/dump.json': soundDump, 'e2e/a.json': torchTrace(0, 5) })}`;
+  const baseline = `baseline.path=${rlinsight(input).out}/summary.json`;
+  const mixed = rlinsight(input, baseline);
+  assert.equal(mixed.code, 0, mixed.stderr);
+  assert.ok(mixed.summary().baseline && codes(mixed).includes('not_compared'));
+  const alone = rlinsight(input, baseline, 'preset=precision');
+  assert.equal(alone.code, 1);
+  assert.match(alone.stderr, /no msprobe dump/);
+});
+
+test("another program's dump.json is passed over in silence", () => {
+  const run = rlinsight(`input.path=${folderWith({ 'dump.json': '{"users": []}', 'e2e/a.json': torchTrace(0, 5) })}`);
+  assert.equal(run.code, 0);
+  assert.equal(run.summary().precision, undefined);
+  assert.doesNotMatch(run.stderr, /dump/);
+});
+
+test('a large run folds its page, says so, and has the same bytes for any number of threads', () => {
+  const large = demo('msprobe', '--ranks', '3', '--steps', '1', '--stages', '1', '--kernels', '8000').folder;
+  const [one, four] = [1, 4].map((jobs) =>
+    rlinsight(`input.path=${large}/run`, `baseline.path=${large}/baseline`, `pipeline.jobs=${jobs}`));
+  assert.deepEqual(codes(one), ['ops_folded']);
+  for (const name of ['precision.html', 'summary.json']) assert.ok(one.read(name) === four.read(name), name);
+});
+
+test('the example script runs on its own demo, and on paths with commas', () => {
+  const example = (variables) => {
+    const out = folderWith();
+    const env = { ...process.env, RLINSIGHT_BUILD: build, OUTPUT_PATH: out, ...variables };
+    const run = spawnSync('bash', [path.join(root, 'examples/precision_exec.sh')], { env, encoding: 'utf8' });
+    assert.equal(run.status, 0, run.stderr);
+    return JSON.parse(fs.readFileSync(path.join(out, 'summary.json'), 'utf8')).precision;
+  };
+  const shown = example({ STEP: '3', ROLE: 'actor_update' });
+  assert.ok(shown.synthetic && shown.first_divergence && shown.dumps.length === 8);
+  const own = `${folderWith({ 'a,b/dump.json': soundDump })}/a,b`;
+  assert.equal(example({ PRECISION_DATA_PATH: own, BASELINE_PATH: own }).divergent_ops, 0);
+});
