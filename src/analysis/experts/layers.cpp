@@ -133,13 +133,19 @@ class LayerFormer {
     runs_ = std::move(shared);
   }
 
-  // How many calls a layer makes in both directions, if any layer has more than those of a forward pass.
+  // How many calls a layer makes in both directions. Nothing if no backward pass shows, since two layers may
+  // also have equal loads by chance.
   [[nodiscard]] std::optional<std::size_t> calls_with_backward() const {
-    std::vector<std::size_t> totals;
+    std::vector<std::size_t> repeated;
+    std::size_t uneven = 0;
     for (std::size_t list = 0; list < totals_.size(); ++list) {
-      if (totals_[list] > forward_calls_ && !is_even(dump_.lists[list])) totals.push_back(totals_[list]);
+      if (totals_[list] == 0 || is_even(dump_.lists[list])) continue;
+      ++uneven;
+      if (totals_[list] > forward_calls_) repeated.push_back(totals_[list]);
     }
-    return most_common(totals);
+    const bool ends_at_turn = !runs_.empty() && runs_.back().size() > forward_calls_;
+    return 2 * repeated.size() > uneven || ends_at_turn || turns_back() ? most_common(repeated)
+                                                                        : std::nullopt;
   }
 
   // For each run, whether its loads have appeared before; nothing where they are lost or shared by several
