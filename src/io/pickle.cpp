@@ -316,7 +316,7 @@ class Machine {
   }
 
   void push_text(PickleKind kind, std::string_view text) {
-    account(text.size() + sizeof text);
+    account(text.size() + sizeof(std::string_view));
     auto* const kept = static_cast<char*>(store_.arena.allocate(text.size(), 1));
     std::ranges::copy(text, kept);
     push(make_cell(kind, store_.texts.size()));

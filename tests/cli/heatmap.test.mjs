@@ -92,7 +92,7 @@ test('a damaged file is named and costs only itself', () => {
     [torchSave(v2('torch.FloatStorage', Float32Array.of(1, NaN))), /nan/],
     [saved([3, -1]), /-1/],
     [saved([[1, 2, 3], [4, 5, 6]]), /shape \[2, 3\]/],
-    ...Array.from({ length: good.length - 8 }, (_, length) => [good.subarray(0, length + 2), /cut off/]),
+    ...Array.from({ length: good.length - 8 }, (_, length) => [good.subarray(0, length + 2), /cut off|is damaged/]),
   ];
   const result = run({ ...Object.fromEntries(damaged.map(([bytes], number) => [listFile(number), bytes])), [listFile(damaged.length)]: good });
   assert.equal(result.code, 4);

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace rlinsight::experts {
 namespace {
@@ -79,8 +80,7 @@ class LayerFormer {
         ++result_.band.calls_left_out;
         continue;
       }
-      if (runs_.empty() || runs_.back().list != call.list) runs_.push_back({call.list});
-      runs_.back().numbers.push_back(call.number);
+      append_call(call.list, call.number);
     }
   }
 
@@ -110,27 +110,34 @@ class LayerFormer {
     return most_common(lengths);
   }
 
+  void append_call(std::optional<std::uint32_t> list, std::uint64_t number) {
+    if (runs_.empty() || runs_.back().list != list) runs_.push_back({list});
+    runs_.back().numbers.push_back(number);
+  }
+
   // Lost calls complete the layers on either side. What remains of them are whole layers.
+  void append_lost(const CallRun& lost, std::optional<std::uint32_t> after) {
+    const auto before = runs_.empty() ? std::nullopt : runs_.back().list;
+    const std::size_t lacking =
+        before ? (forward_calls_ - runs_.back().size() % forward_calls_) % forward_calls_ : 0;
+    const std::size_t to_before = before == after ? lost.size() : std::min(lacking, lost.size());
+    const std::size_t first_after = lost.size() - (lost.size() - to_before) % forward_calls_;
+    std::size_t at = 0;
+    for (; at < to_before; ++at) append_call(before, lost.numbers[at]);
+    for (; at < first_after; ++at) append_call(std::nullopt, lost.numbers[at]);
+    for (; at < lost.size(); ++at) append_call(after, lost.numbers[at]);
+  }
+
   void share_out_lost_calls() {
-    std::vector<CallRun> shared;
-    const auto append = [&](std::optional<std::uint32_t> list, std::uint64_t number) {
-      if (shared.empty() || shared.back().list != list) shared.push_back({list});
-      shared.back().numbers.push_back(number);
-    };
-    for (std::size_t index = 0; index < runs_.size(); ++index) {
-      const CallRun& run = runs_[index];
-      const auto before = shared.empty() ? std::nullopt : shared.back().list;
-      const auto after = index + 1 < runs_.size() ? runs_[index + 1].list : std::nullopt;
-      const std::size_t lacking =
-          before ? (forward_calls_ - shared.back().size() % forward_calls_) % forward_calls_ : 0;
-      const std::size_t to_before = before && before == after ? run.size() : std::min(lacking, run.size());
-      const std::size_t to_after = after ? (run.size() - to_before) % forward_calls_ : 0;
-      for (std::size_t at = 0; at < run.size(); ++at) {
-        const auto neighbour = at < to_before ? before : at + to_after >= run.size() ? after : std::nullopt;
-        append(run.list ? run.list : neighbour, run.numbers[at]);
+    const std::vector<CallRun> runs = std::exchange(runs_, {});
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      const CallRun& run = runs[index];
+      if (run.list) {
+        for (const std::uint64_t number : run.numbers) append_call(run.list, number);
+      } else {
+        append_lost(run, index + 1 < runs.size() ? runs[index + 1].list : std::nullopt);
       }
     }
-    runs_ = std::move(shared);
   }
 
   // How many calls a layer makes in both directions. Nothing if no backward pass shows, since two layers may
