@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "heatmap_png_words.h"
 #include "page.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/base/varint.h"
@@ -25,18 +26,18 @@ void write_list(JsonWriter& json, std::string_view key, const Items& items, Writ
 
 void write_number(JsonWriter& json, double value) { json.number(value); }
 
-void write_band(JsonWriter& json, const ExpertBand& band) {
+void write_band(JsonWriter& json, const ExpertBand& band, std::string_view distinction) {
   json.begin_object();
   json.key("step").integer(band.step).key("role").text(printable(band.role)).key("rank").integer(band.rank);
   json.key("source").text(printable(band.source)).key("tokens").integer(band.tokens);
-  json.key("maxVio").number(band.max_vio);
+  json.key("distinction").text(printable(distinction)).key("maxVio").number(band.max_vio);
   json.key("layerCount").integer(std::ssize(band.layers));
   json.end_object();
 }
 
 void write_group(JsonWriter& json, const ExpertGroup& group) {
   json.begin_object();
-  write_band(json.key("sum"), group.sum);
+  write_band(json.key("sum"), group.sum, "");
   json.key("firstBand").integer(group.first_band).key("bandCount").integer(group.bands);
   json.key("hasLocalExperts").boolean(group.local_experts).key("meanMaxVio").number(group.mean_max_vio);
   json.key("rankImbalance").number(group.rank_imbalance).key("busiestRank").integer(group.busiest_rank);
@@ -69,7 +70,9 @@ std::string overview_json(const Heatmap& heatmap, const Colormap& colormap) {
   json.key("worstBand").integer(heatmap.worst_band).key("worstLayer").integer(heatmap.worst_layer);
   json.key("deadExperts").integer(static_cast<std::int64_t>(heatmap.dead_experts));
   json.key("callsLeftOut").integer(static_cast<std::int64_t>(heatmap.calls_left_out));
-  write_list(json, "bands", heatmap.bands, write_band);
+  write_list(json, "bands", heatmap.bands, [&](JsonWriter& out, const ExpertBand& band) {
+    write_band(out, band, heatmap_picture::distinction(heatmap, band));
+  });
   write_list(json, "groups", heatmap.groups, write_group);
   write_list(json, "hottest", heatmap.hottest, write_place);
   write_list(json, "dead", heatmap.dead, write_place);

@@ -48,7 +48,7 @@ ColumnWriter::ColumnWriter(const Heatmap& heatmap, const Colormap& colormap, Typ
       worst_(heatmap.max_vio > 0 ? &heatmap.bands[heatmap.worst_band].layers[heatmap.worst_layer] : nullptr) {
   std::size_t deepest = 0;
   for (const ExpertBand& band : heatmap.bands) {
-    const std::vector<std::string> parts = name_parts(band);
+    const std::vector<std::string> parts = name_parts(heatmap_, band);
     for (const std::string& part : parts) {
       stacked_name_width_ = std::max(stacked_name_width_, typesetter.width(part, kSmallFont));
     }
@@ -147,10 +147,10 @@ void ColumnWriter::add_name(const ExpertBand& band, Rect strip) {
   scene_.boxes.push_back({{strip.left, strip.top, strip.left + 3, strip.bottom}, color});
 
   const double room = strip.width() - 2 * kNamePadding + 3;
-  const std::vector<std::string> parts = name_parts(band);
+  const std::vector<std::string> parts = name_parts(heatmap_, band);
   std::vector<std::string> lines = wrapped(parts, room);
   const auto fits = [&](double pitch) { return pitch * static_cast<double>(lines.size()) <= strip.height(); };
-  const bool is_large = strip.height() >= kLargeNameHeight && fits(kLargeLine);
+  const bool is_large = grid_.panel_height >= kLargeNameHeight && fits(kLargeLine);
   if (!is_large) lines = parts;
   if (!fits(kLine)) lines = {joined(parts, kBetweenParts)};
 

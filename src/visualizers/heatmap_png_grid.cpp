@@ -104,7 +104,8 @@ Grid arrange(const Heatmap& heatmap, const std::function<double(double)>& frame_
   for (int count = 1; count <= kMostColumns && best_clarity < 1; ++count) {
     Grid grid{balanced(panels, count)};
     set_heights(grid, clear_row_height);
-    grid.frame = frame_for(typical_rows * grid.row_height);
+    grid.panel_height = typical_rows * grid.row_height;
+    grid.frame = frame_for(grid.panel_height);
     const bool is_mostly_frame = count > 1 && 2 * grid.frame * count > kWidestPage;
     if (is_mostly_frame) break;
     set_cell_width(grid, heatmap.experts);

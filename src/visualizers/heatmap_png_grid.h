@@ -22,8 +22,9 @@ struct Grid {
   std::vector<std::vector<Panel>> columns;
   double cell_width = 0;
   double row_height = 0;
-  double gap = 0;    // between two panels of a column
-  double frame = 0;  // what a column needs beside its cells
+  double panel_height = 0;  // of a typical one
+  double gap = 0;           // between two panels of a column
+  double frame = 0;         // what a column needs beside its cells
 };
 
 // `frame_for` gives Grid::frame for the height of a typical panel, which decides how its name is set.

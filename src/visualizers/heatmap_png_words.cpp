@@ -21,11 +21,26 @@ void add_numbers(std::vector<std::string>& parts, const std::set<std::int64_t>& 
 
 std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
-std::vector<std::string> name_parts(const ExpertBand& band) {
+std::string distinction(const Heatmap& heatmap, const ExpertBand& band) {
+  const std::ptrdiff_t index = &band - heatmap.bands.data();
+  for (const std::ptrdiff_t neighbour : {index - 1, index + 1}) {
+    if (neighbour < 0 || neighbour >= std::ssize(heatmap.bands)) continue;
+    const ExpertBand& other = heatmap.bands[static_cast<std::size_t>(neighbour)];
+    if (other.step != band.step || other.role != band.role || other.rank != band.rank) continue;
+    const std::vector<std::string_view> folders = split(band.source, '/');
+    const std::vector<std::string_view> others = split(other.source, '/');
+    const auto differing = std::ranges::mismatch(folders, others).in1;
+    if (differing != folders.end()) return shortened(*differing, 200);
+  }
+  return "";
+}
+
+std::vector<std::string> name_parts(const Heatmap& heatmap, const ExpertBand& band) {
   std::vector<std::string> parts;
   if (band.step) parts.push_back(fmt::format("step {}", *band.step));
   if (!band.role.empty()) parts.push_back(shortened(band.role, 200));
   if (band.rank) parts.push_back(fmt::format("rank {}", *band.rank));
+  if (std::string folder = distinction(heatmap, band); !folder.empty()) parts.push_back(std::move(folder));
   return parts;
 }
 
@@ -55,7 +70,7 @@ std::string worst_line(const Heatmap& heatmap) {
   if (heatmap.max_vio <= 0) return "In every layer, all experts have the same load.";
   const ExpertBand& band = heatmap.bands[heatmap.worst_band];
   const ExpertLayer& layer = band.layers[heatmap.worst_layer];
-  std::vector<std::string> place = name_parts(band);
+  std::vector<std::string> place = name_parts(heatmap, band);
   place.push_back(fmt::format("layer {}", heatmap.worst_layer));
   return fmt::format("Worst MaxVio {:.2f} (marked red): {}, where expert {} has {} of {} tokens.",
                      heatmap.max_vio, joined(place, ", "), layer.hottest,

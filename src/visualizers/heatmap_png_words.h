@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rlinsight/model/heatmap.h"
@@ -12,7 +13,14 @@ namespace rlinsight::heatmap_picture {
 inline constexpr std::string_view kBetweenParts = " · ";
 
 std::string with_commas(std::int64_t count);
-std::vector<std::string> name_parts(const ExpertBand& band);  // "step 3", "actor_update", "rank 0"
+
+// Where several bands have one step, role and rank, the part of its path that sets this one apart; else
+// empty. `band` is one of Heatmap::bands.
+std::string distinction(const Heatmap& heatmap, const ExpertBand& band);
+
+// "step 3", "actor_update", "rank 0".
+std::vector<std::string> name_parts(const Heatmap& heatmap, const ExpertBand& band);
+
 std::string extent_line(const Heatmap& heatmap);
 std::string worst_line(const Heatmap& heatmap);
 std::string expert_axis_title(const Heatmap& heatmap);

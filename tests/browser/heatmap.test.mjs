@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 
-const test = pageTests();
+const pageTest = pageTests();
+const test = (name, body) =>
+  pageTest(name, (open) => body((file, options) => open(file, { atTop: true, ...options })));
 const ROLE = "actor_compute_log_prob";
 const VIRIDIS_ENDS = ["#440154", "#fde724"];
 
@@ -149,17 +151,17 @@ test("drift is listed by step, and drawn by expert", async (open) => {
 
 test("a hot expert stays visible among more rows than pixels, and every row can be reached", async (open) => {
   const large = demo({ steps: 1, stages: 1, ranks: 16, layers: 60, experts: 256 });
-  const view = await open(pageOf(large), { fragment: "#rows=rank&color=tokens" });
+  const view = await open(pageOf(large), { fragment: "#rows=rank" });
   await view.page.getByText("Cells that share a pixel").waitFor();
   const mark = await view.page.locator(".mark.pinned").boundingBox();
   const [x, y] = [Math.floor(mark.x + mark.width / 2), Math.floor(mark.y + mark.height / 2)];
   const column = await Promise.all([-1, 0, 1].map((down) => view.color({ x, y: y + down })));
   assert.ok(column.includes(VIRIDIS_ENDS[1]), String(column));
-  const hottest = withCommas(Math.max(...large.layers.map(({ loads }) => Math.max(...loads))));
+  const hottest = Math.max(...large.layers.map(({ loads }) => Math.max(...ratios(loads)))).toFixed(2);
   const tooltip = await view.hover({ x, y: y - 1 + column.indexOf(VIRIDIS_ENDS[1]) });
   assert.match(
     tooltip,
-    new RegExp(`^Expert ${large.hot.expert} .* layer ${large.hot.layer} Tokens ${hottest} `),
+    new RegExp(`^Expert ${large.hot.expert} .* layer ${large.hot.layer} .* mean ${hottest}×`),
   );
 
   await view.choose("Row size", "Readable rows");

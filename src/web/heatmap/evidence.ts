@@ -34,9 +34,11 @@ export function showGroup(chart: Chart, group: Group): void {
   showLayer(chart, worstOf(group.bands), { rank: null });
 }
 
-export function showSubject(chart: Chart, { stage, rank }: Subject): void {
+export function showSubject(chart: Chart, { stage, rank }: Subject, message: string): void {
   const { run } = chart;
-  const named = run.groups.filter((group) => group.sum.role === stage);
+  // A role can be another spelling of the stage, and then only the message has it.
+  const words = message.split(/[\s,]/);
+  const named = run.groups.filter(({ sum }) => sum.role === stage || words.includes(sum.role));
   const groups = named.length > 0 ? named : run.groups;
   const bands = groups.flatMap((group) =>
     rank === null ? usualBands(run, group) : group.bands.filter((band) => band.rank === rank),

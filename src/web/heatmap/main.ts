@@ -99,7 +99,11 @@ startPage(async (shell) => {
     bars.node,
   );
   shell.main.append(
-    findingsSection(shell.findings, calmText(run), (index) => () => showSubject(chart, subjects[index])),
+    findingsSection(
+      shell.findings,
+      calmText(run),
+      (index) => () => showSubject(chart, subjects[index], shell.findings[index].message),
+    ),
     section,
     readingNote(run),
     tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),

@@ -22,6 +22,8 @@ interface StoredBand {
   role: string;
   rank: number | null;
   source: string;
+  /** What sets it apart from other bands of its step, role and rank, if there are any. */
+  distinction: string;
   tokens: number;
   maxVio: number;
   layerCount: number;
@@ -180,7 +182,8 @@ export function ratioOf(layer: Layer, expert: number): number {
 
 /** The same rank, or the sum, in another step. */
 export function counterpart(band: Band, group: Group): Band | undefined {
-  return isSum(band) ? group.sum : group.bands.find((other) => other.rank === band.rank);
+  if (isSum(band)) return group.sum;
+  return group.bands.find((other) => other.rank === band.rank && other.distinction === band.distinction);
 }
 
 /** The same layer in the role's previous step, if the two can be compared. */

@@ -44,7 +44,7 @@ export function groupTable(chart: Chart): Content[] {
       (group: Group) => group.sum.role,
       (group) => showGroup(chart, group),
     ),
-    countColumn("Ranks", (group: Group) => group.bands.length),
+    countColumn("Dumps", (group: Group) => group.bands.length),
     countColumn("Layers", (group: Group) => group.sum.layers.length),
     countColumn("Tokens", (group: Group) => group.sum.tokens),
     numberColumn("Mean MaxVio", (group: Group) => group.meanMaxVio, figure),

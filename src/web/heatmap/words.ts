@@ -18,9 +18,13 @@ export function changeText(change: number): string {
 
 /** "step 3", "actor_update", "rank 0". */
 export function nameParts(band: Band): string[] {
-  const rank = band.rank === null ? "" : `rank ${band.rank}`;
+  const { bands } = band.group;
+  if (isSum(band) && bands.length === 1) return nameParts(bands[0]);
   const step = band.step === null ? "" : `step ${band.step}`;
-  return [step, band.role, isSum(band) ? counted(band.group.bands.length, "rank") : rank].filter(Boolean);
+  const rank = band.rank === null ? "" : `rank ${band.rank}`;
+  if (!isSum(band)) return [step, band.role, rank, band.distinction].filter(Boolean);
+  const summed = counted(bands.length, bands.some((other) => other.distinction) ? "dump" : "rank");
+  return [step, band.role, summed].filter(Boolean);
 }
 
 export function layerName(layer: Layer): string {

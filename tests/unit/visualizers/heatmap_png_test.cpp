@@ -137,6 +137,15 @@ TEST_F(HeatmapPng, NamesBandsLoadsAndTheWorstLayer) {
   EXPECT_THAT(words(), Contains(HasSubstr("rank 1, layer 0, where expert 2 has 2,000 of 3,000")));
 }
 
+TEST_F(HeatmapPng, TwoDumpsOfOneRankAreToldApartByTheirPaths) {
+  fill({2, 2, 3});
+  heatmap.bands[0].source = "runs/monday/rank0";
+  heatmap.bands[1].source = "runs/friday/rank0";
+  EXPECT_THAT(words(), Not(Contains("monday")));
+  heatmap.bands[1].rank = 0;
+  EXPECT_THAT(words(), IsSupersetOf({"monday", "friday"}));
+}
+
 TEST_F(HeatmapPng, SaysWhenDataIsSyntheticOrIncomplete) {
   fill({1, 1, 3});
   EXPECT_THAT(words(), Not(Contains(testing::AnyOf("synthetic data", HasSubstr("Incomplete")))));
