@@ -72,6 +72,13 @@ test('a baseline meant for the timeline fails only a run of the precision view a
   assert.match(alone.stderr, /no msprobe dump/);
 });
 
+test('a dump that was saved again with sorted keys gets a warning', () => {
+  const dump = JSON.parse(soundDump.replaceAll('NaN', 'null'));
+  const data = Object.fromEntries(Object.entries(dump.data).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const run = rlinsight(`input.path=${folderWith({ 'dump.json': JSON.stringify({ ...dump, data }) })}`);
+  assert.deepEqual(codes(run), ['sorted_ops']);
+});
+
 test("another program's dump.json is passed over in silence", () => {
   const run = rlinsight(`input.path=${folderWith({ 'dump.json': '{"users": []}', 'e2e/a.json': torchTrace(0, 5) })}`);
   assert.equal(run.code, 0);

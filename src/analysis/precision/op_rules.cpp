@@ -73,9 +73,9 @@ std::string error_text(double error) {
 
 std::string describe_inputs(const WorstError& input, const NamePool& names) {
   if (!input.error) return "and it has no input to compare";
-  if (*input.error < 1e-4) return "although its inputs agree within 0.01%";
+  if (*input.error < 1e-4) return "although its inputs' Norms agree within 0.01%";
   if (*input.error < kAgreeingError)
-    return fmt::format("although its inputs agree within {}", error_text(*input.error));
+    return fmt::format("although its inputs' Norms agree within {}", error_text(*input.error));
   return fmt::format("and {} was already off by {}", names[input.values.run->name], error_text(*input.error));
 }
 

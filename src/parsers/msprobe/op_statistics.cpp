@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "dump_json.h"
+#include "rlinsight/base/problems/precision.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/json_scanner.h"
 #include "rlinsight/parsers/precision_parser.h"
@@ -123,10 +124,14 @@ class OpFlattener {
     return ahead.peek() == '{';
   }
 
-  // The same list gives the same text, however the file is indented.
+  // The same list gives the same text, however the file is indented or spells whole numbers.
   NameId intern_compact(std::string_view list) {
     text_.clear();
-    std::ranges::copy_if(list, std::back_inserter(text_), [](char letter) { return letter > ' '; });
+    std::ranges::copy_if(list, std::back_inserter(text_),
+                         [](char letter) { return letter > ' ' && letter != '"'; });
+    for (std::size_t at = 0; (at = text_.find(".0", at)) != std::string::npos; ++at) {
+      if (text_[at + 2] == ',' || text_[at + 2] == ']') text_.erase(at, 2);
+    }
     return names_.intern(text_);
   }
 
@@ -175,6 +180,12 @@ OpDump read_op_dump(const InputFile& file, NamePool& names, Diagnostics& diagnos
   dump.synthetic = outcome.synthetic;
   dump.incomplete = any_loss(outcome.diagnostics);
   std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics));
+  constexpr std::size_t kTooManyForChance = 20;
+  if (dump.ops.size() >= kTooManyForChance && std::ranges::is_sorted(dump.ops, {}, &RecordedOp::key)) {
+    diagnostics.push_back(
+        diagnose(problems::kSortedOps, file.relative,
+                 "its ops are sorted by name, so the first one named may not be the first that ran"));
+  }
   return dump;
 }
 

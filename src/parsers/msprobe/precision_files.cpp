@@ -24,7 +24,7 @@ bool begins_like_a_dump(const InputFile& file, bool if_unreadable) {
 std::vector<DumpFile> find_dump_files(const FileTree& tree, const StageTable& stages) {
   std::vector<DumpFile> dumps;
   for (const InputFile& file : tree.files) {
-    const std::string_view name = std::string_view(file.relative).substr(file.relative.rfind('/') + 1);
+    const std::string name = lowercase(std::string_view(file.relative).substr(file.relative.rfind('/') + 1));
     const bool has_dump_name = name == "dump.json" || name == "dump.json.gz";
     if (!has_dump_name && !(file.named_by_user && contains(name, ".json"))) continue;
     const msprobe::DumpPlace place = msprobe::place_of_dump(file.path.parent_path(), stages);

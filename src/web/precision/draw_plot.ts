@@ -4,9 +4,7 @@ import { integer } from "../common/format";
 import type { Theme } from "../common/theme";
 import type { Op } from "./data";
 import { AXIS, BOTTOM, HEIGHT, LEFT, LOWEST_POWER, type Plot, STRIPS, TOP } from "./plot";
-import { errorText, gravity, isFlagged, measureText, STATUSES } from "./words";
-
-const FLOAT16_MAX = 65504;
+import { FLOAT16_MAX, gravity, isFlagged, measureText, STATUSES } from "./words";
 
 export interface Scene {
   plot: Plot;
@@ -60,18 +58,11 @@ function drawOpAxis(context: Context, { plot, theme }: Scene): void {
 }
 
 function drawLimits(context: Context, { plot, theme, limits }: Scene): void {
-  const lines: [number, string][] =
-    plot.measure === "error"
-      ? limits.map((limit, i) => [limit, `${i ? "diverged above" : "agrees below"} ${errorText(limit)}`])
-      : [[FLOAT16_MAX, "float16 limit"]];
-  lines.forEach(([value, label], i) => {
-    if (Math.log10(value) > plot.decades[1]) return;
-    const y = Math.round(plot.y(value));
-    context.fillStyle = theme.muted;
-    for (let x = 0; x < plot.viewport.width; x += 8) context.fillRect(x, y, 3, 1);
-    // The lower limit is labelled below its line, and the upper above.
-    context.fillText(label, 4, y + (i === lines.length - 1 ? -7 : 9));
-  });
+  context.fillStyle = theme.muted;
+  for (const value of plot.measure === "error" ? limits : [FLOAT16_MAX]) {
+    if (Math.log10(value) > plot.decades[1]) continue;
+    for (let x = 0; x < plot.viewport.width; x += 8) context.fillRect(x, Math.round(plot.y(value)), 3, 1);
+  }
 }
 
 function drawBins(context: Context, { plot }: Scene): void {

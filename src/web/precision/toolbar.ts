@@ -4,7 +4,7 @@ import { counted, integer } from "../common/format";
 import { ZOOM_STEP } from "../common/navigation";
 import type { Dump } from "./data";
 import type { Explorer } from "./explorer";
-import { gravity, MEASURES, statusLabel } from "./words";
+import { errorText, FLOAT16_MAX, gravity, MEASURES, statusLabel } from "./words";
 
 function dumpChoice(explorer: Explorer): HTMLElement {
   const label = (dump: Dump) =>
@@ -47,6 +47,13 @@ export function toolbar(explorer: Explorer): HTMLElement {
   );
 }
 
+function limitsText({ plot, overview }: Explorer): string {
+  const [agreeing, diverged] = overview.limits.map(errorText);
+  if (plot.measure === "error")
+    return `Dashed: agreement ends at ${agreeing}, divergence starts at ${diverged}.`;
+  return plot.decades[1] >= Math.log10(FLOAT16_MAX) ? "Dashed: the largest float16." : "";
+}
+
 /** The colours in use, and what the page leaves out of this dump. */
 export function chartKey(explorer: Explorer): HTMLElement {
   const node = element("div", { class: "key" });
@@ -56,6 +63,7 @@ export function chartKey(explorer: Explorer): HTMLElement {
     const statuses = new Set([...detail.ops, ...detail.bins].map(({ status }) => status));
     statuses.delete("exempt");
     node.replaceChildren(...[...statuses].sort((a, b) => gravity(a) - gravity(b)).map(statusLabel));
+    node.append(element("span", { class: "muted" }, limitsText(explorer)));
     if (detail.bins.length === 0) return;
     const listed = `${integer(detail.ops.length)} of this dump's ${counted(dump.ops + dump.baselineOnly, "op")}`;
     const note =

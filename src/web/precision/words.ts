@@ -18,6 +18,8 @@ export const MEASURES: Record<Measure, string> = {
   magnitude: "Largest magnitude in the output",
 };
 
+export const FLOAT16_MAX = 65504;
+
 export const gravity = (status: Status) => Object.keys(STATUSES).indexOf(status);
 export const isFlagged = (status: Status) => gravity(status) >= gravity("warning");
 export const isOneSided = (status: Status) => status === "run_only" || status === "baseline_only";

@@ -87,7 +87,7 @@ TEST(OpStatistics, FlattensNestedValuesUnderTheirNames) {
   testing::TempFolder folder;
   const auto path = folder.write("dump.json", R"({"data": {
     "T.f.0.forward": {
-      "input_args": [[null, {"dtype": "torch.bool", "shape": [ 2, 3 ], "Max": true, "Min": false, "Norm": null}],
+      "input_args": [[null, {"dtype": "torch.bool", "shape": [ 2, 3.0 ], "Max": true, "Min": false, "Norm": null}],
                      {"type": "slice", "value": [1, null, null]}],
       "input_kwargs": {"value": {"type": "float", "value": -Infinity}, "shape": [{"type": "int", "value": 4}],
                        "group": {"type": "torch.ProcessGroup", "group_ranks": [0, 1]}},

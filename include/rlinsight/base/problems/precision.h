@@ -7,6 +7,7 @@ namespace rlinsight::problems {
 
 inline constexpr Problem kNoStatistics{"no_statistics", Severity::Warning,
                                        "Record with msprobe's task statistics or tensor."};
+inline constexpr Problem kSortedOps{"sorted_ops", Severity::Warning, "Use the file as msprobe wrote it."};
 inline constexpr Problem kNotCompared{
     "not_compared", Severity::Warning,
     "Give baseline.path dumps of the same steps, stages and ranks, recorded at the same level."};
