@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -39,6 +40,16 @@ void log_diagnostics(const Diagnostics& diagnostics) {
   }
 }
 
+// Losses first, then by file. Views that read the same file report its damage once.
+void tidy_diagnostics(Diagnostics& diagnostics) {
+  std::set<std::tuple<std::string, std::string, std::string>> seen;
+  std::erase_if(diagnostics,
+                [&](const Diagnostic& one) { return !seen.emplace(one.code, one.file, one.message).second; });
+  std::ranges::stable_sort(diagnostics, [](const Diagnostic& left, const Diagnostic& right) {
+    return std::tie(right.severity, left.file) < std::tie(left.severity, right.file);
+  });
+}
+
 // Returns the views that have something to show. Throws if there is none, or if one that was asked for has
 // not.
 std::vector<const View*> analyse_views(const Config& config, const FileTree& files, unsigned jobs,
@@ -55,19 +66,17 @@ std::vector<const View*> analyse_views(const Config& config, const FileTree& fil
       shown.push_back(&view);
     }
   }
-  std::ranges::stable_sort(report.diagnostics, [](const Diagnostic& left, const Diagnostic& right) {
-    return std::tie(right.severity, left.file) < std::tie(left.severity, right.file);
-  });
+  tidy_diagnostics(report.diagnostics);
   log_diagnostics(report.diagnostics);
   if (!shown.empty() && (named.empty() || empty.empty())) return shown;
 
   const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);
-  std::string reasons;
-  for (const NothingToShow& nothing : empty) {
-    if (nothing.found_files || !some_found_files)
-      reasons += (reasons.empty() ? "" : " Also, ") + nothing.reason;
-  }
-  throw Error(fmt::format("nothing to show for {}: {}", joined(config.list("input.path"), ", "), reasons));
+  std::erase_if(empty,
+                [&](const NothingToShow& nothing) { return some_found_files && !nothing.found_files; });
+  const std::string input = joined(config.list("input.path"), ", ");
+  if (empty.size() == 1) throw Error(fmt::format("nothing to show for {}: {}", input, empty.front().reason));
+  for (const NothingToShow& nothing : empty) log::info(nothing.reason);
+  throw Error(fmt::format("nothing to show for {}. The lines above say what each view needs.", input));
 }
 
 std::vector<Output> collect_outputs(const Config& config, const std::vector<const View*>& views,

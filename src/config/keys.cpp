@@ -22,9 +22,8 @@ constexpr std::array kViews = {
 
 std::vector<std::string> available_views() {
   std::vector<std::string> names;
-  for (const View& view : kViews) {
-    if (view.preset != nullptr) names.emplace_back(view.name);
-  }
+  names.reserve(kViews.size());
+  for (const View& view : kViews) names.emplace_back(view.name);
   return names;
 }
 

@@ -34,7 +34,6 @@ struct Key {
 // A view owns the keys that start with its name, and the preset of that name.
 struct View {
   std::string_view name;
-  // Null for a view that only the Python recipe has, whose switched-off section is passed over.
   std::string_view (*preset)() = nullptr;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rlinsight/base/nearest.h"
 #include "rlinsight/config/config.h"
 #include "setting.h"
 #include "suggest.h"
@@ -28,7 +29,7 @@ StageEntry stage_entry(const YamlNode& stage, std::string_view file) {
     if (field.name != "names" && field.name != "driver_names") {
       refuse(place_of(field, file),
              fmt::format("unknown key {}. Did you mean {}? A stage takes names and driver_names.",
-                         in_quotes(field.name), nearest(field.name, {"names", "driver_names"})));
+                         in_quotes(field.name), nearest_word(field.name, {"names", "driver_names"})));
     }
     (field.name == "names" ? entry.names : entry.driver_names) = scalars_of(field, field.name, file);
   }

@@ -6,9 +6,6 @@
 
 namespace rlinsight::config {
 
-// The candidate that needs the fewest edits, whatever the case. There must be at least one.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
-
 // Why `name` is not a key, and what to write instead.
 std::string unknown_key_message(std::string_view name);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "rlinsight/base/nearest.h"
 #include "rlinsight/base/text.h"
 #include "suggest.h"
 
@@ -52,7 +53,7 @@ std::string checked_choice(const Setting& setting, const std::string& text) {
   const std::vector<std::string>& choices = setting.key->choices;
   if (std::ranges::find(choices, text) != choices.end()) return text;
   refuse(setting, fmt::format("unknown value {}. Did you mean {}? It takes {}.", in_quotes(text),
-                              nearest(text, choices), accepted_values(*setting.key)));
+                              nearest_word(text, choices), accepted_values(*setting.key)));
 }
 
 // Shells leave the tilde in input.path=~/run alone, because the key is no variable name.

@@ -34,18 +34,6 @@ std::vector<Leaf> leaves_of(const YamlNode& document) {
 
 std::string parser_type_key(std::string_view view) { return fmt::format("{}.parser.type", view); }
 
-// The recipe saves a section for each of its views, wanted or not.
-void drop_unwanted_foreign_views(std::vector<Leaf>& leaves) {
-  std::vector<const View*> unwanted;
-  for (const Leaf& leaf : leaves) {
-    const View* view = view_of(leaf.name);
-    if (view == nullptr || view->preset != nullptr || leaf.node->shape != YamlNode::Shape::Null) continue;
-    if (leaf.name == parser_type_key(view->name)) unwanted.push_back(view);
-  }
-  std::erase_if(leaves,
-                [&](const Leaf& leaf) { return std::ranges::count(unwanted, view_of(leaf.name)) > 0; });
-}
-
 bool sets_nothing(const Leaf& leaf) {
   const YamlNode& node = *leaf.node;
   if (is_section(leaf.name)) return node.shape != YamlNode::Shape::Scalar && node.children.empty();
@@ -66,7 +54,6 @@ Setting setting_from(const Leaf& leaf, std::string_view file) {
 Settings settings_in_yaml(const std::string& text, std::string_view file) {
   const YamlNode document = parse_yaml(text, file);
   std::vector<Leaf> leaves = leaves_of(document);
-  drop_unwanted_foreign_views(leaves);
   Settings settings;
   for (const Leaf& leaf : leaves) {
     if (sets_nothing(leaf)) continue;

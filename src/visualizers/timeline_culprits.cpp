@@ -12,13 +12,6 @@ std::string_view culprit_tag(const Finding& finding) {
   return finding.kind == "clock_skew" ? "clock skew" : "";
 }
 
-std::vector<std::string_view> hosts_by_worker(const Timeline& timeline) {
-  std::vector<std::string_view> hosts(timeline.workers.size());
-  if (timeline.captures.empty()) return hosts;
-  for (const Span& span : timeline.spans) hosts[span.worker] = timeline.captures[span.capture].origin.host;
-  return hosts;
-}
-
 }  // namespace
 
 std::vector<Finding> timeline_findings(const Report& report) {
@@ -31,7 +24,7 @@ std::vector<Finding> timeline_findings(const Report& report) {
 
 std::vector<Culprit> timeline_culprits(const Report& report) {
   const Timeline& timeline = report.timeline.value();
-  const std::vector<std::string_view> hosts = hosts_by_worker(timeline);
+
   std::vector<Culprit> culprits;
   for (const Finding& finding : report.findings) {
     const std::string_view tag = culprit_tag(finding);
@@ -40,7 +33,8 @@ std::vector<Culprit> timeline_culprits(const Report& report) {
     const std::uint32_t shown = *finding.evidence->worker;
     const auto shares_blame = [&](std::uint32_t worker) {
       if (timeline.workers[worker].replica != finding.replica) return false;
-      if (finding.kind == "clock_skew") return !hosts[shown].empty() && hosts[worker] == hosts[shown];
+      if (finding.kind == "clock_skew")
+        return std::ranges::binary_search(finding.evidence->same_clock, worker);
       return finding.replica && !finding.rank;
     };
     for (std::uint32_t worker = 0; worker < timeline.workers.size(); ++worker) {

@@ -15,6 +15,7 @@ struct Evidence {
   Interval time;
   std::optional<std::uint32_t> stage;
   std::optional<std::uint32_t> worker;
+  std::vector<std::uint32_t> same_clock;  // for a clock offset: every worker that has it
 };
 
 // One of the standing questions about a run, answered whether or not anything is wrong.

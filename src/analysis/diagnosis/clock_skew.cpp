@@ -117,7 +117,7 @@ Finding skew_finding(const Inquiry& inquiry, const std::vector<std::uint32_t>& g
               who, human_duration(std::abs(offset)), offset > 0 ? "ahead of" : "behind"),
           .rank = first.rank,
           .replica = first.replica,
-          .evidence = Evidence{inquiry.timeline.steps.front().time, std::nullopt, group.front()}};
+          .evidence = Evidence{inquiry.timeline.steps.front().time, std::nullopt, group.front(), group}};
 }
 
 }  // namespace

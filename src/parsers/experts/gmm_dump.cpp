@@ -127,7 +127,7 @@ class DumpReader {
                                                              if (auto described = describe_call(key, json))
                                                                add_described(key, std::move(*described));
                                                            });
-    dump_.synthetic = outcome.is_dump && contains(read_head(path, 64), "\"rlinsight_synthetic\"");
+    dump_.synthetic = outcome.synthetic;
     if (!dump_.calls.empty() || !unread_.empty())
       std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics_));
   }

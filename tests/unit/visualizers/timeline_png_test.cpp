@@ -112,8 +112,9 @@ TEST_F(TimelinePng, BlamesAWholeReplicaForATailAndAWholeHostForAClock) {
     timeline.captures.push_back({.origin = {.host = worker < 4 ? "first" : "second"}});
     if (worker < 3) timeline.workers[worker].replica = worker / 2;
   }
-  findings = {{.kind = "long_tail", .replica = 0, .evidence = Evidence{timeline.time, 0, 1}},
-              {.kind = "clock_skew", .rank = 4, .evidence = Evidence{timeline.time, std::nullopt, 4}}};
+  findings = {
+      {.kind = "long_tail", .replica = 0, .evidence = Evidence{timeline.time, 0, 1}},
+      {.kind = "clock_skew", .rank = 4, .evidence = Evidence{timeline.time, std::nullopt, 4, {4, 5}}}};
   EXPECT_THAT(words(), testing::IsSupersetOf({"rank 0: long tail", "rank 1: long tail", "rank 2", "rank 3",
                                               "rank 4: clock skew", "rank 5: clock skew"}));
 }
