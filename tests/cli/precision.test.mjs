@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+import { assertFitsSchema, build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
 
 const { folder, truth } = demo('msprobe', '--ranks', '4', '--steps', '2', '--kernels', '60', '--slow-rank', '2');
 const pair = [`input.path=${folder}/run`, `baseline.path=${folder}/baseline`];
@@ -22,6 +22,7 @@ test('names the planted overflow and divergence, with no view named', () => {
   assert.deepEqual(origins, ['received', 'received', 'made', 'received']);
   assert.deepEqual(findings.map(({ kind, rank }) => [kind, rank]), [['precision', 2], ['precision', 2]]);
   assert.deepEqual(diagnostics, []);
+  assertFitsSchema(run.summary());
   assert.ok(run.stdout.includes(truth.first_divergence.op));
   assert.match(run.read('index.html'), /precision\.html/);
 });
