@@ -36,3 +36,14 @@ export function oneOf<Value extends string>(choices: Record<Value, unknown>, tex
 export function unlessDefault(choices: Record<string, unknown>, value: string): string[] {
   return value === Object.keys(choices)[0] ? [] : [value];
 }
+
+const WRITE_DELAY_MS = 100;
+
+/** A listener that writes the values once changes pause: browsers refuse to rewrite the URL for every frame. */
+export function fragmentWriter(values: () => FragmentValues): () => void {
+  let timer = 0;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => writeFragment(values()), WRITE_DELAY_MS);
+  };
+}

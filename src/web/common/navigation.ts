@@ -79,10 +79,12 @@ function followDrag(surface: HTMLElement, chart: Navigable): void {
   surface.addEventListener("pointercancel", () => (drag = null));
 }
 
-function followKeys(surface: HTMLElement, chart: Navigable): void {
+function followKeys(surfaces: HTMLElement[], chart: Navigable): void {
   let pointerX: number | undefined;
-  surface.addEventListener("pointermove", (event) => (pointerX = Math.max(0, chart.pointOf(event).x)));
-  surface.addEventListener("pointerleave", () => (pointerX = undefined));
+  for (const surface of surfaces) {
+    surface.addEventListener("pointermove", (event) => (pointerX = Math.max(0, chart.pointOf(event).x)));
+    surface.addEventListener("pointerleave", () => (pointerX = undefined));
+  }
   addEventListener("keydown", (event) => {
     if (isTaken(event)) return;
     const { viewport } = chart;
@@ -98,8 +100,12 @@ function followKeys(surface: HTMLElement, chart: Navigable): void {
   });
 }
 
-export function attachNavigation(surface: HTMLElement, chart: Navigable): void {
-  followWheel(surface, chart);
-  followDrag(surface, chart);
-  followKeys(surface, chart);
+/** `others` are further surfaces on the same time axis. */
+export function attachNavigation(surface: HTMLElement, chart: Navigable, ...others: HTMLElement[]): void {
+  const surfaces = [surface, ...others];
+  for (const each of surfaces) {
+    followWheel(each, chart);
+    followDrag(each, chart);
+  }
+  followKeys(surfaces, chart);
 }

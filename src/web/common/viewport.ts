@@ -43,6 +43,12 @@ export class Viewport {
     });
   }
 
+  /** Shows all of something else. */
+  setExtent(extent: Range): void {
+    this.extent = extent;
+    this.reset();
+  }
+
   /** Lets the reader reach `range` too. */
   include(range: Range): void {
     const { start, end } = this.extent;

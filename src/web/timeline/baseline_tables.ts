@@ -2,10 +2,10 @@
 import { type Content, element } from "../common/dom";
 import { duration, shortened, signedDuration, signedPercent } from "../common/format";
 import { type Column, sortableTable, timeColumn } from "../common/table";
+import { remark, sideBySide, titled } from "../common/table_parts";
 import type { Chart } from "./chart";
 import type { Comparison, Delta, KernelDelta, StageDelta } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
-import { remark, sideBySide, titled } from "./table_parts";
 
 function relativeChange({ baseline, current }: Delta): number | null {
   return baseline && current !== null ? (current - baseline) / baseline : null;

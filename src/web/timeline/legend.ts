@@ -2,16 +2,11 @@ import { toggled } from "../common/collections";
 import { cssColor } from "../common/color";
 import { button, element, swatch } from "../common/dom";
 import { shortened } from "../common/format";
+import type { KeyEntry } from "../common/picture";
 import { currentTheme, onThemeChange, type Theme } from "../common/theme";
 import type { Chart } from "./chart";
 import { barColors } from "./colors";
 import type { Run, Stage } from "./run";
-
-export interface KeyEntry {
-  label: string;
-  color: string;
-  stripe?: string;
-}
 
 /** What the colours inside a bar mean, shown in the colour of the run's first stage. */
 export function activityKey(run: Run, theme: Theme): KeyEntry[] {

@@ -2,7 +2,7 @@ import { startPage } from "../common/shell";
 import "./timeline.css";
 import { element } from "../common/dom";
 import { counted, duration } from "../common/format";
-import { readFragment, writeFragment } from "../common/fragment";
+import { fragmentWriter, readFragment } from "../common/fragment";
 import { Chart } from "./chart";
 import { readDiagnosis } from "./diagnosis";
 import { scrollToChart } from "./evidence";
@@ -16,7 +16,6 @@ import { parseView, viewFragment } from "./settings";
 import { footer, toolbar } from "./toolbar";
 
 const LOWEST_CHART = 260;
-const URL_DELAY_MS = 100; // browsers refuse to rewrite the URL for every frame
 
 function subtitle(run: Run): string {
   const steps = run.steps.length > 0 ? [counted(run.steps.length, "step")] : [];
@@ -30,11 +29,7 @@ function chartRoom(section: HTMLElement, chart: HTMLElement): number {
 }
 
 function keepInUrl(chart: Chart): void {
-  let timer = 0;
-  chart.onChange(() => {
-    clearTimeout(timer);
-    timer = setTimeout(() => writeFragment(viewFragment(chart.view)), URL_DELAY_MS);
-  });
+  chart.onChange(fragmentWriter(() => viewFragment(chart.view)));
   addEventListener("hashchange", () => void chart.restore(parseView(readFragment())));
 }
 

@@ -4,11 +4,11 @@ import { choice, type Content, element, swatch } from "../common/dom";
 import { counted, duration, shortened, signedDuration, signedPercent } from "../common/format";
 import { oneOf, readFragment, unlessDefault, writeFragment } from "../common/fragment";
 import { type Column, sortableTable } from "../common/table";
+import { remark, sideBySide, titled } from "../common/table_parts";
 import type { Chart } from "./chart";
 import { type Cell, culpritTag, type Diagnosis, type Metric } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
-import { type Span, type Stage, stageAt, type Worker } from "./run";
-import { POOL_NAMES, remark, sideBySide, titled } from "./table_parts";
+import { POOL_NAMES, type Span, type Stage, stageAt, type Worker } from "./run";
 
 const METRICS: Record<Metric, string> = {
   work: "Work (compute and copies)",

@@ -197,3 +197,9 @@ export async function readRun(): Promise<Run> {
     time: { start: 0, end: spans.reduce((end, span) => Math.max(end, span.end), 0) },
   };
 }
+
+export const POOL_NAMES: Record<Worker["pool"], string> = {
+  trainer: "Training",
+  rollout: "Rollout",
+  driver: "Driver",
+};

@@ -1,6 +1,6 @@
 // What the reader has chosen, and its form in the URL's fragment.
-import { MILLISECOND } from "../common/format";
 import { type FragmentValues, oneOf, unlessDefault } from "../common/fragment";
+import { parseRange, rangeText } from "../common/time_range";
 import type { Range } from "../common/viewport";
 
 // In each list the first is the default.
@@ -39,15 +39,6 @@ export interface View {
   /** Null shows the whole run. */
   time: Range | null;
   scroll: number;
-}
-
-function parseRange(text: string | null): Range | null {
-  const [start, end] = (text ?? "").split(",").map((part) => parseFloat(part) * MILLISECOND);
-  return Number.isFinite(end - start) && start < end ? { start, end } : null;
-}
-
-function rangeText(range: Range | null): string[] {
-  return range ? [[range.start, range.end].map((time) => Math.round(time) / MILLISECOND).join(",")] : [];
 }
 
 function parseMarked(fragment: URLSearchParams): Marked | null {

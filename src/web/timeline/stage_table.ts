@@ -5,13 +5,13 @@ import { button, type Content, element } from "../common/dom";
 import { counted, duration, percent } from "../common/format";
 import { readFragment, writeFragment } from "../common/fragment";
 import { type Column, countColumn, sortableTable, timeColumn } from "../common/table";
+import { remark, sideBySide, stageLabel, titled } from "../common/table_parts";
 import { currentTheme } from "../common/theme";
 import type { Chart } from "./chart";
 import { barColors } from "./colors";
 import type { StageKernel, StageProfile } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
 import type { Stage } from "./run";
-import { remark, sideBySide, stageLabel, titled } from "./table_parts";
 
 const PARTS = { compute: "Compute", comm: "Exposed comm", copy: "Copy", idle: "Idle" };
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];

@@ -1,7 +1,7 @@
+import { gestureHints, zoomButtons } from "../common/controls";
 import { button, choice, element } from "../common/dom";
-import { duration, moment, shortened } from "../common/format";
-import { ZOOM_STEP } from "../common/navigation";
-import type { Range } from "../common/viewport";
+import { shortened } from "../common/format";
+import { rangeWords } from "../common/time_range";
 import type { Chart } from "./chart";
 import { SearchBox } from "./search_box";
 import { HOVER_MODES, ROW_ORDERS, ROW_SIZES, type Settings } from "./settings";
@@ -26,18 +26,6 @@ function gapsSwitch(chart: Chart): HTMLElement {
   return node;
 }
 
-function zoomButtons(chart: Chart): HTMLElement {
-  const zoomBy = (factor: number) => () => {
-    chart.viewport.zoom(factor);
-    chart.changed();
-  };
-  const zoomOut = button("−", zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out", title: "Zoom out (S)" });
-  const zoomIn = button("+", zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (W)" });
-  const reset = button("Reset zoom", zoomBy(0), { title: "Show the whole run (0)" });
-  chart.onChange(() => (reset.disabled = zoomOut.disabled = !chart.viewport.isZoomed));
-  return element("span", { class: "cluster" }, zoomOut, zoomIn, reset);
-}
-
 export function toolbar(chart: Chart, save: () => void): HTMLElement {
   return element(
     "div",
@@ -46,27 +34,19 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
     settingChoice(chart, "size", "Row height", ROW_SIZES),
     settingChoice(chart, "hover", "Hover", HOVER_MODES),
     gapsSwitch(chart),
-    zoomButtons(chart),
+    zoomButtons(chart, "run"),
     button("Save PNG", save),
     new SearchBox(chart).node,
   );
 }
 
 const HINTS = [
-  ["Zoom", "wheel, W S"],
-  ["Pan", "drag, A D"],
-  ["Reset", "0"],
   ["Fit a bar", "double-click"],
   ["Measure", "Shift+drag"],
   ["Kernels", "click a rank"],
   ["All ranks", "hover the axis"],
   ["Scroll", "wheel over the ranks"],
 ];
-
-function rangeWords({ start, end }: Range): string {
-  const [from, to] = [start, end].map((time) => moment(time, (end - start) / 100));
-  return `${duration(end - start)}, from ${from} to ${to}`;
-}
 
 function markedLine(chart: Chart): HTMLElement {
   const readout = element("output", { "aria-label": "Marked evidence" });
@@ -84,10 +64,7 @@ function markedLine(chart: Chart): HTMLElement {
 
 /** How to use the chart; or the measured range or the marked evidence, while there is one. */
 export function footer(chart: Chart): HTMLElement {
-  const hints = element("div", { class: "hints muted" });
-  hints.append(
-    ...HINTS.map(([effect, gesture]) => element("span", {}, element("b", {}, effect), ` ${gesture}`)),
-  );
+  const hints = gestureHints(HINTS);
   const readout = element("output", { "aria-label": "Measured range" });
   const zoom = () => chart.focus({ time: chart.settings.measured ?? undefined });
   const clear = () => chart.change({ measured: null });

@@ -2,11 +2,11 @@
 import type { Content } from "../common/dom";
 import { duration, percent } from "../common/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "../common/table";
+import { remark, sideBySide, stageLabel, titled } from "../common/table_parts";
 import type { Chart } from "./chart";
 import type { Diagnosis, Evidence, Gap, PoolUse, RolloutSpread } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
-import { type Run, type Span, stageAt } from "./run";
-import { POOL_NAMES, remark, sideBySide, stageLabel, titled } from "./table_parts";
+import { POOL_NAMES, type Run, type Span, stageAt } from "./run";
 
 /** Where profilers stop together the spans are equal, and the spread is that of the devices' work. */
 function slowestReplica(run: Run, { step, max }: RolloutSpread): Evidence | undefined {

@@ -1,15 +1,9 @@
-// Pieces that the tables below the chart share.
-import { type Content, element, swatch } from "../common/dom";
-import { shortened } from "../common/format";
-import type { Stage, Worker } from "./run";
+// Pieces that the tables below a chart share.
+import "./table_parts.css";
+import { type Content, element, swatch } from "./dom";
+import { shortened } from "./format";
 
-export const POOL_NAMES: Record<Worker["pool"], string> = {
-  trainer: "Training",
-  rollout: "Rollout",
-  driver: "Driver",
-};
-
-export function stageLabel({ name, color }: Stage): HTMLElement {
+export function stageLabel({ name, color }: { name: string; color: string }): HTMLElement {
   return element("span", { class: "stage-name", title: name }, swatch(color), shortened(name, 60));
 }
 
