@@ -1,10 +1,97 @@
 import { startPage } from "../common/shell";
+import "./memory_rank.css";
 import { readJson } from "../common/blocks";
+import { gestureHints } from "../common/controls";
 import { element } from "../common/dom";
-import { integer } from "../common/format";
-import type { CaptureFigures } from "../memory/figures";
+import { findingsSection } from "../common/findings";
+import { counted, duration, percent } from "../common/format";
+import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
+import { remark } from "../common/table_parts";
+import type { PageName } from "../memory/figures";
+import { keepThemeInLinks } from "../memory/links";
+import { headroomTiles, size, tile } from "../memory/parts";
+import { bytes, captureName, NO_TOTALS, pageName } from "../memory/words";
+import { type Capture, type Rank, readCapture } from "./capture";
+import { Chart, summaryOf } from "./chart";
+import { legend, savePicture } from "./legend";
+import { refresher, sidePanels } from "./panels";
+import { attachPointer } from "./pointer";
+import { parseView, viewFragment } from "./settings";
+import { figures } from "./tables";
+import { filterBar, toolbar } from "./toolbar";
+import { omissions, stagesText, timeText } from "./words";
+
+const HINTS = [
+  ["Moment", "click, P"],
+  ["Filter by time", "Shift+drag"],
+  ["Fit a block", "double-click"],
+  ["Scroll", "wheel over the names"],
+];
+
+function navigation({ previous, next }: Rank): HTMLElement {
+  const link = (page: PageName | null, before: string, after: string) =>
+    page ? [element("a", { href: encodeURIComponent(page.file) }, before + pageName(page) + after)] : [];
+  const all = element("a", { href: "memory.html" }, "All ranks");
+  return element("nav", {}, all, ...link(previous, "← ", ""), ...link(next, "", " →"));
+}
+
+function subtitle(capture: Capture): string {
+  const time = `${duration(capture.length)} from ${capture.origin}`;
+  return [captureName(capture), counted(capture.allocationCount, "allocation"), time].join(" · ");
+}
+
+function headline({ capture, rank }: Chart): HTMLElement[] {
+  const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, neverFreed } = capture;
+  const stages = stagesText(capture, rank.stages, peakTime);
+  const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
+  const tiles = [
+    tile("Peak allocated", size(peak), `at ${timeText(peakTime)}${stages && `, in ${stages}`}`),
+    ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
+    ...headroomTiles(capture),
+    tile("Held before the capture", size(heldBefore), `${percent(heldBefore, peak)} of the peak`),
+    tile("Never freed", size(neverFreed.bytes), `in ${counted(neverFreed.blocks, "block")}`),
+  ];
+  const caveats = [
+    ...(capture.isIncomplete ? ["Part of this capture was lost, so its true peak may be higher."] : []),
+    ...(peakReserved === null ? [NO_TOTALS] : []),
+    ...omissions(capture),
+  ];
+  return [
+    element("div", { class: "tiles" }, ...tiles),
+    ...(caveats.length ? [remark(caveats.join(" "))] : []),
+  ];
+}
+
+function keepInUrl(chart: Chart): void {
+  const fragment = () => viewFragment(chart.view);
+  chart.onChange(fragmentWriter(fragment));
+  onFragmentChange(
+    (key) => key in fragment(),
+    () => void chart.restore(parseView(readFragment())),
+  );
+}
 
 startPage(async (shell) => {
-  const { captures } = await readJson<{ captures: CaptureFigures[] }>("rank");
-  shell.main.append(...captures.map(({ file, peak }) => element("p", {}, `${file}: ${integer(peak)} bytes`)));
+  const rank = await readJson<Rank>("rank");
+  const view = parseView(readFragment());
+  const chart = new Chart(rank, await readCapture(summaryOf(rank, view.capture)), view.settings);
+
+  const top = element("section", { "aria-label": "Headline" });
+  const capture = () => [chart.capture];
+  chart.onChange(refresher(top, capture, () => headline(chart)));
+  chart.onChange(refresher(shell.subtitle, capture, () => [subtitle(chart.capture)]));
+  const controls = toolbar(chart, () => savePicture(shell, chart));
+  const curves = element("div", { class: "curves" }, chart.curves, legend());
+  chart.node.append(controls, curves, filterBar(chart), chart.scroller, gestureHints(HINTS));
+  shell.subtitle.parentElement?.after(navigation(rank));
+  shell.main.append(
+    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "")] : []),
+    top,
+    element("div", { class: "workspace" }, chart.node, sidePanels(chart)),
+  );
+  await chart.restore(view);
+  shell.main.append(figures(chart));
+  attachPointer(chart);
+  keepInUrl(chart);
+  keepThemeInLinks();
 });

@@ -1,0 +1,167 @@
+// A column per rank: its peak allocated in front of its peak reserved.
+import { type Context, prepareCanvas, textWidth } from "../common/canvas";
+import { largest } from "../common/collections";
+import { type Content, element } from "../common/dom";
+import { counted, percent, shortened } from "../common/format";
+import { onFragmentChange, readFragment, writeFragment } from "../common/fragment";
+import { currentTheme, onThemeChange } from "../common/theme";
+import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "../common/tooltip";
+import { ByteAxis } from "./byte_axis";
+import { memoryColors } from "./colors";
+import { captureUrl, withTheme } from "./links";
+import { keyItems } from "./parts";
+import { highestPeak, type Peak, peakNames, type Run } from "./run";
+import { bytes, captureName, pageName } from "./words";
+
+const LEFT = 72;
+const TOP = 8;
+const PLOT_HEIGHT = 190;
+const LABELS_HEIGHT = 22;
+const WIDEST_COLUMN = 120;
+
+/** Ranks share a column when there are more of them than pixels. It shows their highest levels. */
+interface RankColumn {
+  peak: Peak;
+  reserved: number;
+  ranks: number;
+}
+
+function columnsOf(peaks: Peak[], width: number): RankColumn[] {
+  const each = Math.ceil(peaks.length / Math.max(1, width));
+  return Array.from({ length: Math.ceil(peaks.length / each) }, (_, i) => {
+    const own = peaks.slice(i * each, (i + 1) * each);
+    const peak = largest(own, ({ allocated }) => allocated) ?? own[0];
+    return { peak, reserved: Math.max(...own.map(({ reserved }) => reserved)), ranks: own.length };
+  });
+}
+
+function drawColumns(context: Context, columns: RankColumn[], pitch: number, axis: ByteAxis): void {
+  const theme = currentTheme();
+  const colors = memoryColors(theme);
+  const gap = pitch >= 4 ? Math.max(1, Math.round(pitch * 0.16)) : 0;
+  let labelled = -Infinity;
+  columns.forEach(({ peak, reserved }, i) => {
+    const [left, right] = [Math.round(i * pitch) + gap, Math.round((i + 1) * pitch)];
+    const fill = (color: string, top: number, bottom = PLOT_HEIGHT) => {
+      context.fillStyle = color;
+      context.fillRect(left, top, right - left, bottom - top);
+    };
+    fill(colors.reservedFill, Math.round(axis.y(reserved)));
+    fill(colors.allocated, Math.min(PLOT_HEIGHT - 1, Math.round(axis.y(peak.allocated))));
+    const { capacity, page } = peak.capture;
+    if (capacity !== null)
+      fill(theme.loss, Math.round(axis.y(capacity)) - 1, Math.round(axis.y(capacity)) + 1);
+    const centred = (text: string) => (left + right - textWidth(context, text)) / 2;
+    const value = bytes(peak.allocated);
+    if (centred(value) > left && axis.y(peak.allocated) < PLOT_HEIGHT - 20) {
+      context.fillStyle = theme.page;
+      context.fillText(value, centred(value), axis.y(peak.allocated) + 11);
+    }
+    const x = centred(page.worker);
+    if (x < labelled || x + textWidth(context, page.worker) > columns.length * pitch + 8) return;
+    context.fillStyle = theme.muted;
+    context.fillText(page.worker, x, PLOT_HEIGHT + 12);
+    labelled = x + textWidth(context, page.worker) + 10;
+  });
+}
+
+function columnTooltip({ peak: { capture, allocated }, reserved, ranks }: RankColumn): Content[] {
+  const { capacity } = capture;
+  return [
+    tooltipTitle(pageName(capture.page)),
+    tooltipNote(captureName(capture) + (ranks > 1 ? `; the highest of ${counted(ranks, "rank")} here` : "")),
+    tooltipTable([
+      ["Peak allocated", bytes(allocated)],
+      ...(reserved ? [["Peak reserved", bytes(reserved)]] : []),
+      ...(capacity
+        ? [["Device", `${bytes(capacity)}, ${percent(reserved || allocated, capacity)} taken`]]
+        : []),
+    ]),
+    tooltipNote("Click to open its page."),
+  ];
+}
+
+export class RankChart {
+  private readonly canvas = element("canvas", { role: "img", "aria-label": "Peak memory of each rank" });
+  private readonly key = element("div", { class: "key" });
+  private readonly choice = element("select", { "aria-label": "Stage", title: "Stage" });
+  private readonly frame = element("div", { class: "chart", "aria-busy": "false" }, this.canvas);
+  readonly node = element(
+    "section",
+    { "aria-label": "Peaks by rank" },
+    element("div", { class: "chart-head" }, element("h2", {}, "Peaks by rank"), this.choice, this.key),
+    this.frame,
+  );
+  private readonly names: string[];
+  private columns: RankColumn[] = [];
+  private pitch = 1;
+
+  constructor(private readonly run: Run) {
+    this.names = peakNames(run);
+    const labels = ["All stages", ...this.names.map((name) => shortened(name, 60))];
+    this.choice.append(...labels.map((label) => element("option", {}, label)));
+    this.choice.hidden = this.names.length < 2;
+    this.choice.addEventListener("change", () => {
+      const index = this.choice.selectedIndex;
+      writeFragment({ stage: index ? [this.names[index - 1]] : [] });
+      this.draw();
+    });
+    const draw = () => this.draw();
+    addEventListener("resize", draw);
+    onThemeChange(draw);
+    onFragmentChange((key) => key === "stage", draw);
+    this.followPointer();
+  }
+
+  draw(): void {
+    const theme = currentTheme();
+    const { stage } = this;
+    this.choice.selectedIndex = stage === undefined ? 0 : 1 + this.names.indexOf(stage);
+    const peaks = this.run.workers.flatMap((worker) =>
+      stage === undefined ? highestPeak(worker) : (worker.peaks.get(stage) ?? []),
+    );
+    const room = this.frame.clientWidth - LEFT - 8;
+    this.columns = columnsOf(peaks, room);
+    this.pitch = Math.min(WIDEST_COLUMN, room / this.columns.length);
+    const most = peaks.reduce(
+      (top, { allocated, reserved, capture }) => Math.max(top, allocated, reserved, capture.capacity ?? 0),
+      1,
+    );
+    const axis = new ByteAxis(0, most * 1.03, PLOT_HEIGHT);
+    const height = TOP + PLOT_HEIGHT + LABELS_HEIGHT;
+    const context = prepareCanvas(this.canvas, this.frame.clientWidth, height, devicePixelRatio);
+    context.translate(LEFT, TOP);
+    axis.draw(context, this.pitch * this.columns.length + 8, theme);
+    drawColumns(context, this.columns, this.pitch, axis);
+
+    const colors = memoryColors(theme);
+    const entries = [{ label: "allocated", color: colors.allocated }];
+    if (peaks.some(({ reserved }) => reserved))
+      entries.push({ label: "reserved", color: colors.reservedFill });
+    if (peaks.some(({ capture }) => capture.capacity))
+      entries.push({ label: "device capacity", color: theme.loss });
+    this.key.replaceChildren(...keyItems(entries));
+  }
+
+  private get stage(): string | undefined {
+    const chosen = readFragment().get("stage");
+    return this.names.find((name) => name === chosen);
+  }
+
+  private followPointer(): void {
+    const tooltip = new Tooltip();
+    const under = ({ offsetX }: MouseEvent) =>
+      offsetX < LEFT ? undefined : this.columns.at(Math.floor((offsetX - LEFT) / this.pitch));
+    this.canvas.addEventListener("mousemove", (event) => {
+      const column = under(event);
+      this.canvas.style.cursor = column ? "pointer" : "";
+      if (column) tooltip.show(columnTooltip(column), event);
+      else tooltip.hide();
+    });
+    this.canvas.addEventListener("mouseleave", () => tooltip.hide());
+    this.canvas.addEventListener("click", (event) => {
+      const column = under(event);
+      if (column) location.assign(withTheme(captureUrl(column.peak.capture, this.stage)));
+    });
+  }
+}

@@ -1,0 +1,44 @@
+import { shortened } from "../common/format";
+import type { CaptureFigures, PageName } from "./figures";
+
+const UNITS = ["B", "KiB", "MiB", "GiB"];
+
+/** The size of the unit that suits `size`, and its name. */
+export function unitOf(size: number): [number, string] {
+  const power = Math.max(0, Math.min(UNITS.length - 1, Math.floor(Math.log2(size) / 10)));
+  return [1024 ** power, UNITS[power]];
+}
+
+/** "18.76 GiB", "136.2 MiB", "512 B", as `byte_size_text` writes them in findings. */
+export function bytes(size: number): string {
+  if (size < 0) return `−${bytes(-size)}`;
+  const [unit, name] = unitOf(size);
+  return `${(size / unit).toFixed(name === "B" ? 0 : name === "GiB" ? 2 : 1)} ${name}`;
+}
+
+export function signedBytes(size: number): string {
+  return size === 0 ? "0" : `${size > 0 ? "+" : ""}${bytes(size)}`;
+}
+
+/** From "512", "1.5 MiB", "2g" or "10 MB". All units are binary, as in the profilers' tables. NaN for anything else. */
+export function parseBytes(text: string): number {
+  const match = /^(\d+[.,]?\d*|[.,]\d+)\s*(?:([kmgt])i?)?b?$/i.exec(text.trim());
+  if (!match) return NaN;
+  const prefix = match.at(2)?.toLowerCase() ?? "b";
+  return parseFloat(match[1].replace(",", ".")) * 1024 ** "bkmgt".indexOf(prefix);
+}
+
+export function pageName({ role, worker }: PageName): string {
+  return role ? `${shortened(role, 60)}, ${worker}` : worker;
+}
+
+export function deviceName({ deviceType, device }: CaptureFigures): string {
+  return `${deviceType} ${device}`;
+}
+
+export function captureName(capture: CaptureFigures): string {
+  return capture.step === null ? deviceName(capture) : `step ${capture.step}, ${deviceName(capture)}`;
+}
+
+export const NO_TOTALS =
+  "The input has no allocator totals, so these figures count from 0 and miss what was held before the capture.";

@@ -1,0 +1,37 @@
+// What the colours mean, on the page and in a saved picture.
+import { prepareCanvas } from "../common/canvas";
+import { element } from "../common/dom";
+import { type KeyEntry, PICTURE_SCALE, saveWithLegend } from "../common/picture";
+import type { Shell } from "../common/shell";
+import { currentTheme, onThemeChange } from "../common/theme";
+import { memoryColors } from "../memory/colors";
+import { keyItems } from "../memory/parts";
+import type { Chart } from "./chart";
+import { drawCurves } from "./draw_curves";
+import { drawRows } from "./draw_rows";
+
+const GAP = 12;
+
+function entries(): KeyEntry[] {
+  const { allocated, reserved, neverFreed, before } = memoryColors(currentTheme());
+  const colors = { allocated, reserved, "never freed": neverFreed, "from before": before };
+  return Object.entries(colors).map(([label, color]) => ({ label, color }));
+}
+
+export function legend(): HTMLElement {
+  const node = element("div", { class: "key legend", role: "group", "aria-label": "Legend" });
+  const fill = () => node.replaceChildren(...keyItems(entries()));
+  fill();
+  onThemeChange(fill);
+  return node;
+}
+
+export function savePicture(shell: Shell, chart: Chart): void {
+  const scene = { ...chart.scene, scale: PICTURE_SCALE };
+  const [width, height] = [scene.left + scene.viewport.width, scene.curvesHeight + GAP + scene.rowsHeight];
+  const context = prepareCanvas(element("canvas"), width, height, PICTURE_SCALE);
+  drawCurves(context, scene);
+  context.translate(0, scene.curvesHeight + GAP);
+  drawRows(context, scene);
+  saveWithLegend(shell, context, [entries()], chart.rank.file.replace(/\.html$/, ".png"));
+}
