@@ -131,6 +131,11 @@ std::vector<GateRule> check_usage(const Config& config) {
           "baseline.path {} does not exist. Give an earlier summary.json or profile folder.", path));
     }
   }
+  const std::string ending = lowercase(output_folder(config).extension().native());
+  if (ending == ".jpg" || ending == ".jpeg" || ending == ".svg" || ending == ".pdf") {
+    log::warning(
+        "output.path is taken as a folder. Only a name that ends in .png names the heatmap's picture.");
+  }
   check_writable(output_folder(config));
   return rules;
 }

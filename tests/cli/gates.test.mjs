@@ -65,7 +65,7 @@ test('the frozen format-1 summary is still valid, and still a whole baseline', (
   assertFitsSchema(frozen);
   const { baseline } = rlinsight(`input.path=${runOf(30)}`, `baseline.path=${fixture}`).summary();
   for (const [name, stage] of Object.entries(frozen.timeline.stages)) {
-    assert.ok(Math.abs(baseline.stages[name].baseline_ms - stage.wall_ms / frozen.timeline.steps.length) < 2e-6, name);
+    assert.ok(Math.abs(baseline.stages[name].baseline_ms - stage.per_step_ms) < 2e-6, name);
   }
   const largest = frozen.timeline.kernels.find((kernel) => kernel.stage === 'actor_update');
   assert.equal(baseline.kernels.find((kernel) => kernel.name === largest.name).baseline_ms, largest.per_step_ms);

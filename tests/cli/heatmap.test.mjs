@@ -130,6 +130,14 @@ test('dump.json orders different ops, marks recompute, and holds lists of ints',
   assert.deepEqual(result.summary().diagnostics.map((one) => [one.code, one.file]), [['missing_tensor', listFile(2)]]);
 });
 
+test('says when a whole rank or some calls have lost their tensors', () => {
+  const described = dumpJson({ [key(0)]: { input_kwargs: { group_list: { data_name: path.basename(listFile(0)) } } } });
+  const result = run({ [listFile(0)]: saved([5, 1]), [listFile(2)]: saved([3, 2]), 'step_9/ref/step0/rank7/dump.json': described });
+  assert.equal(result.code, 4);
+  const codes = result.summary().diagnostics.map((one) => one.code);
+  assert.ok(codes.includes('missing_tensor') && codes.includes('skipped_calls'), codes.join());
+});
+
 test('finds every layout, and filters by step, role and rank', () => {
   const dumps = ['step_1/update_actor/rank0', 'step_2/actor_update/rank_1/step0/rank1', 'step_unknown/ref/step0/proc77', 'step3/rank2'];
   const folder = folderWith(Object.fromEntries(dumps.map((dump) => [listFile(0, undefined, dump), saved([5, 1])])));

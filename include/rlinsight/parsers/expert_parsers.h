@@ -16,9 +16,10 @@ struct LoadSource {
   Backward backward = Backward::Unknown;
   std::filesystem::path folder;
   std::vector<const InputFile*> files;
+  bool expects_files = false;  // some dump of the run has its tensors, so this one should too
 };
 
-// One source for each msprobe folder with group_list files. With `every_dump`, also for those that have only
+// One source for each msprobe folder, if any has group_list files. With `every_dump`, also when all have only
 // a dump.json, which holds a group_list that was passed as a list of ints.
 std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump);
 GmmDump read_gmm_dump(const LoadSource& source, Diagnostics& diagnostics);

@@ -36,9 +36,10 @@ class TypeEvidence {
  public:
   void add(const GroupList& list, std::optional<std::int64_t> rows) {
     const auto& values = list.values;
-    falls_ |= !std::ranges::is_sorted(values);
+    const bool falls = !std::ranges::is_sorted(values);
+    if (falls) falling_.insert(values);
     const std::int64_t sum = sum_of(list);
-    if (falls_ || sum == values.back()) return;  // both readings agree if only the last expert has tokens
+    if (falls || sum == values.back()) return;  // both readings agree if only the last expert has tokens
     rows_fit_sums_ |= rows == sum;
     rows_fit_ends_ |= rows == values.back();
     if (!rising_.insert(values).second) return;
@@ -51,8 +52,7 @@ class TypeEvidence {
   }
 
   [[nodiscard]] std::optional<GroupListType> certain_type() const {
-    constexpr double kCertainOdds = 1e6;
-    if (falls_ || rising_.empty()) return GroupListType::Counts;
+    if (!falling_.empty() || rising_.empty()) return GroupListType::Counts;
     if (rows_fit_sums_ != rows_fit_ends_)
       return rows_fit_sums_ ? GroupListType::Counts : GroupListType::Cumulative;
     // Every layer routes the same tokens, so the true total repeats.
@@ -62,13 +62,20 @@ class TypeEvidence {
     return std::nullopt;
   }
 
+  // Sums cannot fall, but counts would hardly be in order in most lists.
+  [[nodiscard]] bool conflicts() const {
+    return !falling_.empty() && rising_.size() > falling_.size() && log_odds_ > std::log(kCertainOdds);
+  }
+
   // As sums, equal values would send every token to the first expert.
   [[nodiscard]] GroupListType likely_type() const {
     return log_odds_ > 0 ? GroupListType::Cumulative : GroupListType::Counts;
   }
 
  private:
-  bool falls_ = false;
+  static constexpr double kCertainOdds = 1e6;
+
+  std::set<std::vector<std::int64_t>> falling_;
   bool rows_fit_sums_ = false;
   bool rows_fit_ends_ = false;
   double log_odds_ = 0;
@@ -113,6 +120,12 @@ void infer_types(std::vector<GmmDump>& dumps, Diagnostics& diagnostics) {
                    fmt::format("no dump.json gives the type of {}, and the values fit both counts and "
                                "cumulative sums; {} are assumed",
                                counted(pool.calls.size(), "group_list"), words(*type).phrase),
+                   pool.calls.size()));
+    }
+    if (pool.evidence.conflicts()) {
+      diagnostics.push_back(
+          diagnose(problems::kGroupListTypeDoubtful, pool.calls.front()->file,
+                   "most group_lists rise like cumulative sums, but some fall, so all are read as counts",
                    pool.calls.size()));
     }
     for (GmmCall* call : pool.calls) call->type = type;

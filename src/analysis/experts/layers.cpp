@@ -49,8 +49,8 @@ class LayerFormer {
 
   Layering form() {
     collect_runs();
-    const bool may_go_back =
-        dump_.backward == Backward::Expected || (dump_.backward == Backward::Unknown && turns_back());
+    const bool may_go_back = !marks_explain_all() && (dump_.backward == Backward::Expected ||
+                                                      (dump_.backward == Backward::Unknown && turns_back()));
     result_.calls_per_layer = usual_run(may_go_back);
     forward_calls_ = std::min(most_calls_, result_.calls_per_layer.value_or(most_calls_));
     share_out_lost_calls();
@@ -84,6 +84,14 @@ class LayerFormer {
     }
   }
 
+  // Each forward call has one weight gradient. With no more calls left than that, all of them are forward,
+  // however often their loads repeat, as they do when a router has collapsed.
+  [[nodiscard]] bool marks_explain_all() const {
+    const auto gradients =
+        static_cast<std::size_t>(std::ranges::count_if(dump_.calls, &GmmCall::weight_gradient));
+    return gradients > 0 && dump_.calls.size() - result_.band.calls_left_out <= gradients;
+  }
+
   // The last layer's run goes on into its backward calls, and then the layer before it returns.
   [[nodiscard]] bool turns_back() const {
     for (std::size_t index = 1; index + 1 < runs_.size(); ++index) {
@@ -107,6 +115,8 @@ class LayerFormer {
           (index > 0 && !runs_[index - 1].list) || (index + 1 < runs_.size() && !runs_[index + 1].list);
       if (!beside_loss && !(may_go_back && index + 1 == runs_.size())) lengths.push_back(run.size());
     }
+    // Nor does a run that is all there is, if whole layers could make it up.
+    if (runs_.size() == 1 && runs_.front().size() % most_calls_ == 0) return std::nullopt;
     return most_common(lengths);
   }
 
@@ -150,7 +160,9 @@ class LayerFormer {
       ++uneven;
       if (totals_[list] > forward_calls_) repeated.push_back(totals_[list]);
     }
-    const bool ends_at_turn = !runs_.empty() && runs_.back().size() > forward_calls_;
+    // A whole dump.json would go on to show the earlier layers returning.
+    const bool may_be_cut = runs_.size() == 1 || !std::ranges::all_of(dump_.calls, &GmmCall::described);
+    const bool ends_at_turn = may_be_cut && !runs_.empty() && runs_.back().size() > forward_calls_;
     return 2 * repeated.size() > uneven || ends_at_turn || turns_back() ? most_common(repeated)
                                                                         : std::nullopt;
   }
@@ -204,7 +216,7 @@ class LayerFormer {
   // Makes layers of the run's first `calls` calls, and returns how many.
   std::size_t add_layers(const CallRun& run, std::size_t calls) {
     if (dump_.lists.empty()) return 0;
-    const std::size_t step = run.list ? most_calls_ : forward_calls_;
+    const std::size_t step = is_uneven(run) ? most_calls_ : forward_calls_;
     for (std::size_t first = 0; first < calls; first += step) {
       result_.band.layers.push_back(
           {.loads = run.list ? dump_.lists[*run.list].values

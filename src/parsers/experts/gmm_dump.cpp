@@ -106,12 +106,11 @@ class DumpReader {
     } else if (!described.values.empty()) {
       call.file = relative("dump.json");
       add(std::move(call), [&] { return group_list_of(described.values, false); });
-    } else if (!source_.files.empty() && group_list_key(described.tensor_file) == key) {
+    } else if (source_.expects_files && group_list_key(described.tensor_file) == key) {
       // A file that exists was not chosen by input.path.
       const auto name = std::filesystem::path("dump_tensor_data") / described.tensor_file;
       std::error_code unknown;
-      if (source_.files.front()->named_by_user || std::filesystem::exists(source_.folder / name, unknown))
-        return;
+      if (std::filesystem::exists(source_.folder / name, unknown)) return;
       diagnostics_.push_back(
           diagnose(problems::kMissingTensor, relative(name), "dump.json lists it, but it is absent"));
       dump_.calls.push_back(std::move(call));
@@ -148,7 +147,20 @@ class DumpReader {
           others));
     }
     std::ranges::stable_sort(dump_.calls, {}, &GmmCall::number);
+    warn_of_gaps();
     extend_recorded_type();
+  }
+
+  // Without dump.json, a number that is skipped may be a lost file or a call that had no group_list.
+  void warn_of_gaps() {
+    if (std::ranges::any_of(dump_.calls, &GmmCall::described) || !source_.expects_files) return;
+    const std::uint64_t numbers = dump_.calls.back().number - dump_.calls.front().number + 1;
+    if (numbers <= dump_.calls.size()) return;
+    const std::uint64_t skipped = numbers - dump_.calls.size();
+    diagnostics_.push_back(diagnose(
+        problems::kSkippedCalls, dump_.band.source,
+        fmt::format("its files skip {}, so later layers may be numbered too low", counted(skipped, "call")),
+        skipped));
   }
 
   // A dump.json that is cut off still tells the type of the calls after the cut.
@@ -177,18 +189,25 @@ class DumpReader {
 
 std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump) {
   std::map<std::string, LoadSource> by_folder;
+  bool any_found = false;
+  bool any_in_folder = false;
   for (const InputFile& file : tree.files) {
     const std::string_view name = experts::name_of(file);
     const bool has_list = experts::group_list_key(name).has_value();
-    if (!has_list && !(every_dump && name == "dump.json")) continue;
+    if (!has_list && name != "dump.json") continue;
+    any_found = any_found || has_list;
+    any_in_folder = any_in_folder || (has_list && !file.named_by_user);
     const std::filesystem::path folder = msprobe::dump_folder_of(file.path);
     const auto [entry, is_new] = by_folder.try_emplace(folder.native());
     if (is_new) entry->second = experts::source_at(folder, file, stages);
     if (has_list) entry->second.files.push_back(&file);
   }
   std::vector<LoadSource> sources;
-  sources.reserve(by_folder.size());
-  for (auto& [folder, source] : by_folder) sources.push_back(std::move(source));
+  if (!any_found && !every_dump) return sources;
+  for (auto& [folder, source] : by_folder) {
+    source.expects_files = any_in_folder;
+    sources.push_back(std::move(source));
+  }
   return sources;
 }
 

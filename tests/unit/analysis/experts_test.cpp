@@ -101,6 +101,21 @@ TEST(ExpertLayers, KeepsEvenLayersOfATrainingStage) {
               ElementsAre("backward_unknown"));
 }
 
+TEST(ExpertLayers, KeepsEqualLayersWhenWeightGradientsAreMarked) {
+  EXPECT_EQ(layers_of("AAA AAA AAA AaAaAa AaAaAa AaAaAa", Backward::Expected), "AAA");
+  EXPECT_EQ(layers_of("AAA BBB BbBbBb AaAaAa AAA BBB BbBbBb AaAaAa", Backward::Expected), "ABAB");
+  EXPECT_THAT(analysed({calls_like("AAA AAA AAA", Backward::Never)}).codes, IsEmpty());
+}
+
+TEST(ExpertLayers, SplitsEvenRunsAsTheOtherLayersAre) {
+  EXPECT_EQ(layers_of("AA EEEEEE BB", Backward::Never), "AEEEB");
+}
+
+TEST(ExpertLayers, WarnsWhenOneFallingListDecidesTheType) {
+  const Lists layers{{1, 2, 3, 4, 5, 6, 7, 80}, {2, 3, 4, 5, 6, 7, 8, 80}, {5, 1, 3, 1, 1, 1, 1, 1}};
+  EXPECT_THAT(analysed({dump_of(layers, std::nullopt)}).codes, ElementsAre("group_list_type_doubtful"));
+}
+
 TEST(ExpertLayers, LostCallsDoNotShiftLaterLayers) {
   EXPECT_EQ(layers_of("A?A ??B CC? ?GG", Backward::Never), "ABCG");
   EXPECT_EQ(layers_of("AAA ??? ?CC GGG", Backward::Never), "A?CG");
