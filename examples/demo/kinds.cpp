@@ -41,6 +41,7 @@ constexpr std::array kKinds{
     Kind{"gmm", "msprobe dumps of a MoE model's expert loads", write_heatmap_demo},
     Kind{"msprobe", "msprobe statistics of a sound run and of one that overflows", write_precision_demo},
     Kind{"memory", "Ascend memory tables and CUDA memory snapshots of a run with a leak", write_memory_demo},
+    Kind{"pipeline", "Primus dumps of a pipeline-parallel run", write_schedule_demo},
 };
 
 }  // namespace

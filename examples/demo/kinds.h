@@ -20,5 +20,6 @@ std::span<const Kind> kinds();
 void write_heatmap_demo(const Options& options, const std::filesystem::path& folder);
 void write_precision_demo(const Options& options, const std::filesystem::path& folder);
 void write_memory_demo(const Options& options, const std::filesystem::path& folder);
+void write_schedule_demo(const Options& options, const std::filesystem::path& folder);
 
 }  // namespace rlinsight::demo

@@ -12,6 +12,7 @@ std::span<const View> all_views() {
       View{"heatmap", analyse_heatmap, heatmap_outputs},
       View{"precision", analyse_precision, precision_outputs},
       View{"memory", analyse_memory, memory_outputs},
+      View{"schedule", analyse_schedule, schedule_outputs},
   };
   return kViews;
 }

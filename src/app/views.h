@@ -61,4 +61,7 @@ std::vector<Output> precision_outputs(const Config& config, const Report& report
 std::optional<NothingToShow> analyse_memory(const ViewInput& input, Report& report);
 std::vector<Output> memory_outputs(const Config& config, const Report& report);
 
+std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& report);
+std::vector<Output> schedule_outputs(const Config& config, const Report& report);
+
 }  // namespace rlinsight

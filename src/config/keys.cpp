@@ -8,16 +8,16 @@ std::string_view timeline_yaml();
 std::string_view heatmap_yaml();
 std::string_view precision_yaml();
 std::string_view memory_yaml();
+std::string_view schedule_yaml();
 }  // namespace rlinsight::embedded
 
 namespace rlinsight::config {
 namespace {
 
 constexpr std::array kViews = {
-    View{"timeline", embedded::timeline_yaml},
-    View{"heatmap", embedded::heatmap_yaml},
-    View{"memory", embedded::memory_yaml},
-    View{"precision", embedded::precision_yaml},
+    View{"timeline", embedded::timeline_yaml}, View{"heatmap", embedded::heatmap_yaml},
+    View{"memory", embedded::memory_yaml},     View{"precision", embedded::precision_yaml},
+    View{"schedule", embedded::schedule_yaml},
 };
 
 std::vector<std::string> available_views() {
@@ -80,6 +80,11 @@ const std::vector<Key>& all_keys() {
       {"precision.parser.type", Choice, "msprobe", "Reads msprobe's dump.json.", {"msprobe"}},
       {"precision.parser.step", Numbers, "", "Keeps only these steps."},
       {"precision.parser.role", Names, "", "Keeps only these roles or stages."},
+
+      {"schedule.parser.type", Choice, "auto", "primus reads a dump, and simulator a YAML file.",
+       {"auto", "primus", "simulator"}},
+      {"schedule.parser.iterations", Numbers, "all", "Keeps only these iterations."},
+      {"schedule.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png"}},
 
       {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
       {"baseline.max_regression_pct", Number, "",

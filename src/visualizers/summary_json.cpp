@@ -58,6 +58,7 @@ std::string summary_json(const Report& report) {
   if (report.heatmap) write_heatmap_json(json.key("heatmap"), *report.heatmap);
   if (report.precision) write_precision_json(json.key("precision"), *report.precision);
   if (report.memory) write_memory_json(json.key("memory"), *report.memory);
+  if (report.schedule) write_schedule_json(json.key("schedule"), *report.schedule);
   json.end_object();
   return json.take() + '\n';
 }

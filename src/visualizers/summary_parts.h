@@ -43,4 +43,8 @@ void write_memory_json(JsonWriter& json, const Memory& memory);
 std::string memory_headline(const Memory& memory);
 std::vector<Section> memory_sections(const Memory& memory);
 
+void write_schedule_json(JsonWriter& json, const Schedule& schedule);
+std::string schedule_headline(const Schedule& schedule);
+std::vector<Section> schedule_sections(const Schedule& schedule);
+
 }  // namespace rlinsight

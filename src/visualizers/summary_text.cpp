@@ -62,6 +62,7 @@ std::vector<Section> report_sections(const Report& report) {
   if (report.heatmap) append(heatmap_sections(*report.heatmap));
   if (report.precision) append(precision_sections(*report.precision));
   if (report.memory) append(memory_sections(*report.memory));
+  if (report.schedule) append(schedule_sections(*report.schedule));
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();
@@ -171,6 +172,7 @@ std::vector<std::string> report_headlines(const Report& report) {
   if (report.heatmap) lines.push_back(heatmap_headline(*report.heatmap));
   if (report.precision) lines.push_back(precision_headline(*report.precision));
   if (report.memory) lines.push_back(memory_headline(*report.memory));
+  if (report.schedule) lines.push_back(schedule_headline(*report.schedule));
   return lines;
 }
 

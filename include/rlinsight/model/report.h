@@ -11,6 +11,7 @@
 #include "rlinsight/model/heatmap.h"
 #include "rlinsight/model/memory.h"
 #include "rlinsight/model/precision.h"
+#include "rlinsight/model/schedule.h"
 #include "rlinsight/model/timeline.h"
 
 namespace rlinsight {
@@ -46,6 +47,7 @@ struct Report {
   std::optional<Heatmap> heatmap;
   std::optional<Precision> precision;
   std::optional<Memory> memory;
+  std::optional<Schedule> schedule;
 };
 
 }  // namespace rlinsight
