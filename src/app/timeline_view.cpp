@@ -12,6 +12,7 @@
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/parsers/memory_parsers.h"
 #include "rlinsight/parsers/timeline_parsers.h"
 #include "rlinsight/visualizers/timeline_outputs.h"
 #include "timeline_baseline.h"
@@ -34,6 +35,18 @@ std::map<std::string_view, std::uint64_t> keep_format(std::vector<CaptureSource>
     return true;
   });
   return others;
+}
+
+// A run that has no trace at all, but memory tables, was kept for the memory view and has lost nothing.
+void leave_to_memory_view(std::vector<CaptureSource>& sources, const FileTree& files) {
+  const auto is_bare_folder = [](const CaptureSource& source) {
+    return source.exports.empty() && source.parser->name == "mstx" &&
+           source.unusable.front().code == problems::kNotExported.code;
+  };
+  if (!std::ranges::all_of(sources, is_bare_folder)) return;
+  const std::set<std::string> folders = folders_with_memory_tables(files);
+  std::erase_if(sources,
+                [&](const CaptureSource& source) { return folders.contains(source.unusable.front().file); });
 }
 
 NothingToShow no_captures(const std::string& format,
@@ -131,6 +144,7 @@ std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& repor
   const std::string format = input.is_baseline ? "auto" : config.text("timeline.parser.type");
 
   auto [sources, diagnostics] = find_captures(input.files, input.jobs);
+  if (!input.named) leave_to_memory_view(sources, input.files);
   const auto others = keep_format(sources, format);
   const std::size_t captures = sources.size();
   if (captures == 0) return no_captures(format, others);

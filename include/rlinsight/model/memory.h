@@ -63,6 +63,7 @@ struct MemorySpan {
   Interval time;  // within the capture's
   std::int64_t peak_allocated = 0;
   std::int64_t peak_reserved = 0;
+  std::int64_t held_after = 0;  // allocated at its end
 };
 
 // What the run's budget kept out of a capture's lists. Peaks, holders and spans count everything.
@@ -140,6 +141,7 @@ struct MemoryPage {
   std::uint32_t peak_capture = 0;       // the one of them with the highest peak
   std::vector<StagePeak> stages;        // by stage
   std::vector<StepMemory> steps;        // by device, then step
+  std::optional<std::int64_t> pipeline_stage;
 };
 
 struct MemoryStage {
