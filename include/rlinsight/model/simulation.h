@@ -21,16 +21,12 @@ struct ChunkCost {
 
 // What steers the zero-bubble search. These choose the order of the ops, and never their times.
 struct SearchOptions {
-  // cost_f, cost_b and cost_w: one value for all ranks, or one a rank. Empty takes the simulated times.
+  // cost_f, cost_b and cost_w: one value for all ranks, or one a rank; empty if not given.
   std::vector<Nanos> forward;
   std::vector<Nanos> backward;
   std::vector<Nanos> wgrad;
   std::optional<Nanos> communication;  // cost_comm
-  // mem_f, mem_b and mem_w: the change in memory at each op, given like the costs. Empty is 1, 0 and -1.
-  std::vector<double> forward_memory;
-  std::vector<double> backward_memory;
-  std::vector<double> wgrad_memory;
-  std::optional<double> max_memory;  // max_mem
+  std::vector<double> max_memory;  // max_mem, in micro-batches and given like the costs; empty is no bound
 };
 
 struct SimulationRequest {
@@ -55,17 +51,21 @@ struct SimulationRequest {
 
 // One schedule, simulated with the op times of a measured run.
 struct WhatIfCandidate {
-  std::string schedule;  // its short name
+  std::string name;      // unique among the candidates: "zb-search-mem8"
+  std::string schedule;  // its short name; empty for a measured order that is no known schedule
   std::string title;     // "Interleaved 1F1B"
   std::int64_t vpp_size = 1;
   bool measured = false;  // the schedule that the run used
   std::string refusal;    // why it does not apply; the figures below are then zero
 
   Nanos time = 0;
-  double change_pct = 0;         // in time, against the simulation of the measured schedule
-  double bubble_pct = 0;         // the mean over ranks
-  double activation_memory = 0;  // the peak of the fullest rank, in micro-batches held
+  double change_pct = 0;             // in time, against the simulation of the measured schedule
+  double bubble_pct = 0;             // the mean over ranks
+  double activation_memory = 0;      // the peak of the fullest rank, in micro-batches held
+  std::optional<double> memory_gib;  // the predicted peak, if the run's memory follows its activations
   bool best_for_memory = false;  // no other candidate is as good in both time and memory, and better in one
+
+  SimulationRequest request;  // simulate() draws the candidate from this, if it has a schedule
 };
 
 struct WhatIf {
@@ -79,6 +79,7 @@ struct WhatIf {
 
   std::vector<std::vector<ChunkCost>> costs;  // [rank][chunk]
   Nanos communication = 0;
+  std::optional<double> gib_per_micro_batch;
 
   std::vector<WhatIfCandidate> candidates;  // fastest first, then those that do not apply
   std::vector<std::string> assumptions;     // sentences
