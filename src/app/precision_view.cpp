@@ -59,6 +59,29 @@ std::vector<DumpId> ids_of(const std::vector<DumpFile>& dumps) {
   return ids;
 }
 
+// A rank or stage that the run lost would otherwise pass unseen.
+void report_unused_baseline(const std::vector<DumpFile>& others,
+                            const std::vector<std::optional<std::size_t>>& partners, bool all_steps,
+                            Diagnostics& diagnostics) {
+  std::vector<bool> used(others.size());
+  std::set<std::optional<std::int64_t>> steps;
+  for (const auto& partner : partners) {
+    if (!partner) continue;
+    used[*partner] = true;
+    steps.insert(others[*partner].id.step);
+  }
+  std::vector<std::string> unused;
+  for (std::size_t index = 0; index < others.size(); ++index) {
+    if (!used[index] && (all_steps || steps.contains(others[index].id.step)))
+      unused.push_back(others[index].id.file);
+  }
+  if (steps.empty() || unused.empty()) return;
+  diagnostics.push_back(diagnose(problems::kNotCompared, "",
+                                 fmt::format("this run has no counterpart for {} of the baseline, such as {}",
+                                             counted(unused.size(), "dump"), unused.front()),
+                                 unused.size()));
+}
+
 // Gives each job its baseline, and returns the baseline's name.
 std::string attach_baseline(const ViewInput& input, const StageTable& stages,
                             const std::vector<DumpFile>& dumps, std::vector<DumpJob>& jobs,
@@ -88,6 +111,8 @@ std::string attach_baseline(const ViewInput& input, const StageTable& stages,
                                                counted(unpaired.size(), "dump"), unpaired.front()),
                                    unpaired.size()));
   }
+  report_unused_baseline(others, partners, input.config.number_set("precision.parser.step").is_all(),
+                         diagnostics);
   return files.title;
 }
 

@@ -48,6 +48,16 @@ test('filters choose dumps, and a path inside the layout keeps its place', () =>
   assert.match(none.stderr, /precision\.parser\.step/);
 });
 
+test('a dump that only the baseline has is named, unless a filter left it out', () => {
+  const run = folderWith({ 'step0/rank0/dump.json': soundDump });
+  const baseline = folderWith({ 'step0/rank0/dump.json': soundDump, 'step0/rank1/dump.json': soundDump });
+  const paths = [`input.path=${run}`, `baseline.path=${baseline}`, 'preset=precision'];
+  const [warning] = rlinsight(...paths).summary().diagnostics;
+  assert.equal(warning.code, 'not_compared');
+  assert.match(warning.message, /1 dump of the baseline, such as step0\/rank1\/dump\.json/);
+  assert.deepEqual(codes(rlinsight(...paths, 'input.rank_list=0')), []);
+});
+
 test('a damaged dump is named, costs only itself, and gives exit code 4', () => {
   const input = folderWith({
     'step0/rank0/dump.json': soundDump,

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
+#include <tuple>
 #include <unordered_map>
 
 #include "rlinsight/base/text.h"
@@ -10,20 +12,24 @@
 namespace rlinsight::precision {
 namespace {
 
-// "Tensor.add.3.forward" in its parts.
+// "Tensor.add.3.forward" or "Module.fc.Linear.forward.3" in its parts.
 struct CallKey {
   std::string_view function;
   std::int64_t number = 0;
   std::string_view direction;
+  bool number_is_last = false;
 };
 
 std::optional<CallKey> split_call_key(std::string_view key) {
   const std::size_t last = key.rfind('.');
   const std::size_t middle = key.substr(0, last).rfind('.');
   if (middle == std::string_view::npos) return std::nullopt;
-  const auto number = parse_integer(key.substr(middle + 1, last - middle - 1));
+  const std::string_view inner = key.substr(middle + 1, last - middle - 1);
+  const std::string_view outer = key.substr(last + 1);
+  const bool number_is_last = inner == "forward" || inner == "backward";
+  const auto number = parse_integer(number_is_last ? outer : inner);
   if (!number) return std::nullopt;
-  return CallKey{key.substr(0, middle), *number, key.substr(last + 1)};
+  return CallKey{key.substr(0, middle), *number, number_is_last ? inner : outer, number_is_last};
 }
 
 // What tells one call of a function from the next. Outputs are no part of it, or a wrong result could be
@@ -35,7 +41,14 @@ struct CallSketch {
   std::size_t follows = 0;  // a hash of the function called before it
 };
 
-using CallsByFunction = std::unordered_map<std::string_view, std::vector<CallSketch>>;
+using Calls = std::vector<CallSketch>;
+using CallsByFunction = std::unordered_map<std::string_view, Calls>;
+// For each call of the run, its position among the baseline's calls.
+using CallPartners = std::vector<std::optional<std::size_t>>;
+
+constexpr std::size_t kMostPairings = 50'000'000;
+// Above any pairing_cost, so that leaving calls out never pays for one call that differs.
+constexpr double kShiftCost = 3.3;
 
 CallsByFunction forward_calls(const OpDump& dump) {
   CallsByFunction calls;
@@ -86,27 +99,134 @@ std::vector<std::size_t> cheapest_partners(const std::vector<CallSketch>& fewer,
   return partners;
 }
 
+// Leaves out only as many calls as one side has too many. Equal counts are paired in order.
+std::optional<CallPartners> pair_by_counts(const Calls& ours, const Calls& theirs) {
+  const bool run_has_fewer = ours.size() < theirs.size();
+  const Calls& fewer = run_has_fewer ? ours : theirs;
+  const Calls& more = run_has_fewer ? theirs : ours;
+  if (fewer.size() * (more.size() - fewer.size() + 1) > kMostPairings) return std::nullopt;
+  const std::vector<std::size_t> found = cheapest_partners(fewer, more);
+  CallPartners partners(ours.size());
+  for (std::size_t call = 0; call < fewer.size(); ++call)
+    partners[run_has_fewer ? call : found[call]] = run_has_fewer ? found[call] : call;
+  return partners;
+}
+
+// Which sides end early, so that the other's last calls are no surplus.
+struct Cuts {
+  bool run = false;
+  bool baseline = false;
+
+  [[nodiscard]] bool any() const { return run || baseline; }
+};
+
+// The cheapest pairing in order that may leave out calls of both sides: an edit distance within a band.
+std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& theirs, Cuts cuts) {
+  constexpr std::size_t kSlack = 16;
+  enum class Move : std::uint8_t { Pair, SkipOurs, SkipTheirs };
+  const std::size_t common = std::min(ours.size(), theirs.size());
+  const std::size_t behind = kSlack + (cuts.baseline ? 0 : ours.size() - common);
+  const std::size_t ahead = kSlack + (cuts.run ? 0 : theirs.size() - common);
+  const std::size_t width = behind + ahead + 1;
+  if (ours.size() * width > kMostPairings) return std::nullopt;
+  // Between whole dumps, a needless gap on one side forces one on the other.
+  const double gap = cuts.any() ? kShiftCost : kShiftCost / 2;
+  constexpr double kNever = std::numeric_limits<double>::infinity();
+  // cost[lane]: of the first `row` calls of ours against the first `row + lane - behind` of theirs.
+  std::vector<double> cost(width + 1, kNever);
+  std::vector<Move> moves((ours.size() + 1) * width);
+  std::tuple<double, std::size_t, std::size_t> end{kNever, 0, 0};
+  for (std::size_t row = 0; row <= ours.size(); ++row) {
+    for (std::size_t lane = behind - std::min(behind, row); lane < width; ++lane) {
+      const std::size_t column = row + lane - behind;
+      if (column > theirs.size()) break;
+      std::pair best{row + column == 0 ? 0 : kNever, Move::Pair};
+      if (row > 0 && column > 0) best.first = cost[lane] + pairing_cost(ours[row - 1], theirs[column - 1]);
+      if (row > 0) best = std::min(best, {cost[lane + 1] + gap, Move::SkipOurs});
+      if (column > 0 && lane > 0) best = std::min(best, {cost[lane - 1] + gap, Move::SkipTheirs});
+      std::tie(cost[lane], moves[row * width + lane]) = best;
+      const bool ours_done = row == ours.size();
+      const bool theirs_done = column == theirs.size();
+      if ((ours_done && (theirs_done || cuts.run)) || (theirs_done && cuts.baseline))
+        end = std::min(end, {best.first, row, column});
+    }
+  }
+  CallPartners partners(ours.size());
+  for (auto [total, row, column] = end; row > 0 && column > 0;) {
+    const Move move = moves[row * width + column + behind - row];
+    if (move != Move::SkipTheirs) --row;
+    if (move != Move::SkipOurs) --column;
+    if (move == Move::Pair) partners[row] = column;
+  }
+  return partners;
+}
+
+bool inputs_agree(const CallSketch& left, const CallSketch& right) {
+  return left.shapes == right.shapes && std::abs(left.size - right.size) <= 0.01 * right.size;
+}
+
+// Runs that have diverged may fit a little better when shifted. Only real agreement justifies a shift.
+bool shift_is_convincing(const Calls& ours, const Calls& theirs, const CallPartners& shifted,
+                         const CallPartners& plain) {
+  std::size_t changed = 0;
+  std::size_t agreeing = 0;
+  for (std::size_t call = 0; call < ours.size(); ++call) {
+    if (!shifted[call] || shifted[call] == plain[call]) continue;
+    ++changed;
+    agreeing += inputs_agree(ours[call], theirs[*shifted[call]]) ? 1 : 0;
+  }
+  // A few suffice, since the runs may truly diverge after the shift.
+  constexpr std::size_t kOneIn = 4;
+  return agreeing > 0 && kOneIn * agreeing >= changed;
+}
+
+// A call that only changed its place is still compared.
+void pair_moved_calls(const Calls& ours, const Calls& theirs, CallPartners& partners) {
+  std::vector<bool> taken(theirs.size());
+  for (const auto& partner : partners) {
+    if (partner) taken[*partner] = true;
+  }
+  std::size_t tries = 0;
+  for (std::size_t call = 0; call < ours.size() && tries < kMostPairings; ++call) {
+    for (std::size_t other = 0; other < theirs.size() && !partners[call]; ++other, ++tries) {
+      if (taken[other] || !inputs_agree(ours[call], theirs[other])) continue;
+      partners[call] = other;
+      taken[other] = true;
+    }
+  }
+}
+
+// Nothing where the calls' own numbers are the best guide.
+std::optional<CallPartners> pair_calls(const Calls& ours, const Calls& theirs, Cuts cuts) {
+  // The counts of a dump that was cut say nothing about surplus calls.
+  const bool by_counts = !cuts.any() && ours.size() != theirs.size();
+  auto counted = by_counts ? pair_by_counts(ours, theirs) : std::nullopt;
+  CallPartners plain = counted.value_or(CallPartners(ours.size()));
+  double cost = 0;
+  for (std::size_t call = 0; call < ours.size(); ++call) {
+    if (!counted && call < theirs.size()) plain[call] = call;
+    if (plain[call]) cost += pairing_cost(ours[call], theirs[*plain[call]]);
+  }
+  auto shifted = cost > kShiftCost ? pair_with_gaps(ours, theirs, cuts) : std::nullopt;
+  if (!shifted || !shift_is_convincing(ours, theirs, *shifted, plain)) return counted;
+  pair_moved_calls(ours, theirs, *shifted);
+  return shifted;
+}
+
 // From the run's call numbers to the baseline's, for the functions whose numbers cannot be trusted.
 using Renumbering = std::unordered_map<std::string_view, std::unordered_map<std::int64_t, std::int64_t>>;
 
 Renumbering renumber_calls(const OpDump& run, const OpDump& baseline) {
-  constexpr std::size_t kMostPairings = 50'000'000;
   Renumbering renumbering;
-  // Calls that damage took away renumber nothing.
-  if (run.incomplete || baseline.incomplete) return renumbering;
   const CallsByFunction baseline_calls = forward_calls(baseline);
   for (const auto& [function, ours] : forward_calls(run)) {
     const auto found = baseline_calls.find(function);
-    if (found == baseline_calls.end() || found->second.size() == ours.size()) continue;
-    const bool run_has_fewer = ours.size() < found->second.size();
-    const auto& fewer = run_has_fewer ? ours : found->second;
-    const auto& more = run_has_fewer ? found->second : ours;
-    if (fewer.size() * (more.size() - fewer.size() + 1) > kMostPairings) continue;
-    const std::vector<std::size_t> partners = cheapest_partners(fewer, more);
+    if (found == baseline_calls.end()) continue;
+    const auto partners = pair_calls(ours, found->second, {run.incomplete, baseline.incomplete});
+    if (!partners) continue;
     auto& numbers = renumbering[function];
-    for (std::size_t call = 0; call < fewer.size(); ++call) {
-      const std::int64_t partner = more[partners[call]].number;
-      numbers[run_has_fewer ? fewer[call].number : partner] = run_has_fewer ? partner : fewer[call].number;
+    for (std::size_t call = 0; call < ours.size(); ++call) {
+      if (const auto partner = (*partners)[call]) numbers[ours[call].number] = found->second[*partner].number;
     }
   }
   return renumbering;
@@ -118,9 +238,9 @@ std::string key_in_baseline(const std::string& key, const Renumbering& renumberi
   const auto numbers = call ? renumbering.find(call->function) : renumbering.end();
   if (numbers == renumbering.end()) return key;
   const auto number = numbers->second.find(call->number);
-  return number == numbers->second.end()
-             ? ""
-             : fmt::format("{}.{}.{}", call->function, number->second, call->direction);
+  if (number == numbers->second.end()) return "";
+  return call->number_is_last ? fmt::format("{}.{}.{}", call->function, call->direction, number->second)
+                              : fmt::format("{}.{}.{}", call->function, number->second, call->direction);
 }
 
 }  // namespace

@@ -19,11 +19,17 @@ void add_counts(OpCounts& total, const OpCounts& more) {
   total.max_error = std::max(total.max_error, more.max_error);
 }
 
-// Ranks share no clock, so their ops are ordered by position. What came from another rank is never first.
-auto precedence(const NonFiniteOp& op) {
-  return std::tuple(op.origin == Origin::Received, op.index, op.origin);
+// Ranks share no clock, so their ops are ordered by position. But a rank that made the value comes before
+// those that may have it from there, and a mask, which all ranks have, stands for what follows it.
+auto precedence(const DumpResult& dump, const NonFiniteOp& first) {
+  const bool made_later =
+      dump.first_made && dump.first_made->origin == Origin::Made && first.origin != Origin::Received;
+  const NonFiniteOp& op = made_later ? *dump.first_made : first;
+  return std::tuple(op.origin != Origin::Made, op.origin == Origin::Received, op.index, op.origin);
 }
-auto precedence(const DivergentOp& op) { return std::tuple(op.is_collective, op.index); }
+auto precedence(const DumpResult& /*dump*/, const DivergentOp& op) {
+  return std::tuple(op.is_collective, op.index);
+}
 
 struct StageTrouble {
   std::size_t first = 0;  // the dump
@@ -44,7 +50,8 @@ std::vector<StageTrouble> trouble_by_stage(const std::vector<DumpResult>& dumps,
     ++trouble.dumps;
     const DumpResult& first = dumps[trouble.first];
     const bool same_pass = first.id.step == dump.id.step && first.id.inner_step == dump.id.inner_step;
-    if (same_pass && precedence(*(dump.*found)) < precedence(*(first.*found))) trouble.first = index;
+    if (same_pass && precedence(dump, *(dump.*found)) < precedence(first, *(first.*found)))
+      trouble.first = index;
   }
   return troubles;
 }
@@ -61,8 +68,9 @@ std::string non_finite_message(const DumpResult& dump) {
     message +=
         " No earlier op of this dump returned it, so it arose before the dump or in code that msprobe does "
         "not record.";
-  if (first.origin == Origin::Requested && dump.first_made)
-    message += fmt::format(" The first to make NaN or infinity unasked is {}.", dump.first_made->op);
+  if (dump.first_made && dump.first_made->index != first.index)
+    message += fmt::format(" The first with NaN or a new overflow is {}: {}.", dump.first_made->op,
+                           dump.first_made->reason);
   return message;
 }
 

@@ -55,7 +55,7 @@ void check_both_sides(CheckedOp& op, const NamePool& names, DumpResult& result) 
     return;
   }
   OpComparison& found = op.comparison = compare_ops(*op.run, *op.baseline, names);
-  result.counts.max_error = std::max(result.counts.max_error, found.output.error);
+  result.counts.max_error = std::max(result.counts.max_error, found.largest_error);
   if (op.finite.output == nullptr && check_finite(*op.baseline).output != nullptr)
     ++result.counts.baseline_non_finite;
 
@@ -86,7 +86,10 @@ void record_non_finite(CheckedOp& op, const NamePool& names, DumpResult& result)
     return NonFiniteOp{op.run->key, op.index, op.finite.origin, describe(op.finite, names)};
   };
   if (!result.first_non_finite) result.first_non_finite = found();
-  if (!result.first_made && op.finite.origin == Origin::Made) result.first_made = found();
+  // What a harmless mask must not hide.
+  if (result.first_made || (op.finite.origin != Origin::Made && !op.finite.has_nan)) return;
+  result.first_made = found();
+  if (op.finite.makes_nan && op.finite.origin == Origin::Inherited) result.first_made->origin = Origin::Made;
 }
 
 }  // namespace

@@ -12,9 +12,11 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
   return std::ranges::find(names, name) != names.end();
 }
 
+bool is_module(std::string_view key) { return key.starts_with("Module.") || key.starts_with("Cell."); }
+
 // "linear" of "Functional.linear.5.forward". Modules and backward calls have none.
 std::string_view forward_api(std::string_view key) {
-  if (!key.ends_with(".forward") || key.starts_with("Module.") || key.starts_with("Cell.")) return {};
+  if (!key.ends_with(".forward") || is_module(key)) return {};
   key.remove_prefix(key.find('.') + 1);
   return key.substr(0, key.find('.'));
 }
@@ -74,19 +76,58 @@ bool moves_fresh_memory(const RecordedOp& op, const std::set<Fingerprint>& fresh
                       [&](const OpValue& value) { return is_read(value) && !value.statistics.is_finite(); });
 }
 
+bool is_asynchronous(const RecordedOp& op, std::string_view api, const NamePool& names) {
+  // async_op is the only flag that collectives take, by name or by position.
+  return is_collective(op.key) && (is_among(api, {"irecv", "batch_isend_irecv"}) ||
+                                   std::ranges::any_of(op.values, [&](const OpValue& value) {
+                                     return !value.is_tensor && !value.is_output &&
+                                            names[value.type] == "bool" && value.statistics.max != 0;
+                                   }));
+}
+
+// An asynchronous collective returns before its buffers are filled.
+void mark_pending_buffers(RecordedOp& op) {
+  std::set<Fingerprint> buffers;
+  for (const OpValue& value : op.values) {
+    if (value.is_garbage) buffers.insert(fingerprint_of(value));
+  }
+  for (OpValue& value : op.values) {
+    if (value.is_tensor && value.is_output) value.is_garbage = buffers.contains(fingerprint_of(value));
+  }
+}
+
+// A module hands on the buffers that no op has written to, unless an input can explain their values.
+void mark_handed_on(RecordedOp& op, const std::set<Fingerprint>& unwritten) {
+  const auto is_unwritten = [&](const OpValue& value) {
+    return value.is_tensor && unwritten.contains(fingerprint_of(value));
+  };
+  if (std::ranges::any_of(op.values, [&](const OpValue& value) {
+        return !value.is_output && !value.statistics.is_finite() && !is_unwritten(value);
+      }))
+    return;
+  for (OpValue& value : op.values) value.is_garbage = is_unwritten(value);
+}
+
 }  // namespace
+
+bool fills_with_scalar(std::string_view key) {
+  return is_among(forward_api(key),
+                  {"fill", "fill_", "full", "full_like", "new_full", "masked_fill", "masked_fill_"});
+}
 
 bool is_collective(std::string_view key) {
   return key.starts_with("Distributed.") || key.starts_with("MintDistributed.");
 }
 
 bool only_moves_data(std::string_view key) {
-  return is_among(
-      forward_api(key),
-      {"__getitem__", "__setitem__", "as_strided", "chunk",   "clone",     "contiguous", "copy_",
-       "cpu",         "cuda",        "detach",     "expand",  "flatten",   "narrow",     "npu",
-       "numpy",       "permute",     "pin_memory", "reshape", "select",    "split",      "squeeze",
-       "t",           "to",          "transpose",  "unbind",  "unsqueeze", "view",       "view_as"});
+  const std::string_view api = forward_api(key);
+  return is_among(api, {"bfloat16", "double", "float", "half", "type", "type_as", "_npu_dtype_cast",
+                        "npu_dtype_cast", "npu_format_cast"}) ||
+         is_among(api, {"__getitem__", "__setitem__", "as_strided", "chunk",   "clone",      "contiguous",
+                        "copy_",       "cpu",         "cuda",       "detach",  "expand",     "flatten",
+                        "narrow",      "npu",         "numpy",      "permute", "pin_memory", "reshape",
+                        "select",      "split",       "squeeze",    "t",       "to",         "transpose",
+                        "unbind",      "unsqueeze",   "view",       "view_as"});
 }
 
 bool is_exempt(std::string_view key) {
@@ -96,19 +137,24 @@ bool is_exempt(std::string_view key) {
 
 void mark_garbage(OpDump& dump, const NamePool& names) {
   std::set<Fingerprint> fresh;
+  std::set<Fingerprint> unwritten;  // the part of it that no op has taken as an argument since
   for (RecordedOp& op : dump.ops) {
     const std::string_view api = forward_api(op.key);
     for (OpValue& value : op.values)
       value.is_garbage =
           value.is_tensor && !value.is_output && is_placeholder(op.key, api, names[value.name]);
     const bool is_fresh = allocates(api) || moves_fresh_memory(op, fresh);
+    if (is_asynchronous(op, api, names)) mark_pending_buffers(op);
+    if (is_module(op.key)) mark_handed_on(op, unwritten);
     for (OpValue& value : op.values) {
       if (!value.is_tensor) continue;
       value.is_garbage = value.is_garbage || is_fresh;
+      if (!is_fresh && !is_module(op.key)) unwritten.erase(fingerprint_of(value));
       if (!value.is_output) continue;
       // All tensors of NaN look alike, so a computed one ends the benefit of the doubt.
-      if (is_fresh) {
+      if (value.is_garbage) {
         fresh.insert(fingerprint_of(value));
+        unwritten.insert(fingerprint_of(value));
       } else {
         fresh.erase(fingerprint_of(value));
       }

@@ -8,7 +8,9 @@
 namespace rlinsight::precision {
 
 bool is_collective(std::string_view key);
-// It selects, reshapes or moves its first argument, and computes nothing.
+// It writes a scalar argument into its result.
+bool fills_with_scalar(std::string_view key);
+// It selects, reshapes, casts or moves its first argument, and computes nothing.
 bool only_moves_data(std::string_view key);
 // msprobe does not compare it.
 bool is_exempt(std::string_view key);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 #include "op_kinds.h"
 #include "rlinsight/base/text.h"
@@ -40,6 +41,24 @@ bool both_known_and_unequal(const std::optional<Value>& left, const std::optiona
   return left && right && left != right;
 }
 
+// NaN is worse than infinity, and in the baseline it hides what else the tensor holds.
+bool has_new_non_finite(const Statistics& run, const Statistics& baseline) {
+  if (baseline.has_nan()) return false;
+  return run.has_nan() || (std::isinf(run.max) && run.max != baseline.max) ||
+         (std::isinf(run.min) && run.min != baseline.min);
+}
+
+// Of Max, Min and Mean. These are often near 0, so they are measured against the largest magnitude.
+double range_error(const Statistics& run, const Statistics& baseline) {
+  double apart = std::max(std::abs(run.max - baseline.max), std::abs(run.min - baseline.min));
+  if (run.has_mean && baseline.has_mean && std::isfinite(run.mean - baseline.mean))
+    apart = std::max(apart, std::abs(run.mean - baseline.mean));
+  const double scale = baseline.magnitude() == 0 ? 1 : baseline.magnitude();
+  return std::min(apart / scale, std::numeric_limits<double>::max());
+}
+
+bool is_result(const OpValue& value) { return value.is_output && value.is_tensor && !value.is_garbage; }
+
 // The first rule that a value breaks on its own.
 std::optional<Rule> rule_broken_by(const OpValue& run, const OpValue& baseline, const NamePool& names) {
   if (run.is_tensor != baseline.is_tensor) return Rule::Dtype;
@@ -48,7 +67,7 @@ std::optional<Rule> rule_broken_by(const OpValue& run, const OpValue& baseline, 
                                                                   : std::nullopt;
   if (run.form != baseline.form) return Rule::Shape;
   if (run.type != baseline.type) return Rule::Dtype;
-  if (!run.statistics.is_finite() && baseline.statistics.is_finite()) return Rule::NonFinite;
+  if (has_new_non_finite(run.statistics, baseline.statistics)) return Rule::NonFinite;
   if (both_known_and_unequal(run.requires_grad, baseline.requires_grad)) return Rule::RequiresGrad;
   if (both_known_and_unequal(run.checksum, baseline.checksum)) return Rule::Checksum;
   return std::nullopt;
@@ -82,20 +101,25 @@ std::string describe_inputs(const WorstError& input, const NamePool& names) {
 }  // namespace
 
 NonFiniteCheck check_finite(const RecordedOp& op) {
+  // NaN explains more than infinity, and a tensor more than a scalar: norm(x, inf) is finite if x is.
+  const auto weight = [](const OpValue* value) {
+    return value == nullptr ? 0 : 1 + (value->statistics.has_nan() ? 2 : 0) + (value->is_tensor ? 1 : 0);
+  };
   NonFiniteCheck check;
   for (const OpValue& value : op.values) {
     if (value.is_garbage || value.statistics.is_finite()) continue;
-    if (value.is_output && check.output == nullptr) check.output = &value;
-    if (value.is_output) check.has_nan = check.has_nan || value.statistics.has_nan();
-    // A tensor explains more than a scalar: norm(x, inf) is finite if x is.
-    if (!value.is_output && (check.input == nullptr || (value.is_tensor && !check.input->is_tensor)))
-      check.input = &value;
+    const OpValue*& worst = value.is_output ? check.output : check.input;
+    if (weight(&value) > weight(worst)) worst = &value;
   }
-  if (check.input != nullptr) {
-    check.origin =
-        check.input->is_tensor || check.input->statistics.has_nan() ? Origin::Inherited : Origin::Requested;
-  } else if (is_collective(op.key)) {
-    check.origin = Origin::Received;
+  const bool given_nan = check.input != nullptr && check.input->statistics.has_nan();
+  check.has_nan = check.output != nullptr && check.output->statistics.has_nan();
+  check.makes_nan = check.has_nan && !given_nan;
+  if (check.input == nullptr) {
+    check.origin = is_collective(op.key) ? Origin::Received : Origin::Made;
+  } else if (check.input->is_tensor || (given_nan && !fills_with_scalar(op.key))) {
+    check.origin = Origin::Inherited;
+  } else {
+    check.origin = check.makes_nan ? Origin::Made : Origin::Requested;
   }
   return check;
 }
@@ -110,11 +134,17 @@ std::optional<double> output_magnitude(const RecordedOp& op) {
   return largest;
 }
 
-const OpValue* counterpart(const RecordedOp& other, const OpValue& value, std::size_t position) {
-  if (position < other.values.size() && other.values[position].name == value.name)
-    return &other.values[position];
-  const auto found = std::ranges::find(other.values, value.name, &OpValue::name);
-  return found == other.values.end() ? nullptr : &*found;
+std::vector<const OpValue*> counterparts(const RecordedOp& own, const RecordedOp& other) {
+  std::vector<const OpValue*> found(own.values.size());
+  if (std::ranges::equal(own.values, other.values, {}, &OpValue::name, &OpValue::name)) {
+    std::ranges::transform(other.values, found.begin(), [](const OpValue& value) { return &value; });
+    return found;
+  }
+  std::unordered_map<NameId, const OpValue*> by_name(other.values.size());
+  for (const OpValue& value : other.values) by_name.emplace(value.name, &value);
+  std::ranges::transform(own.values, found.begin(),
+                         [&](const OpValue& value) { return by_name[value.name]; });
+  return found;
 }
 
 std::optional<double> tensor_error(ValuePair values) {
@@ -138,14 +168,24 @@ OpComparison compare_ops(const RecordedOp& run, const RecordedOp& baseline, cons
     result.rule = rule;
     result.culprit = values;
   };
+  const std::vector<const OpValue*> theirs = counterparts(run, baseline);
   for (std::size_t position = 0; position < run.values.size(); ++position) {
     const OpValue& value = run.values[position];
-    const OpValue* other = counterpart(baseline, value, position);
+    const OpValue* other = theirs[position];
+    if (other == nullptr && is_result(value)) consider(Rule::Dtype, {&value, nullptr});
     if (other == nullptr || value.is_garbage || other->is_garbage) continue;
     consider(rule_broken_by(value, *other, names), {&value, other});
+    const auto error = tensor_error({&value, other});
     WorstError& worst = value.is_output ? result.output : result.input;
-    if (const auto error = tensor_error({&value, other}); error > worst.error)
-      worst = {error, {&value, other}};
+    if (error > worst.error) worst = {error, {&value, other}};
+    if (error && value.is_output)
+      result.largest_error = std::max(
+          {result.largest_error.value_or(0), *error, range_error(value.statistics, other->statistics)});
+  }
+  const std::vector<const OpValue*> ours = counterparts(baseline, run);
+  for (std::size_t position = 0; position < ours.size(); ++position) {
+    if (ours[position] == nullptr && is_result(baseline.values[position]))
+      consider(Rule::Dtype, {nullptr, &baseline.values[position]});
   }
   consider(rule_of_errors(result.input.error.value_or(0), result.output.error.value_or(0)),
            result.output.values);
@@ -155,12 +195,16 @@ OpComparison compare_ops(const RecordedOp& run, const RecordedOp& baseline, cons
 std::string describe(const NonFiniteCheck& check, const NamePool& names) {
   const std::string fact =
       fmt::format("{} has {}", names[check.output->name], non_finite_word(check.output->statistics));
+  if (check.makes_nan && check.input != nullptr)
+    return fmt::format("{}, although no input has NaN; {} has {}", fact, names[check.input->name],
+                       non_finite_word(check.input->statistics));
   if (check.origin == Origin::Made) return fact + ", which the op made from finite inputs";
   if (check.origin == Origin::Received)
     return fact + ", although this rank's inputs were finite: another rank sent it, or the sum overflowed";
   if (check.origin == Origin::Inherited)
     return fmt::format("{}, inherited from {}", fact, names[check.input->name]);
-  return fmt::format("{}, which the argument {} asks for, as in a mask", fact, names[check.input->name]);
+  return fmt::format("{}, which the argument {} asks for{}", fact, names[check.input->name],
+                     check.has_nan ? "" : ", as in a mask");
 }
 
 std::string describe_sizes(ValuePair values, const NamePool& names) {
@@ -173,6 +217,12 @@ std::string describe_sizes(ValuePair values, const NamePool& names) {
 }
 
 std::string describe(const OpComparison& comparison, const NamePool& names) {
+  if (comparison.culprit.run == nullptr)
+    return fmt::format("{} is missing, where the baseline returns a tensor",
+                       names[comparison.culprit.baseline->name]);
+  if (comparison.culprit.baseline == nullptr)
+    return fmt::format("{} is a tensor, where the baseline returns none",
+                       names[comparison.culprit.run->name]);
   const OpValue& ours = *comparison.culprit.run;
   const OpValue& theirs = *comparison.culprit.baseline;
   const auto differs = [&](std::string_view what, NameId left, NameId right) {
@@ -192,8 +242,10 @@ std::string describe(const OpComparison& comparison, const NamePool& names) {
       return fmt::format("{} has requires_grad={}, unlike the baseline's", names[ours.name],
                          *ours.requires_grad);
     case Rule::NonFinite:
-      return fmt::format("{} has {} where the baseline is finite", names[ours.name],
-                         non_finite_word(ours.statistics));
+      return fmt::format(
+          "{} has {} where the baseline {}", names[ours.name], non_finite_word(ours.statistics),
+          theirs.statistics.is_finite() ? "is finite"
+                                        : fmt::format("has {}", non_finite_word(theirs.statistics)));
     default:
       return fmt::format("{}, {}", describe_sizes(comparison.culprit, names),
                          describe_inputs(comparison.input, names));

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "rlinsight/model/precision.h"
 
@@ -18,6 +19,7 @@ struct NonFiniteCheck {
   const OpValue* input = nullptr;   // the one that brought it in
   Origin origin = Origin::Made;
   bool has_nan = false;
+  bool makes_nan = false;  // it returns NaN, and no input had any
 };
 
 struct WorstError {
@@ -28,15 +30,16 @@ struct WorstError {
 struct OpComparison {
   WorstError input;
   WorstError output;
-  std::optional<Rule> rule;  // the first that it breaks
-  ValuePair culprit;
+  std::optional<Rule> rule;             // the first that it breaks
+  ValuePair culprit;                    // one is null for an output that only one side has
+  std::optional<double> largest_error;  // of any statistic of any output
 };
 
 NonFiniteCheck check_finite(const RecordedOp& op);
 std::optional<double> output_magnitude(const RecordedOp& op);
 
-// The value of the same name. `position` is where it most likely stands.
-const OpValue* counterpart(const RecordedOp& other, const OpValue& value, std::size_t position);
+// For each value of `own`, the value of the same name in `other`, or null.
+std::vector<const OpValue*> counterparts(const RecordedOp& own, const RecordedOp& other);
 
 // |run - baseline| / baseline of Norm, or of the largest magnitude where Norm is missing or has overflowed.
 std::optional<double> tensor_error(ValuePair values);

@@ -25,6 +25,8 @@ bool is_culprit(const CheckedOp& op, const OpValue* value) {
 void show_values(const CheckedOp& op, const NamePool& names, ShownOp& row) {
   const RecordedOp& own = op.run != nullptr ? *op.run : *op.baseline;
   std::array<std::size_t, 2> seen{};  // inputs and outputs
+  const auto others = op.baseline != nullptr ? counterparts(own, *op.baseline)
+                                             : std::vector<const OpValue*>(own.values.size());
   for (std::size_t position = 0; position < own.values.size(); ++position) {
     const OpValue& value = own.values[position];
     const bool explains = is_culprit(op, &value) || &value == op.comparison.input.values.run ||
@@ -33,13 +35,15 @@ void show_values(const CheckedOp& op, const NamePool& names, ShownOp& row) {
       ++row.values_left_out;
       continue;
     }
-    const ValuePair pair{op.run != nullptr ? &value : nullptr,
-                         op.baseline != nullptr ? counterpart(*op.baseline, value, position) : nullptr};
+    const ValuePair pair{op.run != nullptr ? &value : nullptr, others[position]};
     const bool has_both = pair.run != nullptr && pair.baseline != nullptr;
     row.values.push_back({names[value.name], shown_side(pair.run, names), shown_side(pair.baseline, names),
                           has_both ? tensor_error(pair) : std::nullopt, value.is_garbage,
                           is_culprit(op, &value)});
   }
+  if (const auto& [ours, lost] = op.comparison.culprit; ours == nullptr && lost != nullptr)
+    row.values.push_back({names[lost->name], ShownSide{"None", std::nullopt}, shown_side(lost, names),
+                          std::nullopt, false, true});
 }
 
 ShownOp shown_op(const CheckedOp& op, const NamePool& names) {

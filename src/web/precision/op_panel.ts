@@ -21,6 +21,18 @@ function sideCells([text, ...statistics]: NonNullable<Side>): HTMLElement[] {
   return [element("td", {}, text), ...STATISTICS.map((_, i) => numberCell(statistic(statistics[i])))];
 }
 
+/** Norm's error is relative to the baseline's Norm, and the others' to its largest magnitude. */
+function errorRow([, ...run]: NonNullable<Side>, [, ...baseline]: NonNullable<Side>): HTMLElement {
+  const number = (text: Figure | undefined) => (text ? Number(text) : NaN);
+  const magnitude = Math.max(Math.abs(number(baseline[0])), Math.abs(number(baseline[1])));
+  const cells = STATISTICS.map((name, i) => {
+    const scale = name === "Norm" ? number(baseline[i]) : magnitude;
+    const error = Math.abs(number(run[i]) - number(baseline[i])) / (scale === 0 ? 1 : scale);
+    return numberCell(Number.isFinite(error) ? errorText(error) : "");
+  });
+  return element("tr", { class: "muted" }, element("td"), element("td", {}, "error"), ...cells, numberCell(""));
+}
+
 function valueRows([name, run, baseline, error, isGarbage, isCulprit]: Value): HTMLElement {
   const body = element("tbody", { class: isCulprit ? "culprit" : isGarbage ? "muted" : "" });
   const own = run ?? baseline;
@@ -37,6 +49,7 @@ function valueRows([name, run, baseline, error, isGarbage, isCulprit]: Value): H
         numberCell(""),
       ),
     );
+    if (error !== null) body.append(errorRow(run, baseline));
   }
   return body;
 }

@@ -151,6 +151,114 @@ TEST_F(PrecisionChecks, AWrongResultIsNotExplainedAwayAsAnExtraCall) {
   EXPECT_EQ(result.first_divergence->op, "T.mul.0.forward");
 }
 
+class PrecisionAlignment : public PrecisionChecks {
+ protected:
+  // Calls that double their input.
+  std::vector<RecordedOp> calls(const std::vector<double>& inputs) {
+    std::vector<RecordedOp> ops;
+    ops.reserve(inputs.size());
+    for (const double input : inputs)
+      ops.push_back(op("T.mul." + std::to_string(ops.size()) + ".forward", {input}, 2 * input));
+    return ops;
+  }
+  DumpResult compare_cut(std::vector<RecordedOp> run, std::vector<RecordedOp> baseline) {
+    return examine_dump({.ops = std::move(run), .incomplete = true}, OpDump{std::move(baseline)}, names,
+                        {100});
+  }
+};
+
+TEST_F(PrecisionAlignment, ACutDumpIsAlignedAndKeepsItsDivergence) {
+  const auto baseline = calls({1, 90, 2, 80, 3, 70, 4, 60, 5});
+  const DumpResult result = compare_cut(calls({900, 1, 90, 2, 80, 3, 70}), baseline);
+  EXPECT_THAT(result.run_only, ElementsAre("T.mul.0.forward"));
+  EXPECT_EQ(result.counts.divergent, 0);
+  auto reshaped = calls({1, 90, 2});
+  reshaped[2].values[0].form = names.intern("[3]");
+  EXPECT_EQ(compare_cut(reshaped, baseline).counts.errors, 1);
+}
+
+TEST_F(PrecisionAlignment, EqualCountsAreAlignedWithoutHidingADivergence) {
+  const auto baseline = calls({1, 90, 2, 80, 3, 70, 500});
+  const DumpResult surplus = compare(calls({900, 1, 90, 2, 80, 3, 70}), baseline);
+  EXPECT_THAT(surplus.run_only, ElementsAre("T.mul.0.forward"));
+  EXPECT_THAT(surplus.baseline_only, ElementsAre("T.mul.6.forward"));
+  EXPECT_EQ(surplus.counts.divergent, 0);
+  auto moved = calls({500, 1, 90, 2, 80, 3, 70});
+  EXPECT_EQ(compare(moved, baseline).counts.divergent, 0);
+  moved[0] = op("T.mul.0.forward", {500}, 7);
+  EXPECT_EQ(compare(moved, baseline).counts.errors, 1);
+  auto reshaped = calls({900, 1, 1, 1});
+  reshaped[0].values[0].form = names.intern("[3]");
+  EXPECT_EQ(compare(reshaped, calls({1, 1, 1, 1})).counts.errors, 1);
+}
+
+TEST_F(PrecisionAlignment, ModulesAreRenumbered) {
+  const DumpResult result =
+      compare({op("Module.l.L.forward.0", {9}, 9), op("Module.l.L.forward.1", {2}, 2),
+               op("Module.l.L.backward.1", {5}, 5)},
+              {op("Module.l.L.forward.0", {2}, 2), op("Module.l.L.backward.0", {5}, 5)});
+  EXPECT_THAT(result.run_only, ElementsAre("Module.l.L.forward.0"));
+  EXPECT_EQ(result.counts.max_error, 0);
+}
+
+TEST_F(PrecisionChecks, ALostOutputAndNanForInfinityDiverge) {
+  const RecordedOp whole = op("T.mm.0.backward", {1}, 1);
+  RecordedOp lost = whole;
+  lost.values.pop_back();
+  EXPECT_THAT(compare({lost}, {whole}).first_divergence.value().reason, HasSubstr("output.0 is missing"));
+  EXPECT_EQ(rule_between(whole, lost), "dtype");
+  EXPECT_EQ(rule_between(op("T.f.0.forward", {1}, kNan), op("T.f.0.forward", {1}, -kInf)), "non_finite");
+  EXPECT_EQ(rule_between(op("T.f.0.forward", {1}, -kInf), op("T.f.0.forward", {1}, -kInf)), "none");
+}
+
+TEST_F(PrecisionChecks, FreshMemoryPassesThroughCastsModulesAndPendingCollectives) {
+  const RecordedOp empty = op("Torch.empty.0.forward", {}, kNan);
+  const RecordedOp module = op("Module.m.Buffer.forward.0", {1}, kNan);
+  RecordedOp gather =
+      with_scalar(op("Distributed.all_gather_into_tensor.0.forward", {kNan, 1}, kNan), "bool", "1");
+  EXPECT_EQ(origin_in({empty, op("Tensor.float.0.forward", {kNan}, kNan)}), "none");
+  EXPECT_EQ(origin_in({empty, module}), "none");
+  EXPECT_EQ(origin_in({empty, op("Tensor.copy_.0.forward", {kNan, 1}, 1), module}), "made");
+  EXPECT_EQ(origin_in({empty, gather}), "none");
+  gather.values.pop_back();
+  EXPECT_EQ(origin_in({empty, gather}), "received");
+  EXPECT_EQ(origin_in({with_scalar(op("Torch.fill.0.forward", {1}, kNan), "float", "nan")}), "requested");
+}
+
+TEST_F(PrecisionChecks, ASignFlipShowsInTheLargestError) {
+  RecordedOp flipped = op("T.f.0.forward", {1}, 4);
+  flipped.values.back().statistics.max = 0;
+  flipped.values.back().statistics.min = -4;
+  EXPECT_EQ(compare({flipped}, {op("T.f.0.forward", {1}, 4)}).counts.max_error, 1);
+}
+
+TEST_F(PrecisionChecks, AMaskNeitherExplainsNorHidesNan) {
+  const auto mask = [&](double output) {
+    return with_scalar(op("Tensor.masked_fill.0.forward", {1}, output), "float", "-inf");
+  };
+  EXPECT_EQ(origin_in({mask(kNan)}), "made");
+  Precision run;
+  run.dumps = {check({mask(-kInf)}), check({mask(-kInf), op("F.softmax.0.forward", {-kInf}, kNan)})};
+  EXPECT_THAT(conclude(run).at(0).message, HasSubstr("F.softmax.0.forward"));
+}
+
+TEST_F(PrecisionChecks, TheRankThatMadeItComesBeforeOneThatInheritedIt) {
+  Precision run;
+  run.dumps = {check({op("T.add.0.forward", {kNan}, kNan)}),
+               check({op("T.mm.0.forward", {1}, 1), op("T.div.0.forward", {1}, kNan)})};
+  conclude(run);
+  EXPECT_EQ(run.non_finite_dump, 1);
+}
+
+TEST_F(PrecisionChecks, LongListsArePairedByNameWhenShifted) {
+  const RecordedOp whole = op("T._foreach_add.0.forward", std::vector<double>(50'000, 1), 1);
+  RecordedOp shifted = whole;
+  shifted.values.erase(shifted.values.begin());
+  shifted.values[40'000].form = names.intern("[3]");
+  EXPECT_THAT(compare({shifted}, {whole}).first_divergence.value().reason,
+              HasSubstr("input.40001 has shape"));
+}
+
 TEST_F(PrecisionChecks, FoldingKeepsTheFirstDivergenceAndEveryPeak) {
   std::vector<RecordedOp> baseline;
   baseline.reserve(1000);
