@@ -118,12 +118,28 @@ struct Cuts {
   bool baseline = false;
 
   [[nodiscard]] bool any() const { return run || baseline; }
+  [[nodiscard]] bool may_end(bool run_done, bool baseline_done) const {
+    return (run_done && (baseline_done || run)) || (baseline_done && baseline);
+  }
 };
+
+enum class Move : std::uint8_t { Pair, SkipOurs, SkipTheirs };
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+// The cheapest last move that uses up `row` calls of ours and `column` of theirs, given each move's start.
+std::pair<double, Move> cheapest_move(const Calls& ours, const Calls& theirs, std::size_t row,
+                                      std::size_t column, const std::vector<double>& cost, std::size_t lane,
+                                      double gap) {
+  std::pair best{row + column == 0 ? 0 : kNever, Move::Pair};
+  if (row > 0 && column > 0) best.first = cost[lane] + pairing_cost(ours[row - 1], theirs[column - 1]);
+  if (row > 0) best = std::min(best, {cost[lane + 1] + gap, Move::SkipOurs});
+  if (column > 0 && lane > 0) best = std::min(best, {cost[lane - 1] + gap, Move::SkipTheirs});
+  return best;
+}
 
 // The cheapest pairing in order that may leave out calls of both sides: an edit distance within a band.
 std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& theirs, Cuts cuts) {
   constexpr std::size_t kSlack = 16;
-  enum class Move : std::uint8_t { Pair, SkipOurs, SkipTheirs };
   const std::size_t common = std::min(ours.size(), theirs.size());
   const std::size_t behind = kSlack + (cuts.baseline ? 0 : ours.size() - common);
   const std::size_t ahead = kSlack + (cuts.run ? 0 : theirs.size() - common);
@@ -131,7 +147,6 @@ std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& their
   if (ours.size() * width > kMostPairings) return std::nullopt;
   // Between whole dumps, a needless gap on one side forces one on the other.
   const double gap = cuts.any() ? kShiftCost : kShiftCost / 2;
-  constexpr double kNever = std::numeric_limits<double>::infinity();
   // cost[lane]: of the first `row` calls of ours against the first `row + lane - behind` of theirs.
   std::vector<double> cost(width + 1, kNever);
   std::vector<Move> moves((ours.size() + 1) * width);
@@ -140,15 +155,10 @@ std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& their
     for (std::size_t lane = behind - std::min(behind, row); lane < width; ++lane) {
       const std::size_t column = row + lane - behind;
       if (column > theirs.size()) break;
-      std::pair best{row + column == 0 ? 0 : kNever, Move::Pair};
-      if (row > 0 && column > 0) best.first = cost[lane] + pairing_cost(ours[row - 1], theirs[column - 1]);
-      if (row > 0) best = std::min(best, {cost[lane + 1] + gap, Move::SkipOurs});
-      if (column > 0 && lane > 0) best = std::min(best, {cost[lane - 1] + gap, Move::SkipTheirs});
-      std::tie(cost[lane], moves[row * width + lane]) = best;
-      const bool ours_done = row == ours.size();
-      const bool theirs_done = column == theirs.size();
-      if ((ours_done && (theirs_done || cuts.run)) || (theirs_done && cuts.baseline))
-        end = std::min(end, {best.first, row, column});
+      std::tie(cost[lane], moves[row * width + lane]) =
+          cheapest_move(ours, theirs, row, column, cost, lane, gap);
+      if (cuts.may_end(row == ours.size(), column == theirs.size()))
+        end = std::min(end, {cost[lane], row, column});
     }
   }
   CallPartners partners(ours.size());

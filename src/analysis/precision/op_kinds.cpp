@@ -85,6 +85,11 @@ bool is_asynchronous(const RecordedOp& op, std::string_view api, const NamePool&
                                    }));
 }
 
+void mark_placeholders(RecordedOp& op, std::string_view api, const NamePool& names) {
+  for (OpValue& value : op.values)
+    value.is_garbage = value.is_tensor && !value.is_output && is_placeholder(op.key, api, names[value.name]);
+}
+
 // An asynchronous collective returns before its buffers are filled.
 void mark_pending_buffers(RecordedOp& op) {
   std::set<Fingerprint> buffers;
@@ -140,9 +145,7 @@ void mark_garbage(OpDump& dump, const NamePool& names) {
   std::set<Fingerprint> unwritten;  // the part of it that no op has taken as an argument since
   for (RecordedOp& op : dump.ops) {
     const std::string_view api = forward_api(op.key);
-    for (OpValue& value : op.values)
-      value.is_garbage =
-          value.is_tensor && !value.is_output && is_placeholder(op.key, api, names[value.name]);
+    mark_placeholders(op, api, names);
     const bool is_fresh = allocates(api) || moves_fresh_memory(op, fresh);
     if (is_asynchronous(op, api, names)) mark_pending_buffers(op);
     if (is_module(op.key)) mark_handed_on(op, unwritten);

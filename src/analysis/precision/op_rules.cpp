@@ -57,6 +57,11 @@ double range_error(const Statistics& run, const Statistics& baseline) {
   return std::min(apart / scale, std::numeric_limits<double>::max());
 }
 
+// NaN explains more than infinity, and a tensor more than a scalar: norm(x, inf) is finite if x is.
+int weight_as_cause(const OpValue* value) {
+  return value == nullptr ? 0 : 1 + (value->statistics.has_nan() ? 2 : 0) + (value->is_tensor ? 1 : 0);
+}
+
 bool is_result(const OpValue& value) { return value.is_output && value.is_tensor && !value.is_garbage; }
 
 // The first rule that a value breaks on its own.
@@ -101,15 +106,11 @@ std::string describe_inputs(const WorstError& input, const NamePool& names) {
 }  // namespace
 
 NonFiniteCheck check_finite(const RecordedOp& op) {
-  // NaN explains more than infinity, and a tensor more than a scalar: norm(x, inf) is finite if x is.
-  const auto weight = [](const OpValue* value) {
-    return value == nullptr ? 0 : 1 + (value->statistics.has_nan() ? 2 : 0) + (value->is_tensor ? 1 : 0);
-  };
   NonFiniteCheck check;
   for (const OpValue& value : op.values) {
     if (value.is_garbage || value.statistics.is_finite()) continue;
     const OpValue*& worst = value.is_output ? check.output : check.input;
-    if (weight(&value) > weight(worst)) worst = &value;
+    if (weight_as_cause(&value) > weight_as_cause(worst)) worst = &value;
   }
   const bool given_nan = check.input != nullptr && check.input->statistics.has_nan();
   check.has_nan = check.output != nullptr && check.output->statistics.has_nan();

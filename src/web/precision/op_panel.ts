@@ -21,13 +21,13 @@ function sideCells([text, ...statistics]: NonNullable<Side>): HTMLElement[] {
   return [element("td", {}, text), ...STATISTICS.map((_, i) => numberCell(statistic(statistics[i])))];
 }
 
-/** Norm's error is relative to the baseline's Norm, and the others' to its largest magnitude. */
+/** The errors of Max, Min and Mean, relative to the baseline's largest magnitude. Norm's has its own column. */
 function errorRow([, ...run]: NonNullable<Side>, [, ...baseline]: NonNullable<Side>): HTMLElement {
   const number = (text: Figure | undefined) => (text ? Number(text) : NaN);
   const magnitude = Math.max(Math.abs(number(baseline[0])), Math.abs(number(baseline[1])));
   const cells = STATISTICS.map((name, i) => {
-    const scale = name === "Norm" ? number(baseline[i]) : magnitude;
-    const error = Math.abs(number(run[i]) - number(baseline[i])) / (scale === 0 ? 1 : scale);
+    if (name === "Norm") return numberCell("");
+    const error = Math.abs(number(run[i]) - number(baseline[i])) / (magnitude === 0 ? 1 : magnitude);
     return numberCell(Number.isFinite(error) ? errorText(error) : "");
   });
   return element("tr", { class: "muted" }, element("td"), element("td", {}, "error"), ...cells, numberCell(""));
