@@ -1,0 +1,29 @@
+#include "schedule_style.h"
+
+#include <algorithm>
+
+namespace rlinsight::schedule_style {
+
+Color op_color(PipelineOpKind kind, std::uint32_t chunk, std::uint32_t chunks) {
+  constexpr std::array<std::uint32_t, kOpKinds.size()> kBlueGreenOrange{0, 1, 3};
+  const Color hue = stage_color(kBlueGreenOrange.at(static_cast<std::size_t>(kind)));
+  if (chunks < 2) return hue;
+  return mixed(mixed(hue, kWhite, 0.45), mixed(hue, kInk, 0.2), static_cast<double>(chunk) / (chunks - 1));
+}
+
+bool has_kind(const ScheduleRun& run, PipelineOpKind kind) {
+  for (const PipelineIteration& iteration : run.iterations) {
+    for (const PipelineRank& rank : iteration.ranks) {
+      if (std::ranges::find(rank.ops, kind, &PipelineOp::kind) != rank.ops.end()) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Finding> own_findings(const Report& report) {
+  std::vector<Finding> findings = report.findings;
+  std::erase_if(findings, [](const Finding& finding) { return !finding.kind.starts_with("pipeline_"); });
+  return findings;
+}
+
+}  // namespace rlinsight::schedule_style

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "rlinsight/draw/palette.h"
+#include "rlinsight/model/report.h"
+
+// What the schedule's page and picture have in common.
+namespace rlinsight::schedule_style {
+
+inline constexpr std::array kOpKinds{PipelineOpKind::Forward, PipelineOpKind::Backward,
+                                     PipelineOpKind::WeightGradient};
+
+// A hue for each kind, which darkens from the first chunk to the last.
+Color op_color(PipelineOpKind kind, std::uint32_t chunk, std::uint32_t chunks);
+
+bool has_kind(const ScheduleRun& run, PipelineOpKind kind);
+
+// Those of the report's findings that are about pipeline schedules.
+std::vector<Finding> own_findings(const Report& report);
+
+}  // namespace rlinsight::schedule_style
