@@ -22,9 +22,27 @@ double stroke_coverage(double distance, double thickness) {
   return std::clamp(thickness / 2 + 0.5 - distance, 0.0, std::min(thickness, 1.0));
 }
 
+// Most fills are snapped and need no blending. False, with nothing drawn, for any other.
+bool fill_whole_pixels(Image& image, Rect rect, Color color) {
+  const auto is_whole = [](double edge) { return std::abs(edge - std::rint(edge)) < 1e-7; };
+  if (!is_whole(rect.left) || !is_whole(rect.top) || !is_whole(rect.right) || !is_whole(rect.bottom))
+    return false;
+  const auto clipped = [](double edge, int size) {
+    return static_cast<int>(std::clamp<double>(std::rint(edge), 0, size));
+  };
+  const int left = clipped(rect.left, image.width());
+  const int count = clipped(rect.right, image.width()) - left;
+  const int bottom = clipped(rect.bottom, image.height());
+  for (int y = clipped(rect.top, image.height()); count > 0 && y < bottom; ++y) {
+    std::fill_n(&image.at(left, y), count, color);
+  }
+  return true;
+}
+
 }  // namespace
 
 void Canvas::fill(Rect rect, Color color, double opacity) {
+  if (opacity >= 1 && fill_whole_pixels(image_, rect.scaled(scale_), color)) return;
   for_each_covered_pixel(rect.scaled(scale_), bounds_of(image_),
                          [&](int x, int y, double share) { image_.blend(x, y, color, share * opacity); });
 }

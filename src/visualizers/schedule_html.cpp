@@ -21,11 +21,6 @@ namespace {
 
 using schedule_style::kOpKinds;
 
-std::string_view origin_word(RunOrigin origin) {
-  if (origin == RunOrigin::Measured) return "measured";
-  return origin == RunOrigin::Simulated ? "simulated" : "predicted";
-}
-
 std::string_view unit_word(MemoryUnit unit) {
   if (unit == MemoryUnit::Gibibytes) return "gibibytes";
   return unit == MemoryUnit::MicroBatches ? "microBatches" : "given";
@@ -88,6 +83,31 @@ void write_colors(JsonWriter& json, const ScheduleRun& run) {
   json.end_array();
 }
 
+void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
+  json.begin_object().key("schedule").text(candidate.schedule).key("title").text(candidate.title);
+  json.key("chunks").integer(candidate.vpp_size).key("measured").boolean(candidate.measured);
+  json.key("refusal").text(printable(candidate.refusal)).key("time").integer(candidate.time);
+  json.key("changePct").number(candidate.change_pct).key("bubblePct").number(candidate.bubble_pct);
+  json.key("memory").number(candidate.activation_memory);
+  json.key("bestForMemory").boolean(candidate.best_for_memory).end_object();
+}
+
+void write_what_if(JsonWriter& json, const std::optional<WhatIf>& what_if) {
+  json.key("whatIf");
+  if (!what_if) {
+    json.null();
+    return;
+  }
+  json.begin_object().key("refusal").text(printable(what_if->refusal));
+  json.key("measuredTime").integer(what_if->measured_time);
+  json.key("simulatedTime").integer(what_if->simulated_time).key("errorPct").number(what_if->error_pct);
+  json.key("iterations").text(number_ranges(what_if->iterations)).key("candidates").begin_array();
+  for (const WhatIfCandidate& candidate : what_if->candidates) write_candidate(json, candidate);
+  json.end_array().key("assumptions").begin_array();
+  for (const std::string& assumption : what_if->assumptions) json.text(printable(assumption));
+  json.end_array().end_object();
+}
+
 // Writes the figures as JSON, and gives the ops of each iteration a block that the page decodes on demand.
 class Writer {
  public:
@@ -105,7 +125,10 @@ class Writer {
  private:
   void write_run(const ScheduleRun& run) {
     json_.begin_object().key("name").text(printable(run.name)).key("source").text(printable(run.source));
-    json_.key("schedule").text(printable(run.schedule)).key("origin").text(origin_word(run.origin));
+    json_.key("schedule")
+        .text(printable(run.schedule))
+        .key("isMeasured")
+        .boolean(run.origin == RunOrigin::Measured);
     json_.key("memoryUnit").text(unit_word(run.memory_unit));
     json_.key("stages").integer(run.stages).key("chunks").integer(run.chunks);
     json_.key("microBatches").integer(run.micro_batches).key("labelsInferred").boolean(run.labels_inferred);
@@ -114,6 +137,7 @@ class Writer {
     json_.key("busiestRank").integer(run.busiest_rank);
     json_.key("busiestExcessPct").number(run.busiest_excess_pct);
     write_colors(json_, run);
+    write_what_if(json_, run.what_if);
     json_.key("missingRanks").begin_array();
     for (const std::uint32_t rank : run.missing_ranks) json_.integer(rank);
     json_.end_array().key("iterations").begin_array();

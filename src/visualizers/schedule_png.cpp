@@ -120,9 +120,9 @@ class Painter {
   void paint_legend(double y) {
     constexpr std::array kNames{"forward", "backward", "weight gradient"};
     constexpr std::uint32_t kMostShades = 4;
-    const std::vector<const ScheduleRun*> runs = drawn_runs(schedule_);
+    const std::vector<ScheduleRun>& runs = schedule_.runs;
     const std::uint32_t chunks =
-        std::min(std::ranges::max(runs, {}, &ScheduleRun::chunks)->chunks, kMostShades);
+        std::min(std::ranges::max_element(runs, {}, &ScheduleRun::chunks)->chunks, kMostShades);
     double x = kMargin;
     const auto swatch = [&](Color color) {
       fill({x, y - 6, x + 12, y + 6}, color);
@@ -133,7 +133,7 @@ class Painter {
     };
     for (const PipelineOpKind kind : kOpKinds) {
       if (std::ranges::none_of(runs,
-                               [&](const ScheduleRun* run) { return schedule_style::has_kind(*run, kind); }))
+                               [&](const ScheduleRun& run) { return schedule_style::has_kind(run, kind); }))
         continue;
       for (std::uint32_t chunk = 0; chunk < chunks; ++chunk) swatch(op_color(kind, chunk, chunks));
       name(kNames.at(static_cast<std::size_t>(kind)), kInk);

@@ -33,13 +33,13 @@ Nanos extent_of(const PipelineIteration& iteration) {
 }
 
 // Long enough for every iteration but the outliers, and for those in a few strips.
-Nanos axis_of(const std::vector<const ScheduleRun*>& runs) {
+Nanos axis_of(const std::vector<ScheduleRun>& runs) {
   constexpr Nanos kMostStrips = 6;
   Nanos typical = 1;
-  for (const ScheduleRun* run : runs) typical = std::max(typical, extent_of(run->typical_iteration()));
+  for (const ScheduleRun& run : runs) typical = std::max(typical, extent_of(run.typical_iteration()));
   Nanos axis = typical;
-  for (const ScheduleRun* run : runs) {
-    for (const PipelineIteration& iteration : run->iterations) {
+  for (const ScheduleRun& run : runs) {
+    for (const PipelineIteration& iteration : run.iterations) {
       const Nanos extent = extent_of(iteration);
       axis = std::max(axis, extent - typical <= typical / 2 ? extent : extent / kMostStrips + 1);
     }
@@ -52,8 +52,7 @@ Nanos strip_count(const PipelineIteration& iteration, Nanos axis) {
 }
 
 // Each run's typical iteration, then as many as fit from the start of every run.
-std::set<const PipelineIteration*> fitting_iterations(const std::vector<const ScheduleRun*>& runs,
-                                                      Nanos axis) {
+std::set<const PipelineIteration*> fitting_iterations(const std::vector<ScheduleRun>& runs, Nanos axis) {
   std::set<const PipelineIteration*> kept;
   double height = 0;
   const auto add = [&](const ScheduleRun& run, const PipelineIteration& iteration, bool always) {
@@ -63,13 +62,13 @@ std::set<const PipelineIteration*> fitting_iterations(const std::vector<const Sc
     if ((always || height + more <= kTallest) && kept.insert(&iteration).second) height += more;
   };
   std::size_t longest = 0;
-  for (const ScheduleRun* run : runs) {
-    add(*run, run->typical_iteration(), true);
-    longest = std::max(longest, run->iterations.size());
+  for (const ScheduleRun& run : runs) {
+    add(run, run.typical_iteration(), true);
+    longest = std::max(longest, run.iterations.size());
   }
   for (std::size_t i = 0; i < longest; ++i) {
-    for (const ScheduleRun* run : runs) {
-      if (i < run->iterations.size()) add(*run, run->iterations[i], false);
+    for (const ScheduleRun& run : runs) {
+      if (i < run.iterations.size()) add(run, run.iterations[i], false);
     }
   }
   return kept;
@@ -84,31 +83,24 @@ double row_height_of(const std::vector<Strip>& strips) {
 
 }  // namespace
 
-std::vector<const ScheduleRun*> drawn_runs(const Schedule& schedule) {
-  std::vector<const ScheduleRun*> runs;
-  runs.reserve(schedule.runs.size());
-  for (const ScheduleRun& run : schedule.runs) runs.push_back(&run);
-  return runs;
-}
-
 std::size_t row_count(const Schedule& schedule) {
   std::size_t rows = 0;
-  for (const ScheduleRun* run : drawn_runs(schedule)) {
-    for (const PipelineIteration& iteration : run->iterations) rows += iteration.ranks.size();
+  for (const ScheduleRun& run : schedule.runs) {
+    for (const PipelineIteration& iteration : run.iterations) rows += iteration.ranks.size();
   }
   return rows;
 }
 
 Layout lay_out(const Schedule& schedule) {
-  const std::vector<const ScheduleRun*> runs = drawn_runs(schedule);
+  const std::vector<ScheduleRun>& runs = schedule.runs;
   Layout layout{.axis = axis_of(runs)};
   const std::set<const PipelineIteration*> kept = fitting_iterations(runs, layout.axis);
-  for (const ScheduleRun* run : runs) {
-    for (const PipelineIteration& iteration : run->iterations) {
+  for (const ScheduleRun& run : runs) {
+    for (const PipelineIteration& iteration : run.iterations) {
       const Nanos count = kept.contains(&iteration) ? strip_count(iteration, layout.axis) : 0;
       if (count == 0) ++layout.left_out;
       for (Nanos i = 0; i < count; ++i) {
-        layout.strips.push_back({run, &iteration, rows_of(*run, iteration), i * layout.axis, i + 1 == count});
+        layout.strips.push_back({&run, &iteration, rows_of(run, iteration), i * layout.axis, i + 1 == count});
       }
     }
   }

@@ -35,7 +35,6 @@ struct Layout {
   std::size_t left_out = 0;  // iterations for which not even the thinnest rows make room
 };
 
-std::vector<const ScheduleRun*> drawn_runs(const Schedule& schedule);
 std::size_t row_count(const Schedule& schedule);
 Layout lay_out(const Schedule& schedule);
 

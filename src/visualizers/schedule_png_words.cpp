@@ -54,8 +54,7 @@ std::string strip_figures(const Strip& strip) {
   const ScheduleRun& run = *strip.run;
   const PipelineIteration& iteration = *strip.iteration;
   std::string time = human_duration(iteration.time);
-  if (run.origin != RunOrigin::Measured)
-    time += run.origin == RunOrigin::Simulated ? " simulated" : " predicted";
+  if (run.origin != RunOrigin::Measured) time += " simulated";
   if (iteration.slow) time += " (slow)";
   if (run.iterations.size() > 1 && &iteration == &run.typical_iteration()) time += " (typical)";
   std::vector<std::string> parts{time, bubble_text(iteration)};
@@ -73,9 +72,7 @@ std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
 }
 
 std::string footnote(const Schedule& schedule, bool folded) {
-  const auto any_run = [&](auto test) {
-    return std::ranges::any_of(drawn_runs(schedule), [&](const ScheduleRun* run) { return test(*run); });
-  };
+  const auto any_run = [&](auto test) { return std::ranges::any_of(schedule.runs, test); };
   std::vector<std::string> parts;
   if (folded) parts.emplace_back("Ops too narrow to see are stacked by their share of the time.");
   if (any_run([](const ScheduleRun& run) { return run.labels_inferred; })) {
