@@ -48,7 +48,7 @@ void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t
   json.end_array();
 }
 
-std::vector<Finding> memory_findings(const Report& report) {
+std::vector<Finding> own_findings(const Report& report) {
   std::vector<Finding> findings;
   std::ranges::copy_if(report.findings, std::back_inserter(findings),
                        [](const Finding& finding) { return finding.kind == "memory"; });

@@ -30,7 +30,7 @@ void write_stages(JsonWriter& json, const Memory& memory);
 void write_page_figures(JsonWriter& json, const MemoryPage& page);
 void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t index);
 
-std::vector<Finding> memory_findings(const Report& report);
+std::vector<Finding> own_findings(const Report& report);
 bool is_about(const Finding& finding, const Memory& memory, const MemoryPage& page);
 
 }  // namespace rlinsight::memory_page

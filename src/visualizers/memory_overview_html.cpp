@@ -58,7 +58,7 @@ std::string run_json(const Memory& memory, const std::vector<Finding>& findings)
 
 std::string memory_overview_html(const Report& report) {
   const Memory& memory = report.memory.value();
-  const std::vector<Finding> findings = memory_page::memory_findings(report);
+  const std::vector<Finding> findings = memory_page::own_findings(report);
   Page page({embedded::memory_script(), embedded::memory_style()}, {"Memory", memory.title, memory.synthetic},
             report.diagnostics, report.gates, findings);
   page.add_block("run", memory_page::run_json(memory, findings));

@@ -140,15 +140,23 @@ std::string rank_json(const Memory& memory, std::size_t index) {
   return json.end_object().take();
 }
 
-// What concerns only another page's captures is left to that page, and to memory.html.
+// How the paths of all of a capture's files begin.
+std::string_view scope_of(const MemoryCapture& capture) {
+  const std::string_view file = capture.file;
+  if (!capture.format.starts_with("ascend")) return file;
+  return file.substr(0, std::min(file.rfind("ASCEND_PROFILER_OUTPUT/"), file.rfind('/') + 1));
+}
+
+// Remarks on other captures are left to memory.html. Losses are not: a lost file may have belonged here.
 Diagnostics diagnostics_of(const Report& report, const Memory& memory, const MemoryPage& page) {
   Diagnostics kept;
   for (const Diagnostic& diagnostic : report.diagnostics) {
     const auto is_own = [&](std::uint32_t index) {
-      const std::string& file = memory.captures[index].file;
-      return diagnostic.file.starts_with(file) || file.starts_with(diagnostic.file) || file == ".";
+      const std::string_view scope = scope_of(memory.captures[index]);
+      return diagnostic.file.starts_with(scope) || scope.starts_with(diagnostic.file);
     };
-    if (std::ranges::any_of(page.captures, is_own)) kept.push_back(diagnostic);
+    if (diagnostic.severity == Severity::Loss || std::ranges::any_of(page.captures, is_own))
+      kept.push_back(diagnostic);
   }
   return kept;
 }
@@ -159,7 +167,7 @@ Diagnostics diagnostics_of(const Report& report, const Memory& memory, const Mem
 std::string memory_rank_html(const Report& report, std::size_t page) {
   const Memory& memory = report.memory.value();
   const MemoryPage& subject = memory.pages.at(page);
-  std::vector<Finding> findings = memory_page::memory_findings(report);
+  std::vector<Finding> findings = memory_page::own_findings(report);
   std::erase_if(findings,
                 [&](const Finding& finding) { return !memory_page::is_about(finding, memory, subject); });
   const std::string title = subject.role.empty() ? subject.worker : subject.role + ", " + subject.worker;

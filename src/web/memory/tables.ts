@@ -7,7 +7,7 @@ import type { StepPeak } from "./figures";
 import { captureLink } from "./links";
 import { growthColumn, levelBar, peakLevels, size, sizeColumn } from "./parts";
 import { type Capture, highestPeak, type Peak, peakNames, type Run, type Worker } from "./run";
-import { bytes, captureName, deviceName, pageName, signedBytes } from "./words";
+import { briefFrame, bytes, captureName, deviceName, pageName, signedBytes } from "./words";
 
 const STEPS_SHOWN = 12;
 
@@ -56,7 +56,10 @@ function pageCell(capture: Capture): HTMLElement {
 function holderText({ largestHolder: holder, heldBeforeAtPeak, peak }: Capture): string | null {
   if (heldBeforeAtPeak > (holder?.bytes ?? 0))
     return `held before the capture (${percent(heldBeforeAtPeak, peak)})`;
-  return holder && `${shortened(holder.name || "unknown operator", 50)} (${percent(holder.bytes, peak)})`;
+  return (
+    holder &&
+    `${shortened(briefFrame(holder.name) || "unknown operator", 50)} (${percent(holder.bytes, peak)})`
+  );
 }
 
 export function reservedTable({ captures }: Run): Content[] {

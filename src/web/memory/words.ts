@@ -22,7 +22,9 @@ export function signedBytes(size: number): string {
 
 /** From "512", "1.5 MiB", "2g" or "10 MB". All units are binary, as in the profilers' tables. NaN for anything else. */
 export function parseBytes(text: string): number {
-  const match = /^(\d+[.,]?\d*|[.,]\d+)\s*(?:([kmgt])i?)?b?$/i.exec(text.trim());
+  // Commas between groups of three digits are those that the pages write. Any other is a decimal comma.
+  const plain = text.trim().replace(/^[1-9]\d{0,2}(,\d{3})+(?!\d)/, (digits) => digits.replaceAll(",", ""));
+  const match = /^(\d+[.,]?\d*|[.,]\d+)\s*(?:([kmgt])i?)?(?:b|bytes?)?$/i.exec(plain);
   if (!match) return NaN;
   const prefix = match.at(2)?.toLowerCase() ?? "b";
   return parseFloat(match[1].replace(",", ".")) * 1024 ** "bkmgt".indexOf(prefix);
@@ -38,6 +40,13 @@ export function deviceName({ deviceType, device }: CaptureFigures): string {
 
 export function captureName(capture: CaptureFigures): string {
   return capture.step === null ? deviceName(capture) : `step ${capture.step}, ${deviceName(capture)}`;
+}
+
+/** "layers/mlp.py(12): forward", without the folders further up. */
+export function briefFrame(frame: string): string {
+  const fileEnd = frame.indexOf(".py(");
+  if (fileEnd < 0) return frame;
+  return frame.slice(0, fileEnd).split("/").slice(-2).join("/") + frame.slice(fileEnd);
 }
 
 export const NO_TOTALS =

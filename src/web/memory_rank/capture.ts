@@ -2,6 +2,7 @@
 import { ByteReader, readBlock, readJson } from "../common/blocks";
 import type { Range } from "../common/viewport";
 import type { CaptureFigures, Levels, PageFigures, PageName, Stage } from "../memory/figures";
+import { briefFrame } from "../memory/words";
 import { Curve } from "./curve";
 
 /** Blocks that have an operator, or an operator and a call stack, in common. */
@@ -94,7 +95,16 @@ export async function readCapture(summary: CaptureSummary): Promise<Capture> {
 }
 
 export function operatorName({ names }: Capture, op: number): string {
-  return names[op] || "unknown operator";
+  return briefFrame(names[op]) || "unknown operator";
+}
+
+/** Without operator or stack, a block from before the capture is only part of what was held then. */
+export function isAnonymous({ blocks, blocksBefore }: Capture, block: number): boolean {
+  return block < blocksBefore && blocks.op[block] === 0 && blocks.stack[block] === 0;
+}
+
+export function blockName(capture: Capture, block: number): string {
+  return isAnonymous(capture, block) ? "held before" : operatorName(capture, capture.blocks.op[block]);
 }
 
 /** Innermost first. */

@@ -184,7 +184,7 @@ export class Chart {
   private draw(): void {
     const { capture, settings, viewport, lanes, scroller } = this;
     const [width, rowsHeight] = [scroller.clientWidth, scroller.clientHeight];
-    const left = Math.round(clamp(width * 0.22, 80, 240));
+    const left = Math.round(clamp(width * 0.26, 80, 300));
     viewport.width = Math.max(1, width - left);
     const rows = lanes.during(viewport.range);
     this.content.style.height = `${clamp(rows.length * ROW_HEIGHT, rowsHeight, TALLEST_CONTENT)}px`;

@@ -13,6 +13,7 @@ import type { Scene } from "./scene";
 
 const STAGE_HEIGHT = 18;
 const MOST_STAGE_TRACKS = 3;
+const FLAT_SHARE = 0.15;
 const LINE_WIDTH = 1.5;
 
 /** A track for each span, so that overlapping ones stay readable. */
@@ -40,19 +41,31 @@ function drawStageNames(context: Context, scene: Scene, tracks: number[]): void 
   });
 }
 
-function byteAxis({ capture, settings, viewport }: Scene, height: number): ByteAxis {
-  const { times, peak, peakReserved, capacity } = capture;
-  if (settings.scale === "zero") {
+function levelsInView({ capture: { times }, viewport: { range } }: Scene): [number, number] {
+  return [levelBefore(times, range.start), levelAt(times, range.end)];
+}
+
+/** From zero, unless that would flatten the allocated curve. */
+function startsAtZero({ capture, settings }: Scene): boolean {
+  if (settings.scale !== "auto") return settings.scale === "zero";
+  const { low, high } = capture.allocated.extremes(0, capture.times.length - 1);
+  return low === high || high - low >= FLAT_SHARE * Math.max(high, capture.peakReserved ?? 0);
+}
+
+function byteAxis(scene: Scene, height: number): ByteAxis {
+  const { capture, settings } = scene;
+  const { peak, peakReserved, capacity } = capture;
+  if (startsAtZero(scene)) {
     const taken = Math.max(peak, peakReserved ?? 0, 1);
-    // A device far larger than what is used would flatten the curves.
+    // So would a device far larger than what is used.
     const most = capacity !== null && capacity < 2 * taken ? Math.max(capacity, taken) : taken;
     return new ByteAxis(0, most * 1.1, height);
   }
-  const [first, last] = [levelBefore(times, viewport.range.start), levelAt(times, viewport.range.end)];
+  const [first, last] = levelsInView(scene);
   const { low, high } = capture.allocated.extremes(first, last);
   const most = Math.max(high, settings.scale === "both" ? capture.reserved.extremes(first, last).high : 0);
-  const margin = Math.max(most - low, 1024) * 0.1;
-  return new ByteAxis(Math.max(Math.min(0, low), low - margin / 2), most + margin, height);
+  const margin = Math.max(most - low, 1024) * 0.12;
+  return new ByteAxis(Math.max(Math.min(0, low), low - margin), most + margin, height);
 }
 
 /** For each column of device pixels, the top and bottom of all the levels that it touches; NaN outside the capture. */
@@ -123,13 +136,22 @@ function drawLimits(context: Context, scene: Scene, axis: ByteAxis): void {
   const line = (size: number | null, name: string, color: string, offset: number) => {
     if (!size || size < axis.least || size > axis.most) return;
     const y = Math.round(axis.y(size));
+    if (y + offset > axis.height - 6) return;
     context.fillStyle = color;
     for (let x = 0; x < viewport.width; x += 8) context.fillRect(x, y, 4, 1);
-    const labelY = y + offset > axis.height - 7 ? y - offset : y + offset;
-    drawLabel(context, scene, `${name} ${bytes(size)}`, 8, labelY, color);
+    drawLabel(context, scene, `${name} ${bytes(size)}`, 8, y + offset, color);
   };
   line(capture.heldBefore, "Held before the capture", theme.muted, 11);
   line(capture.capacity, "Device", theme.loss, -9);
+}
+
+/** Says where the reserved curve is, while all of it lies above the plot. */
+function drawReservedAbove(context: Context, scene: Scene, axis: ByteAxis): void {
+  const { low, high } = scene.capture.reserved.extremes(...levelsInView(scene));
+  if (low <= axis.most) return;
+  const text = `↑ Reserved ${bytes(low)}${bytes(high) === bytes(low) ? "" : ` to ${bytes(high)}`}`;
+  const isPeakLeft = scene.viewport.x(scene.capture.peakTime) < scene.viewport.width / 2;
+  drawLabel(context, scene, text, isPeakLeft ? Infinity : 8, 10, memoryColors(scene.theme).reserved);
 }
 
 function drawRefusals(context: Context, scene: Scene, height: number): void {
@@ -184,6 +206,7 @@ export function drawCurves(context: Context, scene: Scene): void {
     drawMoment(context, scene, height);
     drawRefusals(context, scene, height);
     drawLimits(context, scene, axis);
+    drawReservedAbove(context, scene, axis);
     drawPeak(context, scene, axis);
     drawLevels(context, scene, axis); // last, so that no label hides a spike
   });

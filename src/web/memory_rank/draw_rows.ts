@@ -3,7 +3,7 @@ import { type Context, fitText, within } from "../common/canvas";
 import { clamp, firstIndex } from "../common/collections";
 import { memoryColors } from "../memory/colors";
 import { bytes } from "../memory/words";
-import { operatorName } from "./capture";
+import { blockName } from "./capture";
 import { drawMoment, drawStageBands, drawTimeFilter, extentOf } from "./draw_marks";
 import { ROW_HEIGHT, type Scene } from "./scene";
 
@@ -11,9 +11,9 @@ const SIZE_WIDTH = 74;
 const BAR_MARGIN = 2;
 
 function drawLabel(context: Context, { capture, theme, left }: Scene, block: number, y: number): void {
-  const { size, op } = capture.blocks;
+  const { size } = capture.blocks;
   context.fillStyle = theme.muted;
-  context.fillText(fitText(context, operatorName(capture, op[block]), left - SIZE_WIDTH - 4), 0, y);
+  context.fillText(fitText(context, blockName(capture, block), left - SIZE_WIDTH - 4), 0, y);
   context.fillStyle = theme.text;
   context.textAlign = "right";
   context.fillText(bytes(size[block]), left - 8, y);

@@ -3,7 +3,7 @@ import { firstIndex } from "../common/collections";
 import { counted } from "../common/format";
 import type { Range } from "../common/viewport";
 import type { Levels } from "../memory/figures";
-import type { Capture, Holder } from "./capture";
+import { type Capture, type Holder, isAnonymous } from "./capture";
 import { levelAt, levelBefore } from "./curve";
 
 /** Memory that has no block to show for it. */
@@ -41,11 +41,6 @@ export function highestMoment(
 ): number {
   const time = times[allocated.highestIndex(levelBefore(times, start), levelAt(times, end))];
   return time >= start && time <= end ? time : otherwise;
-}
-
-/** Without operator or stack, a block from before the capture is only part of what was held then. */
-function isAnonymous({ blocks, blocksBefore }: Capture, block: number): boolean {
-  return block < blocksBefore && blocks.op[block] === 0 && blocks.stack[block] === 0;
 }
 
 function forEachLive(capture: Capture, time: number, visit: (block: number) => void): void {

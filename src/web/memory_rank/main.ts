@@ -4,7 +4,7 @@ import { readJson } from "../common/blocks";
 import { gestureHints } from "../common/controls";
 import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
-import { counted, duration, percent } from "../common/format";
+import { counted, duration } from "../common/format";
 import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
 import { remark } from "../common/table_parts";
 import type { PageName } from "../memory/figures";
@@ -41,14 +41,14 @@ function subtitle(capture: Capture): string {
 }
 
 function headline({ capture, rank }: Chart): HTMLElement[] {
-  const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, neverFreed } = capture;
+  const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, heldAfter, neverFreed } = capture;
   const stages = stagesText(capture, rank.stages, peakTime);
   const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
   const tiles = [
     tile("Peak allocated", size(peak), `at ${timeText(peakTime)}${stages && `, in ${stages}`}`),
     ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
     ...headroomTiles(capture),
-    tile("Held before the capture", size(heldBefore), `${percent(heldBefore, peak)} of the peak`),
+    tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`),
     tile("Never freed", size(neverFreed.bytes), `in ${counted(neverFreed.blocks, "block")}`),
   ];
   const caveats = [

@@ -4,7 +4,8 @@ import { counted, percent } from "../common/format";
 import { remark } from "../common/table_parts";
 import { tooltipTable } from "../common/tooltip";
 import { size } from "../memory/parts";
-import { framesOf, operatorName } from "./capture";
+import { briefFrame } from "../memory/words";
+import { blockName, framesOf } from "./capture";
 import type { Chart } from "./chart";
 import { largestLive, shares } from "./holders";
 import { zoomToBlock } from "./pointer";
@@ -61,7 +62,11 @@ function momentContent(chart: Chart): Content[] {
 }
 
 export function frameList(frames: string[]): HTMLElement {
-  return element("ol", { class: "frames" }, ...frames.map((frame) => element("li", {}, frame)));
+  return element(
+    "ol",
+    { class: "frames" },
+    ...frames.map((frame) => element("li", { title: frame }, briefFrame(frame))),
+  );
 }
 
 function blockContent(chart: Chart): Content[] {
@@ -78,9 +83,11 @@ function blockContent(chart: Chart): Content[] {
   const action = (label: string, act: () => void) => button(label, act, { class: "link" });
   return [
     remark(
-      chart.settings.block === null ? `The largest block at ${momentName(chart)}` : "The selected block",
+      chart.settings.block === null
+        ? `The largest known block at ${momentName(chart)}`
+        : "The selected block",
     ),
-    element("h2", {}, operatorName(capture, op)),
+    element("h2", {}, blockName(capture, block)),
     tooltipTable([...blockFacts(capture, block), ...(stages ? [["Stage", stages]] : [])]),
     element(
       "div",

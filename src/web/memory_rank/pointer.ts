@@ -7,11 +7,11 @@ import { attachNavigation, type Point } from "../common/navigation";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "../common/tooltip";
 import type { Range } from "../common/viewport";
 import { bytes } from "../memory/words";
-import { framesOf, operatorName } from "./capture";
+import { blockName } from "./capture";
 import type { Chart } from "./chart";
 import { highestMoment, liveAt, shares } from "./holders";
 import { ROW_HEIGHT, type Scene } from "./scene";
-import { blockFacts, shareName, stagesText, timeText } from "./words";
+import { blockFacts, shareName, stagesText, tellingFrames, timeText } from "./words";
 
 const REACH = 3; // pixels, so that a hairline can be hit
 const HOLDERS_SHOWN = 7;
@@ -71,11 +71,11 @@ function momentTooltip({ capture, stages }: Scene, time: number): Content[] {
 
 function blockTooltip({ capture }: Scene, blocks: Uint32Array): Content[] {
   const [block] = blocks;
-  const frames = framesOf(capture, capture.blocks.stack[block]).slice(0, FRAMES_SHOWN);
+  const frames = tellingFrames(capture, capture.blocks.stack[block], FRAMES_SHOWN);
   return [
-    tooltipTitle(shortened(operatorName(capture, capture.blocks.op[block]), 200)),
+    tooltipTitle(shortened(blockName(capture, block), 200)),
     tooltipTable(blockFacts(capture, block)),
-    element("div", { class: "frames" }, ...frames.map((frame) => tooltipNote(shortened(frame, 140)))),
+    element("div", { class: "frames" }, ...frames.map(tooltipNote)),
     ...(blocks.length > 1 ? [tooltipNote(`The first of ${counted(blocks.length, "such block")} here.`)] : []),
   ];
 }

@@ -5,7 +5,12 @@ import { parseRange, rangeText } from "../common/time_range";
 import type { Range } from "../common/viewport";
 
 // In each list the first is the default.
-export const SCALES = { zero: "Scale from zero", both: "Fit both curves", allocated: "Fit allocated" };
+export const SCALES = {
+  auto: "Automatic scale",
+  zero: "Scale from zero",
+  both: "Fit both curves",
+  allocated: "Fit allocated",
+};
 export const LIFETIMES = {
   all: "All blocks",
   moment: "Live at the chosen moment",

@@ -1,5 +1,5 @@
 // Sorting a million indices with a comparator takes seconds. These take tens of milliseconds.
-import type { Capture } from "./capture";
+import { type Blocks, type Capture, isAnonymous } from "./capture";
 
 const DIGIT = 2 ** 16;
 
@@ -19,12 +19,8 @@ export function countingSort(items: Uint32Array, keys: Uint32Array, kinds: numbe
   return { sorted, offsets };
 }
 
-const orders = new WeakMap<Capture, Uint32Array>();
-
-/** The blocks, largest first, then by operator, then by start. */
-export function largestFirst(capture: Capture): Uint32Array {
-  const known = orders.get(capture);
-  if (known) return known;
+/** The blocks, largest first, then by operator, then by start. Those that tell nothing of their holder come last. */
+function orderBySize(capture: Capture): Uint32Array {
   const { size, op } = capture.blocks;
   const keys = new Uint32Array(op);
   let order = countingSort(allIndices(size.length), keys, capture.names.length).sorted;
@@ -34,6 +30,37 @@ export function largestFirst(capture: Capture): Uint32Array {
     for (let i = 0; i < size.length; i++) keys[i] = ~(size[i] / weight) & (DIGIT - 1);
     order = countingSort(order, keys, DIGIT).sorted;
   }
-  orders.set(capture, order);
+  if (capture.blocksBefore > 0) {
+    for (let i = 0; i < size.length; i++) keys[i] = Number(isAnonymous(capture, i));
+    order = countingSort(order, keys, 2).sorted;
+  }
   return order;
+}
+
+export function gathered(values: Float64Array, indices: Uint32Array): Float64Array {
+  const result = new Float64Array(indices.length);
+  for (let i = 0; i < indices.length; i++) result[i] = values[indices[i]];
+  return result;
+}
+
+/** Blocks in some order, with their columns in that order: reading those at random would miss the cache. */
+export interface Ordered extends Omit<Blocks, "stack"> {
+  order: Uint32Array;
+}
+
+export function earliestFirst({ blocks }: Capture): Ordered {
+  return { ...blocks, order: allIndices(blocks.size.length) };
+}
+
+const bySize = new WeakMap<Capture, Ordered>();
+
+export function largestFirst(capture: Capture): Ordered {
+  let ordered = bySize.get(capture);
+  if (!ordered) {
+    const order = orderBySize(capture);
+    const column = (name: keyof Blocks) => gathered(capture.blocks[name], order);
+    ordered = { order, start: column("start"), end: column("end"), size: column("size"), op: column("op") };
+    bySize.set(capture, ordered);
+  }
+  return ordered;
 }

@@ -1,6 +1,6 @@
 // The tabs below the chart.
 import { button, type Content, element } from "../common/dom";
-import { counted, percent, shortened } from "../common/format";
+import { counted, percent } from "../common/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "../common/table";
 import { remark, stageLabel, titled } from "../common/table_parts";
 import { tabs } from "../common/tabs";
@@ -12,17 +12,16 @@ import type { Chart } from "./chart";
 import { type Rest, SMALLER, stacksAt, total } from "./holders";
 import { frameList, momentName, refresher } from "./panels";
 import type { Filters } from "./settings";
-import { shareName, timeText } from "./words";
+import { shareName, tellingFrames, timeText } from "./words";
 
 const FRAMES_FOLDED = 2;
 
 type Share = Holder | Rest;
 
 function stackCell(capture: Capture, stack: number): Content {
-  const frames = framesOf(capture, stack);
-  const innermost = frames.slice(0, FRAMES_FOLDED).map((frame) => shortened(frame, 90));
+  const innermost = tellingFrames(capture, stack, FRAMES_FOLDED);
   const node = element("details", {}, element("summary", { class: "frames" }, innermost.join(" ← ")));
-  node.addEventListener("toggle", () => node.append(frameList(frames)), { once: true });
+  node.addEventListener("toggle", () => node.append(frameList(framesOf(capture, stack))), { once: true });
   return node;
 }
 
@@ -51,8 +50,8 @@ function holderTable(chart: Chart, { name, rows, whole, lifetime, hasStacks }: L
     );
   const stackOf = (row: Share) => ("stack" in row ? row.stack : 0);
   const stackColumn: Column<Share> = {
-    title: "Call stack, innermost first",
-    value: (row) => (stackOf(row) ? capture.names[capture.stacks.frame[stackOf(row)]] : null),
+    title: "Call stack",
+    value: (row) => (stackOf(row) ? tellingFrames(capture, stackOf(row), 1)[0] : null),
     cell: (row) => stackCell(capture, stackOf(row)),
   };
   const blocksOf = (row: Share) => ("blocks" in row ? row.blocks : null);

@@ -1,12 +1,19 @@
 import { counted, duration, integer, moment, shortened } from "../common/format";
 import type { Stage } from "../memory/figures";
-import { bytes } from "../memory/words";
-import { type Capture, type CaptureSummary, type Holder, operatorName } from "./capture";
+import { briefFrame, bytes } from "../memory/words";
+import { type Capture, type CaptureSummary, framesOf, type Holder, operatorName } from "./capture";
 import type { Rest } from "./holders";
 
 /** To the microsecond, which tells most allocations apart. */
 export function timeText(time: number): string {
   return moment(time, 1000);
+}
+
+/** The innermost frames of the program's own code, because PyTorch's are much the same for every block. */
+export function tellingFrames(capture: Capture, stack: number, most: number): string[] {
+  const frames = framesOf(capture, stack);
+  const own = frames.filter((frame) => frame.includes(".py(") && !/(^|\/)torch(_npu)?\//.test(frame));
+  return (own.length > 0 ? own : frames).slice(0, most).map((frame) => shortened(briefFrame(frame), 90));
 }
 
 export function shareName(capture: Capture, share: Holder | Rest): string {
