@@ -1,16 +1,61 @@
 import { startPage } from "../common/shell";
+import "./schedule.css";
 import { readJson } from "../common/blocks";
-import { duration } from "../common/format";
-import { sortableTable } from "../common/table";
+import { gestureHints } from "../common/controls";
+import { element } from "../common/dom";
+import { findingsSection } from "../common/findings";
+import { counted } from "../common/format";
+import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
+import { remark } from "../common/table_parts";
+import { Chart } from "./chart";
+import type { Schedule } from "./data";
+import { iterationChart } from "./iteration_chart";
+import { attachPointer } from "./pointer";
+import { parseView, viewFragment } from "./settings";
+import { rankTable, runTable } from "./tables";
+import { toolbar } from "./toolbar";
+import { whatIfSections } from "./what_if";
+import { caveats } from "./words";
 
-interface Run {
-  name: string;
-  typical: number;
-  iterations: { time: number }[];
+const HINTS = [
+  ["Zoom to", "Shift+drag, double-click"],
+  ["Follow a micro-batch", "hover, click to keep, Esc"],
+  ["Scroll", "wheel over the ranks"],
+];
+
+function subtitle({ runs }: Schedule): string {
+  const iterations = runs.reduce((sum, run) => sum + run.iterations.length, 0);
+  return (
+    counted(runs.length, "run") + (iterations > runs.length ? ` · ${counted(iterations, "iteration")}` : "")
+  );
 }
 
 startPage(async (shell) => {
-  const { runs } = await readJson<{ runs: Run[] }>("schedule");
-  const time = (run: Run) => duration(run.iterations[run.typical].time);
-  shell.main.append(sortableTable<Run>([{ title: "Run", value: (run) => run.name }, { title: "Time", value: time }], runs));
+  const schedule = await readJson<Schedule>("schedule");
+  const viewInUrl = () => parseView(readFragment(), schedule.runs);
+  const chart = new Chart(schedule, viewInUrl().settings);
+  shell.subtitle.textContent = subtitle(schedule);
+  shell.main.append(
+    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "")] : []),
+    runTable(chart),
+    ...iterationChart(chart),
+    element(
+      "section",
+      { class: "schedule", "aria-label": "Schedule" },
+      toolbar(shell, chart),
+      chart.node,
+      gestureHints(HINTS),
+      remark(caveats(schedule.runs)),
+    ),
+    whatIfSections(schedule.runs),
+    rankTable(chart),
+  );
+  chart.restore(viewInUrl());
+  attachPointer(chart);
+  const fragment = () => viewFragment(chart.view);
+  chart.onChange(fragmentWriter(fragment));
+  onFragmentChange(
+    (key) => key in fragment(),
+    () => chart.restore(viewInUrl()),
+  );
 });
