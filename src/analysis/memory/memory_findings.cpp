@@ -107,9 +107,10 @@ void find_growth(const Memory& memory, const MemoryPage& page, Cases& cases) {
 // Against the page's highest peak: what one stage leaves unused, another may need.
 void find_unused_reserve(const Memory& memory, const MemoryPage& page, Cases& cases) {
   const MemoryCapture& capture = memory.captures[page.peak_capture];
-  const std::int64_t reserved = capture.peak_reserved.value_or(0);
+  const std::int64_t reserved = capture.reserved_at_peak;
   const std::int64_t unused = reserved - capture.peak_allocated;
-  if (unused < kLeastUnusedReserve || 100 * unused < kUnusedReservePct * reserved) return;
+  if (capture.incomplete || unused < kLeastUnusedReserve || 100 * unused < kUnusedReservePct * reserved)
+    return;
   const auto needs_it = [&](const MemoryPage& other) {
     const std::int64_t peak = memory.captures[other.peak_capture].peak_allocated;
     return other.rank == page.rank && other.replica == page.replica && peak > capture.peak_allocated;
@@ -161,7 +162,7 @@ void report_worst(const Cases& cases, std::vector<Finding>& findings) {
   std::string message = fmt::format(
       "In {}, {} {}{}.", worst.stage.value_or(page.role), page.rank ? page.worker : "a process",
       worst.sentence,
-      others.empty() ? "" : fmt::format("; the like goes for {}", counted(others.size(), "other rank")));
+      others.empty() ? "" : fmt::format("; it also happens on {}", counted(others.size(), "other rank")));
   const auto same = std::ranges::find_if(findings, [&](const Finding& one) {
     return std::tie(one.stage, one.rank, one.replica) == std::tie(worst.stage, page.rank, page.replica);
   });

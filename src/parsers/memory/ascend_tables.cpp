@@ -39,12 +39,28 @@ bool means_nothing(std::string_view cell) {
          word == "none" || word == "-";
 }
 
+bool is_round(std::optional<Nanos> time) { return time > 0 && time.value_or(0) % kRoundedUnit == 0; }
+
+// A rounded time can be written out again in full. One such time can be chance, but not all of the first
+// ones.
+bool starts_rounded(const InputFile& file, std::string_view known_key, Column time) {
+  constexpr int kProof = 3;
+  int round = 0;
+  for (CsvReader reader(file.path, known_key); time.exists() && round < kProof && reader.next();) {
+    if (time.index >= reader.cells().size() || reader.cells()[time.index].empty()) continue;
+    if (!is_round(reader.microseconds(reader.cells()[time.index]))) return false;
+    ++round;
+  }
+  return round == kProof;
+}
+
 // The rows of one table. A cell that cannot be read marks its row as bad.
 class Table {
  public:
   Table(const InputFile& file, std::string_view known_key)
       : file_(file), reader_(file.path, known_key), device_(column("devicetype")) {
     if (!device_.exists()) device_ = column("device");
+    all_rounded_ = starts_rounded(file, known_key, column(known_key));
   }
 
   [[nodiscard]] Column column(std::string_view stem) const {
@@ -132,8 +148,7 @@ class Table {
     if (means_nothing(cell)) return std::nullopt;
     const auto value = reader_.microseconds(cell);
     bad_ |= !value;
-    rounded_ |= value > 0 && value.value_or(0) % kRoundedUnit == 0 &&
-                cell.find_first_of("eE") != std::string_view::npos;
+    rounded_ |= is_round(value) && (all_rounded_ || cell.find_first_of("eE") != std::string_view::npos);
     return value;
   }
 
@@ -141,6 +156,7 @@ class Table {
   CsvReader reader_;
   Column device_;
   std::pair<std::string, std::int64_t> latest_device_;
+  bool all_rounded_ = false;
   bool bad_ = false;
   bool rounded_ = false;
   std::uint64_t bad_rows_ = 0;

@@ -1,0 +1,171 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+import { demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+
+const MiB = 2 ** 20;
+const GiB = 2 ** 30;
+const at = (micros) => `${1764246877000000 + micros}.250\t`;
+const inRank = (rank, name) => `rank${rank}_ascend_pt/ASCEND_PROFILER_OUTPUT/${name}`;
+const codes = (run) => run.summary().diagnostics.map((one) => one.code);
+const memoryOf = (files, ...args) => rlinsight(`input.path=${folderWith(files)}`, 'preset=memory', ...args);
+
+// 1000 MiB are held before. An older block of 50 goes, and the peak is 1000 + 100.5 - 50 + 200.
+const OPERATORS = [
+  'Name,Size(KB),Allocation Time(us),Release Time(us),Duration(us),Allocation Total Allocated(MB),Allocation Total Reserved(MB),' +
+    'Release Total Allocated(MB),Release Total Reserved(MB),Device Type',
+  `aten::add,102912.0,${at(10)},,,1100.5,2000.0,,,NPU:0`,
+  `,-51200.0,,${at(20)},,,,1050.5,2000.0,NPU:0`,
+  `aten::mm,204800.0,${at(30)},${at(40)},10.0,1250.5,2048.0,1050.5,2048.0,NPU:0`,
+  `cann::Conv2D,9216000.0,${at(15)},${at(35)},20.0,9000.0,9000.0,0.0,9000.0,NPU:0`,
+  '',
+].join('\n');
+const record = (...rows) => ['Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Device Type', ...rows, ''].join('\n');
+
+function assertPlantedTable(run) {
+  const [capture, ...others] = run.summary().memory.captures;
+  assert.deepEqual(others, []);
+  assert.deepEqual(
+    [capture.peak_allocated_bytes, capture.peak_reserved_bytes, capture.held_before_bytes, capture.held_before_at_peak_bytes],
+    [1250.5 * MiB, 2048 * MiB, 1000 * MiB, 950 * MiB]);
+  assert.deepEqual(capture.holders.map((one) => [one.op, one.bytes]), [['aten::mm', 200 * MiB], ['aten::add', 100.5 * MiB]]);
+  assert.equal(capture.never_freed_bytes, 100.5 * MiB);
+}
+
+/** Protocol 2, for integers, text, lists and dictionaries. */
+function pickle(value) {
+  const sized = (opcode, size, fill) => { const bytes = Buffer.alloc(size); fill(bytes); return opcode + bytes.toString('latin1'); };
+  const write = (one) => {
+    if (typeof one === 'number') return sized('\x8a\x08', 8, (bytes) => bytes.writeBigInt64LE(BigInt(one)));
+    if (typeof one === 'string') return sized('X', 4, (bytes) => bytes.writeUInt32LE(one.length)) + one;
+    return Array.isArray(one) ? `](${one.map(write).join('')}e` : `}(${Object.entries(one).flat().map(write).join('')}u`;
+  };
+  return Buffer.from(`\x80\x02${write(value)}.`, 'latin1');
+}
+
+function snapshot(events, liveGiB) {
+  const blocks = liveGiB.map((size) => ({ size: size * GiB, state: 'active_allocated' }));
+  return pickle({
+    segments: [{ device: 0, address: 0, total_size: 12 * GiB, blocks }],
+    device_traces: [events.map(([action, addr, size, micros]) =>
+      ({ action, addr: addr * GiB, size: size * GiB, time_us: 1764246877000000 + micros, frames: [{ filename: 'a.py', line: 3, name: 'f' }] }))],
+  });
+}
+
+test('the demo gives its planted peaks and its leak, whatever the number of threads', () => {
+  const { folder, truth } = demo('memory', '--ranks', '3', '--replicas', '1', '--kernels', '40');
+  const [run, serial] = [3, 1].map((jobs) => rlinsight(`input.path=${folder}`, `pipeline.jobs=${jobs}`));
+  assert.equal(run.code, 0, run.stderr);
+  const { memory, findings, timeline } = run.summary();
+  const peaks = (rows) => rows.map((row) => [row.replica, row.rank, row.step, row.peak_allocated_bytes, row.peak_reserved_bytes].join()).sort();
+  assert.deepEqual(peaks(memory.captures), peaks(truth.captures));
+  assert.equal(memory.max_growth_bytes, truth.leak_bytes_per_step);
+  assert.ok(timeline && memory.synthetic);
+  const found = findings.filter((one) => one.kind === 'memory');
+  assert.deepEqual(found.map((one) => one.rank), [truth.leaking_rank]);
+  assert.match(found[0].message, /aten::clone at metrics\.py\(31\)/);
+  for (const name of ['summary.json', 'memory.html', ...memory.captures.map((one) => one.page)]) assert.equal(run.read(name), serial.read(name));
+
+  const chosen = rlinsight(`input.path=${folder}`, 'input.rank_list=2', 'memory.parser.step=2', 'memory.parser.role=update_actor').summary().memory;
+  assert.deepEqual([Object.keys(chosen.stages), chosen.steps.map((one) => [one.rank, one.step])], [['actor_update'], [[2, 2]]]);
+  assert.equal(rlinsight(`input.path=${folder}`, 'preset=memory', "gate.rules=['memory.max_growth_bytes<=0']").code, 3);
+});
+
+test('a healthy run has no finding, and the example script reports on it', () => {
+  const { folder } = demo('memory', '--ranks', '3', '--replicas', '1', '--kernels', '40', '--healthy');
+  const out = folderWith();
+  const env = { ...process.env, MEMORY_DATA_PATH: folder, OUTPUT_PATH: out, RANK_LIST: '0-2' };
+  assert.equal(spawnSync('bash', [path.join(root, 'examples/memory_exec.sh')], { env }).status, 0);
+  assert.deepEqual(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'), 'utf8')).findings, []);
+  assert.ok(fs.existsSync(path.join(out, 'memory_timeline_e2e_rank2.html')));
+});
+
+test('pools are never added, also in a table that a spreadsheet has saved', () => {
+  const other = record(`APP,${at(5)},,30000.0,NPU:0`, `PTA,${at(30)},1250.5,2048.0,NPU:0`, `PTA+GE,${at(30)},10250.5,11048.0,NPU:0`);
+  const saved = (text) => `\uFEFF${text.replaceAll(',', ';').replaceAll('.', ',').replaceAll('\n', '\r\n;;;\r\n')}`;
+  for (const save of [(text) => text, saved]) {
+    const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: save(OPERATORS), [inRank(0, 'memory_record.csv')]: save(other) });
+    assert.deepEqual(codes(run), []);
+    assertPlantedTable(run);
+  }
+});
+
+test('bad rows are counted, and the rank is kept', () => {
+  const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: `${OPERATORS}aten::x,big,${at(50)},,,1.0,2.0,,,NPU:0\naten::cut,1.0,17` });
+  assert.equal(run.code, 4);
+  assert.match(run.stderr, /left out 2 rows .* line 6/);
+  assertPlantedTable(run);
+});
+
+test('rounded times get a message, and the peak survives', () => {
+  for (const rounded of ['1.76425E+15', '1764250000000000']) {
+    const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: OPERATORS.replace(/17642\d+\.250\t/g, rounded) });
+    assert.deepEqual([run.code, codes(run), run.summary().memory.peak_allocated_bytes], [4, ['rounded_times'], 1250.5 * MiB]);
+  }
+  const recordOnly = memoryOf({ [inRank(0, 'operator_memory.csv')]: OPERATORS, [inRank(0, 'memory_record.csv')]: record('PTA,1.76425E+15,1,2,NPU:0') });
+  assert.deepEqual([recordOnly.code, codes(recordOnly)], [0, ['rounded_record']]);
+});
+
+test('folders with only memory tables are no lost timeline, unless other ranks have a trace', () => {
+  const tables = { [inRank(0, 'operator_memory.csv')]: OPERATORS, [inRank(1, 'operator_memory.csv')]: OPERATORS };
+  const alone = rlinsight(`input.path=${folderWith(tables)}`);
+  assert.deepEqual([alone.code, codes(alone), alone.summary().timeline], [0, [], undefined]);
+
+  const cut = `[{"ph":"X","name":"Computing","pid":1,"tid":0,"ts":"${at(0).trim()}","dur":50},{"ph":"X","na`;
+  const beside = rlinsight(`input.path=${folderWith({ ...tables, [inRank(0, 'trace_view.json')]: cut })}`);
+  const losses = beside.summary().diagnostics.filter((one) => one.severity === 'loss');
+  assert.deepEqual([beside.code, losses.map((one) => one.code)], [4, ['cut_file', 'not_exported']]);
+});
+
+test('a stack is attached only when its operator contains the allocation', () => {
+  const holderWith = (dur) => {
+    const call = { ph: 'X', cat: 'cpu_op', name: 'aten::mm', pid: 1, tid: 1, ts: at(25).trim(), dur, args: { 'Call stack': 'in.py(2): f;\r\nout.py(1): g' } };
+    const files = { [inRank(2, 'trace_view.json')]: JSON.stringify([call]) };
+    for (const rank of [0, 1, 2]) files[inRank(rank, 'operator_memory.csv')] = rank < 2 ? OPERATORS : OPERATORS.replace('1250.5,2048.0', '4000.0,4096.0');
+    return memoryOf(files).summary().findings[0].message;
+  };
+  assert.match(holderWith(6), /rank 2 peaks at 3\.91 GiB, .* aten::mm at in\.py\(2\): f holds/);
+  assert.match(holderWith(4), /aten::mm holds/);
+});
+
+test('torch memory events are read on request, by device, without the host', () => {
+  const trace = JSON.parse(torchTrace(1, 5));
+  const event = (device, Addr, Bytes, total) => ({ ph: 'i', name: '[memory]', pid: 9, tid: 9, ts: 1000010,
+    args: { 'Device Type': device < 0 ? 0 : 1, 'Device Id': device, Addr, Bytes, 'Total Allocated': total, 'Total Reserved': 1000 } });
+  const op = (name, ts, dur) => ({ ph: 'X', cat: 'cpu_op', name, pid: 9, tid: 9, ts, dur });
+  trace.deviceProperties = [{ id: 0, totalGlobalMem: 1000 }];
+  trace.traceEvents.push(op('aten::empty', 1000009, 2), op('aten::mm', 1000005, 20),
+    event(0, 16, 300, 950), event(0, 16, -300, 650), event(1, 16, 40, 40), event(-1, 16, 5000, 5000));
+  const input = `input.path=${folderWith({ 'trace.json': JSON.stringify(trace) })}`;
+  assert.equal(rlinsight(input).summary().memory, undefined);
+  const { memory, findings } = rlinsight(input, 'preset=memory').summary();
+  assert.deepEqual(memory.captures.map((one) => [one.rank, one.device, one.peak_allocated_bytes, one.held_before_bytes]), [[1, 0, 950, 650], [1, 1, 40, 0]]);
+  assert.match(findings[0].message, /95% of its device's 1000 B, and aten::mm holds 300 B/);
+});
+
+test('snapshots are replayed from their end, and a step does not repeat the history before it', () => {
+  const first = [['alloc', 20, 8, 10], ['oom', 0, 50, 15], ['free_requested', 20, 8, 20], ['free_completed', 20, 8, 21]];
+  const second = [...first, ['alloc', 2, 3, 100]];
+  const run = rlinsight(`input.path=${folderWith({
+    'step1/torch_memory_rank0_pid7.pickle': snapshot(first, [2]),
+    'step2/torch_memory_rank0_pid7.pickle': snapshot(second, [2, 3]),
+    'step2/torch_memory_rank1_pid8.pickle': snapshot(second, [2, 3]).subarray(0, 200),
+  })}`);
+  const { memory, findings } = run.summary();
+  assert.deepEqual([run.code, codes(run)], [4, ['bad_snapshot']]);
+  assert.deepEqual(memory.steps.map((one) => [one.step, one.peak_allocated_bytes, one.growth_bytes]), [[1, 10 * GiB, null], [2, 5 * GiB, 3 * GiB]]);
+  assert.match(findings[0].message, /rank 0 ran out of memory once/);
+});
+
+test('page names are safe and unique', () => {
+  const files = {};
+  ['../a<b>', '../A|b?'].forEach((role, index) => {
+    files[`${index}/${inRank(0, 'operator_memory.csv')}`] = OPERATORS;
+    files[`${index}/rank0_ascend_pt/profiler_metadata.json`] = JSON.stringify({ role });
+  });
+  assert.deepEqual(fs.readdirSync(memoryOf(files).out).filter((name) => name.startsWith('memory_')).sort(),
+    ['memory_timeline____A_b__rank0.html', 'memory_timeline____a_b__2_rank0.html']);
+});
