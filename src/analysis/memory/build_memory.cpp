@@ -24,6 +24,21 @@ using Digests = std::vector<MemoryDigest>;
 const MemoryCapture& first_device(const MemoryDigest& digest) { return digest.devices.front(); }
 bool is_snapshot(const MemoryDigest& digest) { return first_device(digest).format == "snapshot"; }
 
+// One span always stays, since it stands for the capture.
+void keep_spans_after(MemoryDigest& digest, Nanos start) {
+  for (std::size_t index = digest.span_roles.size(); index-- > 0;) {
+    const Interval time = first_device(digest).spans[index].time;
+    const auto at = static_cast<std::ptrdiff_t>(index);
+    if (time.start < start && start < time.end) {
+      for (MemoryCapture& capture : digest.devices)
+        capture.spans[index] = measure_span(capture.levels, {start, time.end});
+    } else if (time.end <= start && digest.span_roles.size() > 1) {
+      digest.span_roles.erase(digest.span_roles.begin() + at);
+      for (MemoryCapture& capture : digest.devices) capture.spans.erase(capture.spans.begin() + at);
+    }
+  }
+}
+
 // A snapshot repeats the history of its process's earlier ones. Its spans keep only what is new in it.
 void trim_repeated_history(Digests& digests) {
   using Process =
@@ -39,23 +54,7 @@ void trim_repeated_history(Digests& digests) {
     if (!is_snapshot(digest) || !digest.origin.pid) continue;
     const auto own = ends_of(digest).find(first_device(digest).time.end);
     if (own == ends_of(digest).begin()) continue;
-    const Nanos seen_until = *std::prev(own);
-    const std::vector<MemorySpan> spans = first_device(digest).spans;
-    // One span always stays, since it stands for the capture.
-    for (std::size_t index = spans.size(); index-- > 0;) {
-      const Interval time = spans[index].time;
-      const bool is_old = time.end <= seen_until;
-      if (time.start >= seen_until || (is_old && digest.span_roles.size() == 1)) continue;
-      const auto at = static_cast<std::ptrdiff_t>(index);
-      if (is_old) digest.span_roles.erase(digest.span_roles.begin() + at);
-      for (MemoryCapture& capture : digest.devices) {
-        if (is_old) {
-          capture.spans.erase(capture.spans.begin() + at);
-        } else {
-          capture.spans[index] = measure_span(capture.levels, {seen_until, time.end});
-        }
-      }
-    }
+    keep_spans_after(digest, *std::prev(own));
   }
 }
 
