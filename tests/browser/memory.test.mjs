@@ -239,6 +239,16 @@ test("memory.html compares ranks, stages and steps, and its links lead to the ev
   assert.match(await view.hover(await view.text(/^rank 1$/)), /Peak allocated 280.0 MiB/);
 });
 
+test("a refused request is marked, and leads to what was live then", async (open) => {
+  const [worker, events] = planted(0, 1);
+  const refusal = { ...events.at(-1), name: "[OutOfMemory]", ts: events.at(-1).ts - 600_000 };
+  const view = await open(rankPage(writeMemoryPages([[worker, [...events, refusal]]]), 0), AT_TOP);
+  assert.match(await region(view, "Findings"), /out of memory/);
+  assertNear((await view.text(/^Out of memory$/)).x, (await view.axis()).x(400) + 5, 2);
+  await view.press("Show what was live then");
+  assert.match(await region(view, "Chosen moment"), /^Live at 400.000 ms: 190.0 MiB/);
+});
+
 test("a fragment that makes no sense falls back to the defaults", async (open) => {
   const fragment = "#capture=99&block=1e9&at=x&time=5,1&rows=?&scale=log&blocks=0&theme=dark";
   const view = await open(page, { ...AT_TOP, fragment });

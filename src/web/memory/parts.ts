@@ -50,7 +50,10 @@ export function tile(label: string, value: Content, ...note: Content[]): HTMLEle
 }
 
 /** How near a capture came to the end of its device's memory, if the input tells. */
-export function headroomTiles(capture: CaptureFigures): HTMLElement[] {
+export function headroomTiles(
+  capture: CaptureFigures,
+  refusalNote: Content = "a request was refused",
+): HTMLElement[] {
   const { capacity, refusals, peak, peakReserved } = capture;
   const tiles: HTMLElement[] = [];
   if (capacity !== null) {
@@ -59,7 +62,11 @@ export function headroomTiles(capture: CaptureFigures): HTMLElement[] {
     tiles.push(tile("Left on the device", size(capacity - taken), note));
   }
   if (refusals.length > 0) {
-    const node = tile("Out of memory", counted(refusals.length, "time"), "a request was refused");
+    const node = tile(
+      "Out of memory",
+      refusals.length === 1 ? "once" : counted(refusals.length, "time"),
+      refusalNote,
+    );
     node.classList.add("alarm");
     tiles.push(node);
   }

@@ -16,7 +16,7 @@ import { bytes, captureName, pageName } from "./words";
 const LEFT = 72;
 const TOP = 8;
 const PLOT_HEIGHT = 190;
-const LABELS_HEIGHT = 22;
+const LABELS_HEIGHT = 34;
 const WIDEST_COLUMN = 120;
 
 /** Ranks share a column when there are more of them than pixels. It shows their highest levels. */
@@ -35,12 +35,19 @@ function columnsOf(peaks: Peak[], width: number): RankColumn[] {
   });
 }
 
+function labelLines({ peak }: RankColumn): string[] {
+  const { rank, replica, worker } = peak.capture.page;
+  return rank === null || replica === null ? [worker] : [`rank ${rank}`, `replica ${replica}`];
+}
+
 function drawColumns(context: Context, columns: RankColumn[], pitch: number, axis: ByteAxis): void {
   const theme = currentTheme();
   const colors = memoryColors(theme);
   const gap = pitch >= 4 ? Math.max(1, Math.round(pitch * 0.16)) : 0;
-  let labelled = -Infinity;
-  columns.forEach(({ peak, reserved }, i) => {
+  const widest = Math.max(...columns.flatMap(labelLines).map((line) => textWidth(context, line)));
+  const labelStride = 2 ** Math.max(0, Math.ceil(Math.log2((widest + 10) / pitch)));
+  columns.forEach((column, i) => {
+    const { peak, reserved } = column;
     const [left, right] = [Math.round(i * pitch) + gap, Math.round((i + 1) * pitch)];
     const fill = (color: string, top: number, bottom = PLOT_HEIGHT) => {
       context.fillStyle = color;
@@ -48,7 +55,7 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
     };
     fill(colors.reservedFill, Math.round(axis.y(reserved)));
     fill(colors.allocated, Math.min(PLOT_HEIGHT - 1, Math.round(axis.y(peak.allocated))));
-    const { capacity, page } = peak.capture;
+    const { capacity } = peak.capture;
     if (capacity !== null)
       fill(theme.loss, Math.round(axis.y(capacity)) - 1, Math.round(axis.y(capacity)) + 1);
     const centred = (text: string) => (left + right - textWidth(context, text)) / 2;
@@ -57,11 +64,11 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
       context.fillStyle = theme.page;
       context.fillText(value, centred(value), axis.y(peak.allocated) + 11);
     }
-    const x = centred(page.worker);
-    if (x < labelled || x + textWidth(context, page.worker) > columns.length * pitch + 8) return;
+    if (i % labelStride !== 0 || (left + right + widest) / 2 > columns.length * pitch + 8) return;
     context.fillStyle = theme.muted;
-    context.fillText(page.worker, x, PLOT_HEIGHT + 12);
-    labelled = x + textWidth(context, page.worker) + 10;
+    labelLines(column).forEach((line, row) =>
+      context.fillText(line, centred(line), PLOT_HEIGHT + 12 + 14 * row),
+    );
   });
 }
 

@@ -13,7 +13,10 @@ export function unitOf(size: number): [number, string] {
 export function bytes(size: number): string {
   if (size < 0) return `−${bytes(-size)}`;
   const [unit, name] = unitOf(size);
-  return `${(size / unit).toFixed(name === "B" ? 0 : name === "GiB" ? 2 : 1)} ${name}`;
+  const decimals = name === "B" ? 0 : name === "GiB" ? 2 : 1;
+  const scaled = (size / unit) * 10 ** decimals;
+  const rounded = scaled % 2 === 0.5 ? Math.floor(scaled) : Math.round(scaled); // a tie goes to the even digit
+  return `${(rounded / 10 ** decimals).toFixed(decimals)} ${name}`;
 }
 
 export function signedBytes(size: number): string {

@@ -14,6 +14,7 @@ import type { Scene } from "./scene";
 const STAGE_HEIGHT = 18;
 const MOST_STAGE_TRACKS = 3;
 const FLAT_SHARE = 0.15;
+const REFUSAL = "Out of memory";
 const LINE_WIDTH = 1.5;
 
 /** A track for each span, so that overlapping ones stay readable. */
@@ -114,7 +115,9 @@ function drawLevels(context: Context, scene: Scene, axis: ByteAxis): void {
     [allocated, colors.allocated],
   ] as const) {
     context.fillStyle = color;
-    eachRun(columns, (x, width, top, bottom) => context.fillRect(x, top, width, bottom - top));
+    eachRun(columns, (x, width, top, bottom) =>
+      context.fillRect(x, top, Math.max(width, Math.ceil(scale)), bottom - top),
+    );
   }
   context.restore();
 }
@@ -155,6 +158,7 @@ function drawReservedAbove(context: Context, scene: Scene, axis: ByteAxis): void
 }
 
 function drawRefusals(context: Context, scene: Scene, height: number): void {
+  const width = textWidth(context, REFUSAL);
   let labelled = -Infinity;
   for (const time of scene.capture.refusals) {
     const x = Math.floor(scene.viewport.x(time));
@@ -162,8 +166,9 @@ function drawRefusals(context: Context, scene: Scene, height: number): void {
     context.fillStyle = scene.theme.loss;
     context.fillRect(x - 1, 0, 2, height);
     if (x < labelled) continue;
-    drawLabel(context, scene, "Out of memory", x + 5, height - 10, scene.theme.loss);
-    labelled = x + 110;
+    const labelX = x + width + 9 > scene.viewport.width ? x - width - 5 : x + 5;
+    drawLabel(context, scene, REFUSAL, labelX, height - 10, scene.theme.loss);
+    labelled = x + 2 * width;
   }
 }
 

@@ -22,20 +22,21 @@ export function drawStageBands(context: Context, scene: Scene, height: number): 
   context.globalAlpha = 1;
 }
 
-/** Drawn first, so that it cannot cover the spike that it points at. */
+/** Faint and drawn first, so that it cannot cover the spike that it points at. */
 export function drawMoment(context: Context, scene: Scene, height: number): void {
   const time = chosenMoment(scene);
   const [x] = extentOf(scene, { start: time, end: time });
   context.fillStyle = scene.theme.text;
-  for (let y = 0; y < height; y += 7) context.fillRect(x, y, 1, 4);
+  context.globalAlpha = 0.45;
+  for (let y = 0; y < height; y += 7) context.fillRect(x, y, 1, 3);
+  context.globalAlpha = 1;
 }
 
 export function drawTimeFilter(context: Context, scene: Scene, height: number): void {
   if (!scene.settings.allocatedIn) return;
   const [left, width] = extentOf(scene, scene.settings.allocatedIn);
-  context.fillStyle = scene.theme.accent;
-  for (const x of [left, left + width]) context.fillRect(x, 0, 1, height);
-  context.globalAlpha = 0.12;
+  context.fillStyle = scene.theme.muted; // and no edges, which would look like spikes
+  context.globalAlpha = 0.22;
   context.fillRect(left, 0, width, height);
   context.globalAlpha = 1;
 }

@@ -1,6 +1,7 @@
 // What the colours mean, on the page and in a saved picture.
 import { prepareCanvas } from "../common/canvas";
 import { element } from "../common/dom";
+import { shortened } from "../common/format";
 import { type KeyEntry, PICTURE_SCALE, saveWithLegend } from "../common/picture";
 import type { Shell } from "../common/shell";
 import { currentTheme, onThemeChange } from "../common/theme";
@@ -9,6 +10,7 @@ import { keyItems } from "../memory/parts";
 import type { Chart } from "./chart";
 import { drawCurves } from "./draw_curves";
 import { drawRows } from "./draw_rows";
+import { refresher } from "./panels";
 
 const GAP = 12;
 
@@ -18,10 +20,19 @@ function entries(): KeyEntry[] {
   return Object.entries(colors).map(([label, color]) => ({ label, color }));
 }
 
-export function legend(): HTMLElement {
+function stageEntries({ capture, rank }: Chart): KeyEntry[] {
+  const stages = new Set(capture.spans.map(({ stage }) => rank.stages[stage]));
+  return [...stages].map(({ name, color }) => ({ label: shortened(name, 48), color }));
+}
+
+export function legend(chart: Chart): HTMLElement {
   const node = element("div", { class: "key legend", role: "group", "aria-label": "Legend" });
-  const fill = () => node.replaceChildren(...keyItems(entries()));
-  fill();
+  const fill = refresher(
+    node,
+    () => [chart.capture, document.documentElement.dataset.theme],
+    () => [...keyItems(entries()), element("hr"), ...keyItems(stageEntries(chart))],
+  );
+  chart.onChange(fill);
   onThemeChange(fill);
   return node;
 }
@@ -33,5 +44,10 @@ export function savePicture(shell: Shell, chart: Chart): void {
   drawCurves(context, scene);
   context.translate(0, scene.curvesHeight + GAP);
   drawRows(context, scene);
-  saveWithLegend(shell, context, [entries()], chart.rank.file.replace(/\.html$/, ".png"));
+  saveWithLegend(
+    shell,
+    context,
+    [entries(), stageEntries(chart)],
+    chart.rank.file.replace(/\.html$/, ".png"),
+  );
 }

@@ -2,7 +2,7 @@ import { startPage } from "../common/shell";
 import "./memory_rank.css";
 import { readJson } from "../common/blocks";
 import { gestureHints } from "../common/controls";
-import { element } from "../common/dom";
+import { button, element } from "../common/dom";
 import { findingsSection } from "../common/findings";
 import { counted, duration } from "../common/format";
 import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
@@ -28,9 +28,10 @@ const HINTS = [
   ["Scroll", "wheel over the names"],
 ];
 
-function navigation({ previous, next }: Rank): HTMLElement {
+function navigation({ previous, next, role }: Rank): HTMLElement {
+  const name = (page: PageName) => (page.role === role ? page.worker : pageName(page));
   const link = (page: PageName | null, before: string, after: string) =>
-    page ? [element("a", { href: encodeURIComponent(page.file) }, before + pageName(page) + after)] : [];
+    page ? [element("a", { href: encodeURIComponent(page.file) }, before + name(page) + after)] : [];
   const all = element("a", { href: "memory.html" }, "All ranks");
   return element("nav", {}, all, ...link(previous, "← ", ""), ...link(next, "", " →"));
 }
@@ -40,14 +41,16 @@ function subtitle(capture: Capture): string {
   return [captureName(capture), counted(capture.allocationCount, "allocation"), time].join(" · ");
 }
 
-function headline({ capture, rank }: Chart): HTMLElement[] {
+function headline(chart: Chart): HTMLElement[] {
+  const { capture, rank } = chart;
   const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, heldAfter, neverFreed } = capture;
   const stages = stagesText(capture, rank.stages, peakTime);
   const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
+  const showRefusal = () => chart.chooseMoment(capture.refusals[0]);
   const tiles = [
     tile("Peak allocated", size(peak), `at ${timeText(peakTime)}${stages && `, in ${stages}`}`),
     ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
-    ...headroomTiles(capture),
+    ...headroomTiles(capture, button("Show what was live then", showRefusal, { class: "link" })),
     tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`),
     tile("Never freed", size(neverFreed.bytes), `in ${counted(neverFreed.blocks, "block")}`),
   ];
@@ -81,7 +84,7 @@ startPage(async (shell) => {
   chart.onChange(refresher(top, capture, () => headline(chart)));
   chart.onChange(refresher(shell.subtitle, capture, () => [subtitle(chart.capture)]));
   const controls = toolbar(chart, () => savePicture(shell, chart));
-  const curves = element("div", { class: "curves" }, chart.curves, legend());
+  const curves = element("div", { class: "curves" }, chart.curves, legend(chart));
   chart.node.append(controls, curves, filterBar(chart), chart.scroller, gestureHints(HINTS));
   shell.subtitle.parentElement?.after(navigation(rank));
   shell.main.append(
