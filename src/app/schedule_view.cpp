@@ -1,11 +1,282 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "rlinsight/analysis/bubbles.h"
+#include "rlinsight/analysis/simulator.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/log.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/problems/schedule.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/config/simulation_file.h"
+#include "rlinsight/io/output_file.h"
+#include "rlinsight/parsers/primus_parser.h"
+#include "rlinsight/visualizers/primus_dump.h"
+#include "rlinsight/visualizers/schedule_outputs.h"
 #include "views.h"
 
 namespace rlinsight {
+namespace schedule_view {
+namespace {
 
-std::optional<NothingToShow> analyse_schedule(const ViewInput& /*input*/, Report& /*report*/) {
-  return NothingToShow{"the schedule view is not built yet."};
+constexpr std::string_view kDumpFolder = "schedule_dumps";
+
+bool writes(const Config& config, std::string_view type) {
+  const std::vector<std::string> types = config.list("schedule.visualizer.type");
+  return std::ranges::find(types, type) != types.end();
 }
 
-std::vector<Output> schedule_outputs(const Config& /*config*/, const Report& /*report*/) { return {}; }
+std::string_view without_full_stop(std::string_view sentence) {
+  return sentence.substr(0, sentence.size() - (sentence.ends_with('.') ? 1 : 0));
+}
+
+std::vector<PrimusDump> find_dumps(const ViewInput& input) {
+  if (input.config.text("schedule.parser.type") == "simulator") return {};
+  std::vector<PrimusDump> dumps = find_primus_dumps(input.files, input.named);
+  // Where output.path lies inside input.path, a second call must not read what the first one wrote.
+  std::erase_if(dumps, [&](const PrimusDump& dump) {
+    std::error_code absent;
+    return contains(dump.relative, kDumpFolder) &&
+           std::filesystem::equivalent(dump.folder.parent_path(), output_folder(input.config) / kDumpFolder,
+                                       absent);
+  });
+  return dumps;
+}
+
+std::vector<const InputFile*> find_simulation_files(const ViewInput& input) {
+  const std::string type = input.config.text("schedule.parser.type");
+  if (type == "primus") return {};
+  std::vector<const InputFile*> found;
+  for (const InputFile& file : input.files.files) {
+    const std::string ending =
+        lowercase(std::string_view(file.relative).substr(file.relative.rfind('.') + 1));
+    const bool is_yaml = ending == "yaml" || ending == "yml";
+    const bool meant = file.named_by_user && (type == "simulator" || (input.named && is_yaml));
+    if (meant || (is_yaml && looks_like_simulation_file(file.path))) found.push_back(&file);
+  }
+  return found;
+}
+
+ScheduleRun simulated_run(const SimulationRequest& request, std::vector<std::string>& notes) {
+  Simulation simulation = simulate(request);
+  for (PipelineRank& rank : simulation.run.iterations.front().ranks)
+    rank.activations = std::move(simulation.activations[rank.rank]);
+  measure_run(simulation.run);
+  notes = std::move(simulation.notes);
+  return std::move(simulation.run);
+}
+
+// Collects the runs, and what there is to say about those that are left out.
+class RunCollector {
+ public:
+  RunCollector(const ViewInput& input, Diagnostics& diagnostics)
+      : input_(input),
+        diagnostics_(diagnostics),
+        choice_{input.config.number_set("input.rank_list"),
+                input.config.number_set("schedule.parser.iterations")},
+        schedule_{.iterations_chosen = !choice_.iterations.is_all(), .title = input.files.title} {}
+
+  // Primus's default folder is pp_data in every run, so a name that repeats gives way to the path.
+  void add_dumps(const std::vector<PrimusDump>& dumps) {
+    std::map<std::string, int> uses;
+    for (const PrimusDump& dump : dumps) ++uses[dump.folder.filename()];
+    for (const PrimusDump& dump : dumps) {
+      const std::string name = dump.folder.filename();
+      add_dump(dump, uses[name] > 1 && dump.relative != "." ? dump.relative : name);
+    }
+  }
+
+  void add_simulations(const InputFile& yaml) {
+    SimulationFile file = read_simulation_file(yaml.path, yaml.relative, diagnostics_);
+    if (file.has_output_dir && !writes(input_.config, "primus"))
+      diagnostics_.push_back(
+          diagnose(problems::kOutputDirUnused, yaml.relative, "its output_dir is not used"));
+    std::vector<std::optional<ScheduleRun>> runs(file.entries.size());
+    std::vector<Diagnostics> found(file.entries.size());
+    parallel_for(runs.size(), input_.jobs, [&](std::size_t index) {
+      runs[index] = simulate_entry(std::move(file.entries[index]), yaml.relative, found[index]);
+    });
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      std::ranges::move(found[index], std::back_inserter(diagnostics_));
+      if (std::optional<ScheduleRun>& run = runs[index]) add(std::move(*run));
+    }
+  }
+
+  [[nodiscard]] const std::string& first_left_out() const { return first_left_out_; }
+  Schedule take() { return std::move(schedule_); }
+
+ private:
+  void add_dump(const PrimusDump& dump, const std::string& name) {
+    PrimusRun read = read_primus_dump(dump, choice_, input_.jobs, diagnostics_);
+    ScheduleRun& run = read.run;
+    run.name = name;
+    if (run.iterations.empty()) {
+      if (read.all_iterations.empty()) return;
+      leave_out(run, fmt::format("schedule.parser.iterations matches none of {}, which has {}", name,
+                                 shortened(number_ranges(read.all_iterations), 200)));
+      return;
+    }
+    schedule_.synthetic |= read.synthetic;
+    measure_run(run);
+    if (run.origin == RunOrigin::Measured && input_.config.flag("schedule.parser.what_if")) {
+      run.what_if = what_if(
+          run, {.wgrad_share = input_.config.number("schedule.parser.wgrad_share"), .jobs = input_.jobs});
+      if (run.schedule.empty()) run.schedule = run.what_if->measured_schedule;
+    }
+    std::vector<ScheduleRun> predicted = predicted_runs(run);
+    add(std::move(run));
+    for (ScheduleRun& one : predicted) add(std::move(one));
+  }
+
+  [[nodiscard]] std::vector<ScheduleRun> predicted_runs(const ScheduleRun& measured) const {
+    if (!measured.what_if) return {};
+    const std::int64_t wanted = input_.config.integer("schedule.parser.predicted_runs");
+    std::vector<ScheduleRun> runs;
+    for (const WhatIfCandidate& candidate : measured.what_if->candidates) {
+      if (std::ssize(runs) == wanted) break;
+      if (!candidate.refusal.empty() || candidate.schedule.empty()) continue;
+      std::vector<std::string> notes;
+      ScheduleRun& run = runs.emplace_back(simulated_run(candidate.request, notes));
+      run.name = fmt::format("{} as {}", measured.name, candidate.name);
+      run.source = measured.source;
+    }
+    return runs;
+  }
+
+  std::optional<ScheduleRun> simulate_entry(SimulationEntry entry, const std::string& file,
+                                            Diagnostics& diagnostics) const {
+    constexpr std::string_view kCommunication = "schedule.parser.comm_time_ms";
+    if (input_.config.has(kCommunication))
+      entry.request.communication = std::llround(input_.config.number(kCommunication) * kMillisecond);
+    const auto report = [&](const Problem& problem, std::string_view sentence) {
+      diagnostics.push_back(
+          diagnose(problem, file,
+                   fmt::format("line {}: {}: {}", entry.line, entry.name, without_full_stop(sentence))));
+    };
+    try {
+      std::vector<std::string> notes;
+      ScheduleRun run = simulated_run(entry.request, notes);
+      for (const std::string& note : notes) report(problems::kSimulationDoubt, note);
+      run.name = entry.name;
+      run.source = file;
+      return run;
+    } catch (const Error& error) {
+      report(problems::kNotSimulated, error.what());
+    } catch (const std::bad_alloc&) {
+      report(problems::kNotSimulated, "memory ran out. Simulate fewer micro-batches");
+    }
+    return std::nullopt;
+  }
+
+  void add(ScheduleRun run) {
+    if (!keep_ranks(run, choice_.ranks)) {
+      leave_out(run, fmt::format("input.rank_list matches no rank that was read of {}, which has {}",
+                                 run.name, counted(run.stages, "stage")));
+      return;
+    }
+    const std::string name = valid_utf8(run.name);
+    run.name = name;
+    for (int copy = 2; !names_.insert(run.name).second; ++copy) run.name = fmt::format("{} ({})", name, copy);
+    schedule_.runs.push_back(std::move(run));
+  }
+
+  void leave_out(const ScheduleRun& run, const std::string& cause) {
+    diagnostics_.push_back(diagnose(problems::kRunLeftOut, run.source, cause));
+    if (first_left_out_.empty()) first_left_out_ = cause + ".";
+  }
+
+  const ViewInput& input_;
+  Diagnostics& diagnostics_;
+  PrimusChoice choice_;
+  Schedule schedule_;
+  std::set<std::string> names_;
+  std::string first_left_out_;
+};
+
+// One harmless path component, which no other run has even where case does not count.
+std::string folder_name(std::string_view run, std::set<std::string>& taken) {
+  std::string stem = shortened(run, 50);
+  for (char& letter : stem) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < 0x80 && std::isalnum(byte) == 0 && letter != '-' && letter != '.') letter = '_';
+  }
+  if (stem.starts_with('.') || stem.starts_with('-')) stem.front() = '_';
+  std::string name = stem;
+  for (int copy = 2; !taken.insert(lowercase(name)).second; ++copy) name = fmt::format("{}_{}", stem, copy);
+  return name;
+}
+
+void add_dump_outputs(const Config& config, const Schedule& schedule, std::vector<Output>& outputs) {
+  std::set<std::string> taken;
+  for (const ScheduleRun& run : schedule.runs) {
+    const std::vector<PipelineRank>& ranks = run.iterations.front().ranks;
+    if (ranks.front().activations.empty()) continue;
+    const std::string folder = fmt::format("{}/{}", kDumpFolder, folder_name(run.name, taken));
+    prepare_folder(output_folder(config) / folder);
+    outputs.push_back({folder + "/config.json", "", [&run] { return primus_config_json(run); }});
+    for (const PipelineRank& rank : ranks) {
+      outputs.push_back({fmt::format("{}/pp_rank_{}.json", folder, rank.rank), "",
+                         [&rank] { return primus_rank_json(rank); }});
+    }
+  }
+  if (taken.empty()) {
+    log::warning(
+        "no Primus dump is written, since nothing was simulated. Give a simulator's YAML file, or set "
+        "schedule.parser.predicted_runs.");
+  }
+}
+
+NothingToShow no_files(const Config& config) {
+  const std::string type = config.text("schedule.parser.type");
+  std::vector<std::string> kinds;
+  if (type != "simulator") kinds.emplace_back("a Primus dump (config.json and pp_rank_N.json)");
+  if (type != "primus") kinds.emplace_back("a simulator's YAML file with a list of schedulers");
+  return {fmt::format("the schedule view needs {}.", joined(kinds, ", or "))};
+}
+
+}  // namespace
+}  // namespace schedule_view
+
+std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& report) {
+  using namespace schedule_view;
+  const std::vector<PrimusDump> dumps = find_dumps(input);
+  const std::vector<const InputFile*> simulations = find_simulation_files(input);
+  if (dumps.empty() && simulations.empty()) return no_files(input.config);
+
+  RunCollector collector(input, report.diagnostics);
+  collector.add_dumps(dumps);
+  for (const InputFile* file : simulations) collector.add_simulations(*file);
+  Schedule schedule = collector.take();
+  if (schedule.runs.empty()) {
+    const std::string& filtered = collector.first_left_out();
+    return NothingToShow{filtered.empty() ? "no pipeline schedule could be read or simulated." : filtered,
+                         true};
+  }
+  compare_runs(schedule);
+  std::ranges::move(find_pipeline_waste(schedule), std::back_inserter(report.findings));
+  report.schedule = std::move(schedule);
+  return std::nullopt;
+}
+
+std::vector<Output> schedule_outputs(const Config& config, const Report& report) {
+  using namespace schedule_view;
+  const PictureSize size{static_cast<int>(config.integer("schedule.visualizer.width")),
+                         config.number("schedule.visualizer.scale")};
+  std::vector<Output> outputs;
+  if (writes(config, "html")) {
+    outputs.push_back({"schedule.html", "Pipeline schedules, their bubbles, and what others would gain.",
+                       [&report] { return schedule_html(report); }});
+  }
+  if (writes(config, "png")) {
+    outputs.push_back({"schedule.png", "The schedules as a picture.",
+                       [&report, size] { return schedule_png(report, size); }});
+  }
+  if (writes(config, "primus") && report.schedule) add_dump_outputs(config, *report.schedule, outputs);
+  return outputs;
+}
 
 }  // namespace rlinsight

@@ -27,7 +27,8 @@ struct PipelineOp {
   friend bool operator==(const PipelineOp&, const PipelineOp&) = default;
 };
 
-// A rank's idle time within the iteration's time. The three parts add up to the whole.
+// A rank's idle time within the iteration's time. The three parts add up to the whole. In an iteration
+// without backward ops, warm-up ends with the start of the first forward.
 struct Bubble {
   Nanos warm_up = 0;    // before the rank's first backward starts
   Nanos steady = 0;     // from there until its last forward ends
@@ -39,9 +40,10 @@ struct Bubble {
 // What one rank did in one iteration.
 struct PipelineRank {
   std::uint32_t rank = 0;
-  Nanos total = 0;               // until its schedule returned
-  std::optional<double> memory;  // its peak, in the run's unit
-  std::vector<PipelineOp> ops;   // by start
+  Nanos total = 0;                  // until its schedule returned
+  std::optional<double> memory;     // its peak, in the run's unit
+  std::vector<double> activations;  // what a forward of each chunk holds; only when simulated from YAML
+  std::vector<PipelineOp> ops;      // by start
 
   // Figures. Times are lengths of interval unions.
   Nanos forward = 0;
@@ -62,7 +64,8 @@ struct PipelineIteration {
   double mean_bubble_pct = 0;  // likewise
   std::optional<double> peak_memory;
   std::uint32_t busiest_rank = 0;
-  bool slow = false;  // clearly slower than the run's typical iteration, as the first one usually is
+  bool forward_only = false;  // an evaluation, which is typical only in a run that has nothing else
+  bool slow = false;          // clearly slower than the run's typical iteration, as the first one usually is
 };
 
 enum class RunOrigin : std::uint8_t {
@@ -94,7 +97,7 @@ struct ScheduleRun {
   std::uint32_t busiest_rank = 0;  // by median busy time over the iterations
   double busiest_excess_pct = 0;   // how much longer it works than the median rank
   // The typical time over that of Schedule::runs[Schedule::fastest]; 1 for that run. None if the two differ
-  // in origin or number of micro-batches, so that their times say nothing about each other.
+  // in origin, stages or micro-batches, so that their times say nothing about each other.
   std::optional<double> relative_time;
   std::optional<WhatIf> what_if;  // only for a measured run
 
@@ -102,10 +105,11 @@ struct ScheduleRun {
 };
 
 struct Schedule {
-  std::vector<ScheduleRun> runs;  // dumps by path, then YAML entries in their order; never empty
-  std::uint32_t fastest = 0;      // by typical time, among the runs that compare with the first
-  bool synthetic = false;         // made by rlinsight-demo
-  std::string title;              // the name of the input
+  std::vector<ScheduleRun> runs;   // dumps by path, then YAML entries in their order; never empty
+  std::uint32_t fastest = 0;       // by typical time, among the runs that compare with the first
+  bool iterations_chosen = false;  // by schedule.parser.iterations, so the user expects to see them all
+  bool synthetic = false;          // made by rlinsight-demo
+  std::string title;               // the name of the input
 };
 
 }  // namespace rlinsight

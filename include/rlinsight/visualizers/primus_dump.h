@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "rlinsight/model/schedule.h"
+
+// A simulated run in the files that Primus's simulator writes, which its pp_vis and rlinsight both read.
+namespace rlinsight {
+
+std::string primus_config_json(const ScheduleRun& run);
+std::string primus_rank_json(const PipelineRank& rank);
+
+}  // namespace rlinsight
