@@ -77,7 +77,11 @@ void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
   const auto if_it_applies = [&](auto value) {
     return candidate.refusal.empty() ? std::optional(value) : std::nullopt;
   };
-  json.begin_object().key("schedule").text(candidate.schedule).key("chunks").integer(candidate.vpp_size);
+  json.begin_object().key("name").text(candidate.name);
+  json.key("schedule")
+      .text_or_null(unless_empty(candidate.schedule))
+      .key("chunks")
+      .integer(candidate.vpp_size);
   json.key("measured")
       .boolean(candidate.measured)
       .key("refusal")
@@ -86,6 +90,7 @@ void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
   json.key("change_pct").number(if_it_applies(candidate.change_pct));
   json.key("mean_bubble_pct").number(if_it_applies(candidate.bubble_pct));
   json.key("activation_memory").number(if_it_applies(candidate.activation_memory));
+  json.key("memory_gib").number(candidate.memory_gib);
   json.key("best_for_memory").boolean(candidate.best_for_memory).end_object();
 }
 
