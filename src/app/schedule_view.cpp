@@ -253,8 +253,9 @@ std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& re
   Schedule schedule = collector.take();
   if (schedule.runs.empty()) {
     const std::string& filtered = collector.first_left_out();
-    return NothingToShow{filtered.empty() ? "no pipeline schedule could be read or simulated." : filtered,
-                         true};
+    return NothingToShow{
+        filtered.empty() ? "no schedule could be read or simulated; the lines above say why." : filtered,
+        true};
   }
   compare_runs(schedule);
   std::ranges::move(find_pipeline_waste(schedule), std::back_inserter(report.findings));
