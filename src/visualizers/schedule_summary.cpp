@@ -145,7 +145,7 @@ std::string share(Nanos part, Nanos whole) {
 std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
   if (!memory) return "-";
   if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
-  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " mb" : "");
+  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
 }
 
 std::string busiest_text(const ScheduleRun& run) {
@@ -161,7 +161,7 @@ Section runs_section(const Schedule& schedule) {
       .columns = {"Run", "PPxVPPxMB", "Time", "vs best", "Bubble", "Warm-up", "Steady", "Cool-down", "Memory",
                   "Busiest"}};
   if (std::ranges::count(schedule.runs, MemoryUnit::MicroBatches, &ScheduleRun::memory_unit) > 0)
-    section.text += " mb: micro-batches held.";
+    section.text += " Held: micro-batches.";
   for (const ScheduleRun& run : schedule.runs) {
     const PipelineIteration& typical = run.typical_iteration();
     const Bubble& bubble = typical.mean_bubble;
