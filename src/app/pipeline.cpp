@@ -166,8 +166,9 @@ ExitCode run_pipeline(const Config& config) {
   const std::vector<Output> outputs = collect_outputs(config, views, report);
   prepare_folder(folder);
   write_outputs(folder, outputs, jobs);
-  std::cout << summary_for_terminal(report)
-            << "\nReport: " << printable((folder / outputs.front().file).native()) << '\n';
+  const Output& entry = views.size() > 1 && config.named_views().empty() ? outputs.back() : outputs.front();
+  std::cout << summary_for_terminal(report) << "\nReport: " << printable((folder / entry.file).native())
+            << '\n';
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

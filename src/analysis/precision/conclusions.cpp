@@ -97,7 +97,7 @@ std::optional<std::size_t> report_trouble(Precision& precision, std::optional<Op
     if (dumps > 1)
       message += fmt::format(" {}{} {} affected.", counted(dumps - 1, "more dump"),
                              dump.id.stage ? " of this stage" : "", dumps == 2 ? "is" : "are");
-    if (first != troubles.front().first) message = "In a later stage, " + message;
+    if (first != troubles.front().first) message.insert(0, "In a later stage, ");
     findings.push_back(
         {.kind = "precision", .message = std::move(message), .stage = dump.id.stage, .rank = dump.id.rank});
     precision.evidence.push_back({first, (dump.*found)->index});

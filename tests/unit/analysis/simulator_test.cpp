@@ -15,10 +15,10 @@ namespace rlinsight::simulator_test {
 namespace {
 
 using Kind = PipelineOpKind;
-using testing::Contains;
-using testing::Each;
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::Contains;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 SimulationRequest request_of(const std::string& schedule, int ranks, int micro_batches, Nanos forward = 1000,
                              Nanos backward = 1000, Nanos wgrad = 1000) {

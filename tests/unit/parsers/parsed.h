@@ -22,6 +22,7 @@ inline std::vector<Trace> parse_all(const TempFolder& folder) {
 // "name kind device start-end", with times after `origin`.
 inline std::vector<std::string> op_lines(const Trace& trace, Nanos origin = 0) {
   std::vector<std::string> lines;
+  lines.reserve(trace.ops.size());
   for (const DeviceOp& op : trace.ops) {
     lines.push_back(fmt::format("{} {} {} {}-{}", trace.names[op.name],
                                 split("compute,comm,copy", ',')[static_cast<std::size_t>(op.kind)],
@@ -33,6 +34,7 @@ inline std::vector<std::string> op_lines(const Trace& trace, Nanos origin = 0) {
 
 inline std::vector<std::string> range_lines(const Trace& trace, Nanos origin = 0) {
   std::vector<std::string> lines;
+  lines.reserve(trace.ranges.size());
   for (const HostRange& range : trace.ranges) {
     lines.push_back(
         fmt::format("{} {}-{}", trace.names[range.name], range.time.start - origin, range.time.end - origin));
@@ -42,6 +44,7 @@ inline std::vector<std::string> range_lines(const Trace& trace, Nanos origin = 0
 
 inline std::vector<std::string> codes_of(const Trace& trace) {
   std::vector<std::string> codes;
+  codes.reserve(trace.diagnostics.size());
   for (const Diagnostic& one : trace.diagnostics) codes.push_back(one.code);
   return codes;
 }
