@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+import { assertFitsSchema, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
 
 const MiB = 2 ** 20;
 const GiB = 2 ** 30;
@@ -59,6 +59,7 @@ test('the demo gives its planted peaks and its leak, whatever the number of thre
   const { folder, truth } = demo('memory', '--ranks', '3', '--replicas', '1', '--kernels', '40');
   const [run, serial] = [3, 1].map((jobs) => rlinsight(`input.path=${folder}`, `pipeline.jobs=${jobs}`));
   assert.equal(run.code, 0, run.stderr);
+  assertFitsSchema(run.summary());
   const { memory, findings, timeline } = run.summary();
   const peaks = (rows) => rows.map((row) => [row.replica, row.rank, row.step, row.peak_allocated_bytes, row.peak_reserved_bytes].join()).sort();
   assert.deepEqual(peaks(memory.captures), peaks(truth.captures));
@@ -101,12 +102,35 @@ test('bad rows are counted, and the rank is kept', () => {
 });
 
 test('rounded times get a message, and the peak survives', () => {
-  for (const rounded of ['1.76425E+15', '1764250000000000']) {
+  for (const rounded of ['1.76425E+15', '1.7642468771E+15', '1764250000000000']) {
     const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: OPERATORS.replace(/17642\d+\.250\t/g, rounded) });
     assert.deepEqual([run.code, codes(run), run.summary().memory.peak_allocated_bytes], [4, ['rounded_times'], 1250.5 * MiB]);
   }
   const recordOnly = memoryOf({ [inRank(0, 'operator_memory.csv')]: OPERATORS, [inRank(0, 'memory_record.csv')]: record('PTA,1.76425E+15,1,2,NPU:0') });
   assert.deepEqual([recordOnly.code, codes(recordOnly)], [0, ['rounded_record']]);
+});
+
+test('a level without a usable time is still the peak of its device', () => {
+  const run = memoryOf({
+    [inRank(0, 'operator_memory.csv')]: OPERATORS,
+    [inRank(0, 'memory_record.csv')]: record('PTA,1.76425E+15,1900,2048,NPU:0', 'PTA,1.76425E+15,70,80,NPU:1'),
+  });
+  assert.deepEqual(run.summary().memory.captures.map((one) => [one.device, one.peak_allocated_bytes / MiB, one.held_after_bytes / MiB]),
+    [[0, 1900, 1050.5], [1, 70, 70]]);
+});
+
+test('a sparse record hides no reserved peak, and an empty cell makes no device', () => {
+  const run = memoryOf({
+    [inRank(0, 'operator_memory.csv')]: OPERATORS.replace('NPU:0', '').replaceAll('NPU:0', 'NPU:3'),
+    [inRank(0, 'memory_record.csv')]: record(`PTA,${at(1)},1300,2000,NPU:3`, `PTA,${at(90)},1050.5,2000,NPU:3`),
+  });
+  assert.deepEqual(run.summary().memory.captures.map((one) => [one.device, one.peak_reserved_bytes]), [[3, 2048 * MiB]]);
+});
+
+test('a capture that begins with a free peaks at what was held before it', () => {
+  const rows = `${OPERATORS.split('\n')[0]}\n,-512000.0,,${at(5)},,,,100.0,700.0,NPU:0\n`;
+  const [capture] = memoryOf({ [inRank(0, 'operator_memory.csv')]: rows }).summary().memory.captures;
+  assert.deepEqual([capture.peak_allocated_bytes, capture.held_before_at_peak_bytes, capture.unlisted_at_peak_bytes], [600 * MiB, 600 * MiB, 0]);
 });
 
 test('folders with only memory tables are no lost timeline, unless other ranks have a trace', () => {
@@ -144,6 +168,16 @@ test('torch memory events are read on request, by device, without the host', () 
   const { memory, findings } = rlinsight(input, 'preset=memory').summary();
   assert.deepEqual(memory.captures.map((one) => [one.rank, one.device, one.peak_allocated_bytes, one.held_before_bytes]), [[1, 0, 950, 650], [1, 1, 40, 0]]);
   assert.match(findings[0].message, /95% of its device's 1000 B, and aten::mm holds 300 B/);
+});
+
+test('torch blocks stay apart without addresses, and with addresses of 64 bits', () => {
+  for (const address of [() => undefined, (bytes) => 2 ** 63 + 4096 * Math.abs(bytes)]) {
+    const trace = JSON.parse(torchTrace(0, 5));
+    trace.traceEvents.push(...[10, 20, 30, -20, -10].map((Bytes, index) =>
+      ({ ph: 'i', name: '[memory]', pid: 9, tid: 9, ts: 1000010 + index, args: { 'Device Type': 1, 'Device Id': 0, Addr: address(Bytes), Bytes } })));
+    const [capture] = memoryOf({ 'trace.json': JSON.stringify(trace) }).summary().memory.captures;
+    assert.deepEqual([capture.peak_allocated_bytes, capture.never_freed_bytes], [60, 30]);
+  }
 });
 
 test('snapshots are replayed from their end, and a step does not repeat the history before it', () => {

@@ -27,6 +27,8 @@ void add_times(const DeviceMemory& memory, Extent& extent) {
   for (const Allocation& block : memory.allocations) {
     add(block.start);
     add(block.end);
+    // An older block needs a moment in which it is still held, even if its free is the first event.
+    if (block.start == kBeforeCapture && block.end != kNeverFreed && block.end > 0) add(block.end - 1);
   }
 }
 

@@ -9,6 +9,7 @@ bool AscendLedger::add_record(std::int64_t device, const Totals& totals) {
   Covered& covered = covered_[device];
   covered.time.add({level.time, level.time});
   covered.peak = std::max(covered.peak, level.allocated);
+  covered.reserved = std::max(covered.reserved, level.reserved);
   recorder_.device("NPU", device).levels.push_back(level);
   return true;
 }
@@ -35,7 +36,8 @@ bool AscendLedger::add_operator(std::int64_t device, const OperatorRow& row) {
     if (!totals.time || !totals.allocated) continue;
     const bool recorded = !covered.time.empty() &&
                           covered.time.interval().contains({*totals.time, *totals.time}) &&
-                          *totals.allocated <= covered.peak;
+                          *totals.allocated <= covered.peak &&
+                          (covered.reserved == 0 || totals.reserved.value_or(0) <= covered.reserved);
     if (!recorded) memory.levels.push_back({*totals.time, *totals.allocated, totals.reserved.value_or(0)});
   }
   return true;

@@ -17,6 +17,8 @@ namespace {
 
 // A spreadsheet shows an epoch time with six digits, "1.69512E+15", which is coarser than this.
 constexpr Nanos kRoundedUnit = 100 * kSecond;
+// Most blocks live for less than this, so such times no longer say what is live at the peak.
+constexpr Nanos kUselessUnit = 1000 * kMicrosecond;
 
 struct Column {
   std::size_t index = std::numeric_limits<std::size_t>::max();
@@ -39,19 +41,36 @@ bool means_nothing(std::string_view cell) {
          word == "none" || word == "-";
 }
 
-bool is_round(std::optional<Nanos> time) { return time > 0 && time.value_or(0) % kRoundedUnit == 0; }
+bool is_round(std::optional<Nanos> time, Nanos unit) { return time > 0 && time.value_or(0) % unit == 0; }
+bool has_exponent(std::string_view cell) { return cell.find_first_of("eE") != std::string_view::npos; }
 
-// A rounded time can be written out again in full. One such time can be chance, but not all of the first
-// ones.
+// One round time can be chance, but not all of the first ones. A wide column keeps more digits before the
+// exponent, and a rounded time can be written out again in full.
 bool starts_rounded(const InputFile& file, std::string_view known_key, Column time) {
-  constexpr int kProof = 3;
+  constexpr int kLeastProof = 3;
+  constexpr int kAmpleProof = 20;
   int round = 0;
-  for (CsvReader reader(file.path, known_key); time.exists() && round < kProof && reader.next();) {
-    if (time.index >= reader.cells().size() || reader.cells()[time.index].empty()) continue;
-    if (!is_round(reader.microseconds(reader.cells()[time.index]))) return false;
+  for (CsvReader reader(file.path, known_key); time.exists() && round < kAmpleProof && reader.next();) {
+    const std::string_view cell = time.index < reader.cells().size() ? reader.cells()[time.index] : "";
+    const auto value = reader.microseconds(cell);
+    if (!value) continue;
+    if (!is_round(value, has_exponent(cell) ? kUselessUnit : kRoundedUnit)) return false;
     ++round;
   }
-  return round == kProof;
+  return round >= kLeastProof;
+}
+
+// The n of "NPU:n".
+std::optional<std::int64_t> device_number(std::string_view cell) {
+  return parse_integer(trimmed(cell.substr(cell.find(':') + 1)));
+}
+
+std::int64_t first_device(const InputFile& file, std::string_view known_key, Column device) {
+  for (CsvReader reader(file.path, known_key); device.exists() && reader.next();) {
+    if (reader.cells().size() < reader.keys().size()) continue;
+    if (const auto number = device_number(reader.cells()[device.index])) return *number;
+  }
+  return 0;
 }
 
 // The rows of one table. A cell that cannot be read marks its row as bad.
@@ -60,6 +79,7 @@ class Table {
   Table(const InputFile& file, std::string_view known_key)
       : file_(file), reader_(file.path, known_key), device_(column("devicetype")) {
     if (!device_.exists()) device_ = column("device");
+    latest_device_.second = first_device(file, known_key, device_);
     all_rounded_ = starts_rounded(file, known_key, column(known_key));
   }
 
@@ -108,7 +128,7 @@ class Table {
     return {time(columns.time), bytes(columns.allocated), bytes(columns.reserved)};
   }
 
-  // The n of "NPU:n". Nothing for the host's memory.
+  // Nothing for the host's memory.
   std::optional<std::int64_t> device() {
     const std::string_view cell = text(device_);
     if (cell == latest_device_.first && !cell.empty()) return latest_device_.second;
@@ -116,7 +136,7 @@ class Table {
     if (name.starts_with("cpu") || name.starts_with("host")) return std::nullopt;
     // An empty cell in a table of one device can only mean that device.
     if (name.empty() || name == "npu") return latest_device_.second;
-    const auto number = parse_integer(trimmed(std::string_view(name).substr(name.find(':') + 1)));
+    const auto number = device_number(cell);
     bad_ |= !number;
     if (number) latest_device_ = {std::string(cell), *number};
     return number;
@@ -148,7 +168,8 @@ class Table {
     if (means_nothing(cell)) return std::nullopt;
     const auto value = reader_.microseconds(cell);
     bad_ |= !value;
-    rounded_ |= is_round(value) && (all_rounded_ || cell.find_first_of("eE") != std::string_view::npos);
+    rounded_ |=
+        all_rounded_ ? is_round(value, kUselessUnit) : is_round(value, kRoundedUnit) && has_exponent(cell);
     return value;
   }
 
@@ -167,7 +188,6 @@ class Table {
 struct RoundedRows {
   std::map<std::int64_t, std::vector<MemoryLevel>> levels;
   std::uint64_t count = 0;
-  std::int64_t peak = 0;
 
   void add(std::int64_t device, const Totals& totals) {
     ++count;
@@ -175,9 +195,24 @@ struct RoundedRows {
     std::vector<MemoryLevel>& own = levels[device];
     own.push_back({own.empty() ? totals.time.value_or(0) : own.back().time + kMicrosecond,
                    totals.allocated.value_or(0), totals.reserved.value_or(0)});
-    peak = std::max(peak, own.back().allocated);
   }
 };
+
+// A level that is above the whole curve is the peak, even if nobody knows when. It goes after the curve's
+// end. Returns whether there was one.
+bool add_untimed_peak(const std::vector<MemoryLevel>& untimed, std::vector<MemoryLevel>& curve) {
+  const auto highest = [](const auto& levels) {
+    return std::ranges::max(levels, {}, &MemoryLevel::allocated);
+  };
+  const MemoryLevel peak = highest(untimed);
+  // A spreadsheet rounds sizes too.
+  if (peak.allocated < highest(curve).allocated + kMebibyte) return false;
+  std::ranges::stable_sort(curve, {}, &MemoryLevel::time);
+  const MemoryLevel last = curve.back();
+  curve.push_back({last.time + 1, peak.allocated, peak.reserved});
+  curve.push_back({last.time + 2, last.allocated, last.reserved});
+  return true;
+}
 
 class TablesParser {
  public:
@@ -282,15 +317,28 @@ class TablesParser {
       });
     }
     if (count == 0) return;
-    recorder_.add(diagnose(
-        problems::kPartialTable, file.relative,
-        fmt::format(
-            "it lists only some allocations, and the peak is theirs; at {} the allocator held more, up to {}",
-            counted(count, "release"), byte_size_text(highest)),
-        count));
+    recorder_.add(diagnose(problems::kPartialTable, file.relative,
+                           fmt::format("it lists only some allocations, and the curve is theirs; at {} the "
+                                       "allocator held more, up to {}",
+                                       counted(count, "release"), byte_size_text(highest)),
+                           count));
   }
 
-  // Without any usable time, the levels still give the peak.
+  // Without any usable time, the levels still give each device's peak. Returns what became of them.
+  std::string_view place_rounded_rows(RoundedRows& rows) {
+    std::string_view effect;
+    for (auto& [device, levels] : rows.levels) {
+      std::vector<MemoryLevel>& curve = recorder_.device("NPU", device).levels;
+      if (curve.empty()) {
+        curve = std::move(levels);
+        effect = ". The peak is right, but the curve shows rows in order, not times";
+      } else if (add_untimed_peak(levels, curve)) {
+        effect = ". One of them is the peak, which is drawn at the curve's end since its time is unknown";
+      }
+    }
+    return effect;
+  }
+
   void settle_rounded_rows() {
     const bool has_curve =
         std::ranges::any_of(recorder_.devices(), [](const auto& one) { return !one.second.levels.empty(); });
@@ -298,25 +346,17 @@ class TablesParser {
       return fmt::format("a spreadsheet has rounded the times of {} beyond use, as in 1.69512E+15",
                          counted(rows.count, "row"));
     };
-    constexpr std::string_view kInOrder = ". The peak is right, but the curve shows rows in order, not times";
     if (rounded_record_.count > 0 && source_.record_table) {
-      const std::string effect =
-          has_curve ? fmt::format(". The curve does without these rows, whose highest level is {}",
-                                  byte_size_text(rounded_record_.peak))
-                    : std::string(kInOrder);
-      recorder_.add(diagnose(has_curve ? problems::kRoundedRecord : problems::kRoundedTimes,
-                             source_.record_table->relative, cause(rounded_record_) + effect,
-                             rounded_record_.count));
+      recorder_.add(diagnose(
+          has_curve ? problems::kRoundedRecord : problems::kRoundedTimes, source_.record_table->relative,
+          cause(rounded_record_).append(place_rounded_rows(rounded_record_)), rounded_record_.count));
     }
     if (rounded_operators_.count > 0 && source_.operator_table) {
       recorder_.add(diagnose(problems::kRoundedTimes, source_.operator_table->relative,
                              fmt::format("{}, so their blocks are left out{}", cause(rounded_operators_),
-                                         has_curve ? "" : kInOrder),
+                                         place_rounded_rows(rounded_operators_)),
                              rounded_operators_.count));
     }
-    if (has_curve) return;
-    for (auto& [device, levels] : (rounded_record_.count > 0 ? rounded_record_ : rounded_operators_).levels)
-      recorder_.device("NPU", device).levels = std::move(levels);
   }
 
   struct Listed {

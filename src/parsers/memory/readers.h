@@ -50,6 +50,7 @@ class AscendLedger {
   struct Covered {
     Extent time;
     std::int64_t peak = 0;
+    std::int64_t reserved = 0;
   };
   Recorder& recorder_;
   std::map<std::int64_t, Covered> covered_;

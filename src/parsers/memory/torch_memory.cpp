@@ -1,4 +1,6 @@
 // The "[memory]" events of a torch trace. A block's stack is the calls that enclose it on its thread.
+#include <charconv>
+
 #include "../trace_builder.h"
 #include "readers.h"
 #include "rlinsight/base/text.h"
@@ -9,7 +11,7 @@ namespace {
 struct MemoryEvent {
   Nanos time = 0;
   std::int64_t thread = 0;
-  std::int64_t address = 0;
+  std::optional<std::int64_t> address;
   std::int64_t bytes = 0;  // negative for a free
   std::optional<std::int64_t> allocated;
   std::int64_t reserved = 0;
@@ -34,6 +36,30 @@ std::optional<std::string_view> accelerator_type(std::int64_t type) {
 
 // These only allocate on behalf of the operator that calls them.
 bool only_allocates(std::string_view op) { return op.starts_with("aten::empty") || op == "aten::resize_"; }
+
+// Some devices' addresses use all 64 bits.
+std::optional<std::int64_t> high_address(std::string_view text) {
+  std::uint64_t address = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), address).ec != std::errc()) return std::nullopt;
+  return static_cast<std::int64_t>(address);
+}
+
+// The oldest traces have no addresses. A free is then taken for that of the latest live block of its size.
+class StandInAddresses {
+ public:
+  std::int64_t of(std::int64_t bytes) {
+    std::vector<std::int64_t>& live = live_by_size_[std::abs(bytes)];
+    if (bytes > 0) return live.emplace_back(--latest_);
+    if (live.empty()) return --latest_;
+    const std::int64_t address = live.back();
+    live.pop_back();
+    return address;
+  }
+
+ private:
+  std::unordered_map<std::int64_t, std::vector<std::int64_t>> live_by_size_;
+  std::int64_t latest_ = 0;
+};
 
 class TorchMemoryParser {
  public:
@@ -99,7 +125,7 @@ class TorchMemoryParser {
       if (key == "Device Type") type = number;
       if (key == "Device Id") device = number.value_or(0);
       if (key == "Bytes") bytes = number;
-      if (key == "Addr") change.address = number.value_or(0);
+      if (key == "Addr") change.address = number ? number : high_address(value.raw);
       if (key == "Total Allocated") change.allocated = number.value_or(-1);
       if (key == "Total Reserved") change.reserved = number.value_or(-1);
     });
@@ -142,13 +168,15 @@ class TorchMemoryParser {
     const auto timed = std::ranges::upper_bound(events, 0, {}, &MemoryEvent::time);
     const Nanos earliest = timed != events.end() && timed->time > 3600 * kSecond ? timed->time : 0;
     AddressBook book(memory.allocations);
+    StandInAddresses stand_ins;
     for (const MemoryEvent& event : events) {
       const Nanos time = book.moment(base_ + std::max(event.time, earliest));
+      const std::int64_t address = event.address ? *event.address : stand_ins.of(event.bytes);
       if (event.bytes > 0) {
         const Owner owner = owner_of(event);
-        book.allocate(event.address, {time, kNeverFreed, event.bytes, owner.op, owner.stack});
+        book.allocate(address, {time, kNeverFreed, event.bytes, owner.op, owner.stack});
       }
-      if (event.bytes < 0) book.release(event.address, time, -event.bytes);
+      if (event.bytes < 0) book.release(address, time, -event.bytes);
       if (event.allocated) memory.levels.push_back({time, *event.allocated, event.reserved});
     }
   }
