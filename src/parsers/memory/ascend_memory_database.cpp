@@ -1,5 +1,6 @@
 // The memory tables of ascend_pytorch_profiler*.db, with its call chains and stage ranges.
 #include "readers.h"
+#include "rlinsight/base/problems/memory.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
 
@@ -23,6 +24,10 @@ class MemoryDatabaseParser {
     read_record();
     if (bad_rows_ > 0 || any_loss(database_.diagnostics(file_.relative))) ledger_.distrust_record();
     read_operators();
+    if (calls_.empty() && !recorder_.devices().empty()) {
+      recorder_.add(diagnose(problems::kNoAllocations, file_.relative,
+                             "it has no rows in OP_MEMORY, so who holds the memory is unknown"));
+    }
     read_calls();
     read_stages(stages);
     recorder_.add_bad_records(file_.relative, bad_rows_, "memory row");

@@ -333,7 +333,9 @@ class TablesParser {
         curve = std::move(levels);
         effect = ". The peak is right, but the curve shows rows in order, not times";
       } else if (add_untimed_peak(levels, curve)) {
-        effect = ". One of them is the peak, which is drawn at the curve's end since its time is unknown";
+        effect =
+            ". One of them is the peak. Its time is unknown, so it is drawn at the curve's end, with the "
+            "holders of that moment";
       }
     }
     return effect;

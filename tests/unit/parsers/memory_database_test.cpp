@@ -44,5 +44,18 @@ TEST(MemoryDatabase, ReadsTheFrameworksPoolWithStacksAndStages) {
   EXPECT_EQ(memory.allocations[1].stack, 0U) << "no call contains its time";
 }
 
+TEST(MemoryDatabase, SaysWhyItNamesNoHolders) {
+  const testing::TempFolder folder;
+  testing::write_database(folder.path() / "ascend_pytorch_profiler_5.db",
+                          std::string(kTables).append("DROP TABLE OP_MEMORY;"));
+  const MemorySearch search = find_memory_sources(list_files({folder.path()}), {}, false, 1);
+  const StageTable stages(std::vector<StageEntry>{{"actor_update"}});
+  const MemoryTrace trace = read_memory(search.sources.at(0), {stages});
+
+  ASSERT_EQ(trace.diagnostics.size(), 1U);
+  EXPECT_EQ(trace.diagnostics[0].code, "no_allocations");
+  EXPECT_EQ(trace.devices.at(0).levels.size(), 2U);
+}
+
 }  // namespace
 }  // namespace rlinsight::memory_database_test
