@@ -38,7 +38,10 @@ std::string_view unquote(char*& at, const char* end) {
   char* const start = ++at;
   char* out = start;
   while (at < end) {
-    if (*at == '"' && (++at == end || *at != '"')) break;
+    if (*at == '"') {
+      ++at;
+      if (at == end || *at != '"') break;
+    }
     *out++ = *at++;
   }
   return without_blanks(start, out);
