@@ -7,7 +7,7 @@ set -euo pipefail
 build_needs=(
   cmake:cmake ninja-build:ninja g++:g++ pkg-config:pkg-config esbuild:esbuild
   libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
-  libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libfreetype-dev fonts-dejavu-core fonts-droid-fallback
+  libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core fonts-droid-fallback
 )
 test_needs=(libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema chromium:chromium nodejs:node npm:npm)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck)

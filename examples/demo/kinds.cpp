@@ -42,6 +42,7 @@ constexpr std::array kKinds{
     Kind{"msprobe", "msprobe statistics of a sound run and of one that overflows", write_precision_demo},
     Kind{"memory", "Ascend memory tables and CUDA memory snapshots of a run with a leak", write_memory_demo},
     Kind{"pipeline", "Primus dumps of a pipeline-parallel run", write_schedule_demo},
+    Kind{"stacks", "py-spy samples of a run that spends its time in data plumbing", write_flame_demo},
 };
 
 }  // namespace

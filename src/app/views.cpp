@@ -13,6 +13,7 @@ std::span<const View> all_views() {
       View{"precision", analyse_precision, precision_outputs},
       View{"memory", analyse_memory, memory_outputs},
       View{"schedule", analyse_schedule, schedule_outputs},
+      View{"flame", analyse_flame, flame_outputs},
   };
   return kViews;
 }

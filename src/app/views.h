@@ -64,4 +64,7 @@ std::vector<Output> memory_outputs(const Config& config, const Report& report);
 std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& report);
 std::vector<Output> schedule_outputs(const Config& config, const Report& report);
 
+std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& report);
+std::vector<Output> flame_outputs(const Config& config, const Report& report);
+
 }  // namespace rlinsight

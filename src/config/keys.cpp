@@ -9,6 +9,7 @@ std::string_view heatmap_yaml();
 std::string_view precision_yaml();
 std::string_view memory_yaml();
 std::string_view schedule_yaml();
+std::string_view flame_yaml();
 }  // namespace rlinsight::embedded
 
 namespace rlinsight::config {
@@ -17,7 +18,7 @@ namespace {
 constexpr std::array kViews = {
     View{"timeline", embedded::timeline_yaml}, View{"heatmap", embedded::heatmap_yaml},
     View{"memory", embedded::memory_yaml},     View{"precision", embedded::precision_yaml},
-    View{"schedule", embedded::schedule_yaml},
+    View{"schedule", embedded::schedule_yaml}, View{"flame", embedded::flame_yaml},
 };
 
 std::vector<std::string> available_views() {
@@ -53,7 +54,8 @@ const std::vector<Key>& all_keys() {
       {"timeline.parser.step", Numbers, "", "Keeps only these steps."},
       {"timeline.parser.role", Names, "", "Keeps only these roles or stages."},
       {"timeline.parser.stage_table", Path, "", "A YAML file that extends the built-in stage names."},
-      {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv"}},
+      {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv", "perfetto"}},
+      {"timeline.visualizer.perfetto_detail", Choice, "all", "How much the Perfetto trace holds.", {"stages", "device", "all"}},
       {"timeline.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
       {"timeline.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide, at most 16000.",
        {}, 0.25, 8},
@@ -92,10 +94,16 @@ const std::vector<Key>& all_keys() {
       {"schedule.parser.comm_time_ms", Number, "",
        "The time from one rank to the next; replaces a YAML file's comm_time.", {}, 0, 1e9},
       {"schedule.visualizer.type", Choices, "html", "The outputs to write; primus writes simulations as dumps.",
-       {"html", "png", "primus"}},
+       {"html", "png", "perfetto", "primus"}},
       {"schedule.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
       {"schedule.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide, at most 16000.",
        {}, 0.25, 8},
+
+      {"flame.parser.type", Choice, "auto", "Decides per file, by content.", {"auto"}},
+      {"flame.parser.step", Numbers, "", "Keeps only these steps."},
+      {"flame.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"flame.parser.idle_only", Flag, "false", "For traces, counts only the time during which the device was idle."},
+      {"flame.visualizer.type", Choices, "html", "The outputs to write.", {"html", "svg", "folded"}},
 
       {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
       {"baseline.max_regression_pct", Number, "",

@@ -59,6 +59,7 @@ std::string summary_json(const Report& report) {
   if (report.precision) write_precision_json(json.key("precision"), *report.precision);
   if (report.memory) write_memory_json(json.key("memory"), *report.memory);
   if (report.schedule) write_schedule_json(json.key("schedule"), *report.schedule);
+  if (report.flame) write_flame_json(json.key("flame"), *report.flame);
   json.end_object();
   return json.take() + '\n';
 }

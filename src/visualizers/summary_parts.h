@@ -47,4 +47,8 @@ void write_schedule_json(JsonWriter& json, const Schedule& schedule);
 std::string schedule_headline(const Schedule& schedule);
 std::vector<Section> schedule_sections(const Schedule& schedule);
 
+void write_flame_json(JsonWriter& json, const Flame& flame);
+std::string flame_headline(const Flame& flame);
+std::vector<Section> flame_sections(const Flame& flame);
+
 }  // namespace rlinsight

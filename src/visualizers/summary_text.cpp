@@ -63,6 +63,7 @@ std::vector<Section> report_sections(const Report& report) {
   if (report.precision) append(precision_sections(*report.precision));
   if (report.memory) append(memory_sections(*report.memory));
   if (report.schedule) append(schedule_sections(*report.schedule));
+  if (report.flame) append(flame_sections(*report.flame));
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();
@@ -173,6 +174,7 @@ std::vector<std::string> report_headlines(const Report& report) {
   if (report.precision) lines.push_back(precision_headline(*report.precision));
   if (report.memory) lines.push_back(memory_headline(*report.memory));
   if (report.schedule) lines.push_back(schedule_headline(*report.schedule));
+  if (report.flame) lines.push_back(flame_headline(*report.flame));
   return lines;
 }
 

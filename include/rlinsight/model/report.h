@@ -8,6 +8,7 @@
 #include "rlinsight/base/diagnostics.h"
 #include "rlinsight/model/comparison.h"
 #include "rlinsight/model/diagnosis.h"
+#include "rlinsight/model/flame.h"
 #include "rlinsight/model/heatmap.h"
 #include "rlinsight/model/memory.h"
 #include "rlinsight/model/precision.h"
@@ -48,6 +49,7 @@ struct Report {
   std::optional<Precision> precision;
   std::optional<Memory> memory;
   std::optional<Schedule> schedule;
+  std::optional<Flame> flame;
 };
 
 }  // namespace rlinsight

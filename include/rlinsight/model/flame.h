@@ -1,0 +1,7 @@
+#pragma once
+
+namespace rlinsight {
+
+struct Flame {};
+
+}  // namespace rlinsight
