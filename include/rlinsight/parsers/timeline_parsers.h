@@ -13,7 +13,9 @@ namespace rlinsight {
 
 struct ParseOptions {
   const StageTable& stages;
-  NumberSet ranks;  // a parser may stop as soon as it knows that the capture's rank is not wanted
+  NumberSet ranks;           // a parser may stop as soon as it knows that the capture's rank is not wanted
+  bool host_events = false;  // fills Trace::host, and changes nothing else but for more Trace::names
+  bool host_links = true;    // false leaves out its launches and memory counters, which take time to read
 };
 
 // One input format. A new format is one such row in registry.cpp.
