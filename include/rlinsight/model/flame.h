@@ -1,7 +1,81 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
 namespace rlinsight {
 
-struct Flame {};
+enum class FlameUnit : std::uint8_t { Samples, Milliseconds, Bytes };
+
+// As in summary.json.
+constexpr std::string_view unit_name(FlameUnit unit) {
+  if (unit == FlameUnit::Samples) return "samples";
+  return unit == FlameUnit::Milliseconds ? "ms" : "bytes";
+}
+
+// A function, whatever line it was at: a frame of the graph and a row of the table.
+struct FlameFunction {
+  std::string name;
+  std::string file;  // empty where unknown
+  double self = 0;
+  double total = 0;  // a stack that holds it several times counts once
+  double baseline_self = 0;
+  double baseline_total = 0;
+
+  [[nodiscard]] std::string label() const { return file.empty() ? name : name + " (" + file + ")"; }
+};
+
+// One distinct stack: its innermost function, and the stack that called it.
+struct FlameNode {
+  static constexpr std::uint32_t kNoParent = std::numeric_limits<std::uint32_t>::max();
+
+  std::uint32_t parent = kNoParent;  // otherwise less than the node's own index
+  std::uint32_t function = 0;
+};
+
+// What the filters choose among.
+struct FlameGroup {
+  std::string stage;  // empty where unknown
+  std::optional<std::int64_t> rank;
+  std::string thread;  // empty where unknown
+
+  auto operator<=>(const FlameGroup&) const = default;
+};
+
+// The self weight of one stack in one group, in the graph's unit.
+struct FlameWeight {
+  std::uint32_t node = 0;
+  std::uint32_t group = 0;
+  double value = 0;
+  double idle = 0;  // the part of `value` during which the device was idle; 0 where unknown
+};
+
+struct FlameBaseline {
+  double total = 0;                  // as recorded, in the run's unit: it is not scaled to the run's total
+  std::vector<FlameWeight> weights;  // over the same nodes and groups as the run's
+};
+
+// Where the host's time goes. Stacks may be 10,000 frames deep, so nothing walks them by recursion.
+struct Flame {
+  FlameUnit unit = FlameUnit::Samples;
+  double total = 0;
+  std::optional<double> idle_total;  // where a trace tells when its device was idle
+  bool idle_only = false;            // the weights hold nothing but the time of an idle device
+  bool synthetic = false;
+  std::size_t files = 0;
+  std::vector<std::string> formats;  // of those files: "folded", "speedscope", "torch", ...
+
+  std::vector<FlameFunction> functions;  // largest total first
+  // A forest, in depth-first order with siblings sorted by name and file. It also holds the stacks that only the
+  // baseline has.
+  std::vector<FlameNode> nodes;
+  std::vector<FlameGroup> groups;    // sorted
+  std::vector<FlameWeight> weights;  // sorted by node, then group; each pair once
+  std::optional<FlameBaseline> baseline;
+};
 
 }  // namespace rlinsight
