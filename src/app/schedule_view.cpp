@@ -34,16 +34,29 @@ std::string_view without_full_stop(std::string_view sentence) {
   return sentence.substr(0, sentence.size() - (sentence.ends_with('.') ? 1 : 0));
 }
 
-std::vector<PrimusDump> find_dumps(const ViewInput& input) {
+bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  std::error_code absent;
+  for (auto at = std::filesystem::weakly_canonical(path, absent); at.has_relative_path();
+       at = at.parent_path()) {
+    if (std::filesystem::equivalent(at, folder, absent)) return true;
+  }
+  return false;
+}
+
+// Where output.path lies inside input.path, a second call must not read what the first one wrote, unless
+// input.path points at it or holds nothing else.
+std::vector<PrimusDump> find_dumps(const ViewInput& input, bool has_simulations) {
   if (input.config.text("schedule.parser.type") == "simulator") return {};
   std::vector<PrimusDump> dumps = find_primus_dumps(input.files, input.named);
-  // Where output.path lies inside input.path, a second call must not read what the first one wrote.
-  std::erase_if(dumps, [&](const PrimusDump& dump) {
-    std::error_code absent;
-    return contains(dump.relative, kDumpFolder) &&
-           std::filesystem::equivalent(dump.folder.parent_path(), output_folder(input.config) / kDumpFolder,
-                                       absent);
-  });
+  if (dumps.empty()) return dumps;
+  const std::filesystem::path written = output_folder(input.config) / kDumpFolder;
+  const std::vector<std::string> paths = input.config.list("input.path");
+  const auto is_leftover = [&](const PrimusDump& dump) {
+    return lies_in(dump.folder, written) && std::ranges::none_of(paths, [&](const std::string& path) {
+             return lies_in(path, dump.folder) || (lies_in(path, written) && lies_in(dump.folder, path));
+           });
+  };
+  if (has_simulations || !std::ranges::all_of(dumps, is_leftover)) std::erase_if(dumps, is_leftover);
   return dumps;
 }
 
@@ -243,8 +256,8 @@ NothingToShow no_files(const Config& config) {
 
 std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& report) {
   using namespace schedule_view;
-  const std::vector<PrimusDump> dumps = find_dumps(input);
   const std::vector<const InputFile*> simulations = find_simulation_files(input);
+  const std::vector<PrimusDump> dumps = find_dumps(input, !simulations.empty());
   if (dumps.empty() && simulations.empty()) return no_files(input.config);
 
   RunCollector collector(input, report.diagnostics);

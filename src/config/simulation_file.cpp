@@ -26,7 +26,8 @@ constexpr double kLargestAmount = 1e9;
 
 // Primus takes the times only at the top. Here an entry may have its own.
 Keys with_time_keys(Keys keys) {
-  keys.insert(keys.end(), {"fwd_time", "bwd_time", "wgrad_time", "comm_time", "chunk_time_ms"});
+  keys.insert(keys.end(),
+              {"fwd_time", "bwd_time", "wgrad_time", "comm_time", "p2p_time_ms", "chunk_time_ms"});
   return keys;
 }
 
@@ -115,6 +116,20 @@ SearchOptions search_options(const YamlNode& entry) {
   return search;
 }
 
+// p2p_time_ms is Primus's word for comm_time.
+std::optional<Nanos> communication_in(const YamlNode& map) {
+  std::optional<Nanos> found;
+  for (const std::string_view key : {"comm_time", "p2p_time_ms"}) {
+    const YamlNode* node = member(map, key);
+    if (node == nullptr) continue;
+    const Nanos time = time_of(*node, key);
+    if (found && *found != time)
+      refuse_at(*node, "p2p_time_ms and comm_time name the same time, and differ. Keep one of them.");
+    found = time;
+  }
+  return found;
+}
+
 std::string unknown_key(const YamlNode& node, const Keys& keys) {
   return fmt::format("unknown key {}. Did you mean {}?", in_quotes(node.name), nearest_word(node.name, keys));
 }
@@ -198,7 +213,7 @@ class FileReader {
       const YamlNode* own = member(entry, key);
       return own != nullptr ? own : member(document, key);
     };
-    if (const YamlNode* time = nearest("comm_time")) request.communication = time_of(*time, time->name);
+    request.communication = communication_in(entry).value_or(communication_in(document).value_or(0));
     const bool has_own_times = member(entry, "fwd_time") != nullptr || member(entry, "bwd_time") != nullptr ||
                                member(entry, "wgrad_time") != nullptr;
     if (const YamlNode* table = has_own_times ? member(entry, "chunk_time_ms") : nearest("chunk_time_ms")) {

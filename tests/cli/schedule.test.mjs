@@ -93,6 +93,31 @@ test('config.json may be named, outdated or lost', () => {
   assert.match(view(folder, 4).stderr, /missing, so the run is taken to have 5 stages, 1 chunk a rank and 8 micro/);
 });
 
+test("a measured dump stays measured under the simulator's spelling of config.json", () => {
+  const folder = path.join(smallDemo().folder, '1f1b');
+  fs.writeFileSync(path.join(folder, 'config.json'), '{"pp_size": 4, "vpp_size": 1, "micro_batches": 8}');
+  const [run] = runsOf(view(folder, 0, 'schedule.parser.iterations=3'));
+  assert.deepEqual([run.origin, run.memory_unit === 'micro_batches', run.schedule], ['measured', false, '1f1b']);
+  assert.deepEqual(run.iterations.map(({ iteration }) => iteration), [3]);
+});
+
+test('iterations of another batch size are named, and the what-if takes the usual size', () => {
+  // One rank, whose forwards take 1 ms and backwards 2 ms.
+  const iteration = (size) => {
+    const times = (offset) => Array.from({ length: size }, (_, batch) => 3 * batch + offset);
+    return { total: 3 * size, fwd_start: times(0), fwd_end: times(1), bwd_start: times(1), bwd_end: times(3) };
+  };
+  const run = view(folderWith({
+    'config.json': '{"pp_size": 1, "vp_size": 1, "num_mbs": 4}',
+    'pp_rank_0.json': JSON.stringify({ 1: iteration(6), 2: iteration(4), 3: iteration(4) }),
+  }), 0);
+  assert.deepEqual(codes(run), ['other_batch_size config.json']);
+  assert.match(run.stderr, /make 4 forwards a rank, but iteration 1 has 6/);
+  const [{ iterations, what_if: whatIf }] = runsOf(run);
+  assert.deepEqual([iterations[0].busy_ms, whatIf.iterations, whatIf.simulated_ms], [[18], [2, 3], 12]);
+  assert.match(run.read('summary.md'), /of it bubble\.\n/);
+});
+
 test('runs in folders of the same name are told apart by their paths', () => {
   const source = path.join(smallDemo().folder, '1f1b');
   const folder = folderWith();
@@ -146,6 +171,18 @@ test('dumps written inside the input are not read by the next call', () => {
   assert.equal(call(), call());
 });
 
+test('written dumps are read if input.path points at them, or holds nothing else', () => {
+  const folder = folderWith({ 'sim.yaml': `${TIMES}schedulers: [${ONE_F_ONE_B}]` });
+  const names = (input, ...args) => {
+    view(input, 0, `output.path=${folder}/out`, ...args);
+    return JSON.parse(fs.readFileSync(`${folder}/out/summary.json`, 'utf8')).schedule.runs.map(({ name }) => name);
+  };
+  assert.deepEqual(names(folder, 'schedule.visualizer.type=primus'), ['a']);
+  assert.deepEqual(names(`${folder}/out`), ['a']);
+  for (const dump of ['', '/a', '/a/config.json'])
+    assert.deepEqual(names(`[${folder}/out/schedule_dumps${dump},${folder}/sim.yaml]`), ['a', 'a (2)']);
+});
+
 test('per-chunk times, activations and a communication time are used', () => {
   const yaml = `comm_time: 2
 chunk_time_ms:
@@ -155,6 +192,9 @@ schedulers: [{class: 1f1b, pp_size: 2, micro_batches: 1}]`;
   const [run] = runsOf(simulate(yaml, 0));
   assert.deepEqual([run.time_ms, run.memory_unit, run.iterations[0].peak_memory], [66.5 + 2 * 2, 'given', [0.25, 7]]);
   assert.equal(runsOf(simulate(yaml, 0, 'schedule.parser.comm_time_ms=0'))[0].time_ms, 66.5);
+  const inPrimusWords = simulate(yaml.replace('comm_time', 'p2p_time_ms'), 0);
+  assert.deepEqual([runsOf(inPrimusWords)[0].time_ms, codes(inPrimusWords)], [run.time_ms, []]);
+  assert.match(simulate(`p2p_time_ms: 3\n${yaml}`, 1).stderr, /line 1: p2p_time_ms and comm_time .* differ/);
 });
 
 test('an entry that cannot run is refused with its line and reason, and the others run', () => {

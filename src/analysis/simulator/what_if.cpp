@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -33,8 +34,8 @@ double percent_over(Nanos time, Nanos base) {
   return 100 * static_cast<double>(time - base) / static_cast<double>(base);
 }
 
-bool is_whole(const ScheduleRun& run, const PipelineIteration& iteration) {
-  const std::int64_t each = std::int64_t{run.chunks} * run.micro_batches;
+bool is_whole(const ScheduleRun& run, const PipelineIteration& iteration, std::uint32_t micro_batches) {
+  const std::int64_t each = std::int64_t{run.chunks} * micro_batches;
   return iteration.time > 0 && each > 0 && iteration.ranks.size() == run.stages &&
          std::ranges::all_of(iteration.ranks, [&](const PipelineRank& rank) {
            return std::ranges::count(rank.ops, PipelineOpKind::Forward, &PipelineOp::kind) == each &&
@@ -42,10 +43,24 @@ bool is_whole(const ScheduleRun& run, const PipelineIteration& iteration) {
          });
 }
 
+// The batch can change during a job. Of sizes that are equally common, the largest is taken.
+std::uint32_t usual_micro_batches(const ScheduleRun& run) {
+  std::map<std::uint32_t, int, std::greater<>> uses;
+  for (const PipelineIteration& iteration : run.iterations) {
+    if (iteration.ranks.empty() || run.chunks == 0) continue;
+    const auto forwards =
+        std::ranges::count(iteration.ranks.front().ops, PipelineOpKind::Forward, &PipelineOp::kind);
+    const auto micro_batches = static_cast<std::uint32_t>(forwards / run.chunks);
+    if (is_whole(run, iteration, micro_batches)) ++uses[micro_batches];
+  }
+  if (uses.empty()) return run.micro_batches;
+  return std::ranges::max_element(uses, {}, [](const auto& size) { return size.second; })->first;
+}
+
 Sample usable_iterations(const ScheduleRun& run) {
   Sample sample;
   for (const PipelineIteration& iteration : run.iterations)
-    if (is_whole(run, iteration)) sample.push_back(&iteration);
+    if (is_whole(run, iteration, run.micro_batches)) sample.push_back(&iteration);
   if (sample.empty()) {
     throw Error(fmt::format("no iteration has a forward and a backward of every micro-batch on all {}",
                             counted(run.stages, "rank")));
@@ -247,7 +262,14 @@ namespace rlinsight {
 
 WhatIf what_if(const ScheduleRun& run, const WhatIfOptions& options) {
   try {
-    return simulator::what_if_of(run, options);
+    const std::uint32_t usual = simulator::usual_micro_batches(run);
+    if (usual == run.micro_batches) return simulator::what_if_of(run, options);
+    ScheduleRun resized = run;
+    resized.micro_batches = usual;
+    WhatIf result = simulator::what_if_of(resized, options);
+    result.assumptions.push_back(
+        fmt::format("The number of micro-batches is {}, as is most common in this run.", usual));
+    return result;
   } catch (const Error& error) {
     return {.refusal = error.what()};
   }

@@ -53,12 +53,14 @@ std::string path_in(const PrimusDump& dump, const std::string& name) {
   return dump.relative == "." ? name : dump.relative + "/" + name;
 }
 
-void read_rank(RankFile& rank, const PipelineShape& shape, const NumberSet& chosen) {
+void read_rank(RankFile& rank, const PipelineShape& shape, bool simulator_config, const NumberSet& chosen) {
   Fault repeated;
   const auto visit = [&](const RankEntry& entry) {
     rank.all_iterations.push_back(entry.iteration);
     if (!entry.activation_usage.empty()) rank.first_activation = entry.activation_usage.front();
-    if (!rank.first_activation && !chosen.contains(entry.iteration)) return;
+    // Training counts from 1, and a simulator's only iteration always stays.
+    const bool simulated = entry.iteration == 0 && (simulator_config || rank.first_activation);
+    if (!simulated && !chosen.contains(entry.iteration)) return;
     if (!rank.iterations.emplace(entry.iteration, ops_of(entry, shape)).second) repeated.add(entry.iteration);
   };
   rank.whole = read_rank_file(*rank.file, visit, rank.diagnostics);
@@ -110,6 +112,26 @@ void report_faults(RankFile& rank, const OpCounts& counts) {
   doubtful.report(problems::kDoubtfulTotal, "total is missing, or ends before the ops do, in", rank);
 }
 
+// Where all ranks agree on another number of ops than config.json, no single file looks wrong.
+void report_other_batch_size(const PrimusDump& dump, const PipelineShape& shape, const OpCounts& counts,
+                             Diagnostics& diagnostics) {
+  const std::size_t expected = std::size_t{shape.chunks} * shape.micro_batches;
+  std::vector<std::int64_t> others;
+  for (const auto& [iteration, most] : counts) {
+    const bool evaluates = most[0] > 0 && most[1] == 0;
+    if (!evaluates && most[0] != expected) others.push_back(iteration);
+  }
+  if (expected == 0 || others.empty()) return;
+  diagnostics.push_back(
+      diagnose(problems::kOtherBatchSize, path_in(dump, "config.json"),
+               fmt::format("its sizes make {} a rank, but iteration {} has {}{}",
+                           counted(expected, "forward"), others.front(), counts.at(others.front())[0],
+                           others.size() > 1
+                               ? fmt::format(" (iterations {} differ)", shortened(number_ranges(others), 80))
+                               : ""),
+               others.size()));
+}
+
 void report_absent_files(const PrimusDump& dump, const ScheduleRun& run, const NumberSet& chosen,
                          Diagnostics& diagnostics) {
   std::vector<std::int64_t> absent;
@@ -132,7 +154,11 @@ void report_absent_files(const PrimusDump& dump, const ScheduleRun& run, const N
 // A simulator counts activations as micro-batches, unless its YAML file gave their sizes.
 void settle_origin(const DumpConfig& config, const std::vector<RankFile>& ranks, ScheduleRun& run) {
   const auto has_usage = [](const RankFile& rank) { return rank.first_activation.has_value(); };
-  if (!config.simulated && std::ranges::none_of(ranks, has_usage)) return;
+  const auto trained = [](const RankFile& rank) {
+    return std::ranges::any_of(rank.all_iterations, [](std::int64_t number) { return number > 0; });
+  };
+  if (std::ranges::none_of(ranks, has_usage) && (!config.simulated || std::ranges::any_of(ranks, trained)))
+    return;
   const auto has_own_unit = [&](const RankFile& rank) {
     return rank.first_activation && std::abs((*rank.first_activation * run.chunks) - 1) > 1e-6;
   };
@@ -197,8 +223,9 @@ PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, u
                                      fmt::format("config.json has pp_size {}", shape.stages)));
     }
   }
-  const NumberSet iterations = config.simulated ? NumberSet{} : choice.iterations;
-  parallel_for(ranks.size(), jobs, [&](std::size_t index) { read_rank(ranks[index], shape, iterations); });
+  parallel_for(ranks.size(), jobs, [&](std::size_t index) {
+    read_rank(ranks[index], shape, config.simulated, choice.iterations);
+  });
 
   const OpCounts counts = count_ops(ranks);
   for (RankFile& rank : ranks) {
@@ -213,6 +240,7 @@ PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, u
                   .micro_batches = shape.micro_batches,
                   .missing_ranks = lost_ranks(dump, ranks, shape.stages)};
   report_absent_files(dump, run, choice.ranks, diagnostics);
+  if (config.fault.empty()) report_other_batch_size(dump, shape, counts, diagnostics);
   move_ops(ranks, run);
   settle_origin(config, ranks, run);
   if (!config.fault.empty()) {

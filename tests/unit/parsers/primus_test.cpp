@@ -73,7 +73,7 @@ TEST_F(PrimusDumps, BackwardWithoutIdsStartsAtTheLastChunk) {
 TEST_F(PrimusDumps, LabelsASmallerLastGroupAndASmallerBatch) {
   write_config(2, 2, 8);
   EXPECT_EQ(labels(entry(6), PipelineOpKind::Forward), "0.0 1.0 0.1 1.1 2.0 2.1");
-  EXPECT_THAT(codes(), IsEmpty());
+  EXPECT_THAT(codes(), ElementsAre("other_batch_size"));
 }
 
 TEST_F(PrimusDumps, IdsWinAndWeightGradientsFollowTheirBackwards) {
@@ -102,6 +102,7 @@ TEST_F(PrimusDumps, NamesImpossibleValues) {
       labels(R"({"fwd_start": [0, NaN, 9, 1e300], "fwd_end": [1, 3, 5, 1e301]})", PipelineOpKind::Forward),
       "0.0");
   EXPECT_THAT(codes(), ElementsAre("bad_record", "doubtful_total"));
+  write_config(1, 1, 2);
   EXPECT_EQ(labels(entry(2, R"(, "fwd_minibatch": [1e12, 1])"), PipelineOpKind::Forward), "-1.0 1.0");
   EXPECT_THAT(codes(), ElementsAre("bad_record"));
 }

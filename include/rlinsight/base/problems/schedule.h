@@ -20,6 +20,9 @@ inline constexpr Problem kStaleRank{"stale_rank", Severity::Warning,
                                     "It is left out. Dump each run into a folder of its own."};
 inline constexpr Problem kDoubtfulTotal{"doubtful_total", Severity::Warning,
                                         "The end of its last op stands for it."};
+inline constexpr Problem kOtherBatchSize{
+    "other_batch_size", Severity::Warning,
+    "Every op that is listed counts. Unless the batch size changed, check that all files come from one run."};
 inline constexpr Problem kSimulationDoubt{"simulation_doubt", Severity::Warning, ""};
 
 inline constexpr Problem kRunLeftOut{"run_left_out", Severity::Note, "It is left out."};
