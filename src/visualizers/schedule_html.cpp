@@ -114,7 +114,8 @@ class Writer {
   explicit Writer(Page& page) : page_(page) {}
 
   void write(const Schedule& schedule) {
-    json_.begin_object().key("fastest").integer(schedule.fastest).key("kindColors").begin_array();
+    json_.begin_object().key("fastest").integer(schedule.fastest);
+    json_.key("iterationsChosen").boolean(schedule.iterations_chosen).key("kindColors").begin_array();
     for (const PipelineOpKind kind : kOpKinds) json_.text(css_color(schedule_style::op_color(kind, 0, 1)));
     json_.end_array().key("runs").begin_array();
     for (const ScheduleRun& run : schedule.runs) write_run(run);
@@ -151,7 +152,10 @@ class Writer {
     json_.begin_object().key("block").text(block).key("number").integer(iteration.number);
     json_.key("time").integer(iteration.time).key("extent").integer(last_moment(iteration));
     json_.key("memory").number(iteration.peak_memory).key("slow").boolean(iteration.slow);
-    json_.key("busiestRank").integer(iteration.busiest_rank);
+    json_.key("busiestRank")
+        .integer(iteration.busiest_rank)
+        .key("forwardOnly")
+        .boolean(iteration.forward_only);
     write_bubble(json_, iteration.mean_bubble, iteration.mean_bubble_pct);
     json_.key("ranks").begin_array();
     for (const PipelineRank& rank : iteration.ranks) write_rank(json_, rank);

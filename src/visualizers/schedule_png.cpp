@@ -24,9 +24,9 @@ constexpr double kRankColumn = 56;
 constexpr double kBubbleColumn = 54;
 constexpr double kMemoryColumn = 72;
 constexpr double kLine = 20;
-constexpr double kFoot = 76;
+constexpr double kFoot = 56;
 constexpr double kLabelHeight = 12;
-constexpr double kSmallestNumber = 6.5;
+constexpr double kSmallestNumber = 9;  // pixels
 
 constexpr Font kTitleFont{21, true};
 constexpr Font kNoteFont{13};
@@ -68,32 +68,41 @@ class Painter {
         scale_(pixels / width),
         right_(width - kMargin - kBubbleColumn - kMemoryColumn),
         top_(kMargin + 30 + kLine * static_cast<double>(notes_.size() + 2)),
-        ticks_(time_ticks(layout_.axis, layout_.axis, static_cast<int>(width / 90))),
+
         image_(static_cast<int>(pixels),
                static_cast<int>(std::ceil((top_ + layout_.height + kFoot) * scale_)), kWhite),
         canvas_(image_, typesetter_, scale_) {}
 
   const Image& paint() {
     paint_header();
-    paint_tick_labels(top_ - 4);
+    paint_tick_labels(axis_of(layout_.strips.front()), top_ - 4);
     canvas_.text({right_ + kBubbleColumn, top_ - 4}, "bubble", {kSmallFont, kMutedInk, Align::Right});
     canvas_.text({width_ - kMargin, top_ - 4}, "memory", {kSmallFont, kMutedInk, Align::Right});
     for (const Strip& strip : layout_.strips) paint_strip(strip);
     const double bottom = top_ + layout_.height;
-    paint_tick_labels(bottom + 13);
-    canvas_.text({(kLeft + right_) / 2, bottom + 32},
-                 fmt::format("Time ({}) since the iteration began", ticks_.unit_name),
+
+    canvas_.text({(kLeft + right_) / 2, bottom + 12},
+                 fmt::format("Time ({}) since the iteration began", ticks_of({0, layout_.axis}).unit_name),
                  {{12}, kMutedInk, Align::Center});
-    write({kMargin, bottom + 54}, footnote(schedule_, folded_), {kSmallFont, kMutedInk}, width_ - kMargin);
+    write({kMargin, bottom + 34}, footnote(schedule_, folded_), {kSmallFont, kMutedInk}, width_ - kMargin);
     return image_;
   }
 
  private:
   static constexpr double kLeft = kMargin + kRankColumn;
 
-  [[nodiscard]] double x_of(Nanos time) const {
-    const double share = static_cast<double>(time) / static_cast<double>(layout_.axis);
+  [[nodiscard]] double x_of(Nanos time, Interval axis) const {
+    const double share = static_cast<double>(time - axis.start) / static_cast<double>(axis.length());
     return kLeft + (right_ - kLeft) * std::clamp(share, 0.0, 1.0);
+  }
+
+  [[nodiscard]] Interval axis_of(const Strip& strip) const {
+    return strip.close_up ? strip.time : Interval{0, layout_.axis};
+  }
+
+  // All axes have the unit of the longest.
+  [[nodiscard]] TimeTicks ticks_of(Interval axis) const {
+    return time_ticks(axis.length(), layout_.axis, static_cast<int>(width_ / 90));
   }
 
   // Returns where the text ends.
@@ -144,11 +153,12 @@ class Painter {
          kMutedInk);
   }
 
-  void paint_tick_labels(double y) {
-    for (const Nanos time : multiples_within(0, layout_.axis, ticks_.step)) {
-      const std::string label = ticks_.label(time);
-      if (x_of(time) + typesetter_.width(label, kSmallFont) / 2 > right_ + 10) break;
-      canvas_.text({x_of(time), y}, label, {kSmallFont, kMutedInk, Align::Center});
+  void paint_tick_labels(Interval axis, double y) {
+    const TimeTicks ticks = ticks_of(axis);
+    for (const Nanos time : multiples_within(axis.start, axis.end, ticks.step)) {
+      const std::string label = ticks.label(time);
+      if (x_of(time, axis) + typesetter_.width(label, kSmallFont) / 2 > right_ + 10) break;
+      canvas_.text({x_of(time, axis), y}, label, {kSmallFont, kMutedInk, Align::Center});
     }
   }
 
@@ -157,15 +167,17 @@ class Painter {
     const double height = layout_.row_height;
     const double end = write({kMargin, top - 11}, strip_name(strip), {kHeadingFont}, width_ * 0.35);
     write({end + 12, top - 11}, strip_figures(strip), {kSmallFont, kMutedInk}, width_ - kMargin);
-    for (const Nanos time : multiples_within(0, layout_.axis, ticks_.step)) {
-      fill({x_of(time), top - 2, x_of(time) + 0.5, top + height * static_cast<double>(strip.rows.size()) + 2},
-           kGridColor);
+    const double bottom = top + height * static_cast<double>(strip.rows.size());
+    const Interval axis = axis_of(strip);
+    for (const Nanos time : multiples_within(axis.start, axis.end, ticks_of(axis).step)) {
+      fill({x_of(time, axis), top - 2, x_of(time, axis) + 0.5, bottom + 2}, kGridColor);
     }
+    if (strip.ends_axis) paint_tick_labels(axis, bottom + 13);
     const auto label_every = static_cast<std::size_t>(std::ceil(kLabelHeight / height));
     const double gap = height >= 2 * kLabelHeight ? 3 : std::min(height / 8, 1.5);
     for (std::size_t i = 0; i < strip.rows.size(); ++i) {
       const double y = top + height * static_cast<double>(i);
-      const Rect area{kLeft, y + gap / 2, x_of(strip.iteration->time - strip.from), y + height - gap / 2};
+      const Rect area{kLeft, y + gap / 2, x_of(strip.iteration->time, strip.time), y + height - gap / 2};
       const Row& row = strip.rows[i];
       fill(area, row.work != nullptr ? kBubbleColor : kLostRowColor);
       if (row.work != nullptr) paint_ops(strip, *row.work, area);
@@ -185,10 +197,10 @@ class Painter {
   }
 
   void paint_ops(const Strip& strip, const PipelineRank& rank, Rect row) {
-    const double pixel = static_cast<double>(layout_.axis) / ((right_ - kLeft) * scale_);
-    for (const Mark& mark : marks_of(rank.ops, {strip.from, strip.from + layout_.axis}, pixel)) {
+    const double pixel = static_cast<double>(strip.time.length()) / ((right_ - kLeft) * scale_);
+    for (const Mark& mark : marks_of(rank.ops, strip.time, pixel)) {
       Rect box = canvas_.snapped(
-          {x_of(mark.time.start - strip.from), row.top, x_of(mark.time.end - strip.from), row.bottom});
+          {x_of(mark.time.start, strip.time), row.top, x_of(mark.time.end, strip.time), row.bottom});
       if (mark.level == Level::Lower) box.top = box.center().y;
       if (mark.count > 1) {
         paint_shares(mark, box);
@@ -223,12 +235,13 @@ class Painter {
     if (box.width() * scale_ >= 6)
       fill({box.right - 1 / scale_, box.top, box.right, box.bottom}, mixed(color, kInk, 0.55));
     if (mark.level == Level::Upper) box.bottom = box.center().y;
-    if (mark.first->micro_batch == kUnknownMicroBatch || box.width() < kSmallestNumber * 0.7) return;
+    if (mark.first->micro_batch == kUnknownMicroBatch || box.width() * scale_ < kSmallestNumber) return;
     const std::string number = std::to_string(mark.first->micro_batch);
-    const double size =
-        std::min({13.0, box.height() * 0.8, (box.width() - 0.8) / typesetter_.width(number, {1})});
+    // One digit gets the room of two, so that equal boxes have equal type.
+    const double width = typesetter_.width(number.size() > 1 ? number : "00", {1});
+    const double size = std::min({13.0, box.height() * 0.8, (box.width() - 1) / width});
     // In steps, so that the typesetter can reuse its glyphs.
-    if (size >= kSmallestNumber)
+    if (size * scale_ >= kSmallestNumber)
       canvas_.text(box.center(), number, {{std::floor(size * 2) / 2}, ink_on(color), Align::Center});
   }
 
@@ -239,7 +252,7 @@ class Painter {
   double scale_;
   double right_;  // of the strips
   double top_;    // likewise
-  TimeTicks ticks_;
+
   Typesetter typesetter_;
   Image image_;
   Canvas canvas_;

@@ -74,6 +74,29 @@ std::set<const PipelineIteration*> fitting_iterations(const std::vector<Schedule
   return kept;
 }
 
+// Where the pipeline fills and drains. They come last, as each has an axis of its own.
+std::vector<Strip> close_ups(const std::vector<ScheduleRun>& runs) {
+  constexpr Nanos kTooManyOps = 800;  // in a row
+  constexpr Nanos kOpsInCloseUp = 200;
+  std::vector<Strip> strips;
+  for (const ScheduleRun& run : runs) {
+    const PipelineIteration& iteration = run.typical_iteration();
+    const Nanos ops = std::ssize(iteration.ranks.front().ops);
+    if (ops < kTooManyOps || iteration.time < ops) continue;
+    const Nanos length = iteration.time / ops * kOpsInCloseUp;
+    for (const Nanos start : {Nanos{0}, iteration.time - length}) {
+      strips.push_back({.run = &run,
+                        .iteration = &iteration,
+                        .rows = rows_of(run, iteration),
+                        .time = {start, start + length},
+                        .last = false,
+                        .close_up = true,
+                        .ends_axis = true});
+    }
+  }
+  return strips;
+}
+
 double row_height_of(const std::vector<Strip>& strips) {
   double rows = 0;
   for (const Strip& strip : strips) rows += static_cast<double>(strip.rows.size());
@@ -100,14 +123,23 @@ Layout lay_out(const Schedule& schedule) {
       const Nanos count = kept.contains(&iteration) ? strip_count(iteration, layout.axis) : 0;
       if (count == 0) ++layout.left_out;
       for (Nanos i = 0; i < count; ++i) {
-        layout.strips.push_back({&run, &iteration, rows_of(run, iteration), i * layout.axis, i + 1 == count});
+        layout.strips.push_back({&run,
+                                 &iteration,
+                                 rows_of(run, iteration),
+                                 {i * layout.axis, (i + 1) * layout.axis},
+                                 i + 1 == count});
       }
     }
   }
+  layout.strips.back().ends_axis = true;
+  std::vector<Strip> with_close_ups = layout.strips;
+  std::ranges::move(close_ups(runs), std::back_inserter(with_close_ups));
+  if (row_height_of(with_close_ups) >= kLabelledRow) layout.strips = std::move(with_close_ups);
   layout.row_height = row_height_of(layout.strips);
   for (Strip& strip : layout.strips) {
     strip.top = layout.height;
     layout.height += kStripHeading + layout.row_height * static_cast<double>(strip.rows.size());
+    if (strip.ends_axis) layout.height += kTickLabels;
   }
   return layout;
 }

@@ -9,6 +9,7 @@
 namespace rlinsight::schedule_picture {
 
 inline constexpr double kStripHeading = 30;
+inline constexpr double kTickLabels = 20;
 
 // A rank that the run has, or has lost.
 struct Row {
@@ -22,9 +23,11 @@ struct Strip {
   const ScheduleRun* run = nullptr;
   const PipelineIteration* iteration = nullptr;
   std::vector<Row> rows;
-  Nanos from = 0;  // the time at its left edge
+  Interval time;  // from its left edge to its right
   bool last = true;
-  double top = 0;  // of its heading, from the top of the first
+  bool close_up = false;   // of the start or the end of an iteration with too many ops to tell apart
+  bool ends_axis = false;  // tick labels follow it
+  double top = 0;          // of its heading, from the top of the first
 };
 
 struct Layout {

@@ -9,6 +9,14 @@ namespace {
 
 constexpr std::string_view kDot = "  ·  ";
 
+// Schedules often differ only in the fourth digit. The page rounds the same way.
+std::string precise(Nanos time) {
+  if (time < kMillisecond || time >= 999 * kSecond) return human_duration(time);
+  const Nanos unit = time < kSecond ? kMillisecond : kSecond;
+  return fmt::format("{:.4g} {}", static_cast<double>(time) / static_cast<double>(unit),
+                     unit == kSecond ? "s" : "ms");
+}
+
 std::string bubble_text(const PipelineIteration& iteration) {
   const auto pct = [&](Nanos part) {
     return 100 * static_cast<double>(part) / static_cast<double>(std::max<Nanos>(iteration.time, 1));
@@ -38,7 +46,7 @@ std::string subtitle_of(const Schedule& schedule) {
   if (compared > 1) {
     const ScheduleRun& fastest = schedule.runs[schedule.fastest];
     parts.push_back(fmt::format("fastest: {}, {} per iteration", shortened(fastest.name, 60),
-                                human_duration(fastest.typical_iteration().time)));
+                                precise(fastest.typical_iteration().time)));
   }
   return joined(parts, kDot);
 }
@@ -50,11 +58,15 @@ std::string strip_name(const Strip& strip) {
 }
 
 std::string strip_figures(const Strip& strip) {
-  if (strip.from > 0) return fmt::format("continued: add {} to the axis", human_duration(strip.from));
+  if (strip.close_up)
+    return fmt::format("close-up of the {} {}", strip.time.start == 0 ? "first" : "last",
+                       human_duration(strip.time.length()));
+  if (strip.time.start > 0) return fmt::format("continued: add {} to the axis", precise(strip.time.start));
   const ScheduleRun& run = *strip.run;
   const PipelineIteration& iteration = *strip.iteration;
-  std::string time = human_duration(iteration.time);
+  std::string time = precise(iteration.time);
   if (run.origin != RunOrigin::Measured) time += " simulated";
+  if (iteration.forward_only) time += " (forward only)";
   if (iteration.slow) time += " (slow)";
   if (run.iterations.size() > 1 && &iteration == &run.typical_iteration()) time += " (typical)";
   std::vector<std::string> parts{time, bubble_text(iteration)};

@@ -27,6 +27,7 @@ export interface Iteration extends Bubbled {
   /** Beyond `time` only if a damaged dump has ops there. */
   extent: number;
   slow: boolean;
+  forwardOnly: boolean;
   busiestRank: number;
   ranks: Rank[];
   block: string;
@@ -80,6 +81,8 @@ export interface Run {
 export interface Schedule {
   runs: Run[];
   fastest: number;
+  /** On the command line, so the reader expects to see them all. */
+  iterationsChosen: boolean;
   kindColors: string[];
 }
 

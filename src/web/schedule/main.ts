@@ -32,7 +32,7 @@ function subtitle({ runs }: Schedule): string {
 
 startPage(async (shell) => {
   const schedule = await readJson<Schedule>("schedule");
-  const viewInUrl = () => parseView(readFragment(), schedule.runs);
+  const viewInUrl = () => parseView(readFragment(), schedule);
   const chart = new Chart(schedule, viewInUrl().settings);
   shell.subtitle.textContent = subtitle(schedule);
   shell.main.append(
@@ -52,7 +52,7 @@ startPage(async (shell) => {
   );
   chart.restore(viewInUrl());
   attachPointer(chart);
-  const fragment = () => viewFragment(chart.view);
+  const fragment = () => viewFragment(chart.view, schedule);
   chart.onChange(fragmentWriter(fragment));
   onFragmentChange(
     (key) => key in fragment(),

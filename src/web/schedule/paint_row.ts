@@ -12,6 +12,7 @@ import type { Scene } from "./scene";
 
 const FADE = 0.72;
 const SMALLEST_NUMBER = 8;
+const NARROWEST_DIGIT = 0.8; // of its natural width
 const INK = parseColor("#1b1f24");
 
 /** In device pixels. */
@@ -27,6 +28,7 @@ interface Label {
   x: number;
   y: number;
   size: number;
+  room: number;
   color: string;
 }
 
@@ -79,10 +81,10 @@ export class RowPainter {
     const { context } = this;
     context.textAlign = "center";
     let [lastSize, lastColor] = [0, ""];
-    for (const { text, x, y, size, color } of this.labels.sort((a, b) => a.size - b.size)) {
+    for (const { text, x, y, size, room, color } of this.labels.sort((a, b) => a.size - b.size)) {
       if (size !== lastSize) context.font = `${(lastSize = size)}px system-ui, sans-serif`;
       if (color !== lastColor) context.fillStyle = lastColor = color;
-      context.fillText(text, x, y);
+      context.fillText(text, x, y, room);
     }
   }
 
@@ -153,11 +155,15 @@ export class RowPainter {
     const { scale, theme } = this.scene;
     const text = String(ops.microBatch[first]);
     const [width, height] = [(box.right - box.left - 1) / scale, (box.bottom - box.top) / scale];
-    const size = Math.floor(Math.min(12, height * 0.85, width / (text.length * this.digitWidth)));
+    // One digit gets the room of two, or only the first ten micro-batches would have numbers.
+    const digits = Math.max(2, text.length);
+    const size = Math.floor(
+      Math.min(12, height * 0.85, width / (digits * this.digitWidth * NARROWEST_DIGIT)),
+    );
     if (size < SMALLEST_NUMBER) return;
     const ink = palette.isFaded ? cssColor(mix(color, parseColor(theme.text), 0.5)) : textColorOn(color);
     const [x, y] = [box.left / scale + width / 2, box.top / scale + height / 2 + 0.5];
-    this.labels.push({ text, x, y, size, color: ink });
+    this.labels.push({ text, x, y, size, room: width - 1, color: ink });
   }
 
   /** Bubbles narrower than a pixel add up to a share of its column's height. */

@@ -2,7 +2,7 @@
 import { type FragmentValues, oneOf, unlessDefault } from "../common/fragment";
 import { parseRange, rangeText } from "../common/time_range";
 import type { Range } from "../common/viewport";
-import { type Iteration, type Run, typicalOf } from "./data";
+import { type Iteration, type Run, type Schedule, typicalOf } from "./data";
 
 // In each list the first is the default.
 export const COLORINGS = { ops: "Colour ops", bubbles: "Colour bubbles by phase" };
@@ -38,11 +38,13 @@ export function iterationNumbers(runs: Run[]): number[] {
   );
 }
 
-function parseIterations(text: string, runs: Run[]): Settings["iterations"] {
-  if (text === "all") return text;
+const openingIterations = ({ iterationsChosen }: Schedule) => (iterationsChosen ? "all" : "typical");
+
+function parseIterations(text: string, schedule: Schedule): Settings["iterations"] {
+  if (text === "all" || text === "typical") return text;
   const asked = new Set(text.split(","));
-  const numbers = iterationNumbers(runs).filter((number) => asked.has(String(number)));
-  return numbers.length ? numbers : "typical";
+  const numbers = iterationNumbers(schedule.runs).filter((number) => asked.has(String(number)));
+  return numbers.length ? numbers : openingIterations(schedule);
 }
 
 export function parseMicroBatch(text: string | null): number | null {
@@ -50,10 +52,10 @@ export function parseMicroBatch(text: string | null): number | null {
 }
 
 /** Anything that makes no sense falls back to its default. */
-export function parseView(fragment: URLSearchParams, runs: Run[]): View {
+export function parseView(fragment: URLSearchParams, schedule: Schedule): View {
   return {
     settings: {
-      iterations: parseIterations(fragment.get("iteration") ?? "", runs),
+      iterations: parseIterations(fragment.get("iteration") ?? "", schedule),
       hidden: new Set(fragment.getAll("hide")),
       microBatch: parseMicroBatch(fragment.get("batch")),
       coloring: oneOf(COLORINGS, fragment.get("color")),
@@ -63,9 +65,9 @@ export function parseView(fragment: URLSearchParams, runs: Run[]): View {
   };
 }
 
-export function viewFragment({ settings, time }: View): FragmentValues {
+export function viewFragment({ settings, time }: View, schedule: Schedule): FragmentValues {
   return {
-    iteration: settings.iterations === "typical" ? [] : [String(settings.iterations)],
+    iteration: settings.iterations === openingIterations(schedule) ? [] : [String(settings.iterations)],
     hide: [...settings.hidden],
     batch: settings.microBatch === null ? [] : [String(settings.microBatch)],
     color: unlessDefault(COLORINGS, settings.coloring),

@@ -6,7 +6,7 @@ import { titled } from "../common/table_parts";
 import type { Chart } from "./chart";
 import { PHASE_COLORS } from "./colors";
 import { type Bubbled, type Iteration, KINDS, PHASES, type Rank, type Run, typicalOf } from "./data";
-import { isEvenlyBusy, memoryText, pct, shapeText } from "./words";
+import { isEvenlyBusy, memoryText, pct, precise, shapeText } from "./words";
 
 const capitalized = (text: string) => text[0].toUpperCase() + text.slice(1);
 
@@ -41,8 +41,13 @@ function bubbleColumns<Row extends Figures>(): Column<Row>[] {
   ];
 }
 
-function runName(chart: Chart, { name, source }: Run): HTMLElement {
-  const label = element("label", { title: source, class: "run-name" }, shortened(name, 60));
+function runName(chart: Chart, run: Run): HTMLElement {
+  const { name, source } = run;
+  const label = element(
+    "label",
+    { title: `${source}: ${shapeText(run)}`, class: "run-name" },
+    shortened(name, 60),
+  );
   if (chart.schedule.runs.length === 1) return label;
   const box = element("input", { type: "checkbox", "aria-label": `Show ${name}`, value: name });
   box.checked = !chart.settings.hidden.has(name);
@@ -69,16 +74,25 @@ export function runTable(chart: Chart): HTMLElement {
     { title: "Run", value: ({ run }) => run.name, cell: ({ run }) => runName(chart, run) },
     {
       title: "Schedule",
-      value: ({ run }) => `${run.schedule || "unknown"}, ${run.isMeasured ? "measured" : "simulated"}`,
+      value: ({ run }) =>
+        [run.schedule, run.isMeasured ? "measured" : "simulated"].filter(Boolean).join(", "),
     },
-    { title: "Size", value: ({ run }) => shapeText(run) },
-    timeColumn("Time", ({ iteration }) => iteration.time),
+    {
+      title: "Size",
+      value: ({ run }) =>
+        `pp ${run.stages}${run.chunks > 1 ? `, vpp ${run.chunks}` : ""}, ${run.microBatches} mb`,
+    },
+    {
+      ...timeColumn("Time", ({ iteration }) => iteration.time),
+      cell: ({ iteration }) => precise(iteration.time),
+    },
     ...(runs.length > 1 ? [against] : []),
     ...bubbleColumns(),
     { title: "Busiest stage", value: busiestText },
   ];
   const rows = runs.map((run) => ({ run, iteration: typicalOf(run), of: typicalOf(run) }));
   const table = sortableTable(columns, rows, { name: "runs" });
+  table.classList.add("runs");
   chart.onSettings(() => {
     for (const box of table.querySelectorAll("input")) box.checked = !chart.settings.hidden.has(box.value);
   });

@@ -1,8 +1,15 @@
-import { counted, duration, integer, percent, shortened } from "../common/format";
+import { counted, duration, integer, MILLISECOND, percent, SECOND, shortened } from "../common/format";
 import { type Iteration, PHASES, type Run, typicalOf } from "./data";
 
 export const pct = (value: number) => percent(value, 100);
 export const rounded = (value: number) => String(Number(value.toPrecision(5)));
+
+/** Schedules often differ only in the fourth digit. The picture rounds the same way. */
+export function precise(time: number): string {
+  if (time < MILLISECOND || time >= 999 * SECOND) return duration(time);
+  const [size, unit] = time < SECOND ? [MILLISECOND, "ms"] : [SECOND, "s"];
+  return `${Number((time / size).toPrecision(4))} ${unit}`;
+}
 
 export function memoryText(memory: number | null, { memoryUnit }: Run): string {
   if (memory === null) return "–";
@@ -23,7 +30,12 @@ export function panelName(run: Run, { number }: Iteration): string {
 export function timeText(run: Run, iteration: Iteration): string {
   const isTypical = run.iterations.length > 1 && iteration === typicalOf(run);
   const remark = iteration.slow ? " (slow)" : isTypical ? " (typical)" : "";
-  return duration(iteration.time) + (run.isMeasured ? "" : " simulated") + remark;
+  return (
+    precise(iteration.time) +
+    (run.isMeasured ? "" : " simulated") +
+    remark +
+    (iteration.forwardOnly ? " (forward only)" : "")
+  );
 }
 
 export function isEvenlyBusy({ ranks }: Iteration): boolean {
@@ -42,6 +54,10 @@ export function panelFigures(run: Run, iteration: Iteration): string {
 
 export function caveats(runs: Run[]): string {
   const sentences: [(run: Run) => boolean, string][] = [
+    [
+      (run) => run.microBatches * run.chunks > 24,
+      "Zoom in to number narrow boxes; those too narrow to see are stacked by their share of the time.",
+    ],
     [(run) => run.labelsInferred, "Where a dump names no micro-batches, they are numbered by their order."],
     [(run) => run.isMeasured, "Measured ranks share no clock: each row counts from its own start."],
     [(run) => run.memoryUnit === "gibibytes", "GiB is the reserved peak since the job began."],

@@ -35,7 +35,8 @@ Image picture_of(const std::vector<PipelineOp>& ops, Nanos time) {
   report.schedule->runs[0].iterations[0].ranks[0].ops = ops;
   const Image whole = decoded_png(schedule_png(report, {1000, 1}));
   constexpr int kBelowLegend = 100;
-  Image rows(whole.width(), whole.height() - kBelowLegend, kWhite);
+  constexpr int kFirstStrip = 90;
+  Image rows(whole.width(), kFirstStrip, kWhite);
   std::copy_n(&whole.at(0, kBelowLegend), rows.width() * rows.height(), &rows.at(0, 0));
   return rows;
 }
@@ -86,7 +87,7 @@ TEST(ScheduleLayout, WrapsAnOutlierInsteadOfSqueezingTheOthers) {
   EXPECT_EQ(layout.axis, 120);
   std::vector<Nanos> starts;
   starts.reserve(layout.strips.size());
-  for (const Strip& strip : layout.strips) starts.push_back(strip.from);
+  for (const Strip& strip : layout.strips) starts.push_back(strip.time.start);
   EXPECT_THAT(starts, testing::ElementsAre(0, 120, 240, 0, 0));
 }
 
@@ -97,6 +98,17 @@ TEST(ScheduleLayout, CountsTheIterationsThatDoNotFitAndKeepsTheTypicalOne) {
   EXPECT_GT(layout.left_out, 0U);
   EXPECT_EQ(layout.left_out + layout.strips.size(), 500U);
   EXPECT_EQ(layout.strips.back().iteration->number, 499);
+}
+
+TEST(ScheduleLayout, AddsCloseUpsOfBothEndsOfADenseIteration) {
+  Schedule schedule{.runs = {run_lasting({10'000}, 1)}};
+  for (Nanos start = 0; start < 10'000; start += 10) {
+    schedule.runs[0].iterations[0].ranks[0].ops.push_back(op_at(start, start + 10));
+  }
+  const std::vector<Strip> strips = lay_out(schedule).strips;
+  ASSERT_EQ(strips.size(), 3U);
+  EXPECT_EQ(strips[1].time, (Interval{0, 2000}));
+  EXPECT_EQ(strips[2].time, (Interval{8000, 10'000}));
 }
 
 TEST(ScheduleLayout, KeepsARowForALostRank) {
