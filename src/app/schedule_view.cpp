@@ -84,13 +84,22 @@ ScheduleRun simulated_run(const SimulationRequest& request, std::vector<std::str
 }
 
 // Collects the runs, and what there is to say about those that are left out.
+// An iteration is a training step, so every view's step filter chooses iterations too.
+NumberSet chosen_iterations(const Config& config) {
+  NumberSet iterations = config.number_set("schedule.parser.iterations");
+  NumberSet steps = config.number_set("schedule.parser.step");
+  if (steps.is_all()) return iterations;
+  if (iterations.is_all()) return steps;
+  throw Error("schedule.parser.step and schedule.parser.iterations mean the same. Give one of them.",
+              ExitCode::Usage);
+}
+
 class RunCollector {
  public:
   RunCollector(const ViewInput& input, Diagnostics& diagnostics)
       : input_(input),
         diagnostics_(diagnostics),
-        choice_{input.config.number_set("input.rank_list"),
-                input.config.number_set("schedule.parser.iterations")},
+        choice_{input.config.number_set("input.rank_list"), chosen_iterations(input.config)},
         schedule_{.iterations_chosen = !choice_.iterations.is_all(), .title = input.files.title} {}
 
   // Primus's default folder is pp_data in every run, so a name that repeats gives way to the path.
@@ -185,7 +194,15 @@ class RunCollector {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool is_chosen(const ScheduleRun& run) const {
+    const std::vector<std::string> roles = input_.config.list("schedule.parser.role");
+    return roles.empty() || std::ranges::any_of(roles, [&](const std::string& role) {
+             return run.name == role || run.name.starts_with(role + " as ");
+           });
+  }
+
   void add(ScheduleRun run) {
+    if (!is_chosen(run)) return leave_out(run, "schedule.parser.role does not name the run " + run.name);
     if (!keep_ranks(run, choice_.ranks)) {
       leave_out(run, fmt::format("input.rank_list matches no rank that was read of {}, which has {}",
                                  run.name, counted(run.stages, "stage")));

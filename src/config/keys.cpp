@@ -85,6 +85,8 @@ const std::vector<Key>& all_keys() {
 
       {"schedule.parser.type", Choice, "auto", "primus reads a dump, and simulator a YAML file.",
        {"auto", "primus", "simulator"}},
+      {"schedule.parser.step", Numbers, "", "Another name for schedule.parser.iterations."},
+      {"schedule.parser.role", Names, "", "Keeps only the runs of these names."},
       {"schedule.parser.iterations", Numbers, "all", "Keeps only these iterations of measured runs."},
       {"schedule.parser.what_if", Flag, "true", "Simulates other schedules with a measured run's op times."},
       {"schedule.parser.wgrad_share", Number, "0.5",
