@@ -9,6 +9,11 @@
 
 namespace rlinsight {
 
+TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options) : file_(std::move(file)) {
+  intern("default");
+  if (options.host_events) host_ = std::make_unique<HostRecorder>(trace_, options.host_links);
+}
+
 WorkKind TraceBuilder::kind_of(NameId kernel) {
   if (kinds_.size() <= kernel) kinds_.resize(names_.size());
   std::optional<WorkKind>& kind = kinds_[kernel];
@@ -32,6 +37,7 @@ void TraceBuilder::add(const Diagnostics& diagnostics) {
 }
 
 Trace TraceBuilder::finish() {
+  if (host_) host_->finish();
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
   }
@@ -61,6 +67,11 @@ Trace TraceBuilder::finish(TraceReader& reader) {
 std::int64_t id_number(std::string_view text) {
   if (const auto number = parse_integer(text)) return *number;
   return parse_integer(text.substr(text.find_last_not_of("0123456789") + 1)).value_or(0);
+}
+
+std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key) {
+  const auto member = find_member(event.args, quoted_key);
+  return member ? parse_integer(member->raw) : std::nullopt;
 }
 
 }  // namespace rlinsight

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <tuple>
 
+#include "host_recorder.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/model/trace.h"
+#include "rlinsight/parsers/timeline_parsers.h"
 
 namespace rlinsight {
 
@@ -15,10 +18,14 @@ class TraceBuilder {
  public:
   static constexpr NameId kDefaultDomain = 0;
 
-  explicit TraceBuilder(std::string file) : file_(std::move(file)) { intern("default"); }
+  TraceBuilder(std::string file, const ParseOptions& options);
 
   [[nodiscard]] const std::string& file() const { return file_; }
   Trace& trace() { return trace_; }
+  // Null unless host events are wanted.
+  HostRecorder* host() { return host_.get(); }
+  // Null unless their launches and memory counters are wanted too.
+  HostRecorder* links() { return host_ && host_->links() ? host_.get() : nullptr; }
 
   NameId intern(std::string_view name) { return names_.intern(name); }
   WorkKind kind_of(NameId kernel);
@@ -58,6 +65,7 @@ class TraceBuilder {
 
   std::string file_;
   Trace trace_;
+  std::unique_ptr<HostRecorder> host_;
   NamePool names_;
   std::vector<std::optional<WorkKind>> kinds_;  // by NameId
   std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::uint32_t, std::less<>> streams_;
@@ -67,5 +75,8 @@ class TraceBuilder {
 
 // A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
 std::int64_t id_number(std::string_view text);
+
+// A whole number among an event's args.
+std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key);
 
 }  // namespace rlinsight

@@ -14,7 +14,7 @@ namespace rlinsight {
 struct ParseOptions {
   const StageTable& stages;
   NumberSet ranks;           // a parser may stop as soon as it knows that the capture's rank is not wanted
-  bool host_events = false;  // fills Trace::host, and changes nothing else but for more Trace::names
+  bool host_events = false;  // fills Trace::host, and reports the faults of those events too
   bool host_links = true;    // false leaves out its launches and memory counters, which take time to read
 };
 

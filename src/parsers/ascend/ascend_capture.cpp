@@ -141,7 +141,7 @@ bool is_ascend_export(const InputFile& file, std::string_view head) {
 Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
   const std::filesystem::path capture = ascend_capture_of(file.path);
   const AscendFolderInfo info = read_ascend_folder(capture, file.relative);
-  TraceBuilder builder(file.relative);
+  TraceBuilder builder(file.relative, options);
   Trace& trace = builder.trace();
   trace.origin = info.origin;
   trace.role = role_in_names(capture, info.role, options.stages);

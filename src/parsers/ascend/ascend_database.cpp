@@ -11,6 +11,17 @@
 namespace rlinsight {
 namespace {
 
+// What trace_view.json puts before the name of a CANN call of this type.
+std::string_view cann_prefix(std::int64_t type) {
+  enum CallType : std::uint16_t { Runtime = 5000, Node = 10000, Model = 15000, Acl = 20000 };
+  if (type == Runtime) return "Runtime@";
+  if (type == Node) return "Node@";
+  if (type == Model) return "Model@";
+  return type == Acl ? "AscendCL@" : "";
+}
+
+HostRecorder::LinkId connection_in(std::optional<std::int64_t> id) { return id >= 0 ? id : std::nullopt; }
+
 class AscendDatabaseParser {
  public:
   AscendDatabaseParser(const InputFile& file, TraceBuilder& builder)
@@ -26,6 +37,8 @@ class AscendDatabaseParser {
     add_collectives();
     read_overlap();
     read_ranges();
+    if (HostRecorder* const host = builder_.host()) read_host_calls(*host);
+    if (HostRecorder* const host = builder_.links()) read_memory(*host);
     if (builder_.trace().ops.empty() && builder_.trace().vendor.empty()) read_host_extent();
     settle_ascend_extent(builder_.trace());
     builder_.add(database_.diagnostics(builder_.file()));
@@ -40,6 +53,9 @@ class AscendDatabaseParser {
     std::int64_t connection = 0;
     std::optional<std::int64_t> device;
   };
+
+  // The thread is the low half of globalTid.
+  static std::int64_t thread_in(const Cell& global_id) { return global_id.integer.value_or(0) & 0xFFFFFFFF; }
 
   std::string_view string_of(const Cell& id) const {
     const auto found = id.integer ? strings_.find(*id.integer) : strings_.end();
@@ -98,6 +114,8 @@ class AscendDatabaseParser {
       builder_.add_op(*time, computes ? kernel->second : builder_.intern(type),
                       builder_.stream(0, device, std::to_string(row[3].integer.value_or(0))),
                       computes ? WorkKind::Compute : WorkKind::Copy);
+      if (HostRecorder* const host = builder_.links())
+        host->link_last_device_op(connection_in(row[6].integer));
     }
   }
 
@@ -110,6 +128,8 @@ class AscendDatabaseParser {
       const std::uint32_t stream =
           builder_.stream(0, device.value_or(own_device_.value_or(0)), fmt::format("group {}", group));
       builder_.add_op(op.time, op.name, stream, WorkKind::Comm);
+      if (HostRecorder* const host = builder_.links())
+        host->link_last_device_op(connection_in(op.connection));
     }
   }
 
@@ -138,17 +158,54 @@ class AscendDatabaseParser {
                      const auto time = timed(row, is_range);
                      if (!time || !is_range) return;
                      const std::string_view domain = string_of(row[4]);
-                     // The thread is the low half of globalTid.
                      builder_.trace().ranges.push_back(
                          {*time, builder_.intern(string_of(row[3])),
                           domain.empty() ? TraceBuilder::kDefaultDomain : builder_.intern(domain), 0,
-                          row[5].integer.value_or(0) & 0xFFFFFFFF});
+                          thread_in(row[5])});
+                   });
+  }
+
+  void read_host_calls(HostRecorder& host) {
+    constexpr std::int64_t kPythonTrace = 50003;
+    std::string name;
+    database_.scan("PYTORCH_API", {"startNs", "endNs", "globalTid", "name", "type"}, [&](Row row) {
+      const auto time = builder_.checked(row[0].integer, row[1].integer);
+      if (!time) return;
+      host.add_op(*time, builder_.intern(without_address(string_of(row[3]), name)),
+                  host.thread(0, thread_in(row[2])),
+                  row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
+    });
+    database_.scan("CANN_API", {"startNs", "endNs", "globalTid", "name", "type", "connectionId"},
+                   [&](Row row) {
+                     const auto time = builder_.checked(row[0].integer, row[1].integer);
+                     if (!time) return;
+                     name.assign(cann_prefix(row[4].integer.value_or(0))).append(string_of(row[3]));
+                     host.add_op(*time, builder_.intern(name), host.thread(0, thread_in(row[2])),
+                                 HostOpKind::Runtime, connection_in(row[5].integer));
+                   });
+  }
+
+  // PTA is torch's own allocator. The other components have pools of their own, and "PTA+GE" is a sum.
+  void read_memory(HostRecorder& host) {
+    database_.scan("MEMORY_RECORD", {"timestamp", "component", "deviceId", "totalAllocated", "totalReserved"},
+                   [&](Row row) {
+                     const std::string_view component = string_of(row[1]);
+                     if (!row[0].integer || contains(component, "+")) return;
+                     std::string pool =
+                         fmt::format("NPU {}", row[2].integer.value_or(own_device_.value_or(0)));
+                     if (component != "PTA") pool.append(" ").append(valid_utf8(component));
+                     if (row[3].integer)
+                       host.add_sample(pool + " allocated", *row[0].integer, *row[3].integer);
+                     if (row[4].integer)
+                       host.add_sample(pool + " reserved", *row[0].integer, *row[4].integer);
                    });
   }
 
   // With no device activity, which is verl's default, the host's events give the capture its extent.
   void read_host_extent() {
+    for (const HostOp& op : builder_.trace().host.ops) builder_.trace().extent.add(op.time);
     for (const std::string_view table : {"PYTORCH_API", "CANN_API", "STEP_TIME"}) {
+      if (builder_.host() != nullptr && table != "STEP_TIME") continue;
       database_.scan(table, {"startNs", "endNs"}, [this](Row row) { timed(row, false); });
     }
     if (!builder_.trace().extent.empty()) return;

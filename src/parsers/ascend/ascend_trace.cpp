@@ -1,5 +1,7 @@
 // trace_view.json. A process can be named after its events, so events are told apart by what they carry,
 // filed under their pid, and given their device at the end.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -26,19 +28,40 @@ std::optional<WorkKind> kind_of_task(std::string_view type, std::string_view nam
   return std::nullopt;
 }
 
+std::optional<HostOpKind> ascend_host_kind(const TraceEvent& event) {
+  if (event.category == "cpu_op" || event.category == "enqueue" || event.category == "dequeue")
+    return HostOpKind::Operator;
+  if (event.category == "python_function") return HostOpKind::Python;
+  if (contains(event.args, "\"Thread Id\"")) return HostOpKind::Runtime;
+  return std::nullopt;
+}
+
+HostRecorder::LinkId connection_of(const TraceEvent& event) {
+  const auto id = integer_arg(event, "\"connection_id\"");
+  return id >= 0 ? id : std::nullopt;
+}
+
 class AscendTraceParser {
  public:
   explicit AscendTraceParser(TraceBuilder& builder) : builder_(builder) {}
 
   void add(const TraceEvent& event) {
     if (event.phase == 'M') return add_metadata(event);
+    if (event.phase == 'C') return add_counter(event);
     if (event.phase != 'X') return;
     const bool from_framework = !event.category.empty() && !is_range_category(event.category);
     if (!from_framework &&
         (add_overlap(event) || add_task(event) || add_range(event) || add_collective(event))) {
       return;
     }
-    timed(event, false);
+    HostRecorder* const host = builder_.host();
+    const auto kind = host == nullptr ? std::nullopt : ascend_host_kind(event);
+    const auto time = timed(event, kind.has_value());
+    if (!kind || !time) return;
+    const std::string_view name =
+        kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
+    host->add_op(*time, builder_.intern(name), host->thread(event.tid), *kind,
+                 kind == HostOpKind::Runtime && host->links() ? connection_of(event) : std::nullopt);
   }
 
   void finish() {
@@ -97,6 +120,18 @@ class AscendTraceParser {
     }
   }
 
+  // The driver's samples of the memory that this process, and all processes, hold on a device.
+  void add_counter(const TraceEvent& event) {
+    HostRecorder* const host = builder_.links();
+    if (host == nullptr || !event.start || (event.name != "APP/HBM" && event.name != "Device/HBM")) return;
+    const auto size = find_member(event.args, "\"KB\"");
+    const auto kibibytes = size ? parse_integer(size->raw.substr(0, size->raw.find('.'))) : std::nullopt;
+    if (!kibibytes || *kibibytes < 0 || *kibibytes > std::numeric_limits<std::int64_t>::max() / 1024) return;
+    host->add_sample(fmt::format("NPU {} used by {}", device_of(id_number(event.pid)),
+                                 event.name == "APP/HBM" ? "the process" : "all processes"),
+                     *event.start, *kibibytes * 1024);
+  }
+
   // By name, because the tids differ between versions.
   bool add_overlap(const TraceEvent& event) {
     const bool computes = event.name == "Computing";
@@ -147,10 +182,12 @@ class AscendTraceParser {
   void add_op(const TraceEvent& event, Interval time, std::string_view stream, WorkKind kind) {
     const std::string_view name = kind == WorkKind::Comm ? collective_name(event.name) : event.name;
     builder_.add_op(time, builder_.intern(name), builder_.stream(id_number(event.pid), 0, stream), kind);
+    if (HostRecorder* const host = builder_.links()) host->link_last_device_op(connection_of(event));
   }
 
   TraceBuilder& builder_;
   std::map<std::int64_t, AscendProcess> processes_;
+  std::string name_storage_;
 };
 
 }  // namespace

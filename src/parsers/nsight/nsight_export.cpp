@@ -15,7 +15,7 @@ namespace {
 
 void read_nsight_database(const InputFile& file, NsightRows& rows, TraceBuilder& builder) {
   Database database(file.path);
-  for (const NsightRows::Table& table : NsightRows::tables()) {
+  for (const NsightRows::Table& table : rows.tables()) {
     database.scan(table.name, table.columns, [&](Row row) { (rows.*table.add)(row); });
   }
   builder.add(database.diagnostics(file.relative));
@@ -25,8 +25,8 @@ void read_nsight_database(const InputFile& file, NsightRows& rows, TraceBuilder&
 bool read_nsight_line(std::string_view line, NsightRows& rows) {
   const auto name = find_member(line, "\"table\"");
   if (!name || !line.ends_with('}')) return false;
-  const auto table = std::ranges::find(NsightRows::tables(), name->raw, &NsightRows::Table::name);
-  if (table == NsightRows::tables().end()) return true;
+  const auto table = std::ranges::find(rows.tables(), name->raw, &NsightRows::Table::name);
+  if (table == rows.tables().end()) return true;
 
   constexpr std::size_t kMostColumns = 8;
   std::array<Cell, kMostColumns> cells;
@@ -38,7 +38,7 @@ bool read_nsight_line(std::string_view line, NsightRows& rows) {
     cells.at(column).integer = parse_integer(value.raw);
     if (value.is_string) cells.at(column).text = texts.at(column) = decode_json_string(value.raw);
   });
-  if (whole) (rows.*table->add)(cells);
+  if (whole) (rows.*table->add)(Row(cells).first(table->columns.size()));
   return whole;
 }
 
@@ -98,7 +98,7 @@ bool is_nsight_export(const InputFile& file, std::string_view head) {
 }
 
 Trace parse_nsight(const InputFile& file, const ParseOptions& options) {
-  TraceBuilder builder(file.relative);
+  TraceBuilder builder(file.relative, options);
   builder.trace().origin = origin_in_names(file.path, file.relative);
   builder.trace().role = role_in_names(file.path, {}, options.stages);
   NsightRows rows(builder);

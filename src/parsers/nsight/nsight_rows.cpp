@@ -26,19 +26,33 @@ std::string_view copy_name(std::int64_t kind) {
   }
 }
 
+// Each process counts its correlation ids, which have 32 bits, on its own.
+HostRecorder::LinkId correlation_in(const Cell& global_id, const Cell& correlation) {
+  const std::int64_t id = correlation.integer.value_or(0) & 0xFFFFFFFF;
+  return id == 0 ? std::nullopt : std::optional(pid_in(global_id.integer.value_or(0)) << 32 | id);
+}
+
+// "cudaLaunchKernel" for "cudaLaunchKernel_v7000". The "_v2" of a driver call is part of its name.
+std::string_view without_cuda_version(std::string_view call) {
+  const std::size_t suffix = call.rfind("_v");
+  const bool versioned = suffix != std::string_view::npos && parse_integer(call.substr(suffix + 2)) >= 1000;
+  return versioned ? call.substr(0, suffix) : call;
+}
+
 std::optional<Nanos> plausible(std::optional<Nanos> time) {
   return time && *time >= 0 && *time <= kLatestTime ? time : std::nullopt;
 }
 
 }  // namespace
 
-const std::vector<NsightRows::Table>& NsightRows::tables() {
-  const auto work = [](std::initializer_list<std::string_view> more) {
+std::vector<NsightRows::Table> NsightRows::wanted_tables() {
+  const auto work = [this](std::initializer_list<std::string_view> more) {
     std::vector<std::string_view> columns{"start", "end", "globalPid", "deviceId", "streamId"};
     columns.insert(columns.end(), more);
+    if (builder_.links() != nullptr) columns.emplace_back("correlationId");
     return columns;
   };
-  static const std::vector<Table> kTables{
+  std::vector<Table> tables{
       {"CUPTI_ACTIVITY_KIND_KERNEL", work({"demangledName", "shortName"}), &NsightRows::add_kernel},
       {"CUPTI_ACTIVITY_KIND_MEMCPY", work({"copyKind"}), &NsightRows::add_copy},
       {"CUPTI_ACTIVITY_KIND_MEMSET", work({}), &NsightRows::add_memset},
@@ -53,7 +67,20 @@ const std::vector<NsightRows::Table>& NsightRows::tables() {
       {"ANALYSIS_DETAILS", {"startTime", "duration"}, &NsightRows::add_details},
       {"TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, &NsightRows::add_session_start},
   };
-  return kTables;
+  if (builder_.host() != nullptr) {
+    // Despite its name, it holds the calls of the driver too.
+    tables.push_back({"CUPTI_ACTIVITY_KIND_RUNTIME",
+                      {"start", "end", "globalTid", "nameId", "correlationId"},
+                      &NsightRows::add_call});
+    tables.push_back({"ThreadNames", {"globalTid", "nameId"}, &NsightRows::add_thread_name});
+  }
+  if (builder_.links() != nullptr) {
+    tables.push_back(
+        {"CUDA_GPU_MEMORY_USAGE_EVENTS",
+         {"start", "globalPid", "deviceId", "address", "bytes", "memKind", "memoryOperationType"},
+         &NsightRows::add_memory_event});
+  }
+  return tables;
 }
 
 void NsightRows::add_string(Row row) {
@@ -92,6 +119,8 @@ bool NsightRows::add_op(Row row, NameId name, WorkKind kind) {
   const std::uint32_t stream = builder_.stream(pid_in(row[2].integer.value_or(0)), row[3].integer.value_or(0),
                                                fmt::format_int(row[4].integer.value_or(0)).c_str());
   builder_.add_op(*time, name, stream, kind);
+  if (HostRecorder* const host = builder_.links())
+    host->link_last_device_op(correlation_in(row[2], row.back()));
   has_indexed_name_.push_back(false);
   return true;
 }
@@ -112,6 +141,34 @@ void NsightRows::add_memset(Row row) { add_op(row, builder_.intern("Memset"), Wo
 // The kernels inside a graph are not recorded, so the whole launch counts as compute.
 void NsightRows::add_graph(Row row) {
   add_op(row, builder_.intern(fmt::format("CUDA graph {}", row[5].integer.value_or(0))), WorkKind::Compute);
+}
+
+void NsightRows::add_call(Row row) {
+  HostRecorder* const host = builder_.host();
+  const auto time = builder_.checked(row[0].integer, row[1].integer);
+  if (host == nullptr || !time) return;
+  const auto [name, is_new] =
+      call_name_index_.try_emplace(row[3].integer.value_or(-1), call_name_ids_.size());
+  if (is_new) call_name_ids_.push_back(name->first);
+  const std::int64_t thread = row[2].integer.value_or(0);
+  host->add_op(*time, name->second, host->thread(pid_in(thread), tid_in(thread)), HostOpKind::Runtime,
+               correlation_in(row[2], row[4]));
+}
+
+void NsightRows::add_thread_name(Row row) {
+  if (row[0].integer && row[1].integer) thread_name_ids_[*row[0].integer] = *row[1].integer;
+}
+
+void NsightRows::add_memory_event(Row row) {
+  enum MemoryKind : std::uint8_t { Pageable, Pinned };
+  constexpr std::int64_t kRelease = 1;
+  constexpr std::int64_t kLargestBlock = std::int64_t{1} << 44;
+  const auto time = plausible(row[0].integer);
+  const std::int64_t bytes = row[4].integer.value_or(0);
+  if (!time || bytes < 0 || bytes > kLargestBlock || row[5].integer == Pageable || row[5].integer == Pinned)
+    return;
+  memory_events_.push_back({*time, pid_in(row[1].integer.value_or(0)), row[2].integer.value_or(0),
+                            row[3].integer.value_or(0), row[6].integer == kRelease ? 0 : bytes});
 }
 
 // Only these two variables are read; the others can hold secrets.
@@ -243,10 +300,45 @@ void NsightRows::settle_ranges() {
   }
 }
 
+void NsightRows::settle_calls(HostRecorder& host) {
+  std::vector<NameId> names;
+  names.reserve(call_name_ids_.size());
+  for (const std::int64_t id : call_name_ids_) {
+    const auto found = strings_.find(id);
+    names.push_back(found == strings_.end() ? name_of(id)
+                                            : builder_.intern(without_cuda_version(found->second)));
+  }
+  for (HostOp& op : builder_.trace().host.ops) {
+    op.time = {op.time.start - shift_, op.time.end - shift_};
+    op.name = names[op.name];
+  }
+  for (const auto& [thread, id] : thread_name_ids_) {
+    if (const auto name = strings_.find(id); name != strings_.end())
+      host.name_thread(pid_in(thread), tid_in(thread), valid_utf8(name->second));
+  }
+}
+
+// Nsight records changes and no totals, so what was allocated before the capture is unknown.
+void NsightRows::settle_memory(HostRecorder& host) {
+  std::ranges::stable_sort(memory_events_, {}, &MemoryEvent::time);
+  std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t>, std::int64_t> blocks;
+  std::map<std::int64_t, std::int64_t> totals;  // by device
+  for (const MemoryEvent& event : memory_events_) {
+    std::int64_t& total = totals[event.device];
+    total += event.bytes - std::exchange(blocks[{event.process, event.device, event.address}], event.bytes);
+    host.add_sample(fmt::format("GPU {} allocated during the capture", event.device), event.time - shift_,
+                    total);
+  }
+}
+
 void NsightRows::finish() {
   settle_clock();
   settle_ops();
   settle_ranges();
+  if (HostRecorder* const host = builder_.host()) {
+    settle_calls(*host);
+    settle_memory(*host);
+  }
   Trace& trace = builder_.trace();
   const Interval extent = trace.extent.interval();
   if (trace.base > kLatestTime - std::max<Nanos>(extent.end, 0)) {

@@ -17,9 +17,9 @@ class NsightRows {
     std::vector<std::string_view> columns;
     void (NsightRows::*add)(Row);
   };
-  static const std::vector<Table>& tables();
 
-  explicit NsightRows(TraceBuilder& builder) : builder_(builder) {}
+  explicit NsightRows(TraceBuilder& builder) : builder_(builder), tables_(wanted_tables()) {}
+  [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
   void finish();
 
  private:
@@ -33,6 +33,15 @@ class NsightRows {
     bool always_span = false;
   };
 
+  struct MemoryEvent {
+    Nanos time = 0;
+    std::int64_t process = 0;
+    std::int64_t device = 0;
+    std::int64_t address = 0;
+    std::int64_t bytes = 0;  // 0 for a release
+  };
+
+  std::vector<Table> wanted_tables();
   void add_string(Row row);
   void add_range(Row row);
   void add_kernel(Row row);
@@ -44,6 +53,9 @@ class NsightRows {
   void add_system_setting(Row row);
   void add_details(Row row);
   void add_session_start(Row row);
+  void add_call(Row row);
+  void add_thread_name(Row row);
+  void add_memory_event(Row row);
 
   bool add_op(Row row, NameId name, WorkKind kind);
   void read_variable(std::string_view assignment, bool overrides);
@@ -51,9 +63,12 @@ class NsightRows {
   void settle_clock();
   void settle_ops();
   void settle_ranges();
+  void settle_calls(HostRecorder& host);
+  void settle_memory(HostRecorder& host);
   [[nodiscard]] Nanos capture_end() const;
 
   TraceBuilder& builder_;
+  std::vector<Table> tables_;
   std::unordered_map<std::int64_t, std::string> strings_;
   std::vector<Range> ranges_;
   std::map<std::pair<std::int64_t, std::int64_t>, Range> domains_;  // by process and domain id
@@ -61,6 +76,11 @@ class NsightRows {
   std::vector<std::int64_t> kernel_name_ids_;
   std::unordered_map<std::int64_t, NameId> kernel_name_index_;
   std::vector<bool> has_indexed_name_;  // by op
+  // So is a host call's.
+  std::vector<std::int64_t> call_name_ids_;
+  std::unordered_map<std::int64_t, NameId> call_name_index_;
+  std::map<std::int64_t, std::int64_t> thread_name_ids_;  // by global thread id
+  std::vector<MemoryEvent> memory_events_;
   std::optional<Nanos> wall_start_;
   std::optional<Nanos> boot_start_;
   std::optional<Nanos> duration_;

@@ -25,6 +25,42 @@ TorchCategory torch_category(std::string_view name) {
   return name == "Operator" || name.empty() ? TorchCategory::MaybeAnnotation : TorchCategory::Host;
 }
 
+// Nothing for what is no call on a host thread, such as the device's copy of an annotation.
+std::optional<HostOpKind> torch_host_kind(std::string_view category) {
+  if (category == "cpu_op" || category == "Operator" || category.empty()) return HostOpKind::Operator;
+  if (category == "python_function") return HostOpKind::Python;
+  if (category.ends_with("_runtime") || category.ends_with("_driver") || category == "Runtime")
+    return HostOpKind::Runtime;
+  return std::nullopt;
+}
+
+HostRecorder::LinkId correlation_of(const TraceEvent& event) {
+  const auto id = integer_arg(event, "\"correlation\"");
+  return id == 0 ? std::nullopt : id;
+}
+
+// Traces of 2021 have no totals, and so no counters.
+void add_torch_memory(const TraceEvent& event, HostRecorder& host) {
+  enum DeviceType : std::uint8_t { Cpu = 0, Cuda = 1, Hip = 6 };
+  const auto allocated = integer_arg(event, "\"Total Allocated\"");
+  if (!event.start || !allocated) return;
+  const std::int64_t type = integer_arg(event, "\"Device Type\"").value_or(Cpu);
+  const std::string device = type == Cpu
+                                 ? "CPU"
+                                 : fmt::format("{} {}", type == Cuda || type == Hip ? "GPU" : "Device",
+                                               integer_arg(event, "\"Device Id\"").value_or(0));
+  host.add_sample(device + " allocated", *event.start, *allocated);
+  if (const auto reserved = integer_arg(event, "\"Total Reserved\""))
+    host.add_sample(device + " reserved", *event.start, *reserved);
+}
+
+void add_torch_thread_name(const TraceEvent& event, HostRecorder& host) {
+  const auto name = find_member(event.args, "\"name\"");
+  // In a container, a thread can have the number of a stream.
+  if (name && !name->raw.starts_with("stream "))
+    host.name_thread(0, id_number(event.tid), decode_json_string(trimmed(name->raw)));
+}
+
 // September 2001. Relative times are always far below it, and wall-clock times above.
 constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
 
@@ -32,7 +68,7 @@ class TorchParser {
  public:
   TorchParser(const InputFile& file, const ParseOptions& options)
       : options_(options),
-        builder_(file.relative),
+        builder_(file.relative, options),
         reader_(file.path,
                 [this](std::string_view key, const JsonValue& value) { read_header(key, value); }) {
     builder_.trace().origin = origin_in_names(file.path, file.relative);
@@ -67,11 +103,18 @@ class TorchParser {
   }
 
   void add(const TraceEvent& event) {
+    HostRecorder* const host = builder_.host();
+    if (host != nullptr) {
+      if (event.phase == 'M' && event.name == "thread_name") add_torch_thread_name(event, *host);
+      if (host->links() && event.name == "[memory]") add_torch_memory(event, *host);
+    }
     if (event.phase != 'X' && !event.duration) return;
     const TorchCategory category = torch_category(event.category);
     // One exporter gives allocations a duration that means nothing.
     if (event.name == "[memory]") return;
-    const bool matters = category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation;
+    const auto host_kind = host == nullptr ? std::nullopt : torch_host_kind(event.category);
+    const bool matters =
+        host_kind || (category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation);
     const auto time = builder_.checked(event, matters);
     if (!time) return;
     if (time->start > 0) {
@@ -85,6 +128,7 @@ class TorchParser {
       const NameId name = builder_.intern(event.name);
       const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
       builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
+      if (host != nullptr && host->links()) host->link_last_device_op(correlation_of(event));
       return;
     }
     if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
@@ -95,7 +139,16 @@ class TorchParser {
         (category == TorchCategory::MaybeAnnotation && options_.stages.is_known(event.name))) {
       builder_.trace().ranges.push_back(
           {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
+    } else if (host_kind) {
+      add_host_op(event, *time, *host_kind, *host);
     }
+  }
+
+  void add_host_op(const TraceEvent& event, Interval time, HostOpKind kind, HostRecorder& host) {
+    const std::string_view name =
+        kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
+    host.add_op(time, builder_.intern(name), host.thread(event.tid), kind,
+                kind == HostOpKind::Runtime && host.links() ? correlation_of(event) : std::nullopt);
   }
 
   // The pid of a device event is its device, unless a tool has renamed it.
@@ -114,6 +167,7 @@ class TorchParser {
       return;
     }
     builder_.count_untimed(clamped_count_);
+    if (HostRecorder* const host = builder_.host()) host->drop_clamped();
     std::erase_if(trace.ops, [](const DeviceOp& op) { return op.time.start <= 0; });
     std::erase_if(trace.ranges, [](const HostRange& range) { return range.time.start <= 0; });
   }
@@ -138,6 +192,7 @@ class TorchParser {
   TraceBuilder builder_;
   TraceReader reader_;
   std::optional<Nanos> base_;
+  std::string name_storage_;
   Extent clamped_;
   std::uint64_t clamped_count_ = 0;
   bool unwanted_ = false;
