@@ -102,13 +102,13 @@ export class Chart {
 
   private click(event: MouseEvent): void {
     const { cell } = this.cellAt(event);
-    if (cell) this.explorer.zoomTo({ box: cell.box, skipped: cell.kind === "narrow" ? cell.skipped : 0 });
+    if (cell) this.explorer.zoomTo({ box: cell.box, skipped: cell.kind === "narrow" ? cell.skipped : null });
   }
 
   private neighbour(key: string): Box | undefined {
     const { graph, zoom } = this.explorer;
-    if (key === "ArrowUp") return (zoom.skipped ? zoom.box : zoom.box.parent) ?? undefined;
-    if (key === "ArrowDown") return graph.children(zoom.box)[zoom.skipped];
+    if (key === "ArrowUp") return (zoom.skipped === null ? zoom.box.parent : zoom.box) ?? undefined;
+    if (key === "ArrowDown") return graph.children(zoom.box)[zoom.skipped ?? 0];
     const siblings = zoom.box.parent ? graph.children(zoom.box.parent) : [];
     return siblings[siblings.indexOf(zoom.box) + (key === "ArrowLeft" ? -1 : 1)];
   }
@@ -117,6 +117,6 @@ export class Chart {
     if (!event.key.startsWith("Arrow") || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     const box = this.neighbour(event.key);
-    if (box) this.explorer.zoomTo({ box, skipped: 0 });
+    if (box) this.explorer.zoomTo({ box, skipped: null });
   }
 }

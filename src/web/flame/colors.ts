@@ -21,5 +21,9 @@ export function boxColor(explorer: Explorer, box: Box, theme: Theme): Pixel {
     return changeColor((run - baseline) / Math.max(run, baseline), theme);
   }
   if (box.fn < 0) return changeColor(0, theme);
-  return mix(parseColor(explorer.profile.functions[box.fn].color), parseColor(theme.page), theme.isDark ? 0.12 : 0);
+  return mix(
+    parseColor(explorer.profile.functions[box.fn].color),
+    parseColor(theme.page),
+    theme.isDark ? 0.12 : 0,
+  );
 }

@@ -42,7 +42,8 @@ export class Explorer {
 
   set(changes: Partial<Settings>): void {
     this.adopt({ ...this.settings, ...changes });
-    for (const [key, value] of Object.entries(changes)) writeFragment({ [key]: value === null ? [] : [value] });
+    for (const [key, value] of Object.entries(changes))
+      writeFragment({ [key]: value === null ? [] : [value] });
   }
 
   restore(): void {
@@ -50,7 +51,8 @@ export class Explorer {
   }
 
   zoomTo({ box, skipped }: Zoom): void {
-    this.set({ zoom: box.parent || skipped ? `${box.node},${box.depth},${skipped}` : null });
+    const parts = skipped === null ? [box.node, box.depth] : [box.node, box.depth, skipped];
+    this.set({ zoom: box.parent || skipped !== null ? parts.join() : null });
   }
 
   get isBottomUp(): boolean {
@@ -83,15 +85,21 @@ export class Explorer {
     const changed = KEYS.filter((key) => settings[key] !== this.settings[key]);
     this.settings = settings;
     this.derive(changed);
-    for (const { keys, listener } of this.listeners) if (keys.some((key) => changed.includes(key))) listener();
+    for (const { keys, listener } of this.listeners)
+      if (keys.some((key) => changed.includes(key))) listener();
   }
 
   private derive(changed: readonly Key[]): void {
     const { profile, settings } = this;
-    const touches = (...keys: Key[]) => [...FILTERS, "idle" as const, ...keys].some((key) => changed.includes(key));
+    const touches = (...keys: Key[]) =>
+      [...FILTERS, "idle" as const, ...keys].some((key) => changed.includes(key));
     if (touches()) {
       const isKept = (group: Group) => FILTERS.every((key) => (settings[key] ?? group[key]) === group[key]);
-      this.selection = select(profile, isKept, settings.idle !== null && profile.knowsIdle && !profile.isIdleOnly);
+      this.selection = select(
+        profile,
+        isKept,
+        settings.idle !== null && profile.knowsIdle && !profile.isIdleOnly,
+      );
       this.rows = functionRows(profile, this.selection);
     }
     if (touches("view", "widths")) {
@@ -99,14 +107,15 @@ export class Explorer {
       this.graph = new (this.isBottomUp ? BottomUp : TopDown)(profile, this.selection, side);
     }
     if (touches("view", "widths", "zoom")) this.zoom = this.findZoom();
-    if (changed.includes("search")) this.found = settings.search ? matchingFunctions(profile, settings.search) : null;
+    if (changed.includes("search"))
+      this.found = settings.search ? matchingFunctions(profile, settings.search) : null;
     if (touches("search", "function")) this.matches = this.search();
   }
 
   private findZoom(): Zoom {
-    const [node, depth = 0, skipped = 0] = (this.settings.zoom ?? "0").split(",").map(Number);
+    const [node, depth = 0, skipped = -1] = (this.settings.zoom ?? "0").split(",").map(Number);
     const box = node in this.profile.parent ? this.graph.find(node, depth) : this.graph.root;
-    return { box, skipped: box.depth === depth && skipped in this.graph.children(box) ? skipped : 0 };
+    return { box, skipped: box.depth === depth && skipped in this.graph.children(box) ? skipped : null };
   }
 
   private search(): Matches | null {

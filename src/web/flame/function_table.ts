@@ -62,13 +62,23 @@ function table(explorer: Explorer, showGraph: () => void): HTMLElement {
     ...measureColumns(explorer, "total"),
   ];
   if (functions.some(({ file }) => file !== ""))
-    columns.push({ title: "File", value: ({ fn }) => functions[fn].file, cell: ({ fn }) => fileCell(functions[fn].file) });
-  return sortableTable(columns, rows, { name: "functions", order: profile.hasBaseline ? "-Self change" : "-Self" });
+    columns.push({
+      title: "File",
+      value: ({ fn }) => functions[fn].file,
+      cell: ({ fn }) => fileCell(functions[fn].file),
+    });
+  return sortableTable(columns, rows, {
+    name: "functions",
+    order: profile.hasBaseline ? "-Self change" : "-Self",
+  });
 }
 
 export function functionTable(explorer: Explorer, showGraph: () => void): HTMLElement {
   const holder = element("div", { class: "functions" });
-  explorer.follow(() => holder.replaceChildren(table(explorer, showGraph)), [...FILTERS, "idle", "search", "compare"]);
+  explorer.follow(
+    () => holder.replaceChildren(table(explorer, showGraph)),
+    [...FILTERS, "idle", "search", "compare"],
+  );
   const unit = explorer.profile.unit === "samples" ? "In samples. " : "";
   const note = `${unit}Total includes what a function calls, and counts recursion once. Click a name to mark it in the graph.`;
   return titled("Functions", note, holder);

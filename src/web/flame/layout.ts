@@ -4,7 +4,7 @@ import type { Box, Graph } from "./boxes";
 /** What fills the width: a box, or its children without the `skipped` widest. */
 export interface Zoom {
   box: Box;
-  skipped: number;
+  skipped: number | null;
 }
 
 export interface Cell {
@@ -26,6 +26,9 @@ export interface Layout {
 
 const NARROWEST = 2;
 const ANCESTORS_SHOWN = 4;
+const SPREAD_AT_ONCE = 100;
+/** The width of the box that leads to the next page. It is not to scale. */
+const REST_SHARE = 0.12;
 
 /** A row each for the nearest ancestors and the root, so that a deep zoom still starts on screen. */
 function ancestorRows({ box }: Zoom, root: Box, width: number): Cell[][] {
@@ -48,12 +51,16 @@ export function sumFrom(boxes: Box[], first: number, side: Graph["side"]): numbe
 function addChildren(row: Cell[], graph: Graph, parent: Cell, scale: number): void {
   const children = graph.children(parent.box);
   let x = parent.x;
-  for (let i = parent.skipped; i < children.length; i++) {
+  for (let i = 0; i < children.length; i++) {
     const width = children[i][graph.side] * scale;
-    // The first of a zoom is always a box, so that each click on the narrow rest gets further.
-    if (width < NARROWEST && (i === 0 || i > parent.skipped)) {
-      const rest = sumFrom(children, i, graph.side) * scale;
-      row.push({ kind: "narrow", box: parent.box, skipped: i, x, width: rest });
+    if (width < NARROWEST) {
+      row.push({
+        kind: "narrow",
+        box: parent.box,
+        skipped: i,
+        x,
+        width: sumFrom(children, i, graph.side) * scale,
+      });
       return;
     }
     row.push({ kind: "box", box: children[i], skipped: 0, x, width });
@@ -61,11 +68,29 @@ function addChildren(row: Cell[], graph: Graph, parent: Cell, scale: number): vo
   }
 }
 
+/** Narrow frames that are spread out go in pages: the first ones become visible, and the rest is one box again. */
+function spread(graph: Graph, box: Box, skipped: number, width: number): { row: Cell[]; scale: number } {
+  const children = graph.children(box);
+  const end = Math.min(children.length, skipped + SPREAD_AT_ONCE);
+  const rest = end < children.length ? width * REST_SHARE : 0;
+  const scale = (width - rest) / sumFrom(children.slice(skipped, end), 0, graph.side);
+  const row: Cell[] = [];
+  let x = 0;
+  for (let i = skipped; i < end; x += children[i++][graph.side] * scale)
+    row.push({ kind: "box", box: children[i], skipped: 0, x, width: children[i][graph.side] * scale });
+  if (rest > 0) row.push({ kind: "narrow", box, skipped: end, x, width: rest });
+  return { row, scale };
+}
+
 export function layOut(graph: Graph, zoom: Zoom, width: number, mostRows: number): Layout {
   const { box, skipped } = zoom;
-  const scale = width / (skipped ? sumFrom(graph.children(box), skipped, graph.side) : box[graph.side]);
   const rows = ancestorRows(zoom, graph.root, width);
-  let row: Cell[] = [{ kind: skipped ? "above" : "box", box, skipped, x: 0, width }];
+  let row: Cell[] = [{ kind: "box", box, skipped: 0, x: 0, width }];
+  let scale = width / box[graph.side];
+  if (skipped !== null) {
+    rows.push([{ ...row[0], kind: "above" }]);
+    ({ row, scale } = spread(graph, box, skipped, width));
+  }
   while (row.length > 0 && rows.length < mostRows) {
     rows.push(row);
     const next: Cell[] = [];

@@ -26,7 +26,13 @@ startPage(async (shell) => {
   const explorer = new Explorer(profile);
   explorer.follow(() => (shell.subtitle.textContent = subtitle(explorer, everything)), [...FILTERS, "idle"]);
   const chart = new Chart(explorer);
-  const plot = element("section", { "aria-label": "Chart" }, toolbar(explorer), chart.node, chartKey(explorer));
+  const plot = element(
+    "section",
+    { "aria-label": "Chart" },
+    toolbar(explorer),
+    chart.node,
+    chartKey(explorer),
+  );
   shell.main.append(
     plot,
     functionTable(explorer, () => plot.scrollIntoView({ block: "nearest" })),

@@ -15,13 +15,16 @@ function hidesMatch({ graph, matches, isBottomUp }: Explorer, { box, skipped }: 
   if (!matches) return false;
   return graph
     .children(box)
-    .some((child, i) => i >= skipped && (isBottomUp ? matches.isMatch[child.fn] : matches.holdsMatch[child.node]));
+    .some(
+      (child, i) => i >= skipped && (isBottomUp ? matches.isMatch[child.fn] : matches.holdsMatch[child.node]),
+    );
 }
 
 function cellColor(explorer: Explorer, cell: Cell, theme: Theme): Pixel {
   const page = parseColor(theme.page);
   if (cell.kind === "gap") return parseColor(theme.panel);
-  if (cell.kind === "narrow") return hidesMatch(explorer, cell) ? mix(MATCH, page, 0.55) : parseColor(theme.line);
+  if (cell.kind === "narrow")
+    return hidesMatch(explorer, cell) ? mix(MATCH, page, 0.55) : parseColor(theme.line);
   if (explorer.matches?.isMatch[cell.box.fn]) return MATCH;
   const color = boxColor(explorer, cell.box, theme);
   return cell.kind === "above" || explorer.matches ? mix(color, page, 0.6) : color;

@@ -22,7 +22,11 @@ export function matchingFunctions({ functions }: Profile, query: string): boolea
   return functions.map(({ name, file }) => pattern.test(name) || (file !== "" && pattern.test(file)));
 }
 
-export function findMatches({ parent, fn }: Profile, { self, total }: Selection, isMatch: boolean[]): Matches {
+export function findMatches(
+  { parent, fn }: Profile,
+  { self, total }: Selection,
+  isMatch: boolean[],
+): Matches {
   const amount = { run: 0, baseline: 0 };
   const isInside = new Uint8Array(parent.length);
   for (let node = ROOT + 1; node < parent.length; node++) {

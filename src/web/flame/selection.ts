@@ -31,7 +31,8 @@ export function select(profile: Profile, isKept: (group: Group) => boolean, idle
   for (const side of SIDES) {
     const weights = profile.weights[side];
     const values = idleOnly ? weights.idle : weights.self;
-    for (let i = 0; i < values.length; i++) if (kept[weights.group[i]]) self[side][weights.node[i]] += values[i];
+    for (let i = 0; i < values.length; i++)
+      if (kept[weights.group[i]]) self[side][weights.node[i]] += values[i];
   }
   const total = { run: self.run.slice(), baseline: self.baseline.slice() };
   for (const sums of [total.run, total.baseline])
@@ -48,7 +49,10 @@ export function functionRows(profile: Profile, selection: Selection): FunctionRo
       if (!profile.isRecursive[node]) total[side][profile.fn[node]] += selection.total[side][node];
     }
   }
-  const of = (sums: Amounts<Float64Array>, fn: number) => ({ run: sums.run[fn], baseline: sums.baseline[fn] });
+  const of = (sums: Amounts<Float64Array>, fn: number) => ({
+    run: sums.run[fn],
+    baseline: sums.baseline[fn],
+  });
   return profile.functions
     .map((_, fn) => ({ fn, self: of(self, fn), total: of(total, fn) }))
     .filter((row) => row.total.run + row.total.baseline > 0);

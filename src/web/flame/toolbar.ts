@@ -65,7 +65,9 @@ function matchText(explorer: Explorer): string {
   const count = rows.filter(({ fn }) => matches.isMatch[fn]).length;
   if (count === 0) return "No match";
   const subject = chosen === null ? counted(count, "function") : shortened(functionName(profile, chosen), 40);
-  const before = profile.hasBaseline ? `, baseline ${amountAndShare(explorer, matches.amount, "baseline")}` : "";
+  const before = profile.hasBaseline
+    ? `, baseline ${amountAndShare(explorer, matches.amount, "baseline")}`
+    : "";
   return `${subject}: ${amountAndShare(explorer, matches.amount, "run")}${before}`;
 }
 
@@ -79,7 +81,9 @@ function matchStatus(explorer: Explorer): HTMLElement {
 }
 
 export function toolbar(explorer: Explorer): HTMLElement {
-  const reset = button("Reset zoom", () => explorer.set({ zoom: null }), { title: "Show the whole graph (0)" });
+  const reset = button("Reset zoom", () => explorer.set({ zoom: null }), {
+    title: "Show the whole graph (0)",
+  });
   explorer.follow(() => (reset.disabled = explorer.settings.zoom === null), ["zoom"]);
   const comparison = () => [
     setting(explorer, "compare", "Compare", { shares: "Compare shares", amounts: "Compare amounts" }),
@@ -108,7 +112,8 @@ function changeKey(): HTMLElement[] {
 
 export function chartKey(explorer: Explorer): HTMLElement {
   const node = element("div", { class: "hints muted" });
-  const hint = (effect: string, gesture: string) => element("span", {}, element("b", {}, effect), ` ${gesture}`);
+  const hint = (effect: string, gesture: string) =>
+    element("span", {}, element("b", {}, effect), ` ${gesture}`);
   const show = () =>
     node.replaceChildren(
       explorer.isBottomUp

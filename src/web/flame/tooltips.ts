@@ -10,7 +10,9 @@ const LONGEST_TEXT = 400;
 
 function boxFigures(explorer: Explorer, { box }: Cell): string[][] {
   const { profile, selection, graph, zoom } = explorer;
-  const rows = [[explorer.isBottomUp && box.depth === 1 ? "Self" : "Total", amountAndShare(explorer, box, "run")]];
+  const rows = [
+    [explorer.isBottomUp && box.depth === 1 ? "Self" : "Total", amountAndShare(explorer, box, "run")],
+  ];
   if (!explorer.isBottomUp) {
     const self = { run: selection.self.run[box.node], baseline: selection.self.baseline[box.node] };
     rows.push(["Self", amountAndShare(explorer, self, "run")]);

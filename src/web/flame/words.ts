@@ -12,7 +12,9 @@ export function briefAmount({ unit, ticksPerUnit }: Profile, ticks: number): str
 }
 
 export function amount(profile: Profile, ticks: number): string {
-  return profile.unit === "samples" ? counted(ticks / profile.ticksPerUnit, "sample") : briefAmount(profile, ticks);
+  return profile.unit === "samples"
+    ? counted(ticks / profile.ticksPerUnit, "sample")
+    : briefAmount(profile, ticks);
 }
 
 /** "124 samples (66.7%)". */
@@ -24,7 +26,9 @@ export function amountAndShare({ profile, whole }: Explorer, amounts: Amounts, s
 export function change(explorer: Explorer, amounts: Amounts): string {
   const { run, baseline } = explorer.compared(amounts);
   const size = Math.abs(run - baseline);
-  const text = explorer.comparesShares ? `${(100 * size).toFixed(1)} pp` : briefAmount(explorer.profile, size);
+  const text = explorer.comparesShares
+    ? `${(100 * size).toFixed(1)} pp`
+    : briefAmount(explorer.profile, size);
   return text === "0.0 pp" || text === "0" ? "0" : `${run < baseline ? "−" : "+"}${text}`;
 }
 
