@@ -11,6 +11,7 @@ find_package(ZLIB REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Freetype REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
 
 option(RLINSIGHT_ISAL "Inflate with ISA-L when it is installed" ON)

@@ -32,6 +32,7 @@ std::optional<Nanos> fitting_base(const Digest& digest, const std::set<Nanos>& k
 }
 
 void shift(Digest& digest, Nanos by) {
+  digest.capture.clock_shift += by;
   digest.capture.detail.origin += by;
   for (Span& span : digest.spans) span.time = {span.time.start + by, span.time.end + by};
 }

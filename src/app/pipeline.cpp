@@ -97,7 +97,8 @@ std::vector<Output> collect_outputs(const Config& config, const std::vector<cons
   return outputs;
 }
 
-void write_outputs(const std::filesystem::path& folder, const std::vector<Output>& outputs, unsigned jobs) {
+void write_held_outputs(const std::filesystem::path& folder, std::vector<Output> outputs, unsigned jobs) {
+  std::erase_if(outputs, [](const Output& output) { return !output.bytes; });
   // A few at a time, so that a view with a page per rank does not hold them all in memory.
   const std::size_t batch_size = 2 * std::size_t{jobs};
   for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
@@ -107,6 +108,16 @@ void write_outputs(const std::filesystem::path& folder, const std::vector<Output
     for (std::size_t index = 0; index < contents.size(); ++index) {
       write_file(folder / outputs[first + index].file, contents[index]);
     }
+  }
+}
+
+void write_streamed_outputs(const std::filesystem::path& folder, const std::vector<Output>& outputs,
+                            const ViewInput& input) {
+  for (const Output& output : outputs) {
+    if (!output.stream) continue;
+    OutputFile file(folder / output.file);
+    output.stream(input, file);
+    file.commit();
   }
 }
 
@@ -165,7 +176,8 @@ ExitCode run_pipeline(const Config& config) {
   apply_gates(rules, report);
   const std::vector<Output> outputs = collect_outputs(config, views, report);
   prepare_folder(folder);
-  write_outputs(folder, outputs, jobs);
+  write_held_outputs(folder, outputs, jobs);
+  write_streamed_outputs(folder, outputs, {config, files, jobs});
   const Output& entry = views.size() > 1 && config.named_views().empty() ? outputs.back() : outputs.front();
   std::cout << summary_for_terminal(report) << "\nReport: " << printable((folder / entry.file).native())
             << '\n';

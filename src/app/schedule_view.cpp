@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "perfetto_export.h"
 #include "rlinsight/analysis/bubbles.h"
 #include "rlinsight/analysis/simulator.h"
 #include "rlinsight/base/error.h"
@@ -306,6 +307,8 @@ std::vector<Output> schedule_outputs(const Config& config, const Report& report)
     outputs.push_back({"schedule.png", "The schedules as a picture.",
                        [&report, size] { return schedule_png(report, size); }});
   }
+  if (writes(config, "perfetto") && report.schedule)
+    outputs.push_back(schedule_perfetto_output(*report.schedule));
   if (writes(config, "primus") && report.schedule) add_dump_outputs(config, *report.schedule, outputs);
   return outputs;
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "perfetto_export.h"
 #include "progress.h"
 #include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/digest.h"
@@ -190,6 +191,8 @@ std::vector<Output> timeline_outputs(const Config& config, const Report& report)
   for (const auto& [type, output] : visualizers) {
     if (std::ranges::find(chosen, type) != chosen.end()) outputs.push_back(output);
   }
+  if (report.timeline && std::ranges::find(chosen, "perfetto") != chosen.end())
+    outputs.push_back(timeline_perfetto_output(config, *report.timeline));
   return outputs;
 }
 

@@ -8,6 +8,7 @@
 
 #include "rlinsight/config/config.h"
 #include "rlinsight/io/file_tree.h"
+#include "rlinsight/io/output_file.h"
 #include "rlinsight/model/report.h"
 
 namespace rlinsight {
@@ -30,6 +31,8 @@ struct Output {
   std::string file;
   std::string description;  // for index.html; empty leaves it out
   std::function<std::string()> bytes;
+  // In place of `bytes`, for a file too large to hold. Such outputs are written last, one at a time.
+  std::function<void(const ViewInput& input, OutputFile& out)> stream;
 };
 
 // One way of looking at the input. A new view is one such row in views.cpp.

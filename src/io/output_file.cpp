@@ -4,14 +4,19 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 #include "rlinsight/base/error.h"
 
 namespace rlinsight {
 namespace {
+
+constexpr std::array kEndingSignals{SIGINT, SIGTERM, SIGHUP};
 
 // Holds back Ctrl-C and its kin while a temporary file exists, so that none is left behind.
 class SignalsHeld {
@@ -19,7 +24,7 @@ class SignalsHeld {
   SignalsHeld() {
     sigset_t held;
     sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
+    for (const int signal : kEndingSignals) sigaddset(&held, signal);
     pthread_sigmask(SIG_BLOCK, &held, &before_);
   }
   ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
@@ -30,21 +35,52 @@ class SignalsHeld {
   sigset_t before_{};
 };
 
-// Returns 0, or the errno of the first failure.
-int write_new_file(const std::filesystem::path& path, std::string_view bytes) {
-  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (file < 0) return errno;
-  int failure = 0;
-  while (!bytes.empty() && failure == 0) {
+std::filesystem::path temporary_for(const std::filesystem::path& path) {
+  return path.parent_path() / fmt::format(".{}.{}.tmp", path.filename().string(), ::getpid());
+}
+
+int create_file(const std::filesystem::path& path) {
+  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+}
+
+// Returns 0, or the errno of the failure.
+int write_all(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
     const ssize_t written = ::write(file, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno != EINTR) {
-      failure = errno;
+      return errno;
     }
   }
+  return 0;
+}
+
+// Returns 0, or the errno of the first failure.
+int write_new_file(const std::filesystem::path& path, std::string_view bytes) {
+  const int file = create_file(path);
+  if (file < 0) return errno;
+  int failure = write_all(file, bytes);
   if (::close(file) != 0 && failure == 0) failure = errno;
   return failure;
+}
+
+// An OutputFile lasts too long to hold signals back, so a handler removes it.
+std::atomic<const char*> unfinished_file = nullptr;
+
+void remove_unfinished_file(int signal) {
+  if (const char* const path = unfinished_file.load()) ::unlink(path);
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
+
+// A signal that is ignored, as under nohup, stays so.
+void replace_handlers(void (*from)(int), void (*to)(int)) {
+  for (const int signal : kEndingSignals) {
+    struct sigaction current{};
+    if (::sigaction(signal, nullptr, &current) == 0 && current.sa_handler == from)
+      static_cast<void>(std::signal(signal, to));
+  }
 }
 
 [[noreturn]] void cannot_write(const std::filesystem::path& path, int cause) {
@@ -56,12 +92,37 @@ int write_new_file(const std::filesystem::path& path, std::string_view bytes) {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   const SignalsHeld held;
-  const auto temporary = path.parent_path() / fmt::format(".{}.{}.tmp", path.filename().string(), ::getpid());
+  const auto temporary = temporary_for(path);
   int failure = write_new_file(temporary, bytes);
   if (failure == 0 && ::rename(temporary.c_str(), path.c_str()) != 0) failure = errno;
   if (failure == 0) return;
   ::unlink(temporary.c_str());
   cannot_write(path, failure);
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_(std::move(path)), temporary_(temporary_for(path_)) {
+  const SignalsHeld held;
+  file_ = create_file(temporary_);  // NOLINT(cppcoreguidelines-prefer-member-initializer): signals wait first
+  if (file_ < 0) cannot_write(path_, errno);
+  unfinished_file = temporary_.c_str();
+  replace_handlers(SIG_DFL, remove_unfinished_file);
+}
+
+OutputFile::~OutputFile() {
+  if (file_ >= 0) ::close(file_);
+  ::unlink(temporary_.c_str());
+  replace_handlers(remove_unfinished_file, SIG_DFL);
+  unfinished_file = nullptr;
+}
+
+void OutputFile::append(std::string_view bytes) {
+  if (const int failure = write_all(file_, bytes)) cannot_write(path_, failure);
+}
+
+void OutputFile::commit() {
+  if (::close(std::exchange(file_, -1)) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0)
+    cannot_write(path_, errno);
 }
 
 void prepare_folder(const std::filesystem::path& folder) {

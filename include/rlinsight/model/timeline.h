@@ -95,6 +95,7 @@ struct Capture {
   CaptureOrigin origin;
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
+  Nanos clock_shift = 0;  // added to the times in its file, it gives the timeline's
   bool has_wall_clock = true;
   bool incomplete = false;  // some of it was lost
   bool unclosed = false;    // its writer stopped between two events, so more may be missing

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "capture_tracks.h"
+#include "writer.h"
+
+namespace rlinsight::perfetto {
+namespace {
+
+// What lifts a run whose clock is below 0, with room for host events before its first span.
+Nanos lift_above_zero(const Timeline& timeline) {
+  Nanos earliest = timeline.time.start;
+  for (const Capture& capture : timeline.captures) earliest = std::min(earliest, capture.detail.origin);
+  return earliest < 0 ? 3600 * kSecond - earliest : 0;
+}
+
+std::string pool_title(Pool pool) {
+  if (pool == Pool::Driver) return "Driver";
+  return pool == Pool::Rollout ? "Rollout replicas" : "Training ranks";
+}
+
+// Returns the track of each worker. Workers are sorted by pool and replica.
+std::vector<TrackId> add_worker_groups(Writer& writer, const Timeline& timeline, TrackId root) {
+  std::vector<TrackId> tracks;
+  tracks.reserve(timeline.workers.size());
+  const Worker* previous = nullptr;
+  TrackId pool = 0;
+  TrackId parent = 0;
+  for (const Worker& worker : timeline.workers) {
+    const auto order = static_cast<std::int32_t>(tracks.size() + 1);
+    const bool new_pool = previous == nullptr || previous->pool != worker.pool;
+    if (new_pool) parent = pool = writer.add_group({root, pool_title(worker.pool), order});
+    if (worker.replica && (new_pool || previous->replica != worker.replica))
+      parent = writer.add_group({pool, fmt::format("replica {}", *worker.replica), order});
+    tracks.push_back(writer.add_group({parent, worker.label, order}));
+    previous = &worker;
+  }
+  return tracks;
+}
+
+// The steps, and below them each stage from its first start to its last end on any rank.
+void add_steps(Writer& writer, const Timeline& timeline, TrackId root) {
+  std::vector<Slice> steps;
+  steps.reserve(timeline.steps.size());
+  std::vector<Slice> stages;
+  for (const Step& step : timeline.steps) {
+    steps.push_back({step.time, writer.name(fmt::format("step {}", step.number)), writer.category("step")});
+    for (const StepStage& stage : step.stages)
+      stages.push_back(
+          {stage.extent, writer.name(timeline.stages[stage.stage].name), writer.category("overview")});
+  }
+  writer.add_slices({root, "Steps", -1}, std::move(steps), Nesting::Flat);
+  writer.add_slices({root, "Stages of all ranks", 0}, std::move(stages), Nesting::Flat);
+}
+
+void describe_span(const Timeline& timeline, const Span& span, Details& details) {
+  const auto add_time = [&](std::string_view name, Nanos time) {
+    details.arguments.emplace_back(name, static_cast<double>(time) / kMillisecond);
+  };
+  details.arguments.emplace_back("role", std::string_view(span.role));
+  if (span.step) details.arguments.emplace_back("step", *span.step);
+  details.arguments.emplace_back("file", std::string_view(timeline.captures[span.capture].file));
+  if (const auto idle = span.idle()) {
+    add_time("compute_ms", span.figures.compute);
+    add_time("exposed_comm_ms", span.figures.exposed_comm);
+    add_time("idle_ms", *idle);
+  }
+}
+
+void add_stages(Writer& writer, const Timeline& timeline, const std::vector<TrackId>& worker_tracks) {
+  std::vector<std::vector<Slice>> slices(timeline.workers.size());
+  const std::uint32_t category = writer.category("stage");
+  for (std::uint32_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    const std::string& name = span.stage ? timeline.stages[*span.stage].name : span.role;
+    slices[span.worker].push_back({span.time, writer.name(name), category, index});
+  }
+  for (std::size_t worker = 0; worker < slices.size(); ++worker) {
+    writer.add_slices({worker_tracks[worker], "stages", 0}, std::move(slices[worker]), Nesting::Nested,
+                      [&](std::uint32_t item, Details& details) {
+                        describe_span(timeline, timeline.spans[item], details);
+                      });
+  }
+}
+
+}  // namespace
+
+TimelineExport::TimelineExport(const Timeline& timeline, Level level, bool only_in_spans)
+    : timeline_(timeline),
+      level_(level),
+      only_in_spans_(only_in_spans),
+      shift_(lift_above_zero(timeline)),
+      spans_by_capture_(timeline.captures.size()) {
+  for (const Span& span : timeline.spans) spans_by_capture_[span.capture].push_back(&span);
+  Writer writer(0, shift_);
+  const TrackId root = writer.add_group({0, timeline.title + (timeline.synthetic ? " (synthetic)" : "")});
+  add_steps(writer, timeline, root);
+  worker_tracks_ = add_worker_groups(writer, timeline, root);
+  add_stages(writer, timeline, worker_tracks_);
+  overview_ = writer.finish();
+}
+
+Part TimelineExport::capture(std::uint32_t index, const Trace& trace) const {
+  const Capture& source = timeline_.captures[index];
+  Writer writer(index + 1, shift_ + source.clock_shift);
+  add_capture_tracks(writer, {source, spans_by_capture_[index], worker_tracks_, level_, only_in_spans_},
+                     trace);
+  return writer.finish();
+}
+
+std::optional<std::string> too_large_for_browser(std::uint64_t events) {
+  // A tab gives Perfetto about 2 GB; docs/perfetto.md has the measurement.
+  constexpr std::uint64_t kMostEvents = 5'000'000;
+  if (events <= kMostEvents) return std::nullopt;
+  return fmt::format("it has {:.1f} million events, and a browser may run out of memory above {} million.",
+                     static_cast<double>(events) / 1e6, kMostEvents / 1'000'000);
+}
+
+}  // namespace rlinsight::perfetto
