@@ -1,0 +1,147 @@
+// The Perfetto export, decoded into slice rows and compared with what the inputs hold.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { build, demo, folderWith, rlinsight, root } from './harness.mjs';
+import { perfettoRows } from './perfetto_rows.mjs';
+
+const BASE = 1767189312000000000n;
+const START_US = 100_000_000;
+
+function exported(input, ...args) {
+  const run = rlinsight(`input.path=${input}`, 'timeline.visualizer.type=perfetto', ...args);
+  assert.equal(run.code, 0, run.stderr);
+  const bytes = fs.readFileSync(path.join(run.out, 'rl_timeline.pftrace'));
+  return { ...run, bytes, ...perfettoRows(bytes) };
+}
+
+const event = (cat, name, ts, dur, args = {}, tid = 5) => ({ ph: 'X', cat, name, pid: 9, tid, ts: START_US + ts, dur, args });
+const kernel = (name, ts, dur, correlation) => ({ ...event('kernel', name, ts, dur, { device: 0, stream: 7, correlation }, 7), pid: 0 });
+const memory = (ts, bytes) => ({
+  ph: 'i', cat: 'cpu_instant_event', name: '[memory]', pid: 9, tid: 5, ts: START_US + ts,
+  args: { 'Total Allocated': bytes, 'Device Type': 1, 'Device Id': 0 },
+});
+const trace = (traceEvents, rank = 0) => JSON.stringify({ distributedInfo: { rank }, baseTimeNanoseconds: Number(BASE), traceEvents });
+const run = (events) => folderWith({ 'rank0.json': trace(events) });
+const micros = (ts) => Number(ts - BASE) / 1000 - START_US;
+const rowsOn = ({ slices }, track) => slices.filter((slice) => slice.path.includes(track))
+  .map(({ name, ts, dur, depth }) => [name, micros(ts), dur / 1000, depth]);
+const sorted = (rows) => rows.map(String).sort();
+
+const TWO_STAGES = [
+  event('user_annotation', 'compute_log_prob', 0, 100),
+  event('cuda_runtime', 'cudaGraphLaunch', 10, 5, { correlation: 1 }),
+  kernel('first', 20, 10, 1),
+  kernel('second', 30, 10, 1),
+  event('cuda_runtime', 'late launch', 90, 5, { correlation: 2 }),
+  memory(50, 4096),
+  event('user_annotation', 'update_actor', 100, 100),
+  kernel('third', 110, 10, 2),
+  memory(150, 1024),
+];
+
+test('slices that nest, touch, partly overlap or have no length keep their times', () => {
+  const rows = exported(run([
+    event('cpu_op', 'inner', 0, 40), event('cpu_op', 'outer', 0, 100), event('cpu_op', 'touching', 40, 60),
+    event('cpu_op', 'crossing', 50, 100), event('cpu_op', 'empty', 100, 0), event('cpu_op', 'next', 160, 10),
+    kernel('a', 10, 50), kernel('b', 20, 10), kernel('c', 40, 50),
+  ]));
+  assert.deepEqual(sorted(rowsOn(rows, 'thread 5')), sorted([
+    ['outer', 0, 100, 0], ['inner', 0, 40, 1], ['touching', 40, 60, 1], ['crossing', 50, 100, 0], ['empty', 100, 0, 0], ['next', 160, 10, 0],
+  ]));
+  assert.deepEqual(rowsOn(rows, 'stream 7'), [['a', 10, 50, 0], ['b', 20, 10, 0], ['c', 40, 50, 0]]);
+});
+
+test('random intervals come back unchanged, across several compressed packets', () => {
+  let seed = 1;
+  const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
+  const planted = Array.from({ length: 12_000 }, (_, index) => [`op ${index}`, random(20_000), random(30)]);
+  const rows = exported(run(planted.map((op) => event('cpu_op', ...op))));
+  assert.deepEqual(sorted(rowsOn(rows, 'thread 5').map((row) => row.slice(0, 3))), sorted(planted));
+});
+
+test('flows join launches and kernels, and counters follow memory', () => {
+  const rows = exported(run([...TWO_STAGES, event('cuda_runtime', 'skewed', 180, 5, { correlation: 3 }), kernel('early', 179, 2, 3)]));
+  assert.deepEqual(rows.flows.map((ends) => ends.map(({ name }) => name)),
+    [['cudaGraphLaunch', 'first'], ['cudaGraphLaunch', 'second'], ['late launch', 'third'], ['early', 'skewed']]);
+  assert.deepEqual(rows.samples.map(({ ts, value }) => [micros(ts), value]), [[50, 4096], [150, 1024]]);
+  assert.deepEqual(rows.paths.slice(-4), ['stages', 'thread 5', 'device 0 stream 7', 'GPU 0 allocated'].map((name) => `Training ranks/rank 0/${name}`));
+});
+
+test('a role keeps the events of its spans, and no half of a flow', () => {
+  const rows = exported(run(TWO_STAGES), 'timeline.parser.role=update_actor');
+  assert.deepEqual(rowsOn(rows, 'thread 5'), [['update_actor', 100, 100, 0]]);
+  assert.deepEqual(rowsOn(rows, 'stream 7'), [['third', 110, 10, 0]]);
+  assert.deepEqual(rows.samples.map(({ ts, value }) => [micros(ts), value]), [[100, 4096], [150, 1024]]);
+});
+
+test('each detail level adds to the one before', () => {
+  const categories = (level) => [...new Set(exported(run(TWO_STAGES), `timeline.visualizer.perfetto_detail=${level}`)
+    .slices.map(({ category }) => category))].sort();
+  assert.deepEqual(categories('stages'), ['overview', 'stage', 'step']);
+  assert.deepEqual(categories('device'), ['compute', 'overview', 'stage', 'step']);
+  assert.deepEqual(categories('all'), ['annotation', 'compute', 'overview', 'runtime', 'stage', 'step']);
+});
+
+test('captures of one rank may overlap, and one without a base time joins the clock', () => {
+  const rows = exported(folderWith({
+    'a/rank0.json': trace([kernel('a', 0, 100)]),
+    'b/rank0.json': JSON.stringify({ distributedInfo: { rank: 0 }, traceEvents: [kernel('b', 50, 100)] }),
+  }));
+  assert.deepEqual(rowsOn(rows, 'rank 0/device 0 stream 7'), [['a', 0, 100, 0], ['b', 50, 100, 0]]);
+});
+
+test('a capture that is cut short gives what it has', () => {
+  const whole = trace([kernel('kept', 0, 10), kernel('lost', 20, 10)]);
+  const rows = exported(folderWith({ 'rank0.json': whole.slice(0, whole.indexOf('lost')) }), 'input.allow_partial=true');
+  assert.deepEqual(rowsOn(rows, 'stream 7'), [['kept', 0, 10, 0]]);
+});
+
+for (const kind of ['torch', 'mstx', 'nvtx']) {
+  test(`${kind}: stages and kernels equal the simulation, whatever the number of threads`, () => {
+    const { folder, truth } = demo(kind, '--ranks=2', '--replicas=2', '--steps=2', '--kernels=12', '--healthy');
+    const rows = exported(folder, 'pipeline.jobs=1');
+    assert.ok(rows.bytes.equals(exported(folder, 'pipeline.jobs=3').bytes));
+    const stages = rows.slices.filter(({ category }) => category === 'stage');
+    const row = ({ args, ts, dur }) => [args.file, Number(ts - BigInt(truth.origin_ns)), dur];
+    assert.deepEqual(sorted(stages.map(row)), sorted(truth.spans.map((span) => [span.file, span.start_ns, span.duration_ns])));
+    const computed = rows.slices.filter(({ category }) => category === 'compute').reduce((sum, { dur }) => sum + dur, 0);
+    assert.equal(computed, truth.spans.reduce((sum, span) => sum + (span.compute_ns ?? 0), 0));
+    assert.deepEqual(rows.paths.filter((one) => !one.includes('/')),
+      ['Steps', 'Stages of all ranks', ...(kind === 'nvtx' ? ['Driver'] : []), 'Rollout replicas', 'Training ranks']);
+    assert.deepEqual(fs.readdirSync(rows.out).filter((name) => name.endsWith('.tmp')), []);
+
+    const step = stages.at(-1).args.step;
+    const cut = exported(folder, 'input.rank_list=1', `timeline.parser.step=${step}`);
+    const ofRank = (slice) => slice.path.startsWith('Training ranks/rank 1/');
+    const spans = stages.filter((slice) => ofRank(slice) && slice.args.step === step);
+    const kernels = ({ slices }) => slices.filter((slice) => ofRank(slice) && slice.category === 'compute').map(({ ts }) => ts);
+    assert.ok(kernels(cut).length > 0);
+    assert.deepEqual(kernels(cut), kernels(rows).filter((ts) => spans.some((span) => span.ts <= ts && ts < span.ts + BigInt(span.dur))));
+    assert.ok(!cut.paths.includes('Training ranks/rank 0'));
+  });
+}
+
+test('a 1F1B schedule has every op, and the length of its closed form', () => {
+  const yaml = 'fwd_time: 10\nbwd_time: 12\nwgrad_time: 8\nschedulers: [{name: a, class: 1f1b, pp_size: 4, micro_batches: 8}]';
+  const result = rlinsight(`input.path=${folderWith({ 'sim.yaml': yaml })}/sim.yaml`, 'preset=schedule', 'schedule.visualizer.type=perfetto');
+  assert.equal(result.code, 0, result.stderr);
+  const { slices } = perfettoRows(fs.readFileSync(path.join(result.out, 'schedule.pftrace')));
+  const times = (rank) => slices.filter((slice) => slice.path.endsWith(rank)).map(({ name, ts, dur }) => [name, Number(ts) / 1e6, dur / 1e6]);
+  assert.deepEqual(times('iterations'), [['iteration 0', 0, (8 + 3) * 30]]);
+  assert.deepEqual(times('rank 3'), Array.from({ length: 8 }, (_, batch) =>
+    [[`forward ${batch}`, 30 + 30 * batch, 10], [`backward ${batch}`, 40 + 30 * batch, 20]]).flat());
+  assert.equal(slices.length, 1 + 4 * 16);
+});
+
+test('the example script writes a trace of synthetic data', () => {
+  const cwd = folderWith();
+  const env = { PATH: process.env.PATH, RLINSIGHT_BUILD: path.resolve(build), DETAIL: 'stages' };
+  const result = spawnSync('bash', [path.join(root, 'examples/perfetto_exec.sh')], { cwd, env, encoding: 'utf8' });
+  assert.equal(result.status, 0, result.stderr);
+  assert.match(result.stderr, /synthetic/);
+  assert.ok(perfettoRows(fs.readFileSync(path.join(cwd, 'output/rl_timeline.pftrace'))).paths.includes('Training ranks/rank 0/stages'));
+});
