@@ -13,8 +13,9 @@ namespace {
 
 // What trace_view.json puts before the name of a CANN call of this type.
 std::string_view cann_prefix(std::int64_t type) {
-  enum CallType : std::uint16_t { Runtime = 5000, Node = 10000, Model = 15000, Acl = 20000 };
+  enum CallType : std::uint16_t { Runtime = 5000, Hccl = 5500, Node = 10000, Model = 15000, Acl = 20000 };
   if (type == Runtime) return "Runtime@";
+  if (type == Hccl) return "Hccl@";
   if (type == Node) return "Node@";
   if (type == Model) return "Model@";
   return type == Acl ? "AscendCL@" : "";

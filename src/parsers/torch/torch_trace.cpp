@@ -61,6 +61,11 @@ void add_torch_thread_name(const TraceEvent& event, HostRecorder& host) {
     host.name_thread(0, id_number(event.tid), decode_json_string(trimmed(name->raw)));
 }
 
+void add_torch_host_note(const TraceEvent& event, HostRecorder& host) {
+  if (event.phase == 'M' && event.name == "thread_name") add_torch_thread_name(event, host);
+  if (host.links() && event.name == "[memory]") add_torch_memory(event, host);
+}
+
 // September 2001. Relative times are always far below it, and wall-clock times above.
 constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
 
@@ -104,10 +109,7 @@ class TorchParser {
 
   void add(const TraceEvent& event) {
     HostRecorder* const host = builder_.host();
-    if (host != nullptr) {
-      if (event.phase == 'M' && event.name == "thread_name") add_torch_thread_name(event, *host);
-      if (host->links() && event.name == "[memory]") add_torch_memory(event, *host);
-    }
+    if (host != nullptr) add_torch_host_note(event, *host);
     if (event.phase != 'X' && !event.duration) return;
     const TorchCategory category = torch_category(event.category);
     // One exporter gives allocations a duration that means nothing.

@@ -155,8 +155,8 @@ TEST(HostEvents, AscendDatabase) {
     INSERT INTO COMMUNICATION_OP VALUES (8,150,300,12,9);)");
   const Trace trace = parse_host(folder);
   EXPECT_THAT(calls(trace), ElementsAre("aten::mm op 5 20-30", "a.py(1): f python 5 10-40",
-                                        "Node@launch runtime 6 50-60", "launch runtime 6 70-80"));
-  EXPECT_THAT(launches(trace), ElementsAre("Node@launch > MatMul", "launch > hcom_allGather"));
+                                        "Node@launch runtime 6 50-60", "Hccl@launch runtime 6 70-80"));
+  EXPECT_THAT(launches(trace), ElementsAre("Node@launch > MatMul", "Hccl@launch > hcom_allGather"));
   EXPECT_THAT(counters(trace),
               ElementsAre("NPU 3 GE allocated 26:2", "NPU 3 allocated 25:8", "NPU 3 reserved 25:16"));
   expect_timeline_unchanged(folder, trace);
