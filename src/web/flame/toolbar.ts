@@ -22,7 +22,9 @@ function setting(explorer: Explorer, key: Key, name: string, labels: Record<stri
 
 /** Nothing where the input has no such label. */
 function filter(explorer: Explorer, key: (typeof FILTERS)[number]): HTMLElement[] {
-  const values = [...new Set(explorer.profile.groups.map((group) => group[key]))].sort(collator.compare);
+  const values = [...new Set(explorer.profile.groups.map((group) => group[key]))].sort((left, right) =>
+    collator.compare(left, right),
+  );
   if (values.every((value) => value === "") && explorer.settings[key] === null) return [];
   const label = (value: string) => (key === "rank" ? `Rank ${value}` : shortened(value, 60));
   const name = key[0].toUpperCase() + key.slice(1);
