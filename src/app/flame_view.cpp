@@ -1,11 +1,211 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "progress.h"
+#include "rlinsight/analysis/flame.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/parsers/stack_parsers.h"
+#include "rlinsight/parsers/timeline_parsers.h"
+#include "rlinsight/visualizers/flame_folded.h"
+#include "rlinsight/visualizers/flame_outputs.h"
 #include "views.h"
 
 namespace rlinsight {
+namespace flame_view {
+namespace {
 
-std::optional<NothingToShow> analyse_flame(const ViewInput& /*input*/, Report& /*report*/) {
-  return NothingToShow{"the flame view is not built yet."};
+struct Sources {
+  std::vector<StackFile> files;
+  std::vector<CaptureSource> captures;
+  Diagnostics diagnostics;
+
+  [[nodiscard]] std::size_t count() const { return files.size() + captures.size(); }
+  [[nodiscard]] std::uint64_t bytes(std::size_t index) const {
+    if (index < files.size()) return files[index].file.size;
+    const std::vector<InputFile>& exports = captures[index - files.size()].exports;
+    return exports.empty() ? 0 : exports.front().size;
+  }
+};
+
+// An earlier report inside the input folder would count every stack again.
+bool is_own_output(const StackFile& source) {
+  const InputFile& file = source.file;
+  std::error_code absent;
+  return !file.named_by_user && file.path.stem() == "flame" &&
+         std::filesystem::exists(file.path.parent_path() / "summary.json", absent);
 }
 
-std::vector<Output> flame_outputs(const Config& /*config*/, const Report& /*report*/) { return {}; }
+// A file that the user named must not be passed over in silence.
+void report_unknown_files(const FileTree& rest, Sources& sources) {
+  std::set<std::string> known;
+  for (const CaptureSource& capture : sources.captures) {
+    for (const InputFile& file : capture.exports) known.insert(file.relative);
+    for (const Diagnostic& one : capture.unusable) known.insert(one.file);
+  }
+  for (const InputFile& file : rest.files) {
+    if (!file.named_by_user || known.contains(file.relative)) continue;
+    sources.diagnostics.push_back(
+        file.size == 0
+            ? diagnose(problems::kEmptyFile, file.relative, "the file is empty")
+            : diagnose(problems::kForeignFile, file.relative, "it holds neither stacks nor a trace"));
+  }
+}
+
+Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
+  Sources sources{.files = find_stack_files(input.files, input.named, input.jobs)};
+  if (input.named) {
+    std::set<std::string> taken;
+    for (const StackFile& one : sources.files) taken.insert(one.file.relative);
+    FileTree rest = input.files;
+    std::erase_if(rest.files, [&](const InputFile& file) { return taken.contains(file.relative); });
+    CaptureSearch search = find_captures(rest, input.jobs);
+    sources.captures = std::move(search.sources);
+    sources.diagnostics = std::move(search.diagnostics);
+    if (!input.is_baseline && input.config.named_views().size() == 1) report_unknown_files(rest, sources);
+    std::erase_if(sources.captures, [&](const CaptureSource& one) {
+      return one.named_rank && !ranks.contains(*one.named_rank);
+    });
+  }
+  std::erase_if(sources.files, is_own_output);
+  return sources;
+}
+
+// An earlier report is a baseline if its stacks were written beside its summary.json.
+std::vector<StackFile> stored_stacks(const FileTree& tree) {
+  std::vector<StackFile> stored;
+  for (const InputFile& file : tree.files) {
+    if (!file.named_by_user && file.relative != "summary.json") continue;
+    const std::filesystem::path path = file.path.parent_path() / "flame.folded";
+    std::error_code absent;
+    const std::uint64_t size = std::filesystem::file_size(path, absent);
+    if (!absent && file.path.extension() == ".json") stored.push_back({{path, "flame.folded", size}});
+  }
+  return stored;
+}
+
+void read_source(const Sources& sources, std::size_t index, const ParseOptions& options,
+                 StackProfile& profile) {
+  if (index < sources.files.size()) return read_stack_file(sources.files[index], options.stages, profile);
+  const CaptureSource& capture = sources.captures[index - sources.files.size()];
+  const Trace trace = read_capture(capture, options, profile.file);
+  profile.format = capture.parser->name;
+  if (!trace.origin.rank || options.ranks.contains(*trace.origin.rank))
+    profile_of_trace(trace, options.stages, profile);
+}
+
+// Reads a batch in parallel and merges it in order of path, so that sums do not depend on pipeline.jobs.
+Diagnostics merge_sources(const Sources& sources, const ViewInput& input, const StageTable& stages,
+                          const StackFilter& filter, FlameBuilder& builder) {
+  Diagnostics diagnostics = sources.diagnostics;
+  if (sources.count() == 0) return diagnostics;
+  const ParseOptions options{
+      .stages = stages, .ranks = filter.ranks, .host_events = true, .host_links = false};
+  std::uint64_t bytes = 0;
+  for (std::size_t index = 0; index < sources.count(); ++index) bytes += sources.bytes(index);
+  Progress progress(input.is_baseline ? "baseline profile" : "profile", sources.count(), bytes);
+  const std::size_t batch_size = 4 * std::size_t{input.jobs};
+  for (std::size_t first = 0; first < sources.count(); first += batch_size) {
+    std::vector<StackProfile> batch(std::min(batch_size, sources.count() - first));
+    parallel_for(batch.size(), input.jobs, [&](std::size_t index) {
+      read_source(sources, first + index, options, batch[index]);
+      progress.finished_one(sources.bytes(first + index));
+    });
+    for (const StackProfile& profile : batch) builder.add(profile, filter, input.is_baseline, diagnostics);
+  }
+  return diagnostics;
+}
+
+void merge_baseline(const ViewInput& run, const StageTable& stages, StackFilter filter, FlameBuilder& builder,
+                    Report& report) {
+  if (run.named && !report.timeline && run.config.has("baseline.max_regression_pct")) {
+    throw Error(
+        "baseline.max_regression_pct limits the stages of the timeline, not stacks. Use "
+        "preset=[timeline,flame], or gate.rules.",
+        ExitCode::Usage);
+  }
+  const FileTree files = list_files(run.config.list("baseline.path"));
+  const ViewInput input{run.config, files, run.jobs, run.named, true};
+  filter.steps = {};  // a baseline has its own step numbers
+  Sources sources = find_sources(input, filter.ranks);
+  if (sources.count() == 0) sources.files = stored_stacks(files);
+  sources.diagnostics = files.diagnostics;
+  for (Diagnostic& one : merge_sources(sources, input, stages, filter, builder)) {
+    if (one.severity == Severity::Note) continue;
+    one.file.insert(0, "baseline: ");
+    report.diagnostics.push_back(std::move(one));
+  }
+  if (builder.has_stacks(true)) return;
+  report.diagnostics.push_back(diagnose(
+      problems::kWeakBaseline, "",
+      fmt::format("the baseline {} has no stacks to compare with. A flame graph needs profiles, or a "
+                  "report with flame.folded",
+                  joined(run.config.list("baseline.path"), ", "))));
+}
+
+NothingToShow no_stacks(const StackFilter& filter, std::size_t sources) {
+  std::vector<std::string> keys;
+  if (!filter.ranks.is_all()) keys.emplace_back("input.rank_list");
+  if (!filter.steps.is_all()) keys.emplace_back("flame.parser.step");
+  if (!filter.stages.empty()) keys.emplace_back("flame.parser.role");
+  if (filter.idle_only) keys.emplace_back("flame.parser.idle_only");
+  if (sources == 0) {
+    return {
+        fmt::format("the flame view needs py-spy recordings (raw, speedscope, chrometrace or SVG), torch's "
+                    "exported stacks or, with preset=flame, torch or Ascend traces{}.",
+                    filter.ranks.is_all() ? "" : " of the ranks in input.rank_list")};
+  }
+  if (keys.empty())
+    return {fmt::format("no stack could be read from its {}.", counted(sources, "file")), true};
+  return {fmt::format("no stack of its {} passes {}. Run without that to see what there is.",
+                      counted(sources, "file"), joined(keys, " and ")),
+          true};
+}
+
+}  // namespace
+}  // namespace flame_view
+
+std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& report) {
+  const Config& config = input.config;
+  StackFilter filter{.ranks = config.number_set("input.rank_list"),
+                     .steps = config.number_set("flame.parser.step"),
+                     .idle_only = config.flag("flame.parser.idle_only")};
+  const flame_view::Sources sources = flame_view::find_sources(input, filter.ranks);
+  if (sources.count() == 0 && !input.named) return flame_view::no_stacks(filter, 0);
+  const StageTable stages = load_stage_table(config);
+  for (const std::string& role : config.list("flame.parser.role"))
+    filter.stages.insert(stages.stage_of(role));
+
+  FlameBuilder builder;
+  std::ranges::move(flame_view::merge_sources(sources, input, stages, filter, builder),
+                    std::back_inserter(report.diagnostics));
+  if (!builder.has_stacks(false)) return flame_view::no_stacks(filter, sources.count());
+  if (config.has("baseline.path")) flame_view::merge_baseline(input, stages, filter, builder, report);
+  Flame& flame = report.flame.emplace(builder.finish(report.diagnostics));
+  flame.title = input.files.title;
+  flame.idle_only = filter.idle_only;
+  return std::nullopt;
+}
+
+std::vector<Output> flame_outputs(const Config& config, const Report& report) {
+  const std::vector<std::string> chosen = config.list("flame.visualizer.type");
+  const auto wants = [&](std::string_view type) { return std::ranges::find(chosen, type) != chosen.end(); };
+  std::vector<Output> outputs;
+  if (wants("html"))
+    outputs.push_back(
+        {"flame.html", "Where the host's time goes.", [&report] { return flame_html(report); }});
+  if (wants("svg"))
+    outputs.push_back(
+        {"flame.svg", "The flame graph as a picture.", [&report] { return flame_svg(report); }});
+  if (wants("folded")) {
+    outputs.push_back({"flame.folded", "The merged stacks as text, for other tools and as a baseline.",
+                       [&report] { return report.flame ? flame_folded(*report.flame) : std::string(); }});
+  }
+  return outputs;
+}
 
 }  // namespace rlinsight

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "readers.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/text_window.h"
+
+namespace rlinsight::stacks {
+namespace {
+
+Cursor enter_folded(std::string_view stack, Recorder& recorder) {
+  Cursor at = recorder.start();
+  while (!stack.empty()) {
+    // Nothing is escaped, and a quoted command line may hold semicolons.
+    const bool is_command = at.node == FlameNode::kNoParent && stack.starts_with("process ");
+    const std::size_t quote = is_command ? stack.find("\";") : std::string_view::npos;
+    const std::size_t end = quote == std::string_view::npos ? stack.find(';') : quote + 1;
+    const std::string_view frame = trimmed(stack.substr(0, end));
+    if (!frame.empty()) at = recorder.enter_text(at, frame);
+    stack.remove_prefix(end == std::string_view::npos ? stack.size() : end + 1);
+  }
+  return at;
+}
+
+}  // namespace
+
+std::optional<FoldedLine> parse_folded_line(std::string_view line) {
+  line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  const std::size_t space = line.find_last_of(" \t");
+  if (space == std::string_view::npos) return std::nullopt;
+  const auto weight = parse_weight(line.substr(space + 1));
+  if (!weight) return std::nullopt;
+  return FoldedLine{trimmed(line.substr(0, space)), *weight};
+}
+
+void read_folded(const std::filesystem::path& path, bool in_microseconds, Recorder& recorder) {
+  FlameUnit unit = in_microseconds ? FlameUnit::Milliseconds : FlameUnit::Samples;
+  TextWindow window(path);
+  std::uint64_t number = 0;
+  for (std::string_view line; next_line(window, line);) {
+    ++number;
+    // Files that were joined keep their byte-order marks.
+    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+    const std::string_view text = trimmed(line);
+    if (text == kFoldedMicroseconds) unit = FlameUnit::Milliseconds;
+    if (text == kFoldedBytes) unit = FlameUnit::Bytes;
+    if (text == kFoldedSynthetic) recorder.profile().synthetic = true;
+    if (text.empty() || text.starts_with('#')) continue;
+    if (const auto folded = parse_folded_line(line)) {
+      const double scale = unit == FlameUnit::Milliseconds ? 1e3 : 1;
+      recorder.add(enter_folded(folded->stack, recorder), unit, folded->weight * scale);
+    } else {
+      recorder.reject(number);
+    }
+  }
+  if (window.over_limit()) {
+    recorder.profile().diagnostics.push_back(
+        diagnose(problems::kOverLimit, recorder.profile().file,
+                 fmt::format("line {} is longer than 32 MiB, and reading stopped there", number + 1)));
+  }
+  recorder.finish("line", window.damage());
+}
+
+}  // namespace rlinsight::stacks

@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "readers.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight::stacks {
+
+Recorder::Recorder(StackProfile& profile, FlameGroup group) : profile_(profile), group_(std::move(group)) {
+  labels_.intern("");
+}
+
+// `process 12:"python train.py"`, `thread (12): MainThread` or `thread (12)`.
+bool Recorder::take_label(Cursor& at, std::string_view frame) {
+  if (at.node != FlameNode::kNoParent) return false;
+  if (const std::size_t colon = frame.starts_with("process ") ? frame.find(":\"") : std::string_view::npos;
+      colon != std::string_view::npos) {
+    std::string_view command = frame.substr(colon + 2);
+    if (command.ends_with('"')) command.remove_suffix(1);
+    at.process =
+        labels_.intern(fmt::format("{} ({})", frame.substr(0, colon), shortened(valid_utf8(command), 60)));
+    return true;
+  }
+  constexpr std::string_view kThread = "thread (";
+  if (!frame.starts_with(kThread)) return false;
+  const std::size_t close = frame.find_first_not_of("0123456789abcdefABCDEFx", kThread.size());
+  if (close == std::string_view::npos || frame[close] != ')') return false;
+  const bool named = frame.substr(close).starts_with("): ");
+  at.thread = labels_.intern(named ? frame.substr(close + 3) : frame);
+  return true;
+}
+
+Cursor Recorder::enter_function(Cursor at, std::uint32_t function) {
+  if (at.node == FlameNode::kNoParent && take_label(at, profile_.tree.name_of(function).name)) return at;
+  at.node = profile_.tree.child(at.node, function);
+  return at;
+}
+
+Cursor Recorder::enter(Cursor at, FrameName frame) {
+  return enter_function(at, profile_.tree.function(frame));
+}
+
+Cursor Recorder::enter_text(Cursor at, std::string_view frame) {
+  return take_label(at, frame) ? at : enter(at, text_frame(frame));
+}
+
+void Recorder::add(Cursor at, FlameUnit unit, double value) {
+  if (value <= 0) return;
+  if (at.node == FlameNode::kNoParent) at = enter(at, {"(no frame)"});
+  const auto [place, is_new] = groups_.try_emplace({at.process, at.thread});
+  if (is_new) {
+    const std::string& process = labels_[at.process];
+    const std::string& thread = labels_[at.thread];
+    group_.thread = valid_utf8(thread + (thread.empty() || process.empty() ? "" : " of ") + process);
+    place->second = profile_.groups.intern(group_);
+  }
+  profile_.weights[unit].add({at.node, place->second, value});
+}
+
+void Recorder::reject(std::uint64_t place) {
+  if (rejected_ == 0) first_rejected_ = place;
+  ++rejected_;
+}
+
+void Recorder::finish(std::string_view record, StreamDamage damage) {
+  Diagnostics& found = profile_.diagnostics;
+  if (rejected_ > 0) {
+    found.push_back(diagnose(problems::kBadRecord, profile_.file,
+                             fmt::format("{} could not be read; the first is {} {}",
+                                         counted(rejected_, record), record, first_rejected_),
+                             rejected_));
+  }
+  if (damage == StreamDamage::Cut)
+    found.push_back(diagnose(problems::kCutFile, profile_.file, "the file is cut off"));
+  if (damage == StreamDamage::Corrupt)
+    found.push_back(diagnose(problems::kCorruptFile, profile_.file, "its compressed data is damaged"));
+}
+
+std::optional<double> parse_weight(std::string_view text) {
+  constexpr double kLargest = 1e19;  // a 64-bit counter; sums of such stay finite
+  double value = 0;
+  const char* const first = text.data();
+  const char* const last = first + text.size();
+  const auto [end, error] = std::from_chars(first, last, value);
+  if (error == std::errc() && end == last && value >= 0 && value <= kLargest) return value;
+  return std::nullopt;
+}
+
+std::string read_whole(const std::filesystem::path& path) {
+  constexpr std::size_t kLargest = std::size_t{1} << 30U;
+  std::string text = read_head(path, kLargest);
+  if (text.size() == kLargest) throw Error("it holds more than 1 GiB, which only folded text may");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+}  // namespace rlinsight::stacks
