@@ -145,8 +145,8 @@ std::string flame_headline(const Flame& flame) {
     idle = fmt::format(", {} of it with the device idle",
                        flame_summary::share_text(*flame.idle_total, flame.total));
   }
-  return fmt::format("Stacks of {}{}: {} in {}{}.", flame.title, flame.synthetic ? " (synthetic)" : "",
-                     amount, counted(flame.files, "file"), idle);
+  return fmt::format("Host stacks{}: {} in {}{}.", flame.synthetic ? " (synthetic)" : "", amount,
+                     counted(flame.files, "file"), idle);
 }
 
 std::vector<Section> flame_sections(const Flame& flame) {

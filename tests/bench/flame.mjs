@@ -1,0 +1,39 @@
+// Times the flame view on gzipped torch traces, against gzip -t of the same files.
+// Usage: node tests/bench/flame.mjs [FOLDER] [ROUNDS]
+// Without a folder, it writes a synthetic run. The target is the time of gzip -t, in 512 MiB. Needs GNU time.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+import { build, demo, folderWith } from '../cli/harness.mjs';
+
+const TARGET = { ratio: 1, mebibytes: 512 };
+
+function measure(command) {
+  const run = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], { encoding: 'utf8' });
+  if (run.status !== 0) throw new Error(`${command[0]} failed: ${run.error ?? run.stderr}`);
+  const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
+  return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
+}
+
+const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
+
+const folder = process.argv[2] ?? demo('torch', '--ranks=4', '--replicas=1', '--kernels=20000').folder;
+const rounds = Number(process.argv[3] ?? 5);
+const files = fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.gz')).map((name) => path.join(folder, name));
+const command = [path.join(build, 'rlinsight'), `input.path=${folder}`, `output.path=${folderWith()}`, 'preset=flame'];
+
+// The two alternate, so that a change in the machine's load hits both.
+const pairs = Array.from({ length: rounds }, () => [measure(command), measure(['gzip', '-t', ...files])]);
+const of = (side, figure) => median(pairs.map((pair) => pair[side][figure]));
+const ratio = (figure) => median(pairs.map(([ours, theirs]) => ours[figure] / theirs[figure]));
+const met = ratio('wall') <= TARGET.ratio && of(0, 'mebibytes') <= TARGET.mebibytes;
+
+console.log(`machine      ${os.cpus().length} cores of ${os.cpus()[0].model}`);
+console.log(`input        ${files.length} traces, ${(files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6).toFixed(0)} MB gzipped`);
+console.log(`rlinsight    ${of(0, 'wall').toFixed(2)} s, ${of(0, 'cpu').toFixed(2)} s of CPU (median of ${rounds})`);
+console.log(`gzip -t      ${of(1, 'wall').toFixed(2)} s, ${of(1, 'cpu').toFixed(2)} s of CPU`);
+console.log(`ratio        ${ratio('wall').toFixed(2)} by wall time, ${ratio('cpu').toFixed(2)} by CPU time`);
+console.log(`peak memory  ${of(0, 'mebibytes').toFixed(0)} MiB`);
+console.log(`target       ${TARGET.ratio} x and ${TARGET.mebibytes} MiB: ${met ? 'met' : 'missed'}`);

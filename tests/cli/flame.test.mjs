@@ -1,0 +1,138 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import zlib from 'node:zlib';
+
+import { assertFitsSchema, build, demo, folderWith, rlinsight, root } from './harness.mjs';
+
+const flameOf = (folder, ...args) => rlinsight(`input.path=${folder}`, 'preset=flame', ...args);
+const flame = (files, ...args) => flameOf(folderWith(files), ...args);
+const table = (run) => Object.fromEntries(run.summary().flame.functions.map((one) => [one.name, [one.self, one.total]]));
+const codes = (run) => run.summary().diagnostics.map((one) => one.code);
+
+// Every format below holds the same profile: main 1, main > walk 2, main > walk > walk 3.
+const TABLE = { main: [1, 6], walk: [5, 5] };
+const FOLDED = 'main (a.py:1) 1\nmain (a.py:2);walk (a.py:7) 2\nmain (a.py:3);walk (a.py:8);walk (a.py:7) 3\n';
+const STEPS = [[0, 'O', 0], [1, 'O', 1], [3, 'O', 1], [6, 'C', 1], [6, 'C', 1], [6, 'C', 0]];
+const FRAMES = [{ name: 'main', file: 'a.py', line: 1, col: null }, { name: 'walk', file: 'a.py' }];
+const speedscope = (profile) => JSON.stringify({ profiles: [{ name: 'Thread 1 "MainThread"', ...profile }], shared: { frames: FRAMES } });
+const SAMPLED = { type: 'sampled', unit: 'seconds', samples: [[0], [0, 1], [0, 1, 1]], weights: [0.001, 0.002, 0.003] };
+const box = (title, x, width, y) =>
+  `<g><title>${title} (${width} samples, 1%)</title><rect x="0%" y="${y}" fg:x="${x}" fg:w="${width}"/></g>`;
+const svg = (y) =>
+  `<svg xmlns:fg="x">${box('walk (a.py:7)', 3, 3, y(3))}${box('walk (a.py:8)', 1, 5, y(2))}${box('main (a.py:1)', 0, 6, y(1))}${box('all', 0, 6, y(0))}</svg>`;
+
+const FORMATS = {
+  folded: ['samples', FOLDED],
+  'folded, saved on Windows': ['samples', `\uFEFF${FOLDED.replaceAll('\n', '\r\n')}`],
+  'folded and gzipped': ['samples', zlib.gzipSync(FOLDED)],
+  'folded with processes and threads': ['samples', FOLDED.replace(/^main/gm, 'process 1:"python -c a;b";thread (1): MainThread;main')],
+  "torch's exported stacks": ['ms', 'a.py(1):_main 1000\na.py(1):_main;a.py(7):_walk 500\na.py(1):_main;a.py(7):_walk 1500\na.py(1):_main;a.py(7):_walk;a.py(7):_walk 3000\n'],
+  'sampled speedscope': ['ms', speedscope(SAMPLED)],
+  'evented speedscope': ['ms', speedscope({ type: 'evented', unit: 'milliseconds', events: STEPS.map(([at, type, frame]) => ({ type, at, frame })) })],
+  'a Chrome trace': ['ms', JSON.stringify(STEPS.map(([at, type, frame]) => (
+    { args: { filename: 'a.py', line: 1 }, cat: 'py-spy', name: FRAMES[frame].name, ph: type === 'O' ? 'B' : 'E', pid: 1, tid: 2 ** 40, ts: at * 1000 })))],
+  'an SVG that hangs': ['samples', svg((depth) => 52 + 16 * depth)],
+  'an SVG that stands': ['samples', svg((depth) => 100 - 16 * depth)],
+};
+
+for (const [name, [unit, content]] of Object.entries(FORMATS)) {
+  test(`${name}: found by content, with recursion counted once`, () => {
+    const run = rlinsight(`input.path=${folderWith({ 'profile.txt': content })}`);
+    assert.equal(run.code, 0, run.stderr);
+    assert.deepEqual(table(run), TABLE);
+    assert.equal(run.summary().flame.unit, unit);
+    assert.deepEqual(run.summary().flame.functions.map((one) => one.file), ['a.py', 'a.py']);
+    assert.deepEqual(codes(run), []);
+  });
+}
+
+test('unrelated files are passed over, unless the user names one', () => {
+  const folder = folderWith({
+    'profile.txt': FOLDED,
+    'log.txt': 'step 1 done; loss 3\nstep 2 done; loss 2\n',
+    'table.txt': '1;2;a 3\n4;5;b 6\n',
+    'logo.svg': '<svg><title>logo (3 samples, 1%)</title></svg>',
+    'config.json': '{"profiles": []}',
+  });
+  for (const run of [rlinsight(`input.path=${folder}`), flameOf(folder)]) assert.deepEqual([table(run), codes(run)], [TABLE, []]);
+  assert.match(flameOf(path.join(folder, 'logo.svg')).stderr, /logo\.svg: it holds neither stacks nor a trace/);
+});
+
+test('unreadable lines are counted, and the rest is kept', () => {
+  const run = flame({ 'a.txt': `${FOLDED}main;walk\nmain;walk -4\nmain;walk nan\n` });
+  assert.equal(run.code, 4);
+  assert.deepEqual(table(run), TABLE);
+  assert.match(run.stderr, /a\.txt: 3 lines could not be read; the first is line 4/);
+});
+
+test('a cut file of any format is a loss', () => {
+  for (const name of ['sampled speedscope', 'a Chrome trace', 'an SVG that hangs']) {
+    const run = flame({ 'whole.txt': FOLDED, 'cut.txt': FORMATS[name][1].slice(0, -40) });
+    assert.equal(run.code, 4, name);
+    assert.match(run.stderr, /cut\.txt/);
+  }
+});
+
+test('a stack of 10,000 frames reaches every output', () => {
+  const line = `${Array.from({ length: 10_000 }, (_, depth) => `f${depth % 5000} (deep.py)`).join(';')} 7\n`;
+  const run = flame({ 'deep.txt': line }, 'flame.visualizer.type=[html,svg,folded]');
+  assert.equal(run.code, 0, run.stderr);
+  assert.deepEqual([table(run).f0, table(run).f4999], [[0, 7], [7, 7]]);
+  assert.equal(run.read('flame.folded'), line);
+});
+
+test('unlike units are never added silently', () => {
+  const timed = flame({ 'a.txt': FOLDED, 'b.json': speedscope(SAMPLED) });
+  assert.deepEqual([timed.summary().flame.total, codes(timed)], [66, ['sample_rate_assumed']]);
+  const sized = flame({ 'a.txt': FOLDED, 'b.json': speedscope({ ...SAMPLED, unit: 'bytes' }) });
+  assert.deepEqual([sized.code, table(sized), codes(sized)], [4, TABLE, ['unlike_units']]);
+});
+
+test('paths give the rank, step and stage that filters choose', () => {
+  const folder = folderWith({ 'step1/update_actor/rank0.txt': 'a;b 1\n', 'step2/rank1/actor_update.txt': 'a;b 2\n', 'other.txt': 'a;b 4\n' });
+  const total = (...args) => flameOf(folder, ...args).summary().flame.total;
+  assert.deepEqual([total(), total('input.rank_list=1'), total('flame.parser.step=1'), total('flame.parser.role=update_actor')], [7, 2, 1, 3]);
+  assert.deepEqual(codes(flameOf(folder, 'input.rank_list=1')), ['stacks_unlabelled']);
+});
+
+test('a trace gives host time and its idle part, only on request', () => {
+  const event = (cat, name, ts, dur, pid = 9) => ({ ph: 'X', cat, name, pid, tid: pid, ts: ts * 1000, dur: dur * 1000 });
+  const traceEvents = [event('python_function', 'a.py(1): main', 1, 10), event('cpu_op', 'aten::mm', 2, 4), event('kernel', 'gemm', 3, 5, 0)];
+  const folder = folderWith({ 'trace.json': JSON.stringify({ traceEvents }) });
+  assert.deepEqual(table(flameOf(folder)), { main: [6, 10], 'aten::mm': [4, 4] });
+  assert.equal(flameOf(folder).summary().flame.idle_total, 5);
+  assert.deepEqual(table(flameOf(folder, 'flame.parser.idle_only=true')), { main: [4, 5], 'aten::mm': [1, 1] });
+  assert.equal(rlinsight(`input.path=${folder}`).summary().flame, undefined);
+  assert.match(flame({ 'a.txt': FOLDED }, 'flame.parser.idle_only=true').stderr, /no stack of its 1 file passes flame\.parser\.idle_only/);
+});
+
+test('an earlier report is a baseline through its folded text, and is no input', () => {
+  const earlier = flame({ 'a.json': speedscope(SAMPLED) }, 'flame.visualizer.type=folded');
+  const folder = folderWith({ 'a.json': speedscope({ ...SAMPLED, weights: [0.004, 0, 0] }) });
+  fs.cpSync(earlier.out, path.join(folder, 'report'), { recursive: true });
+  const run = flameOf(folder, `baseline.path=${earlier.out}/summary.json`);
+  const { total, baseline_total: before, functions } = run.summary().flame;
+  assert.deepEqual([total, before, codes(run)], [4, 6, []]);
+  assert.deepEqual(functions.map((one) => [one.name, one.total, one.baseline_total]), [['main', 4, 6], ['walk', 0, 5]]);
+});
+
+test("the demo's planted plumbing is found, whatever pipeline.jobs is", () => {
+  const { folder, truth } = demo('stacks');
+  const healthy = demo('stacks', '--healthy');
+  const [one, three] = [1, 3].map((jobs) => flameOf(folder, `pipeline.jobs=${jobs}`, `baseline.path=${healthy.folder}`));
+  const summary = one.summary();
+  assertFitsSchema(summary);
+  assert.deepEqual([summary.flame.total, summary.flame.baseline_total, summary.flame.synthetic], [truth.samples, healthy.truth.samples, true]);
+  assert.equal(table(one).prepare_batch[1], truth.prepare_batch_samples);
+  assert.equal(one.read('flame.html'), three.read('flame.html'));
+});
+
+test('the example runs on demo data', () => {
+  const cwd = folderWith();
+  const run = spawnSync('bash', [path.join(root, 'examples/flame_exec.sh')], { cwd, env: { PATH: process.env.PATH, RLINSIGHT_BUILD: build }, encoding: 'utf8' });
+  assert.equal(run.status, 0, run.stderr);
+  assert.ok(fs.existsSync(path.join(cwd, 'output/flame.html')));
+});
