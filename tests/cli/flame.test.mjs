@@ -27,6 +27,7 @@ const svg = (y) =>
 const FORMATS = {
   folded: ['samples', FOLDED],
   'folded, saved on Windows': ['samples', `\uFEFF${FOLDED.replaceAll('\n', '\r\n')}`],
+  'folded, with carriage returns alone': ['samples', FOLDED.replaceAll('\n', '\r')],
   'folded and gzipped': ['samples', zlib.gzipSync(FOLDED)],
   'folded with processes and threads': ['samples', FOLDED.replace(/^main/gm, 'process 1:"python -c a;b";thread (1): MainThread;main')],
   "torch's exported stacks": ['ms', 'a.py(1):_main 1000\na.py(1):_main;a.py(7):_walk 500\na.py(1):_main;a.py(7):_walk 1500\na.py(1):_main;a.py(7):_walk;a.py(7):_walk 3000\n'],

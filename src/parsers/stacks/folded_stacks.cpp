@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "readers.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
@@ -22,6 +24,14 @@ Cursor enter_folded(std::string_view stack, Recorder& recorder) {
   return at;
 }
 
+// As next_line, but a lone carriage return ends a line too. `rest` holds what follows it.
+bool next_folded_line(TextWindow& window, std::string_view& rest, std::string_view& line) {
+  if (rest.empty() && !next_line(window, rest)) return false;
+  line = rest.substr(0, rest.find('\r'));
+  rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  return true;
+}
+
 }  // namespace
 
 std::optional<FoldedLine> parse_folded_line(std::string_view line) {
@@ -37,7 +47,8 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
   FlameUnit unit = in_microseconds ? FlameUnit::Milliseconds : FlameUnit::Samples;
   TextWindow window(path);
   std::uint64_t number = 0;
-  for (std::string_view line; next_line(window, line);) {
+  std::string_view rest;
+  for (std::string_view line; next_folded_line(window, rest, line);) {
     ++number;
     // Files that were joined keep their byte-order marks.
     if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);

@@ -89,6 +89,7 @@ class SpeedscopeReader {
 
  private:
   [[nodiscard]] std::optional<std::uint32_t> function_at(std::string_view index) const {
+    if (index.ends_with(".0")) index.remove_suffix(2);
     const auto number = parse_integer(index);
     if (!number || *number < 0 || *number >= std::ssize(functions_)) return std::nullopt;
     return functions_[static_cast<std::size_t>(*number)];

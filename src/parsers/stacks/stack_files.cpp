@@ -71,6 +71,7 @@ std::optional<StackFormat> folded_format(const InputFile& file, std::string head
     head = read_head(file.path, kMaxRecordBytes / 4);
     partial = head.size() == kMaxRecordBytes / 4;
   }
+  std::ranges::replace(head, '\r', '\n');
   std::vector<std::string_view> lines = split(head, '\n');
   if (partial) lines.pop_back();
   FoldedSigns signs;
