@@ -1,0 +1,198 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launchBrowser } from "./support/browser.mjs";
+import { newFolder, runProgram } from "./support/programs.mjs";
+import { annotation, kernel, trace, writeFiles } from "./support/traces.mjs";
+
+const ROW_HEIGHT = 19;
+
+// 100 samples. `walk` calls itself, and `copy` has two callers.
+const STACKS = [
+  "main (app.py:1);walk (tree.py:2);walk (tree.py:3);copy (data.py:4) 40",
+  "main (app.py:1);walk (tree.py:2) 20",
+  "main (app.py:1);train (app.py:5);copy (data.py:4) 10",
+  "main (app.py:1);train (app.py:5) 25",
+  "main (app.py:1) 5",
+];
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser?.close());
+
+const folded = (lines) => writeFiles([["profile.txt", `${lines.join("\n")}\n`]]);
+
+function flame(input, ...settings) {
+  const output = newFolder();
+  const paths = [`input.path=${input}`, `output.path=${output}`];
+  runProgram("rlinsight", ["preset=flame", "flame.visualizer.type=[html,svg]", ...paths, ...settings]);
+  return { html: join(output, "flame.html"), svg: join(output, "flame.svg") };
+}
+
+/** Runs `use` on the file, and fails if it logged an error or asked for another file. */
+async function withPage(file, use) {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
+  const [url, problems] = [pathToFileURL(file).href, []];
+  page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.stack));
+  await page.goto(url);
+  if (file.endsWith(".html")) await page.waitForSelector("body[data-ready]");
+  await use(page);
+  await page.close();
+  assert.deepEqual(problems, []);
+}
+
+const settled = (page) =>
+  page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+
+/** `across` is a share of the graph's width. */
+async function place(page, row, across) {
+  await settled(page);
+  const { x, y, width } = await page.locator("canvas").boundingBox();
+  return [x + across * width, y + (row + 0.5) * ROW_HEIGHT];
+}
+
+async function tooltipAt(page, row, across) {
+  await page.mouse.move(...(await place(page, row, across)));
+  return (await page.locator(".tooltip").innerText()).replace(/\s+/g, " ");
+}
+
+const clickAt = async (page, row, across) => page.mouse.click(...(await place(page, row, across)));
+
+/** Red, green and blue near the top of a box, above its label. */
+const colorAt = (page, row, across) =>
+  page.$eval(
+    "canvas",
+    (canvas, [x, y]) => [...canvas.getContext("2d").getImageData(x * canvas.width, y, 1, 1).data].slice(0, 3),
+    [across, row * ROW_HEIGHT + 1],
+  );
+
+const tableRows = (page) =>
+  page.$$eval(".functions tbody tr", (rows) =>
+    rows.map((row) => [...row.cells].map((cell) => cell.textContent)),
+  );
+const status = (page) => page.getByRole("status").textContent();
+const choose = (page, name, label) => page.getByRole("combobox", { name }).selectOption({ label });
+
+test("the table counts recursion once, and a search counts each stack once", () =>
+  withPage(flame(folded(STACKS)).html, async (page) => {
+    assert.deepEqual(await tableRows(page), [
+      ["copy", "50", "50.0%", "50", "50.0%", "data.py"],
+      ["train", "25", "25.0%", "35", "35.0%", "app.py"],
+      ["walk", "20", "20.0%", "60", "60.0%", "tree.py"],
+      ["main", "5", "5.0%", "100", "100.0%", "app.py"],
+    ]);
+    const search = page.getByRole("searchbox");
+    await search.fill("/WALK|copy/");
+    assert.equal(await status(page), "2 functions: 70 samples (70.0%)");
+    assert.equal((await tableRows(page)).length, 2);
+    assert.deepEqual(await colorAt(page, 2, 0.3), [0xb5, 0x17, 0x9e]);
+    await search.fill("/(/");
+    assert.equal(await status(page), "Not a valid regular expression");
+    await search.fill("(");
+    assert.equal(await status(page), "No match");
+    await search.fill("");
+    await page.getByRole("button", { name: "train", exact: true }).click();
+    assert.equal(await status(page), "train: 35 samples (35.0%)");
+  }));
+
+test("zoom follows clicks and keys and survives a reload, and bottom up shows callers", () =>
+  withPage(flame(folded(STACKS)).html, async (page) => {
+    assert.match(await tooltipAt(page, 2, 0.59), /^walk tree.py Total 60 samples \(60.0%\) Self 20 /);
+    await clickAt(page, 2, 0.61);
+    await page.reload();
+    await page.waitForSelector("body[data-ready]");
+    assert.match(await tooltipAt(page, 3, 0.25), /^copy .*10 samples.*Of the zoomed frame 28.6%/);
+    await page.locator(".graph").press("ArrowLeft");
+    assert.match(await tooltipAt(page, 2, 0.99), /^walk/);
+    await page.keyboard.press("0");
+    assert.match(await tooltipAt(page, 2, 0.9), /^train/);
+    await choose(page, "View", "Bottom up");
+    assert.match(await tooltipAt(page, 1, 0.45), /^copy data.py Self 50 samples/);
+    assert.match(await tooltipAt(page, 2, 0.39), /^walk tree.py Total 40 samples/);
+    assert.match(await tooltipAt(page, 2, 0.45), /^train app.py Total 10 samples/);
+  }));
+
+test("filters choose a stage and a rank, and the time of an idle device", () => {
+  const operator = (name, start, length) => ({ ...annotation(name, start, length), cat: "cpu_op" });
+  const capture = (rank) =>
+    trace({ rank, ranks: 2 }, [
+      annotation("actor_compute_log_prob", 0, 100),
+      operator("aten::softmax", 0, 100),
+      kernel("softmax", 0, 100),
+      annotation("update_actor", 100, 400),
+      operator("aten::copy_", 100, 300),
+      kernel("gemm", 100, 100 + 50 * rank),
+      kernel("adam", 400, 100),
+    ]);
+  return withPage(flame(writeFiles([0, 1].map(capture))).html, async (page) => {
+    const self = async (name) => (await tableRows(page)).find((row) => row[0] === name)?.[1];
+    assert.equal(await self("aten::copy_"), "600 ms");
+    await page.getByLabel("Device idle only").check();
+    assert.deepEqual([await self("aten::copy_"), await self("aten::softmax")], ["350 ms", undefined]);
+    await choose(page, "Rank", "Rank 1");
+    assert.equal(await self("aten::copy_"), "150 ms");
+    await choose(page, "Stage", "actor_compute_log_prob");
+    assert.ok(await page.getByText("No stacks are left").isVisible());
+    await page.getByLabel("Device idle only").uncheck();
+    assert.deepEqual([await self("aten::copy_"), await self("aten::softmax")], [undefined, "100 ms"]);
+  });
+});
+
+test("a baseline colours what grew and shrank, and its widths show what is gone", async () => {
+  const baseline = folded(["main;grew 40", "main;shrank 120", "main;gone 40"]);
+  const { html, svg } = flame(folded(["main;grew 70", "main;shrank 30"]), `baseline.path=${baseline}`);
+  await withPage(html, async (page) => {
+    const [grew, shrank] = [await colorAt(page, 2, 0.3), await colorAt(page, 2, 0.9)];
+    assert.ok(grew[0] > grew[2] + 50 && shrank[2] > shrank[0] + 50);
+    assert.match(await tooltipAt(page, 2, 0.3), /Baseline 40 samples \(20.0%\) Change \+50.0 pp/);
+    await choose(page, "Compare", "Compare amounts");
+    assert.match(await tooltipAt(page, 2, 0.9), /Change −90$/);
+    await choose(page, "Widths", "Widths of the baseline");
+    assert.match(await tooltipAt(page, 2, 0.9), /^gone Total 0 samples/);
+  });
+  await withPage(svg, async (page) => {
+    const titles = await page.locator("title").allTextContents();
+    assert.ok(titles.includes("grew (70 samples, 70.00%; baseline 40 samples, 20.00%)"), String(titles));
+  });
+});
+
+test("a stack of 10,000 frames scrolls to its end in both directions", () => {
+  const frames = Array.from({ length: 10_000 }, (_, depth) => `f${depth}`);
+  return withPage(flame(folded([`${frames.join(";")} 3`])).html, async (page) => {
+    const lastRow = async () => {
+      await page.$eval(".graph", (graph) => graph.scrollTo(0, graph.scrollHeight));
+      const { height } = await page.locator("canvas").boundingBox();
+      return height / ROW_HEIGHT - 1;
+    };
+    assert.match(await tooltipAt(page, await lastRow(), 0.5), /^f9999 /);
+    await clickAt(page, await lastRow(), 0.5);
+    assert.match(await tooltipAt(page, 1, 0.5), /^… 9,995 more frames/);
+    await choose(page, "View", "Bottom up");
+    assert.match(await tooltipAt(page, await lastRow(), 0.5), /^f0 /);
+  });
+});
+
+test("narrow frames are counted and can be spread out, and names stay text", async () => {
+  const name = "<img src=x>&]]></script>";
+  const narrow = Array.from({ length: 5000 }, (_, i) => `main;tiny${i} 1`);
+  const { html, svg } = flame(folded([`main;${name} 5000`, ...narrow]));
+  await withPage(html, async (page) => {
+    assert.equal((await tableRows(page))[0][0], name);
+    assert.match(await tooltipAt(page, 2, 0.75), /^5,000 narrow frames Together 5,000 samples \(50.0%\)/);
+    await clickAt(page, 2, 0.75);
+    assert.match(await tooltipAt(page, 2, 0.001), /^tiny\d+ Total 1 sample /);
+  });
+  await withPage(svg, async (page) => {
+    const boxes = await page.$$eval("g > rect", (all) =>
+      all.map((rect) => [rect.previousSibling.textContent, rect.width.baseVal.value + 1]),
+    );
+    assert.deepEqual(boxes.slice(1), [
+      ["main (10000 samples, 100.00%)", 1376],
+      [`${name} (5000 samples, 50.00%)`, 688],
+      ["5000 narrow frames (5000 samples, 50.00%)", 688],
+    ]);
+  });
+});
