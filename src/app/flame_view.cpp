@@ -186,6 +186,7 @@ std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& repor
   if (!builder.has_stacks(false)) return flame_view::no_stacks(filter, sources.count());
   if (config.has("baseline.path")) flame_view::merge_baseline(input, stages, filter, builder, report);
   Flame& flame = report.flame.emplace(builder.finish(report.diagnostics));
+  flame.title = input.files.title;
   flame.idle_only = filter.idle_only;
   return std::nullopt;
 }

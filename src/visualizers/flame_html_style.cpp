@@ -22,9 +22,7 @@ std::uint32_t stable_hash(std::string_view text) {
 
 }  // namespace
 
-std::string graph_title(const Flame& flame) {
-  return flame.formats.empty() ? "no stacks" : joined(flame.formats, ", ");
-}
+std::string graph_title(const Flame& flame) { return flame.title; }
 
 Color function_color(const FlameFunction& function) {
   const std::string_view name = function.name;

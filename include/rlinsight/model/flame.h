@@ -61,6 +61,7 @@ struct FlameBaseline {
 
 // Where the host's time goes. Stacks may be 10,000 frames deep, so nothing walks them by recursion.
 struct Flame {
+  std::string title;  // the name of the input
   FlameUnit unit = FlameUnit::Samples;
   double total = 0;
   std::optional<double> idle_total;  // where a trace tells when its device was idle
@@ -70,8 +71,8 @@ struct Flame {
   std::vector<std::string> formats;  // of those files: "folded", "speedscope", "torch", ...
 
   std::vector<FlameFunction> functions;  // largest total first
-  // A forest, in depth-first order with siblings sorted by name and file. It also holds the stacks that only the
-  // baseline has.
+  // A forest, in depth-first order with siblings sorted by name and file. It also holds the stacks that only
+  // the baseline has.
   std::vector<FlameNode> nodes;
   std::vector<FlameGroup> groups;    // sorted
   std::vector<FlameWeight> weights;  // sorted by node, then group; each pair once
