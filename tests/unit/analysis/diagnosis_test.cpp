@@ -182,6 +182,7 @@ TEST(Diagnosis, ComparesWithinAPipelineStage) {
 
 TEST(Diagnosis, ATailShowsInDeviceWorkWhenAllProfilersStopTogether) {
   std::vector<PlantedCapture> captures;
+  captures.reserve(3);
   for (int replica = 0; replica < 3; ++replica) {
     captures.push_back(PlantedCapture({.rank = 0, .replica = replica})
                            .range("rollout_generate", 0, 9 * kSecond)

@@ -68,6 +68,7 @@ TEST(Digest, SpansAreOutermostStagesAndStartEndRanges) {
                             .range("compute_log_prob", 50, 60)
                             .digest();
   std::vector<std::string> roles;
+  roles.reserve(digest.spans.size());
   for (const Span& span : digest.spans) roles.push_back(span.role);
   EXPECT_THAT(roles, ::testing::ElementsAre("update_actor", "nested timer", "compute_log_prob"));
   EXPECT_EQ(digest.spans[0].idle(), std::nullopt);

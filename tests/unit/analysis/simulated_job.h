@@ -79,6 +79,7 @@ inline Report diagnosed(const std::vector<PlantedCapture>& captures) {
 // "kind stage culprit", for each finding.
 inline std::vector<std::string> verdicts(const Report& report) {
   std::vector<std::string> lines;
+  lines.reserve(report.findings.size());
   for (const Finding& one : report.findings) {
     lines.push_back(fmt::format("{} {} {}", one.kind, one.stage.value_or("-"),
                                 one.rank.value_or(one.replica.value_or(-1))));

@@ -36,12 +36,14 @@ PipelineIteration iteration_of(const SimulationRequest& request) {
 
 std::vector<Nanos> totals_ms(const PipelineIteration& iteration) {
   std::vector<Nanos> totals;
+  totals.reserve(iteration.ranks.size());
   for (const PipelineRank& rank : iteration.ranks) totals.push_back(rank.total / kMillisecond);
   return totals;
 }
 
 std::vector<double> memories(const PipelineIteration& iteration) {
   std::vector<double> peaks;
+  peaks.reserve(iteration.ranks.size());
   for (const PipelineRank& rank : iteration.ranks) peaks.push_back(rank.memory.value());
   return peaks;
 }

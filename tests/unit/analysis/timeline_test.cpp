@@ -9,6 +9,7 @@ using ::testing::ElementsAre;
 
 std::vector<std::int64_t> steps_of(const Timeline& timeline) {
   std::vector<std::int64_t> steps;
+  steps.reserve(timeline.spans.size());
   for (const Span& span : timeline.spans) steps.push_back(span.step.value_or(-1));
   return steps;
 }
@@ -70,6 +71,7 @@ TEST(Timeline, StagesUniteTheirSpellingsAndRanks) {
   EXPECT_EQ(timeline.stages.at(0).wall, 40);
   EXPECT_EQ(timeline.stages.at(0).p50, 25);
   std::vector<std::string> labels;
+  labels.reserve(timeline.workers.size());
   for (const Worker& worker : timeline.workers) labels.push_back(worker.label);
   EXPECT_THAT(labels, ElementsAre("replica 0 rank 0", "rank 2", "rank 10"));
 }

@@ -32,15 +32,15 @@ std::string entry(int ops, std::string_view more = "") {
 class PrimusDumps : public ::testing::Test {
  protected:
   void write_config(int stages, int chunks, int micro_batches) {
-    folder_.write("config.json", fmt::format(R"({{"pp_size": {}, "vp_size": {}, "num_mbs": {}}})", stages,
-                                             chunks, micro_batches));
+    folder.write("config.json", fmt::format(R"({{"pp_size": {}, "vp_size": {}, "num_mbs": {}}})", stages,
+                                            chunks, micro_batches));
   }
 
   ScheduleRun read(std::string_view first_rank) {
-    folder_.write("pp_rank_0.json", first_rank);
-    diagnostics_.clear();
-    const std::vector<PrimusDump> dumps = find_primus_dumps(list_files({folder_.path()}), false);
-    return read_primus_dump(dumps.at(0), {.ranks = {{{0, 0}}}}, 1, diagnostics_).run;
+    folder.write("pp_rank_0.json", first_rank);
+    diagnostics.clear();
+    const std::vector<PrimusDump> dumps = find_primus_dumps(list_files({folder.path()}), false);
+    return read_primus_dump(dumps.at(0), {.ranks = {{{0, 0}}}}, 1, diagnostics).run;
   }
 
   // Each op as "micro-batch.chunk".
@@ -55,12 +55,12 @@ class PrimusDumps : public ::testing::Test {
 
   [[nodiscard]] std::vector<std::string> codes() const {
     std::vector<std::string> found;
-    for (const Diagnostic& one : diagnostics_) found.push_back(one.code);
+    for (const Diagnostic& one : diagnostics) found.push_back(one.code);
     return found;
   }
 
-  testing::TempFolder folder_;
-  Diagnostics diagnostics_;
+  testing::TempFolder folder;
+  Diagnostics diagnostics;
 };
 
 TEST_F(PrimusDumps, BackwardWithoutIdsStartsAtTheLastChunk) {
@@ -91,7 +91,7 @@ TEST_F(PrimusDumps, AValueLostInTheMiddleCostsOnlyItsOp) {
   EXPECT_EQ(labels(R"({"total": 9, "fwd_start": [0, 2, 4], "fwd_end": [1, 5]})", PipelineOpKind::Forward),
             "0.0 2.0");
   ASSERT_THAT(codes(), ElementsAre("unequal_arrays"));
-  EXPECT_THAT(diagnostics_[0].message, HasSubstr("iteration 1: fwd_start has 3 and fwd_end has 2 values"));
+  EXPECT_THAT(diagnostics[0].message, HasSubstr("iteration 1: fwd_start has 3 and fwd_end has 2 values"));
   EXPECT_EQ(labels(R"({"total": 9, "fwd_start": [0, 4], "fwd_end": [1, 3, 5]})", PipelineOpKind::Forward),
             "0.0 2.0");
 }
