@@ -4,11 +4,11 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <iostream>
 
 #include "pipeline.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/io/output_file.h"
 
 namespace rlinsight {
 namespace {
@@ -38,8 +38,8 @@ ExitCode dispatch(int argc, char** argv) {
   const CLI::Option* const show_config = app.add_flag("--cfg");
   app.parse(argc, argv);
   if (help->count() > 0 || version->count() > 0) {
-    std::cout << (help->count() > 0 ? fmt::format("{}{}{}", kUsage, keys_help(), kExitCodes)
-                                    : "rlinsight " RLINSIGHT_VERSION "\n");
+    write_standard_output(help->count() > 0 ? fmt::format("{}{}{}", kUsage, keys_help(), kExitCodes)
+                                            : "rlinsight " RLINSIGHT_VERSION "\n");
     return ExitCode::Done;
   }
 
@@ -56,7 +56,7 @@ ExitCode dispatch(int argc, char** argv) {
   }
   const Config config = Config::load(arguments);
   if (show_config->count() == 0) return run_pipeline(config);
-  std::cout << config.to_yaml();
+  write_standard_output(config.to_yaml());
   return ExitCode::Done;
 }
 
@@ -65,6 +65,7 @@ ExitCode dispatch(int argc, char** argv) {
 ExitCode run_command_line(int argc, char** argv) {
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+  end_cleanly_on_signals();
   try {
     return dispatch(argc, argv);
   } catch (const Error& error) {

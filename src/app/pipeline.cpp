@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 #include <map>
 #include <set>
 #include <tuple>
 #include <utility>
 
+#include "outputs.h"
 #include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/gates.h"
 #include "rlinsight/base/log.h"
@@ -79,48 +79,6 @@ std::vector<const View*> analyse_views(const Config& config, const FileTree& fil
   throw Error(fmt::format("nothing to show for {}. The lines above say what each view needs.", input));
 }
 
-std::vector<Output> collect_outputs(const Config& config, const std::vector<const View*>& views,
-                                    const Report& report) {
-  std::vector<Output> outputs;
-  for (const View* view : views)
-    std::ranges::move(view->outputs(config, report), std::back_inserter(outputs));
-  outputs.push_back({"summary.md", "The report as text.", [&report] { return summary_markdown(report); }});
-  outputs.push_back({"summary.json", "Every figure, for scripts and as a baseline.",
-                     [&report] { return summary_json(report); }});
-  if (!config.named_views().empty()) return outputs;
-
-  std::vector<PageLink> links;
-  for (const Output& output : outputs) {
-    if (!output.description.empty()) links.push_back({output.file, output.description});
-  }
-  outputs.push_back({"index.html", "", [&report, links] { return index_html(report, links); }});
-  return outputs;
-}
-
-void write_held_outputs(const std::filesystem::path& folder, std::vector<Output> outputs, unsigned jobs) {
-  std::erase_if(outputs, [](const Output& output) { return !output.bytes; });
-  // A few at a time, so that a view with a page per rank does not hold them all in memory.
-  const std::size_t batch_size = 2 * std::size_t{jobs};
-  for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
-    std::vector<std::string> contents(std::min(batch_size, outputs.size() - first));
-    parallel_for(contents.size(), jobs,
-                 [&](std::size_t index) { contents[index] = outputs[first + index].bytes(); });
-    for (std::size_t index = 0; index < contents.size(); ++index) {
-      write_file(folder / outputs[first + index].file, contents[index]);
-    }
-  }
-}
-
-void write_streamed_outputs(const std::filesystem::path& folder, const std::vector<Output>& outputs,
-                            const ViewInput& input) {
-  for (const Output& output : outputs) {
-    if (!output.stream) continue;
-    OutputFile file(folder / output.file);
-    output.stream(input, file);
-    file.commit();
-  }
-}
-
 // Refuses everything that can be refused before the long part begins. Returns the gate rules.
 std::vector<GateRule> check_usage(const Config& config) {
   if (config.list("input.path").empty()) {
@@ -168,19 +126,12 @@ ExitCode run_pipeline(const Config& config) {
   const unsigned jobs =
       config.has("pipeline.jobs") ? static_cast<unsigned>(config.integer("pipeline.jobs")) : usable_cores();
   const FileTree files = list_files(config.list("input.path"));
-  const std::filesystem::path folder = output_folder(config);
 
   Report report;
   const std::vector<const View*> views = analyse_views(config, files, jobs, report);
   sort_findings(report.findings);
   apply_gates(rules, report);
-  const std::vector<Output> outputs = collect_outputs(config, views, report);
-  prepare_folder(folder);
-  write_held_outputs(folder, outputs, jobs);
-  write_streamed_outputs(folder, outputs, {config, files, jobs});
-  const Output& entry = views.size() > 1 && config.named_views().empty() ? outputs.back() : outputs.front();
-  std::cout << summary_for_terminal(report) << "\nReport: " << printable((folder / entry.file).native())
-            << '\n';
+  write_outputs({config, files, jobs}, views, report);
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

@@ -14,7 +14,6 @@
 #include "rlinsight/base/problems/schedule.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/config/simulation_file.h"
-#include "rlinsight/io/output_file.h"
 #include "rlinsight/parsers/primus_parser.h"
 #include "rlinsight/visualizers/primus_dump.h"
 #include "rlinsight/visualizers/schedule_outputs.h"
@@ -241,13 +240,12 @@ std::string folder_name(std::string_view run, std::set<std::string>& taken) {
   return name;
 }
 
-void add_dump_outputs(const Config& config, const Schedule& schedule, std::vector<Output>& outputs) {
+void add_dump_outputs(const Schedule& schedule, std::vector<Output>& outputs) {
   std::set<std::string> taken;
   for (const ScheduleRun& run : schedule.runs) {
     const std::vector<PipelineRank>& ranks = run.iterations.front().ranks;
     if (ranks.front().activations.empty()) continue;
     const std::string folder = fmt::format("{}/{}", kDumpFolder, folder_name(run.name, taken));
-    prepare_folder(output_folder(config) / folder);
     outputs.push_back({folder + "/config.json", "", [&run] { return primus_config_json(run); }});
     for (const PipelineRank& rank : ranks) {
       outputs.push_back({fmt::format("{}/pp_rank_{}.json", folder, rank.rank), "",
@@ -309,7 +307,7 @@ std::vector<Output> schedule_outputs(const Config& config, const Report& report)
   }
   if (writes(config, "perfetto") && report.schedule)
     outputs.push_back(schedule_perfetto_output(*report.schedule));
-  if (writes(config, "primus") && report.schedule) add_dump_outputs(config, *report.schedule, outputs);
+  if (writes(config, "primus") && report.schedule) add_dump_outputs(*report.schedule, outputs);
   return outputs;
 }
 

@@ -1,35 +1,54 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 
+// Everything here throws Error.
 namespace rlinsight {
 
-// Writes under a temporary name and renames, so that no reader ever sees half a file. Throws Error.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
-
-// A file that is written piece by piece under a temporary name. Unless it is committed, nothing is left of
-// it, not even after Ctrl-C. Only one may exist at a time. Throws Error.
+// One file of an OutputSet, while it is being written.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
   void append(std::string_view bytes);
-  void commit();
 
  private:
+  friend class OutputSet;
+  explicit OutputFile(std::filesystem::path path) : path_(std::move(path)) {}
+
   std::filesystem::path path_;
-  std::filesystem::path temporary_;
   int file_ = -1;
 };
 
-// Checks that the folder can be written to, or created, without creating it. Throws Error.
-void check_writable(const std::filesystem::path& folder);
+// Files that appear together or not at all. They are written under temporary names, and renamed by commit().
+// Without it nothing is left of them, nor of the folders that were created for them.
+class OutputSet {
+ public:
+  OutputSet() = default;
+  ~OutputSet();
+  OutputSet(const OutputSet&) = delete;
+  OutputSet& operator=(const OutputSet&) = delete;
 
-// Creates the folder and its parents. Throws Error.
-void prepare_folder(const std::filesystem::path& folder);
+  void add(const std::filesystem::path& path, std::string_view bytes);
+  void add_streamed(const std::filesystem::path& path, const std::function<void(OutputFile&)>& write);
+  void commit();
+};
+
+// A set of one file.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+// From now on SIGINT, SIGTERM and SIGHUP remove every set that is not committed, say so, and end the process,
+// in whichever thread they arrive. A signal that is ignored, as under nohup, stays so.
+void end_cleanly_on_signals();
+
+// Writes to standard output. A reader that has left, as `head` does, is no failure.
+void write_standard_output(std::string_view text);
+
+// Checks that the folder can be written to, or created, without creating it.
+void check_writable(const std::filesystem::path& folder);
 
 }  // namespace rlinsight

@@ -1,0 +1,137 @@
+// A full disk, an unwritable folder or a signal leaves the output folder as it was, and is explained.
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { build, demo, folderWith, root, torchTrace } from './harness.mjs';
+
+const program = path.resolve(build, 'rlinsight');
+const traces = () => folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'prof_rank-1.json': torchTrace(1, 7) });
+const earlierReport = { 'rl_timeline.csv': 'old table', 'rl_timeline.html': 'old page', 'summary.json': 'old figures' };
+const contentsOf = (folder) => Object.fromEntries(fs.readdirSync(folder).map((name) => [name, fs.readFileSync(path.join(folder, name), 'utf8')]));
+const keys = (out, types = 'html,csv') => [`input.path=${traces()}`, `output.path=${out}`, `timeline.visualizer.type=[${types}]`];
+const inShell = (script, args, options) => spawnSync('bash', ['-c', script, program, ...args], { encoding: 'utf8', ...options });
+
+// The page and the table come before the summary, whose place is taken.
+test('a failure half-way keeps the whole of the earlier report', () => {
+  const out = folderWith({ 'rl_timeline.csv': 'old table', 'summary.json/kept': '' });
+  const run = inShell('exec "$0" "$@"', keys(out));
+  assert.equal(run.status, 1);
+  assert.match(run.stderr, /cannot write .*summary\.json: Is a directory\. No output was written or changed/);
+  assert.deepEqual(fs.readdirSync(out), ['rl_timeline.csv', 'summary.json']);
+  assert.equal(fs.readFileSync(path.join(out, 'rl_timeline.csv'), 'utf8'), 'old table');
+});
+
+const small = (kind) => () => demo(kind, '--ranks=2', '--steps=1', '--kernels=12', '--healthy').folder;
+for (const [view, input, types] of [
+  ['timeline', traces, 'html,png,csv,perfetto'],
+  ['heatmap', small('gmm'), 'gmm_heatmap'],
+  ['memory', small('memory'), 'memory_html'],
+  ['precision', small('msprobe')],
+  ['flame', small('stacks'), 'html,svg,folded'],
+  ['schedule', () => path.join(root, 'examples/pp_simulation.yaml'), 'html,png,perfetto,primus'],
+]) {
+  test(`a failure after the last output of the ${view} view leaves none of them`, () => {
+    const out = folderWith({ 'summary.json/kept': '' });
+    const chosen = types ? `${view}.visualizer.type=[${types}]` : `${view}.parser.type=msprobe`;
+    const run = inShell('exec "$0" "$@"', [`input.path=${input()}`, `output.path=${out}`, chosen]);
+    assert.equal(run.status, 1);
+    assert.match(run.stderr, /cannot write .*summary\.json: Is a directory/);
+    assert.deepEqual(fs.readdirSync(out), ['summary.json']);
+  });
+}
+
+test('a limit on file size leaves the earlier report, or no folder at all', () => {
+  const out = folderWith(earlierReport);
+  for (const folder of [out, path.join(out, 'new/deeper')]) {
+    const run = inShell('ulimit -f 16; exec "$0" "$@"', keys(folder));
+    assert.equal(run.status, 1);
+    assert.match(run.stderr, /cannot write .*rl_timeline\.html: File too large.*Set output\.path/);
+    assert.deepEqual(contentsOf(out), earlierReport);
+  }
+});
+
+test('a full disk is named, and nothing is left on it', (t) => {
+  const disk = folderWith();
+  // In a mount namespace of its own, which ends with the shell.
+  const onSmallDisk = (script, ...args) => spawnSync('unshare', ['--map-root-user', '--mount', 'bash', '-c',
+    `mount -t tmpfs -o size=32k tmpfs "$PWD" && cd "$PWD" && { ${script}; }`, program, ...args], { cwd: disk, encoding: 'utf8' });
+  if (onSmallDisk('true').status !== 0) return t.skip('no tmpfs can be mounted here');
+  const run = onSmallDisk('echo old >summary.json; "$0" "$@"; echo "exit $?"; ls -A; cat summary.json', ...keys(disk));
+  assert.equal(run.stdout, 'exit 1\nsummary.json\nold\n');
+  assert.match(run.stderr, /No space left on device/);
+});
+
+test('an unwritable folder is refused before anything is read', (t) => {
+  const out = folderWith();
+  fs.chmodSync(out, 0o555);
+  // Root may write anywhere, until it gives up that right.
+  const plainly = process.getuid() === 0 ? 'setpriv --bounding-set=-dac_override --inh-caps=-dac_override' : '';
+  if (inShell(`${plainly} test ! -w "$1"`, [out]).status !== 0) return t.skip('this user can write to any folder');
+  const run = inShell(`exec ${plainly} "$0" "$@"`, keys(path.join(out, 'report')));
+  assert.equal(run.status, 1);
+  assert.match(run.stderr, /^error: cannot write .*report: Permission denied/);
+  assert.deepEqual(fs.readdirSync(out), []);
+});
+
+test('standard output on a full disk is an error, and a reader that has left is none', () => {
+  const out = folderWith();
+  const full = inShell('exec "$0" "$@" >/dev/full', keys(out));
+  assert.equal(full.status, 1);
+  assert.match(full.stderr, /cannot write to standard output: No space left on device.*The report itself was written/);
+  assert.equal(JSON.parse(contentsOf(out)['summary.json']).complete, true);
+  assert.equal(inShell('exec "$0" --cfg >/dev/full', []).status, 1);
+  assert.equal(inShell('exec > >(true); wait $!; exec "$0" "$@"', keys(out)).status, 0);
+});
+
+/** Starts the program, and sends the signal as soon as `isTime(stderr)`. */
+async function interrupted(signal, args, isTime, prelude = '') {
+  const child = spawn('bash', ['-c', `${prelude} exec "$0" "$@"`, program, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
+  const closed = once(child, 'close');
+  let stderr = '';
+  child.stderr.on('data', (text) => (stderr += text));
+  while (child.exitCode === null && child.signalCode === null && !isTime(stderr)) await nextTurn();
+  child.kill(signal);
+  const [code, endedBy] = await closed;
+  return { code, endedBy, stderr };
+}
+
+// Long enough to be caught at work, and read a second time while the Perfetto trace is written.
+const kernels = Array.from({ length: 30_000 }, (_, i) => ({ ph: 'X', cat: 'kernel', name: `k${i}`, pid: 0, tid: 7, ts: 1000 + 9 * i, dur: 5 }));
+const longRun = folderWith(Object.fromEntries([0, 1, 2, 3].map((rank) =>
+  [`prof_rank-${rank}.json`, JSON.stringify({ distributedInfo: { rank }, traceEvents: kernels })])));
+const longKeys = (out) => [`input.path=${longRun}`, `output.path=${out}`, 'pipeline.jobs=3', 'timeline.visualizer.type=[csv,perfetto]'];
+const isReading = (stderr) => stderr.includes('reading 4 captures');
+
+/** On a busy machine the program can be done before the signal is sent. That shows nothing, so it is tried again. */
+async function caughtAtWork(signal, isTime) {
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const out = folderWith(earlierReport);
+    const run = await interrupted(signal, longKeys(out), (stderr) => isTime(stderr, out));
+    if (run.code !== 0 && !run.stderr.includes('after the outputs were written')) return { ...run, out };
+  }
+  assert.fail('the program always finished first');
+}
+
+for (const [signal, moment, isTime] of [
+  ['SIGINT', 'parsing', isReading],
+  ['SIGINT', 'writing', (_, out) => fs.readdirSync(out).length >= 7],
+  ['SIGTERM', 'writing', (_, out) => fs.readdirSync(out).length >= 4],
+  ['SIGHUP', 'parsing', isReading],
+]) {
+  test(`${signal} while ${moment} says so, and changes no output`, async () => {
+    const run = await caughtAtWork(signal, isTime);
+    assert.equal(run.endedBy, signal);
+    assert.match(run.stderr, new RegExp(`error: stopped by .*${signal}.*No output was written or changed`));
+    assert.deepEqual(contentsOf(run.out), earlierReport);
+  });
+}
+
+test('a hang-up that is ignored, as under nohup, stays ignored', async () => {
+  const out = folderWith();
+  assert.equal((await interrupted('SIGHUP', longKeys(out), isReading, "trap '' HUP;")).code, 0);
+  assert.equal(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'), 'utf8')).complete, true);
+});
