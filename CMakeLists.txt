@@ -17,7 +17,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
 
-foreach(module base io model config parsers analysis draw web visualizers app)
+foreach(module base io model cluster config parsers analysis draw web visualizers app mpi)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(examples/demo)

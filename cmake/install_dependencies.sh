@@ -9,7 +9,7 @@ build_needs=(
   libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
   libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core fonts-droid-fallback
 )
-test_needs=(libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema chromium:chromium nodejs:node npm:npm)
+test_needs=(libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema chromium:chromium nodejs:node npm:npm)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck)
 
 case ${1:-build} in

@@ -1,4 +1,4 @@
-rlinsight_module(app USES config parsers analysis visualizers LINKS CLI11::CLI11)
+rlinsight_module(app USES cluster config parsers analysis visualizers LINKS CLI11::CLI11)
 target_compile_definitions(rlinsight_app PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
 
 add_executable(rlinsight main.cpp)

@@ -7,6 +7,7 @@
 
 #include "pipeline.h"
 #include "rlinsight/base/log.h"
+#include "rlinsight/cluster/cluster.h"
 #include "rlinsight/config/config.h"
 #include "rlinsight/io/output_file.h"
 
@@ -29,7 +30,25 @@ Exit codes: 0 done; 1 no usable input, or the output could not be written; 2 wro
             3 a gate failed; 4 some input was lost. With 3 and 4, the outputs are written.
 )";
 
-ExitCode dispatch(int argc, char** argv) {
+// A node may keep its files elsewhere than the root does, as with input.path=${oc.env:LOCAL_DISK}/profiles.
+Process::Paths own_paths(std::vector<std::string> arguments) {
+  std::erase(arguments, "--");
+  try {
+    const Config config = Config::load(arguments);
+    return {{"input.path", config.list("input.path")}, {"baseline.path", config.list("baseline.path")}};
+  } catch (const Error&) {
+    // The root reports wrong usage once. A YAML file need only exist there, and its paths then hold for all.
+    return {};
+  }
+}
+
+ExitCode dispatch(int argc, char** argv, Network* network) {
+  if (network != nullptr && network->process() != 0) {
+    Process here(own_paths({argv + 1, argv + argc}));
+    serve_root(*network, here);
+    return ExitCode::Done;
+  }
+
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -55,19 +74,19 @@ ExitCode dispatch(int argc, char** argv) {
         ExitCode::Usage);
   }
   const Config config = Config::load(arguments);
-  if (show_config->count() == 0) return run_pipeline(config);
+  if (show_config->count() == 0) return run_pipeline(config, network);
   write_standard_output(config.to_yaml());
   return ExitCode::Done;
 }
 
 }  // namespace
 
-ExitCode run_command_line(int argc, char** argv) {
+ExitCode run_command_line(int argc, char** argv, Network* network) {
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   end_cleanly_on_signals();
   try {
-    return dispatch(argc, argv);
+    return dispatch(argc, argv, network);
   } catch (const Error& error) {
     log::error(error.what());
     return error.code();

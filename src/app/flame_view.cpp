@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "progress.h"
+#include "capture_search.h"
+#include "reading.h"
 #include "rlinsight/analysis/flame.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/parsers/stack_parsers.h"
-#include "rlinsight/parsers/timeline_parsers.h"
 #include "rlinsight/visualizers/flame_folded.h"
 #include "rlinsight/visualizers/flame_outputs.h"
 #include "views.h"
@@ -22,14 +21,10 @@ namespace {
 struct Sources {
   std::vector<StackFile> files;
   std::vector<CaptureSource> captures;
+  std::vector<StackFile> stored;  // of a baseline that is an earlier report
   Diagnostics diagnostics;
 
   [[nodiscard]] std::size_t count() const { return files.size() + captures.size(); }
-  [[nodiscard]] std::uint64_t bytes(std::size_t index) const {
-    if (index < files.size()) return files[index].file.size;
-    const std::vector<InputFile>& exports = captures[index - files.size()].exports;
-    return exports.empty() ? 0 : exports.front().size;
-  }
 };
 
 // An earlier report inside the input folder would count every stack again.
@@ -56,25 +51,6 @@ void report_unknown_files(const FileTree& rest, Sources& sources) {
   }
 }
 
-Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
-  Sources sources{.files = find_stack_files(input.files, input.named, input.jobs)};
-  if (input.named) {
-    std::set<std::string> taken;
-    for (const StackFile& one : sources.files) taken.insert(one.file.relative);
-    FileTree rest = input.files;
-    std::erase_if(rest.files, [&](const InputFile& file) { return taken.contains(file.relative); });
-    CaptureSearch search = find_captures(rest, input.jobs);
-    sources.captures = std::move(search.sources);
-    sources.diagnostics = std::move(search.diagnostics);
-    if (!input.is_baseline && input.config.named_views().size() == 1) report_unknown_files(rest, sources);
-    std::erase_if(sources.captures, [&](const CaptureSource& one) {
-      return one.named_rank && !ranks.contains(*one.named_rank);
-    });
-  }
-  std::erase_if(sources.files, is_own_output);
-  return sources;
-}
-
 // An earlier report is a baseline if its stacks were written beside its summary.json.
 std::vector<StackFile> stored_stacks(const FileTree& tree) {
   std::vector<StackFile> stored;
@@ -83,40 +59,87 @@ std::vector<StackFile> stored_stacks(const FileTree& tree) {
     const std::filesystem::path path = file.path.parent_path() / "flame.folded";
     std::error_code absent;
     const std::uint64_t size = std::filesystem::file_size(path, absent);
-    if (!absent && file.path.extension() == ".json") stored.push_back({{path, "flame.folded", size}});
+    if (!absent && file.path.extension() == ".json")
+      stored.push_back({{.path = path, .relative = "flame.folded", .size = size, .site = file.site}});
   }
   return stored;
 }
 
-void read_source(const Sources& sources, std::size_t index, const ParseOptions& options,
-                 StackProfile& profile) {
-  if (index < sources.files.size()) return read_stack_file(sources.files[index], options.stages, profile);
-  const CaptureSource& capture = sources.captures[index - sources.files.size()];
-  const Trace trace = read_capture(capture, options, profile.file);
-  profile.format = capture.parser->name;
-  if (!trace.origin.rank || options.ranks.contains(*trace.origin.rank))
-    profile_of_trace(trace, options.stages, profile);
+struct FindStacks {
+  static constexpr std::string_view kName = "find stacks";
+  using Item = FileTree;
+  bool named = false;
+  bool is_baseline = false;
+  bool is_only_view = false;
+
+  Sources operator()(const FileTree& tree, Process& here) const {
+    Sources sources{.files = find_stack_files(tree, named, here.jobs)};
+    if (named) {
+      std::set<std::string> taken;
+      for (const StackFile& one : sources.files) taken.insert(one.file.relative);
+      FileTree rest = tree;
+      std::erase_if(rest.files, [&](const InputFile& file) { return taken.contains(file.relative); });
+      CaptureSearch search = find_captures(rest, here.jobs);
+      sources.captures = std::move(search.sources);
+      sources.diagnostics = std::move(search.diagnostics);
+      if (!is_baseline && is_only_view) report_unknown_files(rest, sources);
+    }
+    std::erase_if(sources.files, is_own_output);
+    if (is_baseline) sources.stored = stored_stacks(tree);
+    return sources;
+  }
+};
+
+Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
+  const FindStacks task{input.named, input.is_baseline, input.config.named_views().size() == 1};
+  std::vector<Sources> searches = input.cluster.collect(task, input.files.trees);
+  Sources sources{.files = join_found(searches, &Sources::files),
+                  .captures = join_found(searches, &Sources::captures),
+                  .diagnostics = join_diagnostics(searches)};
+  std::erase_if(sources.captures,
+                [&](const CaptureSource& one) { return one.named_rank && !ranks.contains(*one.named_rank); });
+  if (sources.count() == 0) sources.files = join_found(searches, &Sources::stored);
+  return sources;
 }
 
-// Reads a batch in parallel and merges it in order of path, so that sums do not depend on pipeline.jobs.
+struct ReadStacks {
+  static constexpr std::string_view kName = "read stacks";
+  struct Item {
+    std::optional<CaptureSource> capture;
+    std::optional<StackFile> file;  // where there is no capture
+
+    [[nodiscard]] std::uint64_t size() const {
+      return (capture ? size_of(*capture) : 0) + (file ? file->file.size : 0);
+    }
+  };
+  StageTable stages;
+  NumberSet ranks;
+
+  StackProfile operator()(const Item& item, Process& /*here*/) const {
+    StackProfile profile;
+    if (item.file) read_stack_file(*item.file, stages, profile);
+    if (!item.capture) return profile;
+    const ParseOptions options{.stages = stages, .ranks = ranks, .host_events = true, .host_links = false};
+    const Trace trace = read_capture(*item.capture, options, profile.file);
+    profile.format = item.capture->parser->name;
+    if (!trace.origin.rank || ranks.contains(*trace.origin.rank)) profile_of_trace(trace, stages, profile);
+    return profile;
+  }
+};
+
+// Merges in order of path, so that sums do not depend on the number of threads or processes.
 Diagnostics merge_sources(const Sources& sources, const ViewInput& input, const StageTable& stages,
                           const StackFilter& filter, FlameBuilder& builder) {
   Diagnostics diagnostics = sources.diagnostics;
   if (sources.count() == 0) return diagnostics;
-  const ParseOptions options{
-      .stages = stages, .ranks = filter.ranks, .host_events = true, .host_links = false};
-  std::uint64_t bytes = 0;
-  for (std::size_t index = 0; index < sources.count(); ++index) bytes += sources.bytes(index);
-  Progress progress(input.is_baseline ? "baseline profile" : "profile", sources.count(), bytes);
-  const std::size_t batch_size = 4 * std::size_t{input.jobs};
-  for (std::size_t first = 0; first < sources.count(); first += batch_size) {
-    std::vector<StackProfile> batch(std::min(batch_size, sources.count() - first));
-    parallel_for(batch.size(), input.jobs, [&](std::size_t index) {
-      read_source(sources, first + index, options, batch[index]);
-      progress.finished_one(sources.bytes(first + index));
-    });
-    for (const StackProfile& profile : batch) builder.add(profile, filter, input.is_baseline, diagnostics);
-  }
+  std::vector<ReadStacks::Item> items;
+  items.reserve(sources.count());
+  for (const StackFile& file : sources.files) items.push_back({.file = file});
+  for (const CaptureSource& capture : sources.captures) items.push_back({.capture = capture});
+  read_in_order(input.cluster, ReadStacks{stages, filter.ranks}, items,
+                input.is_baseline ? "baseline profile" : "profile", [&](const StackProfile& profile) {
+                  builder.add(profile, filter, input.is_baseline, diagnostics);
+                });
   return diagnostics;
 }
 
@@ -128,12 +151,10 @@ void merge_baseline(const ViewInput& run, const StageTable& stages, StackFilter 
         "preset=[timeline,flame], or gate.rules.",
         ExitCode::Usage);
   }
-  const FileTree files = list_files(run.config.list("baseline.path"));
-  const ViewInput input{run.config, files, run.jobs, run.named, true};
+  const ViewInput input = run.of_baseline();
   filter.steps = {};  // a baseline has its own step numbers
   Sources sources = find_sources(input, filter.ranks);
-  if (sources.count() == 0) sources.files = stored_stacks(files);
-  sources.diagnostics = files.diagnostics;
+  sources.diagnostics = input.files.diagnostics;
   for (Diagnostic& one : merge_sources(sources, input, stages, filter, builder)) {
     if (one.severity == Severity::Note) continue;
     one.file.insert(0, "baseline: ");
@@ -184,7 +205,7 @@ std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& repor
   std::ranges::move(flame_view::merge_sources(sources, input, stages, filter, builder),
                     std::back_inserter(report.diagnostics));
   if (!builder.has_stacks(false)) return flame_view::no_stacks(filter, sources.count());
-  if (config.has("baseline.path")) flame_view::merge_baseline(input, stages, filter, builder, report);
+  if (input.baseline != nullptr) flame_view::merge_baseline(input, stages, filter, builder, report);
   Flame& flame = report.flame.emplace(builder.finish(report.diagnostics));
   flame.title = input.files.title;
   flame.idle_only = filter.idle_only;

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "progress.h"
+#include "reading.h"
 #include "rlinsight/analysis/experts.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/colormap.h"
@@ -81,32 +80,63 @@ LayerOptions layer_options(const Config& config) {
   return options;
 }
 
-std::uint64_t bytes_of(const LoadSource& source) {
-  std::uint64_t bytes = 0;
-  for (const InputFile* file : source.files) bytes += file->size;
-  return bytes;
+struct FindLoads {
+  static constexpr std::string_view kName = "find expert loads";
+  using Item = FileTree;
+  struct Result {
+    std::vector<LoadSource> folders;
+    std::vector<LoadSource> records;
+  };
+  StageTable stages;
+
+  Result operator()(const FileTree& tree, Process& /*here*/) const {
+    return {find_gmm_dumps(tree, stages), find_sglang_records(tree, stages)};
+  }
+};
+
+// A folder with only a dump.json may hold a group_list that was passed as a list of ints. Such folders are
+// read if any other has group_list files, or if the user asked for the heatmap.
+FindLoads::Result find_loads(const ViewInput& input, const StageTable& stages) {
+  auto searches = input.cluster.collect(FindLoads{stages}, input.files.trees);
+  FindLoads::Result found{join_found(searches, &FindLoads::Result::folders),
+                          join_found(searches, &FindLoads::Result::records)};
+  if (!input.named && std::ranges::all_of(found.folders, [](const auto& one) { return one.files.empty(); }))
+    found.folders.clear();
+  const bool any_in_folder = std::ranges::any_of(found.folders, [](const LoadSource& source) {
+    return !std::ranges::all_of(source.files, &InputFile::named_by_user);
+  });
+  for (LoadSource& source : found.folders) source.expects_files = any_in_folder;
+  return found;
 }
 
-template <typename Result>
-std::vector<Result> read_all(const std::vector<LoadSource>& sources,
-                             Result (*read)(const LoadSource&, Diagnostics&), const std::string& noun,
-                             unsigned jobs, Diagnostics& diagnostics) {
-  if (sources.empty()) return {};
-  std::uint64_t bytes = 0;
-  for (const LoadSource& source : sources) bytes += bytes_of(source);
-  std::vector<Result> results(sources.size());
-  std::vector<Diagnostics> found(sources.size());
-  Progress progress(noun, sources.size(), bytes);
-  parallel_for(sources.size(), jobs, [&](std::size_t index) {
+template <typename Loads, Loads (*Read)(const LoadSource&, Diagnostics&)>
+struct ReadLoads {
+  using Item = LoadSource;
+
+  std::pair<Loads, Diagnostics> operator()(const LoadSource& source, Process& /*here*/) const {
+    std::pair<Loads, Diagnostics> result;
     try {
-      results[index] = read(sources[index], found[index]);
+      result.first = Read(source, result.second);
     } catch (const std::bad_alloc&) {
-      found[index].push_back(diagnose(problems::kOutOfMemory, sources[index].band.source, "memory ran out"));
+      result.second.push_back(diagnose(problems::kOutOfMemory, source.band.source, "memory ran out"));
     }
-    progress.finished_one(bytes_of(sources[index]));
-  });
-  for (Diagnostics& some : found) std::ranges::move(some, std::back_inserter(diagnostics));
-  return results;
+    return result;
+  }
+
+  static constexpr std::string_view kName = std::is_same_v<Loads, GmmDump> ? "expert dump" : "SGLang record";
+};
+
+template <typename Loads, Loads (*Read)(const LoadSource&, Diagnostics&)>
+std::vector<Loads> read_loads(Cluster& cluster, const std::vector<LoadSource>& sources,
+                              Diagnostics& diagnostics) {
+  if (sources.empty()) return {};
+  using Task = ReadLoads<Loads, Read>;
+  std::vector<Loads> all;
+  for (auto& [loads, found] : read_all(cluster, Task{}, sources, std::string(Task::kName))) {
+    all.push_back(std::move(loads));
+    std::ranges::move(found, std::back_inserter(diagnostics));
+  }
+  return all;
 }
 
 }  // namespace
@@ -117,8 +147,7 @@ std::optional<NothingToShow> analyse_heatmap(const ViewInput& input, Report& rep
   const Config& config = input.config;
   colormap_named(config.text("heatmap.visualizer.cmap"));  // refuses a wrong name before the long part
   const StageTable stages = load_stage_table(config);
-  std::vector<LoadSource> folders = find_gmm_dumps(input.files, stages, input.named);
-  std::vector<LoadSource> records = find_sglang_records(input.files, stages);
+  auto [folders, records] = find_loads(input, stages);
   if (folders.empty() && records.empty()) return no_files();
 
   Choices choices;
@@ -131,8 +160,8 @@ std::optional<NothingToShow> analyse_heatmap(const ViewInput& input, Report& rep
   if (folders.empty() && records.empty()) return nothing_passes(filter, choices);
 
   Diagnostics& diagnostics = report.diagnostics;
-  auto dumps = read_all(folders, read_gmm_dump, "expert dump", input.jobs, diagnostics);
-  auto bands = read_all(records, read_sglang_record, "SGLang record", input.jobs, diagnostics);
+  auto dumps = read_loads<GmmDump, read_gmm_dump>(input.cluster, folders, diagnostics);
+  auto bands = read_loads<ExpertBand, read_sglang_record>(input.cluster, records, diagnostics);
   if (records.empty() && std::ranges::all_of(dumps, [](const GmmDump& dump) { return dump.calls.empty(); }))
     return no_files();
   report.heatmap = build_heatmap(std::move(dumps), std::move(bands), layer_options(config), diagnostics);

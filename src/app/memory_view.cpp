@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
-#include "progress.h"
+#include "capture_search.h"
+#include "reading.h"
 #include "rlinsight/analysis/memory.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/problems/memory.h"
 #include "rlinsight/base/text.h"
@@ -26,40 +25,60 @@ constexpr std::string_view kInputs =
 constexpr std::size_t kRunBudget = 4'000'000;
 constexpr std::size_t kLeastBudget = 2'000;
 
+struct FindMemory {
+  static constexpr std::string_view kName = "find memory";
+  using Item = FileTree;
+  MemoryQuery query;
+
+  MemorySearch operator()(const FileTree& tree, Process& here) const {
+    return find_memory_sources(tree, query, here.jobs);
+  }
+};
+
+MemorySearch search_memory(const ViewInput& input, const NumberSet& ranks) {
+  FindMemory task{{.ranks = ranks, .thorough = input.named}};
+  auto searches = input.cluster.collect(task, input.files.trees);
+  // A node that lost all its tables cannot know that it should have had some.
+  task.query.expects_tables = std::ranges::any_of(searches, &MemorySearch::has_tables);
+  if (task.query.expects_tables && !std::ranges::all_of(searches, &MemorySearch::has_tables))
+    searches = input.cluster.collect(task, input.files.trees);
+  return {join_found(searches, &MemorySearch::sources), join_diagnostics(searches)};
+}
+
+struct DigestMemory {
+  static constexpr std::string_view kName = "digest memory";
+  struct Item {
+    MemorySource source;
+    std::size_t budget = 0;
+
+    [[nodiscard]] std::uint64_t size() const { return source.size; }
+  };
+  StageTable stages;
+  NumberSet ranks;
+
+  MemoryDigest operator()(const Item& item, Process& /*here*/) const {
+    MemoryTrace trace = read_memory(item.source, {stages, ranks});
+    const auto rank = trace.stages.origin.rank;
+    if (rank && !ranks.contains(*rank)) return {};
+    if (trace.devices.empty() && !any_loss(trace.diagnostics))
+      trace.diagnostics.push_back(
+          diagnose(problems::kNoMemoryData, trace.file, "it records no memory of an accelerator"));
+    return digest_memory(std::move(trace), stages, item.budget);
+  }
+};
+
 // Half of the budget is shared equally and half by size, so that neither a small capture nor a large one
 // starves.
-std::size_t budget_of(const MemorySource& source, std::size_t sources, std::uint64_t total_size) {
-  const std::uint64_t by_size = kRunBudget * source.size / std::max<std::uint64_t>(total_size, 1);
-  return std::max<std::size_t>((by_size + kRunBudget / sources) / 2, kLeastBudget);
-}
-
-MemoryDigest digest_source(const MemorySource& source, const ParseOptions& options, std::size_t budget) {
-  MemoryTrace trace = read_memory(source, options);
-  const auto rank = trace.stages.origin.rank;
-  if (rank && !options.ranks.contains(*rank)) return {};
-  if (trace.devices.empty() && !any_loss(trace.diagnostics))
-    trace.diagnostics.push_back(
-        diagnose(problems::kNoMemoryData, trace.file, "it records no memory of an accelerator"));
-  return digest_memory(std::move(trace), options.stages, budget);
-}
-
-std::vector<MemoryDigest> digest_sources(const std::vector<MemorySource>& sources,
-                                         const ParseOptions& options, unsigned jobs) {
-  // The largest first, so that no thread is left with a large one at the end.
-  std::vector<std::size_t> order(sources.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return sources[index].size; });
-  std::uint64_t total_size = 0;
-  for (const MemorySource& source : sources) total_size += source.size;
-
-  std::vector<MemoryDigest> digests(sources.size());
-  Progress progress("memory capture", sources.size(), total_size);
-  parallel_for(order.size(), jobs, [&](std::size_t turn) {
-    const MemorySource& source = sources[order[turn]];
-    digests[order[turn]] = digest_source(source, options, budget_of(source, sources.size(), total_size));
-    progress.finished_one(source.size);
-  });
-  return digests;
+std::vector<DigestMemory::Item> with_budgets(std::vector<MemorySource> sources) {
+  std::vector<DigestMemory::Item> items;
+  items.reserve(sources.size());
+  for (MemorySource& source : sources) items.push_back({std::move(source)});
+  const std::uint64_t all_bytes = std::max<std::uint64_t>(total_size(items), 1);
+  for (DigestMemory::Item& item : items) {
+    const std::uint64_t by_size = kRunBudget * item.size() / all_bytes;
+    item.budget = std::max<std::size_t>((by_size + kRunBudget / items.size()) / 2, kLeastBudget);
+  }
+  return items;
 }
 
 // The timeline reads some of the same files, and has told their trouble already.
@@ -98,7 +117,7 @@ std::optional<NothingToShow> analyse_memory(const ViewInput& input, Report& repo
   const Config& config = input.config;
   const SpanFilter filter{config.number_set("input.rank_list"), config.number_set("memory.parser.step"),
                           config.list("memory.parser.role")};
-  MemorySearch search = find_memory_sources(input.files, filter.ranks, input.named, input.jobs);
+  MemorySearch search = search_memory(input, filter.ranks);
   const std::size_t captures = search.sources.size();
   if (captures == 0) return NothingToShow{fmt::format("the memory view needs {}.", kInputs)};
   std::erase_if(search.sources, [&](const MemorySource& source) {
@@ -106,7 +125,8 @@ std::optional<NothingToShow> analyse_memory(const ViewInput& input, Report& repo
   });
 
   const StageTable stages = load_stage_table(config);
-  std::vector<MemoryDigest> digests = digest_sources(search.sources, {stages, filter.ranks}, input.jobs);
+  std::vector<MemoryDigest> digests = read_all(input.cluster, DigestMemory{stages, filter.ranks},
+                                               with_budgets(std::move(search.sources)), "memory capture");
   bool any_read = false;
   for (MemoryDigest& digest : digests) {
     std::ranges::move(digest.diagnostics, std::back_inserter(search.diagnostics));

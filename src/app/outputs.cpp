@@ -59,7 +59,7 @@ void write_outputs(const ViewInput& input, const std::vector<const View*>& views
   const std::filesystem::path folder = output_folder(input.config);
   const std::vector<Output> outputs = collect_outputs(input.config, views, report);
   OutputSet files;
-  stage_held_outputs(folder, outputs, input.jobs, files);
+  stage_held_outputs(folder, outputs, input.cluster.jobs(), files);
   for (const Output& output : outputs) {
     if (output.stream)
       files.add_streamed(folder / output.file, [&](OutputFile& out) { output.stream(input, out); });

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "progress.h"
+#include "capture_search.h"
+#include "reading.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
-#include "rlinsight/base/parallel.h"
-#include "rlinsight/parsers/timeline_parsers.h"
 #include "rlinsight/visualizers/perfetto_outputs.h"
 
 namespace rlinsight {
@@ -25,64 +24,60 @@ perfetto::Level chosen_level(const Config& config) {
   return level == "device" ? perfetto::Level::Device : perfetto::Level::All;
 }
 
-[[noreturn]] void cannot_read_again(const Capture& capture, std::string_view cause) {
+[[noreturn]] void cannot_read_again(std::string_view file, std::string_view cause) {
   throw Error(fmt::format("cannot write {}, since {} could not be read a second time: {}", kTimelineFile,
-                          capture.file, cause));
+                          file, cause));
 }
 
-// For each capture, the very export that the timeline was made of.
-std::vector<CaptureSource> sources_of(const Timeline& timeline, const FileTree& files, unsigned jobs) {
+struct ExportCapture {
+  static constexpr std::string_view kName = "export capture";
+  struct Item {
+    CaptureSource source;  // with the very export that the timeline was made of, and no other
+    bool was_incomplete = false;
+    perfetto::CapturePlace place;
+
+    [[nodiscard]] std::uint64_t size() const { return size_of(source); }
+  };
+  StageTable stages;
+
+  perfetto::Part operator()(const Item& item, Process& /*here*/) const {
+    std::string file;
+    const Trace trace = read_capture(
+        item.source, {.stages = stages, .host_events = item.place.level == perfetto::Level::All}, file);
+    // Damage that the first reading met has been reported. Any other would leave a silent gap.
+    const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
+    if (loss != trace.diagnostics.end() && (!item.was_incomplete || trace.extent.empty()))
+      cannot_read_again(file, loss->message);
+    return perfetto::capture_part(item.place, trace);
+  }
+};
+
+std::vector<ExportCapture::Item> captures_to_export(const ViewInput& input, const Timeline& timeline,
+                                                    std::vector<perfetto::CapturePlace> places) {
   std::map<std::string, CaptureSource> by_file;
-  for (const CaptureSource& source : find_captures(files, jobs).sources) {
+  for (const CaptureSource& source : search_captures(input.cluster, input.files).sources) {
     for (const InputFile& file : source.exports) by_file[file.relative] = {source.parser, {file}};
   }
-  std::vector<CaptureSource> sources;
-  sources.reserve(timeline.captures.size());
+  std::vector<ExportCapture::Item> items;
+  items.reserve(timeline.captures.size());
   for (const Capture& capture : timeline.captures) {
     const auto found = by_file.find(capture.file);
-    if (found == by_file.end()) cannot_read_again(capture, "it has changed. Run again.");
-    sources.push_back(found->second);
+    if (found == by_file.end()) cannot_read_again(capture.file, "it has changed. Run again.");
+    items.push_back({found->second, capture.incomplete, std::move(places[items.size()])});
   }
-  return sources;
-}
-
-// Damage that the first reading met has been reported. Any other would leave a silent gap.
-Trace read_again(const CaptureSource& source, const Capture& capture, const ParseOptions& options) {
-  std::string file;
-  Trace trace = read_capture(source, options, file);
-  const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
-  if (loss != trace.diagnostics.end() && (!capture.incomplete || trace.extent.empty()))
-    cannot_read_again(capture, loss->message);
-  return trace;
+  return items;
 }
 
 // Returns the number of events.
-std::uint64_t write_captures(const ViewInput& input, const Timeline& timeline,
-                             const perfetto::TimelineExport& exporter, OutputFile& out) {
-  const StageTable stages = load_stage_table(input.config);
-  const ParseOptions options{.stages = stages,
-                             .host_events = chosen_level(input.config) == perfetto::Level::All};
-  const std::vector<CaptureSource> sources = sources_of(timeline, input.files, input.jobs);
-  std::uint64_t total_size = 0;
-  for (const CaptureSource& source : sources) total_size += source.exports.front().size;
+std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCapture::Item>& captures,
+                             OutputFile& out) {
   log::info(fmt::format("writing {}", kTimelineFile));
-  Progress progress("capture", sources.size(), total_size);
-
-  // Only compressed parts wait for their turn, so a batch can be larger than the number of threads.
-  const std::size_t batch_size = 4 * std::size_t{input.jobs};
   std::uint64_t events = 0;
-  for (std::size_t first = 0; first < sources.size(); first += batch_size) {
-    std::vector<perfetto::Part> parts(std::min(batch_size, sources.size() - first));
-    parallel_for(parts.size(), input.jobs, [&](std::size_t turn) {
-      const auto index = static_cast<std::uint32_t>(first + turn);
-      parts[turn] = exporter.capture(index, read_again(sources[index], timeline.captures[index], options));
-      progress.finished_one(sources[index].exports.front().size);
-    });
-    for (const perfetto::Part& part : parts) {
-      out.append(part.bytes);
-      events += part.events;
-    }
-  }
+  read_in_order(input.cluster, ExportCapture{load_stage_table(input.config)}, captures, "capture",
+                [&](const perfetto::Part& part) {
+                  out.append(part.bytes);
+                  events += part.events;
+                });
   return events;
 }
 
@@ -97,10 +92,11 @@ void write_timeline(const ViewInput& input, const Timeline& timeline, perfetto::
                     OutputFile& out) {
   const bool filtered = !input.config.number_set("timeline.parser.step").is_all() ||
                         !input.config.list("timeline.parser.role").empty();
-  const perfetto::TimelineExport exporter(timeline, level, filtered);
-  out.append(exporter.overview().bytes);
-  std::uint64_t events = exporter.overview().events;
-  if (level != perfetto::Level::Stages) events += write_captures(input, timeline, exporter, out);
+  perfetto::TimelineExport exporter = perfetto::begin_export(timeline, level, filtered);
+  out.append(exporter.overview.bytes);
+  std::uint64_t events = exporter.overview.events;
+  if (level != perfetto::Level::Stages)
+    events += write_captures(input, captures_to_export(input, timeline, std::move(exporter.places)), out);
   warn_if_too_large(kTimelineFile, events,
                     "input.rank_list, timeline.parser.step, timeline.parser.role or "
                     "timeline.visualizer.perfetto_detail");

@@ -12,7 +12,6 @@
 #include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/gates.h"
 #include "rlinsight/base/log.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/output_file.h"
 #include "rlinsight/visualizers/summary.h"
@@ -52,15 +51,15 @@ void tidy_diagnostics(Diagnostics& diagnostics) {
 
 // Returns the views that have something to show. Throws if there is none, or if one that was asked for has
 // not.
-std::vector<const View*> analyse_views(const Config& config, const FileTree& files, unsigned jobs,
-                                       Report& report) {
+std::vector<const View*> analyse_views(const ViewInput& input, Report& report) {
+  const Config& config = input.config;
   const auto& named = config.named_views();
   std::vector<const View*> shown;
   std::vector<NothingToShow> empty;
-  report.diagnostics = files.diagnostics;
+  report.diagnostics = input.files.diagnostics;
   for (const View& view : all_views()) {
     if (!named.empty() && !named.contains(std::string(view.name))) continue;
-    if (auto nothing = view.analyse({config, files, jobs, !named.empty()}, report)) {
+    if (auto nothing = view.analyse(input, report)) {
       empty.push_back(std::move(*nothing));
     } else {
       shown.push_back(&view);
@@ -73,14 +72,14 @@ std::vector<const View*> analyse_views(const Config& config, const FileTree& fil
   const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);
   std::erase_if(empty,
                 [&](const NothingToShow& nothing) { return some_found_files && !nothing.found_files; });
-  const std::string input = joined(config.list("input.path"), ", ");
-  if (empty.size() == 1) throw Error(fmt::format("nothing to show for {}: {}", input, empty.front().reason));
+  const std::string paths = joined(config.list("input.path"), ", ");
+  if (empty.size() == 1) throw Error(fmt::format("nothing to show for {}: {}", paths, empty.front().reason));
   for (const NothingToShow& nothing : empty) log::info(nothing.reason);
-  throw Error(fmt::format("nothing to show for {}. The lines above say what each view needs.", input));
+  throw Error(fmt::format("nothing to show for {}. The lines above say what each view needs.", paths));
 }
 
 // Refuses everything that can be refused before the long part begins. Returns the gate rules.
-std::vector<GateRule> check_usage(const Config& config) {
+std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   if (config.list("input.path").empty()) {
     throw Error(
         "input.path is missing. Give the folder with the profiles, as in: rlinsight "
@@ -95,7 +94,8 @@ std::vector<GateRule> check_usage(const Config& config) {
   for (const std::string& text : config.list("gate.rules")) rules.push_back(parse_gate_rule(text));
   for (const std::string& path : config.list("baseline.path")) {
     std::error_code unknown;
-    if (!std::filesystem::exists(path, unknown)) {
+    // In a cluster, another node may have it.
+    if (is_alone && !std::filesystem::exists(path, unknown)) {
       throw Error(fmt::format(
           "baseline.path {} does not exist. Give an earlier summary.json or profile folder.", path));
     }
@@ -119,19 +119,39 @@ void apply_gates(const std::vector<GateRule>& rules, Report& report) {
   }
 }
 
+std::optional<unsigned> chosen_jobs(const Config& config) {
+  if (!config.has("pipeline.jobs")) return std::nullopt;
+  return static_cast<unsigned>(config.integer("pipeline.jobs"));
+}
+
+// A launcher that binds each process to one core shows here.
+void log_cluster(const Cluster& cluster) {
+  std::set<std::string> hosts;
+  for (const Member& member : cluster.members()) hosts.insert(member.host);
+  log::info(fmt::format("{} processes on {}, with {} in all", cluster.members().size(),
+                        counted(hosts.size(), "host"), counted(cluster.total_jobs(), "thread")));
+}
+
 }  // namespace
 
-ExitCode run_pipeline(const Config& config) {
-  const std::vector<GateRule> rules = check_usage(config);
-  const unsigned jobs =
-      config.has("pipeline.jobs") ? static_cast<unsigned>(config.integer("pipeline.jobs")) : usable_cores();
-  const FileTree files = list_files(config.list("input.path"));
+ExitCode run_pipeline(const Config& config, Network* network) {
+  const bool is_alone = network == nullptr || network->size() == 1;
+  const std::vector<GateRule> rules = check_usage(config, is_alone);
+  if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
+  Cluster cluster(network, chosen_jobs(config));
+  if (!is_alone) log_cluster(cluster);
+  const Input files = list_input(cluster, "input.path", config.list("input.path"));
+  std::optional<Input> baseline;
+  if (config.has("baseline.path"))
+    baseline = list_input(cluster, "baseline.path", config.list("baseline.path"));
+  const ViewInput input{config, cluster, files, baseline ? &*baseline : nullptr,
+                        !config.named_views().empty()};
 
   Report report;
-  const std::vector<const View*> views = analyse_views(config, files, jobs, report);
+  const std::vector<const View*> views = analyse_views(input, report);
   sort_findings(report.findings);
   apply_gates(rules, report);
-  write_outputs({config, files, jobs}, views, report);
+  write_outputs(input, views, report);
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

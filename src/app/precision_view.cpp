@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
-#include "progress.h"
+#include "reading.h"
 #include "rlinsight/analysis/precision.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/problems/precision.h"
 #include "rlinsight/base/text.h"
@@ -34,6 +32,22 @@ struct JobOutcome {
   Diagnostics diagnostics;
   bool synthetic = false;
 };
+
+struct FindDumps {
+  static constexpr std::string_view kName = "find dumps";
+  using Item = FileTree;
+  struct Result {
+    std::vector<DumpFile> dumps;
+  };
+  StageTable stages;
+
+  Result operator()(const FileTree& tree, Process& /*here*/) const { return {find_dump_files(tree, stages)}; }
+};
+
+std::vector<DumpFile> search_dumps(Cluster& cluster, const Input& files, const StageTable& stages) {
+  auto searches = cluster.collect(FindDumps{stages}, files.trees);
+  return join_found(searches, &FindDumps::Result::dumps);
+}
 
 std::vector<DumpFile> chosen_dumps(std::vector<DumpFile> dumps, const Config& config,
                                    const StageTable& stages, bool is_baseline) {
@@ -86,14 +100,18 @@ void report_unused_baseline(const std::vector<DumpFile>& others,
 std::string attach_baseline(const ViewInput& input, const StageTable& stages,
                             const std::vector<DumpFile>& dumps, std::vector<DumpJob>& jobs,
                             Diagnostics& diagnostics) {
-  const FileTree files = list_files(input.config.list("baseline.path"));
   const std::vector<DumpFile> others =
-      chosen_dumps(find_dump_files(files, stages), input.config, stages, true);
+      chosen_dumps(search_dumps(input.cluster, *input.baseline, stages), input.config, stages, true);
   const auto partners = pair_dumps(ids_of(dumps), ids_of(others), diagnostics);
   std::vector<std::string> unpaired;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
-    if (partners[index]) jobs[index].baseline = others[*partners[index]];
-    if (!partners[index]) unpaired.push_back(dumps[index].id.file);
+    if (const auto partner = partners[index]) {
+      // A rank need not have run on the same node in both runs.
+      jobs[index].baseline = {within_reach(input.cluster, others[*partner].file, dumps[index].file.site),
+                              others[*partner].id};
+    } else {
+      unpaired.push_back(dumps[index].id.file);
+    }
   }
   const std::string paths = joined(input.config.list("baseline.path"), ", ");
   if (unpaired.size() == jobs.size()) {
@@ -113,7 +131,7 @@ std::string attach_baseline(const ViewInput& input, const StageTable& stages,
   }
   report_unused_baseline(others, partners, input.config.number_set("precision.parser.step").is_all(),
                          diagnostics);
-  return files.title;
+  return input.baseline->title;
 }
 
 std::optional<OpDump> read_usable(const DumpFile& source, NamePool& names, Diagnostics& diagnostics) {
@@ -151,42 +169,34 @@ JobOutcome examine_job(const DumpJob& job, DetailBudget budget) {
   return outcome;
 }
 
-JobOutcome run_job(const DumpJob& job, DetailBudget budget) {
-  try {
-    return examine_job(job, budget);
-  } catch (const std::bad_alloc&) {
-    return {.diagnostics = {
-                diagnose(problems::kOutOfMemory, job.run.id.file, "there is not enough memory to read it")}};
-  }
-}
+struct ExamineDump {
+  static constexpr std::string_view kName = "examine dump";
+  using Item = DumpJob;
+  DetailBudget budget;
 
-std::vector<JobOutcome> run_jobs(const std::vector<DumpJob>& jobs, unsigned threads, DetailBudget budget) {
-  std::vector<std::size_t> order(jobs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return jobs[index].size(); });
-  std::uint64_t total_size = 0;
-  for (const DumpJob& job : jobs) total_size += job.size();
-  std::vector<JobOutcome> outcomes(jobs.size());
-  Progress progress("dump", jobs.size(), total_size);
-  parallel_for(order.size(), threads, [&](std::size_t turn) {
-    outcomes[order[turn]] = run_job(jobs[order[turn]], budget);
-    progress.finished_one(jobs[order[turn]].size());
-  });
-  return outcomes;
-}
+  JobOutcome operator()(const DumpJob& job, Process& /*here*/) const {
+    try {
+      return examine_job(job, budget);
+    } catch (const std::bad_alloc&) {
+      return {.diagnostics = {diagnose(problems::kOutOfMemory, job.run.id.file,
+                                       "there is not enough memory to read it")}};
+    }
+  }
+};
 
 // Which dumps hold the answers is known only at the end, and keeping detail for all would take too much
 // memory.
-void read_answers_again(Precision& precision, const std::vector<DumpJob>& jobs, unsigned threads) {
+void read_answers_again(Precision& precision, const std::vector<DumpJob>& jobs, Cluster& cluster) {
   std::vector<DumpResult*> folded;
+  std::vector<DumpJob> again;
   for (const auto index : std::set{precision.non_finite_dump, precision.divergent_dump}) {
-    if (index && !precision.dumps[*index].detail.bins.empty()) folded.push_back(&precision.dumps[*index]);
+    if (!index || precision.dumps[*index].detail.bins.empty()) continue;
+    const DumpResult& dump = *folded.emplace_back(&precision.dumps[*index]);
+    again.push_back(
+        *std::ranges::find(jobs, dump.id.file, [](const DumpJob& one) { return one.run.id.file; }));
   }
-  parallel_for(folded.size(), threads, [&](std::size_t turn) {
-    DumpResult& dump = *folded[turn];
-    const auto job =
-        std::ranges::find(jobs, dump.id.file, [](const DumpJob& one) { return one.run.id.file; });
-    if (auto again = run_job(*job, kAnswerBudget).result) dump.detail = std::move(again->detail);
+  cluster.run(ExamineDump{kAnswerBudget}, again, [&](std::size_t turn, JobOutcome outcome) {
+    if (outcome.result) folded[turn]->detail = std::move(outcome.result->detail);
   });
 }
 
@@ -222,12 +232,12 @@ std::optional<NothingToShow> analyse_dumps(const ViewInput& input, const StageTa
   std::ranges::transform(dumps, jobs.begin(), [](const DumpFile& dump) { return DumpJob{dump}; });
   Diagnostics diagnostics;
   const std::string baseline =
-      input.config.has("baseline.path") ? attach_baseline(input, stages, dumps, jobs, diagnostics) : "";
+      input.baseline != nullptr ? attach_baseline(input, stages, dumps, jobs, diagnostics) : "";
 
   const DetailBudget share{kSharedBudget.rows / jobs.size(),
                            std::clamp<std::size_t>(kSharedBudget.bins / jobs.size(), 1, kAnswerBudget.bins)};
   Precision precision{.title = input.files.title};
-  for (JobOutcome& outcome : run_jobs(jobs, input.jobs, share)) {
+  for (JobOutcome& outcome : read_all(input.cluster, ExamineDump{share}, jobs, "dump")) {
     std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics));
     precision.synthetic = precision.synthetic || outcome.synthetic;
     if (outcome.result && outcome.result->baseline_file) precision.baseline = baseline;
@@ -242,7 +252,7 @@ std::optional<NothingToShow> analyse_dumps(const ViewInput& input, const StageTa
         fmt::format("no tensor's statistics could be read from its {}.", counted(jobs.size(), "dump")), true};
   }
   std::ranges::move(conclude(precision), std::back_inserter(report.findings));
-  if (share.rows < kAnswerBudget.rows) read_answers_again(precision, jobs, input.jobs);
+  if (share.rows < kAnswerBudget.rows) read_answers_again(precision, jobs, input.cluster);
   add_notes(precision, diagnostics);
   add_new_diagnostics(std::move(diagnostics), report.diagnostics);
   report.precision = std::move(precision);
@@ -256,7 +266,7 @@ namespace rlinsight {
 
 std::optional<NothingToShow> analyse_precision(const ViewInput& input, Report& report) {
   const StageTable stages = load_stage_table(input.config);
-  const auto found = precision::find_dump_files(input.files, stages);
+  const auto found = precision::search_dumps(input.cluster, input.files, stages);
   if (found.empty()) return NothingToShow{"the precision view needs msprobe's dump.json."};
   const auto dumps = precision::chosen_dumps(found, input.config, stages, false);
   if (!dumps.empty()) return precision::analyse_dumps(input, stages, dumps, report);

@@ -17,6 +17,7 @@
 #include "rlinsight/parsers/primus_parser.h"
 #include "rlinsight/visualizers/primus_dump.h"
 #include "rlinsight/visualizers/schedule_outputs.h"
+#include "schedule_files.h"
 #include "views.h"
 
 namespace rlinsight {
@@ -45,9 +46,9 @@ bool lies_in(const std::filesystem::path& path, const std::filesystem::path& fol
 
 // Where output.path lies inside input.path, a second call must not read what the first one wrote, unless
 // input.path points at it or holds nothing else.
-std::vector<PrimusDump> find_dumps(const ViewInput& input, bool has_simulations) {
+std::vector<PrimusDump> find_dumps(const ViewInput& input, const FileTree& files, bool has_simulations) {
   if (input.config.text("schedule.parser.type") == "simulator") return {};
-  std::vector<PrimusDump> dumps = find_primus_dumps(input.files, input.named);
+  std::vector<PrimusDump> dumps = find_primus_dumps(files, input.named);
   if (dumps.empty()) return dumps;
   const std::filesystem::path written = output_folder(input.config) / kDumpFolder;
   const std::vector<std::string> paths = input.config.list("input.path");
@@ -60,14 +61,12 @@ std::vector<PrimusDump> find_dumps(const ViewInput& input, bool has_simulations)
   return dumps;
 }
 
-std::vector<const InputFile*> find_simulation_files(const ViewInput& input) {
+std::vector<const InputFile*> find_simulation_files(const ViewInput& input, const FileTree& files) {
   const std::string type = input.config.text("schedule.parser.type");
   if (type == "primus") return {};
   std::vector<const InputFile*> found;
-  for (const InputFile& file : input.files.files) {
-    const std::string ending =
-        lowercase(std::string_view(file.relative).substr(file.relative.rfind('.') + 1));
-    const bool is_yaml = ending == "yaml" || ending == "yml";
+  for (const InputFile& file : files.files) {
+    const bool is_yaml = has_yaml_ending(file);
     const bool meant = file.named_by_user && (type == "simulator" || (input.named && is_yaml));
     if (meant || (is_yaml && looks_like_simulation_file(file.path))) found.push_back(&file);
   }
@@ -119,7 +118,7 @@ class RunCollector {
           diagnose(problems::kOutputDirUnused, yaml.relative, "its output_dir is not used"));
     std::vector<std::optional<ScheduleRun>> runs(file.entries.size());
     std::vector<Diagnostics> found(file.entries.size());
-    parallel_for(runs.size(), input_.jobs, [&](std::size_t index) {
+    parallel_for(runs.size(), input_.cluster.jobs(), [&](std::size_t index) {
       runs[index] = simulate_entry(std::move(file.entries[index]), yaml.relative, found[index]);
     });
     for (std::size_t index = 0; index < runs.size(); ++index) {
@@ -133,7 +132,7 @@ class RunCollector {
 
  private:
   void add_dump(const PrimusDump& dump, const std::string& name) {
-    PrimusRun read = read_primus_dump(dump, choice_, input_.jobs, diagnostics_);
+    PrimusRun read = read_primus_dump(dump, choice_, input_.cluster.jobs(), diagnostics_);
     ScheduleRun& run = read.run;
     run.name = name;
     if (run.iterations.empty()) {
@@ -145,8 +144,8 @@ class RunCollector {
     schedule_.synthetic |= read.synthetic;
     measure_run(run);
     if (run.origin == RunOrigin::Measured && input_.config.flag("schedule.parser.what_if")) {
-      run.what_if = what_if(
-          run, {.wgrad_share = input_.config.number("schedule.parser.wgrad_share"), .jobs = input_.jobs});
+      run.what_if = what_if(run, {.wgrad_share = input_.config.number("schedule.parser.wgrad_share"),
+                                  .jobs = input_.cluster.jobs()});
       if (run.schedule.empty()) run.schedule = run.what_if->measured_schedule;
     }
     std::vector<ScheduleRun> predicted = predicted_runs(run);
@@ -272,8 +271,9 @@ NothingToShow no_files(const Config& config) {
 
 std::optional<NothingToShow> analyse_schedule(const ViewInput& input, Report& report) {
   using namespace schedule_view;
-  const std::vector<const InputFile*> simulations = find_simulation_files(input);
-  const std::vector<PrimusDump> dumps = find_dumps(input, !simulations.empty());
+  const FileTree files = schedule_files_on_root(input);
+  const std::vector<const InputFile*> simulations = find_simulation_files(input, files);
+  const std::vector<PrimusDump> dumps = find_dumps(input, files, !simulations.empty());
   if (dumps.empty() && simulations.empty()) return no_files(input.config);
 
   RunCollector collector(input, report.diagnostics);

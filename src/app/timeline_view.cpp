@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <numeric>
 
+#include "capture_search.h"
 #include "perfetto_export.h"
-#include "progress.h"
+#include "reading.h"
 #include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/digest.h"
 #include "rlinsight/analysis/timeline_builder.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/parsers/memory_parsers.h"
@@ -21,10 +20,6 @@
 
 namespace rlinsight {
 namespace {
-
-std::uint64_t source_size(const CaptureSource& source) {
-  return source.exports.empty() ? 0 : source.exports.front().size;
-}
 
 // Leaves only the sources of the chosen parser. Returns how many each other parser would have read.
 std::map<std::string_view, std::uint64_t> keep_format(std::vector<CaptureSource>& sources,
@@ -39,13 +34,14 @@ std::map<std::string_view, std::uint64_t> keep_format(std::vector<CaptureSource>
 }
 
 // A run that has no trace at all, but memory tables, was kept for the memory view and has lost nothing.
-void leave_to_memory_view(std::vector<CaptureSource>& sources, const FileTree& files) {
+void leave_to_memory_view(std::vector<CaptureSource>& sources, const Input& files) {
   const auto is_bare_folder = [](const CaptureSource& source) {
     return source.exports.empty() && source.parser->name == "mstx" &&
            source.unusable.front().code == problems::kNotExported.code;
   };
   if (!std::ranges::all_of(sources, is_bare_folder)) return;
-  const std::set<std::string> folders = folders_with_memory_tables(files);
+  std::set<std::string> folders;
+  for (const FileTree& tree : files.trees) folders.merge(folders_with_memory_tables(tree));
   std::erase_if(sources,
                 [&](const CaptureSource& source) { return folders.contains(source.unusable.front().file); });
 }
@@ -66,58 +62,67 @@ NothingToShow no_captures(const std::string& format,
   return {fmt::format("the timeline needs {}.", joined(kinds, ", or "))};
 }
 
+struct DigestCapture {
+  static constexpr std::string_view kName = "digest capture";
+  struct Item {
+    CaptureSource source;
+    DigestBudget budget;
+
+    [[nodiscard]] std::uint64_t size() const { return size_of(source); }
+  };
+  struct Result {
+    std::optional<Digest> digest;
+    Diagnostics diagnostics;
+  };
+  StageTable stages;
+  NumberSet ranks;
+
+  Result operator()(const Item& item, Process& /*here*/) const {
+    std::string file;
+    Trace trace = read_capture(item.source, {stages, ranks}, file);
+    if (trace.origin.rank && !ranks.contains(*trace.origin.rank)) return {};
+    Diagnostics diagnostics = std::move(trace.diagnostics);
+    if (trace.extent.empty()) {
+      if (!any_loss(diagnostics))
+        diagnostics.push_back(diagnose(problems::kNoEvents, file, "it has no timed event"));
+      return {std::nullopt, std::move(diagnostics)};
+    }
+    Digest digest = make_digest(std::move(trace), stages, item.budget);
+    digest.capture.file = file;
+    digest.capture.incomplete = any_loss(diagnostics);
+    digest.capture.unclosed =
+        std::ranges::count(diagnostics, problems::kUnclosedFile.code, &Diagnostic::code) > 0;
+    digest.capture.format = item.source.parser->name;
+    return {std::move(digest), std::move(diagnostics)};
+  }
+};
+
 // Half of the budget is shared equally and half by size, so that neither a small capture nor a large one
 // starves.
-DigestBudget budget_for(const CaptureSource& source, std::size_t sources, std::uint64_t total_size,
-                        double detail_mb) {
+std::vector<DigestCapture::Item> with_budgets(std::vector<CaptureSource> sources, double detail_mb) {
   constexpr std::size_t kSlicesInAPage = 1'000'000;
-  const double by_size =
-      static_cast<double>(source_size(source)) / static_cast<double>(std::max<std::uint64_t>(total_size, 1));
-  const double share = (by_size + 1 / static_cast<double>(sources)) / 2;
-  return {static_cast<std::size_t>(detail_mb * 1e6 * share), kSlicesInAPage / sources};
-}
-
-// Returns the capture's diagnostics.
-Diagnostics digest_capture(const CaptureSource& source, const ParseOptions& options, DigestBudget budget,
-                           TimelineBuilder& builder) {
-  std::string file;
-  Trace trace = read_capture(source, options, file);
-  if (trace.origin.rank && !options.ranks.contains(*trace.origin.rank)) return {};
-  Diagnostics diagnostics = std::move(trace.diagnostics);
-  if (trace.extent.empty()) {
-    if (!any_loss(diagnostics))
-      diagnostics.push_back(diagnose(problems::kNoEvents, file, "it has no timed event"));
-    return diagnostics;
+  std::vector<DigestCapture::Item> items;
+  items.reserve(sources.size());
+  for (CaptureSource& source : sources) items.push_back({std::move(source)});
+  const auto all_bytes = static_cast<double>(std::max<std::uint64_t>(total_size(items), 1));
+  for (DigestCapture::Item& item : items) {
+    const double share =
+        (static_cast<double>(item.size()) / all_bytes + 1 / static_cast<double>(items.size())) / 2;
+    item.budget = {static_cast<std::size_t>(detail_mb * 1e6 * share), kSlicesInAPage / items.size()};
   }
-  Digest digest = make_digest(std::move(trace), options.stages, budget);
-  digest.capture.file = file;
-  digest.capture.incomplete = any_loss(diagnostics);
-  digest.capture.unclosed =
-      std::ranges::count(diagnostics, problems::kUnclosedFile.code, &Diagnostic::code) > 0;
-  digest.capture.format = source.parser->name;
-  builder.add(std::move(digest));
-  return diagnostics;
+  return items;
 }
 
-void digest_all(const std::vector<CaptureSource>& sources, const ViewInput& input,
-                const ParseOptions& options, TimelineBuilder& builder, Diagnostics& diagnostics) {
-  // The largest first, so that no thread is left with a large one at the end.
-  std::vector<std::size_t> order(sources.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t index) { return source_size(sources[index]); });
-  std::uint64_t total_size = 0;
-  for (const CaptureSource& source : sources) total_size += source_size(source);
+void digest_all(std::vector<CaptureSource> sources, const ViewInput& input, const DigestCapture& task,
+                TimelineBuilder& builder, Diagnostics& diagnostics) {
   const double detail_mb = input.is_baseline ? 0 : input.config.number("timeline.visualizer.detail_mb");
-
   std::vector<Diagnostics> found(sources.size());
-  Progress progress(input.is_baseline ? "baseline capture" : "capture", sources.size(), total_size);
-  parallel_for(order.size(), input.jobs, [&](std::size_t turn) {
-    const CaptureSource& source = sources[order[turn]];
-    found[order[turn]] =
-        digest_capture(source, options, budget_for(source, sources.size(), total_size, detail_mb), builder);
-    progress.finished_one(source_size(source));
-  });
+  read_each(input.cluster, task, with_budgets(std::move(sources), detail_mb),
+            input.is_baseline ? "baseline capture" : "capture",
+            [&](std::size_t index, DigestCapture::Result result) {
+              if (result.digest) builder.add(std::move(*result.digest));
+              found[index] = std::move(result.diagnostics);
+            });
   for (Diagnostics& some : found) std::ranges::move(some, std::back_inserter(diagnostics));
 }
 
@@ -144,7 +149,7 @@ std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& repor
                           config.list("timeline.parser.role")};
   const std::string format = input.is_baseline ? "auto" : config.text("timeline.parser.type");
 
-  auto [sources, diagnostics] = find_captures(input.files, input.jobs);
+  auto [sources, diagnostics] = search_captures(input.cluster, input.files);
   if (!input.named) leave_to_memory_view(sources, input.files);
   const auto others = keep_format(sources, format);
   const std::size_t captures = sources.size();
@@ -159,7 +164,7 @@ std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& repor
   });
 
   TimelineBuilder builder;
-  digest_all(sources, input, {stages, filter.ranks}, builder, diagnostics);
+  digest_all(std::move(sources), input, {stages, filter.ranks}, builder, diagnostics);
   report.timeline = builder.finish(stages, filter, diagnostics);
   std::ranges::move(diagnostics, std::back_inserter(report.diagnostics));
   if (!report.timeline) return no_spans(filter, captures);
@@ -170,7 +175,7 @@ std::optional<NothingToShow> read_timeline(const ViewInput& input, Report& repor
 
 std::optional<NothingToShow> analyse_timeline(const ViewInput& input, Report& report) {
   auto nothing = read_timeline(input, report);
-  if (!nothing && input.config.has("baseline.path")) compare_timelines(input, report);
+  if (!nothing && input.baseline != nullptr) compare_timelines(input, report);
   return nothing;
 }
 

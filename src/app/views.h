@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "rlinsight/cluster/input.h"
 #include "rlinsight/config/config.h"
-#include "rlinsight/io/file_tree.h"
 #include "rlinsight/io/output_file.h"
 #include "rlinsight/model/report.h"
 
@@ -15,10 +15,13 @@ namespace rlinsight {
 
 struct ViewInput {
   const Config& config;
-  const FileTree& files;
-  unsigned jobs = 1;
-  bool named = false;  // the user asked for this view, so it was not just tried
+  Cluster& cluster;
+  const Input& files;
+  const Input* baseline = nullptr;  // if baseline.path is set
+  bool named = false;               // the user asked for this view, so it was not just tried
   bool is_baseline = false;
+
+  [[nodiscard]] ViewInput of_baseline() const { return {config, cluster, *baseline, nullptr, named, true}; }
 };
 
 // Why a view has nothing to show.

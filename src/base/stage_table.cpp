@@ -15,8 +15,8 @@ std::string with_underscores(std::string_view name) {
 
 }  // namespace
 
-StageTable::StageTable(const std::vector<StageEntry>& entries) {
-  for (const StageEntry& entry : entries) {
+StageTable::StageTable(std::vector<StageEntry> entries) : entries_(std::move(entries)) {
+  for (const StageEntry& entry : entries_) {
     const std::size_t position = position_of(entry.stage).value_or(stages_.size());
     if (position == stages_.size()) stages_.push_back(entry.stage);
     meanings_[with_underscores(entry.stage)] = {position, true};

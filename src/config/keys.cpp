@@ -47,6 +47,7 @@ const std::vector<Key>& all_keys() {
       {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",
        {"OfflineInsightPipeline"}},
       {"pipeline.jobs", Integer, "", "Worker threads; null means one per usable core.", {}, 1, 4096},
+      {"pipeline.mpi_timeout_s", Integer, "60", "How long a process of rlinsight-mpi may be silent.", {}, 3, 86400},
       {kViewsKey, Choices, "", "The views to run, whichever other keys are set.", available_views()},
 
       {"timeline.parser.type", Choice, "auto", "The profiler's format; auto decides per file, by content.",

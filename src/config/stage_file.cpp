@@ -69,7 +69,7 @@ StageTable load_stage_table(const Config& config) {
   for (const std::string& path : config.list(kKey)) {
     config::append_stages(config::read_text_file(path, kKey), path, entries);
   }
-  return StageTable(entries);
+  return StageTable(std::move(entries));
 }
 
 }  // namespace rlinsight

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <unordered_set>
 
@@ -88,23 +89,26 @@ class TreeWalker {
   std::set<Path> links_;  // in order, so that the result does not depend on the order of a listing
 };
 
-std::filesystem::path existing_root(const std::string& given) {
+std::optional<RootFault> fault_of(std::size_t root, const std::string& given) {
   std::error_code failure;
   const auto status = std::filesystem::status(given, failure);
-  if (failure || !(std::filesystem::is_directory(status) || std::filesystem::is_regular_file(status))) {
-    throw Error(
-        fmt::format("cannot read {}: {}. Give the folder that the profiler wrote to, or one of its files.",
-                    given, failure ? failure.message() : "it is neither a file nor a folder"));
-  }
+  if (std::filesystem::is_directory(status) || std::filesystem::is_regular_file(status)) return std::nullopt;
+  return RootFault{root, given, failure ? failure.message() : "it is neither a file nor a folder",
+                   status.type() == std::filesystem::file_type::not_found};
+}
+
+std::filesystem::path absolute_root(const std::string& given, bool exists) {
   // After a symbolic link, ".." is not the folder that the text suggests.
-  const bool climbs = given.find("..") != std::string::npos;
-  const auto root =
-      climbs ? std::filesystem::canonical(given) : std::filesystem::absolute(given).lexically_normal();
+  const bool climbs = exists && given.find("..") != std::string::npos;
+  const auto root = climbs ? std::filesystem::canonical(given)
+                           : std::filesystem::absolute(given.empty() ? "." : given).lexically_normal();
   return root.has_filename() || root == root.root_path() ? root : root.parent_path();
 }
 
 std::filesystem::path common_folder(const std::vector<std::filesystem::path>& roots) {
-  auto common = std::filesystem::is_directory(roots.front()) ? roots.front() : roots.front().parent_path();
+  std::error_code absent;
+  auto common =
+      std::filesystem::is_directory(roots.front(), absent) ? roots.front() : roots.front().parent_path();
   for (const auto& root : roots) {
     while (std::mismatch(common.begin(), common.end(), root.begin(), root.end()).first != common.end()) {
       common = common.parent_path();
@@ -115,13 +119,33 @@ std::filesystem::path common_folder(const std::vector<std::filesystem::path>& ro
 
 }  // namespace
 
-FileTree list_files(const std::vector<std::string>& roots) {
-  std::vector<std::filesystem::path> paths(roots.size());
-  std::ranges::transform(roots, paths.begin(), existing_root);
+FileTree list_files(const std::vector<std::string>& roots, std::vector<RootFault>& faults) {
+  std::vector<std::filesystem::path> paths;
+  std::vector<std::filesystem::path> existing;
+  for (const std::string& given : roots) {
+    const auto fault = fault_of(paths.size(), given);
+    paths.push_back(absolute_root(given, !fault));
+    if (fault) faults.push_back(*fault);
+    if (!fault) existing.push_back(paths.back());
+  }
+  if (existing.empty()) return {};
   const std::filesystem::path base = common_folder(paths);
-  FileTree tree = TreeWalker(base).walk(paths);
+  FileTree tree = TreeWalker(base).walk(existing);
   tree.title = paths.size() == 1 ? paths.front().filename() : base.filename();
   return tree;
+}
+
+FileTree list_files(const std::vector<std::string>& roots) {
+  for (const std::string& given : roots) {
+    if (const auto fault = fault_of(0, given)) throw Error(refusal_of(*fault));
+  }
+  std::vector<RootFault> none;
+  return list_files(roots, none);
+}
+
+std::string refusal_of(const RootFault& fault) {
+  return fmt::format("cannot read {}: {}. Give the folder that the profiler wrote to, or one of its files.",
+                     fault.path, fault.cause);
 }
 
 }  // namespace rlinsight

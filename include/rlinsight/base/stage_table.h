@@ -25,19 +25,22 @@ struct StageEntry {
 // Maps the names that verl versions use to one stage name. Hyphens count as underscores.
 class StageTable {
  public:
+  StageTable() = default;
   // A later entry extends an earlier one of the same stage, and takes over the names it lists.
-  explicit StageTable(const std::vector<StageEntry>& entries = {});
+  explicit StageTable(std::vector<StageEntry> entries);
 
   [[nodiscard]] bool is_known(std::string_view name) const;
   // An unknown role is its own stage.
   [[nodiscard]] std::string stage_of(std::string_view role) const;
   [[nodiscard]] std::optional<std::size_t> position_of(std::string_view stage) const;
+  [[nodiscard]] const std::vector<StageEntry>& entries() const { return entries_; }
 
  private:
   struct Meaning {
     std::size_t position;
     bool makes_span;
   };
+  std::vector<StageEntry> entries_;
   std::vector<std::string> stages_;
   std::map<std::string, Meaning, std::less<>> meanings_;
 };

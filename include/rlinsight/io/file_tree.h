@@ -14,6 +14,7 @@ struct InputFile {
   std::string relative;        // to input.path, or to the common folder of several
   std::uint64_t size = 0;
   bool named_by_user = false;
+  std::uint32_t site = 0;  // which processes can open it; see cluster/cluster.h
 };
 
 struct FileTree {
@@ -26,5 +27,19 @@ struct FileTree {
 // Lists the files below `roots`. Follows symbolic links, and takes each folder and file once, so that loops
 // end. Throws Error if a root does not exist.
 FileTree list_files(const std::vector<std::string>& roots);
+
+// A root that cannot be listed.
+struct RootFault {
+  std::size_t root = 0;
+  std::string path;
+  std::string cause;
+  bool is_absent = false;
+};
+
+// As above, but lists the other roots, with the relative paths that they would have had.
+FileTree list_files(const std::vector<std::string>& roots, std::vector<RootFault>& faults);
+
+// The cause and what to do.
+std::string refusal_of(const RootFault& fault);
 
 }  // namespace rlinsight

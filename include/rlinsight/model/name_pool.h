@@ -17,6 +17,8 @@ class NamePool {
   // The index points into the storage, so a copy would dangle.
   NamePool(const NamePool&) = delete;
   NamePool& operator=(const NamePool&) = delete;
+  NamePool(NamePool&&) = default;
+  NamePool& operator=(NamePool&&) = default;
 
   NameId intern(std::string_view name);
   [[nodiscard]] const std::string& operator[](NameId id) const { return names_[id]; }

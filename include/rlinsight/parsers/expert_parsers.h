@@ -15,13 +15,19 @@ struct LoadSource {
   ExpertBand band;  // without layers
   Backward backward = Backward::Unknown;
   std::filesystem::path folder;
-  std::vector<const InputFile*> files;
-  bool expects_files = false;  // some dump of the run has its tensors, so this one should too
+  std::vector<InputFile> files;
+  std::optional<InputFile> dump_json;  // if the search met it
+  bool expects_files = false;          // some dump of the run has its tensors, so this one should too
+
+  [[nodiscard]] std::uint64_t size() const {
+    std::uint64_t bytes = 0;
+    for (const InputFile& file : files) bytes += file.size;
+    return bytes;
+  }
 };
 
-// One source for each msprobe folder, if any has group_list files. With `every_dump`, also when all have only
-// a dump.json, which holds a group_list that was passed as a list of ints.
-std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump);
+// One source for each msprobe folder that has group_list files or a dump.json. `expects_files` is left unset.
+std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages);
 GmmDump read_gmm_dump(const LoadSource& source, Diagnostics& diagnostics);
 
 // One source for each file of SGLang's expert-distribution recorder. A band without layers could not be read.

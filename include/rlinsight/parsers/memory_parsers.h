@@ -26,10 +26,16 @@ struct MemorySource {
 struct MemorySearch {
   std::vector<MemorySource> sources;
   Diagnostics diagnostics;  // about Ascend captures of the wanted ranks that have no memory data
+  bool has_tables = false;  // Ascend's, as CSV or in a database
 };
 
-// Only a `thorough` search takes torch traces, and databases that are too damaged to tell what they hold.
-MemorySearch find_memory_sources(const FileTree& tree, const NumberSet& ranks, bool thorough, unsigned jobs);
+struct MemoryQuery {
+  NumberSet ranks;
+  bool thorough = false;        // also takes torch traces, and databases too damaged to tell what they hold
+  bool expects_tables = false;  // the run has Ascend tables outside this tree
+};
+
+MemorySearch find_memory_sources(const FileTree& tree, const MemoryQuery& query, unsigned jobs);
 
 // The *_ascend_pt folders that have a memory table, by their relative paths.
 std::set<std::string> folders_with_memory_tables(const FileTree& tree);

@@ -21,25 +21,31 @@ struct Part {
 
 enum class Level : std::uint8_t { Stages, Device, All };
 
-class TimelineExport {
- public:
-  // `only_in_spans` leaves out the events that overlap none of the timeline's spans, as a filter asks.
-  TimelineExport(const Timeline& timeline, Level level, bool only_in_spans);
-
-  // The first part: the groups, steps and stages.
-  [[nodiscard]] const Part& overview() const { return overview_; }
-  // The events of Timeline::captures[index]. Safe to call from several threads.
-  [[nodiscard]] Part capture(std::uint32_t index, const Trace& trace) const;
-
- private:
-  const Timeline& timeline_;
-  Level level_;
-  bool only_in_spans_;
-  Nanos shift_;
-  std::vector<TrackId> worker_tracks_;
-  std::vector<std::vector<const Span*>> spans_by_capture_;
-  Part overview_;
+struct SpanPlace {
+  Interval time;  // on the capture's own clock
+  std::optional<std::int64_t> process;
+  TrackId track = 0;  // of its worker
 };
+
+// Where a capture's events go, and which of them. With it, any thread or process can write them.
+struct CapturePlace {
+  std::uint32_t sequence = 0;
+  Nanos shift = 0;
+  std::int64_t pid = 0;
+  std::vector<SpanPlace> spans;  // by start; never empty
+  Level level = Level::All;
+  bool only_in_spans = false;  // leaves out the events that overlap none of the spans, as a filter asks
+};
+
+struct TimelineExport {
+  Part overview;                     // the first part: the groups, steps and stages
+  std::vector<CapturePlace> places;  // one for each of Timeline::captures
+};
+
+TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_spans);
+
+// The capture's host threads, device streams, flows and counters, below its workers' tracks.
+Part capture_part(const CapturePlace& place, const Trace& trace);
 
 Part schedule_trace(const Schedule& schedule);
 

@@ -67,7 +67,7 @@ class DumpReader {
  public:
   DumpReader(const LoadSource& source, Diagnostics& diagnostics)
       : source_(source), diagnostics_(diagnostics), dump_{source.band, source.backward} {
-    for (const InputFile* file : source.files) unread_.emplace(*group_list_key(name_of(*file)), file);
+    for (const InputFile& file : source.files) unread_.emplace(*group_list_key(name_of(file)), &file);
   }
 
   GmmDump read() {
@@ -187,27 +187,21 @@ class DumpReader {
 }  // namespace
 }  // namespace experts
 
-std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages, bool every_dump) {
+std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& stages) {
   std::map<std::string, LoadSource> by_folder;
-  bool any_found = false;
-  bool any_in_folder = false;
   for (const InputFile& file : tree.files) {
     const std::string_view name = experts::name_of(file);
     const bool has_list = experts::group_list_key(name).has_value();
     if (!has_list && name != "dump.json") continue;
-    any_found = any_found || has_list;
-    any_in_folder = any_in_folder || (has_list && !file.named_by_user);
     const std::filesystem::path folder = msprobe::dump_folder_of(file.path);
     const auto [entry, is_new] = by_folder.try_emplace(folder.native());
     if (is_new) entry->second = experts::source_at(folder, file, stages);
-    if (has_list) entry->second.files.push_back(&file);
+    if (has_list) entry->second.files.push_back(file);
+    if (!has_list) entry->second.dump_json = file;
   }
   std::vector<LoadSource> sources;
-  if (!any_found && !every_dump) return sources;
-  for (auto& [folder, source] : by_folder) {
-    source.expects_files = any_in_folder;
-    sources.push_back(std::move(source));
-  }
+  sources.reserve(by_folder.size());
+  for (auto& [folder, source] : by_folder) sources.push_back(std::move(source));
   return sources;
 }
 

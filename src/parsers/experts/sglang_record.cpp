@@ -184,7 +184,7 @@ std::vector<LoadSource> find_sglang_records(const FileTree& tree, const StageTab
                         .lists_all_experts = true},
                        Backward::Never,
                        file.path.parent_path(),
-                       {&file}});
+                       {file}});
   }
   sglang::number_dumps(sources);
   return sources;
@@ -192,7 +192,7 @@ std::vector<LoadSource> find_sglang_records(const FileTree& tree, const StageTab
 
 ExpertBand read_sglang_record(const LoadSource& source, Diagnostics& diagnostics) {
   ExpertBand band = source.band;
-  const std::filesystem::path& path = source.files.front()->path;
+  const std::filesystem::path& path = source.files.front().path;
   try {
     sglang::Loads loads = path.extension() == ".csv" ? sglang::read_csv(path) : sglang::read_archive(path);
     if (std::ranges::any_of(loads, [](const auto& layer) { return std::ranges::max(layer) > 0; })) {

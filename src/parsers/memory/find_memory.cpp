@@ -80,7 +80,7 @@ bool asked_for_memory(const InputFile& folder, std::optional<std::int64_t> rank)
 
 class SourceFinder {
  public:
-  SourceFinder(const NumberSet& ranks, bool thorough) : ranks_(ranks), thorough_(thorough) {}
+  explicit SourceFinder(const MemoryQuery& query) : query_(query) {}
 
   void consider(const InputFile& file) {
     std::string name = plain_name(file);
@@ -97,7 +97,7 @@ class SourceFinder {
     } else if (name == "trace_view.json") {
       traces_.emplace(ascend_home(file), &file);
     } else if (name.ends_with(".db") && (file.named_by_user || has_ascend_name(name))) {
-      if (!is_memory_database(file, thorough_)) return;
+      if (!is_memory_database(file, query_.thorough)) return;
       add_ascend(file, ascend_capture_of(file.path) == file.path ? name : "").ascend_database = file;
     } else if (file.named_by_user) {
       table = table_in_content(file);
@@ -120,9 +120,8 @@ class SourceFinder {
   }
 
   MemorySearch finish(const FileTree& tree) {
-    MemorySearch search;
-    if (sources_.empty()) return search;
-    note_folders_without_memory(tree, search.diagnostics);
+    MemorySearch search{.has_tables = !homes_.empty()};
+    if (search.has_tables || query_.expects_tables) note_folders_without_memory(tree, search.diagnostics);
     for (auto& [key, source] : sources_) {
       const auto trace = traces_.find(key.first);
       if (trace != traces_.end()) source.ascend_trace = *trace->second;
@@ -147,24 +146,22 @@ class SourceFinder {
 
   // Beside captures that have memory tables, one that asked for them and has none has lost them.
   void note_folders_without_memory(const FileTree& tree, Diagnostics& diagnostics) const {
-    if (homes_.empty()) return;
     for (const InputFile& folder : tree.ascend_folders) {
       if (homes_.contains(folder.path)) continue;
       const auto rank = read_ascend_folder(folder.path, folder.relative).origin.rank;
-      if (rank && !ranks_.contains(*rank)) continue;
+      if (rank && !query_.ranks.contains(*rank)) continue;
       if (asked_for_memory(folder, rank)) {
         diagnostics.push_back(
             diagnose(problems::kNotExported, folder.relative,
                      "it was recorded with profile_memory, but has no memory table. Analyse it "
                      "with torch_npu, or copy it again"));
-      } else if (thorough_) {
+      } else if (query_.thorough) {
         diagnostics.push_back(diagnose(problems::kNoMemoryData, folder.relative, "it has no memory table"));
       }
     }
   }
 
-  const NumberSet& ranks_;
-  bool thorough_;
+  const MemoryQuery& query_;
   std::map<std::pair<std::string, std::string>, MemorySource> sources_;
   std::map<std::string, const InputFile*> traces_;
   std::set<std::string> homes_;
@@ -190,10 +187,10 @@ AscendFolderInfo ascend_origin(const InputFile& file) {
 
 }  // namespace device_memory
 
-MemorySearch find_memory_sources(const FileTree& tree, const NumberSet& ranks, bool thorough, unsigned jobs) {
-  device_memory::SourceFinder finder(ranks, thorough);
+MemorySearch find_memory_sources(const FileTree& tree, const MemoryQuery& query, unsigned jobs) {
+  device_memory::SourceFinder finder(query);
   for (const InputFile& file : tree.files) finder.consider(file);
-  if (thorough) finder.add_torch_traces(tree, jobs);
+  if (query.thorough) finder.add_torch_traces(tree, jobs);
   return finder.finish(tree);
 }
 

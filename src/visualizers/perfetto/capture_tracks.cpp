@@ -1,5 +1,3 @@
-#include "capture_tracks.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,8 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+
+#include "writer.h"
 
 namespace rlinsight::perfetto {
 namespace {
@@ -117,23 +117,21 @@ class CaptureTracks {
   }
 
   void add_counters() {
-    const CaptureOrigin& origin = place_.capture.origin;
     std::int32_t order = kFirstCounter;
     for (const MemoryCounter& counter : trace_.host.memory) {
-      writer_.add_byte_counter({whole_.track, counter.name, order++}, origin.pid.value_or(0),
+      writer_.add_byte_counter({whole_.track, counter.name, order++}, place_.pid,
                                samples_within(counter, whole_));
     }
   }
 
  private:
   void find_homes() {
-    const Nanos shift = place_.capture.clock_shift;
-    whole_.track = others_.track = place_.worker_tracks[place_.spans.front()->worker];
-    for (const Span* span : place_.spans) {
-      Home& home = span->process ? by_process_[*span->process] : others_;
-      if (home.windows.empty()) home.track = place_.worker_tracks[span->worker];
-      home.add({span->time.start - shift, span->time.end - shift});
-      whole_.add({span->time.start - shift, span->time.end - shift});
+    whole_.track = others_.track = place_.spans.front().track;
+    for (const SpanPlace& span : place_.spans) {
+      Home& home = span.process ? by_process_[*span.process] : others_;
+      if (home.windows.empty()) home.track = span.track;
+      home.add(span.time);
+      whole_.add(span.time);
     }
     if (place_.only_in_spans) return;
     whole_.windows = others_.windows = {{-kLatestTime, kLatestTime}};
@@ -242,12 +240,14 @@ class CaptureTracks {
 
 }  // namespace
 
-void add_capture_tracks(Writer& writer, const CapturePlace& place, const Trace& trace) {
+Part capture_part(const CapturePlace& place, const Trace& trace) {
+  Writer writer(place.sequence, place.shift);
   CaptureTracks tracks(writer, place, trace);
   // Threads come first, so that a launch precedes a kernel that starts at the same time.
   if (place.level == Level::All) tracks.add_threads();
   tracks.add_streams();
   if (place.level == Level::All) tracks.add_counters();
+  return writer.finish();
 }
 
 }  // namespace rlinsight::perfetto

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "capture_tracks.h"
 #include "writer.h"
 
 namespace rlinsight::perfetto {
@@ -86,27 +85,29 @@ void add_stages(Writer& writer, const Timeline& timeline, const std::vector<Trac
 
 }  // namespace
 
-TimelineExport::TimelineExport(const Timeline& timeline, Level level, bool only_in_spans)
-    : timeline_(timeline),
-      level_(level),
-      only_in_spans_(only_in_spans),
-      shift_(lift_above_zero(timeline)),
-      spans_by_capture_(timeline.captures.size()) {
-  for (const Span& span : timeline.spans) spans_by_capture_[span.capture].push_back(&span);
-  Writer writer(0, shift_);
+TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_spans) {
+  const Nanos lift = lift_above_zero(timeline);
+  Writer writer(0, lift);
   const TrackId root = writer.add_group({0, timeline.title + (timeline.synthetic ? " (synthetic)" : "")});
   add_steps(writer, timeline, root);
-  worker_tracks_ = add_worker_groups(writer, timeline, root);
-  add_stages(writer, timeline, worker_tracks_);
-  overview_ = writer.finish();
-}
+  const std::vector<TrackId> worker_tracks = add_worker_groups(writer, timeline, root);
+  add_stages(writer, timeline, worker_tracks);
 
-Part TimelineExport::capture(std::uint32_t index, const Trace& trace) const {
-  const Capture& source = timeline_.captures[index];
-  Writer writer(index + 1, shift_ + source.clock_shift);
-  add_capture_tracks(writer, {source, spans_by_capture_[index], worker_tracks_, level_, only_in_spans_},
-                     trace);
-  return writer.finish();
+  std::vector<CapturePlace> places;
+  places.reserve(timeline.captures.size());
+  for (const Capture& capture : timeline.captures) {
+    places.push_back({.sequence = static_cast<std::uint32_t>(places.size() + 1),
+                      .shift = lift + capture.clock_shift,
+                      .pid = capture.origin.pid.value_or(0),
+                      .level = level,
+                      .only_in_spans = only_in_spans});
+  }
+  for (const Span& span : timeline.spans) {
+    const Nanos shift = timeline.captures[span.capture].clock_shift;
+    places[span.capture].spans.push_back(
+        {{span.time.start - shift, span.time.end - shift}, span.process, worker_tracks[span.worker]});
+  }
+  return {writer.finish(), std::move(places)};
 }
 
 std::optional<std::string> too_large_for_browser(std::uint64_t events) {

@@ -27,7 +27,7 @@ TEST(MemoryDatabase, ReadsTheFrameworksPoolWithStacksAndStages) {
   const testing::TempFolder folder;
   testing::write_database(folder.path() / "a_ascend_pt/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_5.db",
                           kTables);
-  const MemorySearch search = find_memory_sources(list_files({folder.path()}), {}, false, 1);
+  const MemorySearch search = find_memory_sources(list_files({folder.path()}), {}, 1);
   const StageTable stages(std::vector<StageEntry>{{"actor_update"}});
   const MemoryTrace trace = read_memory(search.sources.at(0), {stages});
 
@@ -48,7 +48,7 @@ TEST(MemoryDatabase, SaysWhyItNamesNoHolders) {
   const testing::TempFolder folder;
   testing::write_database(folder.path() / "ascend_pytorch_profiler_5.db",
                           std::string(kTables).append("DROP TABLE OP_MEMORY;"));
-  const MemorySearch search = find_memory_sources(list_files({folder.path()}), {}, false, 1);
+  const MemorySearch search = find_memory_sources(list_files({folder.path()}), {}, 1);
   const StageTable stages(std::vector<StageEntry>{{"actor_update"}});
   const MemoryTrace trace = read_memory(search.sources.at(0), {stages});
 

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "protocol.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/cluster/cluster.h"
+
+namespace rlinsight {
+namespace {
+
+std::map<std::string_view, MakeTaskServer>& known_tasks() {
+  static std::map<std::string_view, MakeTaskServer> tasks;
+  return tasks;
+}
+
+void carry_out(const protocol::Order& order, Network& network, Process& here) {
+  const auto known = known_tasks().find(order.task);
+  if (known == known_tasks().end())
+    throw Error(fmt::format("it has no task {}. Run the same rlinsight-mpi on every node.", order.task));
+  const TaskServer server = known->second(order.settings);
+  here.jobs = order.jobs;
+  parallel_for(order.items.size(), order.jobs, [&](std::size_t item) {
+    const protocol::Reply reply{protocol::Reply::Kind::Result, item, server(order.items[item], here)};
+    network.send({0, wire::encode(reply)});
+  });
+}
+
+protocol::Reply last_reply(const Message& message, Network& network, Process& here) {
+  constexpr auto kFailed = protocol::Reply::Kind::Failed;
+  try {
+    carry_out(wire::decode<protocol::Order>(message.bytes), network, here);
+    return {};
+  } catch (const Error& error) {
+    return {kFailed, 0, error.what(), error.code()};
+  } catch (const std::bad_alloc&) {
+    return {kFailed, 0, "there is not enough memory. Lower pipeline.jobs, or start fewer processes a node."};
+  } catch (const std::exception& error) {
+    return {kFailed, 0, error.what()};
+  }
+}
+
+}  // namespace
+
+bool register_task(std::string_view name, MakeTaskServer make) noexcept {
+  // Two tasks of one name would decode each other's items.
+  if (!known_tasks().emplace(name, make).second) std::abort();
+  return true;
+}
+
+Process::~Process() {
+  std::error_code ignored;
+  if (!scratch_.empty()) std::filesystem::remove_all(scratch_, ignored);
+}
+
+const std::filesystem::path& Process::scratch_folder() {
+  if (!scratch_.empty()) return scratch_;
+  std::error_code unusable;
+  std::string name = std::filesystem::temp_directory_path(unusable) / "rlinsight-XXXXXX";
+  if (unusable || ::mkdtemp(name.data()) == nullptr) {
+    throw Error(fmt::format("cannot make a temporary folder: {}. Set TMPDIR to a writable one.",
+                            unusable ? unusable.message() : std::generic_category().message(errno)));
+  }
+  return scratch_ = name;
+}
+
+void serve_root(Network& network, Process& here) {
+  while (const auto message = network.receive())
+    network.send({0, wire::encode(last_reply(*message, network, here))});
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,15 @@
+option(RLINSIGHT_MPI "Build rlinsight-mpi when MPI is installed" ON)
+if(RLINSIGHT_MPI)
+  # The C interface is all that is used, and the only one that every MPI still has.
+  find_package(MPI COMPONENTS C QUIET)
+endif()
+if(NOT RLINSIGHT_MPI OR NOT MPI_C_FOUND)
+  message(STATUS "Not building rlinsight-mpi, which needs MPI")
+  return()
+endif()
+
+add_executable(rlinsight-mpi main.cpp mpi_network.cpp transfers.cpp)
+rlinsight_target_defaults(rlinsight-mpi)
+target_compile_definitions(rlinsight-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(rlinsight-mpi PRIVATE rlinsight_app MPI::MPI_C)
+install(TARGETS rlinsight-mpi COMPONENT mpi)
