@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace rlinsight {
 
@@ -19,8 +20,13 @@ Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
   const bool vendor_decides = !activity.window.empty();
   std::vector<char> stream_is_chosen(trace.streams.size());
   std::ranges::transform(trace.streams, stream_is_chosen.begin(), chosen);
+  const auto counts = [&](const DeviceOp& op) {
+    return stream_is_chosen[op.stream] != 0 && (!vendor_decides || op.kind == WorkKind::Copy);
+  };
+  // A vector that grew by itself would for a moment need twice the memory.
+  if (!vendor_decides) compute.reserve(static_cast<std::size_t>(std::ranges::count_if(trace.ops, counts)));
   for (const DeviceOp& op : trace.ops) {
-    if (stream_is_chosen[op.stream] == 0 || (vendor_decides && op.kind != WorkKind::Copy)) continue;
+    if (!counts(op)) continue;
     by_kind[static_cast<std::size_t>(op.kind)].push_back(op.time);
     if (!vendor_decides) activity.window.add(op.time);
   }
@@ -59,19 +65,24 @@ DeviceFigures Activity::figures_within(Interval range) const {
 std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t slices) const {
   slices = std::min(slices, static_cast<std::size_t>(range.length()));
   std::vector<ActivityShare> shares(slices);
+  const std::array kinds{&compute, &exposed_comm, &exposed_copy};
+  std::array<Nanos, 3> before{};  // the time of each kind before the slice
+  std::ranges::transform(kinds, before.begin(),
+                         [&](const IntervalSet* kind) { return kind->length_before(range.start); });
   Interval slice{range.start, range.start};
   for (std::size_t i = 0; i < slices; ++i) {
     slice = {slice.end, range.start + static_cast<Nanos>(__int128_t{range.length()} * (i + 1) / slices)};
     // Rounding the running sum keeps the three shares from adding up to more than the whole.
     Nanos covered = 0;
     long rounded = 0;
-    const auto share_of = [&](const IntervalSet& kind) {
-      covered += kind.length_within(slice);
-      const long before = rounded;
+    const auto share_of = [&](std::size_t kind) {
+      const Nanos until_end = kinds[kind]->length_before(slice.end);
+      covered += until_end - std::exchange(before[kind], until_end);
+      const long earlier = rounded;
       rounded = std::lround(255 * static_cast<double>(covered) / static_cast<double>(slice.length()));
-      return static_cast<std::uint8_t>(rounded - before);
+      return static_cast<std::uint8_t>(rounded - earlier);
     };
-    shares[i] = {share_of(compute), share_of(exposed_comm), share_of(exposed_copy)};
+    shares[i] = {share_of(0), share_of(1), share_of(2)};
   }
   return shares;
 }

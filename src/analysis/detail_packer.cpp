@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 #include <limits>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "rlinsight/base/varint.h"
@@ -22,21 +24,43 @@ struct LaneItem {
   WorkKind kind = WorkKind::Compute;
 };
 
+// A lane points into the capture, because copies of millions of kernels would triple its memory.
 struct FullLane {
   DetailLane header;
-  std::vector<LaneItem> items;
+  std::vector<std::uint32_t> indices;  // of a stream's ops, or a thread's ranges
+  std::span<const Interval> moments;   // of an activity
+  WorkKind activity = WorkKind::Compute;
 };
 
+// Visits a lane's items in order of their start, until `visit` returns false.
+template <typename Visit>
+bool all_items(const Trace& trace, const FullLane& lane, const Visit& visit) {
+  if (lane.header.type == LaneType::Activity) {
+    return std::ranges::all_of(lane.moments,
+                               [&](Interval part) { return visit(LaneItem{part, kNoName, lane.activity}); });
+  }
+  if (lane.header.type == LaneType::Stream) {
+    return std::ranges::all_of(lane.indices, [&](std::uint32_t index) {
+      const DeviceOp& op = trace.ops[index];
+      return visit(LaneItem{op.time, op.name, op.kind});
+    });
+  }
+  return std::ranges::all_of(lane.indices, [&](std::uint32_t index) {
+    const HostRange& range = trace.ranges[index];
+    return visit(LaneItem{range.time, range.name, WorkKind::Annotation});
+  });
+}
+
 FullLane activity_lane(std::uint32_t group, const IntervalSet& moments, WorkKind kind) {
-  FullLane lane{{LaneType::Activity, group}};
-  lane.items.reserve(moments.parts().size());
-  for (const Interval part : moments.parts()) lane.items.push_back({part, kNoName, kind});
-  return lane;
+  return {.header = {LaneType::Activity, group}, .moments = moments.parts(), .activity = kind};
 }
 
 void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
   std::vector<FullLane> by_stream(trace.streams.size());
-  for (const DeviceOp& op : trace.ops) by_stream[op.stream].items.push_back({op.time, op.name, op.kind});
+  std::vector<std::size_t> sizes(trace.streams.size());
+  for (const DeviceOp& op : trace.ops) ++sizes[op.stream];
+  for (std::size_t i = 0; i < sizes.size(); ++i) by_stream[i].indices.reserve(sizes[i]);
+  for (std::uint32_t i = 0; i < trace.ops.size(); ++i) by_stream[trace.ops[i].stream].indices.push_back(i);
   // The length puts "stream 7" before "stream 20".
   std::multimap<std::tuple<std::int64_t, std::size_t, std::string>, FullLane*> ordered;
   for (std::size_t i = 0; i < by_stream.size(); ++i) {
@@ -52,18 +76,19 @@ void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
 void add_thread_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
   constexpr std::size_t kMostLevels = 64;
   std::map<std::pair<std::int64_t, std::int64_t>, std::vector<FullLane>> threads;
-  for (const HostRange& range : trace.ranges) {
+  for (std::uint32_t i = 0; i < trace.ranges.size(); ++i) {
+    const HostRange& range = trace.ranges[i];
     std::vector<FullLane>& levels = threads[{range.process, range.thread}];
     std::size_t depth = 0;
     while (depth < std::min(levels.size(), kMostLevels - 1) &&
-           levels[depth].items.back().time.end > range.time.start) {
+           trace.ranges[levels[depth].indices.back()].time.end > range.time.start) {
       ++depth;
     }
     if (depth == levels.size()) {
       levels.push_back(
           {{LaneType::Thread, 0, static_cast<std::uint32_t>(depth), fmt::format("thread {}", range.thread)}});
     }
-    levels[depth].items.push_back({range.time, range.name, WorkKind::Annotation});
+    levels[depth].indices.push_back(i);
   }
   for (auto& [thread, levels] : threads) std::ranges::move(levels, std::back_inserter(lanes));
 }
@@ -74,25 +99,44 @@ struct FoldedItem {
   Nanos busy = 0;
 };
 
-// Gathers events of one kind while they stay within `resolution` of the first.
-std::vector<FoldedItem> fold(const std::vector<LaneItem>& items, Nanos resolution) {
-  std::vector<FoldedItem> folded;
-  std::array<std::size_t, 4> open{};  // by kind: 1 + the index of the item that is gathering
-  for (const LaneItem& item : items) {
-    std::size_t& gathering = open[static_cast<std::size_t>(item.kind)];
-    if (gathering == 0 || item.time.end - folded[gathering - 1].item.time.start > resolution) {
-      folded.push_back({item, 1, item.time.length()});
-      gathering = item.time.length() <= resolution ? folded.size() : 0;
-      continue;
+// Gathers events of one kind while they stay within `resolution` of the first. It hands the blocks to `emit`
+// in order of their start, as soon as nothing more can join them, and stops when that returns false.
+template <typename Emit>
+class LaneFolder {
+ public:
+  LaneFolder(Nanos resolution, const Emit& emit) : resolution_(resolution), emit_(emit) {}
+
+  bool add(const LaneItem& item) {
+    FoldedItem*& block = gathering_[static_cast<std::size_t>(item.kind)];
+    if (block == nullptr || item.time.end - block->item.time.start > resolution_) {
+      block = &waiting_.emplace_back(FoldedItem{item, 1, item.time.length()});
+      if (item.time.length() > resolution_) block = nullptr;
+      return emit_started_before(item.time.start - resolution_);
     }
-    FoldedItem& block = folded[gathering - 1];
-    ++block.count;
-    block.busy += std::max<Nanos>(item.time.end - std::max(item.time.start, block.item.time.end), 0);
-    block.item.time.end = std::max(block.item.time.end, item.time.end);
-    if (block.item.name != item.name) block.item.name = kNoName;
+    ++block->count;
+    block->busy += std::max<Nanos>(item.time.end - std::max(item.time.start, block->item.time.end), 0);
+    block->item.time.end = std::max(block->item.time.end, item.time.end);
+    if (block->item.name != item.name) block->item.name = kNoName;
+    return true;
   }
-  return folded;
-}
+
+  bool finish() { return emit_started_before(std::numeric_limits<Nanos>::max()); }
+
+ private:
+  bool emit_started_before(Nanos moment) {
+    for (; !waiting_.empty() && waiting_.front().item.time.start < moment; waiting_.pop_front()) {
+      FoldedItem*& block = gathering_[static_cast<std::size_t>(waiting_.front().item.kind)];
+      if (block == &waiting_.front()) block = nullptr;
+      if (!emit_(waiting_.front())) return false;
+    }
+    return true;
+  }
+
+  Nanos resolution_;
+  const Emit& emit_;
+  std::deque<FoldedItem> waiting_;
+  std::array<FoldedItem*, 4> gathering_{};  // by kind
+};
 
 class DetailEncoder {
  public:
@@ -105,11 +149,11 @@ class DetailEncoder {
     overhead_ += kLaneCost;
     detail_.lanes.push_back(lane.header);
     previous_start_ = detail_.origin;
-    if (detail_.folded_below == 0) {
-      return std::ranges::all_of(lane.items, [&](const LaneItem& item) { return append({item}) <= budget; });
-    }
-    return std::ranges::all_of(fold(lane.items, detail_.folded_below),
-                               [&](const FoldedItem& item) { return append(item) <= budget; });
+    const auto fits = [&](const FoldedItem& block) { return append(block) <= budget; };
+    if (detail_.folded_below == 0)
+      return all_items(trace_, lane, [&](const LaneItem& item) { return fits(FoldedItem{item}); });
+    LaneFolder folder(detail_.folded_below, fits);
+    return all_items(trace_, lane, [&](const LaneItem& item) { return folder.add(item); }) && folder.finish();
   }
 
   Detail take() { return std::move(detail_); }
@@ -169,11 +213,14 @@ Detail pack_detail(const Trace& trace, const std::vector<Activity>& groups, std:
   }
   add_stream_lanes(trace, lanes);
   add_thread_lanes(trace, lanes);
-  std::erase_if(lanes, [](const FullLane& lane) { return lane.items.empty(); });
+  std::erase_if(lanes, [](const FullLane& lane) { return lane.indices.empty() && lane.moments.empty(); });
 
   Extent extent;
   for (const FullLane& lane : lanes) {
-    for (const LaneItem& item : lane.items) extent.add(item.time);
+    all_items(trace, lane, [&](const LaneItem& item) {
+      extent.add(item.time);
+      return true;
+    });
   }
   const Interval all = extent.interval();
   if (auto exact = encode_within(trace, lanes, all.start, 0, budget)) return std::move(*exact);

@@ -17,8 +17,15 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) : parts_(std::move(int
     }
   }
   parts_.resize(kept);
-  covered_before_.reserve(kept + 1);
-  for (const Interval part : parts_) covered_before_.push_back(covered_before_.back() + part.length());
+  sums_.reserve(kept / kPartsPerSum + 1);
+  for (std::size_t next = kPartsPerSum; next <= kept; next += kPartsPerSum)
+    sums_.push_back(length_of_first(next - 1) + parts_[next - 1].length());
+}
+
+Nanos IntervalSet::length_of_first(std::size_t parts) const {
+  Nanos length = sums_[parts / kPartsPerSum];
+  for (std::size_t i = parts - parts % kPartsPerSum; i < parts; ++i) length += parts_[i].length();
+  return length;
 }
 
 IntervalSet IntervalSet::united(const IntervalSet& other) const {
@@ -43,7 +50,7 @@ IntervalSet IntervalSet::without(const IntervalSet& other) const {
 
 Nanos IntervalSet::length_before(Nanos moment) const {
   const auto part = std::ranges::upper_bound(parts_, moment, {}, &Interval::end);
-  const Nanos whole_parts = covered_before_[static_cast<std::size_t>(part - parts_.begin())];
+  const Nanos whole_parts = length_of_first(static_cast<std::size_t>(part - parts_.begin()));
   return whole_parts + (part == parts_.end() ? 0 : std::max<Nanos>(moment - part->start, 0));
 }
 

@@ -16,7 +16,7 @@ class IntervalSet {
   [[nodiscard]] IntervalSet without(const IntervalSet& other) const;
 
   [[nodiscard]] const std::vector<Interval>& parts() const { return parts_; }
-  [[nodiscard]] Nanos length() const { return covered_before_.back(); }
+  [[nodiscard]] Nanos length() const { return length_of_first(parts_.size()); }
   // These two take logarithmic time.
   [[nodiscard]] Nanos length_within(Interval range) const;
   [[nodiscard]] Interval extent_within(Interval range) const;
@@ -24,8 +24,13 @@ class IntervalSet {
   [[nodiscard]] Nanos length_before(Nanos moment) const;
 
  private:
+  // A running sum for every part would add half to the memory of millions of kernels.
+  static constexpr std::size_t kPartsPerSum = 8;
+
+  [[nodiscard]] Nanos length_of_first(std::size_t parts) const;
+
   std::vector<Interval> parts_;
-  std::vector<Nanos> covered_before_{0};  // entry i is the length of the first i parts
+  std::vector<Nanos> sums_{0};  // entry i is the length of the first i * kPartsPerSum parts
 };
 
 // Interpolates between neighbours, as numpy does. `values` need not be sorted; 0 if it is empty.
