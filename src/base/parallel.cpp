@@ -1,7 +1,10 @@
 #include "rlinsight/base/parallel.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -9,11 +12,13 @@
 #include <exception>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <mutex>
-#include <thread>
-#include <vector>
+#include <shared_mutex>
+#include <utility>
 
 #include "rlinsight/base/log.h"
+#include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
@@ -48,6 +53,34 @@ double container_quota() {
   return cores;
 }
 
+// `ulimit -v` counts address space that is only reserved: a stack for each thread, and in glibc 64 MiB for
+// each thread's own heap. Returns how many threads may run if each of the two gets an eighth of the limit.
+std::size_t fit_threads_to_address_space() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return std::numeric_limits<std::size_t>::max();
+  const std::size_t share = limit.rlim_cur / 8;
+#ifdef M_ARENA_MAX
+  mallopt(M_ARENA_MAX, static_cast<int>(1 + std::min<std::size_t>(share >> 26U, 1024)));
+#endif
+  std::size_t stack = std::size_t{8} << 20U;
+  if (pthread_attr_t defaults; pthread_attr_init(&defaults) == 0) {
+    pthread_attr_getstacksize(&defaults, &stack);
+    pthread_attr_destroy(&defaults);
+  }
+  return 1 + share / stack;
+}
+
+struct Team {
+  std::atomic<std::size_t> spare;
+  std::shared_mutex working;  // shared by the threads that run tasks
+};
+
+// Of the innermost parallel_for that this thread works for.
+thread_local Team* own_team = nullptr;
+// Null while this thread has no other beside it.
+thread_local std::shared_lock<std::shared_mutex>* own_place = nullptr;
+
 }  // namespace
 
 unsigned usable_cores() {
@@ -59,10 +92,17 @@ unsigned usable_cores() {
 }
 
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& task) {
+  static const std::size_t kMostThreads = fit_threads_to_address_space();
+  const std::size_t allowed = std::clamp<std::size_t>(jobs, 1, kMostThreads);
+  const std::size_t threads = std::min(allowed, count);
+  Team team{allowed - threads};
   std::atomic<std::size_t> next = 0;
   std::mutex failure_lock;
   std::exception_ptr failure;
   const auto work = [&] {
+    std::shared_lock place(team.working);
+    auto* const outer_team = std::exchange(own_team, &team);
+    auto* const outer_place = std::exchange(own_place, threads > 1 ? &place : nullptr);
     try {
       for (std::size_t index = next++; index < count; index = next++) task(index);
     } catch (...) {
@@ -70,17 +110,67 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
       const std::scoped_lock lock(failure_lock);
       if (!failure) failure = std::current_exception();
     }
+    own_team = outer_team;
+    own_place = outer_place;
+    ++team.spare;
   };
   {
     std::vector<std::jthread> helpers;
     try {
-      while (helpers.size() + 1 < std::min<std::size_t>(jobs, count)) helpers.emplace_back(work);
+      while (helpers.size() + 1 < threads) helpers.emplace_back(work);
     } catch (const std::system_error& error) {
-      log::warning(fmt::format("going on with {} threads: {}", helpers.size() + 1, error.what()));
+      log::warning(fmt::format("going on with {}: {}", counted(helpers.size() + 1, "thread"), error.what()));
     }
     work();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_for_on_spare_threads(std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (own_team == nullptr) return parallel_for(count, 1, task);
+  const std::size_t borrowed = own_team->spare.exchange(0);
+  parallel_for(count, static_cast<unsigned>(1 + borrowed), task);
+  own_team->spare += borrowed;
+}
+
+void with_second_try_alone(const std::function<void()>& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    if (own_place == nullptr) throw;
+  }
+  auto* const place = std::exchange(own_place, nullptr);
+  place->unlock();
+  std::exception_ptr failure;
+  try {
+    const std::scoped_lock alone(*place->mutex());
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  place->lock();
+  own_place = place;
+  if (failure) std::rethrow_exception(failure);
+}
+
+BorrowedThreads::BorrowedThreads() : spare_(own_team == nullptr ? nullptr : &own_team->spare) {}
+
+BorrowedThreads::~BorrowedThreads() {
+  const std::size_t borrowed = threads_.size();
+  threads_.clear();
+  if (spare_ != nullptr) *spare_ += borrowed;
+}
+
+bool BorrowedThreads::borrow(const std::function<void()>& work) {
+  std::size_t spare = spare_ == nullptr ? 0 : spare_->load();
+  if (spare == 0 || !spare_->compare_exchange_strong(spare, spare - 1)) return false;
+  try {
+    threads_.emplace_back(work);
+    return true;
+  } catch (const std::exception&) {
+    // The system refuses a thread. It is not given back, so that nobody asks again.
+    return false;
+  }
 }
 
 }  // namespace rlinsight

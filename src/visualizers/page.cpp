@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/encoding.h"
 #include "rlinsight/io/json_writer.h"
@@ -84,8 +85,23 @@ Page::Page(PageProgram program, const PageHeading& heading, const Diagnostics& d
 }
 
 void Page::add_block(std::string_view name, std::string_view bytes) {
-  blocks_.append(R"(<script type="application/octet-stream" id="block:)").append(name).append(R"(">)");
-  blocks_.append(base64(zlib_compress(bytes, bytes.size() > kLargeBlock ? 1 : 6))).append("</script>\n");
+  blocks_.push_back({std::string(name), std::string(bytes)});
+}
+
+std::string Page::blocks_html() const {
+  std::vector<std::string> packed(blocks_.size());
+  parallel_for_on_spare_threads(blocks_.size(), [&](std::size_t index) {
+    const std::string& bytes = blocks_[index].bytes;
+    packed[index] = base64(zlib_compress(bytes, bytes.size() > kLargeBlock ? 1 : 6));
+  });
+  std::string out;
+  for (std::size_t index = 0; index < packed.size(); ++index) {
+    out.append(R"(<script type="application/octet-stream" id="block:)")
+        .append(blocks_[index].name)
+        .append(R"(">)");
+    out.append(std::exchange(packed[index], {})).append("</script>\n");
+  }
+  return out;
 }
 
 void Page::append_number(std::string& bytes, std::int64_t value) {
@@ -93,14 +109,15 @@ void Page::append_number(std::string& bytes, std::int64_t value) {
 }
 
 std::string Page::html() const {
+  const std::string blocks = blocks_html();
   // In the shell's order. Inserted text is never searched, so a title cannot pose as a slot.
   const std::array<std::pair<std::string_view, std::string_view>, 4> slots{{{"{{title}}", title_},
                                                                             {"{{style}}", program_.style},
-                                                                            {"{{blocks}}", blocks_},
+                                                                            {"{{blocks}}", blocks},
                                                                             {"{{script}}", program_.script}}};
   std::string_view rest = embedded::page_shell();
   std::string out;
-  out.reserve(rest.size() + title_.size() + program_.style.size() + blocks_.size() + program_.script.size());
+  out.reserve(rest.size() + title_.size() + program_.style.size() + blocks.size() + program_.script.size());
   for (const auto& [slot, text] : slots) {
     const std::size_t position = rest.find(slot);
     out.append(rest.substr(0, position)).append(text);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rlinsight/model/report.h"
 
@@ -46,11 +47,17 @@ class Page {
   [[nodiscard]] std::string html() const;
 
  private:
+  struct Block {
+    std::string name;
+    std::string bytes;
+  };
+
+  [[nodiscard]] std::string blocks_html() const;
   static void append_number(std::string& bytes, std::int64_t value);
 
   PageProgram program_;
   std::string title_;
-  std::string blocks_;
+  std::vector<Block> blocks_;
 };
 
 }  // namespace rlinsight

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
+#include <thread>
+#include <vector>
 
 namespace rlinsight {
 
@@ -10,5 +13,30 @@ unsigned usable_cores();
 
 // Calls `task` for 0..count-1, handing out indices in order. Rethrows the first exception after the join.
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& task);
+
+// The same inside a task of parallel_for, with this thread and those that are spare at the moment.
+void parallel_for_on_spare_threads(std::size_t count, const std::function<void(std::size_t)>& task);
+
+// Calls `work`. If it runs out of memory, which another task of parallel_for may have taken, it is called
+// once more when the other tasks are done. So one huge file does not cost a run its small ones.
+void with_second_try_alone(const std::function<void()>& work);
+
+// Threads that a task of parallel_for borrows from those of its `jobs` that have no task, or none any more.
+// It must not outlive the task. Its destructor waits for them, and gives them back.
+class BorrowedThreads {
+ public:
+  BorrowedThreads();
+  ~BorrowedThreads();
+  BorrowedThreads(const BorrowedThreads&) = delete;
+  BorrowedThreads& operator=(const BorrowedThreads&) = delete;
+
+  // Runs `work`, which must not throw, on one more thread. False if none is spare.
+  bool borrow(const std::function<void()>& work);
+  [[nodiscard]] std::size_t size() const { return threads_.size(); }
+
+ private:
+  std::atomic<std::size_t>* spare_;  // null outside parallel_for
+  std::vector<std::jthread> threads_;
+};
 
 }  // namespace rlinsight
