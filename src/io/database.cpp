@@ -32,6 +32,7 @@ Cell cell_at(sqlite3_stmt* statement, int column) {
   if (type == SQLITE_NULL) return {};
   if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) return {sqlite3_value_int64(value), std::nullopt};
   const auto* const bytes = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  if (bytes == nullptr) return {};
   const std::string_view text(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
   return {parse_integer(text), text};
 }
@@ -96,6 +97,7 @@ struct Database::State {
       for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = cell_at(statement.get(), static_cast<int>(i));
       visit(cells);
     }
+    if (status == SQLITE_NOMEM) throw std::bad_alloc();
     return status == SQLITE_DONE;
   }
 };

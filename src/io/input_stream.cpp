@@ -1,6 +1,7 @@
 #include "rlinsight/io/input_stream.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 
 #include "inflater.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
 
 namespace rlinsight {
 
@@ -29,22 +31,37 @@ class InputStream::State {
 
   std::size_t read(std::span<char> out) { return inflater_ ? inflate_into(out) : read_file(out); }
   [[nodiscard]] StreamDamage damage() const { return damage_; }
+  [[nodiscard]] bool is_compressed() const { return inflater_ != nullptr; }
+
+  std::size_t read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const {
+    std::size_t filled = 0;
+    while (filled < out.size() && damage == StreamDamage::None) {
+      const ssize_t got =
+          ::pread(file_, out.data() + filled, out.size() - filled, static_cast<off_t>(offset + filled));
+      if (got == 0) break;
+      if (got > 0) {
+        filled += static_cast<std::size_t>(got);
+      } else if (errno != EINTR) {
+        damage = StreamDamage::Corrupt;
+      }
+    }
+    return filled;
+  }
 
  private:
   static constexpr std::size_t kCompressedChunk = std::size_t{64} << 10U;
 
   std::size_t read_file(std::span<char> out) {
-    std::size_t filled = 0;
-    while (filled < out.size() && damage_ == StreamDamage::None) {
-      const ssize_t got = ::read(file_, out.data() + filled, out.size() - filled);
-      if (got == 0) break;
-      if (got > 0) {
-        filled += static_cast<std::size_t>(got);
-      } else if (errno != EINTR) {
-        damage_ = StreamDamage::Corrupt;
-      }
-    }
-    return filled;
+    const std::size_t got = read_at(file_offset_, out, damage_);
+    file_offset_ += got;
+    return got;
+  }
+
+  void check_inflation(std::uint64_t inflated) const {
+    if (inflated < kAlwaysInflatedBytes || inflated / kMaxInflation <= file_offset_ - pending_.size()) return;
+    throw Error(fmt::format("its first {} MiB are packed more than {} to 1, like a gzip bomb",
+                            inflated >> 20U, kMaxInflation),
+                problems::kGzipBomb);
   }
 
   std::size_t inflate_into(std::span<char> out) {
@@ -54,6 +71,7 @@ class InputStream::State {
       if (between_members_ && !start_next_member()) break;
       const bool had_input = !pending_.empty();
       const Inflater::Status status = inflater_->run(pending_, room);
+      check_inflation(inflated_ + out.size() - room.size());
       between_members_ = status == Inflater::Status::MemberEnded;
       if (status == Inflater::Status::Corrupt) {
         end_with(StreamDamage::Corrupt);
@@ -61,6 +79,7 @@ class InputStream::State {
         end_with(StreamDamage::Cut);
       }
     }
+    inflated_ += out.size() - room.size();
     return out.size() - room.size();
   }
 
@@ -77,6 +96,8 @@ class InputStream::State {
   }
 
   int file_;
+  std::uint64_t file_offset_ = 0;
+  std::uint64_t inflated_ = 0;
   std::unique_ptr<Inflater> inflater_;
   std::string compressed_;
   std::span<char> pending_;
@@ -89,6 +110,10 @@ InputStream::InputStream(const std::filesystem::path& path) : state_(std::make_u
 InputStream::~InputStream() = default;
 std::size_t InputStream::read(char* out, std::size_t capacity) { return state_->read({out, capacity}); }
 StreamDamage InputStream::damage() const { return state_->damage(); }
+bool InputStream::is_compressed() const { return state_->is_compressed(); }
+std::size_t InputStream::read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const {
+  return state_->read_at(offset, out, damage);
+}
 
 std::string read_head(const std::filesystem::path& path, std::size_t limit) {
   InputStream stream(path);

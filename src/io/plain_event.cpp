@@ -3,6 +3,7 @@
 #include <array>
 
 #include "byte_vector.h"
+#include "rlinsight/io/json_scanner.h"
 
 // Every function here takes a position and returns the one after what it read, or null to give up.
 // The zero byte that ends the text matches nothing, so each of them gives up there.
@@ -48,13 +49,20 @@ inline std::uint64_t digits_value(std::uint64_t word, unsigned count) {
 }
 
 inline const char* skip_digits(const char* at) {
-  for (unsigned count = 8; count == 8; at += count) count = leading_digits(load<std::uint64_t>(at));
-  return at;
+  for (;; at += 16) {
+    const auto bytes = load<Bytes>(at);
+    const std::uint32_t digits = bits_of((bytes >= '0') & (bytes <= '9'));
+    if (digits != 0xFFFF) return at + std::countr_one(digits);
+  }
 }
 
 inline const char* read_fraction(const char* at, std::uint64_t& nanos) {
   const auto word = load<std::uint64_t>(at);
   const unsigned count = leading_digits(word);
+  if (count == 3) {
+    nanos += (word & 0xFU) * 100 + (word >> 8U & 0xFU) * 10 + (word >> 16U & 0xFU);
+    return at + 3;
+  }
   if (count == 0) return nullptr;
   static constexpr std::array<std::uint64_t, 4> kScale{0, 100, 10, 1};
   const unsigned used = std::min(count, 3U);
@@ -95,7 +103,8 @@ inline const char* read_text(const char* at, std::string_view& text) {
     if (end != nullptr) text = {at + 1, end - 1};
     return end;
   }
-  const char* const end = skip_digits(at + (*at == '-' ? 1 : 0));
+  const char* end = skip_digits(at);
+  if (end == at && *at == '-') end = skip_digits(at + 1);
   text = {at, end};
   return end == at ? nullptr : end;
 }
@@ -146,64 +155,112 @@ inline const char* read_flat_object(const char* const start, std::string_view& o
   }
 }
 
-// A key with its closing quote and colon, as the bits of one word.
-struct PackedKey {
-  std::uint64_t bits = 0;
-  std::uint64_t mask = 0;
-  std::size_t length = 0;
-
-  consteval PackedKey(const char* key) {
-    for (; key[length] != 0; ++length) {
-      bits |= static_cast<std::uint64_t>(key[length]) << (8 * length);
-      mask |= std::uint64_t{0xFF} << (8 * length);
-    }
-  }
-};
-
-// Passes the key if the eight characters in `word` start with it.
-inline bool take_key(const char*& at, std::uint64_t word, PackedKey key) {
-  if ((word & key.mask) != key.bits) return false;
-  at += 1 + key.length;
-  if (*at == ' ') ++at;
+inline bool take(const char*& at, std::string_view phrase) {
+  if (std::memcmp(at, phrase.data(), phrase.size()) != 0) return false;
+  at += phrase.size();
   return true;
 }
 
-inline const char* read_field(const char* at, TraceEvent& event) {
-  const auto word = load<std::uint64_t>(at + 1);
-  std::string_view text;
-  if (take_key(at, word, "ph\":")) {
-    event.phase = at[1];
-    return at[0] == '"' && at[1] >= 'A' && at[1] != '\\' && at[2] == '"' ? at + 3 : nullptr;
-  }
-  if (take_key(at, word, "cat\":")) return read_text(at, event.category);
-  if (take_key(at, word, "name\":")) return read_text(at, event.name);
-  if (take_key(at, word, "pid\":")) return read_text(at, event.pid);
-  if (take_key(at, word, "tid\":")) return read_text(at, event.tid);
-  if (take_key(at, word, "ts\":")) return read_time(at, event.start);
-  if (take_key(at, word, "dur\":")) return read_time(at, event.duration);
-  if (take_key(at, word, "args\":")) return read_flat_object(at, event.args);
-  at = skip_string(at);
-  return at != nullptr && *at == ':' ? read_text(skip_blanks(at + 1), text) : nullptr;
+inline bool take_after_blanks(const char*& at, char expected) {
+  at = skip_blanks(at);
+  if (*at != expected) return false;
+  ++at;
+  return true;
 }
+
+inline const char* read_phase(const char* at, char& phase) {
+  phase = at[1];
+  return at[0] == '"' && at[1] >= 'A' && at[1] != '\\' && at[2] == '"' ? at + 3 : nullptr;
+}
+
+// Walks the members of one event. Between them, it stands after the opening quote of a key.
+// The phrases with blanks are shortcuts for the layouts of Kineto and Python; any other is only slower.
+class MemberWalk {
+ public:
+  [[gnu::always_inline]] explicit MemberWalk(const char* at) : at_(at) {
+    const bool opened = (take(at_, ",\n  {\n  ") || take(at_, ", {") ||
+                         (take_after_blanks(at_, ',') && take_after_blanks(at_, '{')));
+    more_ = opened && (take(at_, "  \"") || take_after_blanks(at_, '"'));
+  }
+
+  // Reads the member here if it has this key. False when the event is over, for better or worse.
+  template <auto Read, typename Value>
+  [[gnu::always_inline]] bool member(std::string_view key, Value& value) {
+    if (!take(at_, key)) return true;
+    take(at_, " ");
+    return pass(Read(at_, value));
+  }
+
+  [[gnu::always_inline]] bool other_member() {
+    const char* const colon = skip_string(at_ - 1);
+    std::string_view ignored;
+    return pass(colon != nullptr && *colon == ':' ? read_text(skip_blanks(colon + 1), ignored) : nullptr);
+  }
+
+  [[nodiscard]] bool more() const { return more_; }
+  [[nodiscard]] const char* position() const { return at_; }
+  [[nodiscard]] const char* end() const { return end_; }  // null unless the event was whole
+
+ private:
+  [[gnu::always_inline]] bool pass(const char* value_end) {
+    more_ = false;
+    if (value_end == nullptr) return false;
+    at_ = value_end;
+    if (take(at_, ", \"") || take(at_, ",\n    \"")) return more_ = true;
+    if (take(at_, "\n  },")) {
+      end_ = at_ - 1;
+    } else if (take_after_blanks(at_, ',')) {
+      more_ = take_after_blanks(at_, '"');
+    } else if (*at_ == '}' && *skip_blanks(at_ + 1) == ',') {
+      // A brace inside a badly quoted name is not followed by the next event.
+      end_ = at_ + 1;
+    }
+    return more_;
+  }
+
+  const char* at_;
+  const char* end_ = nullptr;
+  bool more_ = false;
+};
 
 }  // namespace
 
-const char* scan_plain_event(const char* at, TraceEvent& event) {
-  at = skip_blanks(at);
-  if (*at != ',') return nullptr;
-  at = skip_blanks(at + 1);
-  if (*at != '{') return nullptr;
-  event = {};
-  for (bool more = true; more; more = *at == ',') {
-    at = skip_blanks(at + 1);
-    if (*at != '"') return nullptr;
-    at = read_field(at, event);
-    if (at == nullptr) return nullptr;
-    if (*at != ',') at = skip_blanks(at);
+[[gnu::flatten]] const char* scan_plain_event(const char* at, TraceEvent& event) {
+  MemberWalk walk(at);
+  // Field by field, because clearing it whole compiles to a string instruction that is slow to start.
+  event.phase = 0;
+  for (std::string_view* text : {&event.name, &event.category, &event.pid, &event.tid, &event.args})
+    *text = {};
+  event.start.reset();
+  event.duration.reset();
+  // Keys are tried in their usual order, so most take one comparison, at a branch that is easy to predict.
+  while (walk.more()) {
+    const char* const start = walk.position();
+    std::string_view ignored;
+    const bool more =
+        walk.member<read_phase>("ph\":", event.phase) && walk.member<read_text>("id\":", ignored) &&
+        walk.member<read_text>("cat\":", event.category) && walk.member<read_text>("name\":", event.name) &&
+        walk.member<read_text>("bp\":", ignored) && walk.member<read_text>("pid\":", event.pid) &&
+        walk.member<read_text>("tid\":", event.tid) && walk.member<read_time>("ts\":", event.start) &&
+        walk.member<read_time>("dur\":", event.duration) &&
+        walk.member<read_flat_object>("args\":", event.args);
+    if (more && walk.position() == start) walk.other_member();
   }
-  // A brace inside a badly quoted name is not followed by the next event.
-  return *at == '}' && *skip_blanks(at + 1) == ',' && event.phase != 0 && !event.pid.empty() ? at + 1
-                                                                                             : nullptr;
+  return event.phase != 0 && !event.pid.empty() ? walk.end() : nullptr;
+}
+
+void scan_plain_events(std::string_view text, std::vector<ScannedEvent>& events) {
+  for (std::size_t brace = text.find('}'); brace != std::string_view::npos;) {
+    const char* at = text.data() + brace + 1;
+    for (const char* end = at; end != nullptr;) {
+      at = end;
+      ScannedEvent& scanned = events.emplace_back();
+      scanned.from = at;
+      scanned.to = end = scan_plain_event(at, scanned.event);
+    }
+    events.pop_back();
+    brace = text.find('}', static_cast<std::size_t>(at - text.data()));
+  }
 }
 
 }  // namespace rlinsight

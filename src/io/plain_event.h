@@ -1,6 +1,8 @@
 #pragma once
 
-#include "rlinsight/io/trace_reader.h"
+#include <vector>
+
+#include "rlinsight/io/trace_event.h"
 
 namespace rlinsight {
 
@@ -8,5 +10,9 @@ namespace rlinsight {
 // are. Returns the position after it, or null to leave the event to JsonScanner, which gives the same
 // answer for every event accepted here. The text needs TextWindow's padding.
 const char* scan_plain_event(const char* at, TraceEvent& event);
+
+// The same for all of a text that can start anywhere. It guesses that an event ends at each closing brace.
+// A wrong guess does no harm, because the reader only asks for the events at the positions that it reaches.
+void scan_plain_events(std::string_view text, std::vector<ScannedEvent>& events);
 
 }  // namespace rlinsight

@@ -47,15 +47,21 @@ constexpr std::array<std::string_view, kJsonRepairKinds> kRepairNames{"unescaped
 
 TraceReader::TraceReader(const std::filesystem::path& path, HeaderVisitor visit_header,
                          std::size_t window_size)
-    : window_(path, window_size), visit_header_(std::move(visit_header)) {}
+    : window_(path, window_size, &scan_plain_events), visit_header_(std::move(visit_header)) {}
+
+bool TraceReader::take_plain_event(TraceEvent& event) {
+  if (const ScannedEvent* const scanned = window_.scanned_here()) {
+    event = scanned->event;
+    window_.consume_until(scanned->to);
+    return true;
+  }
+  const char* const end = scan_plain_event(window_.text().data(), event);
+  if (end != nullptr) window_.consume_until(end);
+  return end != nullptr;
+}
 
 bool TraceReader::next(TraceEvent& event) {
-  if (phase_ == Phase::Events) {
-    if (const char* const end = scan_plain_event(window_.text().data(), event)) {
-      window_.consume_until(end);
-      return true;
-    }
-  }
+  if (phase_ == Phase::Events && take_plain_event(event)) return true;
   while (phase_ != Phase::Done) {
     if (phase_ == Phase::Start) {
       read_start();

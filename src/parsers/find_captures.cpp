@@ -120,7 +120,7 @@ Verdict judge(const InputFile& file) {
     const TimelineParser* expected = expecting_parser(name);
     if (expected == nullptr && name.ends_with(".json.gz")) expected = parser_named("torch");
     if (expected == nullptr && name.ends_with(".sqlite")) expected = parser_named("nvtx");
-    return {expected, diagnose(problems::kUnreadable, file.relative, error.what())};
+    return {expected, diagnose(problems::kUnreadable, file.relative, error)};
   }
 }
 

@@ -1,6 +1,7 @@
 #include <new>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/parsers/timeline_parsers.h"
 
@@ -9,12 +10,14 @@ namespace {
 
 Trace parse_or_explain(const TimelineParser& parser, const InputFile& file, const ParseOptions& options) {
   try {
-    return parser.parse(file, options);
+    Trace trace;
+    with_second_try_alone([&] { trace = parser.parse(file, options); });
+    return trace;
   } catch (const std::bad_alloc&) {
     return {.diagnostics = {
                 diagnose(problems::kOutOfMemory, file.relative, "there is not enough memory to read it")}};
   } catch (const std::runtime_error& error) {
-    return {.diagnostics = {diagnose(problems::kUnreadable, file.relative, error.what())}};
+    return {.diagnostics = {diagnose(problems::kUnreadable, file.relative, error)}};
   }
 }
 

@@ -14,6 +14,24 @@ TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options) : file
   if (options.host_events) host_ = std::make_unique<HostRecorder>(trace_, options.host_links);
 }
 
+NameId TraceBuilder::intern(std::string_view name) {
+  const std::size_t known = names_.size();
+  const NameId id = names_.intern(name);
+  if (id == known) count_name(name);
+  return id;
+}
+
+void TraceBuilder::count_name(std::string_view name) {
+  name_bytes_ += name.size();
+  if (names_.size() > kMostNames)
+    throw Error(fmt::format("it has more than {}", counted(kMostNames, "different name")),
+                problems::kTooLarge);
+  if (name_bytes_ > kMostNameBytes) {
+    throw Error(fmt::format("its different names take more than {} MiB", kMostNameBytes >> 20U),
+                problems::kTooLarge);
+  }
+}
+
 WorkKind TraceBuilder::kind_of(NameId kernel) {
   if (kinds_.size() <= kernel) kinds_.resize(names_.size());
   std::optional<WorkKind>& kind = kinds_[kernel];
@@ -26,10 +44,23 @@ std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, st
     return found->second;
   }
   const auto index = static_cast<std::uint32_t>(trace_.streams.size());
-  if (index > kStreamMask) throw Error("it has more device streams than any profiler records");
+  // The figures of each device and process take a pass over all kernels.
+  devices_.emplace(process, device);
+  if (devices_.size() > kMostDevices || index >= kMostStreams) {
+    throw Error(fmt::format("it has more than {} or {}", counted(kMostDevices, "device"),
+                            counted(kMostStreams, "stream")),
+                problems::kTooLarge);
+  }
+  count_name(name);
   streams_.emplace(std::tuple(process, device, std::string(name)), index);
   trace_.streams.push_back({process, device, (parse_integer(name) ? "stream " : "") + valid_utf8(name)});
   return index;
+}
+
+std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, std::int64_t number) {
+  const auto [entry, is_new] = numbered_streams_.try_emplace({process, device, number});
+  if (is_new) entry->second = stream(process, device, std::to_string(number));
+  return entry->second;
 }
 
 void TraceBuilder::add(const Diagnostics& diagnostics) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <tuple>
 
@@ -27,9 +29,12 @@ class TraceBuilder {
   // Null unless their launches and memory counters are wanted too.
   HostRecorder* links() { return host_ && host_->links() ? host_.get() : nullptr; }
 
-  NameId intern(std::string_view name) { return names_.intern(name); }
-  WorkKind kind_of(NameId kernel);
+  // These throw Error past the limits below.
+  NameId intern(std::string_view name);
   std::uint32_t stream(std::int64_t process, std::int64_t device, std::string_view name);
+  std::uint32_t stream(std::int64_t process, std::int64_t device, std::int64_t number);
+
+  WorkKind kind_of(NameId kernel);
 
   // The interval, if it is usable. An event that `matters` and has none is counted as lost.
   std::optional<Interval> checked(std::optional<Nanos> start, std::optional<Nanos> end, bool matters = true) {
@@ -62,13 +67,22 @@ class TraceBuilder {
  private:
   static constexpr Nanos kEarliest = kSecond * 3600 * 24 * 366;
   static constexpr std::uint32_t kStreamMask = (1U << 24U) - 1;
+  static constexpr std::size_t kMostNames = 2'000'000;
+  static constexpr std::size_t kMostNameBytes = std::size_t{256} << 20U;
+  static constexpr std::size_t kMostStreams = 100'000;
+  static constexpr std::size_t kMostDevices = 1'000;  // each counts once for every process that uses it
+
+  void count_name(std::string_view name);
 
   std::string file_;
   Trace trace_;
   std::unique_ptr<HostRecorder> host_;
   NamePool names_;
+  std::size_t name_bytes_ = 0;
   std::vector<std::optional<WorkKind>> kinds_;  // by NameId
   std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::uint32_t, std::less<>> streams_;
+  std::map<std::array<std::int64_t, 3>, std::uint32_t> numbered_streams_;  // spares formatting the number
+  std::set<std::pair<std::int64_t, std::int64_t>> devices_;                // by process and device
   std::uint64_t untimed_ = 0;
   std::uint64_t bad_times_ = 0;
 };

@@ -22,6 +22,12 @@ inline constexpr Problem kBadRecord{"bad_record", Severity::Loss,
 inline constexpr Problem kOverLimit{
     "over_limit", Severity::Loss,
     "No profiler writes this, so the file is probably damaged; export it again."};
+inline constexpr Problem kTooLarge{
+    "over_limit", Severity::Loss,
+    "It was left out. Record a shorter capture, or export it again if it is damaged."};
+inline constexpr Problem kGzipBomb{
+    "over_limit", Severity::Loss,
+    "It is probably damaged, and was left out. If it is a real profile, unpack it with gunzip."};
 inline constexpr Problem kOutOfMemory{"out_of_memory", Severity::Loss,
                                       "Lower pipeline.jobs, or use a larger machine."};
 inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};

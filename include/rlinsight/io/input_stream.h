@@ -3,11 +3,17 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace rlinsight {
 
 enum class StreamDamage : std::uint8_t { None, Cut, Corrupt };
+
+// A gzip file is refused once it has given this many bytes, and more than this many for each byte read.
+// Real profiles give 10 to 50, and gzip cannot give more than 1,032.
+inline constexpr std::uint64_t kAlwaysInflatedBytes = std::uint64_t{256} << 20U;
+inline constexpr std::uint64_t kMaxInflation = 200;
 
 // A file's bytes, inflated if they are gzip, whatever the file is called.
 class InputStream {
@@ -18,8 +24,13 @@ class InputStream {
   InputStream& operator=(const InputStream&) = delete;
 
   // Fills `out` unless the data ends first. Damage ends the data, after every byte that came before it.
+  // Throws Error past kMaxInflation.
   std::size_t read(char* out, std::size_t capacity);
   [[nodiscard]] StreamDamage damage() const;
+
+  [[nodiscard]] bool is_compressed() const;
+  // Reads any part of a file that is not compressed. Several threads may do so at once.
+  std::size_t read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const;
 
  private:
   class State;

@@ -10,20 +10,9 @@
 #include "rlinsight/base/diagnostics.h"
 #include "rlinsight/io/json_scanner.h"
 #include "rlinsight/io/text_window.h"
+#include "rlinsight/io/trace_event.h"
 
 namespace rlinsight {
-
-// One event of the Chrome trace format. Its text is still escaped, and lives until the next event is read.
-struct TraceEvent {
-  char phase = 0;
-  std::string_view name;
-  std::string_view category;
-  std::string_view pid;
-  std::string_view tid;
-  std::string_view args;  // with its braces
-  std::optional<Nanos> start;
-  std::optional<Nanos> duration;
-};
 
 enum class TraceEnding : std::uint8_t {
   Complete,
@@ -58,6 +47,7 @@ class TraceReader {
   bool scan(const Attempt& attempt);
   template <typename Matches>
   bool skip_to(const Matches& matches);
+  bool take_plain_event(TraceEvent& event);
   void read_start();
   void read_member();
   void read_past_end();

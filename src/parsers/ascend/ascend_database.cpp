@@ -1,6 +1,7 @@
 // ascend_pytorch_profiler*.db. Each table is read once, and joined in memory.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
@@ -22,6 +23,40 @@ std::string_view cann_prefix(std::int64_t type) {
 }
 
 HostRecorder::LinkId connection_in(std::optional<std::int64_t> id) { return id >= 0 ? id : std::nullopt; }
+
+// The names of millions of tasks, in a third of a hash table's memory. Both tables list them mostly in order.
+class TaskNames {
+ public:
+  void add(std::int64_t task, NameId name) { entries_.push_back({task, name}); }
+  void finish_adding() {
+    if (!std::ranges::is_sorted(entries_, {}, &Entry::task))
+      std::ranges::stable_sort(entries_, {}, &Entry::task);
+  }
+
+  // The last that was added for the task.
+  std::optional<NameId> find(std::int64_t task) {
+    if (!ends_before(after_, task) && !ends_before(++after_, task))
+      after_ = static_cast<std::size_t>(std::ranges::upper_bound(entries_, task, {}, &Entry::task) -
+                                        entries_.begin());
+    return after_ > 0 && entries_[after_ - 1].task == task ? std::optional(entries_[after_ - 1].name)
+                                                           : std::nullopt;
+  }
+
+ private:
+  struct Entry {
+    std::int64_t task = 0;
+    NameId name = 0;
+  };
+
+  // Whether `index` is that of the first entry beyond the task.
+  [[nodiscard]] bool ends_before(std::size_t index, std::int64_t task) const {
+    return index > 0 && index < entries_.size() && entries_[index - 1].task <= task &&
+           task < entries_[index].task;
+  }
+
+  std::vector<Entry> entries_;
+  std::size_t after_ = 0;  // the entry after the one last found
+};
 
 class AscendDatabaseParser {
  public:
@@ -92,28 +127,29 @@ class AscendDatabaseParser {
   }
 
   void read_tasks() {
-    std::unordered_map<std::int64_t, NameId> kernel_names;
+    TaskNames kernel_names;
     database_.scan("COMPUTE_TASK_INFO", {"globalTaskId", "name"}, [&](Row row) {
-      if (row[0].integer) kernel_names[*row[0].integer] = builder_.intern(string_of(row[1]));
+      if (row[0].integer) kernel_names.add(*row[0].integer, builder_.intern(string_of(row[1])));
     });
+    kernel_names.finish_adding();
     database_.scan("TASK",
                    {"startNs", "endNs", "deviceId", "streamId", "globalTaskId", "taskType", "connectionId"},
                    [&](Row row) { add_task(row, kernel_names); });
   }
 
-  void add_task(Row row, const std::unordered_map<std::int64_t, NameId>& kernel_names) {
+  void add_task(Row row, TaskNames& kernel_names) {
     const std::int64_t device = row[2].integer.value_or(own_device_.value_or(0));
     if (!own_device_) own_device_ = device;
     const auto connection = connection_devices_.find(row[6].integer.value_or(-2));
     if (connection != connection_devices_.end()) connection->second = device;
 
     const auto kernel = kernel_names.find(row[4].integer.value_or(-1));
-    const bool computes = kernel != kernel_names.end();
+    const bool computes = kernel.has_value();
     const std::string_view type = computes ? "" : string_of(row[5]);
     if (!computes && !type.starts_with("MEMCPY") && !type.starts_with("MEMSET")) return;
     if (const auto time = timed(row)) {
-      builder_.add_op(*time, computes ? kernel->second : builder_.intern(type),
-                      builder_.stream(0, device, std::to_string(row[3].integer.value_or(0))),
+      builder_.add_op(*time, computes ? *kernel : builder_.intern(type),
+                      builder_.stream(0, device, row[3].integer.value_or(0)),
                       computes ? WorkKind::Compute : WorkKind::Copy);
       if (HostRecorder* const host = builder_.links())
         host->link_last_device_op(connection_in(row[6].integer));

@@ -236,7 +236,7 @@ class TablesParser {
     try {
       return (this->*read)(file);
     } catch (const Error& error) {
-      recorder_.add(diagnose(problems::kUnreadable, file.relative, error.what()));
+      recorder_.add(diagnose(problems::kUnreadable, file.relative, error));
       return false;
     }
   }

@@ -21,7 +21,7 @@ MemoryTrace read_or_explain(const std::string& file, const char* format, const P
     return {.file = file,
             .diagnostics = {diagnose(problems::kOutOfMemory, file, "there is not enough memory to read it")}};
   } catch (const std::runtime_error& error) {
-    return {.file = file, .diagnostics = {diagnose(failure, file, error.what())}};
+    return {.file = file, .diagnostics = {diagnose(failure, file, error)}};
   }
 }
 
@@ -40,7 +40,7 @@ MemoryTrace from_tables(const InputFile& file, const MemorySource& source, const
     try {
       read_ascend_calls(*source.ascend_trace, stages, recorder);
     } catch (const Error& error) {
-      recorder.add(diagnose(problems::kUnreadable, source.ascend_trace->relative, error.what()));
+      recorder.add(diagnose(problems::kUnreadable, source.ascend_trace->relative, error));
     }
   });
 }

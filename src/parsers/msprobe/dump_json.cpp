@@ -171,7 +171,7 @@ DumpOutcome read_dump_json(const std::filesystem::path& path, std::string_view n
   try {
     return DumpStream(path, name, window_size).read(visit);
   } catch (const Error& error) {
-    return {.diagnostics = {diagnose(problems::kUnreadable, name, error.what())}};
+    return {.diagnostics = {diagnose(problems::kUnreadable, name, error)}};
   }
 }
 

@@ -117,7 +117,7 @@ bool NsightRows::add_op(Row row, NameId name, WorkKind kind) {
   const auto time = builder_.checked(row[0].integer, row[1].integer);
   if (!time) return false;
   const std::uint32_t stream = builder_.stream(pid_in(row[2].integer.value_or(0)), row[3].integer.value_or(0),
-                                               fmt::format_int(row[4].integer.value_or(0)).c_str());
+                                               row[4].integer.value_or(0));
   builder_.add_op(*time, name, stream, kind);
   if (HostRecorder* const host = builder_.links())
     host->link_last_device_op(correlation_in(row[2], row.back()));

@@ -131,7 +131,7 @@ bool read_rank_file(const InputFile& file, const std::function<void(const RankEn
     if (met == Met::End && stream.ends_here() && stream.had_entries()) return true;
     diagnostics.push_back(stream.damage(met));
   } catch (const Error& error) {
-    diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error.what()));
+    diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
   }
   return false;
 }

@@ -86,9 +86,10 @@ std::optional<StackFormat> folded_format(const InputFile& file, std::string head
 }
 
 bool is_speedscope(std::string_view head) {
-  const bool has_profile = contains(head, "\"sampled\"") || contains(head, "\"evented\"");
-  return contains(head, "speedscope.app/file-format-schema") ||
-         (has_profile && contains(head, "\"profiles\"")) ||
+  // Quotes are everywhere in JSON, so the search that nearly always fails starts at a letter.
+  const bool has_profiles =
+      contains(head, "profiles\"") && (contains(head, "\"sampled\"") || contains(head, "\"evented\""));
+  return contains(head, "speedscope.app/file-format-schema") || has_profiles ||
          (contains(head.substr(0, 256), "\"shared\"") && contains(head.substr(0, 256), "\"frames\""));
 }
 
@@ -177,7 +178,7 @@ void read_stack_file(const StackFile& source, const StageTable& stages, StackPro
         break;
     }
   } catch (const Error& error) {
-    profile.diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error.what()));
+    profile.diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
   }
   if (file.size == 0) {
     profile.diagnostics.push_back(diagnose(problems::kEmptyFile, file.relative, "the file is empty"));

@@ -107,7 +107,8 @@ class TorchParser {
     });
   }
 
-  void add(const TraceEvent& event) {
+  // Flattened, so that comparing with a literal takes an instruction or two and not a call.
+  [[gnu::flatten]] void add(const TraceEvent& event) {
     HostRecorder* const host = builder_.host();
     if (host != nullptr) add_torch_host_note(event, *host);
     if (event.phase != 'X' && !event.duration) return;
