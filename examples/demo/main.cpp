@@ -19,15 +19,17 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--replica-ranks", options.replica_ranks, "Ranks in a replica")->check(CLI::Range(1, 64));
   app.add_option("--steps", options.steps, "Training steps")->check(CLI::Range(1, 10'000));
   app.add_option("--stages", options.stages, "Training stages in a step")->check(CLI::Range(1, kMostStages));
-  app.add_option("--kernels", options.kernels, "Device events in a span, roughly")
+  app.add_option("--kernels", options.kernels,
+                 "Device events in a span, roughly; memory: allocations in a stage; msprobe: ops in a dump")
       ->check(CLI::Range(1, 200'000));
-  auto* slow_rank =
-      app.add_option("--slow-rank", options.slow_rank, "The straggler; by default the seed chooses")
-          ->check(CLI::Range(0, 65'535))
-          ->default_str("");
-  app.add_flag("--healthy", options.healthy, "Plant no slow rank, long tail or hot expert")
-      ->excludes(slow_rank);
-  app.add_flag("--device-only", options.device_only, "torch: leave out host operators, launches and flows");
+  auto* slow_rank = app.add_option("--slow-rank", options.slow_rank,
+                                   "The rank with the fault: the straggler, the leak, the overflow or the "
+                                   "busiest stage. By default the seed chooses")
+                        ->check(CLI::Range(0, 65'535))
+                        ->default_str("");
+  app.add_flag("--healthy", options.healthy, "Plant no fault")->excludes(slow_rank);
+  app.add_flag("--device-only", options.device_only,
+               "torch: leave out host operators, launches and flows; memory: leave out Ascend's call stacks");
   app.add_flag("--text", options.text, "mstx: write trace_view.json for training ranks too");
   app.add_option("--experts", options.experts, "gmm: experts in a layer")->check(CLI::Range(2, 4096));
   app.add_option("--layers", options.layers, "gmm: MoE layers")->check(CLI::Range(1, 1024));
@@ -48,7 +50,7 @@ ExitCode run_demo(int argc, char** argv) {
   std::string footer = "Kinds:";
   for (const Kind& kind : kinds()) {
     kind_names.emplace_back(kind.name);
-    footer += fmt::format("\n  {:<8}{}", kind.name, kind.summary);
+    footer += fmt::format("\n  {:<10}{}", kind.name, kind.summary);
   }
   std::string kind_name;
   std::string folder;

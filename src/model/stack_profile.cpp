@@ -5,7 +5,7 @@
 namespace rlinsight {
 namespace {
 
-bool is_line_number(std::string_view text) {
+bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
@@ -19,6 +19,32 @@ std::size_t opening_parenthesis(std::string_view text) {
   return std::string_view::npos;
 }
 
+// torch counts steps, verl batches and vLLM requests in an annotation's name, and torch's NVTX ranges end in
+// the call's numbers.
+std::string_view without_counters(std::string_view name) {
+  if (name.starts_with("ProfilerStep#")) return "ProfilerStep";
+  for (const std::string_view batch : {"micro_batch", "mini_batch"}) {
+    if (name.starts_with(batch) && is_digits(name.substr(batch.size()))) return batch;
+  }
+  if (name.starts_with("execute_") && name.ends_with(')') &&
+      name.find("_generation_") != std::string_view::npos)
+    return "execute_context_generation";
+  return name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
+}
+
+// torch's export_stacks writes spaces as underscores. Only with them do its names match those of a trace.
+void restore_spaces(std::string& name) {
+  const auto restore = [&](std::string_view spaced, std::size_t at) {
+    if (at != std::string::npos) name.replace(at, spaced.size(), spaced);
+  };
+  if (name.starts_with("nn.Module:_")) restore("nn.Module: ", 0);
+  if (name.starts_with("<built-in_function_")) restore("<built-in function ", 0);
+  if (!name.starts_with("<built-in_method_")) return;
+  restore("<built-in method ", 0);
+  restore(" of ", name.rfind("_of_"));
+  restore(" object>", name.rfind("_object>"));
+}
+
 std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32U | low; }
 
 }  // namespace
@@ -28,7 +54,7 @@ FrameName torch_frame(std::string_view text) {
   if (close == std::string_view::npos || close + 3 >= text.size()) return {text};
   const std::size_t open = text.rfind('(', close);
   const bool spaced = text[close + 2] == ' ' || text[close + 2] == '_';
-  if (open == std::string_view::npos || !spaced || !is_line_number(text.substr(open + 1, close - open - 1)))
+  if (open == std::string_view::npos || !spaced || !is_digits(text.substr(open + 1, close - open - 1)))
     return {text};
   return {text.substr(close + 3), text.substr(0, open)};
 }
@@ -38,16 +64,17 @@ FrameName text_frame(std::string_view text) {
   if (open == std::string_view::npos || open < 2 || text[open - 1] != ' ') return torch_frame(text);
   std::string_view file = text.substr(open + 1, text.size() - open - 2);
   const std::size_t colon = file.rfind(':');
-  if (colon != std::string_view::npos && is_line_number(file.substr(colon + 1))) file = file.substr(0, colon);
+  if (colon != std::string_view::npos && is_digits(file.substr(colon + 1))) file = file.substr(0, colon);
   return {text.substr(0, open - 1), file};
 }
 
 std::uint32_t StackTree::function(FrameName frame) {
-  key_ = frame.name.starts_with("ProfilerStep#") ? "ProfilerStep" : frame.name;
+  key_ = without_counters(frame.name);
   if (key_.starts_with('<') && key_.ends_with('>')) {
     const std::size_t address = std::min(key_.find(" at 0x"), key_.find("_at_0x"));
     if (address != std::string::npos) key_.erase(address, key_.size() - 1 - address);
   }
+  restore_spaces(key_);
   std::ranges::replace(key_, '\0', ' ');
   key_ += '\0';
   key_ += frame.file;

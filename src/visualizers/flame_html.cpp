@@ -40,7 +40,12 @@ std::string overview_json(const Flame& flame, double ticks) {
   json.key("files").integer(static_cast<std::int64_t>(flame.files));
   json.key("hasBaseline").boolean(flame.baseline.has_value());
   json.key("knowsIdle").boolean(flame.idle_total.has_value()).key("isIdleOnly").boolean(flame.idle_only);
-  json.key("groups").begin_array();
+  json.key("hotSpots").begin_array();
+  for (const HotSpot& spot : flame.hot_spots) {
+    json.begin_object().key("kind").text(spot.kind).key("message").text(printable(spot.message));
+    json.key("fn").integer(std::int64_t{spot.function}).end_object();
+  }
+  json.end_array().key("groups").begin_array();
   for (const FlameGroup& group : flame.groups) {
     json.begin_object().key("stage").text(printable(group.stage));
     json.key("rank").text(group.rank ? std::to_string(*group.rank) : "");
@@ -81,8 +86,7 @@ namespace rlinsight {
 std::string flame_html(const Report& report) {
   const Flame& flame = *report.flame;
   Page page({embedded::flame_script(), embedded::flame_style()},
-            {"Flame graph", flame_drawing::graph_title(flame), flame.synthetic}, report.diagnostics,
-            report.gates);
+            {"Flame graph", flame.title, flame.synthetic}, report.diagnostics, report.gates);
   const double ticks = flame_drawing::ticks_per_unit(flame);
   page.add_block("overview", flame_drawing::overview_json(flame, ticks));
   flame_drawing::add_nodes(page, flame);

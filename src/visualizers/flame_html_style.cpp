@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "rlinsight/base/text.h"
-
 namespace rlinsight::flame_drawing {
 namespace {
 
@@ -21,8 +19,6 @@ std::uint32_t stable_hash(std::string_view text) {
 }
 
 }  // namespace
-
-std::string graph_title(const Flame& flame) { return flame.title; }
 
 Color function_color(const FlameFunction& function) {
   const std::string_view name = function.name;

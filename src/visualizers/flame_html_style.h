@@ -1,14 +1,10 @@
 #pragma once
 
-#include <string>
-
 #include "rlinsight/draw/palette.h"
 #include "rlinsight/model/flame.h"
 
 // What flame.html and flame.svg have in common.
 namespace rlinsight::flame_drawing {
-
-std::string graph_title(const Flame& flame);
 
 // The functions of one file, or of one namespace such as "aten::", are shades of one colour.
 Color function_color(const FlameFunction& function);

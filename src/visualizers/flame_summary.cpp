@@ -79,16 +79,18 @@ void write_function(JsonWriter& json, const FlameFunction& function, const Flame
   json.end_object();
 }
 
-std::string short_label(const FlameFunction& function) {
-  const std::string file = function.file.substr(function.file.find_last_of("/\\") + 1);
-  return shortened(FlameFunction{function.name, file}.label(), 60);
+Section hot_spots_of(const Flame& flame) {
+  Section section{.title = "Hot spots"};
+  section.bullets.reserve(flame.hot_spots.size());
+  for (const HotSpot& spot : flame.hot_spots) section.bullets.push_back(spot.message);
+  return section;
 }
 
 Section table_of(std::string title, const std::vector<const FlameFunction*>& functions, const Flame& flame) {
   Section section{.title = std::move(title), .columns = {"Function", "Self", "Share", "Total", "Share"}};
   section.rows.reserve(functions.size());
   for (const FlameFunction* one : functions) {
-    section.rows.push_back({short_label(*one), amount_text(one->self, flame.unit),
+    section.rows.push_back({one->short_label(), amount_text(one->self, flame.unit),
                             share_text(one->self, flame.total), amount_text(one->total, flame.unit),
                             share_text(one->total, flame.total)});
   }
@@ -104,7 +106,7 @@ Section changes_of(const Flame& flame, double baseline_total) {
                   .columns = {"Function", "Baseline", "Now", "Points"}};
   const auto visible_change = [&](const FlameFunction& one) { return std::abs(change(one)) - 0.05; };
   for (const FlameFunction* one : largest(flame, kTableRows, visible_change)) {
-    section.rows.push_back({short_label(*one), share_text(one->baseline_total, baseline_total),
+    section.rows.push_back({one->short_label(), share_text(one->baseline_total, baseline_total),
                             share_text(one->total, flame.total), fmt::format("{:+.1f}", change(*one))});
   }
   if (section.rows.empty()) return {.title = section.title, .text = "No function's share has changed."};
@@ -128,7 +130,12 @@ void write_flame_json(JsonWriter& json, const Flame& flame) {
         .number(flame.idle_total ? std::optional(flame_summary::to_the_nanosecond(sum.idle)) : std::nullopt);
     json.end_object();
   }
-  json.end_object().key("function_count").integer(std::ssize(flame.functions)).key("functions").begin_array();
+  json.end_object().key("hot_spots").begin_array();
+  for (const HotSpot& spot : flame.hot_spots) {
+    json.begin_object().key("kind").text(spot.kind).key("name").text(flame.functions[spot.function].name);
+    json.key("message").text(spot.message).end_object();
+  }
+  json.end_array().key("function_count").integer(std::ssize(flame.functions)).key("functions").begin_array();
   for (const FlameFunction* function : flame_summary::listed_functions(flame))
     flame_summary::write_function(json, *function, flame);
   json.end_array().end_object();
@@ -145,8 +152,7 @@ std::string flame_headline(const Flame& flame) {
     idle = fmt::format(", {} of it with the device idle",
                        flame_summary::share_text(*flame.idle_total, flame.total));
   }
-  return fmt::format("Host stacks{}: {} in {}{}.", flame.synthetic ? " (synthetic)" : "", amount,
-                     counted(flame.files, "file"), idle);
+  return fmt::format("{} in {}{}", amount, counted(flame.files, "file"), idle);
 }
 
 std::vector<Section> flame_sections(const Flame& flame) {
@@ -156,6 +162,7 @@ std::vector<Section> flame_sections(const Flame& flame) {
     return one.total > 0.99 * flame.total && one.self < 0.01 * flame.total ? 0 : one.total;
   };
   std::vector<Section> sections{
+      flame_summary::hot_spots_of(flame),
       flame_summary::table_of("Functions by total, with their callees",
                               flame_summary::largest(flame, kTableRows, telling_total), flame),
       flame_summary::table_of("Functions by self, without their callees",

@@ -180,7 +180,7 @@ void put_heading(std::string& out, const Report& report) {
       R"(<text x="{0}" y="46">{6}</text><text x="{0}" y="64">{7}</text></g>)"
       "\n",
       kMargin, css_color(kMutedInk), is_incomplete ? "#a31515" : css_color(kInk),
-      xml_text(shortened(graph_title(flame), 80)), flame.synthetic ? " (synthetic)" : "",
+      xml_text(shortened(flame.title, 80)), flame.synthetic ? " (synthetic)" : "",
       is_incomplete ? " (incomplete: input was lost)" : "", facts, key_text(flame));
 }
 
@@ -196,6 +196,7 @@ std::string flame_svg(const Report& report) {
   const auto boxes = flame_drawing::lay_out(tree);
   std::string out = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
+      R"(style="max-width:100%;height:auto" )"
       R"(font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="11" fill="{2}">)"
       R"(<rect width="{0}" height="{1}" fill="#fff"/>)"
       "\n",

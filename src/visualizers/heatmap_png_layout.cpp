@@ -5,6 +5,7 @@
 
 #include "heatmap_png_columns.h"
 #include "heatmap_png_words.h"
+#include "png_title.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/ticks.h"
 #include "timeline_png_words.h"
@@ -32,20 +33,10 @@ class MarginWriter {
 
   double y = kMargin;  // NOLINT(misc-non-private-member-variables-in-classes): the columns move it too
 
-  void add_title(std::string_view text, bool synthetic) {
-    constexpr std::string_view kBadge = "synthetic data";
-    const Font font{21 * zoom_, true};
-    const Font badge_font{12 * zoom_, true};
-    const double badge_width = synthetic ? typesetter_.width(kBadge, badge_font) + 16 * zoom_ : 0;
-    const std::string title = typesetter_.elided(text, font, room() - badge_width - 12 * zoom_);
-    scene_.labels.push_back({{kMargin, y + 10 * zoom_}, title, {font}});
-    if (synthetic) {
-      const double left = kMargin + typesetter_.width(title, font) + 12 * zoom_;
-      const Rect badge{left, y, left + badge_width, y + 21 * zoom_};
-      scene_.boxes.push_back({badge, {0xFF, 0xF1, 0xC2}});
-      scene_.labels.push_back(
-          {badge.center(), std::string(kBadge), {badge_font, {0x6B, 0x4E, 0x00}, Align::Center}});
-    }
+  void add_title(const Heatmap& heatmap) {
+    picture::add_title(
+        {"Heatmap", heatmap.title, heatmap.synthetic, {kMargin, y + 10 * zoom_}, room(), zoom_}, typesetter_,
+        scene_.boxes, scene_.labels);
     y += 26 * zoom_;
   }
 
@@ -136,12 +127,11 @@ Scene lay_out(const Report& report, const Colormap& colormap, int dpi, Typesette
   scene.width = std::max(columns.width() + 2 * kMargin, kNarrowestPage);
 
   MarginWriter margins(scene, typesetter);
-  margins.add_title(heatmap.title.empty() ? "Expert loads" : "Expert loads of " + heatmap.title,
-                    heatmap.synthetic);
+  margins.add_title(heatmap);
   margins.add_paragraph(extent_line(heatmap), {13}, kMutedInk);
   margins.add_paragraph(worst_line(heatmap), {13}, kInk);
   if (const std::string notice = picture::loss_notice(report.diagnostics); !notice.empty()) {
-    margins.add_paragraph(notice, {13, true}, {0xB4, 0x23, 0x18});
+    margins.add_paragraph(notice, {13, true}, picture::kLossColor);
   }
   margins.add_color_bar(colormap);
   margins.y = columns.add({kMargin, margins.y}) + 6;

@@ -150,11 +150,9 @@ void write_heatmap_json(JsonWriter& json, const Heatmap& heatmap) {
 }
 
 std::string heatmap_headline(const Heatmap& heatmap) {
-  return fmt::format(
-      "Expert loads of {}{}: {}, {}, MaxVio {:.2f} in the worst layer and {:.2f} on average, {}.",
-      heatmap.title, heatmap.synthetic ? " (synthetic)" : "", counted(heatmap.bands.size(), "dump"),
-      counted(heatmap.experts, "expert"), heatmap.max_vio, heatmap.mean_max_vio,
-      counted(heatmap.dead_experts, "dead expert"));
+  return fmt::format("{}, {}, MaxVio {:.2f} in the worst layer and {:.2f} on average, {}",
+                     counted(heatmap.bands.size(), "dump"), counted(heatmap.experts, "expert"),
+                     heatmap.max_vio, heatmap.mean_max_vio, counted(heatmap.dead_experts, "dead expert"));
 }
 
 std::vector<Section> heatmap_sections(const Heatmap& heatmap) {

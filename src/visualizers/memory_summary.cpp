@@ -199,8 +199,7 @@ std::string memory_headline(const Memory& memory) {
   if (capture.peak_reserved)
     limits += fmt::format(", with up to {} reserved", byte_size_text(*capture.peak_reserved));
   if (capture.capacity) limits += fmt::format(", on a device of {}", byte_size_text(*capture.capacity));
-  return fmt::format("Memory of {}{}: {}, a peak of {} allocated ({}, {}){}.", memory.title,
-                     memory.synthetic ? " (synthetic)" : "", counted(memory.captures.size(), "capture"),
+  return fmt::format("{}, a peak of {} allocated ({}, {}){}", counted(memory.captures.size(), "capture"),
                      byte_size_text(capture.peak_allocated), page.role, page.worker, limits);
 }
 

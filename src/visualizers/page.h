@@ -36,6 +36,9 @@ class Page {
   // `name` is chosen by the program, never taken from the input.
   void add_block(std::string_view name, std::string_view bytes);
 
+  // Part of the body. Text from the input must have gone through html_text.
+  void add_markup(std::string_view markup) { blocks_.append(markup); }
+
   // A block of one non-negative integer per row. Like values side by side compress far better than records.
   template <typename Rows, typename Value>
   void add_column(std::string_view name, const Rows& rows, Value value) {

@@ -132,10 +132,9 @@ void write_precision_json(JsonWriter& json, const Precision& precision) {
 
 std::string precision_headline(const Precision& precision) {
   const precision::OpCounts& counts = precision.counts;
-  std::string line = fmt::format(
-      "Precision of {}{}: {} in {}, {}", precision.title, precision.synthetic ? " (synthetic)" : "",
-      counted(counts.ops, "op"), counted(precision.dumps.size(), "dump"),
-      counts.non_finite == 0 ? "all finite" : fmt::format("{} not finite", counts.non_finite));
+  std::string line =
+      fmt::format("{} in {}, {}", counted(counts.ops, "op"), counted(precision.dumps.size(), "dump"),
+                  counts.non_finite == 0 ? "all finite" : fmt::format("{} not finite", counts.non_finite));
   if (precision.baseline)
     line += fmt::format("; {} compared with {}, {} divergent", counts.compared, *precision.baseline,
                         counts.divergent);

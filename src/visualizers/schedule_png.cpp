@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "png_title.h"
 #include "rlinsight/draw/canvas.h"
 #include "rlinsight/draw/ticks.h"
 #include "rlinsight/visualizers/schedule_outputs.h"
@@ -16,6 +17,9 @@ namespace rlinsight {
 namespace schedule_picture {
 namespace {
 
+using picture::kHeadingFont;
+using picture::kLossColor;
+using picture::kNoteFont;
 using schedule_style::kOpKinds;
 using schedule_style::op_color;
 
@@ -28,14 +32,10 @@ constexpr double kFoot = 56;
 constexpr double kLabelHeight = 12;
 constexpr double kSmallestNumber = 9;  // pixels
 
-constexpr Font kTitleFont{21, true};
-constexpr Font kNoteFont{13};
-constexpr Font kHeadingFont{12, true};
 constexpr Font kSmallFont{11};
 
 constexpr Color kBubbleColor{0xE6, 0xE9, 0xED};
 constexpr Color kGridColor{0xD0, 0xD7, 0xDE};
-constexpr Color kLossColor{0xB4, 0x23, 0x18};
 constexpr Color kLostRowColor{0xFD, 0xEE, 0xEE};
 
 struct Note {
@@ -115,9 +115,13 @@ class Painter {
   void fill(Rect rect, Color color) { canvas_.fill(canvas_.snapped(rect), color); }
 
   void paint_header() {
-    const std::string title =
-        fmt::format("Schedule: {}{}", schedule_.title, schedule_.synthetic ? " (synthetic)" : "");
-    write({kMargin, kMargin + 8}, title, {kTitleFont}, width_ - kMargin);
+    std::vector<picture::Box> boxes;
+    std::vector<picture::Label> labels;
+    picture::add_title(
+        {"Schedule", schedule_.title, schedule_.synthetic, {kMargin, kMargin + 8}, width_ - 2 * kMargin},
+        typesetter_, boxes, labels);
+    for (const picture::Box& box : boxes) fill(box.rect, box.color);
+    for (const picture::Label& label : labels) canvas_.text(label.anchor, label.text, label.style);
     double y = kMargin + 34;
     for (const Note& note : notes_) {
       write({kMargin, y}, note.text, {kNoteFont, note.color}, width_ - kMargin);

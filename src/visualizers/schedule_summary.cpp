@@ -250,8 +250,7 @@ std::string schedule_headline(const Schedule& schedule) {
   const auto compared = std::ranges::count_if(
       schedule.runs, [](const ScheduleRun& run) { return run.relative_time.has_value(); });
   const bool beats_all = compared > 1 && compared == std::ssize(schedule.runs);
-  return fmt::format("Pipeline schedules of {}{}: {}; {}{} takes {} an iteration, {:.1f}% of it bubble",
-                     schedule.title, schedule.synthetic ? " (synthetic)" : "", joined(counts, " and "),
+  return fmt::format("{}; {}{} takes {} an iteration, {:.1f}% of it bubble", joined(counts, " and "),
                      beats_all ? "the fastest, " : "", beats_all ? best.name + "," : best.name,
                      human_duration(best.typical_iteration().time), best.typical_iteration().mean_bubble_pct);
 }

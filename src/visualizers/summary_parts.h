@@ -21,8 +21,17 @@ struct Section {
   bool folded = false;  // in Markdown, behind a disclosure triangle
 };
 
-// One line for each view that ran.
-std::vector<std::string> report_headlines(const Report& report);
+// What one view found, in a line.
+struct Headline {
+  std::string_view view;  // as in its page's heading
+  std::string_view page;
+  std::string title;  // the name of the input
+  bool synthetic = false;
+  std::string figures;  // without a full stop
+};
+
+// One for each view that ran.
+std::vector<Headline> report_headlines(const Report& report);
 
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
 std::string timeline_headline(const Timeline& timeline);

@@ -42,9 +42,10 @@ Section gates_section(std::vector<GateResult> gates) {
   return section;
 }
 
-Section findings_section(const std::vector<Finding>& findings) {
-  Section section{.title = "Findings", .text = findings.empty() ? "Nothing stands out." : ""};
-  for (const Finding& finding : findings) {
+Section findings_section(const Report& report) {
+  const bool is_calm = report.findings.empty() && (!report.flame || report.flame->hot_spots.empty());
+  Section section{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
+  for (const Finding& finding : report.findings) {
     section.bullets.push_back(fmt::format(
         "{}{}: {}", finding.kind, finding.cost ? ", " + human_duration(*finding.cost) : "", finding.message));
   }
@@ -53,7 +54,7 @@ Section findings_section(const std::vector<Finding>& findings) {
 
 std::vector<Section> report_sections(const Report& report) {
   std::vector<Section> sections{diagnostics_section(report.diagnostics, true), gates_section(report.gates),
-                                findings_section(report.findings)};
+                                findings_section(report)};
   const auto append = [&](std::vector<Section> more) {
     std::ranges::move(more, std::back_inserter(sections));
   };
@@ -165,29 +166,38 @@ std::string terminal_section(Section section) {
   return left_out.empty() ? out : out + "  " + left_out;
 }
 
+std::string headline_text(const Headline& headline) {
+  return fmt::format("{} of {}{}: {}.", headline.view, headline.title,
+                     headline.synthetic ? " (synthetic)" : "", headline.figures);
+}
+
 }  // namespace
 
-std::vector<std::string> report_headlines(const Report& report) {
-  std::vector<std::string> lines;
-  if (report.timeline) lines.push_back(timeline_headline(*report.timeline));
-  if (report.heatmap) lines.push_back(heatmap_headline(*report.heatmap));
-  if (report.precision) lines.push_back(precision_headline(*report.precision));
-  if (report.memory) lines.push_back(memory_headline(*report.memory));
-  if (report.schedule) lines.push_back(schedule_headline(*report.schedule));
-  if (report.flame) lines.push_back(flame_headline(*report.flame));
+std::vector<Headline> report_headlines(const Report& report) {
+  std::vector<Headline> lines;
+  const auto add = [&](std::string_view view, std::string_view page, const auto& part, auto figures) {
+    if (part) lines.push_back({view, page, part->title, part->synthetic, figures(*part)});
+  };
+  add("Timeline", "rl_timeline.html", report.timeline, timeline_headline);
+  add("Heatmap", "gmm_heatmap.html", report.heatmap, heatmap_headline);
+  add("Precision", "precision.html", report.precision, precision_headline);
+  add("Memory", "memory.html", report.memory, memory_headline);
+  add("Schedule", "schedule.html", report.schedule, schedule_headline);
+  add("Flame graph", "flame.html", report.flame, flame_headline);
   return lines;
 }
 
 std::string summary_markdown(const Report& report) {
   std::string out = "# rlinsight report\n";
-  for (const std::string& line : report_headlines(report)) out += fmt::format("\n{}.\n", markdown_text(line));
+  for (const Headline& line : report_headlines(report))
+    out += fmt::format("\n{}\n", markdown_text(headline_text(line)));
   for (Section& section : report_sections(report)) out += markdown_section(std::move(section));
   return out;
 }
 
 std::string summary_for_terminal(const Report& report) {
   std::string out;
-  for (const std::string& line : report_headlines(report)) out += printable(line) + '\n';
+  for (const Headline& line : report_headlines(report)) out += printable(headline_text(line)) + '\n';
   for (Section& section : report_sections(report)) {
     if (section.in_terminal) out += terminal_section(std::move(section));
   }

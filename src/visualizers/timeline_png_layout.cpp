@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "png_title.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/ticks.h"
 #include "timeline_culprits.h"
@@ -24,16 +25,12 @@ constexpr double kAxisHeight = 52;
 constexpr double kLabelPadding = 5;
 constexpr double kRowLabelHeight = 13;
 
-constexpr Font kTitleFont{21, true};
-constexpr Font kNoteFont{13};
-constexpr Font kHeadingFont{12, true};
 constexpr Font kAxisFont{12};
 
 constexpr Color kBandColor{0xF4, 0xF6, 0xF8};
 constexpr Color kGridColor{0xDF, 0xE3, 0xE8};
 constexpr Color kStepLineColor{0x8C, 0x95, 0x9F};
 constexpr Color kDividerColor{0xD0, 0xD7, 0xDE};
-constexpr Color kLossColor{0xB4, 0x23, 0x18};
 
 // Breaks between words. The last line is cut if it must be.
 std::vector<std::string> wrapped_note(std::string_view text, double room, Typesetter& typesetter) {
@@ -54,20 +51,9 @@ std::vector<std::string> wrapped_note(std::string_view text, double room, Typese
 // Writes the title lines and returns where they end.
 double add_header(Scene& scene, const Report& report, const Timeline& timeline, double right,
                   Typesetter& typesetter) {
-  constexpr std::string_view kBadge = "synthetic data";
-  const double badge_width = timeline.synthetic ? typesetter.width(kBadge, kHeadingFont) + 16 : 0;
-  const std::string title =
-      typesetter.elided(timeline.title.empty() ? "Timeline" : "Timeline of " + timeline.title, kTitleFont,
-                        right - kPageMargin - badge_width - 12);
   double y = kPageMargin + 10;
-  scene.labels.push_back({{kPageMargin, y}, title, {kTitleFont}});
-  if (timeline.synthetic) {
-    const double left = kPageMargin + typesetter.width(title, kTitleFont) + 12;
-    const Rect badge{left, y - 10, left + badge_width, y + 11};
-    scene.boxes.push_back({badge, {0xFF, 0xF1, 0xC2}});
-    scene.labels.push_back(
-        {badge.center(), std::string(kBadge), {kHeadingFont, {0x6B, 0x4E, 0x00}, Align::Center}});
-  }
+  add_title({"Timeline", timeline.title, timeline.synthetic, {kPageMargin, y}, right - kPageMargin},
+            typesetter, scene.boxes, scene.labels);
   y += 25;
   scene.labels.push_back({{kPageMargin, y}, subtitle_of(timeline), {kNoteFont, kMutedInk}});
   if (std::string notice = loss_notice(report.diagnostics); !notice.empty()) {

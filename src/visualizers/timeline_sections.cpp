@@ -82,8 +82,7 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
 }  // namespace
 
 std::string timeline_headline(const Timeline& timeline) {
-  return fmt::format("{}{}: {} in {}, from {} of {}", timeline.title,
-                     timeline.synthetic ? " (synthetic)" : "", counted(timeline.steps.size(), "step"),
+  return fmt::format("{} in {}, from {} of {}", counted(timeline.steps.size(), "step"),
                      human_duration(timeline.time.length()), counted(timeline.captures.size(), "capture"),
                      counted(timeline.workers.size(), "worker"));
 }

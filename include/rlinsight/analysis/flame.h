@@ -28,6 +28,7 @@ struct MergedStacks {
   std::size_t files = 0;
   bool synthetic = false;
   bool knows_idle = false;
+  bool idle_only = false;
 };
 
 // Merges profiles one at a time, so that memory grows with the distinct stacks and not with the files.

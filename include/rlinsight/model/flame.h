@@ -27,6 +27,8 @@ struct FlameFunction {
   double baseline_total = 0;
 
   [[nodiscard]] std::string label() const { return file.empty() ? name : name + " (" + file + ")"; }
+  // For a sentence or a table: without the file's folders, and cut if it is long.
+  [[nodiscard]] std::string short_label() const;
 };
 
 // One distinct stack: its innermost function, and the stack that called it.
@@ -59,6 +61,13 @@ struct FlameBaseline {
   std::vector<FlameWeight> weights;  // over the same nodes and groups as the run's
 };
 
+// A place to look first. Every profile has some, so they are no findings: nothing need be wrong.
+struct HotSpot {
+  std::string kind;  // "hot_path", "most_self", "idle_device" or "most_growth"
+  std::string message;
+  std::uint32_t function = 0;
+};
+
 // Where the host's time goes. Stacks may be 10,000 frames deep, so nothing walks them by recursion.
 struct Flame {
   std::string title;  // the name of the input
@@ -77,6 +86,7 @@ struct Flame {
   std::vector<FlameGroup> groups;    // sorted
   std::vector<FlameWeight> weights;  // sorted by node, then group; each pair once
   std::optional<FlameBaseline> baseline;
+  std::vector<HotSpot> hot_spots;
 };
 
 }  // namespace rlinsight

@@ -27,7 +27,7 @@ FrameName torch_frame(std::string_view text);
 // Stores each distinct function and stack once. A node's parent comes before it.
 class StackTree {
  public:
-  // Object addresses and step counters are cut from the name, since they differ between ranks and runs.
+  // Object addresses and counters are cut from the name, since they differ between calls, ranks and runs.
   std::uint32_t function(FrameName frame);
   std::uint32_t child(std::uint32_t parent, std::uint32_t function);
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "hot_spots.h"
 #include "rlinsight/analysis/flame.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/problems/flame.h"
@@ -176,6 +177,7 @@ FlameWeight divide(Weights& weights, double divisor) {
 
 Flame FlameBuilder::finish(Diagnostics& diagnostics) const {
   Flame flame{.unit = flame_build::unit_of(run_.weights),
+              .idle_only = run_.idle_only,
               .synthetic = run_.synthetic,
               .files = run_.files,
               .formats = {run_.formats.begin(), run_.formats.end()}};
@@ -199,6 +201,7 @@ Flame FlameBuilder::finish(Diagnostics& diagnostics) const {
   flame.weights = std::move(run);
   const double baseline_total = flame_build::divide(baseline, divisor).value;
   if (!baseline.empty()) flame.baseline = FlameBaseline{baseline_total, std::move(baseline)};
+  flame.hot_spots = find_hot_spots(flame);
   return flame;
 }
 

@@ -134,6 +134,7 @@ void FlameBuilder::add(const StackProfile& profile, const StackFilter& filter, b
   merged.formats.insert(profile.format);
   merged.synthetic |= profile.synthetic;
   merged.knows_idle |= profile.knows_idle;
+  merged.idle_only = filter.idle_only;
 }
 
 }  // namespace rlinsight

@@ -98,9 +98,10 @@ void find_growth(const Memory& memory, const MemoryPage& page, Cases& cases) {
     const MemoryCapture& capture = memory.captures[steps[last].capture];
     cases.push_back(
         {&page, growth,
-         fmt::format("holds more after every step, {} more after step {} than after step {}{}",
-                     byte_size_text(growth), steps[last].step, steps[first].step,
-                     holder_clause(capture, capture.never_freed, "never frees", "in the last capture"))});
+         fmt::format(
+             "keeps more memory after every step: {} more after step {} than after step {}{}",
+             byte_size_text(growth), steps[last].step, steps[first].step,
+             holder_clause(capture, capture.never_freed, "still holds", "at the end of the last capture"))});
   }
 }
 
@@ -162,7 +163,7 @@ void report_worst(const Cases& cases, std::vector<Finding>& findings) {
   std::string message = fmt::format(
       "In {}, {} {}{}.", worst.stage.value_or(page.role), page.rank ? page.worker : "a process",
       worst.sentence,
-      others.empty() ? "" : fmt::format("; it also happens on {}", counted(others.size(), "other rank")));
+      others.empty() ? "" : fmt::format("; the same happens on {}", counted(others.size(), "other rank")));
   const auto same = std::ranges::find_if(findings, [&](const Finding& one) {
     return std::tie(one.stage, one.rank, one.replica) == std::tie(worst.stage, page.rank, page.replica);
   });

@@ -1,6 +1,6 @@
-// What stands around any chart with a time axis.
+// What stands around a chart.
 import "./controls.css";
-import { button, element } from "./dom";
+import { button, choice, element } from "./dom";
 import { ZOOM_STEP } from "./navigation";
 import type { Viewport } from "./viewport";
 
@@ -9,6 +9,30 @@ export interface Zoomable {
   /** To call after moving the viewport. */
   changed(): void;
   onChange(listener: () => void): void;
+}
+
+export interface Adjustable<Settings> {
+  readonly settings: Settings;
+  change(patch: NoInfer<Partial<Settings>>): void;
+  onChange(listener: () => void): void;
+}
+
+/** A drop-down list that shows and changes one setting. */
+export function settingChoice<Key extends string, Settings extends Record<Key, string>>(
+  chart: Adjustable<Settings>,
+  key: Key,
+  name: string,
+  labels: Record<Settings[Key], string>,
+): HTMLElement {
+  const node = choice(name, labels, (value) => {
+    const patch: Partial<Settings> = {};
+    patch[key] = value;
+    chart.change(patch);
+  });
+  chart.onChange(() => {
+    if (node.value !== chart.settings[key]) node.value = chart.settings[key];
+  });
+  return node;
 }
 
 /** `whole` names what the chart shows when it is not zoomed. */
@@ -24,9 +48,12 @@ export function zoomButtons(chart: Zoomable, whole: string): HTMLElement {
   return element("span", { class: "cluster" }, zoomOut, zoomIn, reset);
 }
 
+export function hint([effect, gesture]: string[]): HTMLElement {
+  return element("span", {}, element("b", {}, effect), ` ${gesture}`);
+}
+
 /** The gestures of `attachNavigation`, then the chart's own, each as an effect and how to get it. */
 export function gestureHints(own: string[][]): HTMLElement {
   const all = [["Zoom", "wheel, W S"], ["Pan", "drag, A D"], ["Reset", "0"], ...own];
-  const hint = ([effect, gesture]: string[]) => element("span", {}, element("b", {}, effect), ` ${gesture}`);
   return element("div", { class: "hints muted" }, ...all.map(hint));
 }

@@ -57,6 +57,13 @@ function findingItem({ kind, message, cost }: Finding, largest: number, show?: (
   return show ? clickable(item, "Show the evidence", show) : item;
 }
 
+/** Places to look first, in the form of findings. Nothing need be wrong with them. */
+export function pointersSection(title: string, pointers: Finding[], evidenceOf: EvidenceOf): HTMLElement {
+  const items = pointers.map((pointer, i) => findingItem(pointer, 1, evidenceOf(i)));
+  const list = element("ol", {}, ...items);
+  return element("section", { class: "findings", "aria-label": title }, element("h2", {}, title), list);
+}
+
 /** `calm` is what to say when there is no finding. */
 export function findingsSection(findings: Finding[], calm: string, evidenceOf?: EvidenceOf): HTMLElement {
   const section = element("section", { class: "findings", "aria-label": "Findings" });

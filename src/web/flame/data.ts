@@ -18,6 +18,7 @@ export interface Overview {
   knowsIdle: boolean;
   /** The weights hold nothing but the time of an idle device. */
   isIdleOnly: boolean;
+  hotSpots: { kind: string; message: string; fn: number }[];
   groups: Group[];
   functions: { name: string; file: string; color: string }[];
 }

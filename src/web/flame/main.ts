@@ -1,6 +1,7 @@
 import { startPage } from "../common/shell";
 import "./flame.css";
 import { element } from "../common/dom";
+import { pointersSection } from "../common/findings";
 import { counted, percent } from "../common/format";
 import { onFragmentChange } from "../common/fragment";
 import { Chart } from "./chart";
@@ -20,6 +21,23 @@ function subtitle({ profile, whole }: Explorer, everything: number): string {
   ].join(" · ");
 }
 
+/** They are of the whole input, so their evidence is shown without filters. */
+function hotSpots(explorer: Explorer, showGraph: () => void): HTMLElement[] {
+  const spots = explorer.profile.hotSpots.map((spot) => ({ ...spot, cost: null }));
+  const evidenceOf = (index: number) => () => {
+    const { kind, fn } = spots[index];
+    const everything = { stage: null, rank: null, thread: null, search: null, zoom: null };
+    explorer.set({
+      ...everything,
+      idle: kind === "idle_device" ? "only" : null,
+      view: kind === "hot_path" ? null : "bottom-up",
+      function: String(fn),
+    });
+    showGraph();
+  };
+  return spots.length > 0 ? [pointersSection("Hot spots", spots, evidenceOf)] : [];
+}
+
 startPage(async (shell) => {
   const profile = await readProfile();
   const everything = profile.weights.run.self.reduce((sum, ticks) => sum + ticks, 0);
@@ -33,10 +51,8 @@ startPage(async (shell) => {
     chart.node,
     chartKey(explorer),
   );
-  shell.main.append(
-    plot,
-    functionTable(explorer, () => plot.scrollIntoView({ block: "nearest" })),
-  );
+  const showGraph = () => plot.scrollIntoView({ block: "nearest" });
+  shell.main.append(...hotSpots(explorer, showGraph), plot, functionTable(explorer, showGraph));
   chart.start();
   onFragmentChange(
     (key) => key !== "theme",

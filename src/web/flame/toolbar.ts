@@ -1,5 +1,5 @@
-import "../common/controls.css";
 import { cssColor } from "../common/color";
+import { hint } from "../common/controls";
 import { button, choice, element, isTaken, swatch } from "../common/dom";
 import { counted, shortened } from "../common/format";
 import { oneOf, unlessDefault } from "../common/fragment";
@@ -114,17 +114,15 @@ function changeKey(): HTMLElement[] {
 
 export function chartKey(explorer: Explorer): HTMLElement {
   const node = element("div", { class: "hints muted" });
-  const hint = (effect: string, gesture: string) =>
-    element("span", {}, element("b", {}, effect), ` ${gesture}`);
   const show = () =>
     node.replaceChildren(
       explorer.isBottomUp
         ? "The first row is self time. Below a function stand its callers."
         : "Below a function stand those that it calls.",
-      ...(explorer.profile.hasBaseline ? changeKey() : [hint("Colour", "by file")]),
-      hint("Zoom", "click, arrow keys"),
-      hint("Reset", "0"),
-      hint("Search", "/"),
+      ...(explorer.profile.hasBaseline ? changeKey() : [hint(["Colour", "by file"])]),
+      hint(["Zoom", "click, arrow keys"]),
+      hint(["Reset", "0"]),
+      hint(["Search", "/"]),
     );
   explorer.follow(show, ["view"]);
   onThemeChange(show);

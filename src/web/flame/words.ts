@@ -1,5 +1,5 @@
+import { bytes } from "../common/bytes";
 import { counted, duration, integer, MILLISECOND, percent } from "../common/format";
-import { bytes } from "../memory/words";
 import type { Profile } from "./data";
 import type { Explorer } from "./explorer";
 import type { Amounts } from "./selection";

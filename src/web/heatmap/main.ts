@@ -3,7 +3,7 @@ import "./heatmap.css";
 import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
-import { onFragmentChange, readFragment, writeFragment } from "../common/fragment";
+import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
 import { type Tab, tabs } from "../common/tabs";
 import { Chart } from "./chart";
 import { driftPanel } from "./drift";
@@ -19,7 +19,6 @@ import { toolbar } from "./toolbar";
 import { figure, layerName } from "./words";
 
 const LOWEST_CHART = 260;
-const URL_DELAY_MS = 100; // browsers refuse to rewrite the URL for every repeat of a key
 
 function subtitle(run: Run): string {
   const counts = {
@@ -69,11 +68,7 @@ function figureTabs(chart: Chart): Tab[] {
 
 function keepInUrl(chart: Chart): void {
   const fragment = () => settingsFragment(chart.run, chart.settings);
-  let timer = 0;
-  chart.onChange(() => {
-    clearTimeout(timer);
-    timer = setTimeout(() => writeFragment(fragment()), URL_DELAY_MS);
-  });
+  chart.onChange(fragmentWriter(fragment));
   onFragmentChange(
     (key) => key in fragment(),
     () => {

@@ -1,3 +1,4 @@
+import "../common/controls.css";
 import { button, choice, element } from "../common/dom";
 import { shortened } from "../common/format";
 import type { Chart } from "./chart";

@@ -1,6 +1,6 @@
+import { unitOf } from "../common/bytes";
 import type { Context } from "../common/canvas";
 import type { Theme } from "../common/theme";
-import { unitOf } from "./words";
 
 const TICK_ROOM = 26;
 

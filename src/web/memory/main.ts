@@ -1,5 +1,6 @@
 import { startPage } from "../common/shell";
 import "./memory.css";
+import { signedBytes } from "../common/bytes";
 import { largest } from "../common/collections";
 import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
@@ -11,7 +12,7 @@ import { headroomTiles, size, tile } from "./parts";
 import { RankChart } from "./rank_chart";
 import { type Capture, readRun, type Run } from "./run";
 import { fastestGrowing, growthTable, pageTable, reservedTable, stageTable } from "./tables";
-import { NO_TOTALS, signedBytes } from "./words";
+import { NO_TOTALS } from "./words";
 
 function subtitle({ workers, pages, captures }: Run): string {
   const steps = new Set(pages.flatMap((page) => page.steps.map(({ step }) => step))).size;

@@ -1,11 +1,11 @@
 // Pieces of both memory pages.
 import "./parts.css";
+import { bytes, signedBytes } from "../common/bytes";
 import { type Content, element, swatch } from "../common/dom";
 import { counted, integer, percent } from "../common/format";
 import type { KeyEntry } from "../common/picture";
 import type { Column } from "../common/table";
 import type { CaptureFigures, Levels } from "./figures";
-import { bytes, signedBytes } from "./words";
 
 /** The exact count is the title. */
 export function size(value: number, format = bytes): HTMLElement {

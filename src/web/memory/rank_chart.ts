@@ -1,4 +1,5 @@
 // A column per rank: its peak allocated in front of its peak reserved.
+import { bytes } from "../common/bytes";
 import { type Context, prepareCanvas, textWidth } from "../common/canvas";
 import { largest } from "../common/collections";
 import { type Content, element } from "../common/dom";
@@ -11,7 +12,7 @@ import { memoryColors } from "./colors";
 import { captureUrl, withTheme } from "./links";
 import { keyItems } from "./parts";
 import { highestPeak, type Peak, peakNames, type Run } from "./run";
-import { bytes, captureName, pageName } from "./words";
+import { captureName, pageName } from "./words";
 
 const LEFT = 72;
 const TOP = 8;

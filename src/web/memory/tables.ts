@@ -1,3 +1,4 @@
+import { bytes, signedBytes } from "../common/bytes";
 import { groupBy, largest } from "../common/collections";
 import { type Content, element } from "../common/dom";
 import { percent, shortened } from "../common/format";
@@ -7,7 +8,7 @@ import type { StepPeak } from "./figures";
 import { captureLink } from "./links";
 import { growthColumn, levelBar, peakLevels, size, sizeColumn } from "./parts";
 import { type Capture, highestPeak, type Peak, peakNames, type Run, type Worker } from "./run";
-import { briefFrame, bytes, captureName, deviceName, pageName, signedBytes } from "./words";
+import { briefFrame, captureName, deviceName, pageName } from "./words";
 
 const STEPS_SHOWN = 12;
 

@@ -2,6 +2,7 @@
 import { prepareCanvas } from "../common/canvas";
 import { clamp, largest } from "../common/collections";
 import { element } from "../common/dom";
+import { Frames } from "../common/frames";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { type Range, Viewport } from "../common/viewport";
 import { type Capture, type CaptureSummary, type Rank, readCapture } from "./capture";
@@ -41,7 +42,7 @@ export class Chart {
   private layoutTimer = 0;
   private known: Live | undefined;
   private wanted: CaptureSummary;
-  private isDrawPending = false;
+  private readonly frames = new Frames(this.node, () => this.draw());
   private readonly changeListeners: (() => void)[] = [];
   private readonly drawListeners: (() => void)[] = [];
 
@@ -54,7 +55,7 @@ export class Chart {
     this.viewport = new Viewport({ start: 0, end: capture.length });
     this.lanes = new Lanes(capture, settings);
     this.laidOut = layoutKey(settings);
-    const redraw = () => this.redraw();
+    const redraw = () => this.frames.request();
     this.scroller.addEventListener("scroll", redraw);
     addEventListener("resize", redraw);
     onThemeChange(redraw);
@@ -143,7 +144,7 @@ export class Chart {
   /** To call after moving the viewport. */
   changed(): void {
     for (const listener of this.changeListeners) listener();
-    this.redraw();
+    this.frames.request();
   }
 
   /** False if the reader has asked for another capture meanwhile. */
@@ -163,22 +164,12 @@ export class Chart {
     if (key === this.laidOut) return;
     [this.lanes, this.laidOut] = [new Lanes(this.capture, this.settings), key];
     this.scroller.scrollTop = 0;
-    this.redraw();
+    this.frames.request();
   }
 
   private scrollGain(rows: Uint32Array): number {
     const room = this.scroller.clientHeight;
     return Math.max(1, (rows.length * ROW_HEIGHT - room) / (TALLEST_CONTENT - room));
-  }
-
-  private redraw(): void {
-    this.node.setAttribute("aria-busy", "true");
-    if (this.isDrawPending) return;
-    this.isDrawPending = true;
-    requestAnimationFrame(() => {
-      this.isDrawPending = false;
-      this.draw();
-    });
   }
 
   private draw(): void {
@@ -197,6 +188,6 @@ export class Chart {
     drawRows(prepareCanvas(this.rows, width, rowsHeight, scale), this.scene);
     for (const listener of this.drawListeners) listener();
     const isSettled = this.laidOut === layoutKey(settings) && this.wanted.id === capture.id;
-    this.node.setAttribute("aria-busy", String(this.isDrawPending || !isSettled));
+    this.frames.drawn(!isSettled);
   }
 }

@@ -1,11 +1,11 @@
 // The time axis, the stages, and the allocated and reserved curves.
 import { AXIS_HEIGHT, drawAxis, timeTicks } from "../common/axis";
+import { bytes } from "../common/bytes";
 import { type Context, fitText, textWidth, within } from "../common/canvas";
 import { clamp } from "../common/collections";
 import { parseColor, textColorOn } from "../common/color";
 import { ByteAxis } from "../memory/byte_axis";
 import { memoryColors } from "../memory/colors";
-import { bytes } from "../memory/words";
 import type { Capture } from "./capture";
 import { type Curve, levelAt, levelBefore } from "./curve";
 import { drawMoment, drawStageBands, drawTimeFilter, extentOf } from "./draw_marks";

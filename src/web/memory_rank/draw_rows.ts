@@ -1,8 +1,8 @@
 // The Gantt chart of the blocks' lifetimes.
+import { bytes } from "../common/bytes";
 import { type Context, fitText, within } from "../common/canvas";
 import { clamp, firstIndex } from "../common/collections";
 import { memoryColors } from "../memory/colors";
-import { bytes } from "../memory/words";
 import { blockName } from "./capture";
 import { drawMoment, drawStageBands, drawTimeFilter, extentOf } from "./draw_marks";
 import { ROW_HEIGHT, type Scene } from "./scene";

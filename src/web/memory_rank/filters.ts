@@ -1,4 +1,4 @@
-import { parseBytes } from "../memory/words";
+import { parseBytes } from "../common/bytes";
 import type { Capture } from "./capture";
 import type { Settings } from "./settings";
 

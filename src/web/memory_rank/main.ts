@@ -1,6 +1,7 @@
 import { startPage } from "../common/shell";
 import "./memory_rank.css";
 import { readJson } from "../common/blocks";
+import { bytes } from "../common/bytes";
 import { gestureHints } from "../common/controls";
 import { button, element } from "../common/dom";
 import { findingsSection } from "../common/findings";
@@ -10,7 +11,7 @@ import { remark } from "../common/table_parts";
 import type { PageName } from "../memory/figures";
 import { keepThemeInLinks } from "../memory/links";
 import { headroomTiles, size, tile } from "../memory/parts";
-import { bytes, captureName, NO_TOTALS, pageName } from "../memory/words";
+import { captureName, NO_TOTALS, pageName } from "../memory/words";
 import { type Capture, type Rank, readCapture } from "./capture";
 import { Chart, summaryOf } from "./chart";
 import { legend, savePicture } from "./legend";

@@ -1,12 +1,12 @@
 // What the pointer and the keys do on the curves and the rows.
 import { AXIS_HEIGHT } from "../common/axis";
+import { bytes } from "../common/bytes";
 import { clamp } from "../common/collections";
 import { type Content, element, isTaken } from "../common/dom";
 import { counted, percent, shortened } from "../common/format";
 import { attachNavigation, type Point } from "../common/navigation";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "../common/tooltip";
 import type { Range } from "../common/viewport";
-import { bytes } from "../memory/words";
 import { blockName } from "./capture";
 import type { Chart } from "./chart";
 import { highestMoment, liveAt, shares } from "./holders";

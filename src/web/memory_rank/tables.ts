@@ -1,4 +1,5 @@
 // The tabs below the chart.
+import { bytes } from "../common/bytes";
 import { button, type Content, element } from "../common/dom";
 import { counted, percent } from "../common/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "../common/table";
@@ -6,7 +7,7 @@ import { remark, stageLabel, titled } from "../common/table_parts";
 import { tabs } from "../common/tabs";
 import type { StepPeak } from "../memory/figures";
 import { growthColumn, levelBar, peakLevels, sizeColumn } from "../memory/parts";
-import { bytes, captureName } from "../memory/words";
+import { captureName } from "../memory/words";
 import { type Capture, type CaptureSummary, framesOf, type Holder, type Span } from "./capture";
 import type { Chart } from "./chart";
 import { type Rest, SMALLER, stacksAt, total } from "./holders";

@@ -1,23 +1,13 @@
 // The controls above the curves, and the filters above the rows.
-import { zoomButtons } from "../common/controls";
-import { button, choice, element } from "../common/dom";
+import { bytes, parseBytes } from "../common/bytes";
+import { settingChoice, zoomButtons } from "../common/controls";
+import { button, element } from "../common/dom";
 import { counted, integer, shortened } from "../common/format";
 import { rangeWords } from "../common/time_range";
-import { bytes, captureName, parseBytes } from "../memory/words";
+import { captureName } from "../memory/words";
 import { operatorName } from "./capture";
 import type { Chart } from "./chart";
-import { type Filters, LIFETIMES, NO_FILTERS, ROW_KINDS, SCALES, type Settings } from "./settings";
-
-function settingChoice<Key extends "scale" | "rows" | "lifetime">(
-  chart: Chart,
-  key: Key,
-  name: string,
-  labels: Record<Settings[Key], string>,
-): HTMLElement {
-  const node = choice(name, labels, (value) => chart.change({ [key]: value }));
-  chart.onChange(() => (node.value = chart.settings[key]));
-  return node;
-}
+import { type Filters, LIFETIMES, NO_FILTERS, ROW_KINDS, SCALES } from "./settings";
 
 function captureChoice(chart: Chart): HTMLElement {
   const { captures } = chart.rank;

@@ -1,6 +1,7 @@
+import { bytes } from "../common/bytes";
 import { counted, duration, integer, moment, shortened } from "../common/format";
 import type { Stage } from "../memory/figures";
-import { briefFrame, bytes } from "../memory/words";
+import { briefFrame } from "../memory/words";
 import { type Capture, type CaptureSummary, framesOf, type Holder, operatorName } from "./capture";
 import type { Rest } from "./holders";
 

@@ -1,6 +1,7 @@
 import { startPage } from "../common/shell";
 import "./precision.css";
 import { readJson } from "../common/blocks";
+import { gestureHints } from "../common/controls";
 import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
@@ -11,6 +12,11 @@ import { Explorer } from "./explorer";
 import { opPanel } from "./op_panel";
 import { dumpTable, opTable } from "./tables";
 import { chartKey, toolbar } from "./toolbar";
+
+const HINTS = [
+  ["Zoom to", "Shift+drag"],
+  ["Statistics", "click an op"],
+];
 
 function subtitle({ dumps, baseline }: Overview): string {
   const ops = dumps.reduce((sum, dump) => sum + dump.ops, 0);
@@ -35,6 +41,7 @@ startPage(async (shell) => {
     toolbar(explorer),
     chart.node,
     chartKey(explorer),
+    gestureHints(HINTS),
   );
   const open = (dump: number, index?: number) => {
     void explorer.open(dump, index);

@@ -1,7 +1,7 @@
 // The controls above the chart, and the key below it.
-import { button, choice, element } from "../common/dom";
+import { zoomButtons } from "../common/controls";
+import { choice, element } from "../common/dom";
 import { counted, integer } from "../common/format";
-import { ZOOM_STEP } from "../common/navigation";
 import type { Dump } from "./data";
 import type { Explorer } from "./explorer";
 import { errorText, FLOAT16_MAX, gravity, MEASURES, statusLabel } from "./words";
@@ -19,32 +19,21 @@ function dumpChoice(explorer: Explorer): HTMLElement {
 export function toolbar(explorer: Explorer): HTMLElement {
   const measure = choice("Plot", MEASURES, (value) => explorer.change({ measure: value }));
   const onlyMeasure = element("b", {}, MEASURES.magnitude);
-  const zoomBy = (factor: number) => () => {
-    explorer.plot.viewport.zoom(factor);
-    explorer.changed("view");
+  const zoomable = {
+    get viewport() {
+      return explorer.plot.viewport;
+    },
+    changed: () => explorer.changed("view"),
+    onChange: (listener: () => void) => explorer.onChange(listener),
   };
-  const zoomOut = button("−", zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out", title: "Zoom out (S)" });
-  const zoomIn = button("+", zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (W)" });
-  const reset = button("Reset zoom", zoomBy(0), { title: "Show every op (0)" });
   explorer.onChange(() => {
     const { plot } = explorer;
     measure.value = plot.measure;
     measure.hidden = !plot.dump.isCompared;
     onlyMeasure.hidden = plot.dump.isCompared;
-    reset.disabled = zoomOut.disabled = !plot.viewport.isZoomed;
   });
-  const hints = element("span", { class: "muted" }, "Wheel or Shift+drag to zoom, drag to pan, click an op");
-  return element(
-    "div",
-    { class: "toolbar" },
-    dumpChoice(explorer),
-    measure,
-    onlyMeasure,
-    zoomOut,
-    zoomIn,
-    reset,
-    hints,
-  );
+  const controls = [dumpChoice(explorer), measure, onlyMeasure, zoomButtons(zoomable, "dump")];
+  return element("div", { class: "toolbar" }, ...controls);
 }
 
 function limitsText({ plot, overview }: Explorer): string {

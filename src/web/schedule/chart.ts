@@ -3,6 +3,7 @@ import { AXIS_HEIGHT } from "../common/axis";
 import { prepareCanvas } from "../common/canvas";
 import { clamp } from "../common/collections";
 import { element } from "../common/dom";
+import { Frames } from "../common/frames";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { Viewport } from "../common/viewport";
 import { type Iteration, type Ops, type Rank, readOps, type Schedule } from "./data";
@@ -27,14 +28,14 @@ export class Chart {
   private hovered: number | null = null;
   private readonly ops = new Map<Iteration, Map<Rank, Ops>>();
   private readonly requested = new Set<Iteration>();
-  private isDrawPending = false;
+  private readonly frames = new Frames(this.node, () => this.draw());
   private readonly listeners: (() => void)[] = [];
 
   constructor(
     readonly schedule: Schedule,
     public settings: Settings,
   ) {
-    this.scroller.addEventListener("scroll", () => this.redraw());
+    this.scroller.addEventListener("scroll", () => this.frames.request());
     addEventListener("resize", () => this.change({}));
     onThemeChange(() => this.change({}));
   }
@@ -74,23 +75,13 @@ export class Chart {
   hover(microBatch: number | null): void {
     if (microBatch === this.hovered) return;
     this.hovered = microBatch;
-    this.redraw();
+    this.frames.request();
   }
 
   /** To call after moving the viewport. */
   changed(): void {
     for (const listener of this.listeners) listener();
-    this.redraw();
-  }
-
-  private redraw(): void {
-    this.node.setAttribute("aria-busy", "true");
-    if (this.isDrawPending) return;
-    this.isDrawPending = true;
-    requestAnimationFrame(() => {
-      this.isDrawPending = false;
-      this.draw();
-    });
+    this.frames.request();
   }
 
   private request(iteration: Iteration): void {
@@ -98,7 +89,7 @@ export class Chart {
     this.requested.add(iteration);
     void readOps(iteration).then((ops) => {
       this.ops.set(iteration, ops);
-      this.redraw();
+      this.frames.request();
     });
   }
 
@@ -124,6 +115,6 @@ export class Chart {
     };
     drawChart(prepareCanvas(this.canvas, width, AXIS_HEIGHT + height, scale), this.scene);
     for (const { iteration } of panelsWithin(layout, scroll, scroll + height)) this.request(iteration);
-    this.node.setAttribute("aria-busy", String(this.isDrawPending || ops.size < this.requested.size));
+    this.frames.drawn(ops.size < this.requested.size);
   }
 }

@@ -2,7 +2,7 @@
 import { AXIS_HEIGHT } from "../common/axis";
 import { prepareCanvas } from "../common/canvas";
 import { clamp } from "../common/collections";
-import { zoomButtons } from "../common/controls";
+import { settingChoice, zoomButtons } from "../common/controls";
 import { button, choice, element, isTaken, swatch } from "../common/dom";
 import { counted } from "../common/format";
 import { PICTURE_SCALE, saveWithLegend } from "../common/picture";
@@ -12,18 +12,7 @@ import type { Chart } from "./chart";
 import { legendEntries } from "./colors";
 import { drawChart } from "./draw_chart";
 import { LEFT, RIGHT } from "./scene";
-import { COLORINGS, iterationNumbers, parseMicroBatch, ROW_SIZES, type Settings } from "./settings";
-
-function settingChoice<Key extends "coloring" | "rows">(
-  chart: Chart,
-  key: Key,
-  name: string,
-  labels: Record<Settings[Key], string>,
-): HTMLElement {
-  const node = choice(name, labels, (value) => chart.change({ [key]: value }));
-  chart.onSettings(() => (node.value = chart.settings[key]));
-  return node;
-}
+import { COLORINGS, iterationNumbers, parseMicroBatch, ROW_SIZES } from "./settings";
 
 function iterationChoice(chart: Chart): HTMLElement[] {
   const numbers = iterationNumbers(chart.schedule.runs);

@@ -2,6 +2,7 @@
 import { prepareCanvas } from "../common/canvas";
 import { clamp, toggled } from "../common/collections";
 import { element } from "../common/dom";
+import { Frames } from "../common/frames";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { longGaps, type Range, Viewport } from "../common/viewport";
 import { DetailStore } from "./detail";
@@ -43,7 +44,7 @@ export class Chart {
 
   readonly store = new DetailStore(() => {
     this.isLayoutStale = true;
-    this.redraw();
+    this.frames.request();
   });
   readonly viewport: Viewport;
   readonly gaps: Range[];
@@ -53,7 +54,7 @@ export class Chart {
   private theme = currentTheme();
   private geometry: Pick<Scene, "layout" | "left" | "top" | "height"> | undefined;
   private isLayoutStale = true;
-  private isDrawPending = false;
+  private readonly frames = new Frames(this.node, () => this.draw());
   private readonly changeListeners: (() => void)[] = [];
   private readonly drawListeners: (() => void)[] = [];
 
@@ -72,7 +73,7 @@ export class Chart {
     addEventListener("resize", () => this.change({}));
     onThemeChange(() => {
       this.theme = currentTheme();
-      this.redraw();
+      this.frames.request();
     });
   }
 
@@ -121,14 +122,14 @@ export class Chart {
   /** To call after moving the viewport. */
   changed(): void {
     for (const listener of this.changeListeners) listener();
-    this.redraw();
+    this.frames.request();
   }
 
   highlight(matches: Matches | null): void {
     this.matches = matches;
     this.marks.found = undefined;
     this.isLayoutStale = true; // the result can take a line of the toolbar
-    this.redraw();
+    this.frames.request();
   }
 
   mark(marks: Marks): void {
@@ -235,20 +236,10 @@ export class Chart {
     return prepareCanvas(canvas, left + this.viewport.width, top + height, scale);
   }
 
-  private redraw(): void {
-    this.node.setAttribute("aria-busy", "true");
-    if (this.isDrawPending) return;
-    this.isDrawPending = true;
-    requestAnimationFrame(() => {
-      this.isDrawPending = false;
-      this.draw();
-    });
-  }
-
   private draw(): void {
     const { scene } = this;
     drawChart(this.contextOf(this.canvas, scene), scene);
     for (const listener of this.drawListeners) listener();
-    this.node.setAttribute("aria-busy", String(this.isDrawPending || this.store.isBusy));
+    this.frames.drawn(this.store.isBusy);
   }
 }

@@ -1,21 +1,10 @@
-import { gestureHints, zoomButtons } from "../common/controls";
-import { button, choice, element } from "../common/dom";
+import { gestureHints, settingChoice, zoomButtons } from "../common/controls";
+import { button, element } from "../common/dom";
 import { shortened } from "../common/format";
 import { rangeWords } from "../common/time_range";
 import type { Chart } from "./chart";
 import { SearchBox } from "./search_box";
-import { HOVER_MODES, ROW_ORDERS, ROW_SIZES, type Settings } from "./settings";
-
-function settingChoice<Key extends "rows" | "size" | "hover">(
-  chart: Chart,
-  key: Key,
-  name: string,
-  labels: Record<Settings[Key], string>,
-): HTMLElement {
-  const node = choice(name, labels, (value) => chart.change({ [key]: value }));
-  chart.onChange(() => (node.value = chart.settings[key]));
-  return node;
-}
+import { HOVER_MODES, ROW_ORDERS, ROW_SIZES } from "./settings";
 
 function gapsSwitch(chart: Chart): HTMLElement {
   const box = element("input", { type: "checkbox" });

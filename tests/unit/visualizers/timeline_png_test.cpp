@@ -225,7 +225,7 @@ TEST_F(TimelinePng, SaysWhatItShows) {
   add_span(0, 0, 0, 4000);
   timeline.steps = {{.number = 7, .time = timeline.time}};
   EXPECT_THAT(words(),
-              testing::IsSupersetOf({"Timeline of run", "rank 0", "stage_0", "stage_0  4.00 s",
+              testing::IsSupersetOf({"Timeline: run", "rank 0", "stage_0", "stage_0  4.00 s",
                                      "Time (s) since 2026-01-01 00:00:00 UTC", "step 7  ·  4.00 s"}));
   EXPECT_THAT(words(), Not(Contains(testing::AnyOf(HasSubstr("synthetic"), HasSubstr("lost")))));
   timeline.synthetic = true;
