@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing. Each level includes the ones before it.
-# Usage: bash cmake/install_dependencies.sh [build|test|lint]
+# Usage: bash cmake/install_dependencies.sh [build|test|sanitize|lint]
 set -euo pipefail
 
 # PACKAGE, or PACKAGE:COMMAND when that command on PATH will do, wherever it came from.
@@ -10,14 +10,16 @@ build_needs=(
   libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core fonts-droid-fallback
 )
 test_needs=(libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema chromium:chromium nodejs:node npm:npm)
+sanitize_needs=(clang-19:clang++-19 libclang-rt-19-dev llvm-19:llvm-symbolizer-19)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck)
 
 case ${1:-build} in
   build) needs=("${build_needs[@]}") ;;
   test) needs=("${build_needs[@]}" "${test_needs[@]}") ;;
-  lint) needs=("${build_needs[@]}" "${test_needs[@]}" "${lint_needs[@]}") ;;
+  sanitize) needs=("${build_needs[@]}" "${test_needs[@]}" "${sanitize_needs[@]}") ;;
+  lint) needs=("${build_needs[@]}" "${test_needs[@]}" "${sanitize_needs[@]}" "${lint_needs[@]}") ;;
   *)
-    echo "Unknown level '$1'. Give build, test or lint." >&2
+    echo "Unknown level '$1'. Give build, test, sanitize or lint." >&2
     exit 2
     ;;
 esac
