@@ -94,7 +94,7 @@ std::string Page::blocks_html() const {
     const std::string& bytes = blocks_[index].bytes;
     packed[index] = base64(zlib_compress(bytes, bytes.size() > kLargeBlock ? 1 : 6));
   });
-  std::string out;
+  std::string out = markup_;
   for (std::size_t index = 0; index < packed.size(); ++index) {
     out.append(R"(<script type="application/octet-stream" id="block:)")
         .append(blocks_[index].name)

@@ -37,7 +37,7 @@ class Page {
   void add_block(std::string_view name, std::string_view bytes);
 
   // Part of the body. Text from the input must have gone through html_text.
-  void add_markup(std::string_view markup) { blocks_.append(markup); }
+  void add_markup(std::string_view markup) { markup_.append(markup); }
 
   // A block of one non-negative integer per row. Like values side by side compress far better than records.
   template <typename Rows, typename Value>
@@ -60,6 +60,7 @@ class Page {
 
   PageProgram program_;
   std::string title_;
+  std::string markup_;
   std::vector<Block> blocks_;
 };
 
