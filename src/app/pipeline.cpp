@@ -149,6 +149,10 @@ ExitCode run_pipeline(const Config& config, Network* network) {
 
   Report report;
   const std::vector<const View*> views = analyse_views(input, report);
+  if (!is_alone) {
+    log::info(fmt::format("the other processes sent {:.2f} MB",
+                          static_cast<double>(cluster.bytes_received()) / 1e6));
+  }
   sort_findings(report.findings);
   apply_gates(rules, report);
   write_outputs(input, views, report);

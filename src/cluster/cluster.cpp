@@ -115,6 +115,7 @@ void Cluster::take_replies(const Work& work, const Shares& shares, std::size_t b
   std::optional<Error> failure;
   while (busy > 0) {
     const Message message = network_->receive().value_or(Message{});
+    bytes_received_ += message.bytes.size();
     const auto reply = wire::decode<protocol::Reply>(message.bytes);
     if (reply.kind == Kind::Result) work.take(shares[message.peer].at(reply.item), reply.bytes);
     if (reply.kind != Kind::Result) --busy;

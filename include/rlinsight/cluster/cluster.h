@@ -77,6 +77,7 @@ class Cluster {
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] unsigned jobs() const { return here_.jobs; }  // of the root
   [[nodiscard]] std::size_t total_jobs() const;
+  [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
 
   // `processes` is sorted.
   std::uint32_t add_site(std::vector<std::uint32_t> processes);
@@ -103,6 +104,7 @@ class Cluster {
   Process here_;
   std::vector<Member> members_;
   std::vector<std::vector<std::uint32_t>> sites_;
+  std::uint64_t bytes_received_ = 0;
 };
 
 // The life of every process but the root: carries out its orders until it has finished.
