@@ -17,6 +17,10 @@ namespace {
 
 constexpr std::size_t kChunk = std::size_t{256} << 10U;
 constexpr std::uint64_t kLinesAboveHeader = 50;
+// More than a spreadsheet has. A line of nothing but separators would otherwise take 16 times its size.
+constexpr std::size_t kMostCells = std::size_t{1} << 15U;
+// Longer than any double written in full. Removing the grouping takes quadratic time.
+constexpr std::size_t kLongestNumber = 1024;
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -157,9 +161,10 @@ void CsvReader::split_cells(std::span<char> line) {
   for (char* at = line.data();; ++at) {
     while (at < end && *at == ' ') ++at;
     const char* const start = at;
-    const bool quoted = at < end && *at == '"';
+    const bool takes_the_rest = cells_.size() == csv::kMostCells;
+    const bool quoted = at < end && *at == '"' && !takes_the_rest;
     if (quoted) cells_.push_back(csv::unquote(at, end));
-    at = csv::find_letter(at, end, separator_);
+    at = takes_the_rest ? end : csv::find_letter(at, end, separator_);
     if (!quoted) cells_.push_back(csv::without_blanks(start, at));
     if (at == end) return;
   }
@@ -218,6 +223,7 @@ bool CsvReader::next() {
 
 // With a decimal point and no grouping. Empty if its marks make no sense.
 std::string CsvReader::plain_number(std::string_view cell) const {
+  if (cell.size() > csv::kLongestNumber) return {};
   std::string text(cell);
   for (const std::string_view minus = "\xE2\x88\x92"; text.starts_with(minus);)
     text.replace(0, minus.size(), "-");

@@ -42,7 +42,8 @@ class Inflater {
     state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
     state_.avail_out = static_cast<std::uint32_t>(output.size());
     const Status status = step();
-    input = input.last(state_.avail_in);
+    // In corrupt data, ISA-L can count the input that is left down past zero.
+    input = input.last(status == Status::Corrupt ? 0 : state_.avail_in);
     output = output.last(state_.avail_out);
     return status;
   }

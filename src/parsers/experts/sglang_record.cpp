@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -29,7 +30,9 @@ constexpr std::string_view kPrefix = "expert_distribution_";
 
 Loads zero_loads(std::size_t layers, std::size_t experts) {
   constexpr std::size_t kMostLayers = 1024;
-  if (layers == 0 || experts == 0 || layers > kMostLayers || experts > kMostExperts)
+  constexpr std::size_t kMostLoads = std::size_t{1} << 22U;  // since one short line can name the last of them
+  if (layers == 0 || experts == 0 || layers > kMostLayers || experts > kMostExperts ||
+      layers * experts > kMostLoads)
     throw Error(fmt::format("it has {} of {}, which no model has", counted(layers, "layer"),
                             counted(experts, "expert")));
   return {layers, std::vector<std::int64_t>(experts)};
@@ -119,25 +122,39 @@ Loads read_archive(const std::filesystem::path& path) {
   throw Error("it has neither logical_count nor records");
 }
 
+std::string_view take_line(std::string_view& rest) {
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  return trimmed(line);
+}
+
+std::array<std::int64_t, 3> numbers_in_row(std::string_view row, std::size_t line) {
+  std::array<std::int64_t, 3> numbers{-1, -1, -1};
+  if (std::ranges::count(row, ',') == 2) {
+    std::ranges::transform(split(row, ','), numbers.begin(),
+                           [](std::string_view field) { return parse_integer(trimmed(field)).value_or(-1); });
+  }
+  if (std::ranges::min(numbers) < 0 || std::ranges::max(numbers) > kLargestLoad)
+    throw Error(fmt::format("line {} is not a layer, an expert and a count", line));
+  return numbers;
+}
+
 Loads read_csv(const std::filesystem::path& path) {
   constexpr std::size_t kLargestTable = std::size_t{64} << 20U;
   const std::string text = read_head(path, kLargestTable);
   if (text.size() == kLargestTable) throw Error("it is too large for a table of expert loads");
-  const auto lines = split(text, '\n');
-  if (lines.empty() || !trimmed(lines.front()).ends_with("layer_id,expert_id,count"))
+  std::string_view rest = text;
+  if (!take_line(rest).ends_with("layer_id,expert_id,count"))
     throw Error("its first line is not layer_id,expert_id,count");
 
   std::map<std::pair<std::size_t, std::size_t>, std::int64_t> cells;
   std::size_t experts = 0;
-  for (std::size_t line = 1; line < lines.size(); ++line) {
-    if (trimmed(lines[line]).empty()) continue;
-    std::vector<std::int64_t> numbers;
-    for (const std::string_view field : split(lines[line], ','))
-      numbers.push_back(parse_integer(trimmed(field)).value_or(-1));
-    if (numbers.size() != 3 || std::ranges::min(numbers) < 0 || std::ranges::max(numbers) > kLargestLoad)
-      throw Error(fmt::format("line {} is not a layer, an expert and a count", line + 1));
-    add_tokens(cells[{numbers[0], numbers[1]}], numbers[2]);
-    experts = std::max(experts, static_cast<std::size_t>(numbers[1]) + 1);
+  for (std::size_t line = 2; !rest.empty(); ++line) {
+    const std::string_view row = take_line(rest);
+    if (row.empty()) continue;
+    const auto [layer, expert, tokens] = numbers_in_row(row, line);
+    add_tokens(cells[{layer, expert}], tokens);
+    experts = std::max(experts, static_cast<std::size_t>(expert) + 1);
   }
   if (cells.empty()) return {};
   Loads loads = zero_loads(cells.rbegin()->first.first + 1, experts);
