@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rlinsight VERSION 0.1.0 LANGUAGES C CXX)
+project(rlinsight VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Analyzer for the profiles of RL training runs")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,7 +12,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# A fused multiply-add rounds differently, and the outputs must not depend on the processor. Plain x86-64 has none.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR CMAKE_CXX_FLAGS MATCHES "(^| )-m")
+  add_compile_options(-ffp-contract=off)
+endif()
+
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
@@ -21,6 +29,12 @@ foreach(module base io model cluster config parsers analysis draw web visualizer
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(examples/demo)
+
+# A sanitized build is for tests alone, and cannot link the static launcher.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  add_subdirectory(src/package)
+  include(cmake/Packages.cmake)
+endif()
 
 if(RLINSIGHT_TESTS)
   enable_testing()

@@ -1,15 +1,24 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing. Each level includes the ones before it.
 # Usage: bash cmake/install_dependencies.sh [build|test|sanitize|lint]
+#        bash cmake/install_dependencies.sh cross        the build level, the aarch64 compiler and qemu-user
+#        bash cmake/install_dependencies.sh libraries    only prints what a sysroot must hold
 set -euo pipefail
 
+libraries=(
+  libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libisal-dev zlib1g-dev
+  libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core
+  fonts-droid-fallback
+)
 # PACKAGE, or PACKAGE:COMMAND when that command on PATH will do, wherever it came from.
 build_needs=(
-  cmake:cmake ninja-build:ninja g++:g++ pkg-config:pkg-config esbuild:esbuild
-  libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
-  libisal-dev zlib1g-dev libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core fonts-droid-fallback
+  cmake:cmake ninja-build:ninja g++:g++ pkg-config:pkg-config esbuild:esbuild dpkg-dev:dpkg-shlibdeps file:file
+  "${libraries[@]}"
 )
-test_needs=(libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema chromium:chromium nodejs:node npm:npm)
+test_needs=(
+  libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema groff-base:groff
+  chromium:chromium nodejs:node npm:npm
+)
 sanitize_needs=(clang-19:clang++-19 libclang-rt-19-dev llvm-19:llvm-symbolizer-19)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck)
 
@@ -18,8 +27,10 @@ case ${1:-build} in
   test) needs=("${build_needs[@]}" "${test_needs[@]}") ;;
   sanitize) needs=("${build_needs[@]}" "${test_needs[@]}" "${sanitize_needs[@]}") ;;
   lint) needs=("${build_needs[@]}" "${test_needs[@]}" "${sanitize_needs[@]}" "${lint_needs[@]}") ;;
+  cross) needs=("${build_needs[@]}" g++-aarch64-linux-gnu:aarch64-linux-gnu-g++ qemu-user:qemu-aarch64) ;;
+  libraries) exec printf '%s\n' "${libraries[@]}" libgtest-dev libgmock-dev librapidcheck-dev ;;
   *)
-    echo "Unknown level '$1'. Give build, test, sanitize or lint." >&2
+    echo "Unknown level '$1'. Give build, test, sanitize, lint, cross or libraries." >&2
     exit 2
     ;;
 esac

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include "config/values.h"
+#include "manual.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight::manual {
+namespace {
+
+constexpr std::string_view kManStart =
+    ".TH RLINSIGHT 1 \"\" \"rlinsight " RLINSIGHT_VERSION R"(" "User Commands"
+.nh
+.ad l
+.SH NAME
+rlinsight \- analyzer for the profiles of RL training runs
+)";
+
+constexpr std::string_view kManEnding = R"(.SH SEE ALSO
+The full manual is in
+.IR share/doc/rlinsight ,
+below the same folder as
+.IR bin/rlinsight .
+Start with
+.IR README.md .
+)";
+
+// One line of roff that shows the text as it must be typed.
+std::string roff_line(std::string_view text) {
+  std::string out = "\\&";
+  for (const char character : trimmed(text)) {
+    switch (character) {
+      case '\\':
+        out += "\\e";
+        break;
+      case '-':
+        out += "\\-";
+        break;
+      case '\'':
+        out += "\\(aq";
+        break;
+      default:
+        out += character;
+    }
+  }
+  return out + '\n';
+}
+
+std::string roff_lines(std::string_view text) {
+  std::string out;
+  for (const std::string_view line : split(trimmed(text), '\n')) out += roff_line(line);
+  return out;
+}
+
+std::string roff_entry(std::string_view term, std::string_view meaning) {
+  return fmt::format(".TP\n.B {}{}", roff_line(term), roff_lines(meaning));
+}
+
+// Each line is a flag, two or more blanks, and its meaning.
+std::string options_section(std::string_view paragraph) {
+  std::string out = ".SH OPTIONS\n";
+  for (std::string_view line : split(paragraph, '\n')) {
+    line = trimmed(line);
+    const std::size_t gap = line.find("  ");
+    out +=
+        gap == std::string_view::npos ? roff_line(line) : roff_entry(line.substr(0, gap), line.substr(gap));
+  }
+  return out;
+}
+
+std::string keys_section() {
+  std::string out = ".SH KEYS\nEach is shown with its default.\n";
+  for (const config::Key& key : config::all_keys()) {
+    out += roff_entry(fmt::format("{}={}", key.name, key.fallback.empty() ? "null" : key.fallback),
+                      fmt::format("{}\nTakes {}.", key.help, config::accepted_values(key)));
+  }
+  return out + ".SH NOTES\n";
+}
+
+// A paragraph of the help that has no section of its own joins the section before it.
+std::string section_for(std::string_view paragraph) {
+  const std::string_view body = paragraph.substr(paragraph.find(':') + 1);
+  if (paragraph.starts_with("Usage:")) return ".SH SYNOPSIS\n" + roff_lines(body);
+  if (paragraph.starts_with("  -")) return options_section(paragraph);
+  if (paragraph.starts_with("Keys")) return keys_section();
+  if (paragraph.starts_with("Examples:")) return ".SH EXAMPLES\n.nf\n" + roff_lines(body) + ".fi\n";
+  if (paragraph.starts_with("Exit codes:")) return ".SH EXIT STATUS\n" + roff_lines(body);
+  return ".PP\n" + roff_lines(paragraph);
+}
+
+}  // namespace
+
+std::string man_page(std::string_view help) {
+  std::string out(kManStart);
+  // The first paragraph is the title.
+  for (std::size_t gap = help.find("\n\n"); gap != std::string_view::npos; gap = help.find("\n\n")) {
+    help.remove_prefix(gap + 2);
+    out += section_for(help.substr(0, help.find("\n\n")));
+  }
+  return out.append(kManEnding);
+}
+
+}  // namespace rlinsight::manual
