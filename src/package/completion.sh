@@ -10,7 +10,8 @@ _rlinsight_read_word() {
     if [[ $char == "$quote" ]]; then
       quote=''
     elif [[ $char == \\ && $quote != \' ]]; then
-      word+=${line:++i:1}
+      i=$((i + 1))
+      word+=${line:i:1}
     elif [[ -n $quote ]]; then
       word+=$char
     elif [[ $char == [\'\"] ]]; then
