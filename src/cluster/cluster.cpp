@@ -37,10 +37,8 @@ struct Introduce {
 
 Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
     : network_(network), members_(network == nullptr ? 1 : network->size()) {
-  std::vector<At> everyone;
-  for (std::uint32_t process = 0; process < members_.size(); ++process)
-    everyone.push_back({add_site({process})});
-  const auto answers = collect(Introduce{}, everyone);
+  for (const At process : everyone()) add_site({process.site});
+  const auto answers = collect(Introduce{}, everyone());
   std::map<std::string, unsigned> sharing;
   for (const auto& answer : answers) ++sharing[answer.host];
   for (std::size_t process = 0; process < answers.size(); ++process) {
@@ -52,6 +50,12 @@ Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
     members_[process] = {host, jobs.value_or(std::clamp(host_cores / sharing[host], 1U, usable))};
   }
   here_.jobs = members_.front().jobs;
+}
+
+std::vector<At> Cluster::everyone() const {
+  std::vector<At> all(members_.size());
+  for (std::uint32_t process = 0; process < all.size(); ++process) all[process].site = process;
+  return all;
 }
 
 std::size_t Cluster::total_jobs() const {

@@ -75,10 +75,7 @@ struct ListPaths {
 
 // The root's group comes first.
 std::vector<ProcessList> groups_within_hosts(Cluster& cluster, const WantedPaths& paths) {
-  std::vector<At> everyone;
-  for (std::uint32_t process = 0; process < cluster.members().size(); ++process)
-    everyone.push_back({process});
-  const std::vector<std::string> answers = cluster.collect(LocatePaths{paths}, everyone);
+  const std::vector<std::string> answers = cluster.collect(LocatePaths{paths}, cluster.everyone());
   std::vector<ProcessList> groups;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (std::uint32_t process = 0; process < answers.size(); ++process) {

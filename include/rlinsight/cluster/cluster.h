@@ -75,6 +75,7 @@ class Cluster {
   }
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] std::vector<At> everyone() const;
   [[nodiscard]] unsigned jobs() const { return here_.jobs; }  // of the root
   [[nodiscard]] std::size_t total_jobs() const;
   [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
