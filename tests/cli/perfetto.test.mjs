@@ -55,6 +55,12 @@ test('slices that nest, touch, partly overlap or have no length keep their times
   assert.deepEqual(rowsOn(rows, 'stream 7'), [['a', 10, 50, 0], ['b', 20, 10, 0], ['c', 40, 50, 0]]);
 });
 
+test('calls nested deeper than Perfetto allows go on in further tracks', () => {
+  const planted = Array.from({ length: 600 }, (_, index) => [`call ${index}`, index, 2000 - 2 * index]);
+  const rows = rowsOn(exported(run(planted.map((call) => event('python_function', ...call)))), 'thread 5');
+  assert.deepEqual(sorted(rows), sorted(planted.map((call, index) => [...call, index % 255])));
+});
+
 test('random intervals come back unchanged, across several compressed packets', () => {
   let seed = 1;
   const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
@@ -69,6 +75,22 @@ test('flows join launches and kernels, and counters follow memory', () => {
     [['cudaGraphLaunch', 'first'], ['cudaGraphLaunch', 'second'], ['late launch', 'third'], ['early', 'skewed']]);
   assert.deepEqual(rows.samples.map(({ ts, value }) => [micros(ts), value]), [[50, 4096], [150, 1024]]);
   assert.deepEqual(rows.paths.slice(-4), ['stages', 'thread 5', 'device 0 stream 7', 'GPU 0 allocated'].map((name) => `Training ranks/rank 0/${name}`));
+});
+
+test("an Ascend text export gets counters from the allocator's table, unless that is damaged", () => {
+  const task = { ph: 'X', name: 'MatMul', pid: 1, tid: 2, ts: '1700000000000000.000', dur: 90, args: { 'Task Type': 'AI_CORE' } };
+  const header = 'Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Device Type\n';
+  const withTable = (rows) => exported(folderWith({
+    'rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json': JSON.stringify([task]),
+    'rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/memory_record.csv': header + rows,
+  }));
+  const sound = withTable('PTA,1700000000000010.5,1,4,NPU:3\nGE,1700000000000015,9,9,NPU:3\nPTA,1700000000000020,2,4,NPU:3\n');
+  assert.deepEqual(sound.paths.slice(-2).map((track) => track.split('/').at(-1)), ['NPU 3 allocated', 'NPU 3 reserved']);
+  assert.deepEqual(sorted(sound.samples.map(({ ts, value }) => [ts - 1700000000000000000n, value / 2 ** 20])),
+    sorted([[10500, 1], [20000, 2], [10500, 4]]));
+  const damaged = withTable('PTA,noon,1,4,NPU:3\n');
+  assert.deepEqual(damaged.samples, []);
+  assert.match(damaged.stderr, /memory_record\.csv: the export has no counters/);
 });
 
 test('a role keeps the events of its spans, and no half of a flow', () => {

@@ -146,7 +146,10 @@ Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
   trace.origin = info.origin;
   trace.role = role_in_names(capture, info.role, options.stages);
   builder.add(info.diagnostics);
-  if (!is_database(read_head(file.path, 16))) return read_ascend_trace(file, builder);
+  if (!is_database(read_head(file.path, 16))) {
+    if (HostRecorder* const host = builder.links()) read_ascend_counters(file, *host);
+    return read_ascend_trace(file, builder);
+  }
   if (!trace.origin.rank && has_ascend_name(file.path.filename().native()))
     trace.origin.rank = rank_suffix(file.path);
   return read_ascend_database(file, builder);

@@ -345,7 +345,10 @@ void NsightRows::finish() {
     trace.base = 0;
     trace.clock = Clock::Unanchored;
   }
-  if (!trace.origin.pid && !trace.ranges.empty()) trace.origin.pid = trace.ranges.front().process;
+  const bool is_one_process = std::ranges::adjacent_find(trace.ranges, std::not_equal_to(),
+                                                         &HostRange::process) == trace.ranges.end();
+  if (!trace.origin.pid && !trace.ranges.empty() && is_one_process)
+    trace.origin.pid = trace.ranges.front().process;
   // No two captures start in the same nanosecond and hold the same events.
   if (trace.clock != Clock::Unanchored) {
     trace.identity = fmt::format("nvtx {} {} {} {} {} {} {}", trace.base, extent.start, extent.end,

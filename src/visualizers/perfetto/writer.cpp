@@ -51,6 +51,8 @@ constexpr std::uint32_t kExplicitOrder = 3, kUnitBytes = 3;
 // Perfetto wants a compressed packet below 512 KB.
 constexpr std::size_t kPacketBytes = 400'000;
 constexpr int kCompressionLevel = 3;
+// Perfetto's trace processor leaves deeper slices open, and gives their ends to the outer ones.
+constexpr std::size_t kDeepestNesting = 255;
 
 // Puts each slice, in order of start, in the first lane where it breaks no nesting.
 std::vector<std::vector<Slice>> split_into_lanes(const std::vector<Slice>& slices, Nesting nesting) {
@@ -58,7 +60,8 @@ std::vector<std::vector<Slice>> split_into_lanes(const std::vector<Slice>& slice
   std::vector<std::vector<Nanos>> open_ends;
   const auto fits = [nesting](std::vector<Nanos>& ends, Interval time) {
     while (!ends.empty() && ends.back() <= time.start) ends.pop_back();
-    return ends.empty() || (nesting == Nesting::Nested && time.end <= ends.back());
+    return ends.empty() ||
+           (nesting == Nesting::Nested && time.end <= ends.back() && ends.size() < kDeepestNesting);
   };
   for (const Slice& slice : slices) {
     std::size_t lane = 0;
