@@ -26,6 +26,10 @@ std::string_view without_counters(std::string_view name) {
   for (const std::string_view batch : {"micro_batch", "mini_batch"}) {
     if (name.starts_with(batch) && is_digits(name.substr(batch.size()))) return batch;
   }
+  // torch numbers the instances of a module, which would draw each of a model's layers apart.
+  if (const std::size_t last = name.rfind('_');
+      name.starts_with("nn.Module:") && last != std::string_view::npos && is_digits(name.substr(last + 1)))
+    return name.substr(0, last);
   if (name.starts_with("execute_") && name.ends_with(')') &&
       name.find("_generation_") != std::string_view::npos)
     return "execute_context_generation";

@@ -30,12 +30,16 @@ const FORMATS = {
   'folded, with carriage returns alone': ['samples', FOLDED.replaceAll('\n', '\r')],
   'folded and gzipped': ['samples', zlib.gzipSync(FOLDED)],
   'folded with processes and threads': ['samples', FOLDED.replace(/^main/gm, 'process 1:"python -c a;b";thread (1): MainThread;main')],
+  'folded with line breaks in its commands': ['samples',
+    FOLDED.replace(/^main/gm, 'process 1:"sh -c a\nb";process 2:"python -c x = 1\n\nif x:\n  y; z\nrun()";thread (2): MainThread;main')],
   "torch's exported stacks": ['ms', 'a.py(1):_main 1000\na.py(1):_main;a.py(7):_walk 500\na.py(1):_main;a.py(7):_walk 1500\na.py(1):_main;a.py(7):_walk;a.py(7):_walk 3000\n'],
   'sampled speedscope': ['ms', speedscope(SAMPLED)],
   'evented speedscope': ['ms', speedscope({ type: 'evented', unit: 'milliseconds', events: STEPS.map(([at, type, frame]) => ({ type, at, frame })) })],
   'a Chrome trace': ['ms', JSON.stringify(STEPS.map(([at, type, frame]) => (
     { args: { filename: 'a.py', line: 1 }, cat: 'py-spy', name: FRAMES[frame].name, ph: type === 'O' ? 'B' : 'E', pid: 1, tid: 2 ** 40, ts: at * 1000 })))],
   'an SVG that hangs': ['samples', svg((depth) => 52 + 16 * depth)],
+  'an SVG that splits a command at its semicolon': ['samples', svg((depth) => (depth ? 48 : 0) + 16 * depth).replace('</svg>',
+    `${['process 1:&quot;python -c a', ' b&quot;', 'thread (1): MainThread'].map((title, row) => box(title, 0, 6, 16 + 16 * row)).join('')}</svg>`)],
   'an SVG that stands': ['samples', svg((depth) => 100 - 16 * depth)],
 };
 

@@ -63,7 +63,7 @@ struct FlameBaseline {
 
 // A place to look first. Every profile has some, so they are no findings: nothing need be wrong.
 struct HotSpot {
-  std::string kind;  // "hot_path", "most_self", "idle_device" or "most_growth"
+  std::string kind;  // "hot_path", "most_self_time", "idle_device" or "most_growth"
   std::string message;
   std::uint32_t function = 0;
 };

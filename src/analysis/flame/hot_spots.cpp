@@ -91,19 +91,26 @@ std::optional<HotSpot> most_self(const Flame& flame) {
   const auto largest = std::ranges::max_element(flame.functions, {}, &FlameFunction::self);
   if (largest->self < kLeastShare * flame.total) return std::nullopt;
   const auto function = static_cast<std::uint32_t>(largest - flame.functions.begin());
+  // By node: the function that led into it, past any calls of its own function.
+  std::vector<std::uint32_t> callers(flame.nodes.size(), function);
+  for (std::size_t node = 0; node < callers.size(); ++node) {
+    const std::uint32_t parent = flame.nodes[node].parent;
+    if (parent == FlameNode::kNoParent) continue;
+    callers[node] = flame.nodes[parent].function == function ? callers[parent] : flame.nodes[parent].function;
+  }
   std::vector<double> by_caller(flame.functions.size());
   for (const FlameWeight& weight : flame.weights) {
-    const FlameNode& node = flame.nodes[weight.node];
-    if (node.function == function && node.parent != FlameNode::kNoParent)
-      by_caller[flame.nodes[node.parent].function] += weight.value;
+    if (flame.nodes[weight.node].function == function && callers[weight.node] != function)
+      by_caller[callers[weight.node]] += weight.value;
   }
   std::string message = fmt::format("{} takes {} of the whole without its callees, the most of any function",
                                     largest->short_label(), percent(largest->self, flame.total));
   if (const std::uint32_t caller = index_of_largest(by_caller); by_caller[caller] > 0) {
-    message += fmt::format("; {} of that is in calls from {}", percent(by_caller[caller], largest->self),
+    const std::string share = percent(by_caller[caller], largest->self);
+    message += fmt::format("; {} of that is in calls from {}", share == "100.0%" ? "all" : share,
                            flame.functions[caller].short_label());
   }
-  return HotSpot{"most_self", message + ".", function};
+  return HotSpot{"most_self_time", message + ".", function};
 }
 
 std::optional<HotSpot> idle_device(const Flame& flame) {

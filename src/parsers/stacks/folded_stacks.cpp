@@ -10,6 +10,8 @@
 namespace rlinsight::stacks {
 namespace {
 
+constexpr std::size_t kLongestCommand = std::size_t{16} << 10U;
+
 Cursor enter_folded(std::string_view stack, Recorder& recorder) {
   Cursor at = recorder.start();
   while (!stack.empty()) {
@@ -32,6 +34,20 @@ bool next_folded_line(TextWindow& window, std::string_view& rest, std::string_vi
   return true;
 }
 
+// py-spy copies the line breaks of a command line, so that one stack can take several lines.
+bool ends_inside_command(std::string_view line) {
+  while (line.starts_with("process ") && contains(line, ":\"")) {
+    const std::size_t end = line.find("\";");
+    if (end != std::string_view::npos) {
+      line.remove_prefix(end + 2);
+      continue;
+    }
+    const auto whole = parse_folded_line(line);
+    return !whole || !whole->stack.ends_with('"');
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<FoldedLine> parse_folded_line(std::string_view line) {
@@ -48,6 +64,7 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
   TextWindow window(path);
   std::uint64_t number = 0;
   std::string_view rest;
+  std::string unfinished;
   for (std::string_view line; next_folded_line(window, rest, line);) {
     ++number;
     // Files that were joined keep their byte-order marks.
@@ -57,13 +74,20 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
     if (text == kFoldedBytes) unit = FlameUnit::Bytes;
     if (text == kFoldedSynthetic) recorder.profile().synthetic = true;
     if (text.empty() || text.starts_with('#')) continue;
+    if (!unfinished.empty()) line = unfinished.append(" ").append(line);
+    if (line.size() < kLongestCommand && ends_inside_command(line)) {
+      if (unfinished.empty()) unfinished = line;
+      continue;
+    }
     if (const auto folded = parse_folded_line(line)) {
       const double scale = unit == FlameUnit::Milliseconds ? 1e3 : 1;
       recorder.add(enter_folded(folded->stack, recorder), unit, folded->weight * scale);
     } else {
       recorder.reject(number);
     }
+    unfinished.clear();
   }
+  if (!unfinished.empty()) recorder.reject(number);
   if (window.over_limit()) {
     recorder.profile().diagnostics.push_back(
         diagnose(problems::kOverLimit, recorder.profile().file,

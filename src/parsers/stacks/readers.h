@@ -13,6 +13,7 @@ struct Cursor {
   std::uint32_t node = FlameNode::kNoParent;
   NameId process = 0;
   NameId thread = 0;
+  bool in_command = false;  // the quoted command line of a process goes on in the next frame
 };
 
 // Fills a profile. py-spy's process and thread frames become the stack's group, so that the same code on two

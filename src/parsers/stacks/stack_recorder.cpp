@@ -16,10 +16,16 @@ Recorder::Recorder(StackProfile& profile, FlameGroup group) : profile_(profile),
 // `process 12:"python train.py"`, `thread (12): MainThread` or `thread (12)`.
 bool Recorder::take_label(Cursor& at, std::string_view frame) {
   if (at.node != FlameNode::kNoParent) return false;
+  // An SVG has a box for each part between the semicolons of `python -c "a; b"`.
+  if (at.in_command) {
+    at.in_command = !frame.ends_with('"');
+    return true;
+  }
   if (const std::size_t colon = frame.starts_with("process ") ? frame.find(":\"") : std::string_view::npos;
       colon != std::string_view::npos) {
     std::string_view command = frame.substr(colon + 2);
-    if (command.ends_with('"')) command.remove_suffix(1);
+    at.in_command = !command.ends_with('"');
+    if (!at.in_command) command.remove_suffix(1);
     at.process =
         labels_.intern(fmt::format("{} ({})", frame.substr(0, colon), shortened(valid_utf8(command), 60)));
     return true;

@@ -58,7 +58,7 @@ TEST(Flame, CountersInNamesDoNotSplitAFunction) {
 
 TEST(Flame, ExportedStacksNameFunctionsAsTracesDo) {
   for (const auto& [exported, traced] :
-       {std::pair("nn.Module:_Linear_0", "nn.Module: Linear_0"),
+       {std::pair("nn.Module:_Linear_12", "nn.Module: Linear"),
         std::pair("<built-in_function_layer_norm>", "<built-in function layer_norm>"),
         std::pair("<built-in_method_add__of_Tensor_object_at_0x7f>",
                   "<built-in method add_ of Tensor object>")}) {
@@ -69,7 +69,7 @@ TEST(Flame, ExportedStacksNameFunctionsAsTracesDo) {
 }
 
 TEST(Flame, HotSpotsPassOverAThreadThatOnlyWaits) {
-  const Flame flame = flame_of({{"thread;wait", 60},
+  const Flame flame = flame_of({{"thread;wait;wait", 60},
                                 {"main;step;pad;copy", 20},
                                 {"main;step;model", 12},
                                 {"main;step;log", 1},
@@ -78,10 +78,9 @@ TEST(Flame, HotSpotsPassOverAThreadThatOnlyWaits) {
   EXPECT_EQ(flame.hot_spots[0].message,
             "step takes 40.0% of the whole, with 20.0% in pad, 12.0% in model, 7.0% in stack.");
   EXPECT_EQ(flame.functions[flame.hot_spots[0].function].name, "pad");
-  EXPECT_EQ(
-      flame.hot_spots[1].message,
-      "wait takes 60.0% of the whole without its callees, the most of any function; 100.0% of that is in "
-      "calls from thread.");
+  EXPECT_EQ(flame.hot_spots[1].message,
+            "wait takes 60.0% of the whole without its callees, the most of any function; all of that is in "
+            "calls from thread.");
 }
 
 TEST(Flame, MutualRecursionCountsOnce) {
