@@ -17,7 +17,8 @@ Nanos Inquiry::time_of_steps() const {
   return IntervalSet(std::move(times)).length();
 }
 
-std::string in_steps(const std::vector<std::int64_t>& steps, std::size_t of) {
+std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
+  steps.erase(std::ranges::unique(steps).begin(), steps.end());  // a step can have several rounds of a stage
   if (of == 1) return fmt::format("in step {}", steps.front());
   if (steps.size() == of) return of == 2 ? "in both steps" : fmt::format("in all {} steps", of);
   return fmt::format("in {} of {} steps ({})", steps.size(), of, shortened(number_ranges(steps), 30));

@@ -40,6 +40,6 @@ void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics);
 void fill_worker_table(Inquiry& inquiry);
 
 // "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
-std::string in_steps(const std::vector<std::int64_t>& steps, std::size_t of);
+std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);
 
 }  // namespace rlinsight

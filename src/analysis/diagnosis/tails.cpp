@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "noise.h"
 #include "questions.h"
@@ -158,6 +159,7 @@ bool is_more_than_luck(const std::vector<Race*>& races, double deviation) {
 void ask_tail(Inquiry& inquiry) {
   const Timeline& timeline = inquiry.timeline;
   std::vector<Race> races;
+  std::set<std::int64_t> steps;
   StepNoise noise;
   for (const Round& round : inquiry.rounds) {
     const Race race = round.is_rollout ? telling_race(timeline, round) : Race{};
@@ -166,6 +168,7 @@ void ask_tail(Inquiry& inquiry) {
     for (const Generator& one : race.generators)
       noise.add(round.stage, one.number, one.duration, race.spread.p50);
     races.push_back(race);
+    steps.insert(round.step);
   }
 
   std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<Race*>>
@@ -177,7 +180,7 @@ void ask_tail(Inquiry& inquiry) {
   const double deviation = noise.deviation();
   for (const auto& [culprit, own] : by_culprit) {
     const bool is_culprit = is_more_than_luck(own, deviation);
-    if (is_culprit) inquiry.findings.push_back(tail_finding(timeline, own, races.size()));
+    if (is_culprit) inquiry.findings.push_back(tail_finding(timeline, own, steps.size()));
     for (Race* race : own) {
       race->has_tail = is_culprit;
       if (race->by_device_work) inquiry.explained_idle[race->round->stage] += tail_of(*race);
