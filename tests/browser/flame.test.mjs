@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { launchBrowser } from "./support/browser.mjs";
+import { test } from "node:test";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { annotation, kernel, trace, writeFiles } from "./support/traces.mjs";
+import { withPage } from "./support/with_page.mjs";
 
 const ROW_HEIGHT = 19;
 
@@ -17,10 +16,6 @@ const STACKS = [
   "main (app.py:1) 5",
 ];
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
 const folded = (lines) => writeFiles([["profile.txt", `${lines.join("\n")}\n`]]);
 
 function flame(input, ...settings) {
@@ -28,20 +23,6 @@ function flame(input, ...settings) {
   const paths = [`input.path=${input}`, `output.path=${output}`];
   runProgram("rlinsight", ["preset=flame", "flame.visualizer.type=[html,svg]", ...paths, ...settings]);
   return { html: join(output, "flame.html"), svg: join(output, "flame.svg") };
-}
-
-/** Runs `use` on the file, and fails if it logged an error or asked for another file. */
-async function withPage(file, use) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
-  const [url, problems] = [pathToFileURL(file).href, []];
-  page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.stack));
-  await page.goto(url);
-  if (file.endsWith(".html")) await page.waitForSelector("body[data-ready]");
-  await use(page);
-  await page.close();
-  assert.deepEqual(problems, []);
 }
 
 const settled = (page) =>
@@ -196,3 +177,11 @@ test("narrow frames are counted and can be spread out, and names stay text", asy
     ]);
   });
 });
+
+test("a hot spot leads to its function, whatever was searched before", () =>
+  withPage(flame(folded(STACKS)).html, async (page) => {
+    await page.getByRole("searchbox").fill("train");
+    await page.getByRole("button", { name: "most self time" }).click();
+    assert.equal(await status(page), "copy: 50 samples (50.0%)");
+    assert.equal(await page.getByRole("combobox", { name: "View" }).inputValue(), "bottom-up");
+  }));

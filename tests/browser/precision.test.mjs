@@ -1,15 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { launchBrowser } from "./support/browser.mjs";
+import { test } from "node:test";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { writeFiles } from "./support/traces.mjs";
-
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
+import { withPage } from "./support/with_page.mjs";
 
 function precisionPage(input, baseline) {
   const output = newFolder();
@@ -23,20 +18,6 @@ function demoPage(...options) {
   runProgram("rlinsight-demo", ["msprobe", folder, "--steps", "1", "--stages", "1", ...options]);
   const truth = JSON.parse(readFileSync(join(folder, "truth.json"), "utf8"));
   return { file: precisionPage(join(folder, "run"), join(folder, "baseline")), truth };
-}
-
-/** Runs `use` on the page, and fails if the page logged an error or asked for another file. */
-async function withPage(file, use) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
-  const [url, problems] = [pathToFileURL(file).href, []];
-  page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.stack));
-  await page.goto(url);
-  await page.waitForSelector("body[data-ready]");
-  await use(page);
-  await page.close();
-  assert.deepEqual(problems, []);
 }
 
 const selected = (page, name) => page.getByRole("heading", { name, exact: true }).waitFor();

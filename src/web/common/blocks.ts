@@ -23,7 +23,7 @@ export async function readJson<Shape>(name: string): Promise<Shape> {
   return JSON.parse(utf8.decode(await readBlock(name))) as Shape;
 }
 
-export async function readColumn(name: string): Promise<number[]> {
+async function readColumn(name: string): Promise<number[]> {
   const reader = new ByteReader(await readBlock(name));
   const values: number[] = [];
   while (!reader.done) values.push(reader.number());

@@ -1,6 +1,6 @@
 // What stands around a chart.
 import "./controls.css";
-import { button, choice, element } from "./dom";
+import { button, choice, element, isTaken } from "./dom";
 import { ZOOM_STEP } from "./navigation";
 import type { Viewport } from "./viewport";
 
@@ -46,6 +46,17 @@ export function zoomButtons(chart: Zoomable, whole: string): HTMLElement {
   const reset = button("Reset zoom", zoomBy(0), { title: `Show the whole ${whole} (0)` });
   chart.onChange(() => (reset.disabled = zoomOut.disabled = !chart.viewport.isZoomed));
   return element("span", { class: "cluster" }, zoomOut, zoomIn, reset);
+}
+
+/** Lets the key "/" go to the field. */
+export function withSearchKey(field: HTMLInputElement): HTMLInputElement {
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || isTaken(event)) return;
+    event.preventDefault();
+    field.focus();
+    field.select();
+  });
+  return field;
 }
 
 export function hint([effect, gesture]: string[]): HTMLElement {

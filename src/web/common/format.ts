@@ -3,7 +3,7 @@
 export const MILLISECOND = 1e6;
 export const SECOND = 1e9;
 export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
+const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 function unitOf(time: number): [number, string] {

@@ -52,10 +52,8 @@ function drawEntry(
   context.fillText(label, x + SWATCH + 5, y);
 }
 
-function drawTitle(context: Context, shell: Shell, theme: Theme, width: number): void {
-  const subtitle = fitText(context, shell.subtitle.textContent ?? "", width);
-  context.fillStyle = theme.muted;
-  context.fillText(subtitle, 0, 1.5 * LINE);
+/** Leaves the context ready for a line of muted text. */
+export function drawTitle(context: Context, shell: Shell, theme: Theme, width: number): void {
   context.font = `bold ${FONT.replace("12px", "16px")}`;
   const isIncomplete = shell.diagnostics.some((entry) => entry.severity === "loss");
   const remarks = [
@@ -65,6 +63,7 @@ function drawTitle(context: Context, shell: Shell, theme: Theme, width: number):
   context.fillStyle = isIncomplete ? theme.loss : theme.text;
   context.fillText(`${shell.view}: ${shortened(shell.title, 80)}${remarks.join("")}`, 0, LINE / 2, width);
   context.font = FONT;
+  context.fillStyle = theme.muted;
 }
 
 /** `chart` is drawn at PICTURE_SCALE. Each list of `legend` gets lines of its own. */
@@ -79,6 +78,7 @@ export function saveWithLegend(shell: Shell, chart: Context, legend: KeyEntry[][
   context.fillRect(0, 0, wide, tall);
   context.translate(MARGIN, MARGIN);
   drawTitle(context, shell, theme, width);
+  context.fillText(fitText(context, shell.subtitle.textContent ?? "", width), 0, 1.5 * LINE);
   for (const entry of entries) drawEntry(context, entry, entry.x, LINE * (2.5 + entry.line), theme.text);
   context.drawImage(chart.canvas, 0, above, width, height);
   saveAsPng(context.canvas, fileName);

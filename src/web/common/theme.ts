@@ -44,11 +44,28 @@ function applyTheme(): void {
   for (const listener of listeners) listener();
 }
 
+/** The URL, with the theme that the reader chose on this page. */
+export function withTheme(href: string): string {
+  const [url, theme] = [new URL(href, location.href), readFragment().get("theme")];
+  const fragment = new URLSearchParams(url.hash.slice(1));
+  if (theme) fragment.set("theme", theme);
+  url.hash = fragment.toString();
+  return theme ? url.href : href;
+}
+
+function keepThemeInLinks(): void {
+  addEventListener("click", ({ target }) => {
+    const link = target instanceof Element && target.closest<HTMLAnchorElement>('a[href*=".html"]');
+    if (link && readFragment().has("theme")) link.href = withTheme(link.href);
+  });
+}
+
 /** Follows the system's theme until the reader chooses one. */
 export function startTheme(): void {
   applyTheme();
   systemIsDark.addEventListener("change", applyTheme);
   addEventListener("hashchange", applyTheme);
+  keepThemeInLinks();
 }
 
 export function themeButton(): HTMLElement {

@@ -1,6 +1,7 @@
 // The graph, in a box that scrolls. The canvas is only as tall as that box, and holds the rows on screen.
-import { prepareCanvas } from "../common/canvas";
+import { type Context, prepareCanvas } from "../common/canvas";
 import { element } from "../common/dom";
+import { PICTURE_SCALE } from "../common/picture";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { Tooltip } from "../common/tooltip";
 import type { Box } from "./boxes";
@@ -38,6 +39,11 @@ export class Chart {
     canvas.addEventListener("click", (event) => this.click(event));
   }
 
+  /** The rows on screen, for a saved picture. */
+  picture(): Context {
+    return this.paint(element("canvas"), PICTURE_SCALE);
+  }
+
   private get rowsToBottom(): number {
     return Math.ceil((this.node.scrollTop + innerHeight) / ROW_HEIGHT);
   }
@@ -66,13 +72,18 @@ export class Chart {
 
   private draw(): void {
     this.unpoint();
+    this.paint(this.canvas, devicePixelRatio);
+  }
+
+  private paint(canvas: HTMLCanvasElement, scale: number): Context {
     const { scrollTop, clientWidth, clientHeight } = this.node;
     const height = Math.min(clientHeight, this.sheet.offsetHeight);
-    const context = prepareCanvas(this.canvas, clientWidth, height, devicePixelRatio);
+    const context = prepareCanvas(canvas, clientWidth, Math.max(1, height), scale);
     const theme = currentTheme();
     const end = Math.min(this.rows.length, Math.ceil((scrollTop + height) / ROW_HEIGHT));
     for (let row = Math.floor(Math.max(0, scrollTop) / ROW_HEIGHT); row < end; row++)
       paintRow(context, this.explorer, this.rows[row], row * ROW_HEIGHT - scrollTop, theme);
+    return context;
   }
 
   private cellAt({ offsetX, offsetY }: MouseEvent): { row: number; cell: Cell | undefined } {

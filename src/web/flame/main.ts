@@ -4,11 +4,12 @@ import { element } from "../common/dom";
 import { pointersSection } from "../common/findings";
 import { counted, percent } from "../common/format";
 import { onFragmentChange } from "../common/fragment";
+import { saveWithLegend } from "../common/picture";
 import { Chart } from "./chart";
 import { readProfile } from "./data";
 import { Explorer, FILTERS } from "./explorer";
 import { functionTable } from "./function_table";
-import { chartKey, toolbar } from "./toolbar";
+import { chartKey, colorKey, toolbar } from "./toolbar";
 import { amount } from "./words";
 
 function subtitle({ profile, whole }: Explorer, everything: number): string {
@@ -47,7 +48,7 @@ startPage(async (shell) => {
   const plot = element(
     "section",
     { "aria-label": "Chart" },
-    toolbar(explorer),
+    toolbar(explorer, () => saveWithLegend(shell, chart.picture(), [colorKey(explorer)], "flame_view.png")),
     chart.node,
     chartKey(explorer),
   );

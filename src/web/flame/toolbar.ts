@@ -1,8 +1,9 @@
 import { cssColor } from "../common/color";
-import { hint } from "../common/controls";
+import { hint, withSearchKey } from "../common/controls";
 import { button, choice, element, isTaken, swatch } from "../common/dom";
 import { counted, shortened } from "../common/format";
 import { oneOf, unlessDefault } from "../common/fragment";
+import type { KeyEntry } from "../common/picture";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { changeColor, MATCH } from "./colors";
 import { type Explorer, FILTERS, type Key } from "./explorer";
@@ -54,11 +55,8 @@ function searchBox(explorer: Explorer): HTMLElement {
     if (isTaken(event)) return;
     if (event.key === "0") explorer.set({ zoom: null });
     if (event.key === "Escape") explorer.set({ zoom: null, search: null, function: null });
-    if (event.key !== "/") return;
-    event.preventDefault();
-    node.focus();
   });
-  return node;
+  return withSearchKey(node);
 }
 
 function matchText(explorer: Explorer): string {
@@ -82,7 +80,7 @@ function matchStatus(explorer: Explorer): HTMLElement {
   return node;
 }
 
-export function toolbar(explorer: Explorer): HTMLElement {
+export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
   const reset = button("Reset zoom", () => explorer.set({ zoom: null }), {
     title: "Show the whole graph (0)",
   });
@@ -99,17 +97,19 @@ export function toolbar(explorer: Explorer): HTMLElement {
     ...idleSwitch(explorer),
     ...(explorer.profile.hasBaseline ? comparison() : []),
     reset,
+    button("Save PNG", save),
     searchBox(explorer),
     matchStatus(explorer),
   );
 }
 
-function changeKey(): HTMLElement[] {
-  const theme = currentTheme();
+/** What the colours mean, where they mean more than a file. */
+export function colorKey({ profile }: Explorer): KeyEntry[] {
   const steps = { Gone: -1, Half: -0.5, "As in the baseline": 0, Twice: 0.5, New: 1 };
-  return Object.entries(steps).map(([label, change]) =>
-    element("span", {}, swatch(cssColor(changeColor(change, theme))), label),
-  );
+  return Object.entries(profile.hasBaseline ? steps : {}).map(([label, change]) => ({
+    label,
+    color: cssColor(changeColor(change, currentTheme())),
+  }));
 }
 
 export function chartKey(explorer: Explorer): HTMLElement {
@@ -119,7 +119,8 @@ export function chartKey(explorer: Explorer): HTMLElement {
       explorer.isBottomUp
         ? "The first row is self time. Below a function stand its callers."
         : "Below a function stand those that it calls.",
-      ...(explorer.profile.hasBaseline ? changeKey() : [hint(["Colour", "by file"])]),
+      ...colorKey(explorer).map(({ label, color }) => element("span", {}, swatch(color), label)),
+      ...(explorer.profile.hasBaseline ? [] : [hint(["Colour", "by file"])]),
       hint(["Zoom", "click, arrow keys"]),
       hint(["Reset", "0"]),
       hint(["Search", "/"]),

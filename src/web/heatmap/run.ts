@@ -181,7 +181,7 @@ export function ratioOf(layer: Layer, expert: number): number {
 }
 
 /** The same rank, or the sum, in another step. */
-export function counterpart(band: Band, group: Group): Band | undefined {
+function counterpart(band: Band, group: Group): Band | undefined {
   if (isSum(band)) return group.sum;
   return group.bands.find((other) => other.rank === band.rank && other.distinction === band.distinction);
 }

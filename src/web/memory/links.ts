@@ -1,5 +1,4 @@
 import { type Content, element } from "../common/dom";
-import { readFragment } from "../common/fragment";
 import type { Capture } from "./run";
 import { pageName } from "./words";
 
@@ -14,20 +13,4 @@ export function captureUrl({ id, page }: Capture, stage?: string): string {
 
 export function captureLink(capture: Capture, label: Content = pageName(capture.page), stage?: string) {
   return element("a", { href: captureUrl(capture, stage) }, label);
-}
-
-/** The URL, with the theme that the reader chose on this page. */
-export function withTheme(href: string): string {
-  const [url, theme] = [new URL(href, location.href), readFragment().get("theme")];
-  const fragment = new URLSearchParams(url.hash.slice(1));
-  if (theme) fragment.set("theme", theme);
-  url.hash = fragment.toString();
-  return theme ? url.href : href;
-}
-
-export function keepThemeInLinks(): void {
-  addEventListener("click", ({ target }) => {
-    const link = target instanceof Element && target.closest<HTMLAnchorElement>("a[href]");
-    if (link && readFragment().has("theme")) link.href = withTheme(link.href);
-  });
 }

@@ -7,7 +7,8 @@ import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
 import { remark } from "../common/table_parts";
 import { tabs } from "../common/tabs";
-import { captureLink, captureUrl, keepThemeInLinks, withTheme } from "./links";
+import { withTheme } from "../common/theme";
+import { captureLink, captureUrl } from "./links";
 import { headroomTiles, size, tile } from "./parts";
 import { RankChart } from "./rank_chart";
 import { type Capture, readRun, type Run } from "./run";
@@ -79,5 +80,4 @@ startPage(async (shell) => {
     tabs("Figures", figures, (key) => key.startsWith("sort.")),
   );
   chart.draw();
-  keepThemeInLinks();
 });

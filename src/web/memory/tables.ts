@@ -97,7 +97,7 @@ interface Series {
   steps: StepPeak[];
 }
 
-export function stepSeries({ pages, captures }: Run): Series[] {
+function stepSeries({ pages, captures }: Run): Series[] {
   const all = pages.flatMap((page) => [...groupBy(page.steps, ({ device }) => device).values()]);
   return all
     .filter(({ length }) => length > 1)

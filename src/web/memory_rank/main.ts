@@ -9,7 +9,6 @@ import { counted, duration } from "../common/format";
 import { fragmentWriter, onFragmentChange, readFragment } from "../common/fragment";
 import { remark } from "../common/table_parts";
 import type { PageName } from "../memory/figures";
-import { keepThemeInLinks } from "../memory/links";
 import { headroomTiles, size, tile } from "../memory/parts";
 import { captureName, NO_TOTALS, pageName } from "../memory/words";
 import { type Capture, type Rank, readCapture } from "./capture";
@@ -97,5 +96,4 @@ startPage(async (shell) => {
   shell.main.append(figures(chart));
   attachPointer(chart);
   keepInUrl(chart);
-  keepThemeInLinks();
 });

@@ -1,6 +1,6 @@
 // The controls above the curves, and the filters above the rows.
 import { bytes, parseBytes } from "../common/bytes";
-import { settingChoice, zoomButtons } from "../common/controls";
+import { settingChoice, withSearchKey, zoomButtons } from "../common/controls";
 import { button, element } from "../common/dom";
 import { counted, integer, shortened } from "../common/format";
 import { rangeWords } from "../common/time_range";
@@ -94,7 +94,7 @@ export function filterBar(chart: Chart): HTMLElement {
     "div",
     { class: "toolbar filters" },
     settingChoice(chart, "lifetime", "Blocks", LIFETIMES),
-    field(chart, "query", "Operator or frame"),
+    withSearchKey(field(chart, "query", "Operator or frame")),
     element(
       "span",
       { class: "cluster" },

@@ -1,7 +1,8 @@
-import { prepareCanvas } from "../common/canvas";
+import { type Context, prepareCanvas } from "../common/canvas";
 import { type Content, element } from "../common/dom";
 import { integer } from "../common/format";
 import { attachNavigation, type Navigable, type Point } from "../common/navigation";
+import { PICTURE_SCALE } from "../common/picture";
 import { currentTheme, onThemeChange } from "../common/theme";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "../common/tooltip";
 import type { Bin, Measure, Op } from "./data";
@@ -48,6 +49,10 @@ export class Chart implements Navigable {
     this.canvas.addEventListener("pointerup", () => this.zoomToBand());
     new ResizeObserver(() => this.draw()).observe(this.node);
     onThemeChange(() => this.draw());
+  }
+
+  picture(): Context {
+    return this.paint(element("canvas"), PICTURE_SCALE);
   }
 
   get viewport() {
@@ -98,11 +103,16 @@ export class Chart implements Navigable {
   }
 
   private draw(): void {
+    this.paint(this.canvas, devicePixelRatio);
+  }
+
+  private paint(canvas: HTMLCanvasElement, scale: number): Context {
     const { plot, selected, overview } = this.explorer;
     const width = Math.max(LEFT + 100, this.node.clientWidth);
     plot.viewport.width = width - LEFT;
     const { band, found } = this;
-    const context = prepareCanvas(this.canvas, width, HEIGHT, devicePixelRatio);
+    const context = prepareCanvas(canvas, width, HEIGHT, scale);
     drawPlot(context, { plot, theme: currentTheme(), limits: overview.limits, selected, found, band });
+    return context;
   }
 }

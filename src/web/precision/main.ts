@@ -6,22 +6,33 @@ import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
 import { onFragmentChange } from "../common/fragment";
+import { saveWithLegend } from "../common/picture";
 import { Chart } from "./chart";
-import type { Overview } from "./data";
+import type { Dump, Overview } from "./data";
 import { Explorer } from "./explorer";
 import { opPanel } from "./op_panel";
 import { dumpTable, opTable } from "./tables";
-import { chartKey, toolbar } from "./toolbar";
+import { chartKey, statusesShown, toolbar } from "./toolbar";
+import { MEASURES, STATUSES } from "./words";
 
 const HINTS = [
   ["Zoom to", "Shift+drag"],
   ["Statistics", "click an op"],
+  ["Search", "/"],
 ];
 
 function subtitle({ dumps, baseline }: Overview): string {
   const ops = dumps.reduce((sum, dump) => sum + dump.ops, 0);
   const counts = `${counted(dumps.length, "dump")} · ${counted(ops, "op")}`;
   return baseline === null ? counts : `${counts} · against ${baseline}`;
+}
+
+/** Dumps of two runs in one folder have the same step, stage and rank. Their first folders differ. */
+function tellApart(dumps: Dump[]): void {
+  if (new Set(dumps.map(({ label }) => label)).size === dumps.length) return;
+  const folders = dumps.map(({ file }) => file.split("/"));
+  const fork = folders[0].findIndex((name, depth) => folders.some((other) => other[depth] !== name));
+  dumps.forEach((dump, i) => (dump.label = `${folders[i].at(fork) ?? ""}: ${dump.label}`));
 }
 
 function calmText({ baseline }: Overview): string {
@@ -32,13 +43,20 @@ function calmText({ baseline }: Overview): string {
 
 startPage(async (shell) => {
   const overview = await readJson<Overview>("overview");
+  tellApart(overview.dumps);
   shell.subtitle.textContent = subtitle(overview);
   const explorer = new Explorer(overview);
   const chart = new Chart(explorer);
+  const save = () => {
+    const { dump, measure } = explorer.plot;
+    const legend = statusesShown(explorer).map((status) => STATUSES[status]);
+    const caption = element("span", {}, `${dump.label} · ${MEASURES[measure]}`);
+    saveWithLegend({ ...shell, subtitle: caption }, chart.picture(), [legend], "precision_view.png");
+  };
   const plot = element(
     "section",
     { "aria-label": "Chart" },
-    toolbar(explorer),
+    toolbar(explorer, save),
     chart.node,
     chartKey(explorer),
     gestureHints(HINTS),

@@ -1,4 +1,5 @@
 // The searchable table of ops, and the table of dumps.
+import { withSearchKey } from "../common/controls";
 import { button, choice, element } from "../common/dom";
 import { counted, integer } from "../common/format";
 import { type Column, countColumn, sortableTable } from "../common/table";
@@ -64,7 +65,7 @@ export function opTable(explorer: Explorer): HTMLElement {
     if (change === "list") fill();
     else timer = setTimeout(fill, TABLE_DELAY_MS);
   });
-  const controls = element("div", { class: "toolbar" }, search, filter, count);
+  const controls = element("div", { class: "toolbar" }, withSearchKey(search), filter, count);
   return element("section", { class: "ops", "aria-label": "Ops" }, controls, holder);
 }
 

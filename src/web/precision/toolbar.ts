@@ -1,8 +1,8 @@
 // The controls above the chart, and the key below it.
 import { zoomButtons } from "../common/controls";
-import { choice, element } from "../common/dom";
+import { button, choice, element } from "../common/dom";
 import { counted, integer } from "../common/format";
-import type { Dump } from "./data";
+import type { Dump, Status } from "./data";
 import type { Explorer } from "./explorer";
 import { errorText, FLOAT16_MAX, gravity, MEASURES, statusLabel } from "./words";
 
@@ -16,7 +16,7 @@ function dumpChoice(explorer: Explorer): HTMLElement {
   return node;
 }
 
-export function toolbar(explorer: Explorer): HTMLElement {
+export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
   const measure = choice("Plot", MEASURES, (value) => explorer.change({ measure: value }));
   const onlyMeasure = element("b", {}, MEASURES.magnitude);
   const zoomable = {
@@ -33,7 +33,7 @@ export function toolbar(explorer: Explorer): HTMLElement {
     onlyMeasure.hidden = plot.dump.isCompared;
   });
   const controls = [dumpChoice(explorer), measure, onlyMeasure, zoomButtons(zoomable, "dump")];
-  return element("div", { class: "toolbar" }, ...controls);
+  return element("div", { class: "toolbar" }, ...controls, button("Save PNG", save));
 }
 
 function limitsText({ plot, overview }: Explorer): string {
@@ -43,15 +43,19 @@ function limitsText({ plot, overview }: Explorer): string {
   return plot.decades[1] >= Math.log10(FLOAT16_MAX) ? "Dashed: the largest float16." : "";
 }
 
+export function statusesShown({ plot: { detail } }: Explorer): Status[] {
+  const statuses = new Set([...detail.ops, ...detail.bins].map(({ status }) => status));
+  statuses.delete("exempt");
+  return [...statuses].sort((a, b) => gravity(a) - gravity(b));
+}
+
 /** The colours in use, and what the page leaves out of this dump. */
 export function chartKey(explorer: Explorer): HTMLElement {
   const node = element("div", { class: "key" });
   explorer.onChange((change) => {
     if (change !== "list") return;
     const { dump, detail } = explorer.plot;
-    const statuses = new Set([...detail.ops, ...detail.bins].map(({ status }) => status));
-    statuses.delete("exempt");
-    node.replaceChildren(...[...statuses].sort((a, b) => gravity(a) - gravity(b)).map(statusLabel));
+    node.replaceChildren(...statusesShown(explorer).map(statusLabel));
     node.append(element("span", { class: "muted" }, limitsText(explorer)));
     if (detail.bins.length === 0) return;
     const listed = `${integer(detail.ops.length)} of this dump's ${counted(dump.ops + dump.baselineOnly, "op")}`;

@@ -35,20 +35,30 @@ startPage(async (shell) => {
   const viewInUrl = () => parseView(readFragment(), schedule);
   const chart = new Chart(schedule, viewInUrl().settings);
   shell.subtitle.textContent = subtitle(schedule);
+  const plot = element(
+    "section",
+    { class: "schedule", "aria-label": "Schedule" },
+    toolbar(shell, chart),
+    chart.node,
+    gestureHints(HINTS),
+    remark(caveats(schedule.runs)),
+  );
+  const ranks = rankTable(chart);
+  // Findings are about the typical iteration: its bubbles, or the work of its ranks.
+  const evidenceOf = (index: number) => () => {
+    const isBubble = shell.findings[index].kind === "pipeline_bubble";
+    const settings = { ...chart.settings, hidden: new Set<string>(), microBatch: null };
+    const coloring = isBubble ? "bubbles" : "ops";
+    chart.restore({ settings: { ...settings, iterations: "typical", coloring }, time: null });
+    (isBubble ? plot : ranks).scrollIntoView({ block: "nearest" });
+  };
   shell.main.append(
-    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "")] : []),
+    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "", evidenceOf)] : []),
     runTable(chart),
     ...iterationChart(chart),
-    element(
-      "section",
-      { class: "schedule", "aria-label": "Schedule" },
-      toolbar(shell, chart),
-      chart.node,
-      gestureHints(HINTS),
-      remark(caveats(schedule.runs)),
-    ),
+    plot,
     whatIfSections(schedule.runs),
-    rankTable(chart),
+    ranks,
   );
   chart.restore(viewInUrl());
   attachPointer(chart);

@@ -1,4 +1,5 @@
-import { button, element, isTaken } from "../common/dom";
+import { withSearchKey } from "../common/controls";
+import { button, element } from "../common/dom";
 import { duration, integer } from "../common/format";
 import type { Chart } from "./chart";
 import { inTimeOrder, type Matches, matchTarget, search } from "./search";
@@ -44,11 +45,7 @@ export class SearchBox {
       this.submit();
       void this.step(event.shiftKey ? -1 : 1);
     });
-    addEventListener("keydown", (event) => {
-      if (event.key !== "/" || isTaken(event)) return;
-      event.preventDefault();
-      this.field.select();
-    });
+    withSearchKey(this.field);
     chart.onChange(() => {
       if (chart.settings.query !== this.query) this.searching = this.find(chart.settings.query);
     });

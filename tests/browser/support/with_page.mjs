@@ -1,0 +1,22 @@
+import assert from "node:assert/strict";
+import { after, before } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launchBrowser } from "./browser.mjs";
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser?.close());
+
+/** Runs `use` on the file, and fails if it logged an error or asked for another file. */
+export async function withPage(file, use) {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
+  const [url, problems] = [pathToFileURL(file).href, []];
+  page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.stack));
+  await page.goto(url);
+  if (file.endsWith(".html")) await page.waitForSelector("body[data-ready]");
+  await use(page);
+  await page.close();
+  assert.deepEqual(problems, []);
+}
