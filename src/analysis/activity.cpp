@@ -6,17 +6,13 @@
 #include <utility>
 
 namespace rlinsight {
+namespace {
 
-Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
-  std::array<std::vector<Interval>, 3> by_kind;
+// `vendor` is the vendor's account of the chosen devices, or empty.
+Activity activity_with(VendorActivity vendor, const Trace& trace, const StreamChoice& chosen) {
+  std::array<std::vector<Interval>, 3> by_kind{std::move(vendor.compute), std::move(vendor.comm)};
   auto& [compute, comm, copy] = by_kind;
-  Activity activity;
-  for (const VendorActivity& vendor : trace.vendor) {
-    if (!chosen({0, vendor.device})) continue;
-    compute.insert(compute.end(), vendor.compute.begin(), vendor.compute.end());
-    comm.insert(comm.end(), vendor.comm.begin(), vendor.comm.end());
-    activity.window.add(vendor.window.interval());
-  }
+  Activity activity{.window = vendor.window};
   const bool vendor_decides = !activity.window.empty();
   std::vector<char> stream_is_chosen(trace.streams.size());
   std::ranges::transform(trace.streams, stream_is_chosen.begin(), chosen);
@@ -37,6 +33,29 @@ Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
   activity.exposed_comm = activity.comm.without(activity.compute);
   activity.exposed_copy = activity.copy.without(activity.compute).without(activity.comm);
   return activity;
+}
+
+}  // namespace
+
+Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
+  VendorActivity all;
+  for (const VendorActivity& vendor : trace.vendor) {
+    if (!chosen({0, vendor.device})) continue;
+    all.compute.insert(all.compute.end(), vendor.compute.begin(), vendor.compute.end());
+    all.comm.insert(all.comm.end(), vendor.comm.begin(), vendor.comm.end());
+    all.window.add(vendor.window.interval());
+  }
+  return activity_with(std::move(all), trace, chosen);
+}
+
+Activity take_whole_activity(Trace& trace) {
+  const auto any_stream = [](const DeviceStream&) { return true; };
+  const auto is_vendors = [&](const DeviceStream& stream) {
+    return stream.process == 0 && stream.device == trace.vendor.front().device;
+  };
+  if (trace.vendor.size() != 1 || !std::ranges::all_of(trace.streams, is_vendors))
+    return activity_of(trace, any_stream);
+  return activity_with(std::move(trace.vendor.front()), trace, any_stream);
 }
 
 DeviceFigures Activity::figures() const {

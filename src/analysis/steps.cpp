@@ -95,6 +95,26 @@ std::vector<bool> find_restarts(const std::vector<Span>& spans) {
   return restarts;
 }
 
+// Disjoint intervals, as ends by start. Unlike an IntervalSet, it grows cheaply by each of many stages.
+class CoveredTime {
+ public:
+  // Returns how much of the interval is new.
+  Nanos add(Interval time) {
+    auto part = ends_.upper_bound(time.start);
+    if (part != ends_.begin() && std::prev(part)->second >= time.start) --part;
+    Nanos covered = 0;
+    for (; part != ends_.end() && part->first <= time.end; part = ends_.erase(part)) {
+      covered += part->second - part->first;
+      time = {std::min(time.start, part->first), std::max(time.end, part->second)};
+    }
+    ends_.emplace_hint(part, time.start, time.end);
+    return time.length() - covered;
+  }
+
+ private:
+  std::map<Nanos, Nanos> ends_;
+};
+
 // In order of first start. Where stages overlap, the time is attributed to the one that started first.
 std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Interval>>& times) {
   std::vector<StepStage> stages;
@@ -104,12 +124,11 @@ std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Int
     stages.push_back({stage, extent.interval()});
   }
   std::ranges::stable_sort(stages, {}, [](const StepStage& stage) { return stage.extent.start; });
-  IntervalSet earlier;
+  CoveredTime earlier;
   for (StepStage& stage : stages) {
     const IntervalSet running(times.at(stage.stage));
     stage.wall = running.length();
-    stage.attributed = running.without(earlier).length();
-    earlier = earlier.united(running);
+    for (const Interval part : running.parts()) stage.attributed += earlier.add(part);
   }
   return stages;
 }

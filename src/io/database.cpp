@@ -26,15 +26,18 @@ Statement prepare_statement(sqlite3* connection, const std::string& sql) {
   return {statement, &sqlite3_finalize};
 }
 
-Cell cell_at(sqlite3_stmt* statement, int column) {
+// Fills the cell in place. Returning one, to be copied, stalls the processor for as long as SQLite takes.
+void read_cell(sqlite3_stmt* statement, int column, Cell& cell) {
   sqlite3_value* const value = sqlite3_column_value(statement, column);
   const int type = sqlite3_value_type(value);
-  if (type == SQLITE_NULL) return {};
-  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) return {sqlite3_value_int64(value), std::nullopt};
-  const auto* const bytes = reinterpret_cast<const char*>(sqlite3_value_text(value));
-  if (bytes == nullptr) return {};
-  const std::string_view text(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value)));
-  return {parse_integer(text), text};
+  cell.integer.reset();
+  cell.text.reset();
+  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+    cell.integer.emplace(sqlite3_value_int64(value));
+  } else if (const auto* const bytes = reinterpret_cast<const char*>(sqlite3_value_text(value))) {
+    cell.integer =
+        parse_integer(cell.text.emplace(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))));
+  }
 }
 
 std::string uri_of(const fs::path& path, std::string_view options) {
@@ -94,7 +97,8 @@ struct Database::State {
     std::vector<Cell> cells(static_cast<std::size_t>(sqlite3_column_count(statement.get())));
     int status = 0;
     while ((status = sqlite3_step(statement.get())) == SQLITE_ROW) {
-      for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = cell_at(statement.get(), static_cast<int>(i));
+      for (std::size_t i = 0; i < cells.size(); ++i)
+        read_cell(statement.get(), static_cast<int>(i), cells[i]);
       visit(cells);
     }
     if (status == SQLITE_NOMEM) throw std::bad_alloc();

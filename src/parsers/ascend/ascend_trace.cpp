@@ -45,7 +45,8 @@ class AscendTraceParser {
  public:
   explicit AscendTraceParser(TraceBuilder& builder) : builder_(builder) {}
 
-  void add(const TraceEvent& event) {
+  // Flattened, so that comparing with a literal takes an instruction or two and not a call.
+  [[gnu::flatten]] void add(const TraceEvent& event) {
     if (event.phase == 'M') return add_metadata(event);
     if (event.phase == 'C') return add_counter(event);
     if (event.phase != 'X') return;
