@@ -21,7 +21,7 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--stages", options.stages, "Training stages in a step")->check(CLI::Range(1, kMostStages));
   app.add_option("--kernels", options.kernels,
                  "Device events in a span, roughly; memory: allocations in a stage; msprobe: ops in a dump")
-      ->check(CLI::Range(1, 200'000));
+      ->check(CLI::Range(1, 1'000'000));
   auto* slow_rank = app.add_option("--slow-rank", options.slow_rank,
                                    "The rank with the fault: the straggler, the leak, the overflow or the "
                                    "busiest stage. By default the seed chooses")

@@ -7,6 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { median } from './measure.mjs';
 
 const TARGET = { ratio: 1, mebibytes: 512 };
 
@@ -16,8 +17,6 @@ function measure(command) {
   const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
   return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
 }
-
-const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 
 const folder = process.argv[2] ?? demo('torch', '--ranks=4', '--replicas=1', '--kernels=20000').folder;
 const rounds = Number(process.argv[3] ?? 5);

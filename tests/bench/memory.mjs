@@ -7,6 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { median } from './measure.mjs';
 
 const TARGET = { seconds: 3, mebibytes: 500 };
 
@@ -17,7 +18,6 @@ function measure(command) {
   return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
 }
 
-const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 const megabytes = (files) => (files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6).toFixed(0);
 const filesIn = (folder) => fs.readdirSync(folder).map((name) => path.join(folder, name));
 

@@ -7,7 +7,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
-import { build, demo, folderWith } from '../cli/harness.mjs';
+import { build, demo, filesBelow, folderWith } from '../cli/harness.mjs';
+import { median } from './measure.mjs';
 
 const TARGET = { ratio: 3, mebibytes: 512 };
 
@@ -18,12 +19,6 @@ function measure(command, input) {
   return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
 }
 
-function filesBelow(folder) {
-  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? filesBelow(path.join(folder, entry.name)) : [path.join(folder, entry.name)]);
-}
-
-const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 const megabytes = (files) => files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6;
 
 const folder = process.argv[2] ?? demo('torch', '--replicas', '0', '--kernels', '4300').folder;

@@ -22,6 +22,11 @@ export function folderWith(files = {}) {
   return folder;
 }
 
+export function filesBelow(folder) {
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesBelow(path.join(folder, entry.name)) : [path.join(folder, entry.name)]);
+}
+
 export function rlinsight(...args) {
   const out = path.join(folderWith(), 'out');
   const run = spawnSync(path.join(build, 'rlinsight'), [`output.path=${out}`, ...args], { encoding: 'utf8' });

@@ -1,0 +1,70 @@
+// How time and memory grow with the input, on synthetic profiles. It needs 2.5 GB of temporary space.
+// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [refusals]    (all four by default)
+import fs from 'node:fs';
+
+import { BOMBS, confined } from '../cli/bombs.mjs';
+import { demo, filesBelow, folderWith, torchTrace } from '../cli/harness.mjs';
+import { alternating, cores, defaultRun, machine, median, resources, timed } from './measure.mjs';
+
+const ROUNDS = 3;
+
+const generate = (kind, ranks, stages, kernels, ...options) => demo(kind, '--replicas', '0', '--steps', '1', '--healthy',
+  '--ranks', String(ranks), '--stages', String(stages), '--kernels', String(kernels), ...options).folder;
+const sizeOf = (file) => fs.statSync(file).size;
+const largestFile = (folder) => filesBelow(folder).sort((a, b) => sizeOf(b) - sizeOf(a))[0];
+const megabytes = (folder) => `${(sizeOf(largestFile(folder)) / 1e6).toFixed(0)} MB`;
+const remove = (folders) => folders.forEach((folder) => fs.rmSync(folder, { recursive: true }));
+
+/** Prints the cost of the larger input, which is ten times the smaller. */
+function compare(what, [small, large], { alone = false, passes = false } = {}) {
+  const commands = [defaultRun(small), defaultRun(large), ...(alone ? [defaultRun(large, 'pipeline.jobs=1')] : [])];
+  const [tenth, whole, oneJob] = alternating(ROUNDS, ...commands).map(median);
+  const { memory, bytesRead } = resources(defaultRun(large));
+  const figures = [`${whole.toFixed(2)} s`, `${(whole / tenth).toFixed(1)} x a tenth of it (${tenth.toFixed(2)} s)`, memory];
+  if (alone) figures.push(`${(oneJob / whole).toFixed(1)} x as fast as one job`);
+  if (passes) figures.push(`read ${(bytesRead / sizeOf(largestFile(large))).toFixed(2)} x its size`);
+  console.log(`${what}: ${figures.join(', ')}`);
+}
+
+function large() {
+  // The counts of kernels give 2 GB of JSON.
+  for (const [kind, kernels, options, convert] of [['torch', 154_000, [], ['gunzip']], ['mstx', 920_000, ['--text'], ['gzip', '-1']]]) {
+    const folders = [kernels / 10, kernels].map((count) => generate(kind, 1, 5, count, ...options));
+    const report = () => compare(`one ${kind} trace, ${largestFile(folders[1]).endsWith('.gz') ? 'gzip' : 'plain'}, ${megabytes(folders[1])}`,
+      folders, { alone: true });
+    report();
+    for (const folder of folders) timed([...convert, largestFile(folder)]);
+    report();
+    remove(folders);
+  }
+}
+
+function many() {
+  const folders = [1000, 10_000].map((ranks) => generate('torch', ranks, 3, 3));
+  compare('10,000 small captures', folders);
+  remove(folders);
+}
+
+function sqlite() {
+  for (const kind of ['nvtx', 'mstx']) {
+    const folders = [100_000, 1_000_000].map((kernels) => generate(kind, 1, 5, kernels));
+    compare(`five million kernels, ${kind} database, ${megabytes(folders[1])}`, folders, { passes: true });
+    remove(folders);
+  }
+}
+
+function refusals() {
+  for (const [what, [content, cause]] of Object.entries(BOMBS)) {
+    const folder = folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'bad.json.gz': content() });
+    const start = process.hrtime.bigint();
+    const run = confined(1024, folder, `pipeline.jobs=${cores}`);
+    if (!cause.test(run.stderr)) throw new Error(run.stderr);
+    console.log(`refusing endless ${what} in 1 GiB: ${(Number(process.hrtime.bigint() - start) / 1e9).toFixed(2)} s`);
+  }
+}
+
+const PARTS = new Map(Object.entries({ large, many, sqlite, refusals }));
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
+if (!chosen.every((name) => PARTS.has(name))) throw new Error(`Give some of: ${[...PARTS.keys()].join(' ')}`);
+console.log(`${machine}; median of ${ROUNDS}`);
+for (const name of chosen) PARTS.get(name)();
