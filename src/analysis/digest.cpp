@@ -1,5 +1,7 @@
 #include "rlinsight/analysis/digest.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -9,10 +11,15 @@
 
 #include "activity.h"
 #include "detail_packer.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
+
+// A span takes about a kilobyte until the run ends.
+constexpr std::size_t kMostSpans = 1'000'000;
 
 void sort_events(Trace& trace) {
   const auto op_order = [](const DeviceOp& op) { return op.time; };
@@ -44,6 +51,8 @@ std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages)
         *known && extends(thread_busy_until, std::pair(range.process, range.thread), range.time.end) &&
         extends(name_busy_until, std::pair(range.process, range.name), range.time.end);
     if (outermost || range.always_span) chosen.push_back(range);
+    if (chosen.size() > kMostSpans)
+      throw Error(fmt::format("it has more than {} spans", kMostSpans), problems::kTooLarge);
   }
   return chosen;
 }
@@ -51,8 +60,8 @@ std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages)
 // Group 0 is all of the capture's devices. When several processes did work, each has a group of its own.
 class ActivityGroups {
  public:
-  explicit ActivityGroups(const Trace& trace) {
-    groups_.push_back(activity_of(trace, [](const DeviceStream&) { return true; }));
+  explicit ActivityGroups(Trace& trace) {
+    groups_.push_back(take_whole_activity(trace));
     for (const DeviceStream& stream : trace.streams) by_process_[stream.process] = 0;
     if (by_process_.size() == 1) by_process_.clear();
     for (auto& entry : by_process_) {

@@ -10,6 +10,8 @@
 #include "rlinsight/analysis/diagnose.h"
 #include "rlinsight/analysis/digest.h"
 #include "rlinsight/analysis/timeline_builder.h"
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/parsers/memory_parsers.h"
@@ -79,6 +81,19 @@ struct DigestCapture {
 
   Result operator()(const Item& item, Process& /*here*/) const {
     std::string file;
+    Result result;
+    try {
+      with_second_try_alone([&] { result = read_and_digest(item, file); });
+    } catch (const std::bad_alloc&) {
+      result.diagnostics = {
+          diagnose(problems::kOutOfMemory, file, "there is not enough memory to analyse it")};
+    } catch (const Error& error) {
+      result.diagnostics = {diagnose(problems::kTooLarge, file, error)};
+    }
+    return result;
+  }
+
+  Result read_and_digest(const Item& item, std::string& file) const {
     Trace trace = read_capture(item.source, {stages, ranks}, file);
     if (trace.origin.rank && !ranks.contains(*trace.origin.rank)) return {};
     Diagnostics diagnostics = std::move(trace.diagnostics);

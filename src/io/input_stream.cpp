@@ -14,6 +14,17 @@
 #include "rlinsight/base/problems.h"
 
 namespace rlinsight {
+namespace {
+
+// A gzip file is refused once it has given `mebibytes`, and more than `ratio` bytes for each byte read.
+struct InflationLimit {
+  std::uint64_t mebibytes;
+  std::uint64_t ratio;
+};
+// Real profiles give 10 to 50. Repeating one event gives about 300, and repeating a few bytes up to 1,032.
+constexpr std::array<InflationLimit, 2> kInflationLimits{{{80, 500}, {256, 200}}};
+
+}  // namespace
 
 class InputStream::State {
  public:
@@ -58,10 +69,13 @@ class InputStream::State {
   }
 
   void check_inflation(std::uint64_t inflated) const {
-    if (inflated < kAlwaysInflatedBytes || inflated / kMaxInflation <= file_offset_ - pending_.size()) return;
-    throw Error(fmt::format("its first {} MiB are packed more than {} to 1, like a gzip bomb",
-                            inflated >> 20U, kMaxInflation),
-                problems::kGzipBomb);
+    for (const InflationLimit limit : kInflationLimits) {
+      if (inflated >> 20U < limit.mebibytes || inflated / limit.ratio <= file_offset_ - pending_.size())
+        continue;
+      throw Error(fmt::format("its first {} MiB are packed more than {} to 1, like a gzip bomb",
+                              inflated >> 20U, limit.ratio),
+                  problems::kGzipBomb);
+    }
   }
 
   std::size_t inflate_into(std::span<char> out) {

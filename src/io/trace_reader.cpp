@@ -102,7 +102,9 @@ bool TraceReader::scan(const Attempt& attempt) {
 // Moves to the next brace or quote at which `matches` holds.
 template <typename Matches>
 bool TraceReader::skip_to(const Matches& matches) {
-  for (std::size_t passed = 0; passed < kMaxRecordBytes && !window_.over_limit();) {
+  for (std::size_t passed = 0; !window_.over_limit();) {
+    skipped_too_far_ = passed >= kMaxRecordBytes;
+    if (skipped_too_far_) break;
     const std::string_view text = window_.text();
     const std::size_t at = std::min(text.find_first_of("{\""), text.size());
     if (const std::string_view skipped = trimmed(text.substr(0, at + 1)); !skipped.empty())
@@ -245,7 +247,7 @@ void TraceReader::skip_bad_event() {
 void TraceReader::finish(TraceEnding ending) {
   phase_ = Phase::Done;
   end_offset_ = window_.offset();
-  ending_ = window_.over_limit() ? TraceEnding::OverLimit : ending;
+  ending_ = window_.over_limit() || skipped_too_far_ ? TraceEnding::OverLimit : ending;
   if (window_.damage() == StreamDamage::None) return;
   if (ending_ == TraceEnding::Unclosed || ending_ == TraceEnding::NoEvents) ending_ = TraceEnding::Cut;
   if (ending_ == TraceEnding::Complete) ending_ = TraceEnding::CutAfterEvents;
@@ -271,8 +273,10 @@ Diagnostics TraceReader::diagnostics(std::string_view file) const {
     add(problems::kBadRecord, fmt::format("text follows the trace's end, at byte {}", end_offset_));
 
   if (ending_ == TraceEnding::OverLimit) {
-    add(problems::kOverLimit, fmt::format("reading stopped at byte {}, where one value is longer than {} MiB",
-                                          end_offset_, kMaxRecordBytes >> 20U));
+    const char* const cause = skipped_too_far_ ? "after no event could be read for"
+                                               : "where one value or run of blanks is longer than";
+    add(problems::kOverLimit,
+        fmt::format("reading stopped at byte {}, {} {} MiB", end_offset_, cause, kMaxRecordBytes >> 20U));
   } else if (window_.damage() == StreamDamage::Corrupt) {
     add(problems::kCorruptFile, fmt::format("the data is corrupt; {} bytes could be read", end_offset_));
   } else if (ending_ == TraceEnding::Cut) {

@@ -15,6 +15,8 @@
 namespace rlinsight {
 namespace {
 
+constexpr std::size_t kShortHead = std::size_t{16} << 10U;
+
 // What one file turned out to be. Without a parser, it is no capture.
 struct Verdict {
   const TimelineParser* parser = nullptr;
@@ -70,6 +72,10 @@ const TimelineParser* recognising_parser(const InputFile& file, std::string_view
 
 Diagnostic why_unusable(const InputFile& file, std::string_view head, const TimelineParser& expected) {
   if (file.size == 0) return diagnose(problems::kEmptyFile, file.relative, "the file is empty");
+  if (first_character(head) == 0 && head.size() >= kShortHead) {
+    return diagnose(problems::kEmptyFile, file.relative,
+                    "it starts with zero bytes, or a long run of blanks, and not with a profile");
+  }
   if (first_character(head) == 0) {
     return diagnose(problems::kEmptyFile, file.relative, "the file holds no text, or is cut off before any");
   }
@@ -79,7 +85,6 @@ Diagnostic why_unusable(const InputFile& file, std::string_view head, const Time
 }
 
 Verdict judge_content(const InputFile& file, const std::string& name) {
-  constexpr std::size_t kShortHead = std::size_t{16} << 10U;
   std::string head = read_head(file.path, kShortHead);
   if (is_legacy_nsight_json(name, head)) {
     return {parser_named("nvtx"),

@@ -10,11 +10,6 @@ namespace rlinsight {
 
 enum class StreamDamage : std::uint8_t { None, Cut, Corrupt };
 
-// A gzip file is refused once it has given this many bytes, and more than this many for each byte read.
-// Real profiles give 10 to 50, and gzip cannot give more than 1,032.
-inline constexpr std::uint64_t kAlwaysInflatedBytes = std::uint64_t{256} << 20U;
-inline constexpr std::uint64_t kMaxInflation = 200;
-
 // A file's bytes, inflated if they are gzip, whatever the file is called.
 class InputStream {
  public:
@@ -24,7 +19,7 @@ class InputStream {
   InputStream& operator=(const InputStream&) = delete;
 
   // Fills `out` unless the data ends first. Damage ends the data, after every byte that came before it.
-  // Throws Error past kMaxInflation.
+  // Throws Error for a gzip bomb.
   std::size_t read(char* out, std::size_t capacity);
   [[nodiscard]] StreamDamage damage() const;
 

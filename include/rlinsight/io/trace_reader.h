@@ -66,6 +66,7 @@ class TraceReader {
   bool saw_events_ = false;
   bool text_after_end_ = false;
   bool skipped_hole_ = false;
+  bool skipped_too_far_ = false;
   char last_skipped_ = 0;  // the last character that skip_to passed, other than blanks
   JsonScanner last_scan_{{}};
   std::array<std::uint64_t, kJsonRepairKinds> repairs_{};
