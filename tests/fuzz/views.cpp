@@ -1,0 +1,158 @@
+#include "views.h"
+
+#include <cmath>
+
+#include "input_folder.h"
+#include "rlinsight/analysis/bubbles.h"
+#include "rlinsight/analysis/diagnose.h"
+#include "rlinsight/analysis/digest.h"
+#include "rlinsight/analysis/experts.h"
+#include "rlinsight/analysis/precision.h"
+#include "rlinsight/parsers/expert_parsers.h"
+#include "rlinsight/parsers/memory_parsers.h"
+#include "rlinsight/parsers/precision_parser.h"
+#include "rlinsight/parsers/primus_parser.h"
+#include "rlinsight/parsers/stack_parsers.h"
+
+namespace rlinsight::fuzz {
+namespace {
+
+void check_digest(const Digest& digest) {
+  for (const Span& span : digest.spans) {
+    require(span.time.length() >= 0, "a span does not end before it starts");
+    require(span.figures.busy >= 0 && span.figures.busy <= span.time.length(), "busy time fits in its span");
+    for (const KernelTotal& kernel : span.kernels) require(kernel.total >= 0, "no kernel total is negative");
+  }
+}
+
+}  // namespace
+
+std::vector<Digest> digest_captures(const FileTree& tree) {
+  std::vector<Digest> digests;
+  for (const CaptureSource& source : find_captures(tree, 1).sources) {
+    std::string file;
+    Trace trace = read_capture(source, {builtin_stages()}, file);
+    if (trace.extent.empty()) continue;
+    // So small a budget that a dozen events are folded.
+    Digest& digest = digests.emplace_back(make_digest(std::move(trace), builtin_stages(), {128, 16}));
+    digest.capture.file = file;
+    check_digest(digest);
+  }
+  return digests;
+}
+
+bool show_timeline(const FileTree& tree) {
+  TimelineBuilder builder;
+  for (Digest& digest : digest_captures(tree)) builder.add(std::move(digest));
+  Report report;
+  report.timeline = builder.finish(builtin_stages(), {}, report.diagnostics);
+  if (report.timeline) diagnose_timeline(report);
+  return report.timeline.has_value();
+}
+
+std::vector<MemoryDigest> digest_memories(const FileTree& tree) {
+  constexpr std::size_t kAllocationsKept = 4;
+  std::vector<MemoryDigest> digests;
+  for (const MemorySource& source : find_memory_sources(tree, {.thorough = true}, 1).sources)
+    digests.push_back(
+        digest_memory(read_memory(source, {builtin_stages()}), builtin_stages(), kAllocationsKept));
+  return digests;
+}
+
+bool show_memory(const FileTree& tree) {
+  Diagnostics diagnostics;
+  const std::optional<Memory> memory = build_memory(digest_memories(tree), builtin_stages(), {}, diagnostics);
+  if (!memory) return false;
+  for (const MemoryCapture& capture : memory->captures) {
+    require(!capture.levels.empty() && !capture.stacks.empty(), "a capture has a curve and a root stack");
+    require(std::ranges::is_sorted(capture.levels, {}, &MemoryLevel::time), "a curve is in order of time");
+    require(capture.time.length() >= 0, "a capture does not end before it starts");
+  }
+  memory_findings(*memory);
+  return true;
+}
+
+std::vector<StackProfile> read_profiles(const FileTree& tree) {
+  std::vector<StackProfile> profiles;
+  for (const StackFile& file : find_stack_files(tree, true, 1))
+    read_stack_file(file, builtin_stages(), profiles.emplace_back());
+  if (!profiles.empty()) return profiles;
+  for (const CaptureSource& source : find_captures(tree, 1).sources) {
+    StackProfile& profile = profiles.emplace_back();
+    const Trace trace = read_capture(source, {.stages = builtin_stages(), .host_events = true}, profile.file);
+    profile_of_trace(trace, builtin_stages(), profile);
+  }
+  return profiles;
+}
+
+bool show_flame(const FileTree& tree) {
+  FlameBuilder builder;
+  Diagnostics diagnostics;
+  for (const StackProfile& profile : read_profiles(tree))
+    builder.add(profile, {}, profile.file.starts_with("baseline"), diagnostics);
+  if (!builder.has_stacks(false)) return false;
+  const Flame flame = builder.finish(diagnostics);
+  require(std::isfinite(flame.total) && flame.total > 0, "the total weight is a positive number");
+  for (const FlameWeight& weight : flame.weights)
+    require(weight.value >= 0 && weight.node < flame.nodes.size(), "a weight is positive, and has its stack");
+  return true;
+}
+
+std::vector<GmmDump> read_gmm_dumps(const FileTree& tree, Diagnostics& diagnostics) {
+  std::vector<GmmDump> dumps;
+  for (const LoadSource& source : find_gmm_dumps(tree, builtin_stages()))
+    dumps.push_back(read_gmm_dump(source, diagnostics));
+  return dumps;
+}
+
+std::vector<ExpertBand> read_sglang_records(const FileTree& tree, Diagnostics& diagnostics) {
+  std::vector<ExpertBand> bands;
+  for (const LoadSource& source : find_sglang_records(tree, builtin_stages()))
+    bands.push_back(read_sglang_record(source, diagnostics));
+  return bands;
+}
+
+bool show_heatmap(const FileTree& tree) {
+  Diagnostics diagnostics;
+  const auto heatmap =
+      build_heatmap(read_gmm_dumps(tree, diagnostics), read_sglang_records(tree, diagnostics),
+                    {.gmm_per_layer = 1}, diagnostics);
+  if (heatmap) find_expert_imbalance(*heatmap, builtin_stages());
+  return heatmap.has_value();
+}
+
+// The last dump is compared with the first.
+std::vector<precision::DumpResult> examine_dumps(const FileTree& tree) {
+  NamePool names;
+  Diagnostics diagnostics;
+  std::vector<precision::OpDump> dumps;
+  for (const precision::DumpFile& dump : precision::find_dump_files(tree, builtin_stages()))
+    dumps.push_back(precision::read_op_dump(dump.file, names, diagnostics));
+  if (dumps.empty() || !dumps.back().has_statistics) return {};
+  return {precision::examine_dump(dumps.back(), dumps.front(), names, {.rows = 3, .bins = 2})};
+}
+
+bool show_precision(const FileTree& tree) {
+  Precision result;
+  result.dumps = examine_dumps(tree);
+  if (result.dumps.empty()) return false;
+  precision::conclude(result);
+  return true;
+}
+
+bool show_schedule(const FileTree& tree) {
+  Diagnostics diagnostics;
+  Schedule schedule;
+  for (const PrimusDump& dump : find_primus_dumps(tree, true)) {
+    ScheduleRun run = read_primus_dump(dump, {}, 1, diagnostics).run;
+    if (run.iterations.empty()) continue;
+    measure_run(run);
+    schedule.runs.push_back(std::move(run));
+  }
+  if (schedule.runs.empty()) return false;
+  compare_runs(schedule);
+  find_pipeline_waste(schedule);
+  return true;
+}
+
+}  // namespace rlinsight::fuzz
