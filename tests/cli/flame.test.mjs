@@ -54,6 +54,12 @@ for (const [name, [unit, content]] of Object.entries(FORMATS)) {
   });
 }
 
+test('a line that is cut inside its command is counted, and does not take the next one with it', () => {
+  const run = flame({ 'cut.txt': `process 1:"pyth\n${FOLDED.replace(/^main/gm, 'process 1:"python";main')}process 1:"py` });
+  assert.deepEqual(table(run), TABLE);
+  assert.deepEqual(run.summary().diagnostics.map(({ code, count }) => [code, count]), [['bad_record', 2]]);
+});
+
 test('unrelated files are passed over, unless the user names one', () => {
   const folder = folderWith({
     'profile.txt': FOLDED,

@@ -34,9 +34,12 @@ bool next_folded_line(TextWindow& window, std::string_view& rest, std::string_vi
   return true;
 }
 
-// py-spy copies the line breaks of a command line, so that one stack can take several lines.
+bool starts_with_command(std::string_view line) {
+  return line.starts_with("process ") && contains(line, ":\"");
+}
+
 bool ends_inside_command(std::string_view line) {
-  while (line.starts_with("process ") && contains(line, ":\"")) {
+  while (starts_with_command(line)) {
     const std::size_t end = line.find("\";");
     if (end != std::string_view::npos) {
       line.remove_prefix(end + 2);
@@ -47,6 +50,40 @@ bool ends_inside_command(std::string_view line) {
   }
   return false;
 }
+
+// py-spy copies the line breaks of a command line, so that one stack can take several lines.
+class StackLines {
+ public:
+  explicit StackLines(Recorder& recorder) : recorder_(recorder) {}
+
+  void add(std::string_view line, std::uint64_t number, FlameUnit unit) {
+    if (starts_with_command(line)) give_up();
+    if (unfinished_.empty()) first_ = number;
+    if (!unfinished_.empty()) line = unfinished_.append(" ").append(line);
+    if (line.size() < kLongestCommand && ends_inside_command(line)) {
+      if (unfinished_.empty()) unfinished_ = line;
+      return;
+    }
+    if (const auto folded = parse_folded_line(line)) {
+      const double scale = unit == FlameUnit::Milliseconds ? 1e3 : 1;
+      recorder_.add(enter_folded(folded->stack, recorder_), unit, folded->weight * scale);
+    } else {
+      recorder_.reject(first_);
+    }
+    unfinished_.clear();
+  }
+
+  // Counts a stack that still waits for its end as unreadable.
+  void give_up() {
+    if (!unfinished_.empty()) recorder_.reject(first_);
+    unfinished_.clear();
+  }
+
+ private:
+  Recorder& recorder_;
+  std::string unfinished_;
+  std::uint64_t first_ = 0;  // the number of its first line
+};
 
 }  // namespace
 
@@ -64,7 +101,7 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
   TextWindow window(path);
   std::uint64_t number = 0;
   std::string_view rest;
-  std::string unfinished;
+  StackLines lines(recorder);
   for (std::string_view line; next_folded_line(window, rest, line);) {
     ++number;
     // Files that were joined keep their byte-order marks.
@@ -73,21 +110,9 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
     if (text == kFoldedMicroseconds) unit = FlameUnit::Milliseconds;
     if (text == kFoldedBytes) unit = FlameUnit::Bytes;
     if (text == kFoldedSynthetic) recorder.profile().synthetic = true;
-    if (text.empty() || text.starts_with('#')) continue;
-    if (!unfinished.empty()) line = unfinished.append(" ").append(line);
-    if (line.size() < kLongestCommand && ends_inside_command(line)) {
-      if (unfinished.empty()) unfinished = line;
-      continue;
-    }
-    if (const auto folded = parse_folded_line(line)) {
-      const double scale = unit == FlameUnit::Milliseconds ? 1e3 : 1;
-      recorder.add(enter_folded(folded->stack, recorder), unit, folded->weight * scale);
-    } else {
-      recorder.reject(number);
-    }
-    unfinished.clear();
+    if (!text.empty() && !text.starts_with('#')) lines.add(line, number, unit);
   }
-  if (!unfinished.empty()) recorder.reject(number);
+  lines.give_up();
   if (window.over_limit()) {
     recorder.profile().diagnostics.push_back(
         diagnose(problems::kOverLimit, recorder.profile().file,
