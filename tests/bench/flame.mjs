@@ -1,22 +1,15 @@
 // Times the flame view on gzipped torch traces, against gzip -t of the same files.
 // Usage: node tests/bench/flame.mjs [FOLDER] [ROUNDS]
 // Without a folder, it writes a synthetic run. The target is the time of gzip -t, in 512 MiB. Needs GNU time.
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { measure } from './measure.mjs';
 import { median } from './measure.mjs';
 
 const TARGET = { ratio: 1, mebibytes: 512 };
-
-function measure(command) {
-  const run = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], { encoding: 'utf8' });
-  if (run.status !== 0) throw new Error(`${command[0]} failed: ${run.error ?? run.stderr}`);
-  const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
-  return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
-}
 
 const folder = process.argv[2] ?? demo('torch', '--ranks=4', '--replicas=1', '--kernels=20000').folder;
 const rounds = Number(process.argv[3] ?? 5);

@@ -20,6 +20,14 @@ export function timed([program, ...args]) {
   return { seconds: Number(process.hrtime.bigint() - start) / 1e9, stdout: run.stdout, stderr: run.stderr };
 }
 
+/** Wall and CPU seconds and peak memory, by GNU time. */
+export function measure(command, input) {
+  const run = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], { input, stdio: ['pipe', 'ignore', 'pipe'], encoding: 'utf8' });
+  if (run.status !== 0) throw new Error(`${command[0]} failed: ${run.error ?? run.stderr}`);
+  const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
+  return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
+}
+
 export const defaultRun = (folder, ...keys) =>
   [path.join(build, 'rlinsight'), `input.path=${folder}`, `output.path=${folderWith()}`, ...keys];
 

@@ -1,22 +1,15 @@
 // Times the memory view on one capture of a million allocations, against md5sum of the same files.
 // Usage: node tests/bench/memory.mjs [ROUNDS]
 // The target is at most 3 s and 500 MiB. Needs GNU time, and 1 GB of room for the synthetic capture.
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { measure } from './measure.mjs';
 import { median } from './measure.mjs';
 
 const TARGET = { seconds: 3, mebibytes: 500 };
-
-function measure(command) {
-  const run = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], { encoding: 'utf8' });
-  if (run.status !== 0) throw new Error(`${command[0]} failed: ${run.error ?? run.stderr}`);
-  const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
-  return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
-}
 
 const megabytes = (files) => (files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6).toFixed(0);
 const filesIn = (folder) => fs.readdirSync(folder).map((name) => path.join(folder, name));

@@ -8,16 +8,10 @@ import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, filesBelow, folderWith } from '../cli/harness.mjs';
+import { measure } from './measure.mjs';
 import { median } from './measure.mjs';
 
 const TARGET = { ratio: 3, mebibytes: 512 };
-
-function measure(command, input) {
-  const run = spawnSync('/usr/bin/time', ['-f', '%e %U %S %M', ...command], { input, encoding: 'utf8' });
-  if (run.status !== 0) throw new Error(`${command[0]} failed: ${run.error ?? run.stderr}`);
-  const [wall, user, system, kibibytes] = run.stderr.trim().split('\n').pop().split(' ').map(Number);
-  return { wall, cpu: user + system, mebibytes: kibibytes / 1024 };
-}
 
 const megabytes = (files) => files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6;
 
