@@ -17,7 +17,7 @@ class NamePool {
   // The index points into the storage, so a copy would dangle.
   NamePool(const NamePool&) = delete;
   NamePool& operator=(const NamePool&) = delete;
-  NamePool(NamePool&&) = default;
+  NamePool(NamePool&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque allocates
   NamePool& operator=(NamePool&&) = default;
 
   NameId intern(std::string_view name);
