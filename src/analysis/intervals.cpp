@@ -16,7 +16,9 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) : parts_(std::move(int
       parts_[kept++] = next;
     }
   }
+  const bool much_was_merged = kept < parts_.size() / 3 * 2;
   parts_.resize(kept);
+  if (much_was_merged) parts_.shrink_to_fit();
   sums_.reserve(kept / kPartsPerSum + 1);
   for (std::size_t next = kPartsPerSum; next <= kept; next += kPartsPerSum)
     sums_.push_back(length_of_first(next - 1) + parts_[next - 1].length());

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 
 import { BOMBS, confined } from '../cli/bombs.mjs';
 import { demo, filesBelow, folderWith, torchTrace } from '../cli/harness.mjs';
-import { alternating, cores, defaultRun, machine, median, resources, timed } from './measure.mjs';
+import { cores, defaultRun, machine, median, resources, timed } from './measure.mjs';
 
 const ROUNDS = 3;
 
@@ -18,8 +18,10 @@ const remove = (folders) => folders.forEach((folder) => fs.rmSync(folder, { recu
 /** Prints the cost of the larger input, which is ten times the smaller. */
 function compare(what, [small, large], { alone = false, passes = false } = {}) {
   const commands = [defaultRun(small), defaultRun(large), ...(alone ? [defaultRun(large, 'pipeline.jobs=1')] : [])];
-  const [tenth, whole, oneJob] = alternating(ROUNDS, ...commands).map(median);
-  const { memory, bytesRead } = resources(defaultRun(large));
+  // The files were just written, so they are in the page cache.
+  const rounds = Array.from({ length: ROUNDS }, () => commands.map(resources));
+  const [tenth, whole, oneJob] = commands.map((_, index) => median(rounds.map((round) => round[index].seconds)));
+  const { memory, bytesRead } = rounds[0][1];
   const figures = [`${whole.toFixed(2)} s`, `${(whole / tenth).toFixed(1)} x a tenth of it (${tenth.toFixed(2)} s)`, memory];
   if (alone) figures.push(`${(oneJob / whole).toFixed(1)} x as fast as one job`);
   if (passes) figures.push(`read ${(bytesRead / sizeOf(largestFile(large))).toFixed(2)} x its size`);

@@ -35,7 +35,8 @@ class TaskNames {
 
   // The last that was added for the task.
   std::optional<NameId> find(std::int64_t task) {
-    if (!ends_before(after_, task) && !ends_before(++after_, task))
+    if (ends_before(after_ + 1, task)) ++after_;
+    if (!ends_before(after_, task))
       after_ = static_cast<std::size_t>(std::ranges::upper_bound(entries_, task, {}, &Entry::task) -
                                         entries_.begin());
     return after_ > 0 && entries_[after_ - 1].task == task ? std::optional(entries_[after_ - 1].name)

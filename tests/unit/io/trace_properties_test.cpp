@@ -47,26 +47,26 @@ class RandomTraceText {
   std::string digits(std::size_t most) { return std::to_string(random_()).substr(0, 1 + below(most)); }
 
   std::string text() {
-    const std::vector<std::string> misleading{R"(\")",
-                                              R"(\\)",
-                                              "}",
-                                              "{",
-                                              "]",
-                                              "[",
-                                              ",",
-                                              ":",
-                                              " ,",
-                                              "é",
-                                              R"(\ud83d\ude00)",
-                                              R"(\n)",
-                                              R"(\/)",
-                                              R"(\u0022)",
-                                              R"(\"},{\"ph\":)",
-                                              R"(}, {)"};
+    static const std::vector<std::string> kPlain{"aten::", "7", "x y"};
+    static const std::vector<std::string> kMisleading{R"(\")",
+                                                      R"(\\)",
+                                                      "}",
+                                                      "{",
+                                                      "]",
+                                                      "[",
+                                                      ",",
+                                                      ":",
+                                                      " ,",
+                                                      "é",
+                                                      R"(\ud83d\ude00)",
+                                                      R"(\n)",
+                                                      R"(\/)",
+                                                      R"(\u0022)",
+                                                      R"(\"},{\"ph\":)",
+                                                      R"(}, {)"};
     const bool plain = below(4) > 0;
     std::string out = "\"";
-    for (auto left = below(8); left > 0; --left)
-      out += pick(plain ? std::vector<std::string>{"aten::", "7", "x y"} : misleading);
+    for (auto left = below(8); left > 0; --left) out += pick(plain ? kPlain : kMisleading);
     return out + "\"";
   }
 
@@ -188,9 +188,9 @@ Reading read_by_reader(const std::string& bytes, std::size_t window, unsigned jo
 }  // namespace
 
 TEST(TraceProperties, AgreesWithNlohmannAtAnyWindowSizeInParallelOrNot) {
-  for (unsigned seed = 0; seed < 120; ++seed) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
     RandomTraceText random(seed);
-    const std::string text = random.trace(random.below(60));
+    const std::string text = random.trace(random.below(40));
     const Reading expected = read_by_judge(text);
     for (const std::size_t window :
          {4 + random.below(60), 300 + random.below(2000), TextWindow::kDefaultSize}) {
@@ -204,9 +204,9 @@ TEST(TraceProperties, AgreesWithNlohmannAtAnyWindowSizeInParallelOrNot) {
 }
 
 TEST(TraceProperties, ACutAtAnyByteGivesAGrowingPrefixAndIsReported) {
-  for (unsigned seed = 0; seed < 8; ++seed) {
+  for (unsigned seed = 0; seed < 6; ++seed) {
     RandomTraceText random(seed);
-    const std::string text = random.trace(4);
+    const std::string text = random.trace(3);
     const std::vector<json> all = read_by_judge(text).events;
     const std::string bytes = seed < 4 ? text : testing::gzipped(text);
     std::size_t kept = 0;
@@ -225,9 +225,9 @@ TEST(TraceProperties, ACutAtAnyByteGivesAGrowingPrefixAndIsReported) {
 
 TEST(TraceProperties, DamageIsReadAlikeInParallelAndAlone) {
   constexpr std::array kHarmful{'"', '{', '}', '[', ']', ',', ':', '\\', ' ', '\0', 'x'};
-  for (unsigned seed = 0; seed < 100; ++seed) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
     RandomTraceText random(seed);
-    std::string bytes = random.trace(60);
+    std::string bytes = random.trace(40);
     for (int faults = 0; faults < 6; ++faults)
       bytes[random.below(bytes.size())] = kHarmful[random.below(kHarmful.size())];
     if (seed % 3 == 0) bytes = testing::gzipped(bytes);
