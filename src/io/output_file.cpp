@@ -200,6 +200,7 @@ void OutputSet::add(const std::filesystem::path& path, std::string_view bytes) {
   add_streamed(path, [&](OutputFile& out) { out.append(bytes); });
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): its entries are on the stage
 void OutputSet::add_streamed(const std::filesystem::path& path,
                              const std::function<void(OutputFile&)>& write) {
   stage_folder(this, path.parent_path());
@@ -210,6 +211,7 @@ void OutputSet::add_streamed(const std::filesystem::path& path,
   if (::close(std::exchange(out.file_, -1)) != 0) cannot_write(path, errno);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): its entries are on the stage
 void OutputSet::commit() {
   std::list<Staged> own;
   std::list<Staged> done;

@@ -4,11 +4,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertFitsSchema, build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+import { assertFitsSchema, build, demo, folderWith, heavy, rlinsight, root, torchTrace } from './harness.mjs';
 
 const runOf = (ms, stage = 'actor_update') => folderWith({ [`${stage}/prof_rank-0.json`]: torchTrace(0, ms) });
 
-test('each format of the demo names the planted culprits in every output', () => {
+test('each format of the demo names the planted culprits in every output', heavy, () => {
   for (const kind of ['torch', 'mstx', 'nvtx']) {
     const { folder, truth } = demo(kind, '--slow-rank', '5');
     const run = rlinsight(`input.path=${folder}`);
@@ -71,7 +71,7 @@ test('the frozen format-1 summary is still valid, and still a whole baseline', (
   assert.equal(baseline.kernels.find((kernel) => kernel.name === largest.name).baseline_ms, largest.per_step_ms);
 });
 
-test('ci_gate.sh fails the slow demo, passes an unchanged run, and fills the job summary', () => {
+test('ci_gate.sh fails the slow demo, passes an unchanged run, and fills the job summary', heavy, () => {
   const cwd = folderWith();
   const gate = (env) => spawnSync('bash', [path.join(root, 'examples/ci_gate.sh')], {
     cwd, env: { PATH: process.env.PATH, RLINSIGHT_BUILD: build, GITHUB_STEP_SUMMARY: 'job.md', ...env } }).status;

@@ -8,6 +8,8 @@ import { fileURLToPath } from 'node:url';
 
 export const root = path.resolve(path.dirname(fileURLToPath(import.meta.url)), '../..');
 export const build = process.env.RLINSIGHT_BUILD ?? path.join(root, 'build');
+/** The options of a test that would take too long under tests/sanitize.sh. */
+export const heavy = { skip: 'RLINSIGHT_SANITIZED' in process.env };
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'rlinsight-cli-'));
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));

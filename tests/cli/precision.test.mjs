@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { assertFitsSchema, build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
+import { assertFitsSchema, build, demo, folderWith, heavy, rlinsight, root, torchTrace } from './harness.mjs';
 
 const { folder, truth } = demo('msprobe', '--ranks', '4', '--steps', '2', '--kernels', '60', '--slow-rank', '2');
 const pair = [`input.path=${folder}/run`, `baseline.path=${folder}/baseline`];
@@ -27,7 +27,7 @@ test('names the planted overflow and divergence, with no view named', () => {
   assert.match(run.read('index.html'), /precision\.html/);
 });
 
-test('gates pass on rounding and fresh memory, and fail on a fault', () => {
+test('gates pass on rounding and fresh memory, and fail on a fault', heavy, () => {
   const gates = "gate.rules=['precision.first_non_finite==null','precision.first_divergence==null','precision.divergent_ops==0']";
   const healthy = demo('msprobe', '--healthy', '--ranks', '2').folder;
   assert.equal(rlinsight(`input.path=${healthy}/run`, `baseline.path=${healthy}/baseline`, gates).code, 0);
@@ -97,7 +97,7 @@ test("another program's dump.json is passed over in silence", () => {
   assert.doesNotMatch(run.stderr, /dump/);
 });
 
-test('a large run folds its page, says so, and has the same bytes for any number of threads', () => {
+test('a large run folds its page, says so, and has the same bytes for any number of threads', heavy, () => {
   const large = demo('msprobe', '--ranks', '3', '--steps', '1', '--stages', '1', '--kernels', '8000').folder;
   const [one, four] = [1, 4].map((jobs) =>
     rlinsight(`input.path=${large}/run`, `baseline.path=${large}/baseline`, `pipeline.jobs=${jobs}`));

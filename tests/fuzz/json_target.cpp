@@ -4,6 +4,8 @@
 #include "parsers/msprobe/dump_json.h"
 #include "rlinsight/analysis/baseline.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/io/trace_reader.h"
 #include "targets.h"
 #include "views.h"
@@ -44,7 +46,10 @@ void compare_windows(const InputFile& file, std::string (*as_read)(const InputFi
   const std::size_t window = 4 + (file.size % 251);
   const std::string whole = as_read(file, TextWindow::kDefaultSize);
   const std::string pieces = as_read(file, window);
-  if (whole == pieces) return;
+  // ISA-L drops what it has inflated ahead of a small window when it meets corrupt data.
+  const bool both_corrupt =
+      contains(whole, problems::kCorruptFile.code) && contains(pieces, problems::kCorruptFile.code);
+  if (whole == pieces || both_corrupt) return;
   require(false, fmt::format("a window of {} bytes reads the same.\n{}\nbecame\n{}", window, whole, pieces));
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "simulated_job.h"
+#include "support/sanitized.h"
 
 namespace rlinsight::testing {
 namespace {
@@ -9,7 +10,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-constexpr unsigned kSeeds = 200;
+unsigned seed_count() { return rounds(200, 4); }
 
 // A job of random size; every other one has up to 4% noise.
 SimulatedJob random_job(std::mt19937& random, unsigned seed) {
@@ -38,7 +39,7 @@ void expect_cost(const Finding& finding, const SimulatedJob& job, Nanos usual, d
 }  // namespace
 
 TEST(Diagnosis, AHealthyRunRaisesNoAlarm) {
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(); ++seed) {
     std::mt19937 random(seed);
     const Report report = diagnosed(random_job(random, seed).captures());
     ASSERT_THAT(verdicts(report), IsEmpty()) << "seed " << seed;
@@ -47,7 +48,7 @@ TEST(Diagnosis, AHealthyRunRaisesNoAlarm) {
 }
 
 TEST(Diagnosis, WideNoiseAmongManyRanksIsNoStraggler) {
-  for (unsigned seed = 0; seed < 20; ++seed) {
+  for (unsigned seed = 0; seed < rounds(20, 1); ++seed) {
     ASSERT_THAT(
         verdicts(diagnosed(SimulatedJob{.seed = seed, .ranks = 64, .replicas = 0, .noise = 0.15}.captures())),
         IsEmpty());
@@ -55,7 +56,7 @@ TEST(Diagnosis, WideNoiseAmongManyRanksIsNoStraggler) {
 }
 
 TEST(Diagnosis, FindsAPlantedStragglerAndItsCost) {
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(); ++seed) {
     std::mt19937 random(seed);
     SimulatedJob job = random_job(random, seed);
     const int culprit = static_cast<int>(random() % static_cast<unsigned>(job.ranks));
@@ -69,7 +70,7 @@ TEST(Diagnosis, FindsAPlantedStragglerAndItsCost) {
 }
 
 TEST(Diagnosis, FindsAPlantedTailAndItsCost) {
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(); ++seed) {
     std::mt19937 random(seed);
     SimulatedJob job = random_job(random, seed);
     const int culprit = static_cast<int>(random() % static_cast<unsigned>(job.replicas));
@@ -83,7 +84,7 @@ TEST(Diagnosis, FindsAPlantedTailAndItsCost) {
 }
 
 TEST(Diagnosis, AClockOffsetIsNamedAndCausesNoOtherFinding) {
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(); ++seed) {
     std::mt19937 random(seed);
     SimulatedJob job = random_job(random, seed);
     const int first = job.ranks / 2 + 1;
@@ -123,7 +124,7 @@ TEST(Diagnosis, TheRolloutHostsClockMakesNeitherTailNorGap) {
 
 TEST(Diagnosis, StepToStepNoiseRarelyMakesACulprit) {
   unsigned alarms = 0;
-  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+  for (unsigned seed = 0; seed < seed_count(); ++seed) {
     std::mt19937 random(seed);
     const auto bell = [&](int, int) {
       return 0.85 + random_share(random, 0, 0.1) + random_share(random, 0, 0.1) +
@@ -133,7 +134,7 @@ TEST(Diagnosis, StepToStepNoiseRarelyMakesACulprit) {
         .ranks = 2 + static_cast<int>(seed % 7), .steps = 8, .device_factor = bell, .replica_factor = bell};
     alarms += diagnosed(job.captures()).findings.empty() ? 0 : 1;
   }
-  EXPECT_LE(alarms, kSeeds / 20);
+  EXPECT_LE(alarms, seed_count() / 20);
 }
 
 TEST(Diagnosis, WorkerGroupsThatShareRankNumbersAreComparedApart) {
