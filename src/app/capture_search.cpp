@@ -30,7 +30,7 @@ const TimelineParser* wire::Form<const TimelineParser*>::unpack(const std::strin
 
 CaptureSearch search_captures(Cluster& cluster, const Input& input) {
   std::vector<CaptureSearch> searches = cluster.collect(FindCaptures{}, input.trees);
-  return {join_found(searches, &CaptureSearch::sources), join_diagnostics(searches)};
+  return {join_found(searches, &CaptureSearch::sources, capture_stem), join_diagnostics(searches)};
 }
 
 std::uint64_t size_of(const CaptureSource& source) {

@@ -31,24 +31,24 @@ Exit codes: 0 done; 1 no usable input, or the output could not be written; 2 wro
 )";
 
 // A node may keep its files elsewhere than the root does, as with input.path=${oc.env:LOCAL_DISK}/profiles.
-Process::Paths own_paths(std::vector<std::string> arguments) {
+void serve(Network& network, std::vector<std::string> arguments) {
   std::erase(arguments, "--");
+  Process here;
   try {
     const Config config = Config::load(arguments);
-    return {{"input.path", config.list("input.path")}, {"baseline.path", config.list("baseline.path")}};
-  } catch (const Error&) {
-    // The root reports wrong usage once. A YAML file need only exist there, and its paths then hold for all.
-    return {};
+    here.paths = {{"input.path", config.list("input.path")}, {"baseline.path", config.list("baseline.path")}};
+  } catch (const Error& error) {
+    here.paths_fault = error.what();  // the root tells it, so that wrong usage is told once
   }
+  serve_root(network, here);
 }
 
 ExitCode dispatch(int argc, char** argv, Network* network) {
   if (network != nullptr && network->process() != 0) {
-    Process here(own_paths({argv + 1, argv + argc}));
-    serve_root(*network, here);
+    serve(*network, {argv + 1, argv + argc});
     return ExitCode::Done;
   }
-
+  end_cleanly_on_signals();
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -84,7 +84,6 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
 ExitCode run_command_line(int argc, char** argv, Network* network) {
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  end_cleanly_on_signals();
   try {
     return dispatch(argc, argv, network);
   } catch (const Error& error) {

@@ -94,7 +94,7 @@ Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
   const FindStacks task{input.named, input.is_baseline, input.config.named_views().size() == 1};
   std::vector<Sources> searches = input.cluster.collect(task, input.files.trees);
   Sources sources{.files = join_found(searches, &Sources::files),
-                  .captures = join_found(searches, &Sources::captures),
+                  .captures = join_found(searches, &Sources::captures, capture_stem),
                   .diagnostics = join_diagnostics(searches)};
   std::erase_if(sources.captures,
                 [&](const CaptureSource& one) { return one.named_rank && !ranks.contains(*one.named_rank); });

@@ -42,7 +42,15 @@ MemorySearch search_memory(const ViewInput& input, const NumberSet& ranks) {
   task.query.expects_tables = std::ranges::any_of(searches, &MemorySearch::has_tables);
   if (task.query.expects_tables && !std::ranges::all_of(searches, &MemorySearch::has_tables))
     searches = input.cluster.collect(task, input.files.trees);
-  return {join_found(searches, &MemorySearch::sources), join_diagnostics(searches)};
+  MemorySearch search{join_found(searches, &MemorySearch::sources, capture_stem), join_diagnostics(searches)};
+  // One node's copy of a folder may lack the tables that another's has.
+  std::set<std::string> whole;
+  for (const MemorySource& source : search.sources) {
+    if (source.operator_table || source.record_table || source.ascend_database)
+      whole.insert(capture_stem(first_file_of(source)));
+  }
+  std::erase_if(search.diagnostics, [&](const Diagnostic& one) { return whole.contains(one.file); });
+  return search;
 }
 
 struct DigestMemory {

@@ -21,12 +21,15 @@ namespace rlinsight {
 namespace {
 
 // A fault that every rank shares gets a few lines, not thousands.
-void log_diagnostics(const Diagnostics& diagnostics) {
+void log_diagnostics(const Diagnostics& diagnostics, const Input& files) {
   constexpr std::size_t kLinesPerCode = 5;
   std::map<std::string, std::size_t> lines;
   for (const Diagnostic& one : diagnostics) {
     if (++lines[one.code] > kLinesPerCode * (one.severity == Severity::Loss ? 10 : 1)) continue;
-    const std::string line = one.file.empty() ? one.message : one.file + ": " + one.message;
+    // Only the log names the node, since the report does not depend on where the files lay.
+    const std::optional<std::string> host = only_host_of(files, one.file);
+    const std::string place = host ? fmt::format("{} on {}", one.file, *host) : one.file;
+    const std::string line = place.empty() ? one.message : place + ": " + one.message;
     if (one.severity == Severity::Loss) log::error(line);
     if (one.severity == Severity::Warning) log::warning(line);
     if (one.severity == Severity::Note) log::info(line);
@@ -66,7 +69,7 @@ std::vector<const View*> analyse_views(const ViewInput& input, Report& report) {
     }
   }
   tidy_diagnostics(report.diagnostics);
-  log_diagnostics(report.diagnostics);
+  log_diagnostics(report.diagnostics, input.files);
   if (!shown.empty() && (named.empty() || empty.empty())) return shown;
 
   const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);

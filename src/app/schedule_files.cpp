@@ -10,7 +10,7 @@ namespace {
 
 std::string folder_of(const InputFile& file) { return std::filesystem::path(file.relative).parent_path(); }
 
-// By relative path. Of several copies it takes the root's, whose tree comes first.
+// By relative path. Of several copies it takes the first, which is the root's, or the longest of a rank file.
 std::map<std::string, InputFile> schedule_candidates(const ViewInput& input) {
   const bool takes_any_name = input.config.text("schedule.parser.type") == "simulator";
   std::map<std::string, InputFile> files;
@@ -20,6 +20,7 @@ std::map<std::string, InputFile> schedule_candidates(const ViewInput& input) {
       if (name.starts_with("pp_rank_") || name == "config.json" || has_yaml_ending(file) ||
           (takes_any_name && file.named_by_user))
         files.try_emplace(file.relative, file);
+      if (name.starts_with("pp_rank_") && file.size > files[file.relative].size) files[file.relative] = file;
     }
   }
   return files;

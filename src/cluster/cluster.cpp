@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "protocol.h"
+#include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
 
 namespace rlinsight {
@@ -24,12 +25,14 @@ struct Introduce {
     std::string host;
     unsigned usable_cores = 1;
     unsigned host_cores = 1;
+    std::string paths_fault;
   };
 
-  Result operator()(At /*process*/, Process& /*here*/) const {
+  Result operator()(At /*process*/, Process& here) const {
     std::array<char, 256> host{};
     ::gethostname(host.data(), host.size() - 1);
-    return {RLINSIGHT_VERSION, host.data(), usable_cores(), std::thread::hardware_concurrency()};
+    return {RLINSIGHT_VERSION, host.data(), usable_cores(), std::thread::hardware_concurrency(),
+            here.paths_fault};
   }
 };
 
@@ -42,7 +45,7 @@ Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
   std::map<std::string, unsigned> sharing;
   for (const auto& answer : answers) ++sharing[answer.host];
   for (std::size_t process = 0; process < answers.size(); ++process) {
-    const auto& [version, host, usable, host_cores] = answers[process];
+    const auto& [version, host, usable, host_cores, paths_fault] = answers[process];
     if (version != answers.front().version) {
       throw Error(fmt::format("{} runs version {}, and {} runs {}. Run the same rlinsight-mpi on every node.",
                               host, version, answers.front().host, answers.front().version));
@@ -50,6 +53,12 @@ Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
     members_[process] = {host, jobs.value_or(std::clamp(host_cores / sharing[host], 1U, usable))};
   }
   here_.jobs = members_.front().jobs;
+  const auto faulty = std::ranges::find_if(answers, [](const auto& one) { return !one.paths_fault.empty(); });
+  if (faulty != answers.end()) {
+    log::warning(
+        fmt::format("a node that cannot read the settings looks for files at the root's paths. On {}: {}",
+                    faulty->host, faulty->paths_fault));
+  }
 }
 
 std::vector<At> Cluster::everyone() const {

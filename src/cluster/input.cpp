@@ -168,6 +168,7 @@ Input list_input(Cluster& cluster, const std::string& key, const std::vector<std
   }
   auto [processes, listings] = list_sites(cluster, {key, paths});
   const std::vector<std::string> labels = site_labels(cluster, processes);
+  input.hosts = labels;
   input.diagnostics = judge_faults(listings, labels, {key, paths});
   for (std::size_t index = 0; index < listings.size(); ++index) {
     const std::uint32_t site = cluster.add_site(processes[index]);
@@ -179,18 +180,32 @@ Input list_input(Cluster& cluster, const std::string& key, const std::vector<std
   return input;
 }
 
+std::optional<std::string> only_host_of(const Input& input, const std::string& relative) {
+  std::vector<std::string> hosts;
+  for (std::size_t index = 0; input.trees.size() > 1 && index < input.trees.size(); ++index) {
+    const FileTree& tree = input.trees[index];
+    if (std::ranges::binary_search(tree.files, relative, {}, &InputFile::relative) ||
+        std::ranges::binary_search(tree.ascend_folders, relative, {}, &InputFile::relative) ||
+        std::ranges::count(tree.diagnostics, relative, &Diagnostic::file) > 0)
+      hosts.push_back(input.hosts[index]);
+  }
+  return hosts.size() == 1 ? std::optional(hosts.front()) : std::nullopt;
+}
+
 std::vector<Footprint> without_copies(std::vector<Footprint> found) {
-  std::ranges::stable_sort(found, {}, &Footprint::files);
+  std::ranges::stable_sort(found, {}, &Footprint::key);
   std::vector<Footprint> kept;
   std::map<std::size_t, std::uint64_t> loads;
   for (auto first = found.begin(); first != found.end();) {
-    const auto last =
-        std::find_if(first, found.end(), [&](const Footprint& one) { return one.files != first->files; });
-    const auto chosen =
-        std::ranges::min_element(first, last, {}, [&](const auto& one) { return loads[one.tree]; });
-    loads[chosen->tree] += chosen->bytes + 1;
-    kept.push_back(std::move(*chosen));
-    first = last;
+    const auto last = std::ranges::upper_bound(first, found.end(), first->key, {}, &Footprint::key);
+    std::map<std::size_t, std::uint64_t> bytes_by_tree;
+    for (auto one = first; one != last; ++one) bytes_by_tree[one->tree] += one->bytes;
+    const auto [tree, bytes] = *std::ranges::min_element(
+        bytes_by_tree, {}, [&](const auto& one) { return std::pair(~one.second, loads[one.first]); });
+    loads[tree] += bytes + 1;
+    for (; first != last; ++first) {
+      if (first->tree == tree) kept.push_back(std::move(*first));
+    }
   }
   return kept;
 }

@@ -158,6 +158,13 @@ std::optional<std::int64_t> named_rank(const InputFile& file, const TimelinePars
 
 }  // namespace
 
+std::string capture_stem(const std::string& relative) {
+  constexpr std::string_view kFolder = "_ascend_pt/";
+  const std::size_t folder = relative.rfind(kFolder);
+  if (folder != std::string::npos) return relative.substr(0, folder + kFolder.size() - 1);
+  return export_stem(relative).value_or(relative);
+}
+
 CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
   std::vector<Verdict> verdicts(tree.files.size());
   parallel_for(verdicts.size(), jobs, [&](std::size_t index) { verdicts[index] = judge(tree.files[index]); });

@@ -2,8 +2,10 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
+import zlib from 'node:zlib';
 
 import { build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
 import { assertSameFiles, dealOut, filesBelow, loopback, mpirun, onNodes, program } from './mpirun.mjs';
@@ -66,7 +68,7 @@ const ranksOf = (summary) => summary.timeline.spans.map((span) => span.rank).sor
 test('a bad file on one node costs only itself, and gives exit code 4', async () => {
   const run = await onNodes([folderWith(trace(0)), folderWith({ ...trace(1), 'run/rank2.pt.trace.json': '<html>' })], ['input.path=run']);
   assert.equal(run.code, 4, run.stderr);
-  assert.match(run.stderr, /rank2\.pt\.trace\.json/);
+  assert.ok(run.stderr.includes(`rank2.pt.trace.json on ${os.hostname()}.1: `), run.stderr);
   assert.deepEqual(ranksOf(run.summary()), [0, 1]);
 });
 
@@ -82,6 +84,27 @@ test('a copy on two nodes counts once, and different files of one name both coun
   const run = await onNodes(nodes, ['input.path=run']);
   assert.equal(run.code, 0, run.stderr);
   assert.deepEqual(ranksOf(run.summary()), [0, 1, 2]);
+});
+
+test('a capture counts once when a node has more of its exports, or more of its bytes', async () => {
+  const text = torchTrace(1, 5);
+  const fewer = { 'run/a.json.gz': zlib.gzipSync(torchTrace(0, 5)), 'run/b.json': text.slice(0, -9), 'run/c.nsys-rep': 'closed' };
+  const more = { 'run/a.json.gz': fewer['run/a.json.gz'], 'run/a.json': torchTrace(0, 5), 'run/b.json': text };
+  const nsight = demo('nvtx', '--ranks=1', '--replicas=0', '--steps=1', '--kernels=4').folder;
+  more['run/c.sqlite'] = fs.readFileSync(path.join(nsight, filesBelow(nsight).findLast((name) => name.endsWith('.sqlite'))));
+  const run = await onNodes([folderWith(fewer), folderWith(more)], ['input.path=run']);
+  assertSameRun(run, alone(folderWith({ ...fewer, ...more }), ['input.path=run']));
+  assert.match(run.stderr, /b\.json is shorter on /);
+});
+
+test("a dump's config.json may differ between its nodes", async () => {
+  const disk = diskWith('pipeline');
+  const nodes = dealOut(disk, 2, eachFile);
+  for (const name of filesBelow(disk).filter((one) => one.endsWith('config.json')))
+    nodes.forEach((node, index) => fs.writeFileSync(path.join(node, name), ' '.repeat(index) + fs.readFileSync(path.join(disk, name))));
+  const run = await onNodes(nodes, ['input.path=run']);
+  assertSameRun(run, alone(disk, ['input.path=run']));
+  assert.match(run.stderr, /config\.json differs between nodes/);
 });
 
 test('a node that lost its only memory tables is reported', async () => {
@@ -101,13 +124,12 @@ test('a stored baseline on another node fails the gate', async () => {
   assert.equal(run.code, 3, run.stderr);
 });
 
-test('each node takes input.path from its own environment', async () => {
+test('each node takes input.path from its own environment, and one that cannot is named', async () => {
   const out = folderWith();
-  const run = await mpirun([0, 1].map((rank) => ({
-    cwd: out,
-    command: ['env', `DISK=${folderWith(trace(rank))}`, program, 'input.path=${oc.env:DISK}/run', 'output.path=.'],
-  })));
+  const disks = [`DISK=${folderWith(trace(0))}`, `DISK=${folderWith(trace(1))}`, '--unset=DISK'];
+  const run = await mpirun(disks.map((disk) => ({ cwd: out, command: ['env', disk, program, 'input.path=${oc.env:DISK}/run', 'output.path=.'] })));
   assert.equal(run.code, 0, run.stderr);
+  assert.match(run.stderr, /warning: .*the root's paths.*DISK/);
   assert.deepEqual(ranksOf(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'), 'utf8'))), [0, 1]);
 });
 

@@ -8,9 +8,13 @@ namespace rlinsight {
 // relative path is one content, and files that differ under the same name get their host's name as a folder.
 struct Input {
   std::string title;
-  std::vector<FileTree> trees;  // one for each site, and only one on a shared file system
+  std::vector<FileTree> trees;     // one for each site, and only one on a shared file system
+  std::vector<std::string> hosts;  // one of each tree; none without a network
   Diagnostics diagnostics;
 };
+
+// The host that has this file or folder, unless several nodes or none have it.
+std::optional<std::string> only_host_of(const Input& input, const std::string& relative);
 
 // `paths` is the root's value of `key`. Throws Error if one of them exists on no node.
 Input list_input(Cluster& cluster, const std::string& key, const std::vector<std::string>& paths);
@@ -22,29 +26,38 @@ InputFile copy_to_process(Cluster& cluster, const InputFile& file, std::uint32_t
 // The file itself if a process of `site` can open it, or else a copy that one can.
 InputFile within_reach(Cluster& cluster, const InputFile& file, std::uint32_t site);
 
-// A source that a search found: the relative paths of its files, and their size.
+// A source that a search found.
 struct Footprint {
-  std::vector<std::string> files;
+  std::string key;  // the same for its copies on other nodes
   std::uint64_t bytes = 0;
   std::size_t tree = 0;
   std::size_t index = 0;  // among the sources of that tree
 };
 
-// Sorts by path, and keeps one of each set of copies: that of the tree with the fewest bytes so far.
+// Sorts by key. Of the trees that have a key it keeps one: the fullest, or else the least loaded so far.
 std::vector<Footprint> without_copies(std::vector<Footprint> found);
 
+// The relative path of a source's first file, or of the file that could not be used.
+template <typename Source>
+std::string first_file_of(const Source& source) {
+  std::string first;
+  for_each_inside<InputFile>(source,
+                             [&](const InputFile& one) { first = first.empty() ? one.relative : first; });
+  for_each_inside<Diagnostic>(source,
+                              [&](const Diagnostic& one) { first = first.empty() ? one.file : first; });
+  return first;
+}
+
 // Joins one list of the searches that ran on each tree, in an order that does not depend on the nodes.
-template <typename Search, typename Source>
-std::vector<Source> join_found(std::vector<Search>& searches, std::vector<Source> Search::* list) {
+// `key_of` gives what the paths of a source's files have in common, if copies may hold different ones.
+template <typename Search, typename Source, typename KeyOf = std::identity>
+std::vector<Source> join_found(std::vector<Search>& searches, std::vector<Source> Search::* list,
+                               KeyOf key_of = {}) {
   std::vector<Footprint> found;
   for (std::size_t tree = 0; tree < searches.size(); ++tree) {
     const std::vector<Source>& sources = searches[tree].*list;
-    for (std::size_t index = 0; index < sources.size(); ++index) {
-      Footprint& print = found.emplace_back(Footprint{{}, demand_of(sources[index]).bytes, tree, index});
-      for_each_inside<InputFile>(sources[index],
-                                 [&](const auto& one) { print.files.push_back(one.relative); });
-      for_each_inside<Diagnostic>(sources[index], [&](const auto& one) { print.files.push_back(one.file); });
-    }
+    for (std::size_t index = 0; index < sources.size(); ++index)
+      found.push_back({key_of(first_file_of(sources[index])), demand_of(sources[index]).bytes, tree, index});
   }
   std::vector<Source> joined;
   for (const Footprint& print : without_copies(std::move(found)))

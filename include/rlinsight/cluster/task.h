@@ -28,7 +28,8 @@ class Process {
   // For copies of other nodes' files. It is made on first use, and removed with this object. Throws Error.
   const std::filesystem::path& scratch_folder();
 
-  Paths paths;  // input.path and baseline.path, as its own command line and environment give them
+  Paths paths;              // input.path and baseline.path, as its own command line and environment give them
+  std::string paths_fault;  // why it has none, and takes the root's
   unsigned jobs = 1;
 
  private:

@@ -48,6 +48,9 @@ struct CaptureSearch {
 // Decides by content which files are captures, and passes over the others.
 CaptureSearch find_captures(const FileTree& tree, unsigned jobs);
 
+// What the relative paths of all files of one capture have in common.
+std::string capture_stem(const std::string& relative);
+
 // Parses the first export that is whole, or else the one with most events. Never throws Error.
 Trace read_capture(const CaptureSource& source, const ParseOptions& options, std::string& file_used);
 
