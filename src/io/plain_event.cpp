@@ -15,7 +15,7 @@ using simd::Bytes;
 using simd::load;
 
 inline const char* skip_blanks(const char* at) {
-  while (static_cast<unsigned char>(*at - 1) < ' ') ++at;
+  while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') ++at;
   return at;
 }
 

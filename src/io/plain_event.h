@@ -8,7 +8,8 @@ namespace rlinsight {
 
 // The hot path: reads `, {event}` when it is flat, well-formed and followed by another event, as nearly all
 // are. Returns the position after it, or null to leave the event to JsonScanner, which gives the same
-// answer for every event accepted here. The text needs TextWindow's padding.
+// answer for every event accepted here, unless the punctuation within its args is scrambled: that is not
+// checked. The text needs TextWindow's padding.
 const char* scan_plain_event(const char* at, TraceEvent& event);
 
 // The same for all of a text that can start anywhere. It guesses that an event ends at each closing brace.

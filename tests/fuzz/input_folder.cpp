@@ -16,6 +16,13 @@ testing::TempFolder& scratch() {
   return folder;
 }
 
+// what() would end at the first one.
+std::string without_zeros(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace(shown, '\0', '?');
+  return shown;
+}
+
 }  // namespace
 
 Files split_files(std::string_view input, std::initializer_list<std::string_view> names) {
@@ -70,7 +77,7 @@ const StageTable& builtin_stages() {
 }
 
 void require(bool holds, std::string_view promise) {
-  if (!holds) throw std::logic_error("broken promise: " + std::string(promise));
+  if (!holds) throw std::logic_error("broken promise: " + without_zeros(promise));
 }
 
 }  // namespace rlinsight::fuzz

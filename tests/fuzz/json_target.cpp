@@ -4,8 +4,8 @@
 #include "parsers/msprobe/dump_json.h"
 #include "rlinsight/analysis/baseline.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/trace_reader.h"
 #include "targets.h"
 #include "views.h"
@@ -19,6 +19,15 @@ std::string told(const Diagnostics& diagnostics) {
   return text;
 }
 
+constexpr std::string_view kInvalidArgs = "args are invalid\n";
+
+bool is_valid(std::string_view args) {
+  const std::string text = std::string(args) + ",";
+  JsonScanner scanner(text);
+  return scanner.value(JsonScanner::Place::Object) && !scanner.repairs().any() &&
+         scanner.position() == &text.back();
+}
+
 std::string trace_as_read(const InputFile& file, std::size_t window) {
   std::string text;
   const auto keep = [&](std::string_view key, const JsonValue& value) {
@@ -26,6 +35,7 @@ std::string trace_as_read(const InputFile& file, std::size_t window) {
   };
   TraceReader reader(file.path, keep, window);
   for (TraceEvent event; reader.next(event);) {
+    if (event.args.starts_with('{') && !is_valid(event.args)) text += kInvalidArgs;
     text += fmt::format("{}|{}|{}|{}|{}|{}|{}|{}\n", event.phase, event.name, event.category, event.pid,
                         event.tid, event.args, event.start.value_or(-1), event.duration.value_or(-1));
   }
@@ -41,15 +51,24 @@ std::string dump_as_read(const InputFile& file, std::size_t window) {
   return text + told(outcome.diagnostics);
 }
 
+bool has_damaged_gzip(const InputFile& file) {
+  InputStream stream(file.path);
+  std::array<char, 4096> ignored{};
+  while (stream.read(ignored.data(), ignored.size()) > 0) {
+  }
+  return stream.damage() != StreamDamage::None;
+}
+
 void compare_windows(const InputFile& file, std::string (*as_read)(const InputFile&, std::size_t)) {
   // Any change of the file's length tries another size.
   const std::size_t window = 4 + (file.size % 251);
   const std::string whole = as_read(file, TextWindow::kDefaultSize);
   const std::string pieces = as_read(file, window);
-  // ISA-L drops what it has inflated ahead of a small window when it meets corrupt data.
-  const bool both_corrupt =
-      contains(whole, problems::kCorruptFile.code) && contains(pieces, problems::kCorruptFile.code);
-  if (whole == pieces || both_corrupt) return;
+  if (whole == pieces) return;
+  // A small window may stop before the damage, or lose what ISA-L had inflated ahead of it.
+  if (has_damaged_gzip(file)) return;
+  // The fast path does not check the punctuation within flat args, and it does not run at a window's edge.
+  if (contains(whole, kInvalidArgs) || contains(pieces, kInvalidArgs)) return;
   require(false, fmt::format("a window of {} bytes reads the same.\n{}\nbecame\n{}", window, whole, pieces));
 }
 
