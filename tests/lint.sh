@@ -35,7 +35,7 @@ check_tidy() {
   check_all_sources_are_compiled || return
   # The compile commands are g++'s, and some of its warning options mean nothing to clang.
   translation_units | xargs -d '\n' -n 1 -P "$(bash cmake/jobs.sh)" \
-    clang-tidy-19 -p build/lint --config-file=.clang-tidy --quiet \
+    clang-tidy-22 -p build/lint --config-file=.clang-tidy --quiet \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 
