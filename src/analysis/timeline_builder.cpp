@@ -186,7 +186,6 @@ void choose_colors(std::vector<Stage>& stages, const StageTable& table) {
 }  // namespace
 
 void TimelineBuilder::add(Digest digest) {
-  const std::scoped_lock lock(lock_);
   std::vector<NameId> shared(digest.names.size());
   std::ranges::transform(digest.names, shared.begin(),
                          [this](const std::string& name) { return names_.intern(name); });

@@ -42,7 +42,6 @@ void Progress::draw() const {
 }
 
 void Progress::finished_one(std::uint64_t bytes) {
-  const std::scoped_lock lock(lock_);
   const std::uint64_t before = percent();
   ++items_done_;
   bytes_done_ += bytes;

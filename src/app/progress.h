@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <string>
 
 namespace rlinsight {
@@ -14,14 +13,12 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  // Safe to call from several threads.
   void finished_one(std::uint64_t bytes);
 
  private:
   void draw() const;
   [[nodiscard]] std::uint64_t percent() const;
 
-  std::mutex lock_;
   std::string noun_;
   std::size_t items_;
   std::uint64_t bytes_;

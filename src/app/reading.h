@@ -13,7 +13,7 @@ std::uint64_t total_size(const std::vector<Item>& items) {
   return bytes;
 }
 
-// Calls `take(index, result)` in any order, and shows progress in `noun`s.
+// Calls `take(index, result)` in any order but one at a time, and shows progress in `noun`s.
 template <typename Task, typename Take>
 void read_each(Cluster& cluster, const Task& task, const std::vector<typename Task::Item>& items,
                const std::string& noun, const Take& take) {

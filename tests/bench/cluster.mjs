@@ -6,10 +6,10 @@ import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
 import { mpirun, program } from '../cli/mpirun.mjs';
+import { median } from './measure.mjs';
 
 const RANKS = 10_000;
 const out = folderWith();
-const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 
 async function timed(action) {
   const start = process.hrtime.bigint();

@@ -3,17 +3,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { root } from './harness.mjs';
+import { filesBelow, root } from './harness.mjs';
 
 const read = (file) => fs.readFileSync(path.join(root, file), 'utf8');
 const namesIn = (cell) => [...cell.matchAll(/`(\w+)`/g)].map((match) => match[1]);
 const entriesOf = (folder) => fs.readdirSync(path.join(root, folder), { withFileTypes: true });
 const foldersIn = (folder) => entriesOf(folder).filter((entry) => entry.isDirectory()).map(({ name }) => name);
 
-function filesBelow(folder) {
-  return entriesOf(folder).flatMap((entry) =>
-    entry.isDirectory() ? filesBelow(`${folder}/${entry.name}`) : [`${folder}/${entry.name}`]);
-}
+const sourcesBelow = (folder) => filesBelow(path.join(root, folder)).map((file) => path.relative(root, file));
 
 /** What each module may use. "all" is every module in the rows below. */
 function documentedUses() {
@@ -50,7 +47,7 @@ test('the documented modules form no cycle', () => {
 });
 
 test('a file includes only the modules that its own may use', () => {
-  const sources = [...filesBelow('src'), ...filesBelow('include')].filter((file) => /\.(cpp|h)$/.test(file));
+  const sources = [...sourcesBelow('src'), ...sourcesBelow('include')].filter((file) => /\.(cpp|h)$/.test(file));
   const crossings = sources.flatMap((file) => includedFiles(file).map((header) => [file, header]))
     .filter(([file, header]) => moduleOf(file) !== moduleOf(header));
   assert.ok(crossings.length > 0);
@@ -58,7 +55,7 @@ test('a file includes only the modules that its own may use', () => {
 });
 
 test('a page imports only from common/ and from its own view', () => {
-  const imports = filesBelow('src/web').filter((file) => file.endsWith('.ts')).flatMap((file) =>
+  const imports = sourcesBelow('src/web').filter((file) => file.endsWith('.ts')).flatMap((file) =>
     [...read(file).matchAll(/(?:from|import) "\.\.\/(\w+)\//g)].map((match) => [file, match[1]]));
   assert.ok(imports.length > 0);
   // A view's second page is named after it, as memory_rank is.

@@ -8,7 +8,7 @@ import { test } from 'node:test';
 import zlib from 'node:zlib';
 
 import { build, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
-import { assertSameFiles, dealOut, filesBelow, loopback, mpirun, onNodes, program } from './mpirun.mjs';
+import { assertSameFiles, dealOut, loopback, mpirun, namesBelow, onNodes, program } from './mpirun.mjs';
 
 const SMALL = ['--ranks=4', '--replicas=2', '--steps=2', '--kernels=40'];
 const eachFile = (name) => name;
@@ -58,7 +58,7 @@ for (const { name, kind, options, unit, keys, input = 'run', baseline } of VIEWS
     ]);
     assertSameRun(shared, expected);
     assertSameRun(local, expected);
-    assert.deepEqual(filesBelow(TMPDIR), [], 'copies of other nodes\' files are removed');
+    assert.deepEqual(namesBelow(TMPDIR), [], 'copies of other nodes\' files are removed');
   });
 }
 
@@ -91,7 +91,7 @@ test('a capture counts once when a node has more of its exports, or more of its 
   const fewer = { 'run/a.json.gz': zlib.gzipSync(torchTrace(0, 5)), 'run/b.json': text.slice(0, -9), 'run/c.nsys-rep': 'closed' };
   const more = { 'run/a.json.gz': fewer['run/a.json.gz'], 'run/a.json': torchTrace(0, 5), 'run/b.json': text };
   const nsight = demo('nvtx', '--ranks=1', '--replicas=0', '--steps=1', '--kernels=4').folder;
-  more['run/c.sqlite'] = fs.readFileSync(path.join(nsight, filesBelow(nsight).findLast((name) => name.endsWith('.sqlite'))));
+  more['run/c.sqlite'] = fs.readFileSync(path.join(nsight, namesBelow(nsight).findLast((name) => name.endsWith('.sqlite'))));
   const run = await onNodes([folderWith(fewer), folderWith(more)], ['input.path=run']);
   assertSameRun(run, alone(folderWith({ ...fewer, ...more }), ['input.path=run']));
   assert.match(run.stderr, /b\.json is shorter on /);
@@ -100,7 +100,7 @@ test('a capture counts once when a node has more of its exports, or more of its 
 test("a dump's config.json may differ between its nodes", async () => {
   const disk = diskWith('pipeline');
   const nodes = dealOut(disk, 2, eachFile);
-  for (const name of filesBelow(disk).filter((one) => one.endsWith('config.json')))
+  for (const name of namesBelow(disk).filter((one) => one.endsWith('config.json')))
     nodes.forEach((node, index) => fs.writeFileSync(path.join(node, name), ' '.repeat(index) + fs.readFileSync(path.join(disk, name))));
   const run = await onNodes(nodes, ['input.path=run']);
   assertSameRun(run, alone(disk, ['input.path=run']));
@@ -109,8 +109,8 @@ test("a dump's config.json may differ between its nodes", async () => {
 
 test('a node that lost its only memory tables is reported', async () => {
   const disk = diskWith('memory');
-  const lost = upTo(/.*_ascend_pt/)(filesBelow(disk).find((name) => name.endsWith('operator_memory.csv')));
-  for (const name of filesBelow(path.join(disk, lost)).filter((one) => /\.(csv|db)$/.test(one))) fs.rmSync(path.join(disk, lost, name));
+  const lost = upTo(/.*_ascend_pt/)(namesBelow(disk).find((name) => name.endsWith('operator_memory.csv')));
+  for (const name of namesBelow(path.join(disk, lost)).filter((one) => /\.(csv|db)$/.test(one))) fs.rmSync(path.join(disk, lost, name));
   const args = ['input.path=run', 'preset=memory'];
   const expected = alone(disk, args);
   assert.ok(expected.stderr.includes(path.basename(lost)), expected.stderr);

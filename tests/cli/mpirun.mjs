@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { build, folderWith } from './harness.mjs';
+import { build, filesBelow, folderWith } from './harness.mjs';
 
 export const program = path.join(build, 'rlinsight-mpi');
 
@@ -36,16 +36,13 @@ export async function onNodes(nodes, args, env = {}) {
   return { ...run, out, summary: () => JSON.parse(fs.readFileSync(path.join(out, 'summary.json'), 'utf8')) };
 }
 
-export function filesBelow(folder) {
-  return fs.readdirSync(folder).sort().flatMap((name) =>
-    fs.statSync(path.join(folder, name)).isDirectory() ? filesBelow(path.join(folder, name)).map((inner) => `${name}/${inner}`) : [name]);
-}
+export const namesBelow = (folder) => filesBelow(folder).map((file) => path.relative(folder, file)).sort();
 
 /** Deals the files out to `count` nodes. Those with the same `unitOf(name)` stay together. */
 export function dealOut(folder, count, unitOf) {
   const nodes = Array.from({ length: count }, () => folderWith());
   const turns = new Map();
-  for (const name of filesBelow(folder)) {
+  for (const name of namesBelow(folder)) {
     if (!turns.has(unitOf(name))) turns.set(unitOf(name), turns.size);
     const copy = path.join(nodes[turns.get(unitOf(name)) % count], name);
     fs.mkdirSync(path.dirname(copy), { recursive: true });
@@ -55,7 +52,7 @@ export function dealOut(folder, count, unitOf) {
 }
 
 export function assertSameFiles(actual, expected) {
-  assert.deepEqual(filesBelow(actual), filesBelow(expected));
-  for (const name of filesBelow(expected))
+  assert.deepEqual(namesBelow(actual), namesBelow(expected));
+  for (const name of namesBelow(expected))
     assert.ok(fs.readFileSync(path.join(actual, name)).equals(fs.readFileSync(path.join(expected, name))), `${name} differs`);
 }

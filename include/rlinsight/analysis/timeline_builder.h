@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +20,6 @@ struct SpanFilter {
 // Combines digests into a timeline that does not depend on the order in which they arrive.
 class TimelineBuilder {
  public:
-  // Safe to call from several threads.
   void add(Digest digest);
 
   // Nothing if no span is left.
@@ -29,7 +27,6 @@ class TimelineBuilder {
                                  Diagnostics& diagnostics);
 
  private:
-  std::mutex lock_;
   NamePool names_;  // shared, because thousands of captures repeat the same long kernel names
   std::vector<Digest> digests_;
 };

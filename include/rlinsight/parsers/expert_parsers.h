@@ -16,7 +16,7 @@ struct LoadSource {
   Backward backward = Backward::Unknown;
   std::filesystem::path folder;
   std::vector<InputFile> files;
-  std::optional<InputFile> dump_json;  // if the search met it
+  std::optional<InputFile> dump_json;  // ties a folder without `files` to the node that has it
   bool expects_files = false;          // some dump of the run has its tensors, so this one should too
 
   [[nodiscard]] std::uint64_t size() const {
