@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds the fuzzer, and runs each target for so many seconds of CPU time.
+# Installs what is missing, builds the fuzzer, and runs each target for so many seconds of CPU time,
+# one on each core.
 # Usage: bash tests/fuzz/run.sh [TARGET|all] [SECONDS]    (all and 600 by default)
 set -euo pipefail
 CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/../.."
@@ -26,23 +27,32 @@ cmake --build "$build" --target rlinsight-fuzz --parallel "$(bash cmake/jobs.sh)
 scratch=$(mktemp -d -p /dev/shm 2>/dev/null || mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-failed=()
-for target in "${targets[@]}"; do
-  work=$build/$target
+fuzz() {
+  local target=$1 work=$build/$1 runs edges
   mkdir -p "$work/corpus" "$work/findings"
-  inputs=("$work/corpus")
+  rm -f "$work/passed"
+  local inputs=("$work/corpus")
   [[ ! -d tests/fuzz/findings/$target ]] || inputs+=("tests/fuzz/findings/$target")
   # An empty environment, because overrides can read it.
-  env -i PATH=/usr/lib/llvm-19/bin TMPDIR="$scratch" FUZZ_TARGET="$target" FUZZ_CPU_SECONDS="$seconds" FUZZ_FOLDER="$work" \
+  if env -i PATH=/usr/lib/llvm-19/bin TMPDIR="$scratch" FUZZ_TARGET="$target" FUZZ_CPU_SECONDS="$seconds" FUZZ_FOLDER="$work" \
     ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1 \
     "$build/tests/rlinsight-fuzz" -dict="tests/fuzz/dictionaries/$target.dict" -max_len=8192 -timeout=60 \
     -malloc_limit_mb=256 -report_slow_units=60 -close_fd_mask=2 -print_final_stats=1 -artifact_prefix="$work/findings/" \
-    "${inputs[@]}" >"$work/log" 2>&1 && [[ -z $(ls "$work/findings") ]] || failed+=("$target")
+    "${inputs[@]}" >"$work/log" 2>&1 && [[ -z $(ls "$work/findings") ]]; then
+    touch "$work/passed"
+  fi
   runs=$(sed -n 's/^stat::number_of_executed_units: *//p' "$work/log")
   edges=$(sed -n 's/^#.* cov: \([0-9]*\).*/\1/p' "$work/log" | tail -1)
   echo "$target: ${runs:-no} executions, ${edges:-no} edges covered"
-done
+}
 
+export -f fuzz
+export build scratch seconds
+# shellcheck disable=SC2016 # the inner shell expands it
+printf '%s\n' "${targets[@]}" | xargs -n 1 -P "$(bash cmake/jobs.sh)" bash -c 'fuzz "$1"' fuzz
+
+failed=()
+for target in "${targets[@]}"; do [[ -e $build/$target/passed ]] || failed+=("$target"); done
 if ((${#failed[@]} > 0)); then
   echo "Findings in: ${failed[*]}. See $build/TARGET/log, and the inputs in $build/TARGET/findings." >&2
   exit 1
