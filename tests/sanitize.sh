@@ -55,7 +55,7 @@ check_thread() {
     commands+=("node --test-name-pattern=threads|pipeline.jobs|planted.overflow tests/cli/$name.test.mjs")
   done
   build "$folder" -fsanitize=thread rlinsight {base,cluster,io}_tests &&
-    run "$folder" 'io_tests --gtest_filter=*Parallel*:OutputSet*' "${commands[@]}" {base,cluster}_tests
+    run "$folder" 'io_tests --gtest_filter=*Parallel*:OutputSet*:Zlib*' "${commands[@]}" {base,cluster}_tests
 }
 
 (($# > 0)) || set -- address thread

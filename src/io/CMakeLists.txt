@@ -1,4 +1,5 @@
 rlinsight_module(io USES base LINKS ZLIB::ZLIB SQLite::SQLite3 PkgConfig::MINIZIP)
+target_compile_definitions(rlinsight_io PRIVATE ZLIB_CONST)
 if(RLINSIGHT_ISAL AND ISAL_FOUND)
   target_link_libraries(rlinsight_io PRIVATE PkgConfig::ISAL)
   target_compile_definitions(rlinsight_io PRIVATE RLINSIGHT_HAS_ISAL)
