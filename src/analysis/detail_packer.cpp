@@ -17,6 +17,7 @@ namespace rlinsight {
 namespace {
 
 constexpr NameId kNoName = std::numeric_limits<NameId>::max();
+constexpr int kCoarsestPower = 62;
 
 struct LaneItem {
   Interval time;
@@ -30,6 +31,9 @@ struct FullLane {
   std::vector<std::uint32_t> indices;  // of a stream's ops, or a thread's ranges
   std::span<const Interval> moments;   // of an activity
   WorkKind activity = WorkKind::Compute;
+  Extent extent;
+
+  [[nodiscard]] std::size_t size() const { return indices.size() + moments.size(); }
 };
 
 // Visits a lane's items in order of their start, until `visit` returns false.
@@ -202,6 +206,36 @@ std::optional<Detail> encode_within(const Trace& trace, const std::vector<FullLa
   return fits ? std::optional(encoder.take()) : std::nullopt;
 }
 
+// The power of two at which the lanes would fit if their events were evenly spread.
+int likely_power(const std::vector<FullLane>& lanes, std::size_t budget) {
+  constexpr std::size_t kBlockBytes = 10;
+  for (int power = 0; power < kCoarsestPower; ++power) {
+    std::size_t blocks = 0;
+    for (const FullLane& lane : lanes)
+      blocks += std::min(lane.size(), static_cast<std::size_t>(lane.extent.interval().length() >> power));
+    if (blocks * kBlockBytes <= budget) return power;
+  }
+  return kCoarsestPower;
+}
+
+// Searches for the smallest power of two that fits. Each try is a pass over all events, so it starts at the
+// likely one and its neighbours, which usually settle it, and only then bisects.
+Detail fold_to_fit(const Trace& trace, const std::vector<FullLane>& lanes, Interval all, std::size_t budget) {
+  Detail best{all.start, std::max<Nanos>(all.length(), 1)};
+  int too_fine = -1;
+  int coarse_enough = std::min(
+      kCoarsestPower, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(all.length()))) + 1);
+  const int likely = likely_power(lanes, budget);
+  for (int tries = 0; coarse_enough - too_fine > 1; ++tries) {
+    const int power =
+        tries < 3 ? std::clamp(likely, too_fine + 1, coarse_enough - 1) : (too_fine + coarse_enough) / 2;
+    auto folded = encode_within(trace, lanes, all.start, Nanos{1} << power, budget);
+    (folded ? coarse_enough : too_fine) = power;
+    if (folded) best = std::move(*folded);
+  }
+  return best;
+}
+
 }  // namespace
 
 Detail pack_detail(const Trace& trace, const std::vector<Activity>& groups, std::size_t budget) {
@@ -213,30 +247,24 @@ Detail pack_detail(const Trace& trace, const std::vector<Activity>& groups, std:
   }
   add_stream_lanes(trace, lanes);
   add_thread_lanes(trace, lanes);
-  std::erase_if(lanes, [](const FullLane& lane) { return lane.indices.empty() && lane.moments.empty(); });
+  std::erase_if(lanes, [](const FullLane& lane) { return lane.size() == 0; });
 
   Extent extent;
-  for (const FullLane& lane : lanes) {
+  std::size_t items = 0;
+  for (FullLane& lane : lanes) {
     all_items(trace, lane, [&](const LaneItem& item) {
-      extent.add(item.time);
+      lane.extent.add(item.time);
       return true;
     });
+    extent.add(lane.extent.interval());
+    items += lane.size();
   }
   const Interval all = extent.interval();
-  if (auto exact = encode_within(trace, lanes, all.start, 0, budget)) return std::move(*exact);
-
-  // Bisects for the smallest power of two that fits.
-  Detail best{all.start, std::max<Nanos>(all.length(), 1)};
-  int too_fine = -1;
-  int coarse_enough =
-      std::min(62, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(all.length()))) + 1);
-  while (coarse_enough - too_fine > 1) {
-    const int power = (too_fine + coarse_enough) / 2;
-    auto folded = encode_within(trace, lanes, all.start, Nanos{1} << power, budget);
-    (folded ? coarse_enough : too_fine) = power;
-    if (folded) best = std::move(*folded);
+  constexpr std::size_t kLeastItemBytes = 3;
+  if (items * kLeastItemBytes <= budget) {
+    if (auto exact = encode_within(trace, lanes, all.start, 0, budget)) return std::move(*exact);
   }
-  return best;
+  return fold_to_fit(trace, lanes, all, budget);
 }
 
 }  // namespace rlinsight

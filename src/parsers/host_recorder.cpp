@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/large_vector.h"
 #include "trace_builder.h"
 
 namespace rlinsight {
@@ -45,7 +46,7 @@ void HostRecorder::name_thread(std::int64_t process, std::int64_t thread, std::s
 
 void HostRecorder::add_op(Interval time, NameId name, std::uint32_t thread, HostOpKind kind, LinkId link) {
   if (links_ && link) host_links_.emplace_back(*link, trace_.host.ops.size());
-  trace_.host.ops.push_back({time, name, thread & kHostThreadMask, kind});
+  append_to_large(trace_.host.ops, {time, name, thread & kHostThreadMask, kind});
 }
 
 void HostRecorder::link_last_device_op(LinkId link) {

@@ -40,7 +40,10 @@ WorkKind TraceBuilder::kind_of(NameId kernel) {
 }
 
 std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, std::string_view name) {
-  if (const auto found = streams_.find(std::tuple(process, device, name)); found != streams_.end()) {
+  const std::tuple key(process, device, name);
+  if (latest_stream_ != nullptr && latest_stream_->first == key) return latest_stream_->second;
+  if (const auto found = streams_.find(key); found != streams_.end()) {
+    latest_stream_ = &*found;
     return found->second;
   }
   const auto index = static_cast<std::uint32_t>(trace_.streams.size());

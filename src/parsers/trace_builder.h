@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "host_recorder.h"
+#include "rlinsight/base/large_vector.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/model/trace.h"
 #include "rlinsight/parsers/timeline_parsers.h"
@@ -55,7 +56,7 @@ class TraceBuilder {
   void count_untimed(std::uint64_t events) { untimed_ += events; }
 
   void add_op(Interval time, NameId name, std::uint32_t stream, WorkKind kind) {
-    trace_.ops.push_back({time, name, stream & kStreamMask, kind});
+    append_to_large(trace_.ops, {time, name, stream & kStreamMask, kind});
   }
   void add(Diagnostic diagnostic) { trace_.diagnostics.push_back(std::move(diagnostic)); }
   void add(const Diagnostics& diagnostics);
@@ -83,12 +84,27 @@ class TraceBuilder {
   std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::uint32_t, std::less<>> streams_;
   std::map<std::array<std::int64_t, 3>, std::uint32_t> numbered_streams_;  // spares formatting the number
   std::set<std::pair<std::int64_t, std::int64_t>> devices_;                // by process and device
+  // Events come in long runs of one stream.
+  const decltype(streams_)::value_type* latest_stream_ = nullptr;
   std::uint64_t untimed_ = 0;
   std::uint64_t bad_times_ = 0;
 };
 
 // A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
 std::int64_t id_number(std::string_view text);
+
+// The same for the many events that repeat the text of the one before.
+class RepeatedId {
+ public:
+  std::int64_t number(std::string_view text) {
+    if (text != text_) number_ = id_number(text_ = text);
+    return number_;
+  }
+
+ private:
+  std::string text_;
+  std::int64_t number_ = 0;
+};
 
 // A whole number among an event's args.
 std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key);

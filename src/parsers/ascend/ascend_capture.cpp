@@ -115,7 +115,7 @@ void settle_ascend_extent(Trace& trace) {
       if (op.kind == WorkKind::Copy) continue;
       VendorActivity& device = derived[trace.streams[op.stream].device];
       device.device = trace.streams[op.stream].device;
-      (op.kind == WorkKind::Comm ? device.comm : device.compute).push_back(op.time);
+      append_to_large(op.kind == WorkKind::Comm ? device.comm : device.compute, op.time);
       device.window.add(op.time);
     }
     for (auto& [device, activity] : derived) trace.vendor.push_back(std::move(activity));

@@ -27,7 +27,7 @@ HostRecorder::LinkId connection_in(std::optional<std::int64_t> id) { return id >
 // The names of millions of tasks, in a third of a hash table's memory. Both tables list them mostly in order.
 class TaskNames {
  public:
-  void add(std::int64_t task, NameId name) { entries_.push_back({task, name}); }
+  void add(std::int64_t task, NameId name) { append_to_large(entries_, {task, name}); }
   void finish_adding() {
     if (!std::ranges::is_sorted(entries_, {}, &Entry::task))
       std::ranges::stable_sort(entries_, {}, &Entry::task);
@@ -179,8 +179,9 @@ class AscendDatabaseParser {
       if (!time) return;
       VendorActivity& activity = devices[row[2].integer.value_or(own_device_.value_or(0))];
       activity.window.add(*time);
-      if (row[3].integer == Computing) activity.compute.push_back(*time);
-      if (row[3].integer == Communication || row[3].integer == NotOverlapped) activity.comm.push_back(*time);
+      if (row[3].integer == Computing) append_to_large(activity.compute, *time);
+      if (row[3].integer == Communication || row[3].integer == NotOverlapped)
+        append_to_large(activity.comm, *time);
     });
     for (auto& [device, activity] : devices) {
       activity.device = device;

@@ -140,10 +140,10 @@ class AscendTraceParser {
     if ((!computes && !communicates && event.name != "Free") || contains(event.args, "event_type"))
       return false;
     if (const auto time = timed(event)) {
-      VendorActivity& overlap = processes_[id_number(event.pid)].overlap;
+      VendorActivity& overlap = processes_[pids_.number(event.pid)].overlap;
       overlap.window.add(*time);
-      if (computes) overlap.compute.push_back(*time);
-      if (communicates) overlap.comm.push_back(*time);
+      if (computes) append_to_large(overlap.compute, *time);
+      if (communicates) append_to_large(overlap.comm, *time);
     }
     return true;
   }
@@ -182,12 +182,13 @@ class AscendTraceParser {
 
   void add_op(const TraceEvent& event, Interval time, std::string_view stream, WorkKind kind) {
     const std::string_view name = kind == WorkKind::Comm ? collective_name(event.name) : event.name;
-    builder_.add_op(time, builder_.intern(name), builder_.stream(id_number(event.pid), 0, stream), kind);
+    builder_.add_op(time, builder_.intern(name), builder_.stream(pids_.number(event.pid), 0, stream), kind);
     if (HostRecorder* const host = builder_.links()) host->link_last_device_op(connection_of(event));
   }
 
   TraceBuilder& builder_;
   std::map<std::int64_t, AscendProcess> processes_;
+  RepeatedId pids_;
   std::string name_storage_;
 };
 
