@@ -9,8 +9,9 @@
 namespace rlinsight::demo {
 
 void save(const std::filesystem::path& path, std::string_view bytes) {
-  std::filesystem::create_directories(path.parent_path());
-  write_file(path, bytes);
+  OutputSet set;
+  set.add(path, bytes);
+  set.commit();
 }
 
 TextFile::TextFile(std::filesystem::path path) : path_(std::move(path)), file_(nullptr, gzclose) {

@@ -1,4 +1,4 @@
-#include "command_line.h"
+#include "rlinsight/app/command_line.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "rlinsight/base/log.h"
 #include "rlinsight/cluster/cluster.h"
 #include "rlinsight/config/config.h"
-#include "rlinsight/io/output_file.h"
+#include "rlinsight/io/process.h"
 
 namespace rlinsight {
 namespace {
@@ -45,6 +45,7 @@ void serve(Network& network, std::vector<std::string> arguments) {
 
 ExitCode dispatch(int argc, char** argv, Network* network) {
   if (network != nullptr && network->process() != 0) {
+    end_cleanly_on_signals(LastWords::Unsaid);
     serve(*network, {argv + 1, argv + argc});
     return ExitCode::Done;
   }
@@ -82,6 +83,7 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
 }  // namespace
 
 ExitCode run_command_line(int argc, char** argv, Network* network) {
+  fill_closed_standard_streams();
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   try {

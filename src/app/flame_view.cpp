@@ -8,6 +8,7 @@
 #include "rlinsight/analysis/flame.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/problems/flame.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/parsers/stack_parsers.h"
 #include "rlinsight/visualizers/flame_folded.h"
@@ -23,16 +24,41 @@ struct Sources {
   std::vector<CaptureSource> captures;
   std::vector<StackFile> stored;  // of a baseline that is an earlier report
   Diagnostics diagnostics;
+  bool are_stored = false;  // `files` holds those of an earlier report
 
   [[nodiscard]] std::size_t count() const { return files.size() + captures.size(); }
 };
 
-// An earlier report inside the input folder would count every stack again.
-bool is_own_output(const StackFile& source) {
-  const InputFile& file = source.file;
-  std::error_code absent;
-  return !file.named_by_user && file.path.stem() == "flame" &&
-         std::filesystem::exists(file.path.parent_path() / "summary.json", absent);
+// The stacks of an earlier report inside the input folder would all count again. A recording can have the
+// same name and format, so the report says what was passed over.
+void pass_over_own_outputs(Sources& sources) {
+  std::erase_if(sources.files, [&](const StackFile& source) {
+    const InputFile& file = source.file;
+    std::error_code absent;
+    const bool is_own = !file.named_by_user && file.path.filename() == "flame.folded" &&
+                        std::filesystem::exists(file.path.parent_path() / "summary.json", absent);
+    if (is_own) {
+      sources.diagnostics.push_back(
+          diagnose(problems::kEarlierOutput, file.relative,
+                   "it is taken for an output of the report beside it, and left out"));
+    }
+    return is_own;
+  });
+}
+
+// py-spy's users call their recordings flame.svg and flame.folded too.
+void protect_recordings(const Config& config, const std::vector<StackFile>& recordings) {
+  for (const std::string& type : config.list("flame.visualizer.type")) {
+    const std::filesystem::path output = output_folder(config) / ("flame." + type);
+    std::error_code absent;
+    if (!std::filesystem::exists(output, absent)) continue;
+    for (const StackFile& recording : recordings) {
+      if (!std::filesystem::equivalent(recording.file.path, output, absent)) continue;
+      throw Error(
+          fmt::format("{} is an input, and the report would replace it. Set output.path to another folder.",
+                      output.native()));
+    }
+  }
 }
 
 // A file that the user named must not be passed over in silence.
@@ -84,7 +110,7 @@ struct FindStacks {
       sources.diagnostics = std::move(search.diagnostics);
       if (!is_baseline && is_only_view) report_unknown_files(rest, sources);
     }
-    std::erase_if(sources.files, is_own_output);
+    pass_over_own_outputs(sources);
     if (is_baseline) sources.stored = stored_stacks(tree);
     return sources;
   }
@@ -98,7 +124,8 @@ Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
                   .diagnostics = join_diagnostics(searches)};
   std::erase_if(sources.captures,
                 [&](const CaptureSource& one) { return one.named_rank && !ranks.contains(*one.named_rank); });
-  if (sources.count() == 0) sources.files = join_found(searches, &Sources::stored);
+  sources.are_stored = sources.count() == 0;
+  if (sources.are_stored) sources.files = join_found(searches, &Sources::stored);
   return sources;
 }
 
@@ -154,6 +181,7 @@ void merge_baseline(const ViewInput& run, const StageTable& stages, StackFilter 
   const ViewInput input = run.of_baseline();
   filter.steps = {};  // a baseline has its own step numbers
   Sources sources = find_sources(input, filter.ranks);
+  if (!sources.are_stored) protect_recordings(run.config, sources.files);
   sources.diagnostics = input.files.diagnostics;
   for (Diagnostic& one : merge_sources(sources, input, stages, filter, builder)) {
     if (one.severity == Severity::Note) continue;
@@ -177,7 +205,7 @@ NothingToShow no_stacks(const StackFilter& filter, std::size_t sources) {
   if (sources == 0) {
     return {
         fmt::format("the flame view needs py-spy recordings (raw, speedscope, chrometrace or SVG), torch's "
-                    "exported stacks or, with preset=flame, torch or Ascend traces{}.",
+                    "exported stacks or, with preset=flame, torch, Ascend or Nsight traces{}.",
                     filter.ranks.is_all() ? "" : " of the ranks in input.rank_list")};
   }
   if (keys.empty())
@@ -196,7 +224,11 @@ std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& repor
                      .steps = config.number_set("flame.parser.step"),
                      .idle_only = config.flag("flame.parser.idle_only")};
   const flame_view::Sources sources = flame_view::find_sources(input, filter.ranks);
-  if (sources.count() == 0 && !input.named) return flame_view::no_stacks(filter, 0);
+  if (sources.count() == 0 && !input.named) {
+    std::ranges::copy(sources.diagnostics, std::back_inserter(report.diagnostics));
+    return flame_view::no_stacks(filter, 0);
+  }
+  flame_view::protect_recordings(config, sources.files);
   const StageTable stages = load_stage_table(config);
   for (const std::string& role : config.list("flame.parser.role"))
     filter.stages.insert(stages.stage_of(role));
@@ -213,8 +245,7 @@ std::optional<NothingToShow> analyse_flame(const ViewInput& input, Report& repor
 }
 
 std::vector<Output> flame_outputs(const Config& config, const Report& report) {
-  const std::vector<std::string> chosen = config.list("flame.visualizer.type");
-  const auto wants = [&](std::string_view type) { return std::ranges::find(chosen, type) != chosen.end(); };
+  const auto wants = [&](std::string_view type) { return config.lists("flame.visualizer.type", type); };
   std::vector<Output> outputs;
   if (wants("html"))
     outputs.push_back(

@@ -118,7 +118,7 @@ struct ReadLoads {
     try {
       result.first = Read(source, result.second);
     } catch (const std::bad_alloc&) {
-      result.second.push_back(diagnose(problems::kOutOfMemory, source.band.source, "memory ran out"));
+      result.second.push_back(problems::out_of_memory(source.band.source));
     }
     return result;
   }

@@ -1,3 +1,3 @@
-#include "command_line.h"
+#include "rlinsight/app/command_line.h"
 
 int main(int argc, char** argv) { return static_cast<int>(rlinsight::run_command_line(argc, argv)); }

@@ -7,10 +7,23 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
+#include "rlinsight/io/process.h"
 #include "rlinsight/visualizers/summary.h"
 
 namespace rlinsight {
 namespace {
+
+// Left as it is, the index of an earlier report would put its figures beside links to this one's pages.
+bool has_earlier_index(const std::filesystem::path& folder) {
+  try {
+    const std::string head = read_head(folder / "index.html", 1024);
+    return contains(head, R"(<link rel="icon" href="data:,">)"
+                          "\n<title>Report");
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 std::vector<Output> collect_outputs(const Config& config, const std::vector<const View*>& views,
                                     const Report& report) {
@@ -20,7 +33,7 @@ std::vector<Output> collect_outputs(const Config& config, const std::vector<cons
   outputs.push_back({"summary.md", "The report as text.", [&report] { return summary_markdown(report); }});
   outputs.push_back({"summary.json", "Every figure, for scripts and as a baseline.",
                      [&report] { return summary_json(report); }});
-  if (!config.named_views().empty()) return outputs;
+  if (config.named_views().size() == 1 && !has_earlier_index(output_folder(config))) return outputs;
 
   std::vector<PageLink> links;
   for (const Output& output : outputs) {
@@ -66,8 +79,7 @@ void write_outputs(const ViewInput& input, const std::vector<const View*>& views
   }
   files.commit();
 
-  const bool opens_with_index = views.size() > 1 && input.config.named_views().empty();
-  print_summary(report, folder / (opens_with_index ? outputs.back() : outputs.front()).file);
+  print_summary(report, folder / (views.size() > 1 ? outputs.back() : outputs.front()).file);
 }
 
 }  // namespace rlinsight

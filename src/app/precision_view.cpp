@@ -178,8 +178,7 @@ struct ExamineDump {
     try {
       return examine_job(job, budget);
     } catch (const std::bad_alloc&) {
-      return {.diagnostics = {diagnose(problems::kOutOfMemory, job.run.id.file,
-                                       "there is not enough memory to read it")}};
+      return {.diagnostics = {problems::out_of_memory(job.run.id.file)}};
     }
   }
 };

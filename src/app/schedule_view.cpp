@@ -27,8 +27,7 @@ namespace {
 constexpr std::string_view kDumpFolder = "schedule_dumps";
 
 bool writes(const Config& config, std::string_view type) {
-  const std::vector<std::string> types = config.list("schedule.visualizer.type");
-  return std::ranges::find(types, type) != types.end();
+  return config.lists("schedule.visualizer.type", type);
 }
 
 std::string_view without_full_stop(std::string_view sentence) {
@@ -82,7 +81,6 @@ ScheduleRun simulated_run(const SimulationRequest& request, std::vector<std::str
   return std::move(simulation.run);
 }
 
-// Collects the runs, and what there is to say about those that are left out.
 // An iteration is a training step, so every view's step filter chooses iterations too.
 NumberSet chosen_iterations(const Config& config) {
   NumberSet iterations = config.number_set("schedule.parser.iterations");
@@ -93,6 +91,7 @@ NumberSet chosen_iterations(const Config& config) {
               ExitCode::Usage);
 }
 
+// Collects the runs, and what there is to say about those that are left out.
 class RunCollector {
  public:
   RunCollector(const ViewInput& input, Diagnostics& diagnostics)
@@ -107,7 +106,11 @@ class RunCollector {
     for (const PrimusDump& dump : dumps) ++uses[dump.folder.filename()];
     for (const PrimusDump& dump : dumps) {
       const std::string name = dump.folder.filename();
-      add_dump(dump, uses[name] > 1 && dump.relative != "." ? dump.relative : name);
+      try {
+        add_dump(dump, uses[name] > 1 && dump.relative != "." ? dump.relative : name);
+      } catch (const std::bad_alloc&) {
+        diagnostics_.push_back(problems::out_of_memory(dump.relative));
+      }
     }
   }
 

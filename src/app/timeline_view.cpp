@@ -85,8 +85,7 @@ struct DigestCapture {
     try {
       with_second_try_alone([&] { result = read_and_digest(item, file); });
     } catch (const std::bad_alloc&) {
-      result.diagnostics = {
-          diagnose(problems::kOutOfMemory, file, "there is not enough memory to analyse it")};
+      result.diagnostics = {problems::out_of_memory(file)};
     } catch (const Error& error) {
       result.diagnostics = {diagnose(problems::kTooLarge, file, error)};
     }
@@ -206,12 +205,11 @@ std::vector<Output> timeline_outputs(const Config& config, const Report& report)
         [&report, size] { return timeline_png(report, size); }}},
       {"csv", {"rl_timeline.csv", "One row per span.", [&report] { return timeline_csv(report); }}},
   }};
-  const std::vector<std::string> chosen = config.list("timeline.visualizer.type");
   std::vector<Output> outputs;
   for (const auto& [type, output] : visualizers) {
-    if (std::ranges::find(chosen, type) != chosen.end()) outputs.push_back(output);
+    if (config.lists("timeline.visualizer.type", type)) outputs.push_back(output);
   }
-  if (report.timeline && std::ranges::find(chosen, "perfetto") != chosen.end())
+  if (report.timeline && config.lists("timeline.visualizer.type", "perfetto"))
     outputs.push_back(timeline_perfetto_output(config, *report.timeline));
   return outputs;
 }

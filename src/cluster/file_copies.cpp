@@ -1,9 +1,6 @@
 // For the few files that must be read beside those of another node.
-#include <fmt/format.h>
-
 #include <fstream>
 
-#include "rlinsight/base/error.h"
 #include "rlinsight/cluster/input.h"
 
 namespace rlinsight {
@@ -30,17 +27,8 @@ struct StoreFile {
 
   // Without bytes, the copy is missing, and its reader reports the loss.
   std::filesystem::path operator()(At /*process*/, Process& here) const {
-    std::filesystem::path path = here.scratch_folder() / name.relative_path();
-    if (!bytes) return path;
-    std::error_code shown_by_the_stream;
-    std::filesystem::create_directories(path.parent_path(), shown_by_the_stream);
-    if (!std::ofstream(path, std::ios::binary).write(bytes->data(), std::ssize(*bytes)).flush()) {
-      throw Error(
-          fmt::format("cannot write {}, a copy of another node's file. Set TMPDIR to a writable "
-                      "folder with free space.",
-                      path.native()));
-    }
-    return path;
+    ScratchFolder& scratch = here.scratch();
+    return bytes ? scratch.store(name.relative_path(), *bytes) : scratch.path() / name.relative_path();
   }
 };
 

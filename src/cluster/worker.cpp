@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "protocol.h"
@@ -47,22 +46,6 @@ bool register_task(std::string_view name, MakeTaskServer make) noexcept {
   // Two tasks of one name would decode each other's items.
   if (!known_tasks().emplace(name, make).second) std::abort();
   return true;
-}
-
-Process::~Process() {
-  std::error_code ignored;
-  if (!scratch_.empty()) std::filesystem::remove_all(scratch_, ignored);
-}
-
-const std::filesystem::path& Process::scratch_folder() {
-  if (!scratch_.empty()) return scratch_;
-  std::error_code unusable;
-  std::string name = std::filesystem::temp_directory_path(unusable) / "rlinsight-XXXXXX";
-  if (unusable || ::mkdtemp(name.data()) == nullptr) {
-    throw Error(fmt::format("cannot make a temporary folder: {}. Set TMPDIR to a writable one.",
-                            unusable ? unusable.message() : std::generic_category().message(errno)));
-  }
-  return scratch_ = name;
 }
 
 void serve_root(Network& network, Process& here) {

@@ -126,6 +126,11 @@ bool Config::has(std::string_view key) const { return !list(key).empty(); }
 
 std::string Config::text(std::string_view key) const { return has(key) ? list(key).front() : ""; }
 
+bool Config::lists(std::string_view key, std::string_view item) const {
+  const std::vector<std::string> items = list(key);
+  return std::ranges::find(items, item) != items.end();
+}
+
 bool Config::flag(std::string_view key) const { return text(key) == "true"; }
 
 std::int64_t Config::integer(std::string_view key) const { return static_cast<std::int64_t>(number(key)); }

@@ -1,4 +1,4 @@
-#include "keys.h"
+#include "rlinsight/config/keys.h"
 
 #include <algorithm>
 #include <array>

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "keys.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/config/keys.h"
 #include "values.h"
 
 namespace rlinsight {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "keys.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight::config {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "keys.h"
 #include "rlinsight/base/nearest.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight::config {
 namespace {

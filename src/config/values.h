@@ -17,7 +17,4 @@ std::optional<NumberSet> parse_number_set(std::string_view text);
 // A finite decimal number, or nothing.
 std::optional<double> parse_number(std::string_view text);
 
-// What a key accepts, in words: "an integer from 1 to 4096".
-std::string accepted_values(const Key& key);
-
 }  // namespace rlinsight::config

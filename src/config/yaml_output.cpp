@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "keys.h"
 #include "resolver.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight {
 namespace config {

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <set>
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
+#include "rlinsight/io/scratch_folder.h"
 
 namespace rlinsight {
 namespace {
@@ -65,7 +65,7 @@ std::uint64_t promised_size(const fs::path& path) {
 
 struct Database::State {
   sqlite3* connection = nullptr;
-  fs::path scratch;  // holds a copy, when the file has a journal
+  std::optional<ScratchFolder> scratch;  // holds a copy, when the file has a journal
   std::set<std::string, std::less<>> tables;
   std::uint64_t size = 0;
   std::uint64_t missing_bytes = 0;
@@ -74,20 +74,14 @@ struct Database::State {
   State() = default;
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() {
-    sqlite3_close(connection);
-    std::error_code ignored;
-    if (!scratch.empty()) fs::remove_all(scratch, ignored);
-  }
+  ~State() { sqlite3_close(connection); }
 
   // Rows that are still in a write-ahead log can only be read by writing beside it, so read a copy.
   fs::path copy_with_journal(const fs::path& path, const fs::path& journal) {
-    std::string pattern = fs::temp_directory_path() / "rlinsight-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw Error("its journal needs a temporary folder; set TMPDIR");
-    scratch = pattern;
-    fs::copy_file(path, scratch / "copy");
-    fs::copy_file(journal, scratch / "copy-wal");
-    return scratch / "copy";
+    ScratchFolder& folder = scratch.emplace();
+    folder.copy(journal, "copy-wal");
+    folder.store("copy-shm", "");  // SQLite would create it, and then a signal would not remove it
+    return folder.copy(path, "copy");
   }
 
   // False if the query stopped before its last row.
@@ -111,7 +105,7 @@ Database::Database(const fs::path& path) : state_(std::make_unique<State>()) {
   std::error_code absent;
   const bool has_journal = fs::file_size(journal, absent) > 0 && !absent;
   const std::uint64_t promised = promised_size(path);
-  state_->size = fs::file_size(path);
+  state_->size = fs::file_size(path, absent);
   if (!has_journal && promised > state_->size) state_->missing_bytes = promised - state_->size;
 
   const std::string uri = has_journal ? uri_of(state_->copy_with_journal(path, journal), "?mode=ro")

@@ -4,8 +4,8 @@
 #include <future>
 #include <thread>
 
-#include "../app/command_line.h"
 #include "mpi_network.h"
+#include "rlinsight/app/command_line.h"
 #include "rlinsight/base/log.h"
 
 namespace rlinsight::mpi {

@@ -3,7 +3,6 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_executable(rlinsight-manual manual_main.cpp man_page.cpp completion.cpp)
 rlinsight_target_defaults(rlinsight-manual)
-target_include_directories(rlinsight-manual PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(rlinsight-manual PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
 target_compile_options(rlinsight-manual PRIVATE -O0)  # it runs once
 target_link_libraries(rlinsight-manual PRIVATE rlinsight_config rlinsight_draw)

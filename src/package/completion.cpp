@@ -1,6 +1,6 @@
-#include "config/keys.h"
 #include "manual.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/config/keys.h"
 #include "rlinsight/draw/colormap.h"
 
 namespace rlinsight::embedded {

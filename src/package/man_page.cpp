@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "config/values.h"
 #include "manual.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight::manual {
 namespace {

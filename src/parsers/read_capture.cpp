@@ -14,8 +14,7 @@ Trace parse_or_explain(const TimelineParser& parser, const InputFile& file, cons
     with_second_try_alone([&] { trace = parser.parse(file, options); });
     return trace;
   } catch (const std::bad_alloc&) {
-    return {.diagnostics = {
-                diagnose(problems::kOutOfMemory, file.relative, "there is not enough memory to read it")}};
+    return {.diagnostics = {problems::out_of_memory(file.relative)}};
   } catch (const std::runtime_error& error) {
     return {.diagnostics = {diagnose(problems::kUnreadable, file.relative, error)}};
   }

@@ -54,6 +54,13 @@ test('a file includes only the modules that its own may use', () => {
   assert.deepEqual(crossings.filter(([file, header]) => !uses.get(moduleOf(file))?.includes(moduleOf(header))), []);
 });
 
+test('only headers below include/ cross modules', () => {
+  const sources = sourcesBelow('src').filter((file) => /\.(cpp|h)$/.test(file));
+  const isOwn = (file, header) => moduleOf(file) === moduleOf(header) && fs.existsSync(path.join(root, header));
+  assert.deepEqual(sources.flatMap((file) => includedFiles(file)
+    .filter((header) => !header.startsWith('include/') && !header.includes('/embedded/') && !isOwn(file, header))), []);
+});
+
 test('a page imports only from common/ and from its own view', () => {
   const imports = sourcesBelow('src/web').filter((file) => file.endsWith('.ts')).flatMap((file) =>
     [...read(file).matchAll(/(?:from|import) "\.\.\/(\w+)\//g)].map((match) => [file, match[1]]));

@@ -126,8 +126,22 @@ test('an earlier report is a baseline through its folded text, and is no input',
   fs.cpSync(earlier.out, path.join(folder, 'report'), { recursive: true });
   const run = flameOf(folder, `baseline.path=${earlier.out}/summary.json`);
   const { total, baseline_total: before, functions } = run.summary().flame;
-  assert.deepEqual([total, before, codes(run)], [4, 6, []]);
+  assert.deepEqual([total, before, codes(run)], [4, 6, ['earlier_output']]);
   assert.deepEqual(functions.map((one) => [one.name, one.total, one.baseline_total]), [['main', 4, 6], ['walk', 0, 5]]);
+});
+
+test('a recording that has the name of an output is never replaced', () => {
+  for (const key of ['input.path', 'baseline.path']) {
+    const folder = folderWith({ 'flame.folded': FOLDED });
+    const run = rlinsight(`input.path=${folderWith({ 'a.txt': FOLDED })}`, `${key}=${folder}`, `output.path=${folder}`, 'flame.visualizer.type=folded');
+    assert.equal(run.code, 1);
+    assert.match(run.stderr, /flame\.folded is an input, and the report would replace it/);
+    assert.equal(fs.readFileSync(path.join(folder, 'flame.folded'), 'utf8'), FOLDED);
+  }
+});
+
+test('a recording named flame.txt counts beside a summary.json', () => {
+  assert.equal(flame({ 'flame.txt': 'main;walk 5\n', 'summary.json': '{}' }).summary().flame.total, 5);
 });
 
 test("the demo's planted plumbing is found, whatever pipeline.jobs is", () => {

@@ -87,6 +87,47 @@ test('standard output on a full disk is an error, and a reader that has left is 
   assert.equal(inShell('exec > >(true); wait $!; exec "$0" "$@"', keys(out)).status, 0);
 });
 
+test('with standard error closed, no log line ends up in an output', () => {
+  const [open, closed] = ['', '2>&-'].map((redirection) => {
+    const out = folderWith();
+    const input = folderWith({ 'run/prof_rank-0.json': torchTrace(0, 5) });
+    inShell(`exec "$0" "$@" ${redirection}`, [`input.path=${input}/run`, `output.path=${out}`, 'timeline.visualizer.type=perfetto']);
+    return contentsOf(out);
+  });
+  assert.ok('rl_timeline.pftrace' in open);
+  assert.deepEqual(closed, open);
+});
+
+test('a name that is too long is refused before anything is replaced', () => {
+  const out = folderWith();
+  const run = inShell('exec "$0" "$@"', [`input.path=${small('gmm')()}`, `output.path=${out}/${'n'.repeat(260)}.png`]);
+  assert.match(run.stderr, /File name too long\. No output was written or changed/);
+  assert.deepEqual(fs.readdirSync(out), []);
+});
+
+test('a database with a journal is a loss when it cannot be copied, and the other files are kept', () => {
+  const input = folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'worker.sqlite': 'SQLite format 3\0', 'worker.sqlite-wal': 'x'.repeat(2 ** 20) });
+  const scratch = folderWith();
+  for (const [TMPDIR, cause] of [[path.join(scratch, 'absent'), 'No such file or directory'], [scratch, 'File too large']]) {
+    const out = folderWith();
+    const run = inShell('ulimit -f 512; exec "$0" "$@"', [`input.path=${input}`, `output.path=${out}`], { env: { TMPDIR } });
+    assert.equal(run.status, 4);
+    assert.match(run.stderr, new RegExp(`worker\\.sqlite: a temporary copy cannot be written in .*${cause}\\. Set TMPDIR`));
+    assert.ok('rl_timeline.html' in contentsOf(out));
+    assert.deepEqual(fs.readdirSync(scratch), []);
+  }
+});
+
+test("an earlier report's index is replaced, and somebody else's is kept", () => {
+  const run = (out, ...more) => assert.equal(inShell('exec "$0" "$@"', [`output.path=${out}`, ...more]).status, 0);
+  const input = folderWith({ 'second/prof_rank-0.json': torchTrace(0, 5) });
+  const [earlier, foreign] = [folderWith(), folderWith({ 'index.html': '<title>Report</title>' })];
+  run(earlier, `input.path=${traces()}`);
+  for (const out of [earlier, foreign]) run(out, `input.path=${input}/second`, 'preset=timeline');
+  assert.match(contentsOf(earlier)['index.html'], /<title>Report: second/);
+  assert.equal(contentsOf(foreign)['index.html'], '<title>Report</title>');
+});
+
 /** Starts the program, and sends the signal as soon as `isTime(stderr)`. */
 async function interrupted(signal, args, isTime, prelude = '') {
   const child = spawn('bash', ['-c', `${prelude} exec "$0" "$@"`, program, ...args], { stdio: ['ignore', 'ignore', 'pipe'] });
@@ -121,6 +162,7 @@ for (const [signal, moment, isTime] of [
   ['SIGINT', 'writing', (_, out) => fs.readdirSync(out).length >= 7],
   ['SIGTERM', 'writing', (_, out) => fs.readdirSync(out).length >= 4],
   ['SIGHUP', 'parsing', isReading],
+  ['SIGUSR1', 'writing', (_, out) => fs.readdirSync(out).length >= 4],
 ]) {
   test(`${signal} while ${moment} says so, and changes no output`, async () => {
     const run = await caughtAtWork(signal, isTime);

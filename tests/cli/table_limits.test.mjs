@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { build, folderWith } from './harness.mjs';
+import { build, folderWith, rlinsight, root } from './harness.mjs';
 
 const MiB = 2 ** 20;
 const bytes = (text) => Buffer.from(text, 'latin1');
@@ -44,6 +44,23 @@ test('an archive of more than 4 GiB', () => {
   const folder = folderWith({ 'expert_distribution_recorder_1.pt': 'PK' });
   fs.truncateSync(path.join(folder, 'expert_distribution_recorder_1.pt'), 4096 * MiB + 1); // a hole takes no space
   assertRefused(confined('heatmap', folder), 1, /larger than 4 GiB/);
+});
+
+test('a speedscope file of more than 1 GiB', () => {
+  const folder = folderWith({ 'a.json': '{"$schema":"https://www.speedscope.app/file-format-schema.json"' });
+  fs.truncateSync(path.join(folder, 'a.json'), 1024 * MiB + 1);
+  assertRefused(confined('flame', folder), 1, /a\.json: it holds more than 1 GiB.*Record a shorter capture/);
+});
+
+test('a rank file of a schedule that does not fit in memory costs only its own run', () => {
+  const sound = rlinsight(`input.path=${path.join(root, 'examples/pp_simulation.yaml')}`, 'schedule.visualizer.type=primus');
+  const dumps = path.join(sound.out, 'schedule_dumps');
+  const [first, ...others] = fs.readdirSync(dumps);
+  const times = `[${'1,'.repeat(7_000_000)}1]`;
+  fs.writeFileSync(path.join(dumps, first, 'pp_rank_0.json'), `{"0":{"fwd_start":${times},"fwd_end":${times}}}`);
+  const run = confined('schedule', dumps);
+  assertRefused(run, 4, new RegExp(`${first}.*not enough memory to read it`));
+  assert.ok(run.summary().schedule.runs.length >= others.length && others.length > 0);
 });
 
 const OPERATORS = 'Name,Size(KB),Allocation Time(us),Release Time(us),Device Type\naten::add,2048,1764246877000010.250,,NPU:0\n';

@@ -8,6 +8,7 @@ namespace rlinsight::problems {
 // Losses: something that was recorded is missing from the report.
 inline constexpr Problem kUnreadable{"unreadable", Severity::Loss,
                                      "Check its permissions, or copy it again from where it was written."};
+inline constexpr Problem kNoScratchSpace{"unreadable", Severity::Loss, ""};
 inline constexpr Problem kEmptyFile{
     "empty_file", Severity::Loss, "The job may have stopped before it was written; copy or record it again."};
 inline constexpr Problem kForeignFile{"foreign_file", Severity::Loss,
@@ -32,6 +33,10 @@ inline constexpr Problem kOutOfMemory{"out_of_memory", Severity::Loss,
                                       "Lower pipeline.jobs, or use a larger machine."};
 inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};
 
+inline Diagnostic out_of_memory(std::string_view file) {
+  return diagnose(kOutOfMemory, file, "there is not enough memory to read it");
+}
+
 // Warnings: repairs that lost nothing, and doubts.
 inline constexpr Problem kRepairedJson{"repaired_json", Severity::Warning, "Nothing was lost."};
 inline constexpr Problem kUnclosedFile{"unclosed_file", Severity::Warning, "Every event in it was read."};
@@ -50,7 +55,7 @@ inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warni
 inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Record the baseline again."};
 
 // Notes.
-inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "They are left out."};
+inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "Such events are left out."};
 inline constexpr Problem kDuplicateCapture{"duplicate_capture", Severity::Note, "It counts once."};
 inline constexpr Problem kFrontEndSkipped{"front_end_skipped", Severity::Note, ""};
 inline constexpr Problem kOtherFormat{"other_format", Severity::Note,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rlinsight/cluster/wire_forms.h"
+#include "rlinsight/io/scratch_folder.h"
 
 // A task is a plain struct of settings that any process can apply to an item:
 //
@@ -21,19 +22,16 @@ class Process {
   using Paths = std::map<std::string, std::vector<std::string>, std::less<>>;
 
   explicit Process(Paths own_paths = {}) : paths(std::move(own_paths)) {}
-  ~Process();
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
 
   // For copies of other nodes' files. It is made on first use, and removed with this object. Throws Error.
-  const std::filesystem::path& scratch_folder();
+  ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
 
   Paths paths;              // input.path and baseline.path, as its own command line and environment give them
   std::string paths_fault;  // why it has none, and takes the root's
   unsigned jobs = 1;
 
  private:
-  std::filesystem::path scratch_;
+  std::optional<ScratchFolder> scratch_;
 };
 
 template <typename Task>

@@ -22,6 +22,7 @@ class Config {
   [[nodiscard]] bool has(std::string_view key) const;  // false when the value is null
   [[nodiscard]] std::string text(std::string_view key) const;
   [[nodiscard]] std::vector<std::string> list(std::string_view key) const;  // empty when null
+  [[nodiscard]] bool lists(std::string_view key, std::string_view item) const;
   [[nodiscard]] bool flag(std::string_view key) const;
   [[nodiscard]] std::int64_t integer(std::string_view key) const;
   [[nodiscard]] double number(std::string_view key) const;

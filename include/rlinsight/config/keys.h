@@ -48,5 +48,7 @@ const View* view_of(std::string_view name);
 // True for "timeline" and "timeline.parser".
 bool is_section(std::string_view name);
 bool takes_list(Kind kind);
+// What a key accepts, in words: "an integer from 1 to 4096".
+std::string accepted_values(const Key& key);
 
 }  // namespace rlinsight::config

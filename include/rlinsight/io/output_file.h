@@ -38,16 +38,6 @@ class OutputSet {
   void commit();
 };
 
-// A set of one file.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
-
-// From now on SIGINT, SIGTERM and SIGHUP remove every set that is not committed, say so, and end the process,
-// in whichever thread they arrive. A signal that is ignored, as under nohup, stays so.
-void end_cleanly_on_signals();
-
-// Writes to standard output. A reader that has left, as `head` does, is no failure.
-void write_standard_output(std::string_view text);
-
 // Checks that the folder can be written to, or created, without creating it.
 void check_writable(const std::filesystem::path& folder);
 

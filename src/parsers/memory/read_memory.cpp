@@ -18,8 +18,7 @@ MemoryTrace read_or_explain(const std::string& file, const char* format, const P
     read(recorder);
     return recorder.finish();
   } catch (const std::bad_alloc&) {
-    return {.file = file,
-            .diagnostics = {diagnose(problems::kOutOfMemory, file, "there is not enough memory to read it")}};
+    return {.file = file, .diagnostics = {problems::out_of_memory(file)}};
   } catch (const std::runtime_error& error) {
     return {.file = file, .diagnostics = {diagnose(failure, file, error)}};
   }

@@ -132,6 +132,8 @@ bool read_rank_file(const InputFile& file, const std::function<void(const RankEn
     diagnostics.push_back(stream.damage(met));
   } catch (const Error& error) {
     diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
+  } catch (const std::bad_alloc&) {
+    diagnostics.push_back(problems::out_of_memory(file.relative));
   }
   return false;
 }

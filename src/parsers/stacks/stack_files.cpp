@@ -186,8 +186,7 @@ void read_stack_file(const StackFile& source, const StageTable& stages, StackPro
     profile.diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
   } catch (const std::bad_alloc&) {
     profile = {.file = file.relative, .format = profile.format};
-    profile.diagnostics.push_back(
-        diagnose(problems::kOutOfMemory, file.relative, "there is not enough memory to read it"));
+    profile.diagnostics.push_back(problems::out_of_memory(file.relative));
   }
   if (file.size == 0) {
     profile.diagnostics.push_back(diagnose(problems::kEmptyFile, file.relative, "the file is empty"));

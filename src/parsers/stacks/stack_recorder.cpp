@@ -97,8 +97,11 @@ std::optional<double> parse_weight(std::string_view text) {
 
 std::string read_whole(const std::filesystem::path& path) {
   constexpr std::size_t kLargest = std::size_t{1} << 30U;
-  std::string text = read_head(path, kLargest);
-  if (text.size() == kLargest) throw Error("it holds more than 1 GiB, which only folded text may");
+  std::error_code unknown;
+  const bool may_fit = std::filesystem::file_size(path, unknown) < kLargest || unknown;
+  std::string text = may_fit ? read_head(path, kLargest) : "";
+  if (!may_fit || text.size() == kLargest)
+    throw Error("it holds more than 1 GiB, which only folded text may", problems::kTooLarge);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }

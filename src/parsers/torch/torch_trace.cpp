@@ -97,7 +97,9 @@ class TorchParser {
     if (key == "rlinsight_synthetic") origin.synthetic = value.raw == "true";
     if (key != "distributedInfo") return;
     JsonScanner(value.raw).members([&](std::string_view name, const JsonValue& member) {
-      const auto number = parse_integer(member.raw);
+      // Tools that rewrite a trace through floats leave 1.0.
+      const auto number =
+          parse_integer(member.raw.substr(0, member.raw.size() - (member.raw.ends_with(".0") ? 2 : 0)));
       if (!number || *number < 0) return;
       if (name == "world_size") origin.world_size = number;
       if (name == "rank") {

@@ -1,9 +1,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "config/keys.h"
 #include "config/reference.h"
 #include "config_fixture.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight {
 

@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
-#include "config/keys.h"
 #include "config_fixture.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight {
 

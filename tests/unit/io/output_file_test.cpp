@@ -7,6 +7,8 @@
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/io/input_stream.h"
+#include "rlinsight/io/process.h"
+#include "rlinsight/io/scratch_folder.h"
 #include "support/temp_folder.h"
 
 namespace rlinsight {
@@ -50,6 +52,23 @@ TEST(OutputSetDeathTest, ASignalInAnotherThreadLeavesNothing) {
   const testing::TempFolder folder;
   EXPECT_EXIT(stage_files_until_another_thread_is_signalled(folder.path()),
               ::testing::KilledBySignal(SIGTERM), "stopped by SIGTERM");
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+void fill_scratch_and_be_signalled(const std::filesystem::path& parent) {
+  setenv("TMPDIR", parent.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): this process has one thread
+  static_cast<void>(std::signal(SIGTERM, SIG_DFL));
+  end_cleanly_on_signals();
+  ScratchFolder scratch;
+  const std::filesystem::path copy = scratch.copy(scratch.store("a/b/first", "bytes"), "second");
+  if (read_head(copy, 9) == "bytes" && !std::filesystem::is_empty(parent))
+    static_cast<void>(std::raise(SIGTERM));
+}
+
+TEST(ScratchFolderDeathTest, ASignalLeavesNothing) {
+  const testing::TempFolder folder;
+  EXPECT_EXIT(fill_scratch_and_be_signalled(folder.path()), ::testing::KilledBySignal(SIGTERM),
+              "stopped by SIGTERM");
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 

@@ -41,6 +41,14 @@ TEST(Torch, KeepsDeviceWorkAndAnnotationsOfEveryVintage) {
   EXPECT_EQ(trace.origin.world_size, 8);
 }
 
+TEST(Torch, ARankMayBeWrittenAsAFloat) {
+  const Trace trace =
+      torch_trace("t.json", R"({"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":1,"dur":1})",
+                  R"(, "distributedInfo": {"rank": 3.0, "world_size": 8.5})");
+  EXPECT_EQ(trace.origin.rank, 3);
+  EXPECT_EQ(trace.origin.world_size, std::nullopt);
+}
+
 TEST(Torch, EventsThatLostTheirTimeDoNotStretchTheCapture) {
   const Trace trace = torch_trace("t.json", R"(
     {"ph":"X","cat":"kernel","name":"lost","pid":0,"tid":7,"ts":0,"dur":0},

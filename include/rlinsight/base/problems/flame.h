@@ -18,6 +18,7 @@ inline constexpr Problem kStacksUnlabelled{
     "stacks_unlabelled", Severity::Warning,
     "Put them in its path, as in step3/actor_update/rank0.txt, or run without the filter."};
 
+inline constexpr Problem kEarlierOutput{"earlier_output", Severity::Note, "If it is a recording, rename it."};
 inline constexpr Problem kOverlappingEvents{"overlapping_events", Severity::Note,
                                             "Their rest is counted under that event's caller."};
 

@@ -1,0 +1,89 @@
+#include "rlinsight/io/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "rlinsight/base/error.h"
+#include "staging.h"
+
+namespace rlinsight {
+namespace {
+
+struct EndingSignal {
+  int number;
+  std::string_view name;
+};
+// Schedulers warn of a time limit with the last three.
+constexpr std::array<EndingSignal, 7> kEndingSignals{{{SIGINT, "Ctrl-C (SIGINT)"},
+                                                      {SIGTERM, "SIGTERM"},
+                                                      {SIGHUP, "SIGHUP"},
+                                                      {SIGQUIT, "SIGQUIT"},
+                                                      {SIGXCPU, "SIGXCPU"},
+                                                      {SIGUSR1, "SIGUSR1"},
+                                                      {SIGUSR2, "SIGUSR2"}}};
+
+void say_last_words(int signal, bool any_committed) {
+  // Leaves the progress bar's line.
+  if (::isatty(STDERR_FILENO) != 0) staging::write_all(STDERR_FILENO, "\n");
+  const std::array<std::string_view, 3> parts{
+      "error: stopped by ", std::ranges::find(kEndingSignals, signal, &EndingSignal::number)->name,
+      any_committed ? ", after the outputs were written.\n" : ". No output was written or changed.\n"};
+  // One write, so that the lines of several processes do not mix.
+  std::array<char, 128> line{};
+  std::size_t length = 0;
+  for (const std::string_view part : parts) length += part.copy(line.data() + length, line.size() - length);
+  staging::write_all(STDERR_FILENO, {line.data(), length});
+}
+
+template <LastWords Words>
+void end_on_signal(int signal) {
+  const bool any_committed = staging::remove_everything();
+
+  // A second Ctrl-C must work even if nobody reads the message.
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  sigset_t own;
+  sigemptyset(&own);
+  sigaddset(&own, signal);
+  pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
+
+  if (Words == LastWords::Said) say_last_words(signal, any_committed);
+  static_cast<void>(std::raise(signal));
+  ::_exit(128 + signal);  // the first process of a container outlives that
+}
+
+}  // namespace
+
+void fill_closed_standard_streams() {
+  // Each new descriptor takes the lowest free number.
+  int file = 0;
+  while (file >= 0 && file <= STDERR_FILENO) file = ::open("/dev/null", O_RDWR);
+  if (file >= 0) ::close(file);
+}
+
+void write_standard_output(std::string_view text) {
+  const int failure = staging::write_all(STDOUT_FILENO, text);
+  if (failure == 0 || failure == EPIPE || failure == EBADF) return;
+  throw Error(fmt::format("cannot write to standard output: {}. Send it to a file on a disk with free space.",
+                          std::generic_category().message(failure)));
+}
+
+void end_cleanly_on_signals(LastWords last_words) {
+  staging::prepare_for_signals();
+  struct sigaction ending{};
+  ending.sa_handler =
+      last_words == LastWords::Said ? end_on_signal<LastWords::Said> : end_on_signal<LastWords::Unsaid>;
+  sigemptyset(&ending.sa_mask);
+  for (const EndingSignal signal : kEndingSignals) sigaddset(&ending.sa_mask, signal.number);
+  for (const EndingSignal signal : kEndingSignals) {
+    struct sigaction current{};
+    if (::sigaction(signal.number, nullptr, &current) == 0 && current.sa_handler != SIG_IGN)
+      ::sigaction(signal.number, &ending, nullptr);
+  }
+}
+
+}  // namespace rlinsight
