@@ -142,12 +142,26 @@ class LaneFolder {
   std::array<FoldedItem*, 4> gathering_{};  // by kind
 };
 
+enum class Packing : std::uint8_t { Write, OnlyMeasure };
+
+template <Packing Mode>
 class DetailEncoder {
  public:
   DetailEncoder(const Trace& trace, Nanos origin, Nanos resolution)
       : trace_(trace), detail_{origin, resolution}, local_names_(trace.names.size()) {}
 
   // False as soon as the budget is spent.
+  bool add_all(const std::vector<FullLane>& lanes, std::size_t budget) {
+    return std::ranges::all_of(lanes, [&](const FullLane& lane) { return add(lane, budget); });
+  }
+
+  void reserve(std::size_t bytes) { detail_.bytes.reserve(bytes); }
+  [[nodiscard]] std::size_t bytes() const {
+    return Mode == Packing::Write ? detail_.bytes.size() : measured_;
+  }
+  Detail take() { return std::move(detail_); }
+
+ private:
   bool add(const FullLane& lane, std::size_t budget) {
     constexpr std::size_t kLaneCost = 8;
     overhead_ += kLaneCost;
@@ -160,24 +174,28 @@ class DetailEncoder {
     return all_items(trace_, lane, [&](const LaneItem& item) { return folder.add(item); }) && folder.finish();
   }
 
-  Detail take() { return std::move(detail_); }
+  void put(std::uint64_t number) {
+    if constexpr (Mode == Packing::Write) {
+      append_varint(detail_.bytes, number);
+    } else {
+      measured_ += varint_size(number);
+    }
+  }
 
- private:
   // Returns the size so far.
   std::size_t append(const FoldedItem& block) {
     const LaneItem& item = block.item;
     const bool is_folded = block.count > 1;
-    append_varint(detail_.bytes, static_cast<std::uint64_t>(item.time.start - previous_start_));
-    append_varint(detail_.bytes, static_cast<std::uint64_t>(item.time.length()));
-    append_varint(detail_.bytes,
-                  local_name(item.name) << 3U | (is_folded ? 4U : 0U) | static_cast<unsigned>(item.kind));
+    put(static_cast<std::uint64_t>(item.time.start - previous_start_));
+    put(static_cast<std::uint64_t>(item.time.length()));
+    put(local_name(item.name) << 3U | (is_folded ? 4U : 0U) | static_cast<unsigned>(item.kind));
     if (is_folded) {
-      append_varint(detail_.bytes, block.count);
-      append_varint(detail_.bytes, static_cast<std::uint64_t>(block.busy));
+      put(block.count);
+      put(static_cast<std::uint64_t>(block.busy));
     }
     previous_start_ = item.time.start;
     ++detail_.lanes.back().items;
-    return detail_.bytes.size() + overhead_;
+    return bytes() + overhead_;
   }
 
   std::uint64_t local_name(NameId name) {
@@ -194,17 +212,10 @@ class DetailEncoder {
   const Trace& trace_;
   Detail detail_;
   std::vector<std::uint32_t> local_names_;  // by NameId
+  std::size_t measured_ = 0;
   std::size_t overhead_ = 0;
   Nanos previous_start_ = 0;
 };
-
-std::optional<Detail> encode_within(const Trace& trace, const std::vector<FullLane>& lanes, Nanos origin,
-                                    Nanos resolution, std::size_t budget) {
-  DetailEncoder encoder(trace, origin, resolution);
-  const bool fits =
-      std::ranges::all_of(lanes, [&](const FullLane& lane) { return encoder.add(lane, budget); });
-  return fits ? std::optional(encoder.take()) : std::nullopt;
-}
 
 // The power of two at which the lanes would fit if their events were evenly spread.
 int likely_power(const std::vector<FullLane>& lanes, std::size_t budget) {
@@ -221,7 +232,7 @@ int likely_power(const std::vector<FullLane>& lanes, std::size_t budget) {
 // Searches for the smallest power of two that fits. Each try is a pass over all events, so it starts at the
 // likely one and its neighbours, which usually settle it, and only then bisects.
 Detail fold_to_fit(const Trace& trace, const std::vector<FullLane>& lanes, Interval all, std::size_t budget) {
-  Detail best{all.start, std::max<Nanos>(all.length(), 1)};
+  std::optional<std::size_t> bytes;  // at `coarse_enough`
   int too_fine = -1;
   int coarse_enough = std::min(
       kCoarsestPower, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(all.length()))) + 1);
@@ -229,11 +240,16 @@ Detail fold_to_fit(const Trace& trace, const std::vector<FullLane>& lanes, Inter
   for (int tries = 0; coarse_enough - too_fine > 1; ++tries) {
     const int power =
         tries < 3 ? std::clamp(likely, too_fine + 1, coarse_enough - 1) : (too_fine + coarse_enough) / 2;
-    auto folded = encode_within(trace, lanes, all.start, Nanos{1} << power, budget);
-    (folded ? coarse_enough : too_fine) = power;
-    if (folded) best = std::move(*folded);
+    DetailEncoder<Packing::OnlyMeasure> trial(trace, all.start, Nanos{1} << power);
+    const bool fits = trial.add_all(lanes, budget);
+    (fits ? coarse_enough : too_fine) = power;
+    if (fits) bytes = trial.bytes();
   }
-  return best;
+  if (!bytes) return {all.start, std::max<Nanos>(all.length(), 1)};
+  DetailEncoder<Packing::Write> encoder(trace, all.start, Nanos{1} << coarse_enough);
+  encoder.reserve(*bytes);
+  encoder.add_all(lanes, budget);
+  return encoder.take();
 }
 
 }  // namespace
@@ -262,7 +278,8 @@ Detail pack_detail(const Trace& trace, const std::vector<Activity>& groups, std:
   const Interval all = extent.interval();
   constexpr std::size_t kLeastItemBytes = 3;
   if (items * kLeastItemBytes <= budget) {
-    if (auto exact = encode_within(trace, lanes, all.start, 0, budget)) return std::move(*exact);
+    DetailEncoder<Packing::Write> exact(trace, all.start, 0);
+    if (exact.add_all(lanes, budget)) return exact.take();
   }
   return fold_to_fit(trace, lanes, all, budget);
 }
