@@ -63,12 +63,22 @@ void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics
     if (digest.clock == Clock::Wall) continue;
     const auto base = fitting_base(digest, known_bases, wall.interval());
     shift(digest, base.value_or(0));
+    digest.capture.has_wall_clock = base.has_value();
     diagnostics.push_back(
         base ? diagnose(problems::kClockGuessed, digest.capture.file,
                         "it has no base time, so it was given the one that puts it beside the other captures")
              : diagnose(problems::kNoWallClock, digest.capture.file,
                         "it has no wall-clock time, unlike other captures"));
   }
+}
+
+std::optional<Interval> wall_clock_time(const Timeline& timeline) {
+  if (std::ranges::all_of(timeline.captures, &Capture::has_wall_clock)) return std::nullopt;
+  Extent extent;
+  for (const Span& span : timeline.spans) {
+    if (timeline.captures[span.capture].has_wall_clock) extent.add(span.time);
+  }
+  return extent.empty() ? std::nullopt : std::optional(extent.interval());
 }
 
 }  // namespace rlinsight

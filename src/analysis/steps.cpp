@@ -216,7 +216,11 @@ void assign_steps(std::vector<Span>& spans, const std::vector<Worker>& workers) 
   for (std::size_t at = 0; at < order.size(); ++at) spans[order[at]].step = stand_ins[at].step;
 }
 
-std::vector<Step> summarise_steps(const std::vector<Span>& spans) {
+std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vector<Capture>& captures) {
+  std::set<std::optional<std::int64_t>> on_wall_clock;
+  for (const Span& span : spans) {
+    if (captures[span.capture].has_wall_clock) on_wall_clock.insert(span.step);
+  }
   struct Gathered {
     Extent extent;
     std::map<std::uint32_t, std::vector<Interval>> stages;
@@ -224,6 +228,8 @@ std::vector<Step> summarise_steps(const std::vector<Span>& spans) {
   std::map<std::int64_t, Gathered> by_number;
   std::vector<Interval> all_stages;
   for (const Span& span : spans) {
+    // The distance between unrelated clocks is no time that the step took.
+    if (!captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) continue;
     Gathered& step = by_number[span.step.value_or(0)];
     step.extent.add(span.time);
     if (!span.stage) continue;

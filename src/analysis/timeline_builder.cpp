@@ -214,11 +214,12 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   Extent extent;
   for (const Span& span : timeline.spans) extent.add(span.time);
   timeline.time = extent.interval();
+  timeline.wall_clock_time = wall_clock_time(timeline);
   timeline.synthetic =
       std::ranges::any_of(timeline.captures, [](const Capture& one) { return one.origin.synthetic; });
   summarise_stages(timeline);
   choose_colors(timeline.stages, stages);
-  timeline.steps = summarise_steps(timeline.spans);
+  timeline.steps = summarise_steps(timeline.spans, timeline.captures);
   note_coverage(timeline, diagnostics);
   return timeline;
 }

@@ -58,7 +58,9 @@ void write_workers(JsonWriter& json, const Timeline& timeline) {
 
 std::string overview_json(const Timeline& timeline) {
   JsonWriter json;
-  json.begin_object().key("origin").text(utc_text(timeline.time.start));
+  json.begin_object().key("origin").text(utc_text(timeline.run_time().start));
+  json.key("length").integer(timeline.run_time().length());
+  json.key("mixesClocks").boolean(timeline.wall_clock_time.has_value());
   write_stages(json, timeline);
   write_steps(json, timeline);
   write_workers(json, timeline);

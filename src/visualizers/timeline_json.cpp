@@ -132,7 +132,7 @@ void write_answer_row(JsonWriter& json, const Answer& answer) {
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis) {
   json.begin_object();
   json.key("origin_ns").text(std::to_string(timeline.time.start));
-  json.key("wall_ms").millis(timeline.time.length());
+  json.key("wall_ms").millis(timeline.run_time().length());
   json.key("synthetic").boolean(timeline.synthetic);
   json.key("answers").begin_array();
   for (const Answer& answer : diagnosis.answers) write_answer_row(json, answer);

@@ -21,7 +21,7 @@ std::size_t replica_count(std::span<const Worker> workers) {
 }  // namespace
 
 std::string subtitle_of(const Timeline& timeline) {
-  std::vector<std::string> parts{human_duration(timeline.time.length())};
+  std::vector<std::string> parts{human_duration(timeline.run_time().length())};
   if (!timeline.steps.empty()) parts.push_back(counted(timeline.steps.size(), "step"));
   parts.push_back(counted(timeline.workers.size(), "worker"));
   parts.push_back(counted(timeline.spans.size(), "span"));

@@ -82,8 +82,10 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
 }  // namespace
 
 std::string timeline_headline(const Timeline& timeline) {
-  return fmt::format("{} in {}, from {} of {}", counted(timeline.steps.size(), "step"),
-                     human_duration(timeline.time.length()), counted(timeline.captures.size(), "capture"),
+  return fmt::format("{} in {}{}, from {} of {}", counted(timeline.steps.size(), "step"),
+                     human_duration(timeline.run_time().length()),
+                     timeline.wall_clock_time ? " (where there is a wall clock)" : "",
+                     counted(timeline.captures.size(), "capture"),
                      counted(timeline.workers.size(), "worker"));
 }
 

@@ -95,10 +95,10 @@ struct Capture {
   CaptureOrigin origin;
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
-  Nanos clock_shift = 0;  // added to the times in its file, it gives the timeline's
-  bool has_wall_clock = true;
-  bool incomplete = false;  // some of it was lost
-  bool unclosed = false;    // its writer stopped between two events, so more may be missing
+  Nanos clock_shift = 0;       // added to the times in its file, it gives the timeline's
+  bool has_wall_clock = true;  // its own, or one that it borrowed
+  bool incomplete = false;     // some of it was lost
+  bool unclosed = false;       // its writer stopped between two events, so more may be missing
 };
 
 struct Stage {
@@ -121,7 +121,7 @@ struct StepStage {
 
 struct Step {
   std::int64_t number = 0;
-  Interval time;                  // first start to last end
+  Interval time;                  // first start to last end, on the wall clock if any of its spans has one
   std::vector<StepStage> stages;  // in order of first start
   Nanos unattributed = 0;         // no stage running anywhere
   // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
@@ -139,6 +139,11 @@ struct Timeline {
   std::vector<Step> steps;         // by number
   std::vector<Span> spans;         // by start; the spans of one worker can nest or overlap
   std::vector<std::string> names;  // kernel and annotation names, sorted
+  // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.
+  std::optional<Interval> wall_clock_time;
+
+  // How long the run took, as far as one clock can tell.
+  [[nodiscard]] Interval run_time() const { return wall_clock_time.value_or(time); }
 };
 
 }  // namespace rlinsight

@@ -14,6 +14,13 @@ namespace {
 
 constexpr double kGapShare = 0.10;
 
+// A step leaves out the spans that lack its wall clock.
+bool lies_in_its_step(const Timeline& timeline, const Span& span) {
+  if (!timeline.wall_clock_time) return true;
+  const auto step = std::ranges::lower_bound(timeline.steps, span.step.value_or(0), {}, &Step::number);
+  return step->time.contains(span.time);
+}
+
 std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
   std::map<std::uint32_t, std::vector<Interval>> times;
   std::map<std::uint32_t, Nanos> counted_until;
@@ -21,6 +28,7 @@ std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
   bool has_device_data = true;
   for (const Span& span : inquiry.timeline.spans) {
     if (!span.stage || inquiry.timeline.workers[span.worker].pool != pool) continue;
+    if (!lies_in_its_step(inquiry.timeline, span)) continue;
     times[span.worker].push_back(span.time);
     has_device_data = has_device_data && span.has_device_data;
     // A nested span's work is already in the outer one's.
@@ -47,6 +55,7 @@ class GapFinder {
       : inquiry_(inquiry),
         any_skew_(std::ranges::any_of(inquiry.clock_offsets, [](Nanos offset) { return offset != 0; })) {
     for (const Span& span : inquiry.timeline.spans) {
+      if (!lies_in_its_step(inquiry.timeline, span)) continue;
       extents_[span.step].add(inquiry.aligned(span));
       if (!span.stage) continue;
       spans_.push_back(&span);

@@ -6,9 +6,25 @@
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
+
+// No job pauses for a day within a step.
+std::optional<std::string> unrelated_captures(const Timeline& timeline) {
+  constexpr Nanos kLongestPause = 24 * (3600 * kSecond);
+  const Step& step = *std::ranges::max_element(timeline.steps, {}, &Step::unattributed);
+  if (step.unattributed < kLongestPause) return std::nullopt;
+  return fmt::format("Unknown: the captures of step {} lie {} apart, so they seem to be of different runs.",
+                     step.number, human_duration(step.unattributed));
+}
+
+}  // namespace
 
 void ask_steps(Inquiry& inquiry) {
   const Timeline& timeline = inquiry.timeline;
+  constexpr const char* kQuestion = "Where did the steps go?";
+  if (const auto unknown = unrelated_captures(timeline))
+    return inquiry.diagnosis.answers.push_back({"steps", kQuestion, *unknown});
+
   std::vector<std::pair<Nanos, std::string_view>> stages;
   stages.reserve(timeline.stages.size());
   for (const Stage& stage : timeline.stages) stages.emplace_back(0, stage.name);
@@ -44,9 +60,12 @@ void ask_steps(Inquiry& inquiry) {
   const Step& longest =
       *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
   inquiry.diagnosis.answers.push_back(
-      {"steps", "Where did the steps go?",
-       fmt::format("{} {}: {}.", steps > 1 ? "The mean step takes" : "The step takes",
-                   human_duration(total / steps), joined(parts, ", ")),
+      {"steps", kQuestion,
+       fmt::format("{} {}: {}.{}", steps > 1 ? "The mean step takes" : "The step takes",
+                   human_duration(total / steps), joined(parts, ", "),
+                   timeline.wall_clock_time
+                       ? " Captures without a wall clock are left out of steps that have one."
+                       : ""),
        total, Evidence{longest.time}});
 }
 

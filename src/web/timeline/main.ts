@@ -20,7 +20,8 @@ const LOWEST_CHART = 260;
 function subtitle(run: Run): string {
   const steps = run.steps.length > 0 ? [counted(run.steps.length, "step")] : [];
   const counts = [counted(run.workers.length, "worker"), ...steps, counted(run.spans.length, "span")];
-  return `${counts.join(" · ")} · ${duration(run.time.end)} from ${run.origin}`;
+  const caveat = run.mixesClocks ? ", where there is a wall clock" : "";
+  return `${counts.join(" · ")} · ${duration(run.length)} from ${run.origin}${caveat}`;
 }
 
 /** With its controls, the chart may fill one screen. */

@@ -62,6 +62,9 @@ export interface KernelTotal {
 
 export interface Run {
   origin: string;
+  /** Like `origin`, it leaves out the captures without a wall clock where the run `mixesClocks`. */
+  length: number;
+  mixesClocks: boolean;
   time: Range;
   /** In order of first start, after `stepRange` if a span has that. */
   stages: Stage[];
@@ -77,8 +80,7 @@ export interface Run {
   kernels: Uint8Array;
 }
 
-interface Overview {
-  origin: string;
+interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks"> {
   stages: Omit<Stage, "index">[];
   steps: Step[];
   workers: Omit<Worker, "index">[];

@@ -227,4 +227,38 @@ TEST(Diagnosis, OverlappingStagesCountOnceInTheWaterfall) {
   EXPECT_EQ(step.stages[1].wall, 30);
 }
 
+namespace {
+
+// Two ranks run one stage of step 1, for 2 s and 3 s, each from the given second of its clock.
+std::vector<PlantedCapture> two_ranks_from(Nanos first, Nanos second) {
+  return {PlantedCapture({.rank = 0, .step = 1}, "actor_update")
+              .op(WorkKind::Compute, first * kSecond, (first + 2) * kSecond),
+          PlantedCapture({.rank = 1, .step = 1}, "actor_update")
+              .op(WorkKind::Compute, second * kSecond, (second + 3) * kSecond)};
+}
+
+std::string answer_about(const Report& report, std::string_view topic) {
+  return std::ranges::find(report.diagnosis.answers, topic, &Answer::topic)->message;
+}
+
+}  // namespace
+
+TEST(Diagnosis, ACaptureWithoutAWallClockStretchesNoStep) {
+  std::vector<PlantedCapture> captures = two_ranks_from(1'767'225'600, 5);
+  captures[1].trace().clock = Clock::Unanchored;
+  const Report report = diagnosed(captures);
+  EXPECT_EQ(report.timeline.value().run_time().length(), 2 * kSecond);
+  EXPECT_EQ(report.timeline.value().stages.at(0).max, 3 * kSecond);
+  EXPECT_THAT(answer_about(report, "steps"),
+              HasSubstr("The step takes 2.00 s: 100% to actor_update. Captures without"));
+  EXPECT_THAT(answer_about(report, "pools"), HasSubstr("for 0% of the step time"));
+  EXPECT_THAT(report.diagnosis.gaps, IsEmpty());
+}
+
+TEST(Diagnosis, CapturesThatLieDaysApartMakeNoStep) {
+  constexpr Nanos kTenDays = 864'000;
+  EXPECT_THAT(answer_about(diagnosed(two_ranks_from(0, kTenDays)), "steps"),
+              HasSubstr("Unknown: the captures of step 1 lie 10.0 days apart"));
+}
+
 }  // namespace rlinsight::testing
