@@ -73,11 +73,11 @@ Label bar_label(const Bar& bar, std::string text, Typesetter& typesetter) {
   return {anchor, std::move(text), {kBarFont, ink_on(ground)}, ground};
 }
 
-Box plate_behind(const Bar& bar, double text_width) {
-  const double left = bar.rect.left + kBarPadding;
-  const double middle = bar.rect.center().y;
+// Stripes, or layers of other colours, would run through the letters.
+Box plate_behind(const Label& label, double text_width) {
+  const auto [left, middle] = label.anchor;
   const double half = kBarFont.size / 2 + 1;
-  return {{left - 1, middle - half, left + text_width + 1, middle + half}, bar.color};
+  return {{left - 2, middle - half, left + text_width + 2, middle + half}, label.halo.value_or(kWhite)};
 }
 
 }  // namespace
@@ -102,8 +102,9 @@ void add_bars(Scene& scene, const Timeline& timeline, const TimeScale& scale, co
     const bool named = bar.activity.empty() || top_rows.has(span);
     std::string text = bar_text(named ? span_name(timeline, span) : "", span.time.length(), room, typesetter);
     if (text.empty()) continue;
-    if (bar.hatched) scene.plates.push_back(plate_behind(bar, typesetter.width(text, kBarFont)));
-    scene.labels.push_back(bar_label(bar, std::move(text), typesetter));
+    const Label& label = scene.labels.emplace_back(bar_label(bar, std::move(text), typesetter));
+    if (bar.hatched || !bar.activity.empty())
+      scene.plates.push_back(plate_behind(label, typesetter.width(label.text, kBarFont)));
   }
 }
 

@@ -9,27 +9,28 @@ namespace {
 constexpr double kCutWidth = 18;
 constexpr double kWidthPerCut = 70;
 
-std::vector<Interval> empty_stretches(const Timeline& timeline) {
+// As longGaps in src/web/common/viewport.ts: over ten times as long as the longest busy stretch.
+std::vector<Interval> long_gaps(const Timeline& timeline) {
   std::vector<Interval> gaps;
-  Nanos covered_until = timeline.time.start;
+  Interval busy{timeline.time.start, timeline.time.start};
+  Nanos longest_busy = 1;
   for (const Span& span : timeline.spans) {
-    if (span.time.start > covered_until) gaps.push_back({covered_until, span.time.start});
-    covered_until = std::max(covered_until, span.time.end);
+    if (span.time.start > busy.end) {
+      gaps.push_back({busy.end, span.time.start});
+      busy = span.time;
+    }
+    busy.end = std::max(busy.end, span.time.end);
+    longest_busy = std::max(longest_busy, busy.length());
   }
+  std::erase_if(gaps, [&](Interval gap) { return gap.length() / 10 <= longest_busy; });
   return gaps;
 }
 
-// The longest gaps, as far as each is longer than everything that remains. In order of time.
+// The longest of those, in order of time.
 std::vector<Interval> stretches_to_cut(const Timeline& timeline, std::size_t most) {
-  std::vector<Interval> gaps = empty_stretches(timeline);
+  std::vector<Interval> gaps = long_gaps(timeline);
   std::ranges::sort(gaps, {}, [](Interval gap) { return std::pair(-gap.length(), gap.start); });
-  std::size_t count = 0;
-  Nanos remaining = timeline.time.length();
-  for (std::size_t i = 0; i < std::min(gaps.size(), most); ++i) {
-    remaining -= gaps[i].length();
-    if (remaining > 0 && gaps[i].length() > remaining) count = i + 1;
-  }
-  gaps.resize(count);
+  gaps.resize(std::min(gaps.size(), most));
   std::ranges::sort(gaps);
   return gaps;
 }

@@ -70,9 +70,7 @@ std::string step_label(const Step& step, bool with_duration) {
 }
 
 std::string span_name(const Timeline& timeline, const Span& span) {
-  // The driver's timers have short names, by which verl's logs know them too.
-  if (!span.stage || timeline.workers[span.worker].pool == Pool::Driver) return span.role;
-  return timeline.stages[*span.stage].name;
+  return span.stage ? timeline.stages[*span.stage].name : span.role;
 }
 
 }  // namespace rlinsight::picture

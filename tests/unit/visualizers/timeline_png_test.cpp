@@ -257,5 +257,34 @@ TEST_F(TimelinePng, DrawsATimelineOfOneInstantOrOfNothing) {
   EXPECT_GT(patch_of(plot(), stage_color(0)).count, 0);
 }
 
+TEST_F(TimelinePng, KeepsAGapOfUpToTenTimesTheLongestBusyStretch) {
+  add_span(0, 0, 0, 1000);
+  add_span(0, 1, 11'000, 12'000);
+  EXPECT_THAT(words(), Not(Contains(HasSubstr("skips"))));
+  add_span(0, 1, 22'100, 23'000);
+  EXPECT_THAT(words(), Contains(HasSubstr("skips 10.1 s")));
+}
+
+TEST_F(TimelinePng, NamesADriversBarAsTheLegendDoes) {
+  add_span(0, 0, 0, 4000).role = "gen";
+  timeline.workers[0].pool = Pool::Driver;
+  EXPECT_THAT(words(), Contains("stage_0  4.00 s"));
+}
+
+TEST_F(TimelinePng, NoCommunicationRunsThroughALabel) {
+  Span& span = add_span(0, 0, 0, 4000);
+  span.has_device_data = true;
+  for (int i = 0; i < 100; ++i)
+    span.activity.insert(span.activity.end(), {{255, 0, 0}, {255, 0, 0}, {0, 255, 0}});
+  const Scene scene = lay_out(report(), {1000, 1}, typesetter);
+  const auto label = std::ranges::find(scene.labels, "stage_0  4.00 s", &Label::text);
+  ASSERT_NE(label, scene.labels.end());
+  const Image image = picture();
+  for (int x = 0; x < 70; ++x) {
+    EXPECT_NE(image.at(static_cast<int>(label->anchor.x) + x, static_cast<int>(label->anchor.y) - 5),
+              activity_colors(stage_color(0)).comm);
+  }
+}
+
 }  // namespace
 }  // namespace rlinsight::picture
