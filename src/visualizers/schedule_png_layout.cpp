@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace rlinsight::schedule_picture {
 namespace {
@@ -23,6 +24,11 @@ std::vector<Row> rows_of(const ScheduleRun& run, const PipelineIteration& iterat
   return rows;
 }
 
+// As on the page.
+std::span<const PipelineIteration> wanted_iterations(const Schedule& schedule, const ScheduleRun& run) {
+  return schedule.iterations_chosen ? std::span(run.iterations) : std::span(&run.typical_iteration(), 1);
+}
+
 // A damaged dump can have ops beyond its total.
 Nanos extent_of(const PipelineIteration& iteration) {
   Nanos last = std::max<Nanos>(iteration.time, 1);
@@ -33,13 +39,14 @@ Nanos extent_of(const PipelineIteration& iteration) {
 }
 
 // Long enough for every iteration but the outliers, and for those in a few strips.
-Nanos axis_of(const std::vector<ScheduleRun>& runs) {
+Nanos axis_of(const Schedule& schedule) {
+  const std::vector<ScheduleRun>& runs = schedule.runs;
   constexpr Nanos kMostStrips = 6;
   Nanos typical = 1;
   for (const ScheduleRun& run : runs) typical = std::max(typical, extent_of(run.typical_iteration()));
   Nanos axis = typical;
   for (const ScheduleRun& run : runs) {
-    for (const PipelineIteration& iteration : run.iterations) {
+    for (const PipelineIteration& iteration : wanted_iterations(schedule, run)) {
       const Nanos extent = extent_of(iteration);
       axis = std::max(axis, extent - typical <= typical / 2 ? extent : extent / kMostStrips + 1);
     }
@@ -109,17 +116,18 @@ double row_height_of(const std::vector<Strip>& strips) {
 std::size_t row_count(const Schedule& schedule) {
   std::size_t rows = 0;
   for (const ScheduleRun& run : schedule.runs) {
-    for (const PipelineIteration& iteration : run.iterations) rows += iteration.ranks.size();
+    for (const PipelineIteration& iteration : wanted_iterations(schedule, run))
+      rows += iteration.ranks.size();
   }
   return rows;
 }
 
 Layout lay_out(const Schedule& schedule) {
   const std::vector<ScheduleRun>& runs = schedule.runs;
-  Layout layout{.axis = axis_of(runs)};
+  Layout layout{.axis = axis_of(schedule)};
   const std::set<const PipelineIteration*> kept = fitting_iterations(runs, layout.axis);
   for (const ScheduleRun& run : runs) {
-    for (const PipelineIteration& iteration : run.iterations) {
+    for (const PipelineIteration& iteration : wanted_iterations(schedule, run)) {
       const Nanos count = kept.contains(&iteration) ? strip_count(iteration, layout.axis) : 0;
       if (count == 0) ++layout.left_out;
       for (Nanos i = 0; i < count; ++i) {

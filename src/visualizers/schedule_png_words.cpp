@@ -42,7 +42,12 @@ std::string subtitle_of(const Schedule& schedule) {
     if (run.relative_time) ++compared;
   }
   std::vector<std::string> parts{counted(schedule.runs.size(), "run")};
-  if (iterations > schedule.runs.size()) parts.push_back(counted(iterations, "iteration"));
+  if (iterations > schedule.runs.size()) {
+    parts.push_back(counted(iterations, "iteration"));
+    if (!schedule.iterations_chosen)
+      parts.back() +=
+          ", of which each run's typical one is drawn (schedule.parser.iterations chooses others)";
+  }
   if (compared > 1) {
     const ScheduleRun& fastest = schedule.runs[schedule.fastest];
     parts.push_back(fmt::format("fastest: {}, {} per iteration", shortened(fastest.name, 60),

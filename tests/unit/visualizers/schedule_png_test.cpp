@@ -6,6 +6,7 @@
 #include "support/decoded_png.h"
 #include "visualizers/schedule_png_layout.h"
 #include "visualizers/schedule_png_marks.h"
+#include "visualizers/schedule_png_words.h"
 #include "visualizers/schedule_style.h"
 
 namespace rlinsight::schedule_picture {
@@ -80,8 +81,19 @@ TEST(ScheduleMarks, CountAFusedPairOnceWhenFolded) {
   EXPECT_THAT(marks[0].work, testing::ElementsAre(10, 10, 5));
 }
 
+TEST(ScheduleLayout, DrawsOnlyTheTypicalIterationUnlessSomeAreChosen) {
+  Schedule schedule{.runs = {run_lasting({900, 120, 100}, 2)}};
+  schedule.runs[0].typical = 1;
+  const Layout layout = lay_out(schedule);
+  ASSERT_EQ(layout.strips.size(), 1U);
+  EXPECT_EQ(layout.strips[0].iteration->number, 1);
+  EXPECT_EQ(layout.axis, 120);
+  EXPECT_EQ(layout.left_out, 0U);
+  EXPECT_THAT(subtitle_of(schedule), testing::HasSubstr("3 iterations, of which each run's typical one"));
+}
+
 TEST(ScheduleLayout, WrapsAnOutlierInsteadOfSqueezingTheOthers) {
-  Schedule schedule{.runs = {run_lasting({350, 100, 120}, 2)}};
+  Schedule schedule{.runs = {run_lasting({350, 100, 120}, 2)}, .iterations_chosen = true};
   schedule.runs[0].typical = 1;
   const Layout layout = lay_out(schedule);
   EXPECT_EQ(layout.axis, 120);
@@ -92,7 +104,7 @@ TEST(ScheduleLayout, WrapsAnOutlierInsteadOfSqueezingTheOthers) {
 }
 
 TEST(ScheduleLayout, CountsTheIterationsThatDoNotFitAndKeepsTheTypicalOne) {
-  Schedule schedule{.runs = {run_lasting(std::vector<Nanos>(500, 100), 64)}};
+  Schedule schedule{.runs = {run_lasting(std::vector<Nanos>(500, 100), 64)}, .iterations_chosen = true};
   schedule.runs[0].typical = 499;
   const Layout layout = lay_out(schedule);
   EXPECT_GT(layout.left_out, 0U);
