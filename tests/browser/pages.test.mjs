@@ -22,6 +22,16 @@ test("the index has a card for each view, whose link keeps the theme", () =>
     assert.match(await link.getAttribute("href"), /\/flame\.html#theme=dark$/);
   }));
 
+test("the index opens on the findings, which lead to their view", async () => {
+  await withPage(join(output, "index.html"), async (page) => {
+    const findings = page.getByRole("region", { name: "Findings" });
+    assert.ok((await findings.boundingBox()).y < (await page.locator(".views").boundingBox()).y);
+    page.removeAllListeners("request");
+    await findings.getByRole("button", { name: "pipeline bubble" }).first().click();
+    await page.waitForURL(/\/schedule\.html/);
+  });
+});
+
 for (const view of ["precision", "flame"]) {
   test(`the ${view} page takes the search key, and saves its chart at twice the size`, () =>
     withPage(join(output, `${view}.html`), async (page) => {
