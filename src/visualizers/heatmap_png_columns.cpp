@@ -168,7 +168,10 @@ void ColumnWriter::add_name(const ExpertBand& band, Rect strip) {
 
 void ColumnWriter::add_layer_numbers(const Panel& panel, Point corner) {
   const auto first = static_cast<std::int64_t>(panel.first_layer);
-  const std::int64_t step = label_step(grid_.row_height >= kLine ? kLine : 1.8 * kLine, grid_.row_height);
+  // Numbers stand apart, unless that could leave a panel with only one.
+  const std::int64_t roomy = label_step(1.8 * kLine, grid_.row_height);
+  const bool is_tight = grid_.row_height >= kLine || 2 * roomy > std::ssize(panel.layers);
+  const std::int64_t step = is_tight ? label_step(kLine, grid_.row_height) : roomy;
   const double bottom = corner.y + grid_.row_height * static_cast<double>(panel.layers.size());
   for (const std::int64_t layer : multiples_within(first, first + std::ssize(panel.layers) - 1, step)) {
     const double y = corner.y + grid_.row_height * (static_cast<double>(layer - first) + 0.5);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "heatmap_words.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight::heatmap_picture {
@@ -62,7 +63,7 @@ std::string extent_line(const Heatmap& heatmap) {
   parts.push_back((depths.size() > 1 ? "up to " : "") + counted(*depths.rbegin(), "layer"));
   parts.push_back(counted(heatmap.experts, "expert"));
   parts.push_back(fmt::format("mean MaxVio {:.2f}", heatmap.mean_max_vio));
-  if (heatmap.dead_experts > 0) parts.push_back(counted(heatmap.dead_experts, "dead expert"));
+  if (heatmap.dead_experts > 0) parts.push_back(heatmap_words::dead_experts_text(heatmap));
   return joined(parts, kBetweenParts);
 }
 
@@ -72,9 +73,9 @@ std::string worst_line(const Heatmap& heatmap) {
   const ExpertLayer& layer = band.layers[heatmap.worst_layer];
   std::vector<std::string> place = name_parts(heatmap, band);
   place.push_back(fmt::format("layer {}", heatmap.worst_layer));
-  return fmt::format("Worst MaxVio {:.2f} (marked red): {}, where expert {} has {} of {} tokens.",
-                     heatmap.max_vio, joined(place, ", "), layer.hottest,
-                     with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens));
+  return fmt::format("Worst {} {:.2f} (marked red): {}, where expert {} has {} of {} tokens.",
+                     heatmap_words::max_vio_name(heatmap), heatmap.max_vio, joined(place, ", "),
+                     layer.hottest, with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens));
 }
 
 std::string expert_axis_title(const Heatmap& heatmap) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "heatmap_words.h"
 #include "rlinsight/base/text.h"
 #include "summary_parts.h"
 
@@ -84,7 +85,7 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 
 Section groups_section(const Heatmap& heatmap) {
   Section section{.title = "Expert loads",
-                  .columns = {"Role", "Step", "Dumps", "Layers", "Worst MaxVio", "MaxVio of sum",
+                  .columns = {"Role", "Step", "Dumps", "Layers", "MaxVio of a rank", "MaxVio of sum",
                               "Rank imbalance", "Drift"}};
   std::vector<std::string> sentences;
   sentences.reserve(heatmap.readings.size() + 1);
@@ -150,9 +151,10 @@ void write_heatmap_json(JsonWriter& json, const Heatmap& heatmap) {
 }
 
 std::string heatmap_headline(const Heatmap& heatmap) {
-  return fmt::format("{}, {}, MaxVio {:.2f} in the worst layer and {:.2f} on average, {}",
+  return fmt::format("{}, {}, {} {:.2f} in the worst layer and {:.2f} on average, {}",
                      counted(heatmap.bands.size(), "dump"), counted(heatmap.experts, "expert"),
-                     heatmap.max_vio, heatmap.mean_max_vio, counted(heatmap.dead_experts, "dead expert"));
+                     heatmap_words::max_vio_name(heatmap), heatmap.max_vio, heatmap.mean_max_vio,
+                     heatmap_words::dead_experts_text(heatmap));
 }
 
 std::vector<Section> heatmap_sections(const Heatmap& heatmap) {

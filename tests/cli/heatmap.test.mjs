@@ -178,3 +178,10 @@ test("gmm_exec.sh takes the recipe's variables", () => {
   const { heatmap } = JSON.parse(fs.readFileSync(path.join(cwd, 'out/summary.json'), 'utf8'));
   assert.deepEqual([...new Set(places(heatmap.layers))], ['2 actor_update 1', '2 actor_update 3']);
 });
+
+test('a layer counts once over steps, and the headline says what its figures are of', () => {
+  // The demo plants one hot and one dead expert, in every step and role.
+  const result = heatmapOf(demo('gmm', '--ranks=2', '--steps=2', '--stages=2', '--layers=3').folder);
+  assert.match(result.summary().findings[0].message, / in 1 of 3 layers\.$/);
+  assert.match(result.stdout, /per-rank MaxVio .* 2 dead experts \(counted once per role\)/);
+});

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 #include <span>
 
 #include "rlinsight/analysis/experts.h"
@@ -25,15 +26,16 @@ bool is_beyond_chance(double excess, double mean) {
 struct HotLayers {
   const ExpertBand* band = nullptr;
   std::size_t worst = 0;
-  std::size_t hot = 0;
-  std::size_t all = 0;
+  // By number, so that a layer counts once whatever the steps and ranks.
+  std::set<std::size_t> hot;
+  std::set<std::size_t> all;
 
   void add(const ExpertBand& other) {
     for (std::size_t index = 0; index < other.layers.size(); ++index) {
       const ExpertLayer& layer = other.layers[index];
-      all += layer.tokens > 0 ? 1 : 0;
+      if (layer.tokens > 0) all.insert(index);
       if (layer.max_vio < kHotMaxVio || !is_beyond_chance(layer.max_vio, layer.mean)) continue;
-      ++hot;
+      hot.insert(index);
       if (band != nullptr && layer.max_vio <= band->layers[worst].max_vio) continue;
       band = &other;
       worst = index;
@@ -71,14 +73,14 @@ Finding hot_expert(const HotLayers& layers, bool summed) {
   const ExpertLayer& layer = band.layers[layers.worst];
   std::string scope = summed ? ", summed over ranks" : "";
   if (band.rank) scope = fmt::format(" on rank {}", *band.rank);
-  return {
-      .kind = "expert_imbalance",
-      .message = fmt::format(
-          "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
-          "{:.2f}); an expert gets twice the mean or more in {} of {}.",
-          layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
-          layer.loads[layer.hottest], layer.tokens, layer.max_vio, layers.hot, counted(layers.all, "layer")),
-      .rank = band.rank};
+  return {.kind = "expert_imbalance",
+          .message = fmt::format(
+              "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
+              "{:.2f}); an expert gets twice the mean or more in {} of {}.",
+              layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
+              layer.loads[layer.hottest], layer.tokens, layer.max_vio, layers.hot.size(),
+              counted(layers.all.size(), "layer")),
+          .rank = band.rank};
 }
 
 std::string busy_rank_message(const ExpertGroup& group) {
@@ -89,9 +91,9 @@ std::string busy_rank_message(const ExpertGroup& group) {
 
 std::vector<Finding> findings_of(const StageLoads& loads) {
   std::vector<Finding> findings;
-  if (loads.over_ranks.hot > 0) {
+  if (!loads.over_ranks.hot.empty()) {
     findings.push_back(hot_expert(loads.over_ranks, true));
-  } else if (loads.on_one_rank.hot > 0) {
+  } else if (!loads.on_one_rank.hot.empty()) {
     findings.push_back(hot_expert(loads.on_one_rank, false));
   }
   if (const ExpertGroup* group = loads.most_uneven) {

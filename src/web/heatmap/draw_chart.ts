@@ -1,5 +1,6 @@
 // From the left: band names, layer numbers, cells and MaxVio bars; above them, the experts' numbers.
 import { type Context, fitText, textWidth, within } from "../common/canvas";
+import { clamp } from "../common/collections";
 import { textColorOn } from "../common/color";
 import {
   AXIS_HEIGHT,
@@ -82,9 +83,11 @@ function drawLayerNumbers(context: Context, scene: Scene): void {
   let taken = -Infinity;
   for (const { layers, top, bottom } of panelsOnScreen(scene)) {
     if (bottom - top < (layers.length > 1 ? 2 * LINE : LINE) && rowHeight < LINE) continue;
-    for (let i = 0; i < layers.length; i += step) {
-      const y = Math.max(top + (i + 0.5) * rowHeight, top + 5);
-      if (y < taken || y + 5 > bottom) continue;
+    // One number alone gives no scale, so a short band also gets its last.
+    const stride = clamp(layers.length - 1, 1, step);
+    for (let i = 0; i < layers.length; i += stride) {
+      const y = clamp(top + (i + 0.5) * rowHeight, top + 5, bottom - 6);
+      if (y < taken) continue;
       context.fillText(String(layers[i].index), left - 6, y + 1);
       taken = y + LINE - 3;
     }

@@ -61,7 +61,7 @@ export function legend(chart: Chart): HTMLElement {
   chart.onChange(() => {
     const { scene } = chart;
     drawColorBar(prepareCanvas(canvas, COLOR_BAR.width, COLOR_BAR.height, scene.pixelRatio), scene);
-    note.textContent = caveat(scene) || "Click a cell, or use the arrow keys, to see its layer below.";
+    note.textContent = caveat(scene);
   });
   return element("div", { class: "legend" }, canvas, note);
 }

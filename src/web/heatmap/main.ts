@@ -1,5 +1,6 @@
 import { startPage } from "../common/shell";
 import "./heatmap.css";
+import { hint } from "../common/controls";
 import { element } from "../common/dom";
 import { findingsSection } from "../common/findings";
 import { counted } from "../common/format";
@@ -19,6 +20,11 @@ import { toolbar } from "./toolbar";
 import { figure, layerName } from "./words";
 
 const LOWEST_CHART = 260;
+const HINTS = [
+  ["Figures", "hover a cell"],
+  ["Show its layer", "click"],
+  ["Move", "arrow keys"],
+];
 
 function subtitle(run: Run): string {
   const counts = {
@@ -92,6 +98,7 @@ startPage(async (shell) => {
     legend(chart),
     chart.node,
     bars.node,
+    element("div", { class: "hints muted" }, ...HINTS.map(hint)),
   );
   shell.main.append(
     findingsSection(

@@ -134,6 +134,6 @@ export function deadTable(chart: Chart): Content[] {
   const cut = deadExperts > dead.length ? ` These are the first ${integer(dead.length)}.` : "";
   return [
     table("dead", placeColumns(chart), dead),
-    note(`${counted(deadExperts, "expert")} never got a token.${cut}`),
+    note(`${counted(deadExperts, "expert")} never got a token, counted once per role.${cut}`),
   ];
 }
