@@ -61,12 +61,12 @@ void write_comparison_json(JsonWriter& json, const Comparison& comparison) {
 
 std::vector<Section> comparison_sections(const Comparison& comparison) {
   Section stages{.title = "Per step, against " + comparison.name,
-                 .columns = {"stage", "baseline", "this run", "change", "relative", ""}};
+                 .columns = {"Stage", "Baseline", "This run", "Change", "Relative", ""}};
   stages.rows.push_back(delta_row("whole step", comparison.step));
   for (const StageDelta& stage : comparison.stages) stages.rows.push_back(delta_row(stage.stage, stage));
 
   Section kernels{.title = "Kernels that changed most, per step and rank",
-                  .columns = {"stage", "kernel", "baseline", "this run", "change"},
+                  .columns = {"Stage", "Kernel", "Baseline", "This run", "Change"},
                   .text_columns = 2,
                   .in_terminal = false,
                   .folded = true};

@@ -18,7 +18,7 @@ Section answer_section(const Diagnosis& diagnosis) {
 Section stage_section(const Timeline& timeline, const Diagnosis& diagnosis) {
   Section section{
       .title = "Stages",
-      .columns = {"stage", "spans", "wall", "p50", "p90", "max", "compute", "comm", "copy", "idle"}};
+      .columns = {"Stage", "Spans", "Wall", "p50", "p90", "Max", "Compute", "Exposed comm", "Copy", "Idle"}};
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
     const Stage& stage = timeline.stages[i];
     const TimeSplit& split = diagnosis.stages[i].split;
@@ -42,10 +42,10 @@ Section step_section(const Timeline& timeline) {
   const bool has_others =
       named < timeline.stages.size() ||
       std::ranges::any_of(timeline.steps, [](const Step& step) { return step.other_steps > 0; });
-  Section section{.title = "Steps", .columns = {"step", "wall"}, .in_terminal = false};
+  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .in_terminal = false};
   for (std::size_t i = 0; i < named; ++i) section.columns.push_back(shortened(timeline.stages[i].name, 40));
-  if (has_others) section.columns.emplace_back("other stages");
-  section.columns.emplace_back("no stage");
+  if (has_others) section.columns.emplace_back("Other stages");
+  section.columns.emplace_back("No stage");
   for (const Step& step : timeline.steps) {
     std::vector<Nanos> times(named + (has_others ? 1 : 0));
     if (has_others) times.back() = step.other_steps;
@@ -61,7 +61,7 @@ Section step_section(const Timeline& timeline) {
 
 Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
   Section section{.title = "Top kernels and collectives",
-                  .columns = {"stage", "kernel", "kind", "calls", "total", "per step and rank"},
+                  .columns = {"Stage", "Kernel", "Kind", "Calls", "Total", "Per step and rank"},
                   .text_columns = 3,
                   .in_terminal = false,
                   .folded = true};

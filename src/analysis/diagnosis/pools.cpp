@@ -160,7 +160,7 @@ std::string pools_text(const std::vector<PoolUse>& pools) {
   parts.reserve(pools.size());
   for (const PoolUse& use : pools) {
     parts.push_back(
-        fmt::format("{} waits outside its stages for {:.0f}% of the steps{}",
+        fmt::format("{} waits outside its stages for {:.0f}% of the step time{}",
                     use.pool == Pool::Trainer ? "the trainer" : "rollout", use.waiting_pct,
                     use.idle_pct ? fmt::format(" (its devices idle {:.0f}%)", *use.idle_pct) : ""));
   }
@@ -200,7 +200,7 @@ void ask_pools(Inquiry& inquiry, bool all_stages) {
   inquiry.findings.push_back(
       {.kind = "idle_gap",
        .message =
-           fmt::format("No profiled stage runs for {} ({} of the steps), {}; look there for driver work, "
+           fmt::format("No profiled stage runs for {} ({} of the step time), {}; look there for driver work, "
                        "data transfer, or the profiler writing its files.",
                        human_duration(idle), percent_text(idle, total), where),
        .cost = idle,

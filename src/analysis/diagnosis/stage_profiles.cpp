@@ -143,7 +143,9 @@ Answer bound_answer(const Inquiry& inquiry, const std::vector<StageEvidence>& ev
   if (order.empty()) return answer;
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::uint32_t stage) { return profiles[stage].split.duration; });
-  order.resize(std::min<std::size_t>(order.size(), 3));
+  constexpr std::size_t kNamedStages = 4;
+  const std::size_t unnamed = order.size() - std::min(order.size(), kNamedStages);
+  order.resize(order.size() - unnamed);
   std::vector<std::string> parts;
   parts.reserve(order.size());
   for (const std::uint32_t stage : order) {
@@ -151,6 +153,7 @@ Answer bound_answer(const Inquiry& inquiry, const std::vector<StageEvidence>& ev
                                 parts.empty() ? "is bound " : "",
                                 bound_text(inquiry.timeline, profiles[stage], parts.empty())));
   }
+  if (unnamed > 0) parts.push_back(fmt::format("and the table of stages has {} more", unnamed));
   answer.message = fmt::format("{}; within stages, the mean device does not compute for {}.",
                                joined(parts, ", "), human_duration(answer.cost.value_or(0)));
   answer.evidence = Evidence{evidence[order.front()].longest_round, order.front()};

@@ -29,6 +29,14 @@ std::string ranks_seen(const Timeline& timeline) {
   return "it has " + trainer + (replicas.empty() ? "" : " and " + rollout);
 }
 
+// For captures with no known defect.
+const char* sound_verdict(const Timeline& timeline, bool lacks_ranks) {
+  if (lacks_ranks) return "For the ranks that it has";
+  const bool names_ranks =
+      std::ranges::any_of(timeline.workers, [](const Worker& one) { return one.rank || one.replica; });
+  return names_ranks ? "Yes" : "Yes, but ranks may be missing";
+}
+
 }  // namespace
 
 void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
@@ -59,7 +67,7 @@ void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
     parts.emplace_back("no shared collective checks the clocks");
   }
   const bool sound = lost.empty() && without_device == 0 && skewed == 0 && !unplaced;
-  const char* const verdict = counts[problems::kSomeRanks.code] > 0 ? "For the ranks that it has" : "Yes";
+  const char* const verdict = sound_verdict(inquiry.timeline, counts[problems::kSomeRanks.code] > 0);
   inquiry.diagnosis.answers.push_back(
       {"trust", "Can the capture be trusted?",
        fmt::format("{}: {}.", sound ? verdict : "In part", joined(parts, "; "))});

@@ -25,6 +25,7 @@ const SPAN_METRICS: Record<Metric, (span: Span) => number> = {
 const FAINTEST = 0.02;
 const STRONGEST = 0.25;
 const MOST_STAGES = 24;
+const DEVIATION = "Deviation (% of stage)";
 
 interface WorkerRow {
   worker: Worker;
@@ -81,7 +82,7 @@ function deviationColumn(metric: Metric): Column<WorkerRow> {
     return share === undefined ? null : Math.abs(share);
   };
   const cell = (row: WorkerRow) => signedPercent(widest(row) ?? 0, 1);
-  return { title: "Deviation", value, cell, isNumber: true };
+  return { title: DEVIATION, value, cell, isNumber: true };
 }
 
 function workerColumn({ culprits }: Diagnosis): Column<WorkerRow> {
@@ -123,7 +124,7 @@ function poolTable(
   ];
   const cut =
     shown.length < stages.length ? `; the ${shown.length} longest of ${counted(stages.length, "stage")}` : "";
-  const table = sortableTable(columns, rows, { name: pool, order: "-Deviation" });
+  const table = sortableTable(columns, rows, { name: pool, order: `-${DEVIATION}` });
   return titled(POOL_NAMES[pool], counted(rows.length, "worker") + cut, table);
 }
 

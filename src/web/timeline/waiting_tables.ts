@@ -87,7 +87,7 @@ function gapsTable(chart: Chart, gaps: Gap[]): HTMLElement {
 export function poolTables(chart: Chart, { pools, gaps }: Diagnosis): Content[] {
   return [
     sideBySide(
-      titled("Pools", "the mean worker, as a share of the steps", poolsTable(pools)),
+      titled("Pools", "the mean worker, as a share of the step time", poolsTable(pools)),
       titled("Gaps", "no stage runs anywhere", gapsTable(chart, gaps)),
     ),
   ];

@@ -261,4 +261,17 @@ TEST(Diagnosis, CapturesThatLieDaysApartMakeNoStep) {
               HasSubstr("Unknown: the captures of step 1 lie 10.0 days apart"));
 }
 
+TEST(Diagnosis, AnswersAdmitTheStagesAndRanksThatTheyDoNotName) {
+  std::vector<PlantedCapture> captures;
+  for (Nanos i = 0; i < 6; ++i) {
+    captures.push_back(PlantedCapture({.step = 1}, fmt::format("stage_{}", i))
+                           .op(WorkKind::Compute, 10 * i * kSecond, (9 * i + 9) * kSecond));
+  }
+  const Report report = diagnosed(captures);
+  EXPECT_THAT(answer_about(report, "bound"),
+              HasSubstr("stage_3 by compute (100%), and the table of stages has 2 more"));
+  EXPECT_THAT(answer_about(report, "trust"),
+              HasSubstr("Yes, but ranks may be missing: no capture names its rank"));
+}
+
 }  // namespace rlinsight::testing
