@@ -36,7 +36,7 @@ void write_shell_findings(JsonWriter& json, std::span<const Finding> findings) {
   json.key("findings").begin_array();
   for (const Finding& finding : findings) {
     json.begin_object().key("kind").text(finding.kind).key("message").text(printable(finding.message));
-    json.key("cost").integer(finding.cost).end_object();
+    json.key("title").text(finding.title).key("cost").integer(finding.cost).end_object();
   }
   json.end_array();
 }

@@ -71,21 +71,26 @@ void write_dump(JsonWriter& json, const DumpResult& dump) {
   json.end_object();
 }
 
-Section troubled_dumps_section(const Precision& precision) {
-  Section section{.title = "First ops by dump", .columns = {"Dump", "Not finite", "Origin"}};
-  if (precision.baseline) section.columns.insert(section.columns.end(), {"Divergence", "Rule"});
-  section.text_columns = section.columns.size();
+// A table for each kind of trouble, since two op names side by side are too wide for a terminal.
+template <typename Op, typename Cause>
+Section first_ops_section(const Precision& precision, std::optional<Op> DumpResult::* first,
+                          const char* title, const char* cause, Cause cause_of) {
+  Section section{.title = title, .columns = {"Dump", "Op", cause}, .text_columns = 3};
   for (const DumpResult& dump : precision.dumps) {
-    const auto& overflow = dump.first_non_finite;
-    const auto& divergence = dump.first_divergence;
-    if (!overflow && !divergence) continue;
-    section.rows.push_back({dump_label(dump.id), overflow ? overflow->op : "-",
-                            std::string(overflow ? origin_name(overflow->origin) : "-"),
-                            divergence ? divergence->op : "-",
-                            std::string(divergence ? rule_name(divergence->rule) : "-")});
-    section.rows.back().resize(section.columns.size());
+    if (const std::optional<Op>& op = dump.*first)
+      section.rows.push_back({dump_label(dump.id), op->op, std::string(cause_of(*op))});
   }
   return section;
+}
+
+Section non_finite_section(const Precision& precision) {
+  return first_ops_section(precision, &DumpResult::first_non_finite, "First op that is not finite, by dump",
+                           "Origin", [](const NonFiniteOp& op) { return origin_name(op.origin); });
+}
+
+Section divergence_section(const Precision& precision) {
+  return first_ops_section(precision, &DumpResult::first_divergence, "First op that diverges, by dump",
+                           "Rule", [](const DivergentOp& op) { return rule_name(op.rule); });
 }
 
 Section one_sided_section(const Precision& precision) {
@@ -145,7 +150,8 @@ std::vector<Section> precision_sections(const Precision& precision) {
   std::vector<Section> sections{precision::one_sided_section(precision)};
   // The findings say all there is about a single dump.
   if (precision.dumps.size() > 1)
-    sections.insert(sections.begin(), precision::troubled_dumps_section(precision));
+    sections.insert(sections.begin(),
+                    {precision::non_finite_section(precision), precision::divergence_section(precision)});
   return sections;
 }
 

@@ -62,7 +62,7 @@ test("opens on the overflow, and leads from a finding, the chart and a link to t
 
     await page.getByRole("region", { name: "Dumps" }).getByRole("button", { name: "rank 2" }).click();
     await page.locator(".op").getByText("another rank sent it").waitFor();
-    await page.getByRole("region", { name: "Findings" }).getByRole("button").nth(1).click();
+    await page.getByRole("region", { name: "Findings" }).getByRole("button", { name: "divergence" }).click();
     await selected(page, divergence);
 
     await page.getByRole("button", { name: "Show its neighbours" }).click();

@@ -24,6 +24,7 @@ test('names the planted overflow and divergence, with no view named', () => {
   assert.deepEqual(diagnostics, []);
   assertFitsSchema(run.summary());
   assert.ok(run.stdout.includes(truth.first_divergence.op));
+  for (const row of run.stdout.match(/^ {2}step .*/gm)) assert.ok(row.length <= 110, row);
   assert.match(run.read('index.html'), /precision\.html/);
 });
 

@@ -26,6 +26,7 @@ struct Finding {
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> replica;
   std::optional<Evidence> evidence;  // only for findings about the timeline
+  std::string title;                 // for pages, where the kind is only a view's name: "leak"
 };
 
 using GateValue = std::variant<std::monostate, double, bool, std::string>;  // monostate is null

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -153,7 +154,7 @@ Cases find_outliers(const Memory& memory) {
 }
 
 // A fault that many ranks share is one finding, about the worst of them.
-void report_worst(const Cases& cases, std::vector<Finding>& findings) {
+void report_worst(const Cases& cases, const std::string& title, std::vector<Finding>& findings) {
   if (cases.empty()) return;
   const Case& worst = *std::ranges::max_element(cases, {}, &Case::weight);
   const MemoryPage& page = *worst.page;
@@ -169,13 +170,15 @@ void report_worst(const Cases& cases, std::vector<Finding>& findings) {
   });
   if (same != findings.end()) {
     same->message += " " + message;
+    same->title += ", " + title;
     return;
   }
   findings.push_back({.kind = "memory",
                       .message = std::move(message),
                       .stage = worst.stage,
                       .rank = page.rank,
-                      .replica = page.replica});
+                      .replica = page.replica,
+                      .title = title});
 }
 
 }  // namespace
@@ -184,12 +187,15 @@ void report_worst(const Cases& cases, std::vector<Finding>& findings) {
 std::vector<Finding> memory_findings(const Memory& memory) {
   using namespace device_memory;
   std::vector<Finding> findings;
-  for (const auto rule : {find_refusals, find_nearly_full, find_growth, find_unused_reserve}) {
+  const std::array rules{std::pair(&find_refusals, "out of memory"),
+                         std::pair(&find_nearly_full, "nearly full"), std::pair(&find_growth, "leak"),
+                         std::pair(&find_unused_reserve, "unused reserve")};
+  for (const auto& [rule, title] : rules) {
     Cases cases;
     for (const MemoryPage& page : memory.pages) rule(memory, page, cases);
-    report_worst(cases, findings);
+    report_worst(cases, title, findings);
   }
-  report_worst(find_outliers(memory), findings);
+  report_worst(find_outliers(memory), "above its peers", findings);
   return findings;
 }
 

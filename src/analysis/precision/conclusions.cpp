@@ -88,7 +88,7 @@ std::string divergence_message(const DumpResult& dump) {
 // Adds a finding per stage, and returns the dump with the first of all.
 template <typename Op>
 std::optional<std::size_t> report_trouble(Precision& precision, std::optional<Op> DumpResult::* found,
-                                          std::string (*message_of)(const DumpResult&),
+                                          const char* title, std::string (*message_of)(const DumpResult&),
                                           std::vector<Finding>& findings) {
   const std::vector<StageTrouble> troubles = trouble_by_stage(precision.dumps, found);
   for (const auto& [first, dumps] : troubles) {
@@ -98,8 +98,11 @@ std::optional<std::size_t> report_trouble(Precision& precision, std::optional<Op
       message += fmt::format(" {}{} {} affected.", counted(dumps - 1, "more dump"),
                              dump.id.stage ? " of this stage" : "", dumps == 2 ? "is" : "are");
     if (first != troubles.front().first) message.insert(0, "In a later stage, ");
-    findings.push_back(
-        {.kind = "precision", .message = std::move(message), .stage = dump.id.stage, .rank = dump.id.rank});
+    findings.push_back({.kind = "precision",
+                        .message = std::move(message),
+                        .stage = dump.id.stage,
+                        .rank = dump.id.rank,
+                        .title = title});
     precision.evidence.push_back({first, (dump.*found)->index});
   }
   return troubles.empty() ? std::nullopt : std::optional(troubles.front().first);
@@ -111,9 +114,9 @@ std::vector<Finding> conclude(Precision& precision) {
   for (const DumpResult& dump : precision.dumps) add_counts(precision.counts, dump.counts);
   std::vector<Finding> findings;
   precision.non_finite_dump =
-      report_trouble(precision, &DumpResult::first_non_finite, non_finite_message, findings);
+      report_trouble(precision, &DumpResult::first_non_finite, "not finite", non_finite_message, findings);
   precision.divergent_dump =
-      report_trouble(precision, &DumpResult::first_divergence, divergence_message, findings);
+      report_trouble(precision, &DumpResult::first_divergence, "divergence", divergence_message, findings);
   return findings;
 }
 

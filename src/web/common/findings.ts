@@ -5,6 +5,8 @@ import { counted, duration, integer } from "./format";
 
 export interface Finding {
   kind: string;
+  /** Where it is not empty, it says more than the kind. */
+  title?: string;
   message: string;
   cost: number | null;
 }
@@ -43,8 +45,13 @@ function costBar(cost: number, largest: number): HTMLElement {
   return bar;
 }
 
-function findingItem({ kind, message, cost }: Finding, largest: number, show?: () => void): HTMLElement {
-  const name = kind.replaceAll("_", " ");
+export function findingTitle({ kind, title = "" }: Finding): string {
+  return title || kind.replaceAll("_", " ");
+}
+
+function findingItem(finding: Finding, largest: number, show?: () => void): HTMLElement {
+  const { message, cost } = finding;
+  const name = findingTitle(finding);
   const label = show ? element("button", { type: "button", class: "link" }, name) : element("b", {}, name);
   const price =
     cost === null ? [] : [element("span", { class: "cost" }, duration(cost)), costBar(cost, largest)];
@@ -74,14 +81,15 @@ export function findingsSection(findings: Finding[], calm: string, evidenceOf?: 
   const largest = findings.reduce((most, { cost }) => Math.max(most, cost ?? 0), 1);
   const items = findings.map((finding, i) => findingItem(finding, largest, evidenceOf?.(i)));
   const folded = items.splice(UNFOLDED_FINDINGS);
-  const order = element("span", { class: "muted" }, "by the time they cost, over all steps");
+  const costs = findings.length > 1 ? "by the time they cost" : "with the time it costs";
+  const order = element("span", { class: "muted" }, `${costs} over the whole run`);
   const hasCosts = findings.some(({ cost }) => cost !== null);
   section.append(
     element("h2", {}, counted(findings.length, "finding"), ...(hasCosts ? [order] : [])),
     element("ol", {}, ...items),
   );
   if (folded.length > 0) {
-    const kinds = new Set(findings.slice(UNFOLDED_FINDINGS).map(({ kind }) => kind.replaceAll("_", " ")));
+    const kinds = new Set(findings.slice(UNFOLDED_FINDINGS).map(findingTitle));
     const summary = element("summary", {}, `${integer(folded.length)} more: ${[...kinds].join(", ")}`);
     section.append(element("details", {}, summary, element("ol", {}, ...folded)));
   }

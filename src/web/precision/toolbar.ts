@@ -39,7 +39,7 @@ export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
 function limitsText({ plot, overview }: Explorer): string {
   const [agreeing, diverged] = overview.limits.map(errorText);
   if (plot.measure === "error")
-    return `Dashed: agreement ends at ${agreeing}, divergence starts at ${diverged}.`;
+    return `Dashed: agreement ends at ${agreeing}, divergence starts at ${diverged}. Ops that inherit their error are not flagged.`;
   return plot.decades[1] >= Math.log10(FLOAT16_MAX) ? "Dashed: the largest float16." : "";
 }
 
