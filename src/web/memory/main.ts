@@ -62,7 +62,7 @@ function evidence(run: Run, finding: number): (() => void) | undefined {
 }
 
 startPage(async (shell) => {
-  const run = await readRun();
+  const run = await readRun(shell.findings);
   shell.subtitle.textContent = subtitle(run);
   const chart = new RankChart(run);
   const figures = [

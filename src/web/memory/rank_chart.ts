@@ -1,6 +1,6 @@
 // A column per rank: its peak allocated in front of its peak reserved.
 import { bytes } from "../common/bytes";
-import { type Context, prepareCanvas, textWidth } from "../common/canvas";
+import { type Context, fitText, prepareCanvas, textWidth } from "../common/canvas";
 import { largest } from "../common/collections";
 import { type Content, element } from "../common/dom";
 import { counted, percent, shortened } from "../common/format";
@@ -17,7 +17,7 @@ import { captureName, pageName } from "./words";
 const LEFT = 72;
 const TOP = 8;
 const PLOT_HEIGHT = 190;
-const LABELS_HEIGHT = 34;
+const LABELS_HEIGHT = 48;
 const WIDEST_COLUMN = 120;
 
 /** Ranks share a column when there are more of them than pixels. It shows their highest levels. */
@@ -25,14 +25,17 @@ interface RankColumn {
   peak: Peak;
   reserved: number;
   ranks: number;
+  /** What the findings say about its ranks. */
+  tag: string;
 }
 
-function columnsOf(peaks: Peak[], width: number): RankColumn[] {
+function columnsOf(peaks: Peak[], width: number, tags: Run["tags"]): RankColumn[] {
   const each = Math.ceil(peaks.length / Math.max(1, width));
   return Array.from({ length: Math.ceil(peaks.length / each) }, (_, i) => {
     const own = peaks.slice(i * each, (i + 1) * each);
     const peak = largest(own, ({ allocated }) => allocated) ?? own[0];
-    return { peak, reserved: Math.max(...own.map(({ reserved }) => reserved)), ranks: own.length };
+    const tag = own.flatMap(({ capture }) => tags.get(capture.page.worker) ?? []).join(", ");
+    return { peak, reserved: Math.max(...own.map(({ reserved }) => reserved)), ranks: own.length, tag };
   });
 }
 
@@ -48,7 +51,7 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
   const widest = Math.max(...columns.flatMap(labelLines).map((line) => textWidth(context, line)));
   const labelStride = 2 ** Math.max(0, Math.ceil(Math.log2((widest + 10) / pitch)));
   columns.forEach((column, i) => {
-    const { peak, reserved } = column;
+    const { peak, reserved, tag } = column;
     const [left, right] = [Math.round(i * pitch) + gap, Math.round((i + 1) * pitch)];
     const fill = (color: string, top: number, bottom = PLOT_HEIGHT) => {
       context.fillStyle = color;
@@ -56,6 +59,7 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
     };
     fill(colors.reservedFill, Math.round(axis.y(reserved)));
     fill(colors.allocated, Math.min(PLOT_HEIGHT - 1, Math.round(axis.y(peak.allocated))));
+    if (tag) fill(theme.loss, PLOT_HEIGHT + 1, PLOT_HEIGHT + 4);
     const { capacity } = peak.capture;
     if (capacity !== null)
       fill(theme.loss, Math.round(axis.y(capacity)) - 1, Math.round(axis.y(capacity)) + 1);
@@ -66,19 +70,19 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
       context.fillText(value, centred(value), axis.y(peak.allocated) + 11);
     }
     if (i % labelStride !== 0 || (left + right + widest) / 2 > columns.length * pitch + 8) return;
-    context.fillStyle = theme.muted;
-    labelLines(column).forEach((line, row) =>
-      context.fillText(line, centred(line), PLOT_HEIGHT + 12 + 14 * row),
-    );
+    context.fillStyle = tag ? theme.loss : theme.muted;
+    const lines = [...labelLines(column), ...(tag ? [fitText(context, tag, pitch * labelStride)] : [])];
+    lines.forEach((line, row) => context.fillText(line, centred(line), PLOT_HEIGHT + 12 + 14 * row));
   });
 }
 
-function columnTooltip({ peak: { capture, allocated }, reserved, ranks }: RankColumn): Content[] {
+function columnTooltip({ peak: { capture, allocated }, reserved, ranks, tag }: RankColumn): Content[] {
   const { capacity } = capture;
   return [
     tooltipTitle(pageName(capture.page)),
     tooltipNote(captureName(capture) + (ranks > 1 ? `; the highest of ${counted(ranks, "rank")} here` : "")),
     tooltipTable([
+      ...(tag ? [["Finding", tag]] : []),
       ["Peak allocated", bytes(allocated)],
       ...(reserved ? [["Peak reserved", bytes(reserved)]] : []),
       ...(capacity
@@ -129,7 +133,7 @@ export class RankChart {
       stage === undefined ? highestPeak(worker) : (worker.peaks.get(stage) ?? []),
     );
     const room = this.frame.clientWidth - LEFT - 8;
-    this.columns = columnsOf(peaks, room);
+    this.columns = columnsOf(peaks, room, this.run.tags);
     this.pitch = Math.min(WIDEST_COLUMN, room / this.columns.length);
     const most = peaks.reduce(
       (top, { allocated, reserved, capture }) => Math.max(top, allocated, reserved, capture.capacity ?? 0),

@@ -1,6 +1,7 @@
 // Reads what src/visualizers/memory_overview_html.cpp writes.
 import { readJson } from "../common/blocks";
 import { groupBy, largest } from "../common/collections";
+import { type Finding, findingTitle } from "../common/findings";
 import type { CaptureFigures, Levels, PageFigures, Stage } from "./figures";
 
 interface CaptureData extends CaptureFigures {
@@ -33,6 +34,8 @@ export interface Run {
   workers: Worker[];
   /** For each finding, the indices of the pages that it is about. */
   subjects: number[][];
+  /** By worker's name, the titles of the findings that name it. */
+  tags: Map<string, string>;
 }
 
 interface RunData extends Pick<Run, "stages" | "subjects"> {
@@ -68,12 +71,23 @@ function workersOf({ pages, stages }: RunData, captures: Capture[]): Worker[] {
   });
 }
 
-export async function readRun(): Promise<Run> {
+function tagsOf({ pages, subjects }: RunData, findings: Finding[]): Map<string, string> {
+  const named = findings.flatMap((finding, i) =>
+    subjects[i].slice(0, 1).map((page) => ({ worker: pages[page].worker, finding })),
+  );
+  const byWorker = [...groupBy(named, ({ worker }) => worker)];
+  return new Map(
+    byWorker.map(([worker, own]) => [worker, own.map(({ finding }) => findingTitle(finding)).join(", ")]),
+  );
+}
+
+export async function readRun(findings: Finding[]): Promise<Run> {
   const data = await readJson<RunData>("run");
   const captures: Capture[] = [];
   for (const page of data.pages)
     for (const capture of page.captures) captures[capture.id] = { ...capture, page };
-  return { ...data, captures, highest: captures[data.peakCapture], workers: workersOf(data, captures) };
+  const [workers, tags] = [workersOf(data, captures), tagsOf(data, findings)];
+  return { ...data, captures, highest: captures[data.peakCapture], workers, tags };
 }
 
 /** Over all roles, steps and devices. */

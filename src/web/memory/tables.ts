@@ -27,6 +27,11 @@ function heatCell(peak: Peak, highest: number, stage?: string): HTMLElement {
   return link;
 }
 
+function workerCell({ tags }: Run, { name }: Worker): Content {
+  const tag = tags.get(name);
+  return tag ? element("span", {}, name, " ", element("b", { class: "culprit" }, tag)) : name;
+}
+
 export function stageTable(run: Run): Content[] {
   const column = (title: string, peakOf: (worker: Worker) => Peak | undefined, stage?: string) => ({
     title,
@@ -38,7 +43,7 @@ export function stageTable(run: Run): Content[] {
     isNumber: true,
   });
   const columns: Column<Worker>[] = [
-    { title: "Rank", value: ({ name }) => name },
+    { title: "Rank", value: ({ name }) => name, cell: (worker) => workerCell(run, worker) },
     column("Highest", highestPeak),
     ...peakNames(run).map((name) => column(shortened(name, 40), ({ peaks }) => peaks.get(name), name)),
   ];
