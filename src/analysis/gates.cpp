@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "rlinsight/base/text.h"
@@ -119,6 +121,20 @@ std::string gate_value_text(const GateValue& value) {
   return text != nullptr ? *text : "null";
 }
 
+// To four digits, or as many more as keep the whole part, and the value on its side of the limit.
+GateValue rounded_for_message(const GateValue& value, const GateValue& limit) {
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr) return value;
+  const int whole_digits = static_cast<int>(std::log10(std::max(std::abs(*number), 1.0))) + 1;
+  for (int digits = std::max(4, whole_digits); digits < 17; ++digits) {
+    const std::string text = fmt::format("{:.{}g}", *number, digits);
+    double rounded = *number;
+    std::from_chars(text.data(), text.data() + text.size(), rounded);
+    if ((GateValue(rounded) <=> limit) == (value <=> limit)) return rounded;
+  }
+  return value;
+}
+
 bool gate_holds(const GateValue& value, const GateRule& rule) {
   // A value of another type than the limit's is a missing metric, except where the rule is about null.
   if (value.index() != rule.limit.index() && !std::holds_alternative<std::monostate>(rule.limit))
@@ -162,7 +178,8 @@ GateResult check_gate(const GateRule& rule, const SummaryNode& summary) {
                                                    "above ",   "",       "other than "};
   const bool passed = gate_holds(worst, rule);
   return {rule.text, worst, passed,
-          fmt::format("{} is {}{}, {} must be {}{}.", rule.metric, gate_value_text(worst),
+          fmt::format("{} is {}{}, {} must be {}{}.", rule.metric,
+                      gate_value_text(rounded_for_message(worst, rule.limit)),
                       values.size() > 1 ? fmt::format(" (the worst of {})", values.size()) : "",
                       passed ? "and" : "but", kWords.at(static_cast<std::size_t>(rule.relation)),
                       gate_value_text(rule.limit))};

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/text.h"
 
@@ -21,7 +22,8 @@ bool can_redraw_a_line() {
 
 Progress::Progress(std::string noun, std::size_t items, std::uint64_t bytes)
     : noun_(std::move(noun)), items_(items), bytes_(bytes), on_terminal_(can_redraw_a_line()) {
-  log::info(fmt::format("reading {}, {:.1f} MB", counted(items_, noun_), static_cast<double>(bytes_) / 1e6));
+  log::info(fmt::format("reading {}, {}", counted(items_, noun_),
+                        byte_size_text(static_cast<std::int64_t>(bytes_))));
   if (on_terminal_) draw();
 }
 

@@ -208,7 +208,7 @@ Section what_if_section(const std::string& run, const WhatIf& what_if) {
                              what_if.error_pct);
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty()) continue;
-    section.rows.push_back({candidate.title + (candidate.measured ? " (measured)" : ""),
+    section.rows.push_back({candidate.title + (candidate.measured ? " (as run)" : ""),
                             std::to_string(candidate.vpp_size), human_duration(candidate.time),
                             fmt::format("{:+.1f}%", candidate.change_pct), percent(candidate.bubble_pct),
                             fmt::format("{:.4g}", candidate.activation_memory)});

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "page.h"
@@ -130,12 +131,31 @@ std::string markdown_section(Section section) {
   return section.folded ? out + "\n</details>\n" : out;
 }
 
+bool is_unit(std::string_view word) {
+  constexpr std::array<std::string_view, 11> kUnits{"ns",   "µs", "ms",  "s",   "min", "h",
+                                                    "days", "B",  "KiB", "MiB", "GiB"};
+  return std::ranges::find(kUnits, word.substr(0, word.find_first_of(".,;:)"))) != kUnits.end();
+}
+
+// A number and its unit are one word.
+std::vector<std::string> unbreakable_words(std::string_view text) {
+  std::vector<std::string> words;
+  for (const std::string_view word : split(text, ' ')) {
+    if (!words.empty() && is_unit(word)) {
+      words.back().append(" ").append(word);
+    } else {
+      words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
 // Breaks at spaces, at a fixed width, so that the text is the same in a terminal and in a log.
 std::string wrapped_bullet(std::string_view text) {
   constexpr std::size_t kWidth = 110;
   std::string out = "  -";
   std::size_t column = out.size();
-  for (const std::string_view word : split(text, ' ')) {
+  for (const std::string& word : unbreakable_words(text)) {
     if (column > 3 && column + 1 + character_count(word) > kWidth) {
       out += "\n   ";
       column = 3;

@@ -130,3 +130,10 @@ test('the manual lists every diagnostic code', () => {
   assert.ok(codes.length > 20);
   assert.deepEqual(codes.filter((code) => !manual.includes(`\`${code}\``)), []);
 });
+
+test('the terminal keeps a number with its unit, and sizes a small input', () => {
+  const trace = torchTrace(0, 30);
+  const { stderr } = rlinsight(`input.path=${folderWith({ 'actor_update/prof_rank-0.json': trace })}`);
+  assert.ok(stderr.includes(`reading 1 capture, ${trace.length} B`), stderr);
+  assert.doesNotMatch(rlinsight(`input.path=${demo('torch').folder}`).stdout, /\d\n +m?s\b/);
+});

@@ -48,7 +48,7 @@ function headline(chart: Chart): HTMLElement[] {
   const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
   const showRefusal = () => chart.chooseMoment(capture.refusals[0]);
   const tiles = [
-    tile("Peak allocated", size(peak), `at ${timeText(peakTime)}${stages && `, in ${stages}`}`),
+    tile("Peak allocated", size(peak), `at ${duration(peakTime)}${stages && `, in ${stages}`}`),
     ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
     ...headroomTiles(capture, button("Show what was live then", showRefusal, { class: "link" })),
     tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`),

@@ -48,6 +48,19 @@ TEST(Gates, PathsSelectValuesAndTheWorstDecides) {
             "stages.update.wall_ms is 5.5, but must be at most 4.");
 }
 
+TEST(Gates, AMessageRoundsButNeverAcrossOrOntoTheLimit) {
+  const auto message = [](const char* rule) {
+    return check_gates({parse_gate_rule(rule)}, R"({"a": 34.77492781288626, "b": 41412345678})")
+        .at(0)
+        .message;
+  };
+  EXPECT_EQ(message("a<=20"), "a is 34.77, but must be at most 20.");
+  EXPECT_EQ(message("a<=34.77"), "a is 34.775, but must be at most 34.77.");
+  EXPECT_EQ(message("a<34.775"), "a is 34.77, and must be below 34.775.");
+  EXPECT_EQ(message("a>34.7749"), "a is 34.775, and must be above 34.7749.");
+  EXPECT_EQ(message("b<=1"), "b is 41412345678, but must be at most 1.");
+}
+
 TEST(Gates, AMissingMetricFails) {
   for (const char* rule : {"stages.critic.wall_ms<=1", "steps[step=9].wall_ms<=1", "steps.2.wall_ms<=99",
                            "stages.*.idle_ms<=1", "stages<=1", "findings[knid=straggler].#==0",
