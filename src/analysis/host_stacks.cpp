@@ -9,14 +9,13 @@
 
 #include "activity.h"
 #include "rlinsight/analysis/digest.h"
+#include "rlinsight/model/stack_profile.h"
 
 namespace rlinsight {
 namespace host_stacks {
 namespace {
 
 constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
-
-std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32U | low; }
 
 struct Call {
   Interval time;

@@ -49,8 +49,6 @@ void restore_spaces(std::string& name) {
   restore(" object>", name.rfind("_object>"));
 }
 
-std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) { return std::uint64_t{high} << 32U | low; }
-
 }  // namespace
 
 FrameName torch_frame(std::string_view text) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/text.h"
 #include "summary_parts.h"
 
@@ -18,11 +17,9 @@ constexpr std::size_t kTableRows = 10;
 double percent_of(double part, double whole) { return std::round(part / whole * 1e6) / 1e4; }
 std::string share_text(double part, double whole) { return fmt::format("{:.1f}%", 100 * part / whole); }
 
-std::string amount_text(double value, FlameUnit unit) {
-  constexpr double kLargest = 9e18;
-  if (unit == FlameUnit::Samples) return fmt::format("{:.12g}", value);
-  if (unit == FlameUnit::Bytes) return byte_size_text(std::llround(std::min(value, kLargest)));
-  return human_duration(std::llround(std::min(value * 1e6, kLargest)));
+// A column of counts needs no unit in each cell.
+std::string amount_cell(double value, FlameUnit unit) {
+  return unit == FlameUnit::Samples ? fmt::format("{:.12g}", value) : amount_text(unit, value);
 }
 
 // Up to `count` functions whose `size` is above zero, largest first.
@@ -90,8 +87,8 @@ Section table_of(std::string title, const std::vector<const FlameFunction*>& fun
   Section section{.title = std::move(title), .columns = {"Function", "Self", "Share", "Total", "Share"}};
   section.rows.reserve(functions.size());
   for (const FlameFunction* one : functions) {
-    section.rows.push_back({one->short_label(), amount_text(one->self, flame.unit),
-                            share_text(one->self, flame.total), amount_text(one->total, flame.unit),
+    section.rows.push_back({one->short_label(), amount_cell(one->self, flame.unit),
+                            share_text(one->self, flame.total), amount_cell(one->total, flame.unit),
                             share_text(one->total, flame.total)});
   }
   return section;
@@ -142,8 +139,7 @@ void write_flame_json(JsonWriter& json, const Flame& flame) {
 }
 
 std::string flame_headline(const Flame& flame) {
-  std::string amount = flame_summary::amount_text(flame.total, flame.unit);
-  if (flame.unit == FlameUnit::Samples) amount += flame.total == 1 ? " sample" : " samples";
+  std::string amount = amount_text(flame.unit, flame.total);
   if (flame.unit == FlameUnit::Milliseconds) amount += " of host time";
   std::string idle;
   if (flame.idle_only) {

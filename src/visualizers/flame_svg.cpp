@@ -8,7 +8,6 @@
 
 #include "flame_html_style.h"
 #include "page.h"
-#include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/visualizers/flame_outputs.h"
 
@@ -46,18 +45,10 @@ std::size_t parent_of(const Flame& flame, std::size_t node) {
   return std::min<std::size_t>(flame.nodes[node].parent, flame.nodes.size());
 }
 
-std::vector<double> node_totals(const Flame& flame, const std::vector<FlameWeight>& weights) {
-  std::vector<double> totals(flame.nodes.size() + 1);
-  for (const FlameWeight& weight : weights) totals[weight.node] += weight.value;
-  for (std::size_t node = flame.nodes.size(); node > 0; --node)
-    totals[parent_of(flame, node - 1)] += totals[node - 1];
-  return totals;
-}
-
 Tree build_tree(const Flame& flame) {
   Tree tree;
-  tree.total = node_totals(flame, flame.weights);
-  if (flame.baseline) tree.baseline = node_totals(flame, flame.baseline->weights);
+  tree.total = flame.node_totals(flame.weights);
+  if (flame.baseline) tree.baseline = flame.node_totals(flame.baseline->weights);
   tree.children.resize(tree.total.size());
   for (std::size_t node = 0; node < flame.nodes.size(); ++node)
     if (tree.total[node] > 0) tree.children[parent_of(flame, node)].push_back(node);
@@ -92,13 +83,6 @@ std::vector<Box> lay_out(const Tree& tree) {
     if (rest.narrow > 0) boxes.push_back(rest);
   }
   return boxes;
-}
-
-std::string amount_text(FlameUnit unit, double amount) {
-  const auto whole = [](double value) { return std::llround(std::min(value, 9e18)); };
-  if (unit == FlameUnit::Milliseconds) return human_duration(whole(amount * kMillisecond));
-  if (unit == FlameUnit::Bytes) return byte_size_text(whole(amount));
-  return fmt::format("{:.12g} sample{}", amount, amount == 1 ? "" : "s");
 }
 
 std::string amount_and_share(FlameUnit unit, double amount, double whole) {

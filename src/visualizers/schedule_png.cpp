@@ -21,6 +21,7 @@ using picture::kHeadingFont;
 using picture::kLossColor;
 using picture::kNoteFont;
 using schedule_style::kOpKinds;
+using schedule_style::memory_text;
 using schedule_style::op_color;
 
 constexpr double kMargin = 24;

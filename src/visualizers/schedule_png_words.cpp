@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rlinsight/base/text.h"
+#include "schedule_style.h"
 
 namespace rlinsight::schedule_picture {
 namespace {
@@ -76,16 +77,11 @@ std::string strip_figures(const Strip& strip) {
   if (run.iterations.size() > 1 && &iteration == &run.typical_iteration()) time += " (typical)";
   std::vector<std::string> parts{time, bubble_text(iteration)};
   if (!evenly_busy(iteration)) parts.push_back(fmt::format("busiest: rank {}", iteration.busiest_rank));
-  if (iteration.peak_memory) parts.push_back("memory " + memory_text(iteration.peak_memory, run.memory_unit));
+  if (iteration.peak_memory)
+    parts.push_back("memory " + schedule_style::memory_text(iteration.peak_memory, run.memory_unit));
   parts.push_back(fmt::format("{} micro-batch{}", run.micro_batches, run.micro_batches == 1 ? "" : "es"));
   if (run.chunks > 1) parts.back() += " × " + counted(run.chunks, "chunk");
   return joined(parts, kDot);
-}
-
-std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
-  if (!memory) return "–";
-  if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
-  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
 }
 
 std::string footnote(const Schedule& schedule, bool folded) {

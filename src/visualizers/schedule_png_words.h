@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "schedule_png_layout.h"
@@ -11,7 +10,6 @@ namespace rlinsight::schedule_picture {
 std::string subtitle_of(const Schedule& schedule);
 std::string strip_name(const Strip& strip);
 std::string strip_figures(const Strip& strip);
-std::string memory_text(std::optional<double> memory, MemoryUnit unit);
 std::string footnote(const Schedule& schedule, bool folded);
 
 }  // namespace rlinsight::schedule_picture

@@ -1,5 +1,7 @@
 #include "schedule_style.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace rlinsight::schedule_style {
@@ -18,6 +20,12 @@ bool has_kind(const ScheduleRun& run, PipelineOpKind kind) {
     }
   }
   return false;
+}
+
+std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
+  if (!memory) return "-";
+  if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
+  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
 }
 
 std::vector<Finding> own_findings(const Report& report) {

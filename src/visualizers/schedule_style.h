@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "rlinsight/draw/palette.h"
 #include "rlinsight/model/report.h"
 
-// What the schedule's page and picture have in common.
+// What the schedule's page, picture and summary have in common.
 namespace rlinsight::schedule_style {
 
 inline constexpr std::array kOpKinds{PipelineOpKind::Forward, PipelineOpKind::Backward,
@@ -17,6 +19,8 @@ inline constexpr std::array kOpKinds{PipelineOpKind::Forward, PipelineOpKind::Ba
 Color op_color(PipelineOpKind kind, std::uint32_t chunk, std::uint32_t chunks);
 
 bool has_kind(const ScheduleRun& run, PipelineOpKind kind);
+
+std::string memory_text(std::optional<double> memory, MemoryUnit unit);
 
 // Those of the report's findings that are about pipeline schedules.
 std::vector<Finding> own_findings(const Report& report);

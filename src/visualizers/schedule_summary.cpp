@@ -4,11 +4,14 @@
 #include <algorithm>
 
 #include "rlinsight/base/text.h"
+#include "schedule_style.h"
 #include "summary_parts.h"
 
 namespace rlinsight {
 namespace schedule_summary {
 namespace {
+
+using schedule_style::memory_text;
 
 std::string_view origin_name(RunOrigin origin) {
   return origin == RunOrigin::Measured ? "measured" : "simulated";
@@ -140,12 +143,6 @@ std::string percent(double value) { return fmt::format("{:.1f}%", value); }
 
 std::string share(Nanos part, Nanos whole) {
   return whole > 0 ? percent(100 * static_cast<double>(part) / static_cast<double>(whole)) : "-";
-}
-
-std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
-  if (!memory) return "-";
-  if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
-  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
 }
 
 std::string busiest_text(const ScheduleRun& run) {

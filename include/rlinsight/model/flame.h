@@ -17,6 +17,9 @@ constexpr std::string_view unit_name(FlameUnit unit) {
   return unit == FlameUnit::Milliseconds ? "ms" : "bytes";
 }
 
+// For people: "1.60 s", "74.0 MiB", "12 samples".
+std::string amount_text(FlameUnit unit, double amount);
+
 // A function, whatever line it was at: a frame of the graph and a row of the table.
 struct FlameFunction {
   std::string name;
@@ -87,6 +90,9 @@ struct Flame {
   std::vector<FlameWeight> weights;  // sorted by node, then group; each pair once
   std::optional<FlameBaseline> baseline;
   std::vector<HotSpot> hot_spots;
+
+  // By node, its weight with its callees'. One more entry, the last, is the sum of all roots.
+  [[nodiscard]] std::vector<double> node_totals(const std::vector<FlameWeight>& self_weights) const;
 };
 
 }  // namespace rlinsight

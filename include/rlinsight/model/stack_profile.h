@@ -24,6 +24,11 @@ FrameName text_frame(std::string_view text);
 // torch's "file(line): name", also with its space as an underscore. Any other text is a name.
 FrameName torch_frame(std::string_view text);
 
+// Two indices as one key of a hash table.
+constexpr std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) {
+  return std::uint64_t{high} << 32U | low;
+}
+
 // Stores each distinct function and stack once. A node's parent comes before it.
 class StackTree {
  public:

@@ -26,20 +26,11 @@ std::uint32_t index_of_largest(const std::vector<double>& values) {
   return static_cast<std::uint32_t>(std::ranges::max_element(values) - values.begin());
 }
 
-std::vector<double> node_totals(const Flame& flame) {
-  std::vector<double> totals(flame.nodes.size());
-  for (const FlameWeight& weight : flame.weights) totals[weight.node] += weight.value;
-  for (std::size_t node = flame.nodes.size(); node-- > 0;) {
-    if (flame.nodes[node].parent != FlameNode::kNoParent) totals[flame.nodes[node].parent] += totals[node];
-  }
-  return totals;
-}
-
 // The nodes that are wide enough to name, by caller, widest first.
 class Branches {
  public:
-  explicit Branches(const Flame& flame) : flame_(flame), totals_(node_totals(flame)) {
-    for (std::uint32_t node = 0; node < totals_.size(); ++node) {
+  explicit Branches(const Flame& flame) : flame_(flame), totals_(flame.node_totals(flame.weights)) {
+    for (std::uint32_t node = 0; node < flame.nodes.size(); ++node) {
       if (totals_[node] >= kLeastBranch * flame.total) nodes_.push_back(node);
     }
     std::ranges::stable_sort(nodes_, {}, [this](std::uint32_t node) {
