@@ -19,7 +19,7 @@ import { attachPointer } from "./pointer";
 import { parseView, viewFragment } from "./settings";
 import { figures } from "./tables";
 import { filterBar, toolbar } from "./toolbar";
-import { omissions, stagesText, timeText } from "./words";
+import { omissions, stagesText } from "./words";
 
 const HINTS = [
   ["Moment", "click, P"],
