@@ -77,6 +77,7 @@ class DiagnosisWriter {
   }
 
   void members(const Answer& answer) {
+    json_.key("topic").text(answer.topic);
     json_.key("question").text(answer.question).key("message").text(printable(answer.message));
     object("evidence", answer.evidence);
   }

@@ -171,3 +171,11 @@ test("the wheel scrolls past the chart, and a narrow window needs no sideways sc
     assert.ok(await view.page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   }
 });
+
+test("stages that lie days apart are no idle gap, and get no waterfall", async (open) => {
+  const TWO_DAYS = 2 * 24 * 3600 * 1000;
+  const stages = [annotation("compute_log_prob", 0, 1000), annotation("update_actor", TWO_DAYS, 1000)];
+  const { page } = await open(writePage(writeFiles([trace({ rank: 0, ranks: 1 }, stages)])), { atTop: true });
+  assert.match(await page.getByRole("region", { name: "Findings" }).innerText(), /^No findings/);
+  assert.equal(await page.locator(".fall-row").count(), 0);
+});

@@ -181,8 +181,9 @@ void ask_pools(Inquiry& inquiry, bool all_stages) {
     if (const auto use = use_of(inquiry, pool, total)) diagnosis.pools.push_back(*use);
   }
   diagnosis.gaps = GapFinder(inquiry).find();
-  answer.message = pools_text(diagnosis.pools) + ".";
-  if (diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
+  const auto unknown = unrelated_captures(inquiry.timeline);
+  answer.message = unknown.value_or(pools_text(diagnosis.pools) + ".");
+  if (unknown || diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
 
   Nanos idle = 0;
   for (const StageGap& gap : diagnosis.gaps) idle += gap.total;

@@ -39,6 +39,9 @@ void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics);
 
 void fill_worker_table(Inquiry& inquiry);
 
+// The answer about the time of steps, if their captures seem to be of different runs.
+std::optional<std::string> unrelated_captures(const Timeline& timeline);
+
 // "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);
 

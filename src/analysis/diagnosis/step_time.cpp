@@ -6,18 +6,15 @@
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
-namespace {
 
-// No job pauses for a day within a step.
 std::optional<std::string> unrelated_captures(const Timeline& timeline) {
+  // No job pauses for a day within a step.
   constexpr Nanos kLongestPause = 24 * (3600 * kSecond);
   const Step& step = *std::ranges::max_element(timeline.steps, {}, &Step::unattributed);
   if (step.unattributed < kLongestPause) return std::nullopt;
   return fmt::format("Unknown: the captures of step {} lie {} apart, so they seem to be of different runs.",
                      step.number, human_duration(step.unattributed));
 }
-
-}  // namespace
 
 void ask_steps(Inquiry& inquiry) {
   const Timeline& timeline = inquiry.timeline;

@@ -18,6 +18,7 @@ export interface Culprit {
 }
 
 export interface Answer {
+  topic: string;
   question: string;
   message: string;
   evidence: Evidence | null;

@@ -37,7 +37,8 @@ export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis)
     { class: "answers", "aria-label": "Answers" },
     element("ul", {}, ...diagnosis.answers.map((answer) => answerItem(chart, answer))),
   );
-  const steps = waterfall(chart, diagnosis.steps);
+  const stepsAreKnown = diagnosis.answers.some(({ topic, evidence }) => topic === "steps" && evidence);
+  const steps = waterfall(chart, stepsAreKnown ? diagnosis.steps : []);
   if (diagnosis.comparison) steps.append(element("p", {}, stepChange(diagnosis.comparison)));
   // Below few findings there is room for the answers.
   const style = findings.length > 1 ? "opening" : "opening few";

@@ -133,6 +133,7 @@ function describe(part: Part, whole: number, name: string): HTMLElement[] {
 
 export function waterfall(chart: Chart, steps: StepShares[]): HTMLElement {
   const section = element("section", { class: "waterfall", "aria-label": "Step waterfall" });
+  if (steps.length === 0) return section;
   const all = breakdowns(chart.run, steps);
   const lengths = all.map(({ step }) => lengthOf(step));
   const mean = lengths.reduce((sum, length) => sum + length, 0) / all.length;

@@ -257,7 +257,9 @@ TEST(Diagnosis, ACaptureWithoutAWallClockStretchesNoStep) {
 
 TEST(Diagnosis, CapturesThatLieDaysApartMakeNoStep) {
   constexpr Nanos kTenDays = 864'000;
-  EXPECT_THAT(answer_about(diagnosed(two_ranks_from(0, kTenDays)), "steps"),
+  const Report report = diagnosed(two_ranks_from(0, kTenDays));
+  EXPECT_THAT(answer_about(report, "pools"), HasSubstr("Unknown"));
+  EXPECT_THAT(answer_about(report, "steps"),
               HasSubstr("Unknown: the captures of step 1 lie 10.0 days apart"));
 }
 
