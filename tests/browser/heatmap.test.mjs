@@ -195,3 +195,9 @@ test("the view can be saved as a picture", async (open) => {
   assert.equal(download.suggestedFilename(), "gmm_heatmap_view.png");
   assert.ok(png.readUInt32BE(16) > 2 * chart.width && png.readUInt32BE(20) > 2 * chart.height);
 });
+
+test("a short band numbers more than its first layer", async (open) => {
+  const file = pageOf(demo({ steps: 3, stages: 3, ranks: 2, layers: 12, experts: 8 }));
+  const view = await open(file, { viewport: { width: 1366, height: 768 } });
+  assert.equal((await view.texts()).filter(({ text }) => text === "10").length, 9);
+});

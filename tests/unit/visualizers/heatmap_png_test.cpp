@@ -230,5 +230,10 @@ TEST_F(HeatmapPng, TextNeverOverlapsOrLeavesThePage) {
   }
 }
 
+TEST_F(HeatmapPng, NumbersMoreThanTheFirstLayerOfAShortPanel) {
+  fill({72, 12, 64});
+  EXPECT_GE(std::ranges::count(words(), "5"), 72);
+}
+
 }  // namespace
 }  // namespace rlinsight::heatmap_picture
