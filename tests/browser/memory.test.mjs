@@ -73,7 +73,7 @@ async function curvePoint(view, time, size) {
 
 test("a rank's page opens on its highest peak, and on who holds it", async (open) => {
   const view = await open(page, AT_TOP);
-  assert.equal(await tile(view, "Peak allocated"), "Peak allocated 460.0 MiB at 700.000 ms, in actor_update");
+  assert.equal(await tile(view, "Peak allocated"), "Peak allocated 460.0 MiB at 700 ms, in actor_update");
   assert.match(await tile(view, "Peak reserved"), /800.0 MiB 340.0 MiB unused/);
   assert.match(await tile(view, "Held before the capture"), /210.0 MiB/);
   assertNear((await view.text(/^Peak 460.0 MiB$/)).x, (await view.axis()).x(700) + 10, 2);
