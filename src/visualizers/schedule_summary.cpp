@@ -4,11 +4,14 @@
 #include <algorithm>
 
 #include "rlinsight/base/text.h"
+#include "schedule_style.h"
 #include "summary_parts.h"
 
 namespace rlinsight {
 namespace schedule_summary {
 namespace {
+
+using schedule_style::memory_text;
 
 std::string_view origin_name(RunOrigin origin) {
   return origin == RunOrigin::Measured ? "measured" : "simulated";
@@ -142,12 +145,6 @@ std::string share(Nanos part, Nanos whole) {
   return whole > 0 ? percent(100 * static_cast<double>(part) / static_cast<double>(whole)) : "-";
 }
 
-std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
-  if (!memory) return "-";
-  if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
-  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
-}
-
 std::string busiest_text(const ScheduleRun& run) {
   constexpr double kVisiblePct = 0.05;
   if (run.busiest_excess_pct < kVisiblePct) return "-";
@@ -208,7 +205,7 @@ Section what_if_section(const std::string& run, const WhatIf& what_if) {
                              what_if.error_pct);
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty()) continue;
-    section.rows.push_back({candidate.title + (candidate.measured ? " (measured)" : ""),
+    section.rows.push_back({candidate.title + (candidate.measured ? " (as run)" : ""),
                             std::to_string(candidate.vpp_size), human_duration(candidate.time),
                             fmt::format("{:+.1f}%", candidate.change_pct), percent(candidate.bubble_pct),
                             fmt::format("{:.4g}", candidate.activation_memory)});

@@ -21,7 +21,7 @@ std::size_t replica_count(std::span<const Worker> workers) {
 }  // namespace
 
 std::string subtitle_of(const Timeline& timeline) {
-  std::vector<std::string> parts{human_duration(timeline.time.length())};
+  std::vector<std::string> parts{human_duration(timeline.run_time().length())};
   if (!timeline.steps.empty()) parts.push_back(counted(timeline.steps.size(), "step"));
   parts.push_back(counted(timeline.workers.size(), "worker"));
   parts.push_back(counted(timeline.spans.size(), "span"));
@@ -70,9 +70,7 @@ std::string step_label(const Step& step, bool with_duration) {
 }
 
 std::string span_name(const Timeline& timeline, const Span& span) {
-  // The driver's timers have short names, by which verl's logs know them too.
-  if (!span.stage || timeline.workers[span.worker].pool == Pool::Driver) return span.role;
-  return timeline.stages[*span.stage].name;
+  return span.stage ? timeline.stages[*span.stage].name : span.role;
 }
 
 }  // namespace rlinsight::picture

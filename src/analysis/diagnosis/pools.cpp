@@ -14,6 +14,13 @@ namespace {
 
 constexpr double kGapShare = 0.10;
 
+// A step leaves out the spans that lack its wall clock.
+bool lies_in_its_step(const Timeline& timeline, const Span& span) {
+  if (!timeline.wall_clock_time) return true;
+  const auto step = std::ranges::lower_bound(timeline.steps, span.step.value_or(0), {}, &Step::number);
+  return step->time.contains(span.time);
+}
+
 std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
   std::map<std::uint32_t, std::vector<Interval>> times;
   std::map<std::uint32_t, Nanos> counted_until;
@@ -21,6 +28,7 @@ std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
   bool has_device_data = true;
   for (const Span& span : inquiry.timeline.spans) {
     if (!span.stage || inquiry.timeline.workers[span.worker].pool != pool) continue;
+    if (!lies_in_its_step(inquiry.timeline, span)) continue;
     times[span.worker].push_back(span.time);
     has_device_data = has_device_data && span.has_device_data;
     // A nested span's work is already in the outer one's.
@@ -47,6 +55,7 @@ class GapFinder {
       : inquiry_(inquiry),
         any_skew_(std::ranges::any_of(inquiry.clock_offsets, [](Nanos offset) { return offset != 0; })) {
     for (const Span& span : inquiry.timeline.spans) {
+      if (!lies_in_its_step(inquiry.timeline, span)) continue;
       extents_[span.step].add(inquiry.aligned(span));
       if (!span.stage) continue;
       spans_.push_back(&span);
@@ -151,7 +160,7 @@ std::string pools_text(const std::vector<PoolUse>& pools) {
   parts.reserve(pools.size());
   for (const PoolUse& use : pools) {
     parts.push_back(
-        fmt::format("{} waits outside its stages for {:.0f}% of the steps{}",
+        fmt::format("{} waits outside its stages for {:.0f}% of the step time{}",
                     use.pool == Pool::Trainer ? "the trainer" : "rollout", use.waiting_pct,
                     use.idle_pct ? fmt::format(" (its devices idle {:.0f}%)", *use.idle_pct) : ""));
   }
@@ -172,8 +181,9 @@ void ask_pools(Inquiry& inquiry, bool all_stages) {
     if (const auto use = use_of(inquiry, pool, total)) diagnosis.pools.push_back(*use);
   }
   diagnosis.gaps = GapFinder(inquiry).find();
-  answer.message = pools_text(diagnosis.pools) + ".";
-  if (diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
+  const auto unknown = unrelated_captures(inquiry.timeline);
+  answer.message = unknown.value_or(pools_text(diagnosis.pools) + ".");
+  if (unknown || diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
 
   Nanos idle = 0;
   for (const StageGap& gap : diagnosis.gaps) idle += gap.total;
@@ -191,7 +201,7 @@ void ask_pools(Inquiry& inquiry, bool all_stages) {
   inquiry.findings.push_back(
       {.kind = "idle_gap",
        .message =
-           fmt::format("No profiled stage runs for {} ({} of the steps), {}; look there for driver work, "
+           fmt::format("No profiled stage runs for {} ({} of the step time), {}; look there for driver work, "
                        "data transfer, or the profiler writing its files.",
                        human_duration(idle), percent_text(idle, total), where),
        .cost = idle,
