@@ -133,6 +133,16 @@ std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Int
   return stages;
 }
 
+// Spans on another clock have a length, but no place in the step, so none of its time goes to them.
+void add_unplaced(const std::map<std::uint32_t, std::vector<Interval>>& times, Step& step) {
+  for (const auto& [stage, intervals] : times) {
+    auto entry = std::ranges::find(step.stages, stage, &StepStage::stage);
+    if (entry == step.stages.end())
+      entry = step.stages.insert(entry, {stage, {step.time.end, step.time.end}});
+    entry->wall += IntervalSet(intervals).length();
+  }
+}
+
 // The spans must be sorted by start.
 void assign_steps_by_time(std::vector<Span>& spans) {
   label_from_driver(spans);
@@ -224,13 +234,17 @@ std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vec
   struct Gathered {
     Extent extent;
     std::map<std::uint32_t, std::vector<Interval>> stages;
+    std::map<std::uint32_t, std::vector<Interval>> unplaced;
   };
   std::map<std::int64_t, Gathered> by_number;
   std::vector<Interval> all_stages;
   for (const Span& span : spans) {
-    // The distance between unrelated clocks is no time that the step took.
-    if (!captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) continue;
     Gathered& step = by_number[span.step.value_or(0)];
+    // The distance between unrelated clocks is no time that the step took.
+    if (!captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) {
+      if (span.stage) step.unplaced[*span.stage].push_back(span.time);
+      continue;
+    }
     step.extent.add(span.time);
     if (!span.stage) continue;
     step.stages[*span.stage].push_back(span.time);
@@ -244,6 +258,7 @@ std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vec
     Step step{number, time, step_stages(gathered.stages), time.length() - any_stage.length_within(time)};
     step.other_steps = time.length() - step.unattributed;
     for (const StepStage& stage : step.stages) step.other_steps -= stage.attributed;
+    add_unplaced(gathered.unplaced, step);
     steps.push_back(std::move(step));
   }
   return steps;

@@ -158,6 +158,8 @@ void TraceReader::read_member() {
   } else if (read && saw_events_) {
     read_past_end();
   } else {
+    // Without a key, the next quote may open a sound member.
+    if (key) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));
     skip_bad_member(read);
   }
 }
@@ -176,7 +178,6 @@ void TraceReader::read_past_end() {
 
 // A broken value, or a brace that closed the object too early. Looks for what matters beyond it.
 void TraceReader::skip_bad_member(bool after_brace) {
-  if (!after_brace) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));
   first_member_ = true;
   const std::uint64_t offset = window_.offset();
   skipped_hole_ = false;

@@ -80,6 +80,7 @@ class DumpStream {
       std::optional<std::string_view> key;
       std::optional<JsonValue> value;
       const bool read = scan([&](JsonScanner& scanner) {
+        key = std::nullopt;
         value = std::nullopt;
         if (!scanner.next_member(true, '}')) return scanner.take('}');
         key = scanner.key();
@@ -90,16 +91,16 @@ class DumpStream {
       if (read) {
         visit(*key, value->raw);
         ++ops_;
-      } else if (!skip_bad_op()) {
+      } else if (!skip_bad_op(key.has_value())) {
         return false;
       }
     }
   }
 
-  bool skip_bad_op() {
+  // Without a key, the next quote may open a sound op.
+  bool skip_bad_op(bool has_key) {
     const bool cut = met_end_;
-    const std::size_t quote = window_.text().find('"');
-    if (quote != std::string_view::npos) window_.consume_until(window_.text().data() + quote + 1);
+    if (has_key) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));
     const bool more = skip_to_op();
     if (more || !cut) count_bad_place();
     ended_in_damage_ = !more && !cut;

@@ -249,6 +249,7 @@ TEST(Diagnosis, ACaptureWithoutAWallClockStretchesNoStep) {
   const Report report = diagnosed(captures);
   EXPECT_EQ(report.timeline.value().run_time().length(), 2 * kSecond);
   EXPECT_EQ(report.timeline.value().stages.at(0).max, 3 * kSecond);
+  EXPECT_EQ(report.timeline.value().steps.at(0).stages.at(0).wall, (2 + 3) * kSecond);
   EXPECT_THAT(answer_about(report, "steps"),
               HasSubstr("The step takes 2.00 s: 100% to actor_update. Captures without"));
   EXPECT_THAT(answer_about(report, "pools"), HasSubstr("for 0% of the step time"));

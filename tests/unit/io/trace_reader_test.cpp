@@ -146,7 +146,7 @@ TEST(TraceReader, RepairsBadArguments) {
 
 TEST(TraceReader, FindsTheBaseTimeBehindBrokenValues) {
   for (const char* junk : {R"("note": "say /"hi/"")", R"("INFO": ["said "stop", "go" twice"])",
-                           R"("note": {{{ "x)", R"("a": 1})"}) {
+                           R"("note": {{{ "x)", R"("a": 1})", "333"}) {
     const Seen seen = read_text(fmt::format(
         "{{{0},\n\"traceEvents\": [{1}], {0},\n\"baseTimeNanoseconds\": 5}}", junk, event_text("k")));
     EXPECT_THAT(seen.events, ElementsAre("k 1500 2000")) << junk;
