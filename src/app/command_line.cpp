@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "pipeline.h"
+#include "rlinsight/base/large_vector.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/cluster/cluster.h"
 #include "rlinsight/config/config.h"
@@ -84,6 +85,7 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
 
 ExitCode run_command_line(int argc, char** argv, Network* network) {
   fill_closed_standard_streams();
+  give_back_large_blocks();
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   try {

@@ -71,14 +71,6 @@ std::size_t fit_threads_to_address_space() {
   return 1 + share / stack;
 }
 
-// By itself, glibc comes to keep freed blocks of up to 32 MiB, and every growing vector leaves some behind.
-void give_back_large_blocks() {
-#ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
-}
-
 struct Team {
   std::atomic<std::size_t> spare;
   std::shared_mutex working;  // shared by the threads that run tasks
@@ -100,8 +92,6 @@ unsigned usable_cores() {
 }
 
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& task) {
-  static std::once_flag malloc_is_tuned;
-  std::call_once(malloc_is_tuned, give_back_large_blocks);
   static const std::size_t kMostThreads = fit_threads_to_address_space();
   const std::size_t allowed = std::clamp<std::size_t>(jobs, 1, kMostThreads);
   const std::size_t threads = std::min(allowed, count);

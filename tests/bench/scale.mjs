@@ -18,8 +18,12 @@ const remove = (folders) => folders.forEach((folder) => fs.rmSync(folder, { recu
 /** Prints the cost of the larger input, which is ten times the smaller. */
 function compare(what, [small, large], { alone = false, passes = false } = {}) {
   const commands = [defaultRun(small), defaultRun(large), ...(alone ? [defaultRun(large, 'pipeline.jobs=1')] : [])];
-  // The files were just written, so they are in the page cache.
-  const rounds = Array.from({ length: ROUNDS }, () => commands.map(resources));
+  // Some systems drop idle files from the page cache within seconds, so each run follows a read of its input.
+  const warmed = (command, index) => {
+    timed(['sh', '-c', 'find "$0" -type f -exec cat {} + >/dev/null', index === 0 ? small : large]);
+    return resources(command);
+  };
+  const rounds = Array.from({ length: ROUNDS }, () => commands.map(warmed));
   const [tenth, whole, oneJob] = commands.map((_, index) => median(rounds.map((round) => round[index].seconds)));
   const { memory, bytesRead } = rounds[0][1];
   const figures = [`${whole.toFixed(2)} s`, `${(whole / tenth).toFixed(1)} x a tenth of it (${tenth.toFixed(2)} s)`, memory];

@@ -8,6 +8,10 @@
 
 namespace rlinsight {
 
+// By itself, glibc comes to keep freed blocks of up to 32 MiB, and every growing vector leaves some behind.
+// Call it at the start.
+void give_back_large_blocks();
+
 // Gives the whole pages within `bytes` back to the system. Their content is lost.
 void discard_pages(std::span<std::byte> bytes);
 
