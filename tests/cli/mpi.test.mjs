@@ -124,6 +124,22 @@ test('a stored baseline on another node fails the gate', async () => {
   assert.equal(run.code, 3, run.stderr);
 });
 
+test("where nodes have different stored baselines, the first one's decides", async () => {
+  const stored = (ms) => ({ 'summary.json': rlinsight(`input.path=${folderWith(trace(0, ms))}`).read('summary.json') });
+  const nodes = [folderWith({ ...trace(0, 200), ...stored(100) }), folderWith(stored(2000))];
+  const run = await onNodes(nodes, ['input.path=run', 'baseline.path=summary.json', 'baseline.max_regression_pct=10']);
+  assert.equal(run.code, 3, run.stderr);
+  assert.match(run.stderr, /summary\.json differs between nodes/);
+});
+
+test('the memory tables of a capture count once when a node has only some of them', async () => {
+  const disk = diskWith('memory');
+  const [partial] = dealOut(disk, 1, eachFile);
+  for (const name of namesBelow(partial).filter((one) => one.endsWith('operator_memory.csv'))) fs.rmSync(path.join(partial, name));
+  const args = ['input.path=run', 'preset=memory'];
+  assertSameRun(await onNodes([partial, disk], args), alone(disk, args));
+});
+
 test('each node takes input.path from its own environment, and one that cannot is named', async () => {
   const out = folderWith();
   const disks = [`DISK=${folderWith(trace(0))}`, `DISK=${folderWith(trace(1))}`, '--unset=DISK'];
