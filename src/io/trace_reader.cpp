@@ -33,7 +33,16 @@ bool at_vital_member(JsonScanner& scanner) {
 }
 
 // What a crash or a failed copy leaves in place of a block. One zero byte can be a bad name; a run cannot.
-bool has_hole(std::string_view text) { return contains(text, std::string_view("\0\0\0\0\0\0\0\0", 8)); }
+constexpr std::string_view kHole("\0\0\0\0\0\0\0\0", 8);
+bool has_hole(std::string_view text) { return contains(text, kHole); }
+
+// The same for a text that comes in pieces. `zeros` counts those that the earlier pieces end with.
+bool continues_to_hole(std::string_view piece, std::size_t& zeros) {
+  const std::size_t leading = std::min(piece.find_first_not_of('\0'), piece.size());
+  const bool found = zeros + leading >= kHole.size() || has_hole(piece);
+  zeros = leading == piece.size() ? zeros + leading : piece.size() - 1 - piece.find_last_not_of('\0');
+  return found;
+}
 
 constexpr std::array<std::string_view, kJsonRepairKinds> kRepairNames{"unescaped quotes",
                                                                       "bare words such as N/A",
@@ -102,6 +111,7 @@ bool TraceReader::scan(const Attempt& attempt) {
 // Moves to the next brace or quote at which `matches` holds.
 template <typename Matches>
 bool TraceReader::skip_to(const Matches& matches) {
+  std::size_t zeros = 0;
   for (std::size_t passed = 0; !window_.over_limit();) {
     skipped_too_far_ = passed >= kMaxRecordBytes;
     if (skipped_too_far_) break;
@@ -109,7 +119,7 @@ bool TraceReader::skip_to(const Matches& matches) {
     const std::size_t at = std::min(text.find_first_of("{\""), text.size());
     if (const std::string_view skipped = trimmed(text.substr(0, at + 1)); !skipped.empty())
       last_skipped_ = skipped.back();
-    skipped_hole_ = skipped_hole_ || has_hole(text.substr(0, at));
+    skipped_hole_ = skipped_hole_ || continues_to_hole(text.substr(0, at + 1), zeros);
     window_.consume_until(text.data() + at);
     passed += at + 1;
     if (at == text.size()) {
