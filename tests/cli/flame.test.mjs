@@ -140,6 +140,14 @@ test('a recording that has the name of an output is never replaced', () => {
   }
 });
 
+test('a command that never closes is reported, or counts as no frame', () => {
+  const folded = flame({ 'a.folded': 'main;walk 2\nprocess 7:";main;walk 5\n' });
+  assert.deepEqual([folded.code, codes(folded), folded.summary().flame.total], [4, ['bad_record'], 2]);
+  const frames = [{ name: 'process 7:"python' }];
+  const open = flame({ 'a.json': JSON.stringify({ shared: { frames }, profiles: [{ type: 'sampled', unit: 'none', samples: [[0]], weights: [3] }] }) });
+  assert.deepEqual(open.summary().flame.functions.map((one) => [one.name, one.total]), [['(no frame)', 3]]);
+});
+
 test('a recording named flame.txt counts beside a summary.json', () => {
   assert.equal(flame({ 'flame.txt': 'main;walk 5\n', 'summary.json': '{}' }).summary().flame.total, 5);
 });

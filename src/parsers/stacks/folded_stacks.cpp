@@ -12,12 +12,18 @@ namespace {
 
 constexpr std::size_t kLongestCommand = std::size_t{16} << 10U;
 
+// The quote that closes the command at the start of the stack, if a frame follows it.
+std::size_t end_of_command(std::string_view stack) {
+  const std::size_t opening = stack.find(":\"");
+  return opening == std::string_view::npos ? opening : stack.find("\";", opening + 2);
+}
+
 Cursor enter_folded(std::string_view stack, Recorder& recorder) {
   Cursor at = recorder.start();
   while (!stack.empty()) {
     // Nothing is escaped, and a quoted command line may hold semicolons.
     const bool is_command = at.node == FlameNode::kNoParent && stack.starts_with("process ");
-    const std::size_t quote = is_command ? stack.find("\";") : std::string_view::npos;
+    const std::size_t quote = is_command ? end_of_command(stack) : std::string_view::npos;
     const std::size_t end = quote == std::string_view::npos ? stack.find(';') : quote + 1;
     const std::string_view frame = trimmed(stack.substr(0, end));
     if (!frame.empty()) at = recorder.enter_text(at, frame);
@@ -40,7 +46,7 @@ bool starts_with_command(std::string_view line) {
 
 bool ends_inside_command(std::string_view line) {
   while (starts_with_command(line)) {
-    const std::size_t end = line.find("\";");
+    const std::size_t end = end_of_command(line);
     if (end != std::string_view::npos) {
       line.remove_prefix(end + 2);
       continue;

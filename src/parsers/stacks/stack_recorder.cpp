@@ -55,7 +55,8 @@ Cursor Recorder::enter_text(Cursor at, std::string_view frame) {
 
 void Recorder::add(Cursor at, FlameUnit unit, double value) {
   if (value <= 0) return;
-  if (at.node == FlameNode::kNoParent) at = enter(at, {"(no frame)"});
+  if (at.node == FlameNode::kNoParent)
+    at.node = profile_.tree.child(at.node, profile_.tree.function({"(no frame)"}));
   const auto [place, is_new] = groups_.try_emplace({at.process, at.thread});
   if (is_new) {
     const std::string& process = labels_[at.process];
