@@ -266,6 +266,7 @@ TEST(Diagnosis, CapturesThatLieDaysApartMakeNoStep) {
 
 TEST(Diagnosis, AnswersAdmitTheStagesAndRanksThatTheyDoNotName) {
   std::vector<PlantedCapture> captures;
+  captures.reserve(6);
   for (Nanos i = 0; i < 6; ++i) {
     captures.push_back(PlantedCapture({.step = 1}, fmt::format("stage_{}", i))
                            .op(WorkKind::Compute, 10 * i * kSecond, (9 * i + 9) * kSecond));
