@@ -5,7 +5,7 @@
 #include <cstring>
 
 #if defined(__SSE2__)
-#include <emmintrin.h>
+#include <immintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #endif
@@ -24,6 +24,12 @@ Word load(const char* at) {
   return word;
 }
 
+// For vectors of any width. Only code that is compiled for AVX2 may pass a wide one by value.
+template <typename Vector>
+void load_into(Vector& vector, const char* at) {
+  std::memcpy(&vector, at, sizeof vector);
+}
+
 // Bit i is set when byte i of a comparison's result is true.
 inline std::uint32_t bits_of(Bytes flags) {
 #if defined(__SSE2__)
@@ -38,5 +44,14 @@ inline std::uint32_t bits_of(Bytes flags) {
   return bits;
 #endif
 }
+
+#if defined(__x86_64__)
+// Twice as many, for the processors that have AVX2.
+using WideBytes = signed char __attribute__((vector_size(32)));
+
+[[gnu::target("avx2")]] inline std::uint32_t bits_of(const WideBytes& flags) {
+  return static_cast<std::uint32_t>(_mm256_movemask_epi8(reinterpret_cast<__m256i>(flags)));
+}
+#endif
 
 }  // namespace rlinsight::simd

@@ -58,7 +58,7 @@ TraceReader::TraceReader(const std::filesystem::path& path, HeaderVisitor visit_
                          std::size_t window_size)
     : window_(path, window_size, &scan_plain_events), visit_header_(std::move(visit_header)) {}
 
-bool TraceReader::take_plain_event(TraceEvent& event) {
+inline bool TraceReader::take_plain_event(TraceEvent& event) {
   if (const ScannedEvent* const scanned = window_.scanned_here()) {
     event = scanned->event;
     window_.consume_until(scanned->to);
@@ -70,7 +70,11 @@ bool TraceReader::take_plain_event(TraceEvent& event) {
 }
 
 bool TraceReader::next(TraceEvent& event) {
-  if (phase_ == Phase::Events && take_plain_event(event)) return true;
+  return (phase_ == Phase::Events && take_plain_event(event)) || read_on(event);
+}
+
+// Out of line, so that next() saves no registers for it.
+[[gnu::noinline]] bool TraceReader::read_on(TraceEvent& event) {
   while (phase_ != Phase::Done) {
     if (phase_ == Phase::Start) {
       read_start();

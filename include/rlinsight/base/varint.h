@@ -7,7 +7,7 @@
 namespace rlinsight {
 
 // LEB128: seven bits per byte, lowest first.
-inline void append_varint(std::string& out, std::uint64_t value) {
+[[gnu::flatten]] inline void append_varint(std::string& out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7U) out.push_back(static_cast<char>(value | 0x80U));
   out.push_back(static_cast<char>(value));
 }

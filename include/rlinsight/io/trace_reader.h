@@ -48,6 +48,7 @@ class TraceReader {
   template <typename Matches>
   bool skip_to(const Matches& matches);
   bool take_plain_event(TraceEvent& event);
+  bool read_on(TraceEvent& event);
   void read_start();
   void read_member();
   void read_past_end();

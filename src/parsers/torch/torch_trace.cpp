@@ -82,7 +82,10 @@ class TorchParser {
 
   Trace parse() {
     TraceEvent event;
-    while (!unwanted_ && reader_.next(event)) add(event);
+    while (!unwanted_ && reader_.next(event)) {
+      if (HostRecorder* const host = builder_.host()) add_torch_host_note(event, *host);
+      if (event.phase == 'X' || event.duration) add(event);
+    }
     if (unwanted_) return {.origin = builder_.trace().origin};
     settle_clamped_events();
     settle_clock();
@@ -112,8 +115,6 @@ class TorchParser {
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
   [[gnu::flatten]] void add(const TraceEvent& event) {
     HostRecorder* const host = builder_.host();
-    if (host != nullptr) add_torch_host_note(event, *host);
-    if (event.phase != 'X' && !event.duration) return;
     const TorchCategory category = torch_category(event.category);
     // One exporter gives allocations a duration that means nothing.
     if (event.name == "[memory]") return;

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "io/plain_event.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/io/trace_reader.h"
 #include "support/files.h"
@@ -28,6 +29,23 @@ class RandomTraceText {
     list += gap("\n  ", "") + "]";
     if (below(3) == 0) return list;
     return object({member("before", value(3)), member("traceEvents", list), member("after", value(3))});
+  }
+
+  std::string event() {
+    const auto id = [this] { return pick({digits(18), digits(7), "-" + digits(2), text()}); };
+    std::vector<std::string> members{member("ph", pick({R"("X")", R"("X")", R"("f")", R"("(")"})),
+                                     member("id", id()),
+                                     member("cat", text()),
+                                     member("name", text()),
+                                     member("pid", id()),
+                                     member("tid", id()),
+                                     member("ts", time()),
+                                     member("dur", time()),
+                                     member(pick({"bp", "s", "names", "t"}), value(0)),
+                                     member("args", arguments(2))};
+    std::erase_if(members, [this](const std::string&) { return below(12) == 0; });
+    if (below(3) == 0) std::ranges::shuffle(members, random_);
+    return object(members);
   }
 
   std::size_t below(std::size_t limit) { return random_() % limit; }
@@ -105,23 +123,6 @@ class RandomTraceText {
                      : "[" + value(depth - 1) + "," + gap(" ", " ") + value(depth - 1) + "]";
   }
   // NOLINTEND(misc-no-recursion)
-
-  std::string event() {
-    const auto id = [this] { return pick({digits(18), digits(7), "-" + digits(2), text()}); };
-    std::vector<std::string> members{member("ph", pick({R"("X")", R"("X")", R"("f")", R"("(")"})),
-                                     member("id", id()),
-                                     member("cat", text()),
-                                     member("name", text()),
-                                     member("pid", id()),
-                                     member("tid", id()),
-                                     member("ts", time()),
-                                     member("dur", time()),
-                                     member(pick({"bp", "s", "names", "t"}), value(0)),
-                                     member("args", arguments(2))};
-    std::erase_if(members, [this](const std::string&) { return below(12) == 0; });
-    if (below(3) == 0) std::ranges::shuffle(members, random_);
-    return object(members);
-  }
 
   std::mt19937_64 random_;
   Layout layout_;
@@ -201,6 +202,25 @@ TEST(TraceProperties, AgreesWithNlohmannAtAnyWindowSizeInParallelOrNot) {
       ASSERT_THAT(seen.messages, ::testing::IsEmpty()) << "seed " << seed << ", window " << window;
     }
   }
+}
+
+// A processor runs only one of the two through the reader.
+TEST(TraceProperties, VectorsOfEitherWidthAgreeWithNlohmann) {
+  std::size_t taken = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    const std::string one = RandomTraceText(seed).event();
+    const std::string text = "," + one + "," + std::string(TextWindow::kPadding, '\0');
+    TraceEvent portable;
+    TraceEvent fastest;
+    const char* const end = scan_plain_event_portably(text.data(), portable);
+    ASSERT_EQ(scan_plain_event(text.data(), fastest), end) << one;
+    if (end == nullptr) continue;
+    ++taken;
+    const json expected = read_by_judge("[" + one + "]").events.at(0);
+    ASSERT_EQ(row_of(portable), expected) << one;
+    ASSERT_EQ(row_of(fastest), expected) << one;
+  }
+  EXPECT_GT(taken, 30U);
 }
 
 TEST(TraceProperties, ACutAtAnyByteGivesAGrowingPrefixAndIsReported) {

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "byte_vector.h"
+#include "rlinsight/base/time.h"
+#include "rlinsight/io/json_scanner.h"
+
+// Reads the values of a plain event. Every function takes a position and returns the one after what it read,
+// or null to give up. The zero byte that ends the text matches nothing, so each of them gives up there.
+namespace rlinsight::plain {
+
+using simd::bits_of;
+using simd::Bytes;
+using simd::load;
+using simd::load_into;
+
+// Compilers take an equality for rare, and would lay out the common path as a chain of jumps.
+inline bool usually(bool condition) { return __builtin_expect(static_cast<long>(condition), 1) != 0; }
+
+inline const char* skip_blanks(const char* at) {
+  while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') ++at;
+  return at;
+}
+
+template <typename Vector>
+const char* skip_string(const char* at) {
+  for (++at;;) {
+    Vector bytes;
+    load_into(bytes, at);
+    const std::uint32_t stops = bits_of((bytes == '"') | (bytes == '\\') | (bytes == 0));
+    if (stops == 0) {
+      at += sizeof bytes;
+      continue;
+    }
+    at += std::countr_zero(stops);
+    if (usually(*at == '"')) return at + 1;
+    if (*at == 0 || at[1] == 0) return nullptr;
+    at += 2;
+  }
+}
+
+// How many of the eight characters in `word` are digits, from the first.
+inline unsigned leading_digits(std::uint64_t word) {
+  const std::uint64_t values = word ^ 0x3030303030303030U;
+  const std::uint64_t others = (values | (values + 0x7676767676767676U)) & 0x8080808080808080U;
+  return static_cast<unsigned>(std::countr_zero(others)) / 8;
+}
+
+// The value of the first `count` (1 to 8) digits of `word`, by adding neighbours in three rounds.
+inline std::uint64_t digits_value(std::uint64_t word, unsigned count) {
+  word = (word << (64 - 8 * count) & 0x0F0F0F0F0F0F0F0FU) * 2561 >> 8U;
+  word = (word & 0x00FF00FF00FF00FFU) * 6553601 >> 16U;
+  return (word & 0x0000FFFF0000FFFFU) * 42949672960001U >> 32U;
+}
+
+inline const char* skip_digits(const char* at) {
+  for (;; at += 16) {
+    const auto bytes = load<Bytes>(at);
+    const std::uint32_t others = bits_of((bytes < '0') | (bytes > '9'));
+    if (usually(others != 0)) return at + std::countr_zero(others);
+  }
+}
+
+inline const char* read_fraction(const char* at, std::uint64_t& nanos) {
+  const auto word = load<std::uint64_t>(at);
+  const unsigned count = leading_digits(word);
+  if (usually(count == 3)) {
+    nanos += (word & 0xFU) * 100 + (word >> 8U & 0xFU) * 10 + (word >> 16U & 0xFU);
+    return at + 3;
+  }
+  if (count == 0) return nullptr;
+  static constexpr std::array<std::uint64_t, 4> kScale{0, 100, 10, 1};
+  const unsigned used = std::min(count, 3U);
+  nanos += digits_value(word, used) * kScale[used];
+  if (count <= 3) return at + count;
+  nanos += at[3] >= '5' ? 1 : 0;
+  return skip_digits(at + 3);
+}
+
+// Up to 16 digits of microseconds and a fraction, quoted or not.
+inline const char* read_time(const char* at, std::optional<Nanos>& time) {
+  const bool quoted = *at == '"';
+  at += quoted ? 1 : 0;
+  auto word = load<std::uint64_t>(at);
+  unsigned count = leading_digits(word);
+  if (count == 0) return nullptr;
+  std::uint64_t micros = digits_value(word, count);
+  at += count;
+  if (count == 8) {
+    static constexpr std::array<std::uint64_t, 9> kPowers{1,      10,      100,      1000,     10000,
+                                                          100000, 1000000, 10000000, 100000000};
+    word = load<std::uint64_t>(at);
+    count = leading_digits(word);
+    if (count > 0) micros = micros * kPowers[count] + digits_value(word, count);
+    at += count;
+  }
+  std::uint64_t nanos = micros * 1000;
+  if (usually(*at == '.')) at = read_fraction(at + 1, nanos);
+  if (at == nullptr || nanos > kLatestTime || (quoted && *at != '"')) return nullptr;
+  time = static_cast<Nanos>(nanos);
+  return quoted ? at + 1 : at;
+}
+
+// A string or an integer.
+template <typename Vector>
+const char* read_text(const char* at, std::string_view& text) {
+  if (*at == '"') {
+    const char* const end = skip_string<Vector>(at);
+    if (end != nullptr) text = {at + 1, end - 1};
+    return end;
+  }
+  const char* end = skip_digits(at);
+  if (end == at && *at == '-') end = skip_digits(at + 1);
+  text = {at, end};
+  return end == at ? nullptr : end;
+}
+
+// Bit i of the result is set when bits 0..i of the input hold an odd number of ones.
+inline std::uint32_t running_parity(std::uint32_t bits) {
+  for (const unsigned shift : {1U, 2U, 4U, 8U, 16U}) bits ^= bits << shift;
+  return bits;
+}
+
+inline bool may_be_too_deep(std::string_view object) {
+  constexpr std::size_t kDeepest = kMaxJsonDepth;
+  if (object.size() < 2 * kDeepest) return false;
+  std::size_t brackets = 0;
+  for (std::size_t at = object.find('['); at != std::string_view::npos; at = object.find('[', at + 1))
+    ++brackets;
+  return brackets >= kDeepest;
+}
+
+// Finds the closing brace of a flat object without reading its members. Outside strings, such an object has
+// only numbers and punctuation, so the first letter or brace there must be its end. An unescaped quote
+// turns the strings inside out and exposes their letters, which makes this give up.
+template <typename Vector>
+const char* read_flat_object(const char* const start, std::string_view& object) {
+  if (!usually(*start == '{')) return nullptr;
+  std::uint32_t in_string = 0;
+  for (const char* at = start + 1;; at += 32) {
+    std::uint32_t quotes = 0;
+    std::uint32_t stops_outside = 0;
+    std::uint32_t stops_anywhere = 0;
+    for (unsigned part = 0; part < 32; part += sizeof(Vector)) {
+      Vector bytes;
+      Vector previous;
+      load_into(bytes, at + part);
+      load_into(previous, at + part - 1);
+      const Vector missing_value = (bytes == ',') & (previous == ' ');
+      quotes |= bits_of(bytes == '"') << part;
+      stops_outside |= bits_of(((bytes >= 'A') & (bytes != '[') & (bytes != ']')) | missing_value) << part;
+      stops_anywhere |= bits_of(((bytes == '"') & (previous == '\\')) | (bytes == 0)) << part;
+    }
+    in_string = running_parity(quotes) ^ (0 - (in_string >> 31U));
+    const std::uint32_t stops = (stops_outside & ~in_string) | stops_anywhere;
+    if (stops == 0) continue;
+
+    const char* const brace = at + std::countr_zero(stops);
+    if (!usually(*brace == '}')) return nullptr;
+    const char* last = brace - 1;
+    while (static_cast<unsigned char>(*last) <= ' ') --last;
+    object = {start, brace + 1};
+    return *last == ',' || *last == ':' || may_be_too_deep(object) ? nullptr : brace + 1;
+  }
+}
+
+inline const char* read_phase(const char* at, char& phase) {
+  phase = at[1];
+  return at[0] == '"' && at[1] >= 'A' && at[1] != '\\' && at[2] == '"' ? at + 3 : nullptr;
+}
+
+}  // namespace rlinsight::plain
