@@ -140,6 +140,13 @@ test('a recording that has the name of an output is never replaced', () => {
   }
 });
 
+test("pyinstrument's [self] is its caller's own time", () => {
+  const events = [[0, 'O', 0], [0, 'O', 1], [2, 'C', 1], [2, 'O', 2], [7, 'C', 2], [7, 'C', 0]].map(([at, type, frame]) => ({ at, type, frame }));
+  const frames = [{ name: 'main', file: 'a.py' }, { name: 'walk', file: 'a.py' }, { name: '[self]', file: null }];
+  const run = flame({ 'a.json': JSON.stringify({ shared: { frames }, profiles: [{ type: 'evented', unit: 'milliseconds', events }] }) });
+  assert.deepEqual(run.summary().flame.functions.map((one) => [one.name, one.self, one.total]), [['main', 5, 7], ['walk', 2, 2]]);
+});
+
 test('a command that never closes is reported, or counts as no frame', () => {
   const folded = flame({ 'a.folded': 'main;walk 2\nprocess 7:";main;walk 5\n' });
   assert.deepEqual([folded.code, codes(folded), folded.summary().flame.total], [4, ['bad_record'], 2]);

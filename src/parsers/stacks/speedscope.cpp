@@ -69,6 +69,7 @@ class SpeedscopeReader {
       if (file.empty() && !name.starts_with("thread (")) parts = text_frame(name);
       if (name.empty()) parts.name = "(unnamed)";
       functions_.push_back(recorder.profile().tree.function(parts));
+      if (name == "[self]") self_marker_ = functions_.back();
     }
   }
 
@@ -95,6 +96,11 @@ class SpeedscopeReader {
     return functions_[static_cast<std::size_t>(*number)];
   }
 
+  // pyinstrument gives a function's own time to a child that is no function.
+  Cursor enter(Cursor at, std::uint32_t function) {
+    return function == self_marker_ ? at : recorder_.enter_function(at, function);
+  }
+
   void add(Cursor at, double weight) {
     const double value = weight * scale_.factor;
     recorder_.add(at, scale_.unit, scale_.unit == FlameUnit::Milliseconds ? std::round(value) : value);
@@ -105,7 +111,7 @@ class SpeedscopeReader {
     for (const std::string_view index : elements_of(sample)) {
       const auto function = function_at(index);
       if (!function) return std::nullopt;
-      at = recorder_.enter_function(at, *function);
+      at = enter(at, *function);
     }
     return at;
   }
@@ -142,8 +148,7 @@ class SpeedscopeReader {
       if (!open.empty()) add(open.back().second, *time - now);
       now = *time;
       if (opens) {
-        open.emplace_back(*function,
-                          recorder_.enter_function(open.empty() ? root : open.back().second, *function));
+        open.emplace_back(*function, enter(open.empty() ? root : open.back().second, *function));
       } else {
         open.pop_back();
       }
@@ -153,6 +158,7 @@ class SpeedscopeReader {
 
   Recorder& recorder_;
   std::vector<std::uint32_t> functions_;  // by the file's frame index
+  std::optional<std::uint32_t> self_marker_;
   Scale scale_;
   std::uint64_t records_ = 0;
 };
