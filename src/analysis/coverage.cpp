@@ -31,10 +31,10 @@ void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
       rollout_size += std::clamp<std::int64_t>(world.size, seen, std::max<std::int64_t>(seen, 1 << 24));
     } else if (seen > 0 && seen < world.size) {
       const std::string list = shortened(number_ranges({world.ranks.begin(), world.ranks.end()}), 60);
-      diagnostics.push_back(
-          diagnose(problems::kSomeRanks, "",
-                   fmt::format("the report covers {} of {} ranks ({})", seen, world.size, list),
-                   static_cast<std::uint64_t>(world.size - seen)));
+      diagnostics.push_back(diagnose(problems::kSomeRanks, "",
+                                     fmt::format("the report covers {} of {} ranks ({})", with_commas(seen),
+                                                 with_commas(world.size), list),
+                                     static_cast<std::uint64_t>(world.size - seen)));
     }
   }
   if (rollout_seen > 0 && rollout_seen < rollout_size) {

@@ -52,7 +52,7 @@ std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages)
         extends(name_busy_until, std::pair(range.process, range.name), range.time.end);
     if (outermost || range.always_span) chosen.push_back(range);
     if (chosen.size() > kMostSpans)
-      throw Error(fmt::format("it has more than {} spans", kMostSpans), problems::kTooLarge);
+      throw Error(fmt::format("it has more than {}", counted(kMostSpans, "span")), problems::kTooLarge);
   }
   return chosen;
 }

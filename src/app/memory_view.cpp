@@ -22,7 +22,7 @@ constexpr std::string_view kInputs =
     "(.pickle), or torch traces recorded with profile_memory";
 
 // Allocations that the pages of a run list, and that those of one capture list however many there are.
-constexpr std::size_t kRunBudget = 4'000'000;
+constexpr double kRunBudget = 4'000'000;
 constexpr std::size_t kLeastBudget = 2'000;
 
 struct FindMemory {
@@ -75,17 +75,13 @@ struct DigestMemory {
   }
 };
 
-// Half of the budget is shared equally and half by size, so that neither a small capture nor a large one
-// starves.
 std::vector<DigestMemory::Item> with_budgets(std::vector<MemorySource> sources) {
   std::vector<DigestMemory::Item> items;
   items.reserve(sources.size());
   for (MemorySource& source : sources) items.push_back({std::move(source)});
-  const std::uint64_t all_bytes = std::max<std::uint64_t>(total_size(items), 1);
-  for (DigestMemory::Item& item : items) {
-    const std::uint64_t by_size = kRunBudget * item.size() / all_bytes;
-    item.budget = std::max<std::size_t>((by_size + kRunBudget / items.size()) / 2, kLeastBudget);
-  }
+  const std::vector<double> shares = budget_shares(items);
+  for (std::size_t i = 0; i < items.size(); ++i)
+    items[i].budget = std::max(static_cast<std::size_t>(kRunBudget * shares[i]), kLeastBudget);
   return items;
 }
 

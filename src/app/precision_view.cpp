@@ -204,9 +204,9 @@ void add_notes(const Precision& precision, Diagnostics& diagnostics) {
   std::size_t rows = 0;
   for (const DumpResult& dump : precision.dumps) rows += dump.detail.rows.size();
   if (const std::size_t all = counts.ops + counts.baseline_only; rows < all)
-    diagnostics.push_back(diagnose(problems::kOpsFolded, "",
-                                   fmt::format("precision.html lists {} of {}", rows, counted(all, "op")),
-                                   all - rows));
+    diagnostics.push_back(diagnose(
+        problems::kOpsFolded, "",
+        fmt::format("precision.html lists {} of {}", with_commas(rows), counted(all, "op")), all - rows));
   if (counts.baseline_non_finite > 0) {
     diagnostics.push_back(
         diagnose(problems::kWeakBaseline, "",

@@ -39,7 +39,7 @@ std::uint64_t Progress::percent() const {
 void Progress::draw() const {
   constexpr std::uint64_t kWidth = 30;
   const std::string filled(percent() * kWidth / 100, '#');
-  std::cerr << fmt::format("\r[{:-<{}}] {:3}%  {} of {}", filled, kWidth, percent(), items_done_,
+  std::cerr << fmt::format("\r[{:-<{}}] {:3}%  {} of {}", filled, kWidth, percent(), with_commas(items_done_),
                            counted(items_, noun_));
 }
 
@@ -50,7 +50,8 @@ void Progress::finished_one(std::uint64_t bytes) {
   if (on_terminal_) {
     if (percent() != before) draw();
   } else if (percent() / 25 != before / 25) {
-    log::info(fmt::format("read {} of {} ({}%)", items_done_, counted(items_, noun_), percent()));
+    log::info(
+        fmt::format("read {} of {} ({}%)", with_commas(items_done_), counted(items_, noun_), percent()));
   }
 }
 

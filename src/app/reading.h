@@ -13,6 +13,19 @@ std::uint64_t total_size(const std::vector<Item>& items) {
   return bytes;
 }
 
+// Each item's part of a budget. Half is shared equally and half by size, so that neither a small capture nor
+// a large one starves.
+template <typename Item>
+std::vector<double> budget_shares(const std::vector<Item>& items) {
+  const auto all_bytes = static_cast<double>(std::max<std::uint64_t>(total_size(items), 1));
+  std::vector<double> shares;
+  shares.reserve(items.size());
+  for (const Item& item : items)
+    shares.push_back((static_cast<double>(item.size()) / all_bytes + 1 / static_cast<double>(items.size())) /
+                     2);
+  return shares;
+}
+
 // Calls `take(index, result)` in any order but one at a time, and shows progress in `noun`s.
 template <typename Task, typename Take>
 void read_each(Cluster& cluster, const Task& task, const std::vector<typename Task::Item>& items,

@@ -111,19 +111,14 @@ struct DigestCapture {
   }
 };
 
-// Half of the budget is shared equally and half by size, so that neither a small capture nor a large one
-// starves.
 std::vector<DigestCapture::Item> with_budgets(std::vector<CaptureSource> sources, double detail_mb) {
   constexpr std::size_t kSlicesInAPage = 1'000'000;
   std::vector<DigestCapture::Item> items;
   items.reserve(sources.size());
   for (CaptureSource& source : sources) items.push_back({std::move(source)});
-  const auto all_bytes = static_cast<double>(std::max<std::uint64_t>(total_size(items), 1));
-  for (DigestCapture::Item& item : items) {
-    const double share =
-        (static_cast<double>(item.size()) / all_bytes + 1 / static_cast<double>(items.size())) / 2;
-    item.budget = {static_cast<std::size_t>(detail_mb * 1e6 * share), kSlicesInAPage / items.size()};
-  }
+  const std::vector<double> shares = budget_shares(items);
+  for (std::size_t i = 0; i < items.size(); ++i)
+    items[i].budget = {static_cast<std::size_t>(detail_mb * 1e6 * shares[i]), kSlicesInAPage / items.size()};
   return items;
 }
 

@@ -114,8 +114,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::string with_commas(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
 std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 std::string number_ranges(const std::vector<std::int64_t>& sorted) {

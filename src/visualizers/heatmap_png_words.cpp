@@ -20,8 +20,6 @@ void add_numbers(std::vector<std::string>& parts, const std::set<std::int64_t>& 
 
 }  // namespace
 
-std::string with_commas(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-
 std::string distinction(const Heatmap& heatmap, const ExpertBand& band) {
   const std::ptrdiff_t index = &band - heatmap.bands.data();
   for (const std::ptrdiff_t neighbour : {index - 1, index + 1}) {

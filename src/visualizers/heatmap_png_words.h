@@ -12,8 +12,6 @@ namespace rlinsight::heatmap_picture {
 
 inline constexpr std::string_view kBetweenParts = " · ";
 
-std::string with_commas(std::int64_t count);
-
 // Where several bands have one step, role and rank, the part of its path that sets this one apart; else
 // empty. `band` is one of Heatmap::bands.
 std::string distinction(const Heatmap& heatmap, const ExpertBand& band);

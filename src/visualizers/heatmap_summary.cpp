@@ -159,11 +159,12 @@ std::string heatmap_headline(const Heatmap& heatmap) {
 
 std::vector<Section> heatmap_sections(const Heatmap& heatmap) {
   using namespace heatmap_summary;
-  return {groups_section(heatmap), experts_section("Hottest experts", "Summed over steps.", heatmap.hottest),
-          experts_section("Dead experts",
-                          fmt::format("{} of {} that got no token in any step.", heatmap.dead.size(),
-                                      counted(heatmap.dead_experts, "expert")),
-                          heatmap.dead)};
+  return {
+      groups_section(heatmap), experts_section("Hottest experts", "Summed over steps.", heatmap.hottest),
+      experts_section("Dead experts",
+                      fmt::format("{} of {} that got no token in any step.", with_commas(heatmap.dead.size()),
+                                  counted(heatmap.dead_experts, "expert")),
+                      heatmap.dead)};
 }
 
 }  // namespace rlinsight

@@ -36,11 +36,11 @@ export const BOMBS = {
   'nesting': [() => endless(`${HEAD}{"args":`, '['), /nested more than 256 deep/],
   'empty events': [() => endless(HEAD, '{},'), /first 80 MiB are packed more than 500 to 1/],
   'one kernel over and over': [() => endless(HEAD, event()), /first 256 MiB are packed more than 200 to 1/],
-  'different names': [() => numbered(2_000_001, (n) => event({ name: `k${n}` })), /more than 2000000 different names/],
-  'streams': [() => numbered(100_001, (n) => event({ tid: n })), /more than .* 100000 streams/],
-  'devices': [() => numbered(1001, (n) => event({ pid: n })), /more than 1000 devices/],
+  'different names': [() => numbered(2_000_001, (n) => event({ name: `k${n}` })), /more than 2,000,000 different names/],
+  'streams': [() => numbered(100_001, (n) => event({ tid: n })), /more than .* 100,000 streams/],
+  'devices': [() => numbered(1001, (n) => event({ pid: n })), /more than 1,000 devices/],
   'spans': [() => numbered(1_000_001, (n) => event({ cat: 'user_annotation', name: 'actor_update', ts: 2 * n + 1 })),
-    /more than 1000000 spans/],
+    /more than 1,000,000 spans/],
 };
 
 /** Runs rlinsight under `ulimit -v`. */

@@ -30,7 +30,10 @@ inline bool contains(std::string_view text, std::string_view part) {
 // The whole text as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-// "1 rank", "8 ranks".
+// "12,345", as the pages write a count.
+std::string with_commas(std::uint64_t count);
+
+// "1 rank", "1,024 ranks".
 std::string counted(std::uint64_t count, std::string_view noun);
 
 // Sorted numbers in the syntax of a rank list: "0-2,7".

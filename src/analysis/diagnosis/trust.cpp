@@ -25,7 +25,8 @@ std::string ranks_seen(const Timeline& timeline) {
   if (ranks.empty()) return replicas.empty() ? "no capture names its rank" : "it has " + rollout;
   std::string trainer = counted(ranks.size(), "rank") + " of an unknown world size";
   if (world >= std::ssize(ranks))
-    trainer = fmt::format("{} of {}", ranks.size(), counted(static_cast<std::uint64_t>(world), "rank"));
+    trainer = fmt::format("{} of {}", with_commas(ranks.size()),
+                          counted(static_cast<std::uint64_t>(world), "rank"));
   return "it has " + trainer + (replicas.empty() ? "" : " and " + rollout);
 }
 

@@ -78,8 +78,8 @@ Finding hot_expert(const HotLayers& layers, bool summed) {
               "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
               "{:.2f}); an expert gets twice the mean or more in {} of {}.",
               layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
-              layer.loads[layer.hottest], layer.tokens, layer.max_vio, layers.hot.size(),
-              counted(layers.all.size(), "layer")),
+              with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens), layer.max_vio,
+              layers.hot.size(), counted(layers.all.size(), "layer")),
           .rank = band.rank};
 }
 

@@ -20,6 +20,12 @@ TEST(Text, ShortensBetweenCharacters) {
   EXPECT_EQ(shortened("算子名称", 4), "算子名称");
 }
 
+TEST(Text, CountsInGroupsOfThreeDigits) {
+  EXPECT_EQ(counted(1, "rank"), "1 rank");
+  EXPECT_EQ(counted(999, "rank"), "999 ranks");
+  EXPECT_EQ(counted(1'002'003, "op"), "1,002,003 ops");
+}
+
 TEST(Text, WritesRankLists) { EXPECT_EQ(number_ranges({0, 1, 2, 7, 9, 10}), "0-2,7,9-10"); }
 
 TEST(Time, MillisecondsKeepEveryNanosecond) {

@@ -201,7 +201,7 @@ TEST_F(TimelinePng, KeepsTheDriverReadableAboveAThousandRanks) {
   for (std::uint32_t rank = 1; rank <= 1024; ++rank) add_span(rank, 0, 0, 1000);
   EXPECT_GE(patch_of(plot(), stage_color(1)).height(), 15);
   EXPECT_THAT(words(), Contains("Driver"));
-  EXPECT_THAT(words(), Contains(HasSubstr("1024 ranks")));
+  EXPECT_THAT(words(), Contains(HasSubstr("1,024 ranks")));
 }
 
 TEST_F(TimelinePng, CutsOutAnHourWithNoSpanAndSaysSo) {
