@@ -19,7 +19,8 @@ std::string amount_text(FlameUnit unit, double amount) {
   const auto whole = [](double value) { return std::llround(std::min(value, 9e18)); };
   if (unit == FlameUnit::Milliseconds) return human_duration(whole(amount * kMillisecond));
   if (unit == FlameUnit::Bytes) return byte_size_text(whole(amount));
-  return fmt::format("{:.12g} sample{}", amount, amount == 1 ? "" : "s");
+  const bool is_count = amount >= 0 && amount == static_cast<double>(whole(amount));
+  return is_count ? counted(whole(amount), "sample") : fmt::format("{:.12g} samples", amount);
 }
 
 std::vector<double> Flame::node_totals(const std::vector<FlameWeight>& self_weights) const {

@@ -171,9 +171,9 @@ test("narrow frames are counted and can be spread out, and names stay text", asy
       all.map((rect) => [rect.previousSibling.textContent, rect.width.baseVal.value + 1]),
     );
     assert.deepEqual(boxes.slice(1), [
-      ["main (10000 samples, 100.00%)", 1376],
-      [`${name} (5000 samples, 50.00%)`, 688],
-      ["5000 narrow frames (5000 samples, 50.00%)", 688],
+      ["main (10,000 samples, 100.00%)", 1376],
+      [`${name} (5,000 samples, 50.00%)`, 688],
+      ["5,000 narrow frames (5,000 samples, 50.00%)", 688],
     ]);
   });
 });
