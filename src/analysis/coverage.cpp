@@ -40,7 +40,7 @@ void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
   if (rollout_seen > 0 && rollout_seen < rollout_size) {
     diagnostics.push_back(diagnose(problems::kSomeRanks, "",
                                    fmt::format("the report covers {} of the {} ranks of its rollout replicas",
-                                               rollout_seen, rollout_size),
+                                               with_commas(rollout_seen), with_commas(rollout_size)),
                                    static_cast<std::uint64_t>(rollout_size - rollout_seen)));
   }
 }

@@ -163,7 +163,7 @@ JobOutcome examine_job(const DumpJob& job, DetailBudget budget) {
   if (compares && 2 * result.counts.compared < result.counts.ops) {
     outcome.diagnostics.push_back(
         diagnose(problems::kNotCompared, result.id.file,
-                 fmt::format("the baseline has only {} of its {}", result.counts.compared,
+                 fmt::format("the baseline has only {} of its {}", with_commas(result.counts.compared),
                              counted(result.counts.ops, "op"))));
   }
   return outcome;

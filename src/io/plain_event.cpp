@@ -87,7 +87,7 @@ class MemberWalk {
 };
 
 template <typename Vector>
-const char* scan_event(const char* at, TraceEvent& event) {
+[[gnu::always_inline]] inline const char* scan_event(const char* at, TraceEvent& event) {
   constexpr auto kReadText = read_text<Vector>;
   MemberWalk<Vector> walk(at);
   // Field by field, because clearing it whole compiles to a string instruction that is slow to start.

@@ -11,6 +11,7 @@
 
 // Reads the values of a plain event. Every function takes a position and returns the one after what it read,
 // or null to give up. The zero byte that ends the text matches nothing, so each of them gives up there.
+// Those that take a Vector must be inlined, so that they get the instructions of their caller.
 namespace rlinsight::plain {
 
 using simd::bits_of;
@@ -27,7 +28,7 @@ inline const char* skip_blanks(const char* at) {
 }
 
 template <typename Vector>
-const char* skip_string(const char* at) {
+[[gnu::always_inline]] inline const char* skip_string(const char* at) {
   for (++at;;) {
     Vector bytes;
     load_into(bytes, at);
@@ -107,7 +108,7 @@ inline const char* read_time(const char* at, std::optional<Nanos>& time) {
 
 // A string or an integer.
 template <typename Vector>
-const char* read_text(const char* at, std::string_view& text) {
+[[gnu::always_inline]] inline const char* read_text(const char* at, std::string_view& text) {
   if (*at == '"') {
     const char* const end = skip_string<Vector>(at);
     if (end != nullptr) text = {at + 1, end - 1};
@@ -138,7 +139,8 @@ inline bool may_be_too_deep(std::string_view object) {
 // only numbers and punctuation, so the first letter or brace there must be its end. An unescaped quote
 // turns the strings inside out and exposes their letters, which makes this give up.
 template <typename Vector>
-const char* read_flat_object(const char* const start, std::string_view& object) {
+[[gnu::always_inline]] inline const char* read_flat_object(const char* const start,
+                                                           std::string_view& object) {
   if (!usually(*start == '{')) return nullptr;
   std::uint32_t in_string = 0;
   for (const char* at = start + 1;; at += 32) {

@@ -19,8 +19,15 @@ std::string amount_text(FlameUnit unit, double amount) {
   const auto whole = [](double value) { return std::llround(std::min(value, 9e18)); };
   if (unit == FlameUnit::Milliseconds) return human_duration(whole(amount * kMillisecond));
   if (unit == FlameUnit::Bytes) return byte_size_text(whole(amount));
-  const bool is_count = amount >= 0 && amount == static_cast<double>(whole(amount));
-  return is_count ? counted(whole(amount), "sample") : fmt::format("{:.12g} samples", amount);
+  return sample_count_text(amount) + (amount == 1 ? " sample" : " samples");
+}
+
+std::string sample_count_text(double samples) {
+  std::string text = fmt::format("{:.12g}", samples);
+  const std::size_t first = text.starts_with('-') ? 1 : 0;
+  for (std::size_t end = std::min(text.find_first_of(".e"), text.size()); end > first + 3; end -= 3)
+    text.insert(end - 3, ",");
+  return text;
 }
 
 std::vector<double> Flame::node_totals(const std::vector<FlameWeight>& self_weights) const {

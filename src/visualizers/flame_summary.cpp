@@ -19,7 +19,7 @@ std::string share_text(double part, double whole) { return fmt::format("{:.1f}%"
 
 // A column of counts needs no unit in each cell.
 std::string amount_cell(double value, FlameUnit unit) {
-  return unit == FlameUnit::Samples ? fmt::format("{:.12g}", value) : amount_text(unit, value);
+  return unit == FlameUnit::Samples ? sample_count_text(value) : amount_text(unit, value);
 }
 
 // Up to `count` functions whose `size` is above zero, largest first.

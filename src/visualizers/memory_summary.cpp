@@ -138,7 +138,7 @@ Section holders_section(const MemoryCapture& capture) {
   Section section{.title = "Holders of the highest peak", .columns = {"Holder", "Blocks", "Size", "Share"}};
   const auto add = [&](const std::string& name, std::uint64_t blocks, std::int64_t bytes) {
     if (bytes <= 0 || capture.peak_allocated <= 0) return;
-    section.rows.push_back({name, blocks == 0 ? "-" : std::to_string(blocks), size_cell(bytes),
+    section.rows.push_back({name, blocks == 0 ? "-" : with_commas(blocks), size_cell(bytes),
                             fmt::format("{:.1f}%", 100.0 * static_cast<double>(bytes) /
                                                        static_cast<double>(capture.peak_allocated))});
   };

@@ -139,10 +139,10 @@ std::string precision_headline(const Precision& precision) {
   const precision::OpCounts& counts = precision.counts;
   std::string line =
       fmt::format("{} in {}, {}", counted(counts.ops, "op"), counted(precision.dumps.size(), "dump"),
-                  counts.non_finite == 0 ? "all finite" : fmt::format("{} not finite", counts.non_finite));
+                  counts.non_finite == 0 ? "all finite" : with_commas(counts.non_finite) + " not finite");
   if (precision.baseline)
-    line += fmt::format("; {} compared with {}, {} divergent", counts.compared, *precision.baseline,
-                        counts.divergent);
+    line += fmt::format("; {} compared with {}, {} divergent", with_commas(counts.compared),
+                        *precision.baseline, with_commas(counts.divergent));
   return line;
 }
 

@@ -27,7 +27,7 @@ Section stage_section(const Timeline& timeline, const Diagnosis& diagnosis) {
                                                              static_cast<double>(split.duration))
                                 : "-";
     };
-    section.rows.push_back({stage.name, std::to_string(stage.spans), human_duration(stage.wall),
+    section.rows.push_back({stage.name, with_commas(stage.spans), human_duration(stage.wall),
                             human_duration(stage.p50), human_duration(stage.p90), human_duration(stage.max),
                             share(split.compute), share(split.exposed_comm), share(split.exposed_copy),
                             share(split.idle)});
@@ -71,7 +71,7 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
     for (const KernelTotal& kernel : diagnosis.stages[i].kernels) {
       if ((kernel.kind == WorkKind::Comm ? collectives_left : others_left)-- <= 0) continue;
       section.rows.push_back({timeline.stages[i].name, short_kernel_name(timeline.names[kernel.name]),
-                              std::string(work_kind_name(kernel.kind)), std::to_string(kernel.calls),
+                              std::string(work_kind_name(kernel.kind)), with_commas(kernel.calls),
                               human_duration(kernel.total),
                               human_duration(diagnosis.stages[i].per_step(kernel))});
     }

@@ -141,10 +141,15 @@ test('a recording that has the name of an output is never replaced', () => {
 });
 
 test("pyinstrument's [self] is its caller's own time", () => {
-  const events = [[0, 'O', 0], [0, 'O', 1], [2, 'C', 1], [2, 'O', 2], [7, 'C', 2], [7, 'C', 0]].map(([at, type, frame]) => ({ at, type, frame }));
-  const frames = [{ name: 'main', file: 'a.py' }, { name: 'walk', file: 'a.py' }, { name: '[self]', file: null }];
+  const events = [[0, 'O', 0], [0, 'O', 1], [0, 'O', 3], [2, 'C', 3], [2, 'C', 1], [2, 'O', 2], [7, 'C', 2], [7, 'C', 0]].map(([at, type, frame]) => ({ at, type, frame }));
+  const frames = [{ name: 'main', file: 'a.py' }, { name: 'walk', file: 'a.py' }, { name: '[self]', file: null }, { name: '[self]', file: 'a.py' }];
   const run = flame({ 'a.json': JSON.stringify({ shared: { frames }, profiles: [{ type: 'evented', unit: 'milliseconds', events }] }) });
   assert.deepEqual(run.summary().flame.functions.map((one) => [one.name, one.self, one.total]), [['main', 5, 7], ['walk', 2, 2]]);
+});
+
+test('counts of samples have commas, whole or not', () => {
+  const run = flame({ 'a.folded': 'main;walk 1234567.5\nmain;rest 2000\nmain;step 999\n' });
+  for (const text of [/1,237,566\.5 samples/, /walk +1,234,567\.5 /, /rest +2,000 /, /step +999 /]) assert.match(run.stdout, text);
 });
 
 test('a command that never closes is reported, or counts as no frame', () => {

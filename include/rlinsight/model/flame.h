@@ -19,6 +19,8 @@ constexpr std::string_view unit_name(FlameUnit unit) {
 
 // For people: "1.60 s", "74.0 MiB", "12 samples".
 std::string amount_text(FlameUnit unit, double amount);
+// "12,345", or "12,345.5" where a file weighs its samples in fractions.
+std::string sample_count_text(double samples);
 
 // A function, whatever line it was at: a frame of the graph and a row of the table.
 struct FlameFunction {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "readers.h"
 #include "rlinsight/base/problems.h"
@@ -69,7 +70,7 @@ class SpeedscopeReader {
       if (file.empty() && !name.starts_with("thread (")) parts = text_frame(name);
       if (name.empty()) parts.name = "(unnamed)";
       functions_.push_back(recorder.profile().tree.function(parts));
-      if (name == "[self]") self_marker_ = functions_.back();
+      if (name == "[self]") self_markers_.insert(functions_.back());
     }
   }
 
@@ -98,7 +99,7 @@ class SpeedscopeReader {
 
   // pyinstrument gives a function's own time to a child that is no function.
   Cursor enter(Cursor at, std::uint32_t function) {
-    return function == self_marker_ ? at : recorder_.enter_function(at, function);
+    return self_markers_.contains(function) ? at : recorder_.enter_function(at, function);
   }
 
   void add(Cursor at, double weight) {
@@ -158,7 +159,7 @@ class SpeedscopeReader {
 
   Recorder& recorder_;
   std::vector<std::uint32_t> functions_;  // by the file's frame index
-  std::optional<std::uint32_t> self_marker_;
+  std::set<std::uint32_t> self_markers_;
   Scale scale_;
   std::uint64_t records_ = 0;
 };
