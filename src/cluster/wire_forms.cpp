@@ -13,7 +13,7 @@ Form<StackTree>::Plain Form<StackTree>::pack(const StackTree& tree) {
 
 StackTree Form<StackTree>::unpack(const Plain& plain) {
   StackTree tree;
-  for (const auto& [name, file] : plain.functions) tree.function({name, file});
+  for (const auto& [name, file] : plain.functions) tree.copied_function({name, file});
   for (const FlameNode& node : plain.nodes) tree.child(node.parent, node.function);
   return tree;
 }

@@ -78,9 +78,11 @@ std::uint32_t StackTree::function(FrameName frame) {
   }
   restore_spaces(key_);
   std::ranges::replace(key_, '\0', ' ');
-  key_ += '\0';
-  key_ += frame.file;
-  return functions_.intern(key_);
+  return functions_.intern(key_.append(1, '\0').append(frame.file));
+}
+
+std::uint32_t StackTree::copied_function(FrameName frame) {
+  return functions_.intern(key_.assign(frame.name).append(1, '\0').append(frame.file));
 }
 
 std::uint32_t StackTree::child(std::uint32_t parent, std::uint32_t function) {

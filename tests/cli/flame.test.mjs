@@ -152,6 +152,11 @@ test('counts of samples have commas, whole or not', () => {
   for (const text of [/1,237,566\.5 samples/, /walk +1,234,567\.5 /, /rest +2,000 /, /step +999 /]) assert.match(run.stdout, text);
 });
 
+test("a module loses its instance's number, and keeps its class's", () => {
+  const run = flame({ 'a.folded': 'nn.Module: Block_1_0 4\nnn.Module: Block_1_1 1\nnn.Module: Block_2_0 2\n' });
+  assert.deepEqual(run.summary().flame.functions.map((one) => [one.name, one.total]), [['nn.Module: Block_1', 5], ['nn.Module: Block_2', 2]]);
+});
+
 test('a command that never closes is reported, or counts as no frame', () => {
   const folded = flame({ 'a.folded': 'main;walk 2\nprocess 7:";main;walk 5\n' });
   assert.deepEqual([folded.code, codes(folded), folded.summary().flame.total], [4, ['bad_record'], 2]);

@@ -34,6 +34,8 @@ class StackTree {
  public:
   // Object addresses and counters are cut from the name, since they differ between calls, ranks and runs.
   std::uint32_t function(FrameName frame);
+  // For a name from another tree. Cutting it again could make two functions one.
+  std::uint32_t copied_function(FrameName frame);
   std::uint32_t child(std::uint32_t parent, std::uint32_t function);
 
   [[nodiscard]] FrameName name_of(std::uint32_t function) const;

@@ -47,7 +47,7 @@ std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
   std::vector<std::uint32_t> functions(from.function_count());
   for (std::uint32_t index = 0; index < functions.size(); ++index) {
     const FrameName frame = from.name_of(index);
-    functions[index] = into.function({valid_utf8(frame.name), valid_utf8(frame.file)});
+    functions[index] = into.copied_function({valid_utf8(frame.name), valid_utf8(frame.file)});
   }
   std::vector<std::uint32_t> nodes;
   nodes.reserve(from.nodes().size());

@@ -68,5 +68,13 @@ TEST(Wire, BuildsIndexesAgain) {
   EXPECT_EQ(wire::decode<StageTable>(wire::encode(table)).stage_of("train"), "update");
 }
 
+TEST(Wire, FunctionsWhoseNamesEndInANumberStayApart) {
+  StackTree tree;
+  for (const char* name : {"nn.Module: Block_1_0", "nn.Module: Block_2_0", "step"}) tree.function({name});
+  const auto copy = wire::decode<StackTree>(wire::encode(tree));
+  ASSERT_EQ(copy.function_count(), 3U);
+  EXPECT_EQ(copy.name_of(1).name, "nn.Module: Block_2");
+}
+
 }  // namespace
 }  // namespace rlinsight
