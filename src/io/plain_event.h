@@ -12,10 +12,10 @@ namespace rlinsight {
 // checked. The text needs TextWindow's padding.
 const char* scan_plain_event(const char* at, TraceEvent& event);
 
-// The same without AVX2, which the above uses where the processor has it.
+// What scan_plain_event runs on a processor without AVX2.
 const char* scan_plain_event_portably(const char* at, TraceEvent& event);
 
-// The same for all of a text that can start anywhere. It guesses that an event ends at each closing brace.
+// Scans all of a text that can start anywhere. It guesses that an event ends at each closing brace.
 // A wrong guess does no harm, because the reader only asks for the events at the positions that it reaches.
 void scan_plain_events(std::string_view text, std::vector<ScannedEvent>& events);
 
