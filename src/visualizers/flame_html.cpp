@@ -1,4 +1,4 @@
-// The data of flame.html. src/web/flame/data.ts describes the same shapes.
+// The data of flame.html. web/data.ts describes the same shapes.
 #include <algorithm>
 #include <cmath>
 #include <span>

@@ -7,7 +7,7 @@
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/visualizers/heatmap_outputs.h"
 
-// Writes what src/web/heatmap/run.ts reads.
+// Writes what web/run.ts reads.
 namespace rlinsight {
 namespace embedded {
 std::string_view heatmap_script();

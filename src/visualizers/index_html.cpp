@@ -1,4 +1,4 @@
-// The links are markup, so that they work without scripts. src/web/index adds what every page has.
+// The links are markup, so that they work without scripts. web/index adds what every page has.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,8 +10,8 @@
 
 namespace rlinsight {
 namespace embedded {
-std::string_view index_script();
-std::string_view index_style();
+std::string_view report_index_script();
+std::string_view report_index_style();
 }  // namespace embedded
 
 namespace {
@@ -53,7 +53,7 @@ std::string index_html(const Report& report, const std::vector<PageLink>& links)
   }
   const PageHeading heading{"Report", headlines.empty() ? "" : headlines.front().title,
                             std::ranges::any_of(headlines, &Headline::synthetic)};
-  Page page({embedded::index_script(), embedded::index_style()}, heading, report.diagnostics, report.gates,
+  Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report.diagnostics, report.gates,
             report.findings);
   page.add_block("pages", finding_pages_json(report, links));
   page.add_markup(fmt::format(R"(<section id="links"><h2>Views</h2><div class="views">{}</div>)"

@@ -6,7 +6,7 @@
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/model/report.h"
 
-// What both memory pages write, as members of an open JSON object. src/web/memory/figures.ts has the shapes.
+// What both memory pages write, as members of an open JSON object. web/figures.ts has the shapes.
 namespace rlinsight::memory_page {
 
 template <typename Items, typename Write>

@@ -3,7 +3,7 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/visualizers/memory_outputs.h"
 
-// Writes what src/web/memory/run.ts reads.
+// Writes what web/run.ts reads.
 namespace rlinsight {
 namespace embedded {
 std::string_view memory_script();

@@ -9,7 +9,7 @@
 #include "rlinsight/base/varint.h"
 #include "rlinsight/visualizers/memory_outputs.h"
 
-// Writes what src/web/memory_rank/capture.ts reads.
+// Writes what web/rank/capture.ts reads.
 namespace rlinsight {
 namespace embedded {
 std::string_view memory_rank_script();

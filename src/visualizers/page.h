@@ -26,7 +26,7 @@ struct PageHeading {
 };
 
 // One HTML file that needs nothing else: a view's program, and its data as named, compressed blocks.
-// src/web/common/blocks.ts reads them. Names from the input reach the markup only as the escaped title.
+// report/web/blocks.ts reads them. Names from the input reach the markup only as the escaped title.
 class Page {
  public:
   // The page's top shows the diagnostics and the gates. `findings` are those that concern its view.

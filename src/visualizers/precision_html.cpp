@@ -1,4 +1,4 @@
-// The data of precision.html. src/web/precision/data.ts describes the same shapes.
+// The data of precision.html. web/data.ts describes the same shapes.
 #include <fmt/format.h>
 
 #include <algorithm>

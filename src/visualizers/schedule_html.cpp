@@ -1,4 +1,4 @@
-// The data of schedule.html. src/web/schedule/data.ts reads it.
+// The data of schedule.html. web/data.ts reads it.
 #include <fmt/format.h>
 
 #include <algorithm>

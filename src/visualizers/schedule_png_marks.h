@@ -7,7 +7,7 @@
 
 #include "rlinsight/model/schedule.h"
 
-// Turns a rank's ops into what can be seen at a given resolution. src/web/schedule/marks.ts does the same.
+// Turns a rank's ops into what can be seen at a given resolution. web/marks.ts does the same.
 namespace rlinsight::schedule_picture {
 
 // Ops that run at once, as a fused forward and backward do, share the height of their row.

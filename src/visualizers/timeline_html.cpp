@@ -1,4 +1,4 @@
-// Writes the blocks that src/web/timeline/run.ts reads.
+// Writes the blocks that web/run.ts reads.
 #include <algorithm>
 #include <functional>
 #include <map>

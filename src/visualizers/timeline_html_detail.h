@@ -5,7 +5,7 @@
 
 namespace rlinsight {
 
-// Adds every capture's Detail, in the blocks that src/web/timeline/detail.ts decodes on demand.
+// Adds every capture's Detail, in the blocks that web/detail.ts decodes on demand.
 void add_detail_blocks(Page& page, const Timeline& timeline);
 
 }  // namespace rlinsight

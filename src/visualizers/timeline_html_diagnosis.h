@@ -5,7 +5,7 @@
 
 namespace rlinsight {
 
-// Writes the blocks that src/web/timeline/diagnosis.ts reads.
+// Writes the blocks that web/diagnosis.ts reads.
 void add_diagnosis_blocks(Page& page, const Report& report);
 
 }  // namespace rlinsight

@@ -5,7 +5,7 @@
 namespace rlinsight::picture {
 
 ActivityColors activity_colors(Color stage) {
-  // The same as in the light theme of src/web/timeline/colors.ts.
+  // The same as in the light theme of web/colors.ts.
   return {stage, {0x23, 0x27, 0x33}, {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
 }
 

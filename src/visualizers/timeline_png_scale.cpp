@@ -9,7 +9,7 @@ namespace {
 constexpr double kCutWidth = 18;
 constexpr double kWidthPerCut = 70;
 
-// As longGaps in src/web/common/viewport.ts: over ten times as long as the longest busy stretch.
+// As longGaps in report/web/viewport.ts: over ten times as long as the longest busy stretch.
 std::vector<Interval> long_gaps(const Timeline& timeline) {
   std::vector<Interval> gaps;
   Interval busy{timeline.time.start, timeline.time.start};

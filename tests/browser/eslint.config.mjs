@@ -16,7 +16,7 @@ export default typescript.config(
     languageOptions: { globals: globals.browser },
   },
   {
-    files: ["src/web/**/*.ts"],
+    files: ["src/**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -26,7 +26,7 @@ export default typescript.config(
         "error",
         ...MARKUP_SINKS.map((property) => ({
           property,
-          message: "Names must stay text: use common/dom.ts.",
+          message: "Names must stay text: use report/web/dom.ts.",
         })),
       ],
     },

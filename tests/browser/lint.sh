@@ -5,5 +5,5 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 bash tests/browser/install.sh
 tools=tests/browser/node_modules/.bin
-"$tools/tsc" --project src/web
+"$tools/tsc" --project src
 "$tools/eslint" --config tests/browser/eslint.config.mjs --max-warnings 0 .

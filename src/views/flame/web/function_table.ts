@@ -1,0 +1,85 @@
+import { button, element } from "@report/dom";
+import { percent, shortened } from "@report/format";
+import { type Column, sortableTable } from "@report/table";
+import { remark, titled } from "@report/table_parts";
+import { type Explorer, FILTERS } from "./explorer";
+import type { FunctionRow } from "./selection";
+import { briefAmount, change } from "./words";
+
+type Measure = "self" | "total";
+const TITLES = { self: "Self", total: "Total" };
+const LONGEST_FILE = 60;
+
+function shareBar(part: number, whole: number): HTMLElement {
+  const node = element("span", { class: "share" }, percent(part, whole));
+  node.style.backgroundSize = `${percent(part, whole)} 100%`;
+  return node;
+}
+
+function measureColumns(explorer: Explorer, measure: Measure): Column<FunctionRow>[] {
+  const { profile, whole } = explorer;
+  const title = TITLES[measure];
+  const value = (row: FunctionRow) => row[measure].run;
+  const columns: Column<FunctionRow>[] = [
+    { title, value, cell: (row) => briefAmount(profile, value(row)) },
+    { title: `${title} %`, value, cell: (row) => shareBar(value(row), whole.run) },
+  ];
+  if (profile.hasBaseline) {
+    const before = (row: FunctionRow) => row[measure].baseline;
+    const difference = (row: FunctionRow) => {
+      const { run, baseline } = explorer.compared(row[measure]);
+      return run - baseline;
+    };
+    columns.push(
+      { title: `Baseline ${measure}`, value: before, cell: (row) => briefAmount(profile, before(row)) },
+      { title: `${title} change`, value: difference, cell: (row) => change(explorer, row[measure]) },
+    );
+  }
+  return columns.map((column) => ({ ...column, isNumber: true }));
+}
+
+/** The end of a path says the most. */
+function fileCell(file: string): HTMLElement {
+  const shown = file.length > LONGEST_FILE ? `…${file.slice(1 - LONGEST_FILE)}` : file;
+  return element("span", { class: "muted unbroken", title: file }, shown);
+}
+
+function table(explorer: Explorer, showGraph: () => void): HTMLElement {
+  const { profile, found } = explorer;
+  const { functions } = profile;
+  const rows = explorer.rows.filter(({ fn }) => found?.[fn] ?? true);
+  if (rows.length === 0) return remark("No function is left by the search and the filters.");
+  const nameCell = ({ fn }: FunctionRow) => {
+    const mark = () => {
+      explorer.set({ function: explorer.chosen === fn ? null : String(fn) });
+      showGraph();
+    };
+    return button(shortened(functions[fn].name, 200), mark, { class: "link", title: functions[fn].name });
+  };
+  const columns: Column<FunctionRow>[] = [
+    { title: "Function", value: ({ fn }) => functions[fn].name, cell: nameCell },
+    ...measureColumns(explorer, "self"),
+    ...measureColumns(explorer, "total"),
+  ];
+  if (functions.some(({ file }) => file !== ""))
+    columns.push({
+      title: "File",
+      value: ({ fn }) => functions[fn].file,
+      cell: ({ fn }) => fileCell(functions[fn].file),
+    });
+  return sortableTable(columns, rows, {
+    name: "functions",
+    order: profile.hasBaseline ? "-Self change" : "-Self",
+  });
+}
+
+export function functionTable(explorer: Explorer, showGraph: () => void): HTMLElement {
+  const holder = element("div", { class: "functions" });
+  explorer.follow(
+    () => holder.replaceChildren(table(explorer, showGraph)),
+    [...FILTERS, "idle", "search", "compare"],
+  );
+  const unit = explorer.profile.unit === "samples" ? "In samples. " : "";
+  const note = `${unit}Total includes what a function calls, and counts recursion once. Click a name to mark it in the graph.`;
+  return titled("Functions", note, holder);
+}

@@ -1,0 +1,117 @@
+import { startPage } from "@report/shell";
+import "./heatmap.css";
+import { hint } from "@report/controls";
+import { element } from "@report/dom";
+import { findingsSection } from "@report/findings";
+import { counted } from "@report/format";
+import { fragmentWriter, onFragmentChange, readFragment } from "@report/fragment";
+import { type Tab, tabs } from "@report/tabs";
+import { Chart } from "./chart";
+import { driftPanel } from "./drift";
+import { readSubjects, showSubject } from "./evidence";
+import { layerBars } from "./layer_bars";
+import { legend } from "./legend";
+import { savePicture } from "./picture";
+import { attachPointer } from "./pointer";
+import { readRun, type Run } from "./run";
+import { hasSums, layerNumbers, parseSettings, settingsFragment } from "./settings";
+import { deadTable, groupTable, hottestTable, layerTable, note, rankTable } from "./tables";
+import { toolbar } from "./toolbar";
+import { figure, layerName } from "./words";
+
+const LOWEST_CHART = 260;
+const HINTS = [
+  ["Figures", "hover a cell"],
+  ["Show its layer", "click"],
+  ["Move", "arrow keys"],
+];
+
+function subtitle(run: Run): string {
+  const counts = {
+    step: run.steps,
+    role: run.roles.filter(Boolean),
+    rank: run.ranks,
+    layer: layerNumbers(run),
+  };
+  const parts = Object.entries(counts).flatMap(([noun, { length }]) =>
+    length ? [counted(length, noun)] : [],
+  );
+  return [...parts, counted(run.experts, "expert"), `mean MaxVio ${figure(run.meanMaxVio)}`].join(" · ");
+}
+
+function calmText({ worst }: Run): string {
+  if (worst.maxVio === 0) return "No finding. In every layer, all experts have the same load.";
+  return `No finding. The worst MaxVio is ${figure(worst.maxVio)}, in ${layerName(worst)}.`;
+}
+
+function readingNote({ readings, callsLeftOut }: Run): HTMLElement {
+  const leftOut = callsLeftOut ? [`Left out: ${counted(callsLeftOut, "backward or recompute call")}.`] : [];
+  return note([...readings, ...leftOut].join(" "));
+}
+
+/** The rest of the first screen; or a screen of its own, when much stands above the chart. */
+function chartRoom(section: HTMLElement, chart: HTMLElement): number {
+  const above = section.offsetTop < innerHeight * 0.3 ? section.offsetTop : 0;
+  return Math.max(LOWEST_CHART, innerHeight - above - (section.offsetHeight - chart.offsetHeight) - 8);
+}
+
+function figureTabs(chart: Chart): Tab[] {
+  const { run } = chart;
+  const tab = (key: string, title: string, build: (chart: Chart) => ReturnType<Tab["build"]>) => ({
+    key,
+    title,
+    build: () => build(chart),
+  });
+  return [
+    tab("hottest", "Hottest experts", hottestTable),
+    tab("dead", "Dead experts", deadTable),
+    tab("groups", "Steps and roles", groupTable),
+    ...(hasSums(run) ? [tab("ranks", "Ranks", rankTable)] : []),
+    tab("layers", "Layers", layerTable),
+    ...(run.groups.some((group) => group.drift) ? [tab("drift", "Drift", driftPanel)] : []),
+  ];
+}
+
+function keepInUrl(chart: Chart): void {
+  const fragment = () => settingsFragment(chart.run, chart.settings);
+  chart.onChange(fragmentWriter(fragment));
+  onFragmentChange(
+    (key) => key in fragment(),
+    () => {
+      chart.change(parseSettings(chart.run, readFragment()));
+      chart.scrollToPin();
+    },
+  );
+}
+
+startPage(async (shell) => {
+  const [run, subjects] = await Promise.all([readRun(), readSubjects()]);
+  shell.subtitle.textContent = subtitle(run);
+
+  const section = element("section", { "aria-label": "Heatmap" });
+  const chart: Chart = new Chart(run, parseSettings(run, readFragment()), () =>
+    chartRoom(section, chart.node),
+  );
+  const bars = layerBars(chart);
+  section.append(
+    toolbar(chart, () => savePicture(shell, chart.scene)),
+    legend(chart),
+    chart.node,
+    bars.node,
+    element("div", { class: "hints muted" }, ...HINTS.map(hint)),
+  );
+  shell.main.append(
+    findingsSection(
+      shell.findings,
+      calmText(run),
+      (index) => () => showSubject(chart, subjects[index], shell.findings[index].message),
+    ),
+    section,
+    readingNote(run),
+    tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),
+  );
+  attachPointer(chart, bars.canvas);
+  chart.change({});
+  chart.scrollToPin();
+  keepInUrl(chart);
+});

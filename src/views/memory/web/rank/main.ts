@@ -1,0 +1,99 @@
+import { startPage } from "@report/shell";
+import "./memory_rank.css";
+import { readJson } from "@report/blocks";
+import { bytes } from "@report/bytes";
+import { gestureHints } from "@report/controls";
+import { button, element } from "@report/dom";
+import { findingsSection } from "@report/findings";
+import { counted, duration } from "@report/format";
+import { fragmentWriter, onFragmentChange, readFragment } from "@report/fragment";
+import { remark } from "@report/table_parts";
+import type { PageName } from "../figures";
+import { headroomTiles, size, tile } from "../parts";
+import { captureName, NO_TOTALS, pageName } from "../words";
+import { type Capture, type Rank, readCapture } from "./capture";
+import { Chart, summaryOf } from "./chart";
+import { legend, savePicture } from "./legend";
+import { refresher, sidePanels } from "./panels";
+import { attachPointer } from "./pointer";
+import { parseView, viewFragment } from "./settings";
+import { figures } from "./tables";
+import { filterBar, toolbar } from "./toolbar";
+import { omissions, stagesText } from "./words";
+
+const HINTS = [
+  ["Moment", "click, P"],
+  ["Filter by time", "Shift+drag"],
+  ["Fit a block", "double-click"],
+  ["Scroll", "wheel over the names"],
+];
+
+function navigation({ previous, next, role }: Rank): HTMLElement {
+  const name = (page: PageName) => (page.role === role ? page.worker : pageName(page));
+  const link = (page: PageName | null, before: string, after: string) =>
+    page ? [element("a", { href: encodeURIComponent(page.file) }, before + name(page) + after)] : [];
+  const all = element("a", { href: "memory.html" }, "All ranks");
+  return element("nav", {}, all, ...link(previous, "← ", ""), ...link(next, "", " →"));
+}
+
+function subtitle(capture: Capture): string {
+  const time = `${duration(capture.length)} from ${capture.origin}`;
+  return [captureName(capture), counted(capture.allocationCount, "allocation"), time].join(" · ");
+}
+
+function headline(chart: Chart): HTMLElement[] {
+  const { capture, rank } = chart;
+  const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, heldAfter, neverFreed } = capture;
+  const stages = stagesText(capture, rank.stages, peakTime);
+  const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
+  const showRefusal = () => chart.chooseMoment(capture.refusals[0]);
+  const tiles = [
+    tile("Peak allocated", size(peak), `at ${duration(peakTime)}${stages && `, in ${stages}`}`),
+    ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
+    ...headroomTiles(capture, button("Show what was live then", showRefusal, { class: "link" })),
+    tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`),
+    tile("Never freed", size(neverFreed.bytes), `in ${counted(neverFreed.blocks, "block")}`),
+  ];
+  const caveats = [
+    ...(capture.isIncomplete ? ["Part of this capture was lost, so its true peak may be higher."] : []),
+    ...(peakReserved === null ? [NO_TOTALS] : []),
+    ...omissions(capture),
+  ];
+  return [
+    element("div", { class: "tiles" }, ...tiles),
+    ...(caveats.length ? [remark(caveats.join(" "))] : []),
+  ];
+}
+
+function keepInUrl(chart: Chart): void {
+  const fragment = () => viewFragment(chart.view);
+  chart.onChange(fragmentWriter(fragment));
+  onFragmentChange(
+    (key) => key in fragment(),
+    () => void chart.restore(parseView(readFragment())),
+  );
+}
+
+startPage(async (shell) => {
+  const rank = await readJson<Rank>("rank");
+  const view = parseView(readFragment());
+  const chart = new Chart(rank, await readCapture(summaryOf(rank, view.capture)), view.settings);
+
+  const top = element("section", { "aria-label": "Headline" });
+  const capture = () => [chart.capture];
+  chart.onChange(refresher(top, capture, () => headline(chart)));
+  chart.onChange(refresher(shell.subtitle, capture, () => [subtitle(chart.capture)]));
+  const controls = toolbar(chart, () => savePicture(shell, chart));
+  const curves = element("div", { class: "curves" }, chart.curves, legend(chart));
+  chart.node.append(controls, curves, filterBar(chart), chart.scroller, gestureHints(HINTS));
+  shell.subtitle.parentElement?.after(navigation(rank));
+  shell.main.append(
+    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "")] : []),
+    top,
+    element("div", { class: "workspace" }, chart.node, sidePanels(chart)),
+  );
+  await chart.restore(view);
+  shell.main.append(figures(chart));
+  attachPointer(chart);
+  keepInUrl(chart);
+});

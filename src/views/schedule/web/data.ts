@@ -1,0 +1,128 @@
+// The page's data, as src/visualizers/schedule_html.cpp writes it. Times are nanoseconds.
+import { ByteReader, readBlock } from "@report/blocks";
+import type { Range } from "@report/viewport";
+
+export const KINDS = ["forward", "backward", "weight gradient"];
+export const PHASES = ["warm-up", "steady state", "cool-down"];
+
+export interface Bubbled {
+  /** By phase. */
+  bubble: number[];
+  bubblePct: number;
+  memory: number | null;
+}
+
+export interface Rank extends Bubbled {
+  rank: number;
+  total: number;
+  busy: number;
+  /** By kind. */
+  work: number[];
+  steady: Range;
+}
+
+export interface Iteration extends Bubbled {
+  number: number;
+  time: number;
+  /** Beyond `time` only if a damaged dump has ops there. */
+  extent: number;
+  slow: boolean;
+  forwardOnly: boolean;
+  busiestRank: number;
+  ranks: Rank[];
+  block: string;
+}
+
+export interface Candidate {
+  schedule: string;
+  title: string;
+  chunks: number;
+  measured: boolean;
+  refusal: string;
+  time: number;
+  changePct: number;
+  bubblePct: number;
+  memory: number;
+  bestForMemory: boolean;
+}
+
+export interface WhatIf {
+  refusal: string;
+  iterations: string;
+  measuredTime: number;
+  simulatedTime: number;
+  errorPct: number;
+  candidates: Candidate[];
+  assumptions: string[];
+}
+
+export interface Run {
+  name: string;
+  source: string;
+  schedule: string;
+  isMeasured: boolean;
+  memoryUnit: "gibibytes" | "microBatches" | "given";
+  stages: number;
+  chunks: number;
+  microBatches: number;
+  labelsInferred: boolean;
+  splitsBackward: boolean;
+  typical: number;
+  relativeTime: number | null;
+  busiestRank: number;
+  busiestExcessPct: number;
+  /** By an op's style. */
+  colors: string[];
+  whatIf: WhatIf | null;
+  missingRanks: number[];
+  iterations: Iteration[];
+}
+
+export interface Schedule {
+  runs: Run[];
+  fastest: number;
+  /** On the command line, so the reader expects to see them all. */
+  iterationsChosen: boolean;
+  kindColors: string[];
+}
+
+/** One rank's ops, by start. */
+export interface Ops {
+  start: Float64Array;
+  end: Float64Array;
+  /** The latest end so far. Ops may overlap, so only this is sorted. */
+  reach: Float64Array;
+  /** −1 if unknown. */
+  microBatch: Int32Array;
+  /** Kind and chunk in one. */
+  style: Uint32Array;
+}
+
+export const kindOf = (style: number) => style % KINDS.length;
+export const chunkOf = (style: number) => Math.floor(style / KINDS.length);
+export const typicalOf = (run: Run) => run.iterations[run.typical];
+
+function decodeOps(reader: ByteReader): Ops {
+  const count = reader.number();
+  const [start, end, reach] = [0, 1, 2].map(() => new Float64Array(count));
+  const [microBatch, style] = [new Int32Array(count), new Uint32Array(count)];
+  for (let i = 0; i < count; i++) {
+    start[i] = (i ? start[i - 1] : 0) + reader.number();
+    end[i] = start[i] + reader.number();
+    reach[i] = Math.max(i ? reach[i - 1] : 0, end[i]);
+    microBatch[i] = reader.number() - 1;
+    style[i] = reader.number();
+  }
+  return { start, end, reach, microBatch, style };
+}
+
+export async function readOps(iteration: Iteration): Promise<Map<Rank, Ops>> {
+  const reader = new ByteReader(await readBlock(iteration.block));
+  return new Map(iteration.ranks.map((rank) => [rank, decodeOps(reader)]));
+}
+
+/** The stretches of a bubble that fall into each phase; some are empty. */
+export function byPhase({ steady }: Rank, { start, end }: Range): Range[] {
+  const edges = [-Infinity, steady.start, Math.max(steady.start, steady.end), Infinity];
+  return PHASES.map((_, i) => ({ start: Math.max(start, edges[i]), end: Math.min(end, edges[i + 1]) }));
+}

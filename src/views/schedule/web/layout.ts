@@ -1,0 +1,67 @@
+// Where the chosen iterations and their rows go, in CSS pixels from the top of the first.
+import { clamp } from "@report/collections";
+import type { Iteration, Rank, Run } from "./data";
+import { chosenIterations, type Settings } from "./settings";
+
+export const HEADING_HEIGHT = 26;
+export const LABEL_HEIGHT = 13;
+const TALLEST_ROW = 34;
+const THINNEST_ROW = 2;
+
+export interface Row {
+  rank: number;
+  /** Undefined for a rank that was lost. */
+  figures?: Rank;
+}
+
+export interface Panel {
+  run: Run;
+  iteration: Iteration;
+  rows: Row[];
+  /** Of its first row; the heading is above. */
+  top: number;
+}
+
+export interface Layout {
+  panels: Panel[];
+  rowHeight: number;
+  height: number;
+  extent: number;
+}
+
+function rowsOf(run: Run, { ranks }: Iteration): Row[] {
+  const lost = run.missingRanks.filter((rank) => !ranks.some((figures) => figures.rank === rank));
+  const rows = [
+    ...ranks.map((figures) => ({ rank: figures.rank, figures })),
+    ...lost.map((rank) => ({ rank })),
+  ];
+  return rows.sort((a, b) => a.rank - b.rank);
+}
+
+/** `room` is the height that needs no scrolling. */
+export function layOut(runs: Run[], settings: Settings, room: number): Layout {
+  const panels = runs
+    .filter(({ name }) => !settings.hidden.has(name))
+    .flatMap((run) =>
+      chosenIterations(run, settings).map((iteration) => ({
+        run,
+        iteration,
+        rows: rowsOf(run, iteration),
+        top: 0,
+      })),
+    );
+  const rowCount = panels.reduce((sum, { rows }) => sum + rows.length, 0);
+  const fitting = Math.floor((room - HEADING_HEIGHT * panels.length) / Math.max(1, rowCount));
+  const rowHeight = clamp(fitting, settings.rows === "fit" ? THINNEST_ROW : LABEL_HEIGHT + 2, TALLEST_ROW);
+  let [height, extent] = [0, 1];
+  for (const panel of panels) {
+    panel.top = height + HEADING_HEIGHT;
+    height = panel.top + rowHeight * panel.rows.length;
+    extent = Math.max(extent, panel.iteration.extent);
+  }
+  return { panels, rowHeight, height, extent };
+}
+
+export function panelsWithin({ panels, rowHeight }: Layout, from: number, to: number): Panel[] {
+  return panels.filter(({ top, rows }) => top - HEADING_HEIGHT <= to && top + rows.length * rowHeight > from);
+}

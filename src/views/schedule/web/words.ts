@@ -1,0 +1,74 @@
+import { counted, duration, integer, MILLISECOND, percent, SECOND, shortened } from "@report/format";
+import { type Iteration, PHASES, type Run, typicalOf } from "./data";
+
+export const pct = (value: number) => percent(value, 100);
+export const rounded = (value: number) => String(Number(value.toPrecision(5)));
+
+/** Schedules often differ only in the fourth digit. The picture rounds the same way. */
+export function precise(time: number): string {
+  if (time < MILLISECOND || time >= 999 * SECOND) return duration(time);
+  const [size, unit] = time < SECOND ? [MILLISECOND, "ms"] : [SECOND, "s"];
+  return `${Number((time / size).toPrecision(4))} ${unit}`;
+}
+
+export function memoryText(memory: number | null, { memoryUnit }: Run): string {
+  if (memory === null) return "–";
+  if (memoryUnit === "gibibytes") return `${memory.toFixed(1)} GiB`;
+  return rounded(memory) + (memoryUnit === "microBatches" ? " held" : "");
+}
+
+export function shapeText({ stages, microBatches, chunks }: Run): string {
+  const batches = `${integer(microBatches)} micro-batch${microBatches === 1 ? "" : "es"}`;
+  return [counted(stages, "rank"), batches, ...(chunks > 1 ? [counted(chunks, "chunk")] : [])].join(" × ");
+}
+
+export function panelName(run: Run, { number }: Iteration): string {
+  const name = shortened(run.name, 60);
+  return run.isMeasured || run.iterations.length > 1 ? `${name}, iteration ${number}` : name;
+}
+
+export function timeText(run: Run, iteration: Iteration): string {
+  const isTypical = run.iterations.length > 1 && iteration === typicalOf(run);
+  const remark = iteration.slow ? " (slow)" : isTypical ? " (typical)" : "";
+  return (
+    precise(iteration.time) +
+    (run.isMeasured ? "" : " simulated") +
+    remark +
+    (iteration.forwardOnly ? " (forward only)" : "")
+  );
+}
+
+export function isEvenlyBusy({ ranks }: Iteration): boolean {
+  return ranks.every(({ busy }) => busy === ranks[0].busy);
+}
+
+export function panelFigures(run: Run, iteration: Iteration): string {
+  const phases = PHASES.map((name, i) => `${name} ${percent(iteration.bubble[i], iteration.time)}`);
+  return [
+    timeText(run, iteration),
+    `bubble ${pct(iteration.bubblePct)} (${phases.join(", ")})`,
+    ...(isEvenlyBusy(iteration) ? [] : [`busiest: rank ${iteration.busiestRank}`]),
+    ...(iteration.memory === null ? [] : [`memory ${memoryText(iteration.memory, run)}`]),
+  ].join(" · ");
+}
+
+export function caveats(runs: Run[]): string {
+  const sentences: [(run: Run) => boolean, string][] = [
+    [
+      (run) => run.microBatches * run.chunks > 24,
+      "Zoom in to number narrow boxes; those too narrow to see are stacked by their share of the time.",
+    ],
+    [(run) => run.labelsInferred, "Where a dump names no micro-batches, they are numbered by their order."],
+    [(run) => run.isMeasured, "Measured ranks share no clock: each row counts from its own start."],
+    [(run) => run.memoryUnit === "gibibytes", "GiB is the reserved peak since the job began."],
+    [
+      (run) => run.memoryUnit === "microBatches",
+      "Held is the most micro-batches whose activations a rank keeps.",
+    ],
+    [
+      (run) => run.memoryUnit === "given",
+      "Memory with no unit is in that of the simulation's activation values.",
+    ],
+  ];
+  return sentences.flatMap(([applies, text]) => (runs.some(applies) ? [text] : [])).join(" ");
+}

@@ -1,0 +1,74 @@
+// Leads from a claim to its place in the chart, and back again.
+import { largest } from "@report/collections";
+import { button, type Content } from "@report/dom";
+import { writeFragment } from "@report/fragment";
+import type { Range } from "@report/viewport";
+import type { Chart } from "./chart";
+import type { Evidence } from "./diagnosis";
+import { type Run, type Span, stageAt } from "./run";
+import { viewFragment } from "./settings";
+
+const MARGIN_AROUND_STAGE = 0.08;
+const MARGIN_AROUND_GAP = 0.5; // a gap makes sense only between its neighbours
+
+export function scrollToChart(chart: Chart): void {
+  chart.node.parentElement?.scrollIntoView({ block: "nearest" });
+}
+
+/** Zooms and scrolls to the evidence and marks it, as a new entry of the history. `query` is searched for. */
+export function showEvidence(chart: Chart, evidence: Evidence, query = ""): void {
+  const { run } = chart;
+  const { start, end } = evidence.time;
+  const stage = evidence.stage === null ? undefined : stageAt(run, evidence.stage);
+  const worker = evidence.worker === null ? undefined : run.workers[evidence.worker];
+  writeFragment(viewFragment(chart.view));
+  history.pushState(null, "", location.href);
+  const marked = { time: { start, end }, stage: stage?.name ?? null, worker: worker?.label ?? null };
+  // Rows that an earlier click made readable would hide most of the ranks that this one is about.
+  chart.change({ marked, query, ...(worker ? {} : { size: "fit" }) });
+  chart.focus(
+    { time: marked.time, stage, worker },
+    (stage ?? worker) ? MARGIN_AROUND_STAGE : MARGIN_AROUND_GAP,
+  );
+  scrollToChart(chart);
+  chart.node.focus({ preventScroll: true });
+  writeFragment(viewFragment(chart.view));
+}
+
+/** `find` runs on the click, for it may walk all spans. */
+export function evidenceLink(
+  chart: Chart,
+  label: Content,
+  title: string,
+  find: () => Evidence | undefined,
+  query = "",
+): HTMLElement {
+  const show = () => {
+    const evidence = find();
+    if (evidence) showEvidence(chart, evidence, query);
+  };
+  return button(label, show, { class: "link", title });
+}
+
+/** The largest of the chosen spans. */
+export function spanEvidence(
+  run: Run,
+  isChosen: (span: Span) => boolean,
+  size = (span: Span) => span.length,
+): Evidence | undefined {
+  const span = largest(run.spans.filter(isChosen), size);
+  return span && { time: span, stage: span.stage.index, worker: span.worker.index };
+}
+
+/** The longest part of `time` in which no stage runs. */
+export function longestPause(run: Run, time: Range): Range {
+  const pauses: Range[] = [];
+  let reach = time.start;
+  for (const span of run.spans) {
+    if (span.stage === run.stepRange || span.start >= time.end) continue;
+    if (span.start > reach) pauses.push({ start: reach, end: span.start });
+    reach = Math.max(reach, span.end);
+  }
+  if (reach < time.end) pauses.push({ start: reach, end: time.end });
+  return largest(pauses, ({ start, end }) => end - start) ?? time;
+}

@@ -1,0 +1,25 @@
+// The tables below the chart.
+import "./figures.css";
+import { type Tab, tabs } from "@report/tabs";
+import { baselineTables } from "./baseline_tables";
+import type { Chart } from "./chart";
+import type { Diagnosis } from "./diagnosis";
+import { rankTables } from "./rank_table";
+import { stageTables } from "./stage_table";
+import { poolTables, rolloutTable } from "./waiting_tables";
+
+export function figures(chart: Chart, diagnosis: Diagnosis): HTMLElement {
+  const { profiles, rollouts, comparison } = diagnosis;
+  const all: Tab[] = [
+    { key: "ranks", title: "Rank × stage", build: () => rankTables(chart, diagnosis) },
+    { key: "stages", title: "Stages and kernels", build: () => stageTables(chart, profiles) },
+    ...(rollouts.length
+      ? [{ key: "rollout", title: "Rollout", build: () => rolloutTable(chart, rollouts) }]
+      : []),
+    { key: "pools", title: "Pools and gaps", build: () => poolTables(chart, diagnosis) },
+    ...(comparison
+      ? [{ key: "baseline", title: "Baseline", build: () => baselineTables(chart, comparison) }]
+      : []),
+  ];
+  return tabs("Figures", all, (key) => key === "metric" || key === "stage" || key.startsWith("sort."));
+}

@@ -1,0 +1,93 @@
+// Which spans share a label, and how they stack beneath it.
+import { firstIndex, groupBy } from "@report/collections";
+import type { Range } from "@report/viewport";
+import { type Culprit, culpritTag } from "./diagnosis";
+import type { Run, Span, Stage, Worker } from "./run";
+import type { Settings } from "./settings";
+
+/** Spans that do not overlap, by start. */
+export type Track = Span[];
+
+/** The spans of one worker, or of one stage on one worker. */
+export interface Group {
+  /** The same in both orders of stage and rank. */
+  key: string;
+  label: string;
+  worker: Worker;
+  /** A line is drawn where this changes. */
+  section: string;
+  tracks: Track[];
+  /** Set when its stage is the only one in it. */
+  stage?: Stage;
+  /** What a finding blames it for. */
+  tag?: string;
+}
+
+/** Each span takes the first track that is free, so an enclosing span lies above what it encloses. */
+function stack(spans: Span[]): Track[] {
+  const tracks: Track[] = [];
+  for (const span of spans.sort((left, right) => left.start - right.start || right.end - left.end)) {
+    const free = tracks.find((track) => track[track.length - 1].end <= span.start);
+    if (free) free.push(span);
+    else tracks.push([span]);
+  }
+  return tracks;
+}
+
+function workerGroup(worker: Worker, spans: Span[]): Group {
+  return { key: worker.label, label: worker.label, worker, section: worker.pool, tracks: stack(spans) };
+}
+
+function stageGroup(worker: Worker, stage: Stage, spans: Span[], isStageFirst: boolean): Group {
+  const key = `${worker.label} · ${stage.name}`;
+  const label = isStageFirst ? `${stage.name} · ${worker.label}` : key;
+  return {
+    key,
+    label,
+    worker,
+    stage,
+    section: isStageFirst ? stage.name : worker.label,
+    tracks: stack(spans),
+  };
+}
+
+function inOrder<Key extends { index: number }>(spans: Span[], keyOf: (span: Span) => Key): [Key, Span[]][] {
+  return [...groupBy(spans, keyOf)].sort(([left], [right]) => left.index - right.index);
+}
+
+function arrange(run: Run, { rows, hidden }: Settings): Group[] {
+  const shown = run.spans.filter((span) => !hidden.has(span.stage.name));
+  const byWorker = (spans: Span[]) => inOrder(spans, (span) => span.worker);
+  const byStage = (spans: Span[]) => inOrder(spans, (span) => span.stage);
+  switch (rows) {
+    case "rank":
+      return byWorker(shown).map(([worker, spans]) => workerGroup(worker, spans));
+    case "stage-rank":
+      return byStage(shown).flatMap(([stage, all]) =>
+        byWorker(all).map(([worker, spans]) => stageGroup(worker, stage, spans, true)),
+      );
+    case "rank-stage":
+      return byWorker(shown).flatMap(([worker, all]) =>
+        byStage(all).map(([stage, spans]) => stageGroup(worker, stage, spans, false)),
+      );
+  }
+}
+
+export function groupSpans(run: Run, settings: Settings, culprits: Culprit[]): Group[] {
+  const byWorker = groupBy(culprits, (culprit) => culprit.worker);
+  const groups = arrange(run, settings);
+  for (const group of groups) {
+    const { index } = group.worker;
+    group.tag = culpritTag(byWorker.get(index) ?? [], index, group.stage?.index);
+  }
+  return groups;
+}
+
+/** The spans of a track that touch `range`. */
+export function spansIn(track: Track, range: Range): Span[] {
+  const from = firstIndex(0, track.length, (i) => track[i].end >= range.start);
+  return track.slice(
+    from,
+    firstIndex(from, track.length, (i) => track[i].start > range.end),
+  );
+}

@@ -1,0 +1,62 @@
+import { toggled } from "@report/collections";
+import { cssColor } from "@report/color";
+import { button, element, swatch } from "@report/dom";
+import { shortened } from "@report/format";
+import type { KeyEntry } from "@report/picture";
+import { currentTheme, onThemeChange, type Theme } from "@report/theme";
+import type { Chart } from "./chart";
+import { barColors } from "./colors";
+import type { Run, Stage } from "./run";
+
+/** What the colours inside a bar mean, shown in the colour of the run's first stage. */
+export function activityKey(run: Run, theme: Theme): KeyEntry[] {
+  const example = run.spans.find((span) => span.hasDeviceData)?.stage ?? run.stages.at(0) ?? run.stepRange;
+  const { compute, comm, copy, idle, stripe } = barColors(example.color, theme);
+  const measured = Object.entries({
+    "compute (stage colour)": compute,
+    "exposed comm": comm,
+    copy,
+    idle,
+  });
+  return [
+    ...(run.spans.some((span) => span.hasDeviceData)
+      ? measured.map(([label, color]) => ({ label, color: cssColor(color) }))
+      : []),
+    ...(run.spans.some((span) => !span.hasDeviceData)
+      ? [{ label: "no device data", color: cssColor(compute), stripe: cssColor(stripe) }]
+      : []),
+  ];
+}
+
+function keyItem({ label, color, stripe }: KeyEntry): HTMLElement {
+  const fill = stripe ? `repeating-linear-gradient(135deg, ${color} 0 2px, ${stripe} 2px 4px)` : color;
+  return element("span", {}, swatch(fill), label);
+}
+
+function stageButton(chart: Chart, stage: Stage): HTMLElement {
+  const title = `${stage.name}\nClick to hide or show it, Shift+click to show it alone.`;
+  const node = element("button", { type: "button", title }, swatch(stage.color), shortened(stage.name, 48));
+  node.addEventListener("click", (event) => {
+    const others = chart.run.stages.filter((other) => other !== stage).map((other) => other.name);
+    chart.change({ hidden: event.shiftKey ? new Set(others) : toggled(chart.settings.hidden, stage.name) });
+  });
+  chart.onChange(() => node.setAttribute("aria-pressed", String(!chart.settings.hidden.has(stage.name))));
+  return node;
+}
+
+export function legend(chart: Chart): HTMLElement {
+  const showAll = button("Show all", () => chart.change({ hidden: new Set() }), { class: "link" });
+  chart.onChange(() => (showAll.hidden = chart.settings.hidden.size === 0));
+  const stages = element(
+    "div",
+    { class: "stages" },
+    ...chart.run.stages.map((stage) => stageButton(chart, stage)),
+    showAll,
+  );
+  const key = element("div", { class: "key muted" });
+  const fillKey = () =>
+    key.replaceChildren("Inside a bar:", ...activityKey(chart.run, currentTheme()).map(keyItem));
+  fillKey();
+  onThemeChange(fillKey);
+  return element("div", { class: "legend", role: "group", "aria-label": "Legend" }, stages, key);
+}

@@ -1,0 +1,73 @@
+import { gestureHints, settingChoice, zoomButtons } from "@report/controls";
+import { button, element } from "@report/dom";
+import { shortened } from "@report/format";
+import { rangeWords } from "@report/time_range";
+import type { Chart } from "./chart";
+import { SearchBox } from "./search_box";
+import { HOVER_MODES, ROW_ORDERS, ROW_SIZES } from "./settings";
+
+function gapsSwitch(chart: Chart): HTMLElement {
+  const box = element("input", { type: "checkbox" });
+  box.addEventListener("change", () => chart.change({ foldGaps: box.checked }));
+  chart.onChange(() => (box.checked = chart.settings.foldGaps));
+  const node = element("label", { class: "cluster" }, box, "Fold long gaps");
+  node.hidden = chart.gaps.length === 0;
+  return node;
+}
+
+export function toolbar(chart: Chart, save: () => void): HTMLElement {
+  return element(
+    "div",
+    { class: "toolbar" },
+    settingChoice(chart, "rows", "Rows", ROW_ORDERS),
+    settingChoice(chart, "size", "Row height", ROW_SIZES),
+    settingChoice(chart, "hover", "Hover", HOVER_MODES),
+    gapsSwitch(chart),
+    zoomButtons(chart, "run"),
+    button("Save PNG", save),
+    new SearchBox(chart).node,
+  );
+}
+
+const HINTS = [
+  ["Fit a bar", "double-click"],
+  ["Measure", "Shift+drag"],
+  ["Kernels", "click a rank"],
+  ["All ranks", "hover the axis"],
+  ["Scroll", "wheel over the ranks"],
+];
+
+function markedLine(chart: Chart): HTMLElement {
+  const readout = element("output", { "aria-label": "Marked evidence" });
+  const clear = button("Clear (Esc)", () => chart.change({ marked: null }), { class: "link" });
+  const line = element("div", { class: "hints" }, readout, clear);
+  chart.onChange(() => {
+    const { marked, measured } = chart.settings;
+    line.hidden = !marked || measured !== null;
+    if (!marked) return;
+    const what = [marked.stage && shortened(marked.stage, 60), marked.worker].filter(Boolean).join(" on ");
+    readout.textContent = `Marked${what && ` ${what}`}: ${rangeWords(marked.time)}`;
+  });
+  return line;
+}
+
+/** How to use the chart; or the measured range or the marked evidence, while there is one. */
+export function footer(chart: Chart): HTMLElement {
+  const hints = gestureHints(HINTS);
+  const readout = element("output", { "aria-label": "Measured range" });
+  const zoom = () => chart.focus({ time: chart.settings.measured ?? undefined });
+  const clear = () => chart.change({ measured: null });
+  const links = [
+    button("Zoom to it", zoom, { class: "link" }),
+    button("Clear (Esc)", clear, { class: "link" }),
+  ];
+  const measured = element("div", { class: "hints" }, readout, ...links);
+  chart.onChange(() => {
+    const range = chart.settings.measured;
+    // All lie in one grid cell, so that swapping them does not resize the chart in mid-drag.
+    hints.style.visibility = (range ?? chart.settings.marked) ? "hidden" : "";
+    measured.hidden = !range;
+    if (range) readout.textContent = `Measured ${rangeWords(range)}`;
+  });
+  return element("div", { class: "footer" }, hints, measured, markedLine(chart));
+}
