@@ -1,0 +1,37 @@
+"""Takes this machine's paths and name out of the samples. No other byte of their text changes.
+
+Usage: python scrub.py SAMPLES ENVIRONMENT WORK
+"""
+
+import getpass
+import gzip
+import re
+import socket
+import sys
+from pathlib import Path
+
+
+def scrubbed(text: bytes, environment: str, work: str) -> bytes:
+    text = text.replace(f"{environment}/".encode(), b"env/").replace(f"{work}/".encode(), b"work/")
+    return re.sub(rb'("host_name": ?")[^"]*', rb"\1host", text)
+
+
+def main(samples: str, environment: str, work: str) -> None:
+    # The user counts only as a folder, because "root" is also a word of the script in py-spy's SVG.
+    private = [environment, work, str(Path.home()), socket.gethostname(), f"/{getpass.getuser()}"]
+    for path in sorted(path for path in Path(samples).rglob("*") if path.is_file()):
+        opener = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "rb") as file:
+            recorded = file.read()
+        # An edit would break the checksums of a .pt archive, so those are only searched.
+        text = recorded if path.suffix == ".pt" else scrubbed(recorded, environment, work)
+        for word in private:
+            if re.search(rb"(?:\b|(?=/))" + re.escape(word.encode()) + rb"\b", text):
+                sys.exit(f"{path} still holds '{word}'. Teach scrub.py where the profiler puts it.")
+        if text != recorded:
+            with opener(path, "wb") as file:
+                file.write(text)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
