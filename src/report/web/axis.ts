@@ -1,6 +1,7 @@
 import { type Context, textWidth } from "./canvas";
 import { DAY, duration, MINUTE, moment, SECOND } from "./format";
 import type { Theme } from "./theme";
+import { niceStep } from "./ticks";
 import type { Range, Viewport } from "./viewport";
 
 export const AXIS_HEIGHT = 22;
@@ -14,12 +15,11 @@ const CLOCK_STEPS = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200].
   (seconds) => seconds * SECOND,
 );
 
-function roundStep(least: number): number {
+function timeStep(least: number): number {
   const clockStep = least > 10 * SECOND && CLOCK_STEPS.find((step) => step >= least);
   if (clockStep) return clockStep;
   const unit = least > MINUTE ? DAY : 1;
-  const power = unit * 10 ** Math.max(0, Math.floor(Math.log10(least / unit)));
-  return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+  return unit * niceStep(Math.max(1, least / unit));
 }
 
 /** The parts of the view that no folded gap covers. */
@@ -37,7 +37,7 @@ export function timeTicks(viewport: Viewport): Tick[] {
   const { timePerPixel, range } = viewport;
   const magnitude = Math.max(Math.abs(range.start), Math.abs(range.end));
   const labelRoom = 30 + 7 * moment(magnitude, 80 * timePerPixel).length;
-  const step = roundStep(labelRoom * timePerPixel);
+  const step = timeStep(labelRoom * timePerPixel);
   const ticks: Tick[] = [];
   for (const { start, end } of stretches(viewport)) {
     const first = Math.ceil(start / step);

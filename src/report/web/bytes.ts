@@ -1,4 +1,5 @@
 // Sizes for people.
+import { fixed } from "./format";
 
 const UNITS = ["B", "KiB", "MiB", "GiB"];
 
@@ -8,14 +9,12 @@ export function unitOf(size: number): [number, string] {
   return [1024 ** power, UNITS[power]];
 }
 
-/** "18.76 GiB", "136.2 MiB", "512 B", as `byte_size_text` writes them in findings. */
+/** "18.76 GiB", "136.2 MiB", "512 B". */
 export function bytes(size: number): string {
   if (size < 0) return `−${bytes(-size)}`;
   const [unit, name] = unitOf(size);
   const decimals = name === "B" ? 0 : name === "GiB" ? 2 : 1;
-  const scaled = (size / unit) * 10 ** decimals;
-  const rounded = scaled % 2 === 0.5 ? Math.floor(scaled) : Math.round(scaled); // a tie goes to the even digit
-  return `${(rounded / 10 ** decimals).toFixed(decimals)} ${name}`;
+  return `${fixed(size / unit, decimals)} ${name}`;
 }
 
 export function signedBytes(size: number): string {

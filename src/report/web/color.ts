@@ -1,7 +1,7 @@
 /** A colour as one pixel of an ImageData on a little-endian machine: red is the lowest byte. */
 export type Pixel = number;
 
-function pixel(red: number, green: number, blue: number): Pixel {
+export function pixel(red: number, green: number, blue: number): Pixel {
   return red | (green << 8) | (blue << 16) | 0xff000000;
 }
 
@@ -23,6 +23,8 @@ export function cssColor(color: Pixel): string {
 // Red and blue lie far enough apart to be scaled by one multiplication.
 const RED_BLUE = 0xff00ff;
 const GREEN = 0xff00;
+// Half a step in each channel, added before the shift to round to the nearest.
+const [HALF_RED_BLUE, HALF_GREEN] = [0x800080, 0x8000];
 
 /** The mean of four colours. Weights are whole 256ths, and `d` gets what the others leave. */
 export function blend(a: Pixel, b: Pixel, c: Pixel, d: Pixel, ofA: number, ofB: number, ofC: number): Pixel {
@@ -37,11 +39,29 @@ export function blend(a: Pixel, b: Pixel, c: Pixel, d: Pixel, ofA: number, ofB: 
 /** `from`, moved by `share` (0 to 1) towards `to`. */
 export function mix(from: Pixel, to: Pixel, share: number): Pixel {
   const ofTo = (share * 256) | 0;
-  const outer = Math.imul(from & RED_BLUE, 256 - ofTo) + Math.imul(to & RED_BLUE, ofTo);
-  const inner = Math.imul(from & GREEN, 256 - ofTo) + Math.imul(to & GREEN, ofTo);
+  const outer = Math.imul(from & RED_BLUE, 256 - ofTo) + Math.imul(to & RED_BLUE, ofTo) + HALF_RED_BLUE;
+  const inner = Math.imul(from & GREEN, 256 - ofTo) + Math.imul(to & GREEN, ofTo) + HALF_GREEN;
   return ((outer >> 8) & RED_BLUE) | ((inner >> 8) & GREEN) | 0xff000000;
 }
 
+export const INK = "#1b1f24";
+
+const LINEAR_LIGHT = Float64Array.from({ length: 256 }, (_, channel) => {
+  const value = channel / 255;
+  return value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
+});
+
+/** From 0 to 1, in Björn Ottosson's colour space Oklab. */
+function lightness(color: Pixel): number {
+  const [r, g, b] = [LINEAR_LIGHT[red(color)], LINEAR_LIGHT[green(color)], LINEAR_LIGHT[blue(color)]];
+  return (
+    0.2104542553 * Math.cbrt(0.4122214708 * r + 0.5363325363 * g + 0.0514459929 * b) +
+    0.793617785 * Math.cbrt(0.2119034982 * r + 0.6806995451 * g + 0.1073969566 * b) -
+    0.0040720468 * Math.cbrt(0.0883024619 * r + 0.2817188376 * g + 0.6299787005 * b)
+  );
+}
+
+/** White or ink, whichever reads better. */
 export function textColorOn(background: Pixel): string {
-  return 0.3 * red(background) + 0.59 * green(background) + 0.11 * blue(background) > 135 ? "#111" : "#fff";
+  return lightness(background) < 0.645 ? "#ffffff" : INK;
 }

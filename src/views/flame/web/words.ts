@@ -1,5 +1,5 @@
 import { bytes } from "@report/bytes";
-import { counted, duration, integer, MILLISECOND, percent } from "@report/format";
+import { counted, duration, fixed, integer, MILLISECOND, percent } from "@report/format";
 import type { Profile } from "./data";
 import type { Explorer } from "./explorer";
 import type { Amounts } from "./selection";
@@ -27,7 +27,7 @@ export function change(explorer: Explorer, amounts: Amounts): string {
   const { run, baseline } = explorer.compared(amounts);
   const size = Math.abs(run - baseline);
   const text = explorer.comparesShares
-    ? `${(100 * size).toFixed(1)} pp`
+    ? `${fixed(100 * size, 1)} pp`
     : briefAmount(explorer.profile, size);
   return text === "0.0 pp" || text === "0" ? "0" : `${run < baseline ? "−" : "+"}${text}`;
 }

@@ -4,10 +4,10 @@ import { groupBy } from "@report/collections";
 import { type Content, element } from "@report/dom";
 import { percent, shortened } from "@report/format";
 import { currentTheme } from "@report/theme";
+import { niceStep } from "@report/ticks";
 import type { Chart } from "./chart";
 import { mostDrifted, showLayer } from "./evidence";
 import type { Group } from "./run";
-import { roundStep } from "./scale";
 import { note, numberColumn, roleColumn, table } from "./tables";
 import { figure } from "./words";
 
@@ -33,7 +33,7 @@ function trendCanvas(groups: Group[], trend: Trend, most: number): HTMLCanvasEle
   const context = prepareCanvas(canvas, WIDTH, HEIGHT, devicePixelRatio);
   const stepOf = (group: Group) => group.sum.step ?? 0;
   const [first, last] = [stepOf(groups[0]), stepOf(groups[groups.length - 1])];
-  const tick = roundStep(Math.max(most, 0.03) / 3);
+  const tick = niceStep(Math.max(most, 0.03) / 3);
   const ticks = Math.max(1, Math.ceil(most / tick));
   const x = (step: number) =>
     PLOT.left + 8 + ((PLOT.right - PLOT.left - 8) * (step - first)) / (last - first);

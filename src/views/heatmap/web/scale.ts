@@ -2,6 +2,7 @@
 import { clamp } from "@report/collections";
 import type { Pixel } from "@report/color";
 import { integer } from "@report/format";
+import { niceStep } from "@report/ticks";
 import { type Layer, previousLayer, type Run } from "./run";
 import type { Settings } from "./settings";
 import { changeText, ratioText } from "./words";
@@ -72,13 +73,7 @@ export function valueText({ measure }: Scale, value: number): string {
   return FORMATS[measure](value);
 }
 
-/** The smallest of 1, 2, 5, 10, ... and their tenths that is at least `least`. */
-export function roundStep(least: number): number {
-  const power = 10 ** Math.floor(Math.log10(least));
-  return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
-}
-
 /** The round step at which whole-numbered labels, `pitch` apart, each have `room`. */
 export function labelStep(room: number, pitch: number): number {
-  return roundStep(Math.max(1, room / pitch));
+  return niceStep(Math.max(1, room / pitch));
 }

@@ -1,10 +1,10 @@
-import { counted } from "@report/format";
+import { counted, fixed } from "@report/format";
 import { type Band, isSum, type Layer } from "./run";
 
 export const LOST_LAYER = "This layer is lost: its files are damaged or missing.";
 
 export function figure(value: number): string {
-  return value.toFixed(value < 99.5 ? 2 : 0);
+  return fixed(value, value < 99.5 ? 2 : 0);
 }
 
 export function ratioText(ratio: number): string {

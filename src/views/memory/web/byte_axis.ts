@@ -1,6 +1,8 @@
 import { unitOf } from "@report/bytes";
 import type { Context } from "@report/canvas";
+import { decimalsFor } from "@report/format";
 import type { Theme } from "@report/theme";
+import { niceStep } from "@report/ticks";
 
 const TICK_ROOM = 26;
 
@@ -19,10 +21,8 @@ export class ByteAxis {
   /** Grid lines from x = 0 to `width`, with their labels to the left. */
   draw(context: Context, width: number, theme: Theme): void {
     const [unit, name] = unitOf(this.most);
-    const wanted = Math.max(1, ((this.most - this.least) * TICK_ROOM) / this.height) / unit;
-    const power = 10 ** Math.floor(Math.log10(wanted));
-    const step = power * ([1, 2, 5].find((factor) => power * factor >= wanted) ?? 10);
-    const decimals = Math.max(0, Math.ceil(-Math.log10(step) - 1e-9));
+    const step = niceStep(Math.max(1, ((this.most - this.least) * TICK_ROOM) / this.height) / unit);
+    const decimals = decimalsFor(unit, step * unit);
     const first = Math.ceil(this.least / unit / step);
     context.textAlign = "right";
     for (let i = 0; i <= this.height / TICK_ROOM && (first + i) * step * unit <= this.most; i++) {

@@ -1,15 +1,30 @@
-import { cssColor, mix, parseColor } from "@report/color";
+import { cssColor, mix, parseColor, pixel, type Pixel } from "@report/color";
 import type { Theme } from "@report/theme";
 
-/** Violet against a neutral, since the stages have the blues, greens and oranges. parts.css has the same two. */
-export function memoryColors({ isDark, page, muted }: Theme) {
-  const [allocated, reserved] = isDark ? ["#a98bff", "#d5dae3"] : ["#5b2fd6", "#343b47"];
-  const pale = (color: string, share: number) => cssColor(mix(parseColor(page), parseColor(color), share));
+/** A variable of parts.css, such as "91 47 214". */
+function styleColor(name: string): Pixel {
+  const channels = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  const [red, green, blue] = channels.trim().split(" ").map(Number);
+  return pixel(red, green, blue);
+}
+
+function readColors({ isDark, page, muted }: Theme) {
+  const pale = (color: Pixel, share: number) => cssColor(mix(parseColor(page), color, share));
+  const reserved = styleColor("reserved");
   return {
-    allocated,
-    reserved,
+    allocated: cssColor(styleColor("allocated")),
+    reserved: cssColor(reserved),
     reservedFill: pale(reserved, 0.3),
     neverFreed: isDark ? "#e887c0" : "#b8347f",
-    before: pale(muted, 0.75),
+    before: pale(parseColor(muted), 0.75),
   };
+}
+
+const known = new WeakMap<Theme, ReturnType<typeof readColors>>();
+
+/** Remembered, because every row of every frame asks. */
+export function memoryColors(theme: Theme) {
+  const colors = known.get(theme) ?? readColors(theme);
+  known.set(theme, colors);
+  return colors;
 }

@@ -2,6 +2,7 @@ import { type Context, textWidth, within } from "@report/canvas";
 import { clamp } from "@report/collections";
 import { integer } from "@report/format";
 import type { Theme } from "@report/theme";
+import { niceStep } from "@report/ticks";
 import type { Op } from "./data";
 import { AXIS, BOTTOM, HEIGHT, LEFT, LOWEST_POWER, type Plot, STRIPS, TOP } from "./plot";
 import { FLOAT16_MAX, gravity, isFlagged, measureText, STATUSES } from "./words";
@@ -43,9 +44,7 @@ function drawScale(context: Context, { plot, theme }: Scene): void {
 function drawOpAxis(context: Context, { plot, theme }: Scene): void {
   const { width } = plot.viewport;
   const [first, last] = [Math.max(0, plot.indexAt(0)), Math.min(plot.dump.ops - 1, plot.indexAt(width))];
-  const least = Math.max(1, (plot.indexAt(width) - plot.indexAt(0)) * (90 / width));
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+  const step = niceStep(Math.max(1, (plot.indexAt(width) - plot.indexAt(0)) * (90 / width)));
   context.fillStyle = theme.line;
   context.fillRect(0, AXIS, width, 1);
   for (let index = Math.ceil(first / step) * step; index <= last; index += step) {

@@ -1,7 +1,7 @@
 // Paints the ops and bubbles of one rank.
 import { type Context, textWidth } from "@report/canvas";
 import { clamp } from "@report/collections";
-import { cssColor, mix, parseColor, type Pixel, textColorOn } from "@report/color";
+import { cssColor, INK, mix, parseColor, type Pixel, textColorOn } from "@report/color";
 import type { Raster } from "@report/raster";
 import type { Range } from "@report/viewport";
 import { bubbleColor, PHASE_COLORS } from "./colors";
@@ -13,7 +13,7 @@ import type { Scene } from "./scene";
 const FADE = 0.72;
 const SMALLEST_NUMBER = 8;
 const NARROWEST_DIGIT = 0.8; // of its natural width
-const INK = parseColor("#1b1f24");
+const EDGE = parseColor(INK);
 
 /** In device pixels. */
 interface Box {
@@ -149,7 +149,7 @@ export class RowPainter {
     this.fill(box, color);
     if (box.right - box.left < 5) return;
     // A darker edge tells neighbours apart. A gap would pass for a bubble.
-    this.fill({ ...box, left: box.right - 1 }, mix(color, INK, palette.isFaded ? 0.15 : 0.55));
+    this.fill({ ...box, left: box.right - 1 }, mix(color, EDGE, palette.isFaded ? 0.15 : 0.55));
     if (level === "upper") box.bottom = middle;
     if (ops.microBatch[first] < 0) return;
     const { scale, theme } = this.scene;

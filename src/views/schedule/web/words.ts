@@ -1,19 +1,29 @@
-import { counted, duration, integer, MILLISECOND, percent, SECOND, shortened } from "@report/format";
+import {
+  counted,
+  duration,
+  fixed,
+  integer,
+  MILLISECOND,
+  percent,
+  SECOND,
+  shortened,
+  significant,
+} from "@report/format";
 import { type Iteration, PHASES, type Run, typicalOf } from "./data";
 
-export const pct = (value: number) => percent(value, 100);
-export const rounded = (value: number) => String(Number(value.toPrecision(5)));
+export const pct = (value: number) => `${fixed(value, 1)}%`;
+export const rounded = (value: number) => significant(value, 5);
 
-/** Schedules often differ only in the fourth digit. The picture rounds the same way. */
+/** Schedules often differ only in the fourth digit. */
 export function precise(time: number): string {
   if (time < MILLISECOND || time >= 999 * SECOND) return duration(time);
   const [size, unit] = time < SECOND ? [MILLISECOND, "ms"] : [SECOND, "s"];
-  return `${Number((time / size).toPrecision(4))} ${unit}`;
+  return `${significant(time / size, 4)} ${unit}`;
 }
 
 export function memoryText(memory: number | null, { memoryUnit }: Run): string {
   if (memory === null) return "–";
-  if (memoryUnit === "gibibytes") return `${memory.toFixed(1)} GiB`;
+  if (memoryUnit === "gibibytes") return `${fixed(memory, 1)} GiB`;
   return rounded(memory) + (memoryUnit === "microBatches" ? " held" : "");
 }
 

@@ -1,6 +1,6 @@
 // Who waits: replicas for the last one, pools for each other, and everyone between stages.
 import type { Content } from "@report/dom";
-import { duration, percent } from "@report/format";
+import { duration, fixed, percent } from "@report/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
 import { remark, sideBySide, stageLabel, titled } from "@report/table_parts";
 import type { Chart } from "./chart";
@@ -31,7 +31,7 @@ export function rolloutTable(chart: Chart, rollouts: RolloutSpread[]): Content[]
     {
       title: "Slowest / p50",
       value: ratio,
-      cell: (spread) => `${ratio(spread).toFixed(2)}×`,
+      cell: (spread) => `${fixed(ratio(spread), 2)}×`,
       isNumber: true,
     },
     timeColumn("Device time waiting", (spread) => spread.waiting),
