@@ -14,6 +14,9 @@ echo "== Unit tests"
 ctest --test-dir "${RLINSIGHT_BUILD:-build}" --parallel "$(bash cmake/jobs.sh)" \
   --output-on-failure --no-tests=error --timeout 120 || failed+=(unit)
 
+echo "== Unit tests of the viewer"
+bash tests/viewer.sh || failed+=(viewer)
+
 echo "== Command-line tests"
 # The files are listed because Node.js versions disagree on what a folder argument means.
 node --test tests/cli/*.test.*js || failed+=(command-line)
