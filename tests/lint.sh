@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks all code; every warning is an error.
-# Usage: bash tests/lint.sh [format] [tidy] [web] [shell]    (all four by default)
+# Usage: bash tests/lint.sh [format] [tidy] [web] [shell] [python]    (the first four by default)
 set -euo pipefail
 CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -43,6 +43,11 @@ check_web() { bash tests/browser/lint.sh; }
 
 check_shell() { project_files -name '*.sh' -o -path .ci/run | xargs -d '\n' shellcheck --external-sources; }
 
+check_python() {
+  flake8 --max-line-length 120 tests/samples/record &&
+    mypy --strict --ignore-missing-imports --cache-dir /dev/null tests/samples/record
+}
+
 (($# > 0)) || set -- format tidy web shell
 bash cmake/install_dependencies.sh lint
 
@@ -54,7 +59,8 @@ for check in "$@"; do
     tidy) check_tidy ;;
     web) check_web ;;
     shell) check_shell ;;
-    *) echo "Unknown check '$check'. Give format, tidy, web or shell." >&2 && exit 2 ;;
+    python) check_python ;;
+    *) echo "Unknown check '$check'. Give format, tidy, web, shell or python." >&2 && exit 2 ;;
   esac || failed+=("$check")
 done
 

@@ -13,7 +13,7 @@ from truth import write_truth
 RATE_HZ = 100
 CALLS = {"main": ["generate"], "generate": ["decode"], "decode": ["decode", "spin"], "score": ["spin"]}
 # The sample's folder, py-spy's format, the file, and further options.
-RECORDINGS = [
+RECORDINGS: list[tuple[str, str, str, list[str]]] = [
     ("raw", "raw", "rollout.txt", []),
     ("raw_threads", "raw", "rollout.txt", ["--threads", "--subprocesses", "--idle"]),
     ("speedscope", "speedscope", "rollout.json", []),

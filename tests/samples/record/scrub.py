@@ -20,17 +20,18 @@ def main(samples: str, environment: str, work: str) -> None:
     # The user counts only as a folder, because "root" is also a word of the script in py-spy's SVG.
     private = [environment, work, str(Path.home()), socket.gethostname(), f"/{getpass.getuser()}"]
     for path in sorted(path for path in Path(samples).rglob("*") if path.is_file()):
-        opener = gzip.open if path.suffix == ".gz" else open
-        with opener(path, "rb") as file:
-            recorded = file.read()
+        is_gzipped = path.suffix == ".gz"
+        recorded = gzip.decompress(path.read_bytes()) if is_gzipped else path.read_bytes()
         # An edit would break the checksums of a .pt archive, so those are only searched.
         text = recorded if path.suffix == ".pt" else scrubbed(recorded, environment, work)
         for word in private:
             if re.search(rb"(?:\b|(?=/))" + re.escape(word.encode()) + rb"\b", text):
                 sys.exit(f"{path} still holds '{word}'. Teach scrub.py where the profiler puts it.")
-        if text != recorded:
-            with opener(path, "wb") as file:
+        if text != recorded and is_gzipped:
+            with gzip.open(path, "wb") as file:  # as torch does, so that the header has the file's name
                 file.write(text)
+        elif text != recorded:
+            path.write_bytes(text)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def count(choices: torch.Tensor, experts: int) -> torch.Tensor:
     return torch.stack([torch.bincount(layer[layer >= 0], minlength=experts) for layer in choices])
 
 
-def rows(loads: torch.Tensor, step: int, role: str, rank: Optional[int]) -> list[dict[str, Any]]:
+def rows(loads: torch.Tensor, step: Optional[int], role: str, rank: Optional[int]) -> list[dict[str, Any]]:
     return [{"step": step, "role": role, "rank": rank, "layer": layer, "loads": values}
             for layer, values in enumerate(loads.tolist())]
 
@@ -63,7 +63,7 @@ def save_stat(folder: Path) -> None:
     for index in range(3):
         buffer[index] = count(route(EXPERTS), EXPERTS)
     save({"rank": 0, "logical_count": buffer, "average_utilization_rate_over_window": None}, folder / f"{RECORDER}.pt")
-    write_truth(folder, "expert_loads", PRODUCER, layers=rows(buffer.sum(0), 0, "sglang", None))
+    write_truth(folder, "expert_loads", PRODUCER, layers=rows(buffer.sum(0), None, "sglang", None))
 
 
 def save_passes(folder: Path) -> None:
@@ -82,7 +82,7 @@ def save_passes(folder: Path) -> None:
             data = {"topk_ids_of_layer": choices.int()} if rank else {"global_physical_count": counts.int()}
             records.append({"forward_pass_id": index, "rank": rank, "gatherer_key": "primary", **data})
         save({"records": records, "last_physical_to_logical_map": logical_of}, folder / f"{RECORDER}_{rank}.pt")
-        layers += rows(loads, 0, "sglang", rank)
+        layers += rows(loads, None, "sglang", rank)
     write_truth(folder, "expert_loads", PRODUCER, layers=layers)
 
 
