@@ -61,9 +61,10 @@ function closed(node) {
   return Array.isArray(copy.required) ? { ...copy, additionalProperties: false } : copy;
 }
 
-export function assertFitsSchema(summary) {
+export function assertFitsSchema(...summaries) {
   const schema = closed(JSON.parse(fs.readFileSync(path.join(root, 'docs/summary.schema.json'), 'utf8')));
-  const cwd = folderWith({ 'schema.json': JSON.stringify(schema), 'summary.json': JSON.stringify(summary) });
-  const run = spawnSync('jsonschema', ['-i', 'summary.json', 'schema.json'], { cwd, encoding: 'utf8' });
+  const files = Object.fromEntries(summaries.map((summary, index) => [`summary${index}.json`, JSON.stringify(summary)]));
+  const cwd = folderWith({ 'schema.json': JSON.stringify(schema), ...files });
+  const run = spawnSync('jsonschema', [...Object.keys(files).flatMap((file) => ['-i', file]), 'schema.json'], { cwd, encoding: 'utf8' });
   assert.equal(run.status, 0, run.error?.message ?? run.stderr.slice(0, 2000));
 }
