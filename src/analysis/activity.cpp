@@ -6,15 +6,22 @@
 #include <utility>
 
 namespace rlinsight {
-namespace {
 
-// `vendor` is the vendor's account of the chosen devices, or empty.
-Activity activity_with(VendorActivity vendor, const Trace& trace, const StreamChoice& chosen) {
-  std::array<std::vector<Interval>, 3> by_kind{std::move(vendor.compute), std::move(vendor.comm)};
-  auto& [compute, comm, copy] = by_kind;
-  Activity activity{.window = vendor.window};
+Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
+  Activity activity;
+  for (const VendorActivity& vendor : trace.vendor) {
+    if (!chosen({0, vendor.device})) continue;
+    // The first device's intervals are shared with the trace, and most captures have no second.
+    const bool is_first = activity.window.empty();
+    activity.compute = is_first ? vendor.compute : activity.compute.united(vendor.compute);
+    activity.comm = is_first ? vendor.comm : activity.comm.united(vendor.comm);
+    activity.window.add(vendor.window.interval());
+  }
   const bool vendor_decides = !activity.window.empty();
-  std::vector<char> stream_is_chosen(trace.streams.size());
+
+  std::array<std::vector<Interval>, 3> by_kind;
+  auto& [compute, comm, copy] = by_kind;
+  IdTable<StreamId, char> stream_is_chosen(trace.streams.size());
   std::ranges::transform(trace.streams, stream_is_chosen.begin(), chosen);
   const auto counts = [&](const DeviceOp& op) {
     return stream_is_chosen[op.stream] != 0 && (!vendor_decides || op.kind == WorkKind::Copy);
@@ -27,35 +34,14 @@ Activity activity_with(VendorActivity vendor, const Trace& trace, const StreamCh
     if (!vendor_decides) activity.window.add(op.time);
   }
 
-  activity.compute = IntervalSet(std::move(compute));
-  activity.comm = IntervalSet(std::move(comm));
+  if (!vendor_decides) {
+    activity.compute = IntervalSet(std::move(compute));
+    activity.comm = IntervalSet(std::move(comm));
+  }
   activity.copy = IntervalSet(std::move(copy));
   activity.exposed_comm = activity.comm.without(activity.compute);
   activity.exposed_copy = activity.copy.without(activity.compute).without(activity.comm);
   return activity;
-}
-
-}  // namespace
-
-Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
-  VendorActivity all;
-  for (const VendorActivity& vendor : trace.vendor) {
-    if (!chosen({0, vendor.device})) continue;
-    all.compute.insert(all.compute.end(), vendor.compute.begin(), vendor.compute.end());
-    all.comm.insert(all.comm.end(), vendor.comm.begin(), vendor.comm.end());
-    all.window.add(vendor.window.interval());
-  }
-  return activity_with(std::move(all), trace, chosen);
-}
-
-Activity take_whole_activity(Trace& trace) {
-  const auto any_stream = [](const DeviceStream&) { return true; };
-  const auto is_vendors = [&](const DeviceStream& stream) {
-    return stream.process == 0 && stream.device == trace.vendor.front().device;
-  };
-  if (trace.vendor.size() != 1 || !std::ranges::all_of(trace.streams, is_vendors))
-    return activity_of(trace, any_stream);
-  return activity_with(std::move(trace.vendor.front()), trace, any_stream);
 }
 
 DeviceFigures Activity::figures() const {

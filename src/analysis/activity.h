@@ -24,7 +24,5 @@ struct Activity {
 using StreamChoice = std::function<bool(const DeviceStream&)>;
 
 Activity activity_of(const Trace& trace, const StreamChoice& chosen);
-// That of all streams. A capture of one device has no other, so its vendor's intervals are moved, not copied.
-Activity take_whole_activity(Trace& trace);
 
 }  // namespace rlinsight

@@ -28,12 +28,13 @@ struct LaneItem {
 // A lane points into the capture, because copies of millions of kernels would triple its memory.
 struct FullLane {
   DetailLane header;
-  std::vector<std::uint32_t> indices;  // of a stream's ops, or a thread's ranges
-  std::span<const Interval> moments;   // of an activity
+  std::vector<DeviceOpId> ops;        // of a stream
+  std::vector<RangeId> ranges;        // of a thread
+  std::span<const Interval> moments;  // of an activity
   WorkKind activity = WorkKind::Compute;
   Extent extent;
 
-  [[nodiscard]] std::size_t size() const { return indices.size() + moments.size(); }
+  [[nodiscard]] std::size_t size() const { return ops.size() + ranges.size() + moments.size(); }
 };
 
 // Visits a lane's items in order of their start, until `visit` returns false.
@@ -44,13 +45,13 @@ bool all_items(const Trace& trace, const FullLane& lane, const Visit& visit) {
                                [&](Interval part) { return visit(LaneItem{part, kNoName, lane.activity}); });
   }
   if (lane.header.type == LaneType::Stream) {
-    return std::ranges::all_of(lane.indices, [&](std::uint32_t index) {
-      const DeviceOp& op = trace.ops[index];
+    return std::ranges::all_of(lane.ops, [&](DeviceOpId id) {
+      const DeviceOp& op = trace.ops[id];
       return visit(LaneItem{op.time, op.name, op.kind});
     });
   }
-  return std::ranges::all_of(lane.indices, [&](std::uint32_t index) {
-    const HostRange& range = trace.ranges[index];
+  return std::ranges::all_of(lane.ranges, [&](RangeId id) {
+    const HostRange& range = trace.ranges[id];
     return visit(LaneItem{range.time, range.name, WorkKind::Annotation});
   });
 }
@@ -60,18 +61,18 @@ FullLane activity_lane(std::uint32_t group, const IntervalSet& moments, WorkKind
 }
 
 void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
-  std::vector<FullLane> by_stream(trace.streams.size());
-  std::vector<std::size_t> sizes(trace.streams.size());
+  IdTable<StreamId, FullLane> by_stream(trace.streams.size());
+  IdTable<StreamId, std::size_t> sizes(trace.streams.size());
   for (const DeviceOp& op : trace.ops) ++sizes[op.stream];
-  for (std::size_t i = 0; i < sizes.size(); ++i) by_stream[i].indices.reserve(sizes[i]);
-  for (std::uint32_t i = 0; i < trace.ops.size(); ++i) by_stream[trace.ops[i].stream].indices.push_back(i);
+  for (const StreamId id : sizes.ids()) by_stream[id].ops.reserve(sizes[id]);
+  for (const DeviceOpId id : trace.ops.ids()) by_stream[trace.ops[id].stream].ops.push_back(id);
   // The length puts "stream 7" before "stream 20".
   std::multimap<std::tuple<std::int64_t, std::size_t, std::string>, FullLane*> ordered;
-  for (std::size_t i = 0; i < by_stream.size(); ++i) {
-    const DeviceStream& stream = trace.streams[i];
-    by_stream[i].header = {.type = LaneType::Stream,
-                           .label = fmt::format("device {} {}", stream.device, stream.name)};
-    ordered.emplace(std::tuple(stream.device, stream.name.size(), stream.name), &by_stream[i]);
+  for (const StreamId id : by_stream.ids()) {
+    const DeviceStream& stream = trace.streams[id];
+    by_stream[id].header = {.type = LaneType::Stream,
+                            .label = fmt::format("device {} {}", stream.device, stream.name)};
+    ordered.emplace(std::tuple(stream.device, stream.name.size(), stream.name), &by_stream[id]);
   }
   for (const auto& [order, lane] : ordered) lanes.push_back(std::move(*lane));
 }
@@ -80,19 +81,19 @@ void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
 void add_thread_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
   constexpr std::size_t kMostLevels = 64;
   std::map<std::pair<std::int64_t, std::int64_t>, std::vector<FullLane>> threads;
-  for (std::uint32_t i = 0; i < trace.ranges.size(); ++i) {
-    const HostRange& range = trace.ranges[i];
+  for (const RangeId id : trace.ranges.ids()) {
+    const HostRange& range = trace.ranges[id];
     std::vector<FullLane>& levels = threads[{range.process, range.thread}];
     std::size_t depth = 0;
     while (depth < std::min(levels.size(), kMostLevels - 1) &&
-           trace.ranges[levels[depth].indices.back()].time.end > range.time.start) {
+           trace.ranges[levels[depth].ranges.back()].time.end > range.time.start) {
       ++depth;
     }
     if (depth == levels.size()) {
       levels.push_back(
           {{LaneType::Thread, 0, static_cast<std::uint32_t>(depth), fmt::format("thread {}", range.thread)}});
     }
-    levels[depth].indices.push_back(i);
+    levels[depth].ranges.push_back(id);
   }
   for (auto& [thread, levels] : threads) std::ranges::move(levels, std::back_inserter(lanes));
 }

@@ -21,17 +21,6 @@ namespace {
 // A span takes about a kilobyte until the run ends.
 constexpr std::size_t kMostSpans = 1'000'000;
 
-void sort_events(Trace& trace) {
-  const auto op_order = [](const DeviceOp& op) { return op.time; };
-  if (!std::ranges::is_sorted(trace.ops, {}, op_order)) std::ranges::sort(trace.ops, {}, op_order);
-  // A range comes before those that it encloses. Of two with equal times, the outer was closed, and so
-  // written, last.
-  std::ranges::reverse(trace.ranges);
-  std::ranges::stable_sort(trace.ranges, {}, [](const HostRange& range) {
-    return std::tuple(range.time.start, -range.time.end, !range.always_span);
-  });
-}
-
 // The outermost ranges with a stage's name, and every range that is a span by its type.
 std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages) {
   std::vector<std::optional<bool>> is_stage(trace.names.size());
@@ -60,8 +49,8 @@ std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages)
 // Group 0 is all of the capture's devices. When several processes did work, each has a group of its own.
 class ActivityGroups {
  public:
-  explicit ActivityGroups(Trace& trace) {
-    groups_.push_back(take_whole_activity(trace));
+  explicit ActivityGroups(const Trace& trace) {
+    groups_.push_back(activity_of(trace, [](const DeviceStream&) { return true; }));
     for (const DeviceStream& stream : trace.streams) by_process_[stream.process] = 0;
     if (by_process_.size() == 1) by_process_.clear();
     for (auto& entry : by_process_) {
@@ -179,13 +168,13 @@ std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const A
 }
 
 // Keeps only the names that the digest mentions.
-void adopt_names(Digest& digest, std::vector<std::string>& names) {
+void adopt_names(Digest& digest, const std::vector<std::string>& names) {
   std::vector<std::optional<NameId>> renamed(names.size());
   for_each_name(digest, [&](NameId& name) {
     std::optional<NameId>& local = renamed[name];
     if (!local) {
       local = static_cast<NameId>(digest.names.size());
-      digest.names.push_back(std::move(names[name]));
+      digest.names.push_back(names[name]);
     }
     name = *local;
   });
@@ -203,8 +192,7 @@ bool looks_like_driver(const Trace& trace, const StageTable& stages) {
 
 }  // namespace
 
-Digest make_digest(Trace trace, const StageTable& stages, DigestBudget budget) {
-  sort_events(trace);
+Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget budget) {
   const ActivityGroups groups(trace);
   Digest digest{.spans = spans_of(trace, stages, groups, budget.activity_slices),
                 .clock = trace.clock,

@@ -28,37 +28,31 @@ HostFrameKind frame_kind(HostOpKind kind) {
   return kind == HostOpKind::Runtime ? HostFrameKind::Runtime : HostFrameKind::Operator;
 }
 
-// Of two calls with equal times, the one with the lower number is the caller.
-int depth_of(HostFrameKind kind) {
-  if (kind == HostFrameKind::Annotation) return 0;
-  if (kind == HostFrameKind::Python) return 1;
-  return kind == HostFrameKind::Operator ? 2 : 3;
+bool starts_outside(const Call& one, const Call& other) {
+  return one.time.start != other.time.start ? one.time.start < other.time.start
+                                            : one.time.end > other.time.end;
 }
 
-bool comes_before(const Call& one, const Call& other) {
-  if (one.time.start != other.time.start) return one.time.start < other.time.start;
-  if (one.time.end != other.time.end) return one.time.end > other.time.end;
-  return depth_of(one.kind) < depth_of(other.kind);
-}
+// By thread, with callers before the calls that they make. A range encloses an op with the same times.
+IdTable<ThreadId, std::vector<Call>> calls_of(const Trace& trace) {
+  std::map<std::pair<std::int64_t, std::int64_t>, ThreadId> ids;
+  for (const ThreadId id : trace.threads.ids())
+    ids[{trace.threads[id].process, trace.threads[id].thread}] = id;
 
-// By thread, with callers before the calls that they make.
-std::vector<std::vector<Call>> calls_of(const Trace& trace) {
-  const std::vector<HostThread>& threads = trace.host.threads;
-  std::vector<std::size_t> counts(threads.size());
-  for (const HostOp& op : trace.host.ops) ++counts[op.thread];
-  std::map<std::pair<std::int64_t, std::int64_t>, std::size_t> index;
-  for (std::size_t i = 0; i < threads.size(); ++i) index[{threads[i].process, threads[i].thread}] = i;
-
-  std::vector<std::vector<Call>> calls(threads.size());
-  // Of two ranges with equal times, the outer was closed, and so written, last.
-  for (std::size_t i = trace.ranges.size(); i > 0; --i) {
-    const HostRange& range = trace.ranges[i - 1];
-    if (const auto thread = index.find({range.process, range.thread}); thread != index.end())
+  IdTable<ThreadId, std::vector<Call>> calls(trace.threads.size());
+  for (const HostRange& range : trace.ranges) {
+    if (const auto thread = ids.find({range.process, range.thread}); thread != ids.end())
       calls[thread->second].push_back({range.time, range.name, HostFrameKind::Annotation});
   }
-  for (std::size_t i = 0; i < threads.size(); ++i) calls[i].reserve(calls[i].size() + counts[i]);
-  for (const HostOp& op : trace.host.ops) calls[op.thread].push_back({op.time, op.name, frame_kind(op.kind)});
-  for (std::vector<Call>& of_thread : calls) std::ranges::stable_sort(of_thread, comes_before);
+  for (const ThreadId id : calls.ids()) {
+    const auto ops =
+        std::ranges::equal_range(trace.host_ops, id, {}, [](const HostOp& op) { return op.thread; });
+    std::vector<Call>& of_thread = calls[id];
+    const auto ranges = std::ssize(of_thread);
+    of_thread.reserve(of_thread.size() + ops.size());
+    for (const HostOp& op : ops) of_thread.push_back({op.time, op.name, frame_kind(op.kind)});
+    std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, starts_outside);
+  }
   return calls;
 }
 
@@ -85,14 +79,14 @@ Trace span_candidates(const Trace& trace, const StageTable& stages) {
 std::vector<RoleSpan> role_spans(const Trace& trace, const StageTable& stages,
                                  std::vector<std::string>& roles) {
   roles = {trace.role};
-  Trace candidates = span_candidates(trace, stages);
+  const Trace candidates = span_candidates(trace, stages);
   if (candidates.ranges.empty()) return {};
   std::map<std::int64_t, std::int64_t> processes;  // by thread id, which a host gives out once
   for (const HostRange& range : candidates.ranges) processes[range.thread] = range.process;
 
   std::map<std::string, std::uint32_t> numbers;
   std::vector<RoleSpan> spans;
-  const Digest digest = make_digest(std::move(candidates), stages, {});
+  const Digest digest = make_digest(candidates, stages, {});
   for (const Span& span : digest.spans) {
     if (span.time.length() == 0) continue;
     const auto [entry, is_new] = numbers.try_emplace(span.role, roles.size());
@@ -173,7 +167,7 @@ class FrameTable {
 // Adds up one thread's time, which must be charged in order.
 class Ledger {
  public:
-  Ledger(HostStacks& stacks, std::uint32_t thread, std::span<const RolePeriod> periods,
+  Ledger(HostStacks& stacks, ThreadId thread, std::span<const RolePeriod> periods,
          std::span<const Interval> busy)
       : stacks_(stacks), thread_(thread), periods_(periods), busy_(busy) {}
 
@@ -206,7 +200,7 @@ class Ledger {
   }
 
   HostStacks& stacks_;
-  std::uint32_t thread_;
+  ThreadId thread_;
   std::span<const RolePeriod> periods_;  // those that are not over yet
   std::span<const Interval> busy_;       // likewise
   std::unordered_map<std::uint64_t, std::size_t> index_;
@@ -279,14 +273,14 @@ HostStacks fold(const Trace& trace, const StageTable& stages) {
   DeviceWork work(trace);
   HostStacks stacks{.has_device_data = work.is_known()};
   const std::vector<RoleSpan> spans = role_spans(trace, stages, stacks.roles);
-  const std::vector<std::vector<Call>> calls = calls_of(trace);
+  const auto calls = calls_of(trace);
   FrameTable frames(stacks.frames);
-  for (std::uint32_t index = 0; index < calls.size(); ++index) {
-    const HostThread& thread = trace.host.threads[index];
+  for (const ThreadId id : calls.ids()) {
+    const HostThread& thread = trace.threads[id];
     const std::vector<RolePeriod> periods = role_periods(spans, thread);
-    Ledger ledger(stacks, index, periods, work.seen_from(thread.process));
+    Ledger ledger(stacks, id, periods, work.seen_from(thread.process));
     CallStack stack(frames, ledger);
-    for (const Call& call : calls[index]) {
+    for (const Call& call : calls[id]) {
       if (call.time.length() > 0 && !stack.enter(call)) ++stacks.overlapping_events;
     }
     stack.advance(kNever);

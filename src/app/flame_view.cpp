@@ -146,7 +146,7 @@ struct ReadStacks {
     StackProfile profile;
     if (item.file) read_stack_file(*item.file, stages, profile);
     if (!item.capture) return profile;
-    const ParseOptions options{.stages = stages, .ranks = ranks, .host_events = true, .host_links = false};
+    const ParseOptions options{.stages = stages, .ranks = ranks, .needs = {.host_ops = true}};
     const Trace trace = read_capture(*item.capture, options, profile.file);
     profile.format = item.capture->parser->name;
     if (!trace.origin.rank || ranks.contains(*trace.origin.rank)) profile_of_trace(trace, stages, profile);

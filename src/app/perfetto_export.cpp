@@ -42,8 +42,8 @@ struct ExportCapture {
 
   perfetto::Part operator()(const Item& item, Process& /*here*/) const {
     std::string file;
-    const Trace trace = read_capture(
-        item.source, {.stages = stages, .host_events = item.place.level == perfetto::Level::All}, file);
+    const Trace trace =
+        read_capture(item.source, {.stages = stages, .needs = perfetto::needs_of(item.place.level)}, file);
     // Damage that the first reading met has been reported. Any other would leave a silent gap.
     const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
     if (loss != trace.diagnostics.end() && (!item.was_incomplete || trace.extent.empty()))

@@ -101,7 +101,7 @@ struct DigestCapture {
         diagnostics.push_back(diagnose(problems::kNoEvents, file, "it has no timed event"));
       return {std::nullopt, std::move(diagnostics)};
     }
-    Digest digest = make_digest(std::move(trace), stages, item.budget);
+    Digest digest = make_digest(trace, stages, item.budget);
     digest.capture.file = file;
     digest.capture.incomplete = any_loss(diagnostics);
     digest.capture.unclosed =

@@ -8,10 +8,18 @@
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
 
-TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options) : file_(std::move(file)) {
+TraceNeeds with_prerequisites(TraceNeeds needs) {
+  needs.host_ops |= needs.launches;
+  return needs;
+}
+
+}  // namespace
+
+TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options)
+    : file_(std::move(file)), needs_(with_prerequisites(options.needs)), host_(trace_, needs_) {
   intern("default");
-  if (options.host_events) host_ = std::make_unique<HostRecorder>(trace_, options.host_links);
 }
 
 NameId TraceBuilder::intern(std::string_view name) {
@@ -39,28 +47,28 @@ WorkKind TraceBuilder::kind_of(NameId kernel) {
   return *kind;
 }
 
-std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, std::string_view name) {
+StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::string_view name) {
   const std::tuple key(process, device, name);
   if (latest_stream_ != nullptr && latest_stream_->first == key) return latest_stream_->second;
   if (const auto found = streams_.find(key); found != streams_.end()) {
     latest_stream_ = &*found;
     return found->second;
   }
-  const auto index = static_cast<std::uint32_t>(trace_.streams.size());
+  const StreamId id = trace_.streams.next_id();
   // The figures of each device and process take a pass over all kernels.
   devices_.emplace(process, device);
-  if (devices_.size() > kMostDevices || index >= kMostStreams) {
+  if (devices_.size() > kMostDevices || index_of(id) >= kMostStreams) {
     throw Error(fmt::format("it has more than {} or {}", counted(kMostDevices, "device"),
                             counted(kMostStreams, "stream")),
                 problems::kTooLarge);
   }
   count_name(name);
-  streams_.emplace(std::tuple(process, device, std::string(name)), index);
+  streams_.emplace(std::tuple(process, device, std::string(name)), id);
   trace_.streams.push_back({process, device, (parse_integer(name) ? "stream " : "") + valid_utf8(name)});
-  return index;
+  return id;
 }
 
-std::uint32_t TraceBuilder::stream(std::int64_t process, std::int64_t device, std::int64_t number) {
+StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::int64_t number) {
   const auto [entry, is_new] = numbered_streams_.try_emplace({process, device, number});
   if (is_new) entry->second = stream(process, device, std::to_string(number));
   return entry->second;
@@ -70,8 +78,33 @@ void TraceBuilder::add(const Diagnostics& diagnostics) {
   trace_.diagnostics.insert(trace_.diagnostics.end(), diagnostics.begin(), diagnostics.end());
 }
 
+void TraceBuilder::add_vendor(VendorRows rows) {
+  if (needs_.file_order && trace_.ops.empty()) trace_.file_order.vendor.push_back(rows);
+  trace_.vendor.push_back(
+      {rows.device, IntervalSet(std::move(rows.compute)), IntervalSet(std::move(rows.comm)), rows.window});
+}
+
+void TraceBuilder::drop_clamped() {
+  device_ops_.drop_clamped(trace_.ops);
+  host_ops_.drop_clamped(trace_.host_ops);
+  std::erase_if(trace_.ranges, [](const HostRange& range) { return range.time.start <= 0; });
+  host_.drop_clamped_samples();
+}
+
+void TraceBuilder::settle_tables() {
+  host_.settle_threads();
+  FileOrder order = sort_events(trace_, needs_.launches || needs_.file_order);
+  device_ops_.set_ids(std::move(order.ops));
+  host_ops_.set_ids(std::move(order.host_ops));
+  host_.finish(host_ops_, device_ops_);
+  if (!needs_.file_order) return;
+  trace_.file_order.ops = device_ops_.take_ids();
+  trace_.file_order.host_ops = host_ops_.take_ids();
+  trace_.file_order.ranges = std::move(order.ranges);
+}
+
 Trace TraceBuilder::finish() {
-  if (host_) host_->finish();
+  settle_tables();
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
   }

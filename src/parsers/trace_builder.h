@@ -2,7 +2,6 @@
 
 #include <array>
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -22,18 +21,22 @@ class TraceBuilder {
   static constexpr NameId kDefaultDomain = 0;
 
   TraceBuilder(std::string file, const ParseOptions& options);
+  // Its recorders point into it.
+  TraceBuilder(const TraceBuilder&) = delete;
+  TraceBuilder& operator=(const TraceBuilder&) = delete;
 
   [[nodiscard]] const std::string& file() const { return file_; }
   Trace& trace() { return trace_; }
-  // Null unless host events are wanted.
-  HostRecorder* host() { return host_.get(); }
-  // Null unless their launches and memory counters are wanted too.
-  HostRecorder* links() { return host_ && host_->links() ? host_.get() : nullptr; }
+  [[nodiscard]] const TraceNeeds& needs() const { return needs_; }
+  // Each is null unless its need is set.
+  HostRecorder* host() { return needs_.host_ops ? &host_ : nullptr; }
+  HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
+  HostRecorder* counters() { return needs_.counters ? &host_ : nullptr; }
 
   // These throw Error past the limits below.
   NameId intern(std::string_view name);
-  std::uint32_t stream(std::int64_t process, std::int64_t device, std::string_view name);
-  std::uint32_t stream(std::int64_t process, std::int64_t device, std::int64_t number);
+  StreamId stream(std::int64_t process, std::int64_t device, std::string_view name);
+  StreamId stream(std::int64_t process, std::int64_t device, std::int64_t number);
 
   WorkKind kind_of(NameId kernel);
 
@@ -55,35 +58,42 @@ class TraceBuilder {
   }
   void count_untimed(std::uint64_t events) { untimed_ += events; }
 
-  void add_op(Interval time, NameId name, std::uint32_t stream, WorkKind kind) {
-    append_to_large(trace_.ops, {time, name, stream & kStreamMask, kind});
+  void add_op(Interval time, NameId name, StreamId stream, WorkKind kind) {
+    append_to_large(trace_.ops, DeviceOp{time, name, stream, kind});
   }
+  void add_vendor(VendorRows rows);
+  // Removes the events that start at or before time 0. No event may be added afterwards.
+  void drop_clamped();
   void add(Diagnostic diagnostic) { trace_.diagnostics.push_back(std::move(diagnostic)); }
   void add(const Diagnostics& diagnostics);
 
+  // Sorts the trace, and joins its tables.
   Trace finish();
   // For names that were interned as they stand in JSON: decodes each once, and adds the reader's diagnostics.
   Trace finish(TraceReader& reader);
 
  private:
   static constexpr Nanos kEarliest = kSecond * 3600 * 24 * 366;
-  static constexpr std::uint32_t kStreamMask = (1U << 24U) - 1;
   static constexpr std::size_t kMostNames = 2'000'000;
   static constexpr std::size_t kMostNameBytes = std::size_t{256} << 20U;
   static constexpr std::size_t kMostStreams = 100'000;
   static constexpr std::size_t kMostDevices = 1'000;  // each counts once for every process that uses it
 
   void count_name(std::string_view name);
+  void settle_tables();
 
   std::string file_;
   Trace trace_;
-  std::unique_ptr<HostRecorder> host_;
+  TraceNeeds needs_;
+  HostRecorder host_;
+  Arrivals<DeviceOpId> device_ops_;
+  Arrivals<HostOpId> host_ops_;
   NamePool names_;
   std::size_t name_bytes_ = 0;
   std::vector<std::optional<WorkKind>> kinds_;  // by NameId
-  std::map<std::tuple<std::int64_t, std::int64_t, std::string>, std::uint32_t, std::less<>> streams_;
-  std::map<std::array<std::int64_t, 3>, std::uint32_t> numbered_streams_;  // spares formatting the number
-  std::set<std::pair<std::int64_t, std::int64_t>> devices_;                // by process and device
+  std::map<std::tuple<std::int64_t, std::int64_t, std::string>, StreamId, std::less<>> streams_;
+  std::map<std::array<std::int64_t, 3>, StreamId> numbered_streams_;  // spares formatting the number
+  std::set<std::pair<std::int64_t, std::int64_t>> devices_;           // by process and device
   // Events come in long runs of one stream.
   const decltype(streams_)::value_type* latest_stream_ = nullptr;
   std::uint64_t untimed_ = 0;

@@ -34,7 +34,7 @@ std::vector<Digest> digest_captures(const FileTree& tree) {
     Trace trace = read_capture(source, {builtin_stages()}, file);
     if (trace.extent.empty()) continue;
     // So small a budget that a dozen events are folded.
-    Digest& digest = digests.emplace_back(make_digest(std::move(trace), builtin_stages(), {128, 16}));
+    Digest& digest = digests.emplace_back(make_digest(trace, builtin_stages(), {128, 16}));
     digest.capture.file = file;
     check_digest(digest);
   }
@@ -79,7 +79,9 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
   if (!profiles.empty()) return profiles;
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     StackProfile& profile = profiles.emplace_back();
-    const Trace trace = read_capture(source, {.stages = builtin_stages(), .host_events = true}, profile.file);
+    const Trace trace = read_capture(
+        source, {.stages = builtin_stages(), .needs = {.host_ops = true, .launches = true, .counters = true}},
+        profile.file);
     profile_of_trace(trace, builtin_stages(), profile);
   }
   return profiles;

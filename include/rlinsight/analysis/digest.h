@@ -15,6 +15,6 @@ struct DigestBudget {
 
 // Reduces a capture to its spans, figures and packed detail. The trace must have a timed event.
 // Throws Error if it has too many spans.
-Digest make_digest(Trace trace, const StageTable& stages, DigestBudget budget);
+Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget budget);
 
 }  // namespace rlinsight

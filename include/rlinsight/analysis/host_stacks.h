@@ -24,11 +24,11 @@ struct HostFrame {
 
 // The time during which a stack was the innermost of a thread, in the spans of one role.
 struct HostWeight {
-  std::uint32_t frame = 0;   // index into HostStacks::frames
-  std::uint32_t thread = 0;  // index into Trace::host.threads
-  std::uint32_t role = 0;    // index into HostStacks::roles
-  Nanos self = 0;            // above 0
-  Nanos idle = 0;            // the part of `self` in which no device worked; 0 without device data
+  std::uint32_t frame = 0;  // index into HostStacks::frames
+  ThreadId thread{};
+  std::uint32_t role = 0;  // index into HostStacks::roles
+  Nanos self = 0;          // above 0
+  Nanos idle = 0;          // the part of `self` in which no device worked; 0 without device data
 };
 
 struct HostStacks {
@@ -42,7 +42,7 @@ struct HostStacks {
   std::uint64_t overlapping_events = 0;
 };
 
-// Folds the host ops and ranges of a trace read with ParseOptions::host_events. A thread's weights add up to
+// Folds the host ops and ranges of a trace read with TraceNeeds::host_ops. A thread's weights add up to
 // the time that its events cover. A span's role holds for all the threads of its process.
 HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages);
 

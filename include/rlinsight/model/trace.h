@@ -5,12 +5,21 @@
 #include <vector>
 
 #include "rlinsight/base/diagnostics.h"
+#include "rlinsight/base/id_table.h"
+#include "rlinsight/base/interval_set.h"
 #include "rlinsight/model/name_pool.h"
 #include "rlinsight/model/timeline.h"
 
-// The event model that every timeline parser fills. Times are the capture's own; `Trace::base` makes them
-// epoch.
+// The event model that every timeline parser fills: tables that refer to each other by id. A trace is sorted
+// once, when its parser finishes, and from then on is only read. Times are the capture's own; `Trace::base`
+// makes them epoch.
 namespace rlinsight {
+
+enum class StreamId : std::uint32_t {};
+enum class DeviceOpId : std::uint32_t {};
+enum class RangeId : std::uint32_t {};
+enum class ThreadId : std::uint32_t {};
+enum class HostOpId : std::uint32_t {};
 
 enum class Clock : std::uint8_t {
   Wall,
@@ -27,9 +36,10 @@ struct DeviceStream {
 struct DeviceOp {
   Interval time;
   NameId name = 0;
-  std::uint32_t stream : 24 = 0;  // index into Trace::streams
+  StreamId stream : 24 = {};
   WorkKind kind : 8 = WorkKind::Compute;
 };
+static_assert(sizeof(DeviceOp) == 24, "a capture can have tens of millions; rare facts go in side tables");
 
 // An annotation, MSTX range or NVTX range.
 struct HostRange {
@@ -43,6 +53,14 @@ struct HostRange {
 
 // Ascend's own account of a device. It takes the place of the unions of that device's kernels.
 struct VendorActivity {
+  std::int64_t device = 0;
+  IntervalSet compute;
+  IntervalSet comm;
+  Extent window;
+};
+
+// The same as the file lists it, where intervals can overlap.
+struct VendorRows {
   std::int64_t device = 0;
   std::vector<Interval> compute;
   std::vector<Interval> comm;
@@ -64,14 +82,8 @@ enum class HostOpKind : std::uint8_t {
 struct HostOp {
   Interval time;
   NameId name = 0;
-  std::uint32_t thread : 24 = 0;  // index into HostEvents::threads
+  ThreadId thread : 24 = {};
   HostOpKind kind : 8 = HostOpKind::Operator;
-};
-
-// The host call that started a device op. One call can start many, as a graph launch does.
-struct Launch {
-  std::uint32_t host_op = 0;    // index into HostEvents::ops
-  std::uint32_t device_op = 0;  // index into Trace::ops, as the parser ordered them
 };
 
 struct CounterSample {
@@ -84,13 +96,12 @@ struct MemoryCounter {
   std::vector<CounterSample> samples;  // by time
 };
 
-// What the host did besides its ranges. Empty unless ParseOptions::host_events asks for it.
-struct HostEvents {
-  // Every thread that has an op or a range, by process and thread.
-  std::vector<HostThread> threads;
-  std::vector<HostOp> ops;       // in the file's order; those of one thread may partly overlap
-  std::vector<Launch> launches;  // by device op, of which each has at most one
-  std::vector<MemoryCounter> memory;
+// The events in the order in which the file lists them, for an export that keeps to it.
+struct FileOrder {
+  std::vector<DeviceOpId> ops;
+  std::vector<RangeId> ranges;
+  std::vector<HostOpId> host_ops;
+  std::vector<VendorRows> vendor;  // only of a capture without device ops
 };
 
 struct Trace {
@@ -102,12 +113,33 @@ struct Trace {
   std::string identity;  // equal for two exports of one capture; empty where the format gives no proof
 
   std::vector<std::string> names;  // by NameId
-  std::vector<DeviceStream> streams;
-  std::vector<DeviceOp> ops;
-  std::vector<HostRange> ranges;
+  IdTable<StreamId, DeviceStream> streams;
+  IdTable<DeviceOpId, DeviceOp> ops;   // by start, then end
+  IdTable<RangeId, HostRange> ranges;  // by start; a range comes before those that it encloses
   std::vector<VendorActivity> vendor;
-  HostEvents host;
   Diagnostics diagnostics;
+
+  // The rest is empty unless the member of TraceNeeds that is named above it asks for it.
+
+  // host_ops
+  IdTable<ThreadId, HostThread> threads;  // all that have an op or a range, by process and thread
+  // By thread, then start; a caller comes before its calls. Those of one thread may partly overlap.
+  IdTable<HostOpId, HostOp> host_ops;
+  IdTable<HostOpId, OptionalId<HostOpId>> parents;  // the innermost op of its thread that encloses it
+
+  // launches: the host call that started each device op. The kernels of a graph share one.
+  IdTable<DeviceOpId, OptionalId<HostOpId>> launches;
+
+  // counters
+  std::vector<MemoryCounter> counters;
+
+  // file_order
+  FileOrder file_order;
 };
+
+// Puts the ops, ranges and host ops in their order, and finds the parents. A parser has done so already; this
+// is for a trace made by hand, in which nothing refers to an event yet. Returns the ids of the events in
+// their earlier order, those of the device ops only on request.
+FileOrder sort_events(Trace& trace, bool number_device_ops = false);
 
 }  // namespace rlinsight

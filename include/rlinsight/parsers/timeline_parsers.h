@@ -8,14 +8,14 @@
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/io/file_tree.h"
 #include "rlinsight/model/trace.h"
+#include "rlinsight/model/trace_needs.h"
 
 namespace rlinsight {
 
 struct ParseOptions {
   const StageTable& stages;
-  NumberSet ranks;           // a parser may stop as soon as it knows that the capture's rank is not wanted
-  bool host_events = false;  // fills Trace::host, and reports the faults of those events too
-  bool host_links = true;    // false leaves out its launches and memory counters, which take time to read
+  NumberSet ranks;  // a parser may stop as soon as it knows that the capture's rank is not wanted
+  TraceNeeds needs;
 };
 
 // One input format. A new format is one such row in registry.cpp.

@@ -8,6 +8,7 @@
 #include "rlinsight/model/schedule.h"
 #include "rlinsight/model/timeline.h"
 #include "rlinsight/model/trace.h"
+#include "rlinsight/model/trace_needs.h"
 
 // Traces for ui.perfetto.dev. A file is its parts, one after the other.
 namespace rlinsight::perfetto {
@@ -46,6 +47,8 @@ TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_
 
 // The capture's host threads, device streams, flows and counters, below its workers' tracks.
 Part capture_part(const CapturePlace& place, const Trace& trace);
+// What the trace of capture_part must have been read with.
+TraceNeeds needs_of(Level level);
 
 Part schedule_trace(const Schedule& schedule);
 

@@ -74,12 +74,12 @@ void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile
         frame.parent == HostFrame::kNoParent ? FlameNode::kNoParent : nodes[frame.parent];
     nodes.push_back(profile.tree.child(parent, profile.tree.function(torch_frame(trace.names[frame.name]))));
   }
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> groups;
+  std::map<std::pair<std::uint32_t, ThreadId>, std::uint32_t> groups;
   for (const HostWeight& weight : stacks.weights) {
     const auto [place, is_new] = groups.try_emplace({weight.role, weight.thread});
     if (is_new) {
       place->second = profile.groups.intern({stages.stage_of(stacks.roles[weight.role]), trace.origin.rank,
-                                             flame_merge::thread_label(trace.host.threads[weight.thread])});
+                                             flame_merge::thread_label(trace.threads[weight.thread])});
     }
     profile.weights[FlameUnit::Milliseconds].add({nodes[weight.frame], place->second,
                                                   static_cast<double>(weight.self),

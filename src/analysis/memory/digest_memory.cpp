@@ -191,8 +191,10 @@ MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::siz
   for (const DeviceMemory& memory : trace.devices) add_times(memory, extent);
   extent.add({extent.interval().start, extent.interval().start + kMicrosecond});
   trace.stages.extent = extent;
+  // A torch capture's ranges come from a parsed trace, in which they have their order already.
+  if (trace.format != "torch") sort_events(trace.stages);
   // The timeline decides which ranges are stages.
-  const std::vector<Span> spans = make_digest(std::move(trace.stages), stages, {0, 0}).spans;
+  const std::vector<Span> spans = make_digest(trace.stages, stages, {0, 0}).spans;
   for (const Span& span : spans) {
     extent.add(span.time);
     digest.span_roles.push_back(valid_utf8(span.role));

@@ -27,6 +27,6 @@ void read_ascend_counters(const InputFile& trace, HostRecorder& host);
 inline std::string_view collective_name(std::string_view call) { return call.substr(0, call.find("__")); }
 
 // Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
-void settle_ascend_extent(Trace& trace);
+void settle_ascend_extent(TraceBuilder& builder);
 
 }  // namespace rlinsight

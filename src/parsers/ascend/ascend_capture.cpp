@@ -108,17 +108,18 @@ AscendFolderInfo read_ascend_folder(const std::filesystem::path& capture, const 
   return info;
 }
 
-void settle_ascend_extent(Trace& trace) {
+void settle_ascend_extent(TraceBuilder& builder) {
+  Trace& trace = builder.trace();
   if (trace.vendor.empty()) {
-    std::map<std::int64_t, VendorActivity> derived;
+    std::map<std::int64_t, VendorRows> derived;
     for (const DeviceOp& op : trace.ops) {
       if (op.kind == WorkKind::Copy) continue;
-      VendorActivity& device = derived[trace.streams[op.stream].device];
+      VendorRows& device = derived[trace.streams[op.stream].device];
       device.device = trace.streams[op.stream].device;
       append_to_large(op.kind == WorkKind::Comm ? device.comm : device.compute, op.time);
       device.window.add(op.time);
     }
-    for (auto& [device, activity] : derived) trace.vendor.push_back(std::move(activity));
+    for (auto& [device, activity] : derived) builder.add_vendor(std::move(activity));
   }
   if (!trace.vendor.empty()) trace.extent = {};
   for (const VendorActivity& device : trace.vendor) trace.extent.add(device.window.interval());
@@ -147,7 +148,7 @@ Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
   trace.role = role_in_names(capture, info.role, options.stages);
   builder.add(info.diagnostics);
   if (!is_database(read_head(file.path, 16))) {
-    if (HostRecorder* const host = builder.links()) read_ascend_counters(file, *host);
+    if (HostRecorder* const host = builder.counters()) read_ascend_counters(file, *host);
     return read_ascend_trace(file, builder);
   }
   if (!trace.origin.rank && has_ascend_name(file.path.filename().native()))

@@ -75,9 +75,9 @@ class AscendDatabaseParser {
     read_overlap();
     read_ranges();
     if (HostRecorder* const host = builder_.host()) read_host_calls(*host);
-    if (HostRecorder* const host = builder_.links()) read_memory(*host);
+    if (HostRecorder* const host = builder_.counters()) read_memory(*host);
     if (builder_.trace().ops.empty() && builder_.trace().vendor.empty()) read_host_extent();
-    settle_ascend_extent(builder_.trace());
+    settle_ascend_extent(builder_);
     builder_.add(database_.diagnostics(builder_.file()));
     return builder_.finish();
   }
@@ -152,7 +152,7 @@ class AscendDatabaseParser {
       builder_.add_op(*time, computes ? *kernel : builder_.intern(type),
                       builder_.stream(0, device, row[3].integer.value_or(0)),
                       computes ? WorkKind::Compute : WorkKind::Copy);
-      if (HostRecorder* const host = builder_.links())
+      if (HostRecorder* const host = builder_.launches())
         host->link_last_device_op(connection_in(row[6].integer));
     }
   }
@@ -163,21 +163,21 @@ class AscendDatabaseParser {
     for (const Collective& op : collectives_) {
       const auto device = op.device ? op.device : connection_devices_[op.connection];
       const std::size_t group = group_numbers.emplace(op.group, group_numbers.size()).first->second;
-      const std::uint32_t stream =
+      const StreamId stream =
           builder_.stream(0, device.value_or(own_device_.value_or(0)), fmt::format("group {}", group));
       builder_.add_op(op.time, op.name, stream, WorkKind::Comm);
-      if (HostRecorder* const host = builder_.links())
+      if (HostRecorder* const host = builder_.launches())
         host->link_last_device_op(connection_in(op.connection));
     }
   }
 
   void read_overlap() {
     enum OverlapType : std::uint8_t { Computing, Communication, NotOverlapped };
-    std::map<std::int64_t, VendorActivity> devices;
+    std::map<std::int64_t, VendorRows> devices;
     database_.scan("OVERLAP_ANALYSIS", {"startNs", "endNs", "deviceId", "type"}, [&](Row row) {
       const auto time = timed(row);
       if (!time) return;
-      VendorActivity& activity = devices[row[2].integer.value_or(own_device_.value_or(0))];
+      VendorRows& activity = devices[row[2].integer.value_or(own_device_.value_or(0))];
       activity.window.add(*time);
       if (row[3].integer == Computing) append_to_large(activity.compute, *time);
       if (row[3].integer == Communication || row[3].integer == NotOverlapped)
@@ -185,7 +185,7 @@ class AscendDatabaseParser {
     });
     for (auto& [device, activity] : devices) {
       activity.device = device;
-      builder_.trace().vendor.push_back(std::move(activity));
+      builder_.add_vendor(std::move(activity));
     }
   }
 
@@ -242,7 +242,7 @@ class AscendDatabaseParser {
 
   // With no device activity, which is verl's default, the host's events give the capture its extent.
   void read_host_extent() {
-    for (const HostOp& op : builder_.trace().host.ops) builder_.trace().extent.add(op.time);
+    for (const HostOp& op : builder_.trace().host_ops) builder_.trace().extent.add(op.time);
     for (const std::string_view table : {"PYTORCH_API", "CANN_API", "STEP_TIME"}) {
       if (builder_.host() != nullptr && table != "STEP_TIME") continue;
       database_.scan(table, {"startNs", "endNs"}, [this](Row row) { timed(row, false); });

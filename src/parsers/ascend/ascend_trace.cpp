@@ -16,7 +16,7 @@ namespace {
 struct AscendProcess {
   std::string name;
   std::optional<std::int64_t> labelled_device;
-  VendorActivity overlap;
+  VendorRows overlap;
 };
 
 std::optional<WorkKind> kind_of_task(std::string_view type, std::string_view name) {
@@ -61,8 +61,9 @@ class AscendTraceParser {
     if (!kind || !time) return;
     const std::string_view name =
         kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
-    host->add_op(*time, builder_.intern(name), host->thread(event.tid), *kind,
-                 kind == HostOpKind::Runtime && host->links() ? connection_of(event) : std::nullopt);
+    host->add_op(
+        *time, builder_.intern(name), host->thread(event.tid), *kind,
+        kind == HostOpKind::Runtime && builder_.needs().launches ? connection_of(event) : std::nullopt);
   }
 
   void finish() {
@@ -74,14 +75,14 @@ class AscendTraceParser {
       if (!is_overlap || process.overlap.window.empty()) continue;
       process.overlap.device = device_of(pid);
       overlap_devices[pid & kDeviceBits] = process.overlap.device;
-      trace.vendor.push_back(std::move(process.overlap));
+      builder_.add_vendor(std::move(process.overlap));
     }
     for (DeviceStream& stream : trace.streams) {
       const std::int64_t pid = std::exchange(stream.process, 0);
       stream.device = overlap_devices.size() == 1 ? overlap_devices.begin()->second : device_of(pid);
     }
     const bool has_overlap = !trace.vendor.empty();
-    settle_ascend_extent(trace);
+    settle_ascend_extent(builder_);
     if (!has_overlap && !trace.vendor.empty()) {
       builder_.add(
           diagnose(problems::kDerivedOverlap, builder_.file(),
@@ -123,7 +124,7 @@ class AscendTraceParser {
 
   // The driver's samples of the memory that this process, and all processes, hold on a device.
   void add_counter(const TraceEvent& event) {
-    HostRecorder* const host = builder_.links();
+    HostRecorder* const host = builder_.counters();
     if (host == nullptr || !event.start || (event.name != "APP/HBM" && event.name != "Device/HBM")) return;
     const auto size = find_member(event.args, "\"KB\"");
     const auto kibibytes = size ? parse_integer(size->raw.substr(0, size->raw.find('.'))) : std::nullopt;
@@ -140,7 +141,7 @@ class AscendTraceParser {
     if ((!computes && !communicates && event.name != "Free") || contains(event.args, "event_type"))
       return false;
     if (const auto time = timed(event)) {
-      VendorActivity& overlap = processes_[pids_.number(event.pid)].overlap;
+      VendorRows& overlap = processes_[pids_.number(event.pid)].overlap;
       overlap.window.add(*time);
       if (computes) append_to_large(overlap.compute, *time);
       if (communicates) append_to_large(overlap.comm, *time);
@@ -183,7 +184,7 @@ class AscendTraceParser {
   void add_op(const TraceEvent& event, Interval time, std::string_view stream, WorkKind kind) {
     const std::string_view name = kind == WorkKind::Comm ? collective_name(event.name) : event.name;
     builder_.add_op(time, builder_.intern(name), builder_.stream(pids_.number(event.pid), 0, stream), kind);
-    if (HostRecorder* const host = builder_.links()) host->link_last_device_op(connection_of(event));
+    if (HostRecorder* const host = builder_.launches()) host->link_last_device_op(connection_of(event));
   }
 
   TraceBuilder& builder_;

@@ -49,7 +49,7 @@ std::vector<NsightRows::Table> NsightRows::wanted_tables() {
   const auto work = [this](std::initializer_list<std::string_view> more) {
     std::vector<std::string_view> columns{"start", "end", "globalPid", "deviceId", "streamId"};
     columns.insert(columns.end(), more);
-    if (builder_.links() != nullptr) columns.emplace_back("correlationId");
+    if (builder_.needs().launches) columns.emplace_back("correlationId");
     return columns;
   };
   std::vector<Table> tables{
@@ -74,7 +74,7 @@ std::vector<NsightRows::Table> NsightRows::wanted_tables() {
                       &NsightRows::add_call});
     tables.push_back({"ThreadNames", {"globalTid", "nameId"}, &NsightRows::add_thread_name});
   }
-  if (builder_.links() != nullptr) {
+  if (builder_.needs().counters) {
     tables.push_back(
         {"CUDA_GPU_MEMORY_USAGE_EVENTS",
          {"start", "globalPid", "deviceId", "address", "bytes", "memKind", "memoryOperationType"},
@@ -116,10 +116,10 @@ void NsightRows::add_range(Row row) {
 bool NsightRows::add_op(Row row, NameId name, WorkKind kind) {
   const auto time = builder_.checked(row[0].integer, row[1].integer);
   if (!time) return false;
-  const std::uint32_t stream = builder_.stream(pid_in(row[2].integer.value_or(0)), row[3].integer.value_or(0),
-                                               row[4].integer.value_or(0));
+  const StreamId stream = builder_.stream(pid_in(row[2].integer.value_or(0)), row[3].integer.value_or(0),
+                                          row[4].integer.value_or(0));
   builder_.add_op(*time, name, stream, kind);
-  if (HostRecorder* const host = builder_.links())
+  if (HostRecorder* const host = builder_.launches())
     host->link_last_device_op(correlation_in(row[2], row.back()));
   has_indexed_name_.push_back(false);
   return true;
@@ -232,11 +232,11 @@ void NsightRows::settle_ops() {
   kernel_names.reserve(kernel_name_ids_.size());
   for (const std::int64_t string_id : kernel_name_ids_) kernel_names.push_back(name_of(string_id));
   Trace& trace = builder_.trace();
-  for (std::size_t i = 0; i < trace.ops.size(); ++i) {
-    DeviceOp& op = trace.ops[i];
+  for (const DeviceOpId id : trace.ops.ids()) {
+    DeviceOp& op = trace.ops[id];
     op.time = {op.time.start - shift_, op.time.end - shift_};
     trace.extent.add(op.time);
-    if (!has_indexed_name_[i]) continue;
+    if (!has_indexed_name_[index_of(id)]) continue;
     op.name = kernel_names[op.name];
     op.kind = builder_.kind_of(op.name);
   }
@@ -308,7 +308,7 @@ void NsightRows::settle_calls(HostRecorder& host) {
     names.push_back(found == strings_.end() ? name_of(id)
                                             : builder_.intern(without_cuda_version(found->second)));
   }
-  for (HostOp& op : builder_.trace().host.ops) {
+  for (HostOp& op : builder_.trace().host_ops) {
     op.time = {op.time.start - shift_, op.time.end - shift_};
     op.name = names[op.name];
   }
@@ -335,10 +335,8 @@ void NsightRows::finish() {
   settle_clock();
   settle_ops();
   settle_ranges();
-  if (HostRecorder* const host = builder_.host()) {
-    settle_calls(*host);
-    settle_memory(*host);
-  }
+  if (HostRecorder* const host = builder_.host()) settle_calls(*host);
+  if (HostRecorder* const host = builder_.counters()) settle_memory(*host);
   Trace& trace = builder_.trace();
   const Interval extent = trace.extent.interval();
   if (trace.base > kLatestTime - std::max<Nanos>(extent.end, 0)) {

@@ -61,11 +61,6 @@ void add_torch_thread_name(const TraceEvent& event, HostRecorder& host) {
     host.name_thread(0, id_number(event.tid), decode_json_string(trimmed(name->raw)));
 }
 
-void add_torch_host_note(const TraceEvent& event, HostRecorder& host) {
-  if (event.phase == 'M' && event.name == "thread_name") add_torch_thread_name(event, host);
-  if (host.links() && event.name == "[memory]") add_torch_memory(event, host);
-}
-
 // September 2001. Relative times are always far below it, and wall-clock times above.
 constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
 
@@ -81,9 +76,10 @@ class TorchParser {
   }
 
   Trace parse() {
+    const bool reads_notes = builder_.needs().host_ops || builder_.needs().counters;
     TraceEvent event;
     while (!unwanted_ && reader_.next(event)) {
-      if (HostRecorder* const host = builder_.host()) add_torch_host_note(event, *host);
+      if (reads_notes) add_note(event);
       if (event.phase == 'X' || event.duration) add(event);
     }
     if (unwanted_) return {.origin = builder_.trace().origin};
@@ -112,6 +108,13 @@ class TorchParser {
     });
   }
 
+  void add_note(const TraceEvent& event) {
+    if (builder_.host() != nullptr && event.phase == 'M' && event.name == "thread_name")
+      add_torch_thread_name(event, *builder_.host());
+    if (builder_.counters() != nullptr && event.name == "[memory]")
+      add_torch_memory(event, *builder_.counters());
+  }
+
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
   [[gnu::flatten]] void add(const TraceEvent& event) {
     HostRecorder* const host = builder_.host();
@@ -134,7 +137,7 @@ class TorchParser {
       const NameId name = builder_.intern(event.name);
       const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
       builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
-      if (host != nullptr && host->links()) host->link_last_device_op(correlation_of(event));
+      if (builder_.needs().launches) host->link_last_device_op(correlation_of(event));
       return;
     }
     if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
@@ -153,8 +156,9 @@ class TorchParser {
   void add_host_op(const TraceEvent& event, Interval time, HostOpKind kind, HostRecorder& host) {
     const std::string_view name =
         kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
-    host.add_op(time, builder_.intern(name), host.thread(event.tid), kind,
-                kind == HostOpKind::Runtime && host.links() ? correlation_of(event) : std::nullopt);
+    host.add_op(
+        time, builder_.intern(name), host.thread(event.tid), kind,
+        kind == HostOpKind::Runtime && builder_.needs().launches ? correlation_of(event) : std::nullopt);
   }
 
   // The pid of a device event is its device, unless a tool has renamed it.
@@ -173,9 +177,7 @@ class TorchParser {
       return;
     }
     builder_.count_untimed(clamped_count_);
-    if (HostRecorder* const host = builder_.host()) host->drop_clamped();
-    std::erase_if(trace.ops, [](const DeviceOp& op) { return op.time.start <= 0; });
-    std::erase_if(trace.ranges, [](const HostRange& range) { return range.time.start <= 0; });
+    builder_.drop_clamped();
   }
 
   void settle_clock() {

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <map>
-#include <numeric>
 #include <tuple>
 
 #include "writer.h"
@@ -16,7 +14,6 @@ namespace {
 constexpr std::int32_t kFirstThread = 1, kFirstStream = 1'000'000, kFirstCounter = 1'000'000'000;
 constexpr std::array<std::string_view, 4> kWorkCategories{"compute", "communication", "copy", "annotation"};
 constexpr std::array<std::string_view, 3> kHostCategories{"operator", "python", "runtime"};
-constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 
 // The worker that a process belongs to, and the times that are wanted of it.
 struct Home {
@@ -47,6 +44,11 @@ std::vector<Sample> samples_within(const MemoryCounter& counter, const Home& hom
   return samples;
 }
 
+struct Flow {
+  HostOpId launch{};
+  std::uint32_t number = 0;  // the position of its device op in the file
+};
+
 class CaptureTracks {
  public:
   CaptureTracks(Writer& writer, const CapturePlace& place, const Trace& trace)
@@ -54,7 +56,7 @@ class CaptureTracks {
     find_homes();
     for (const DeviceStream& stream : trace.streams) note_process(stream.process);
     for (const HostRange& range : trace.ranges) note_process(range.process);
-    for (const HostThread& thread : trace.host.threads) note_process(thread.process);
+    for (const HostThread& thread : trace.threads) note_process(thread.process);
     link_launches();
   }
 
@@ -64,27 +66,28 @@ class CaptureTracks {
       std::vector<Slice> slices;
     };
     std::map<std::pair<std::int64_t, std::int64_t>, Thread> threads;
-    std::vector<Thread*> by_index;
-    by_index.reserve(trace_.host.threads.size());
-    for (const HostThread& thread : trace_.host.threads) {
-      by_index.push_back(&threads[{thread.process, thread.thread}]);
-      by_index.back()->name = thread.name;
+    IdTable<ThreadId, Thread*> by_id;
+    by_id.reserve(trace_.threads.size());
+    for (const HostThread& thread : trace_.threads) {
+      by_id.push_back(&threads[{thread.process, thread.thread}]);
+      by_id.back()->name = thread.name;
     }
     // Items are the host ops, then the ranges. Of two ranges with equal times, the outer was written last.
-    const auto ops = static_cast<std::uint32_t>(trace_.host.ops.size());
+    const auto ops = static_cast<std::uint32_t>(trace_.host_ops.size());
     const std::uint32_t annotation = writer_.category("annotation");
-    for (auto index = static_cast<std::uint32_t>(trace_.ranges.size()); index-- > 0;) {
-      const HostRange& range = trace_.ranges[index];
+    for (std::size_t position = trace_.file_order.ranges.size(); position-- > 0;) {
+      const RangeId id = trace_.file_order.ranges[position];
+      const HostRange& range = trace_.ranges[id];
       if (!home_of(range.process).wants(range.time)) continue;
       threads[{range.process, range.thread}].slices.push_back(
-          {range.time, name(range.name), annotation, ops + index});
+          {range.time, name(range.name), annotation, ops + index_of(id)});
     }
     const auto categories = intern_all(kHostCategories);
-    for (std::uint32_t index = 0; index < ops; ++index) {
-      const HostOp& op = trace_.host.ops[index];
+    for (const HostOpId id : trace_.file_order.host_ops) {
+      const HostOp& op = trace_.host_ops[id];
       if (!wanted(op)) continue;
-      by_index[op.thread]->slices.push_back(
-          {op.time, name(op.name), categories[static_cast<std::size_t>(op.kind)], index});
+      by_id[op.thread]->slices.push_back(
+          {op.time, name(op.name), categories[static_cast<std::size_t>(op.kind)], index_of(id)});
     }
     std::int32_t order = kFirstThread;
     for (auto& [key, thread] : threads) {
@@ -97,28 +100,28 @@ class CaptureTracks {
   }
 
   void add_streams() {
-    std::vector<std::vector<Slice>> slices(trace_.streams.size());
+    IdTable<StreamId, std::vector<Slice>> slices(trace_.streams.size());
     const auto categories = intern_all(kWorkCategories);
-    for (std::uint32_t index = 0; index < trace_.ops.size(); ++index) {
-      const DeviceOp& op = trace_.ops[index];
+    for (std::uint32_t position = 0; position < trace_.file_order.ops.size(); ++position) {
+      const DeviceOp& op = trace_.ops[trace_.file_order.ops[position]];
       if (!wanted(op)) continue;
       slices[op.stream].push_back(
-          {op.time, name(op.name), categories[static_cast<std::size_t>(op.kind)], index});
+          {op.time, name(op.name), categories[static_cast<std::size_t>(op.kind)], position});
     }
     std::int32_t order = kFirstStream;
-    for (const std::size_t index : streams_in_order()) {
-      const DeviceStream& stream = trace_.streams[index];
+    for (const StreamId id : streams_in_order()) {
+      const DeviceStream& stream = trace_.streams[id];
       writer_.add_slices(
           track(stream.process, fmt::format("device {} {}", stream.device, stream.name), order++),
-          std::move(slices[index]), Nesting::Flat,
+          std::move(slices[id]), Nesting::Flat,
           [this](std::uint32_t item, Details& details) { describe_device(item, details); });
     }
-    if (trace_.ops.empty()) add_vendor_activity();
+    add_vendor_activity();
   }
 
   void add_counters() {
     std::int32_t order = kFirstCounter;
-    for (const MemoryCounter& counter : trace_.host.memory) {
+    for (const MemoryCounter& counter : trace_.counters) {
       writer_.add_byte_counter({whole_.track, counter.name, order++}, place_.pid,
                                samples_within(counter, whole_));
     }
@@ -143,38 +146,45 @@ class CaptureTracks {
     several_processes_ |= process != *first_process_;
   }
 
-  // A flow needs both of its ends in the file. Its number is the index of its device op.
+  // A flow needs both of its ends in the file.
+  [[nodiscard]] OptionalId<HostOpId> drawn_launch(DeviceOpId op) const {
+    if (place_.level != Level::All) return {};
+    const auto launch = trace_.launches[op];
+    return launch && wanted(trace_.host_ops[*launch]) && wanted(trace_.ops[op]) ? launch
+                                                                                : OptionalId<HostOpId>();
+  }
+
   void link_launches() {
-    if (place_.level != Level::All) return;
-    launcher_.assign(trace_.ops.size(), kNone);
-    for (const Launch& launch : trace_.host.launches) {
-      if (!wanted(trace_.host.ops[launch.host_op]) || !wanted(trace_.ops[launch.device_op])) continue;
-      launcher_[launch.device_op] = launch.host_op;
-      launches_.push_back(launch);
+    for (std::uint32_t position = 0; position < trace_.file_order.ops.size(); ++position) {
+      if (const auto launch = drawn_launch(trace_.file_order.ops[position]))
+        flows_.push_back({*launch, position});
     }
-    std::ranges::stable_sort(launches_, {}, &Launch::host_op);
+    std::ranges::stable_sort(flows_, {}, &Flow::launch);
   }
 
   void describe_host(std::uint32_t item, Details& details) const {
-    if (item >= trace_.host.ops.size()) {
-      const std::string_view domain = trace_.names[trace_.ranges[item - trace_.host.ops.size()].domain];
+    if (item >= trace_.host_ops.size()) {
+      const auto range = static_cast<RangeId>(item - trace_.host_ops.size());
+      const std::string_view domain = trace_.names[trace_.ranges[range].domain];
       if (!domain.empty() && domain != "default") details.arguments.emplace_back("domain", domain);
       return;
     }
-    for (const Launch& launch : std::ranges::equal_range(launches_, item, {}, &Launch::host_op))
-      details.flows.push_back(launch.device_op);
+    for (const Flow& flow : std::ranges::equal_range(flows_, HostOpId{item}, {}, &Flow::launch))
+      details.flows.push_back(flow.number);
   }
 
-  void describe_device(std::uint32_t item, Details& details) const {
-    if (launcher_.empty() || launcher_[item] == kNone) return;
+  void describe_device(std::uint32_t position, Details& details) const {
+    const DeviceOpId op = trace_.file_order.ops[position];
+    const auto launch = drawn_launch(op);
+    if (!launch) return;
     // Where the device's clock runs behind, a kernel starts before its launch, and cannot end the flow.
-    const bool in_order = trace_.host.ops[launcher_[item]].time.start <= trace_.ops[item].time.start;
-    (in_order ? details.ending_flows : details.flows).push_back(item);
+    const bool in_order = trace_.host_ops[*launch].time.start <= trace_.ops[op].time.start;
+    (in_order ? details.ending_flows : details.flows).push_back(position);
   }
 
   // An Ascend capture without kernels may still say when its devices worked.
   void add_vendor_activity() {
-    for (const VendorActivity& vendor : trace_.vendor) {
+    for (const VendorRows& vendor : trace_.file_order.vendor) {
       for (const auto& [label, times] :
            {std::pair("computing", &vendor.compute), std::pair("communication", &vendor.comm)}) {
         std::vector<Slice> slices;
@@ -188,11 +198,12 @@ class CaptureTracks {
   }
 
   // Shorter names first, so that stream 7 stands before stream 20.
-  [[nodiscard]] std::vector<std::size_t> streams_in_order() const {
-    std::vector<std::size_t> order(trace_.streams.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [this](std::size_t index) {
-      const DeviceStream& stream = trace_.streams[index];
+  [[nodiscard]] std::vector<StreamId> streams_in_order() const {
+    std::vector<StreamId> order;
+    order.reserve(trace_.streams.size());
+    for (const StreamId id : trace_.streams.ids()) order.push_back(id);
+    std::ranges::stable_sort(order, {}, [this](StreamId id) {
+      const DeviceStream& stream = trace_.streams[id];
       return std::tuple(stream.process, stream.device, stream.name.size(), std::string_view(stream.name));
     });
     return order;
@@ -206,7 +217,7 @@ class CaptureTracks {
     return home_of(trace_.streams[op.stream].process).wants(op.time);
   }
   [[nodiscard]] bool wanted(const HostOp& op) const {
-    return home_of(trace_.host.threads[op.thread].process).wants(op.time);
+    return home_of(trace_.threads[op.thread].process).wants(op.time);
   }
 
   [[nodiscard]] Track track(std::int64_t process, const std::string& label, std::int32_t order) const {
@@ -234,11 +245,15 @@ class CaptureTracks {
   Home whole_;   // of what belongs to no process
   std::optional<std::int64_t> first_process_;
   bool several_processes_ = false;
-  std::vector<Launch> launches_;         // by host op
-  std::vector<std::uint32_t> launcher_;  // the host op of each device op, or kNone
+  std::vector<Flow> flows_;  // by launch
 };
 
 }  // namespace
+
+TraceNeeds needs_of(Level level) {
+  const bool all = level == Level::All;
+  return {.host_ops = all, .launches = all, .counters = all, .file_order = true};
+}
 
 Part capture_part(const CapturePlace& place, const Trace& trace) {
   Writer writer(place.sequence, place.shift);

@@ -77,7 +77,7 @@ TEST(Digest, SpansAreOutermostStagesAndStartEndRanges) {
 TEST(Digest, EachProcessOfACaptureGetsItsOwnWork) {
   PlantedCapture capture;
   capture.range("update_actor", 0, 100).op(WorkKind::Compute, 10, 20).op(WorkKind::Comm, 30, 90);
-  capture.trace().streams[1] = {145, 1, "stream 7"};
+  capture.trace().streams[StreamId{1}] = {145, 1, "stream 7"};
   const Digest digest = capture.digest();
   EXPECT_EQ(digest.spans.at(0).figures.busy, 10);
   EXPECT_EQ(digest.capture.devices.at(1).figures.comm, 60);

@@ -17,7 +17,7 @@ struct PlantedHost {
   Trace trace{.role = "folder",
               .names = {"default"},
               .streams = {{1, 0, "stream 7"}, {2, 1, "stream 7"}},
-              .host = {.threads = {{1, 10}, {1, 11}, {2, 20}}}};
+              .threads = {{1, 10}, {1, 11}, {2, 20}}};
 
   NameId id_of(const std::string& name) {
     const auto id = static_cast<NameId>(std::ranges::find(trace.names, name) - trace.names.begin());
@@ -26,17 +26,21 @@ struct PlantedHost {
   }
   void call(const std::string& name, Interval time, std::uint8_t thread = 0,
             HostOpKind kind = HostOpKind::Operator) {
-    trace.host.ops.push_back({time, id_of(name), thread, kind});
+    trace.host_ops.push_back(HostOp{time, id_of(name), ThreadId{thread}, kind});
   }
   void range(const std::string& name, Interval time, std::uint8_t thread = 0) {
-    const HostThread& owner = trace.host.threads[thread];
+    const HostThread& owner = trace.threads[ThreadId{thread}];
     trace.ranges.push_back({time, id_of(name), 0, owner.process, owner.thread});
   }
   void work(Interval time, std::uint8_t stream = 0, WorkKind kind = WorkKind::Compute) {
-    trace.ops.push_back({time, 0, stream, kind});
+    trace.ops.push_back(DeviceOp{time, 0, StreamId{stream}, kind});
   }
 
-  [[nodiscard]] HostStacks fold() const { return fold_host_stacks(trace, verl_stages()); }
+  [[nodiscard]] HostStacks fold() const {
+    Trace sorted = trace;
+    sort_events(sorted);
+    return fold_host_stacks(sorted, verl_stages());
+  }
 
   // "thread role stack self idle".
   [[nodiscard]] std::vector<std::string> lines() const {
@@ -51,7 +55,7 @@ struct PlantedHost {
     std::vector<std::string> found;
     found.reserve(stacks.weights.size());
     for (const HostWeight& one : stacks.weights) {
-      found.push_back(fmt::format("{} {} {} {} {}", one.thread, stacks.roles.at(one.role),
+      found.push_back(fmt::format("{} {} {} {} {}", index_of(one.thread), stacks.roles.at(one.role),
                                   paths.at(one.frame), one.self, one.idle));
     }
     return found;
@@ -149,7 +153,7 @@ TEST(HostStacks, AgreesWithCountingEachNanosecond) {
       const Interval time{2 * i, 2 * i + 1 + static_cast<Nanos>(random() % 199)};
       host.call(std::to_string(i), time);
       std::fill(innermost.begin() + time.start, innermost.begin() + time.end,
-                host.trace.host.ops.back().name);
+                host.trace.host_ops.back().name);
     }
     std::map<NameId, Nanos> expected;
     for (const NameId name : innermost) ++expected[name];

@@ -35,14 +35,17 @@ class PlantedCapture {
   PlantedCapture& op(WorkKind kind, Nanos start, Nanos end, const std::string& name = "") {
     const bool communicates = kind == WorkKind::Comm;
     const std::string usual = communicates ? "nccl" : "gemm";
-    trace_.ops.push_back({{start, end}, id_of(name.empty() ? usual : name), communicates ? 1U : 0U, kind});
+    trace_.ops.push_back(
+        DeviceOp{{start, end}, id_of(name.empty() ? usual : name), StreamId{communicates ? 1U : 0U}, kind});
     trace_.extent.add({start, end});
     return *this;
   }
 
   Trace& trace() { return trace_; }
   [[nodiscard]] Digest digest(DigestBudget budget = {}) const {
-    return make_digest(trace_, verl_stages(), budget);
+    Trace sorted = trace_;
+    sort_events(sorted);
+    return make_digest(sorted, verl_stages(), budget);
   }
 
  private:

@@ -53,14 +53,15 @@ TEST(Ascend, TraceNeedsNeitherArgsNorMetadataFirst) {
               ElementsAre("MatMul compute 6 1001-3001", "hcom_allReduce comm 6 2000-5000"));
   EXPECT_THAT(range_lines(trace, kAscendOrigin), ElementsAre("update_actor 500-9500"));
   ASSERT_EQ(trace.vendor.size(), 1U);
-  EXPECT_THAT(trace.vendor[0].comm, ElementsAre(Interval{kAscendOrigin + 2000, kAscendOrigin + 5000}));
+  EXPECT_THAT(trace.vendor[0].comm.parts(),
+              ElementsAre(Interval{kAscendOrigin + 2000, kAscendOrigin + 5000}));
 }
 
 TEST(Ascend, DatabaseWithoutOverlapTableSpansComputeAndCommunication) {
   TempFolder folder;
   write_database(folder.path() / kAscendDatabase, kAscendTables);
   const Trace trace = parse_all(folder).at(0);
-  EXPECT_THAT(op_lines(trace), ElementsAre("MatMul compute 3 100-200", "MEMCPY_ASYNC copy 3 50-60",
+  EXPECT_THAT(op_lines(trace), ElementsAre("MEMCPY_ASYNC copy 3 50-60", "MatMul compute 3 100-200",
                                            "hcom_allGather comm 3 150-300"));
   EXPECT_THAT(range_lines(trace), ElementsAre("update_actor 40-400"));
   EXPECT_EQ(trace.extent.interval(), (Interval{100, 300}));
@@ -74,7 +75,7 @@ TEST(Ascend, TheVendorsOverlapTableDecides) {
     CREATE TABLE OVERLAP_ANALYSIS(id, deviceId, startNs, endNs, type);
     INSERT INTO OVERLAP_ANALYSIS VALUES (0,3,110,190,0), (1,3,190,950,3);)");
   const Trace trace = parse_all(folder).at(0);
-  EXPECT_THAT(trace.vendor.at(0).compute, ElementsAre(Interval{110, 190}));
+  EXPECT_THAT(trace.vendor.at(0).compute.parts(), ElementsAre(Interval{110, 190}));
   EXPECT_EQ(trace.extent.interval(), (Interval{110, 950}));
 }
 

@@ -10,11 +10,10 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using Lines = std::vector<std::string>;
 
-Trace parse_host(const TempFolder& folder, bool links = true) {
+Trace parse_host(const TempFolder& folder, TraceNeeds needs = {.launches = true, .counters = true}) {
   const StageTable stages;
   std::string file;
-  return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0), {stages, {}, true, links},
-                      file);
+  return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0), {stages, {}, needs}, file);
 }
 
 template <typename Items, typename Describe>
@@ -25,28 +24,30 @@ Lines lines_of(const Items& items, const Describe& describe) {
 }
 
 Lines calls(const Trace& trace) {
-  return lines_of(trace.host.ops, [&](const HostOp& op) {
+  return lines_of(trace.host_ops, [&](const HostOp& op) {
     return fmt::format("{} {} {} {}-{}", trace.names[op.name],
                        split("op,python,runtime", ',')[static_cast<std::size_t>(op.kind)],
-                       trace.host.threads.at(op.thread).thread, op.time.start, op.time.end);
+                       trace.threads[op.thread].thread, op.time.start, op.time.end);
   });
 }
 
 Lines threads(const Trace& trace) {
-  return lines_of(trace.host.threads, [](const HostThread& one) {
+  return lines_of(trace.threads, [](const HostThread& one) {
     return fmt::format("{}/{} {}", one.process, one.thread, one.name);
   });
 }
 
 Lines launches(const Trace& trace) {
-  return lines_of(trace.host.launches, [&](Launch launch) {
-    return trace.names[trace.host.ops.at(launch.host_op).name] + " > " +
-           trace.names[trace.ops.at(launch.device_op).name];
-  });
+  Lines lines;
+  for (const DeviceOpId op : trace.launches.ids()) {
+    if (const auto launch = trace.launches[op])
+      lines.push_back(trace.names[trace.host_ops[*launch].name] + " > " + trace.names[trace.ops[op].name]);
+  }
+  return lines;
 }
 
 Lines counters(const Trace& trace) {
-  return lines_of(trace.host.memory, [](const MemoryCounter& counter) {
+  return lines_of(trace.counters, [](const MemoryCounter& counter) {
     std::string line = counter.name;
     for (const CounterSample sample : counter.samples)
       line += fmt::format(" {}:{}", sample.time, sample.bytes);
@@ -56,7 +57,7 @@ Lines counters(const Trace& trace) {
 
 void expect_timeline_unchanged(const TempFolder& folder, const Trace& with_host) {
   const Trace plain = parse_all(folder).at(0);
-  EXPECT_TRUE(plain.host.ops.empty() && plain.host.threads.empty() && plain.host.memory.empty());
+  EXPECT_TRUE(plain.host_ops.empty() && plain.threads.empty() && plain.counters.empty());
   EXPECT_EQ(op_lines(plain), op_lines(with_host));
   EXPECT_EQ(range_lines(plain), range_lines(with_host));
   EXPECT_EQ(plain.extent.interval(), with_host.extent.interval());
@@ -81,15 +82,15 @@ TEST(HostEvents, Torch) {
     {"ph":"M","name":"thread_name","pid":0,"tid":7,"args":{"name":"stream 7 "}},
     {"ph":"M","name":"thread_name","pid":7,"tid":99,"args":{"name":"asleep"}}]})");
   const Trace trace = parse_host(folder);
-  EXPECT_THAT(calls(trace), ElementsAre("aten::mm op 9 2000-6000", "cudaLaunchKernel runtime 9 3000-4000",
-                                        "<built-in method mm of type object> python 7 1000-7000"));
+  EXPECT_THAT(calls(trace), ElementsAre("<built-in method mm of type object> python 7 1000-7000",
+                                        "aten::mm op 9 2000-6000", "cudaLaunchKernel runtime 9 3000-4000"));
   EXPECT_THAT(threads(trace), ElementsAre("0/7 python", "0/8 ", "0/9 "));
   EXPECT_THAT(launches(trace), ElementsAre("cudaLaunchKernel > gemm"));
   EXPECT_THAT(counters(trace), ElementsAre("CPU allocated 4000:8", "GPU 2 allocated 4000:16 5000:0",
                                            "GPU 2 reserved 4000:64"));
   expect_timeline_unchanged(folder, trace);
 
-  const Trace unlinked = parse_host(folder, false);
+  const Trace unlinked = parse_host(folder, {.host_ops = true});
   EXPECT_EQ(calls(unlinked), calls(trace));
   EXPECT_THAT(launches(unlinked), IsEmpty());
   EXPECT_THAT(counters(unlinked), IsEmpty());
@@ -126,7 +127,7 @@ TEST(HostEvents, AscendTrace) {
     {"ph":"C","name":"APP/HBM","pid":1155,"tid":0,"ts":"3.000","args":{"KB":2.0}},
     {"ph":"C","name":"APP/DDR","pid":1155,"tid":0,"ts":"3.000","args":{"KB":5.0}}])");
   const Trace trace = parse_host(folder);
-  EXPECT_THAT(calls(trace), ElementsAre("aten::add op 1 2000-5000", "a.py(1): f python 1 1000-6000",
+  EXPECT_THAT(calls(trace), ElementsAre("a.py(1): f python 1 1000-6000", "aten::add op 1 2000-5000",
                                         "Dequeue@Add op 2 4000-7000", "Node@launch runtime 2 5000-6000",
                                         "hcom_allReduce_ runtime 2 7000-8000"));
   EXPECT_THAT(launches(trace), ElementsAre("Node@launch > Add", "hcom_allReduce_ > hcom_allReduce"));
@@ -154,7 +155,7 @@ TEST(HostEvents, AscendDatabase) {
     CREATE TABLE COMMUNICATION_OP(opName, startNs, endNs, connectionId, groupName);
     INSERT INTO COMMUNICATION_OP VALUES (8,150,300,12,9);)");
   const Trace trace = parse_host(folder);
-  EXPECT_THAT(calls(trace), ElementsAre("aten::mm op 5 20-30", "a.py(1): f python 5 10-40",
+  EXPECT_THAT(calls(trace), ElementsAre("a.py(1): f python 5 10-40", "aten::mm op 5 20-30",
                                         "Node@launch runtime 6 50-60", "Hccl@launch runtime 6 70-80"));
   EXPECT_THAT(launches(trace), ElementsAre("Node@launch > MatMul", "Hccl@launch > hcom_allGather"));
   EXPECT_THAT(counters(trace),
@@ -189,9 +190,9 @@ TEST(HostEvents, NsightLinksWithinEachProcessAndUndoesTheShift) {
     INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (1009,16777216,0,64,8,2,1), (1005,16777216,0,64,8,2,0),
       (1006,16777216,0,128,4,2,0), (1007,16777216,0,512,99,2,1), (1008,16777216,0,256,99,1,0);)");
   const Trace trace = parse_host(folder);
-  EXPECT_THAT(calls(trace), ElementsAre("cuMemcpy_v2 runtime 6 30-40", "cudaLaunchKernel runtime 5 10-20"));
+  EXPECT_THAT(calls(trace), ElementsAre("cudaLaunchKernel runtime 5 10-20", "cuMemcpy_v2 runtime 6 30-40"));
   EXPECT_THAT(threads(trace), ElementsAre("1/5 python", "2/6 "));
-  EXPECT_THAT(launches(trace), ElementsAre("cudaLaunchKernel > gemm", "cuMemcpy_v2 > Memcpy HtoD"));
+  EXPECT_THAT(launches(trace), ElementsAre("cuMemcpy_v2 > Memcpy HtoD", "cudaLaunchKernel > gemm"));
   EXPECT_THAT(counters(trace), ElementsAre("GPU 0 allocated during the capture 5:8 6:12 9:4"));
   expect_timeline_unchanged(folder, trace);
 }

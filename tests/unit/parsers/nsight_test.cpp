@@ -44,8 +44,8 @@ TEST(Nsight, NormalisedOrNotTheWallClockIsTheSame) {
     EXPECT_EQ(trace.origin.rank, 11);
     EXPECT_THAT(range_lines(trace), ElementsAre("update_actor 10-500", "unended 20-1000", "no end 30-1000"));
     EXPECT_THAT(op_lines(trace),
-                ElementsAre("gemm compute 0 100-200", "ncclDevKernel_AllGather comm 1 150-250",
-                            "Memcpy HtoD copy 0 50-60", "CUDA graph 4 compute 0 300-400"));
+                ElementsAre("Memcpy HtoD copy 0 50-60", "gemm compute 0 100-200",
+                            "ncclDevKernel_AllGather comm 1 150-250", "CUDA graph 4 compute 0 300-400"));
     EXPECT_THAT(codes_of(trace), ElementsAre("unclosed_range", "unclosed_range"));
   }
 }

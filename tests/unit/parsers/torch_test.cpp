@@ -34,7 +34,7 @@ TEST(Torch, KeepsDeviceWorkAndAnnotationsOfEveryVintage) {
       R"(, "distributedInfo": {"rank": 3, "world_size": 8}, "baseTimeNanoseconds": 1767189312000000000)");
   EXPECT_THAT(op_lines(trace), ElementsAre("ncclDevKernel_Generic comm 2 10000-11000",
                                            "gemm compute 2 11001-13001", "Memset copy 2 14000-15000"));
-  EXPECT_THAT(range_lines(trace), ElementsAre("nccl:all_reduce 9000-10000", "update_actor 8000-16000"));
+  EXPECT_THAT(range_lines(trace), ElementsAre("update_actor 8000-16000", "nccl:all_reduce 9000-10000"));
   EXPECT_EQ(trace.extent.interval(), (Interval{8000, 16000}));
   EXPECT_EQ(trace.base, 1'767'189'312'000'000'000);
   EXPECT_EQ(trace.origin.rank, 3);

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "rlinsight/base/id_table.h"
+
+namespace rlinsight {
+
+// An event has its id only once its table is sorted. Until then it is known by its arrival: the number of
+// events that its table had taken before it.
+template <typename Id>
+class Arrivals {
+ public:
+  // Removes the rows that start at or before time 0. Call it at most once, after the last arrival.
+  template <typename Row>
+  void drop_clamped(IdTable<Id, Row>& rows) {
+    const auto clamped = [](const Row& row) { return row.time.start <= 0; };
+    for (const Id id : rows.ids()) {
+      if (clamped(rows[id])) dropped_.push_back(index_of(id));
+    }
+    std::erase_if(rows, clamped);
+  }
+
+  // `ids` are those of the rows that were kept, in order of arrival.
+  void set_ids(std::vector<Id> ids) { ids_ = std::move(ids); }
+  std::vector<Id> take_ids() { return std::move(ids_); }
+
+  // Nothing for an event that was dropped.
+  [[nodiscard]] OptionalId<Id> id_of(std::uint32_t arrival) const {
+    const auto later = std::ranges::lower_bound(dropped_, arrival);
+    if (later != dropped_.end() && *later == arrival) return {};
+    return ids_[arrival - static_cast<std::size_t>(later - dropped_.begin())];
+  }
+
+ private:
+  std::vector<std::uint32_t> dropped_;
+  std::vector<Id> ids_;
+};
+
+}  // namespace rlinsight
