@@ -1,5 +1,4 @@
-// Reads a summary.json as a baseline. Every released format must stay readable, so only the fields that
-// format 1 guarantees are required.
+// Reads a summary.json as a baseline. Every released format must stay readable.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -20,29 +19,20 @@ Nanos stored_time(const StoredNode& millis) {
   return std::llround(nanos);
 }
 
-const StoredNode& member_or_empty(const StoredNode& object, const char* key) {
-  static const StoredNode kEmpty = StoredNode::array();
-  return object.contains(key) ? object.at(key) : kEmpty;
-}
-
 void read_stored_timeline(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
-  const StoredNode& steps = member_or_empty(timeline, "steps");
-  std::map<std::string, std::uint64_t> steps_with;
-  for (const StoredNode& step : steps) {
+  const StoredNode& steps = timeline.at("steps");
+  for (const StoredNode& step : steps)
     run.step = run.step.value_or(0) + stored_time(step.at("wall_ms")) / std::ssize(steps);
-    for (const auto& stage : member_or_empty(step, "stages").items()) ++steps_with[stage.key()];
-  }
   for (const auto& [name, stored] : timeline.at("stages").items()) {
-    const std::uint64_t listed = steps_with.contains(name) ? steps_with[name] : steps.size();
-    const auto count = std::clamp<std::uint64_t>(stored.value("steps", listed), 1, kLatestTime);
-    const Nanos wall =
-        stored_time(stored.at("wall_ms")) - stored_time(stored.value("stagger_ms", StoredNode(0)));
+    const auto count = std::clamp<std::uint64_t>(stored.at("steps").get<std::uint64_t>(), 1, kLatestTime);
+    const Nanos wall = stored_time(stored.at("wall_ms")) - stored_time(stored.at("stagger_ms"));
     RunFigures::StageFigures& stage = run.stages[table.stage_of(name)];
     stage.per_step += wall / static_cast<Nanos>(count);
     stage.steps = std::max(stage.steps, count);
-    stage.lists_every_kernel = stage.lists_every_kernel && stored.value("kernels_omitted", 0) == 0;
+    stage.lists_every_kernel =
+        stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
   }
-  for (const StoredNode& kernel : member_or_empty(timeline, "kernels")) {
+  for (const StoredNode& kernel : timeline.at("kernels")) {
     const auto stage = run.stages.find(table.stage_of(kernel.at("stage").get<std::string>()));
     if (stage != run.stages.end())
       stage->second.kernels[kernel.at("name").get<std::string>()] += stored_time(kernel.at("per_step_ms"));
@@ -59,7 +49,7 @@ RunFigures figures_of_summary(std::string_view json, const StageTable& stages) {
       throw Error(fmt::format("it has format {}, which this release does not know; use a newer rlinsight",
                               summary.at("format").dump()));
     }
-    RunFigures run{.complete = summary.value("complete", true)};
+    RunFigures run{.complete = summary.at("complete").get<bool>()};
     if (summary.contains("timeline")) read_stored_timeline(summary.at("timeline"), stages, run);
     return run;
   } catch (const StoredNode::exception& error) {

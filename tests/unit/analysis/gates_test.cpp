@@ -105,13 +105,17 @@ TEST(Baseline, AClockOffsetIsNoRegression) {
 }
 
 TEST(Baseline, StoredNamesGoThroughTheStageTable) {
-  const RunFigures run = figures_of_summary(
-      R"({"format": 1, "timeline": {"stages": {"update_actor": {"wall_ms": 30}}, "steps": [{"wall_ms": 50}, {"wall_ms": 70}]}})",
-      verl_stages());
+  const RunFigures run = figures_of_summary(R"({"format": 1, "complete": true, "timeline": {
+      "stages": {"update_actor": {"wall_ms": 34, "steps": 2, "stagger_ms": 4, "kernels_omitted": 0}},
+      "steps": [{"wall_ms": 50}, {"wall_ms": 70}], "kernels": []}})",
+                                            verl_stages());
   EXPECT_EQ(run.stages.at("actor_update").per_step, 15 * kMillisecond);
   EXPECT_EQ(run.step, 60 * kMillisecond);
-  for (const char* bad : {"", "[]", "{}", R"({"format": 2})",
-                          R"({"format": 1, "timeline": {"stages": {"a": {"wall_ms": "x"}}}})"}) {
+  for (
+      const char* bad :
+      {"", "[]", "{}", R"({"format": 2})", R"({"format": 1})",
+       R"({"format": 1, "complete": true, "timeline": {"stages": {}, "steps": [{"wall_ms": "x"}], "kernels": []}})",
+       R"({"format": 1, "complete": true, "timeline": {"stages": {"a": {"wall_ms": 1}}, "steps": [], "kernels": []}})"}) {
     EXPECT_THROW(figures_of_summary(bad, verl_stages()), Error) << bad;
   }
 }
