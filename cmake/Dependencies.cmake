@@ -13,6 +13,15 @@ find_package(Freetype REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
+find_package(Boost 1.75 REQUIRED NO_MODULE)  # only the headers of PFR
+find_package(pugixml REQUIRED)
+
+# The static library where there is one, because the shared one loads 30 MB of tables. See src/io/text_decoder.cpp.
+find_path(ICU_INCLUDE_DIR unicode/ucnv.h REQUIRED)
+find_library(ICU_COMMON_LIBRARY NAMES libicuuc.a icuuc REQUIRED)
+add_library(icu_common INTERFACE)
+target_include_directories(icu_common SYSTEM INTERFACE ${ICU_INCLUDE_DIR})
+target_link_libraries(icu_common INTERFACE ${ICU_COMMON_LIBRARY} ${CMAKE_DL_LIBS})
 
 option(RLINSIGHT_ISAL "Inflate with ISA-L when it is installed" ON)
 if(RLINSIGHT_ISAL)

@@ -1,1 +1,1 @@
-rlinsight_module(base LINKS spdlog::spdlog Threads::Threads)
+rlinsight_module(base LINKS spdlog::spdlog Threads::Threads icu_common)

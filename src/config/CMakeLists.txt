@@ -1,4 +1,4 @@
-rlinsight_module(config USES base model LINKS yaml-cpp)
+rlinsight_module(config USES base io model LINKS yaml-cpp)
 
 # configs/NAME.yaml becomes embedded::NAME_yaml().
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)

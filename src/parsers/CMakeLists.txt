@@ -1,1 +1,1 @@
-rlinsight_module(parsers USES model io)
+rlinsight_module(parsers USES model io LINKS pugixml::pugixml)

@@ -59,7 +59,7 @@ function assertHasManual(prefix, manPage = MAN_PAGE) {
     assert.ok(fs.statSync(path.join(prefix, name)).size > 0, name);
   }
   const notices = read(prefix, NOTICES);
-  for (const work of ['CLI11', 'fmt', 'spdlog', 'yaml-cpp', 'nlohmann', 'eigen', 'protozero', 'dejavu', 'droid']) {
+  for (const work of ['CLI11', 'fmt', 'spdlog', 'yaml-cpp', 'nlohmann', 'eigen', 'protozero', 'boost', 'icu', 'dejavu', 'droid']) {
     assert.match(notices, new RegExp(`^=+ \\S*${work}`, 'im'));
   }
   for (const author of ['Nathaniel J. Smith', 'Anton Mikhailov', 'Cynthia Brewer']) assert.ok(notices.includes(author), author);
