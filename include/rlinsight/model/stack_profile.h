@@ -62,7 +62,7 @@ class StackTally {
 
 // One tally for each unit. Time is tallied in whole nanoseconds, whose sums are exact.
 struct UnitTallies {
-  std::array<StackTally, 3> tallies;
+  std::array<StackTally, 3> tallies = std::array<StackTally, 3>();  // for g++ 12: see cluster/fields.h
 
   StackTally& operator[](FlameUnit unit) { return tallies[static_cast<std::size_t>(unit)]; }
   const StackTally& operator[](FlameUnit unit) const { return tallies[static_cast<std::size_t>(unit)]; }
