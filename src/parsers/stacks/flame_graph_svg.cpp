@@ -1,8 +1,8 @@
 // Reads a drawn flame graph back. Each box gives its total and its place: its caller is the box of the row
 // before that starts last, but not after it. Its self weight is what its callees leave.
 #include <algorithm>
-#include <array>
 #include <limits>
+#include <pugixml.hpp>
 #include <tuple>
 
 #include "readers.h"
@@ -22,56 +22,41 @@ struct Box {
   Cursor at;
 };
 
-std::string unescaped_xml(std::string_view text) {
-  using Entity = std::pair<std::string_view, char>;
-  static constexpr std::array kEntities{Entity{"&lt;", '<'},   Entity{"&gt;", '>'},    Entity{"&amp;", '&'},
-                                        Entity{"&quot;", '"'}, Entity{"&apos;", '\''}, Entity{"&#39;", '\''}};
-  std::string plain;
-  while (!text.empty()) {
-    Entity next{text.substr(0, 1), text.front()};
-    for (const Entity& entity : kEntities) {
-      if (text.front() == '&' && text.starts_with(entity.first)) next = entity;
-    }
-    plain += next.second;
-    text.remove_prefix(next.first.size());
-  }
-  return plain;
-}
-
-std::string_view text_between(std::string_view text, std::string_view before, std::string_view after) {
-  const std::size_t start = text.find(before);
-  if (start == std::string_view::npos) return {};
-  text.remove_prefix(start + before.size());
-  const std::size_t end = text.find(after);
-  return end == std::string_view::npos ? std::string_view() : text.substr(0, end);
-}
-
-std::optional<double> number_attribute(std::string_view tag, std::string_view opening) {
-  std::string_view value = text_between(tag, opening, "\"");
+std::optional<double> number_attribute(pugi::xml_node element, const char* name) {
+  std::string_view value = element.attribute(name).value();
   if (value.ends_with('%')) value.remove_suffix(1);
   return parse_weight(value);
 }
 
-// `element` starts with a title such as "spin (toy.py:6) (1,016 samples, 7.96%)".
-std::optional<Box> parse_box(std::string_view element) {
-  const std::string_view title = text_between(element, "<title>", "</title>");
-  const std::string_view rect = text_between(element, "<rect", ">");
+// `xml` starts with a title such as "spin (toy.py:6) (1,016 samples, 7.96%)", and the box's rectangle
+// follows.
+std::optional<Box> parse_box(std::string_view xml) {
+  // A tag that is cut off may lack the exact position.
+  xml = xml.substr(0, xml.rfind('>') + 1);
+  // The parser stops at the end tag of the box's group, and keeps the elements before it.
+  pugi::xml_document elements;
+  elements.load_buffer(xml.data(), xml.size(), pugi::parse_escapes, pugi::encoding_utf8);
+  const std::string_view title = elements.child_value("title");
+  const pugi::xml_node rect = elements.child("rect");
   const std::size_t open = title.rfind(" (");
   if (open == std::string_view::npos) return std::nullopt;
-  std::string count(text_between(title.substr(open), "(", " "));
+  const std::string_view figures = title.substr(open + 2);
+  if (!contains(figures, " ")) return std::nullopt;
+  std::string count(figures.substr(0, figures.find(' ')));
   std::erase(count, ',');
   const auto total = parse_weight(count);
-  const auto row = number_attribute(rect, " y=\"");
-  const auto exact = number_attribute(rect, " fg:x=\"");
-  const auto left = exact ? exact : number_attribute(rect, " x=\"");
+  const auto row = number_attribute(rect, "y");
+  const auto exact = number_attribute(rect, "fg:x");
+  const auto left = exact ? exact : number_attribute(rect, "x");
   if (!total || !row || !left) return std::nullopt;
-  Box box{.frame = unescaped_xml(title.substr(0, open)), .row = *row, .left = *left, .total = *total};
+  Box box{.frame = std::string(title.substr(0, open)), .row = *row, .left = *left, .total = *total};
   box.self = *total;
-  box.in_bytes = contains(title.substr(open), " bytes");
+  box.in_bytes = contains(figures, " bytes");
   if (exact) box.right = *left + *total;
   return box;
 }
 
+// XML parsers stop at the first fault. Each box is parsed alone, so that damage costs only that box.
 std::vector<Box> parse_boxes(std::string_view text, Recorder& recorder) {
   std::vector<Box> boxes;
   std::uint64_t number = 0;
