@@ -1,8 +1,10 @@
 #include "rlinsight/base/text.h"
 
 #include <fmt/format.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace rlinsight {
@@ -13,22 +15,14 @@ struct CodePoint {
   std::size_t bytes = 0;  // 0: not valid UTF-8
 };
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
+bool is_continuation(char byte) { return U8_IS_TRAIL(byte); }
 
 CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes =
-      2 + static_cast<std::size_t>(lead >= 0xE0) + static_cast<std::size_t>(lead >= 0xF0);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return {};
-  char32_t value = lead & (0x7FU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if (!is_continuation(byte)) return {};
-    value = value << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
-  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
-  return overlong || surrogate || value > 0x10FFFF ? CodePoint{} : CodePoint{value, bytes};
+  const auto* const units = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t bytes = 0;
+  UChar32 value = 0;
+  U8_NEXT(units, bytes, text.size(), value);
+  return value < 0 ? CodePoint{} : CodePoint{static_cast<char32_t>(value), bytes};
 }
 
 bool moves_the_cursor(char32_t value) {
@@ -63,6 +57,23 @@ std::string valid_utf8(std::string_view bytes) {
 }
 
 std::string printable(std::string_view bytes) { return cleaned(bytes, true); }
+
+std::u32string code_points(std::string_view bytes) {
+  std::u32string points;
+  while (!bytes.empty()) {
+    const CodePoint point = first_code_point(bytes);
+    points += point.bytes == 0 ? U'\uFFFD' : point.value;
+    bytes.remove_prefix(std::max<std::size_t>(point.bytes, 1));
+  }
+  return points;
+}
+
+std::string utf8_of(char32_t code_point) {
+  std::array<std::uint8_t, U8_MAX_LENGTH> units{};
+  std::size_t bytes = 0;
+  U8_APPEND_UNSAFE(units, bytes, code_point);
+  return {units.data(), units.data() + bytes};
+}
 
 std::size_t character_count(std::string_view utf8) {
   return utf8.size() - static_cast<std::size_t>(std::ranges::count_if(utf8, is_continuation));

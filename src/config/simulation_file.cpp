@@ -276,7 +276,8 @@ std::string without_path(std::string_view message, std::string_view path) {
 
 bool looks_like_simulation_file(const std::filesystem::path& path) {
   try {
-    const std::string text = config::read_text_file(path, "input.path");
+    std::string text = config::read_text_file(path, "input.path");
+    std::erase(text, '\0');  // in UTF-16 without a mark, a zero byte stands beside each of these letters
     return contains(text, "schedulers") && contains(text, "pp_size") && contains(text, "micro_batches");
   } catch (const Error&) {
     return false;

@@ -187,8 +187,7 @@ void check_blanks(const std::vector<std::string_view>& lines, std::string_view f
 YamlNode only_document(const std::string& text, TreeBuilder& builder, std::string_view file) {
   // yaml-cpp yields empty documents without end at a stray comma.
   constexpr int kMostDocuments = 100;
-  // It also overlooks an unclosed quote when the text ends in a line break.
-  std::istringstream stream(text.substr(0, text.find_last_not_of(" \t\n") + 1));
+  std::istringstream stream(text);
   YAML::Parser parser(stream);
   YamlNode found;
   for (int count = 0; parser.HandleNextDocument(builder); ++count) {
@@ -205,15 +204,43 @@ YamlNode only_document(const std::string& text, TreeBuilder& builder, std::strin
   return found;
 }
 
+// yaml-cpp does not take a lone carriage return for a line end.
+std::string with_plain_line_ends(std::string_view text) {
+  std::string out;
+  char previous = '\0';
+  for (const char letter : text) {
+    if (letter != '\n' || previous != '\r') out += letter == '\r' ? '\n' : letter;
+    previous = letter;
+  }
+  return out;
+}
+
+// For what cannot be split into lines here, such as UTF-16 without a mark, which yaml-cpp decodes by itself.
+YamlNode parse_undecoded(const std::string& bytes, std::string_view file) {
+  constexpr const char* kNotText =
+      "is not text in UTF-8, or in UTF-16 with a byte-order mark. Give a YAML file saved as UTF-8.";
+  TreeBuilder builder(file);
+  try {
+    YamlNode document = only_document(bytes, builder, file);
+    if (document.shape == Shape::Map) return document;
+  } catch (const YAML::Exception&) {
+    refuse(file, kNotText);
+  }
+  refuse(file, kNotText);
+}
+
 }  // namespace
 
 YamlNode parse_yaml(const std::string& text, std::string_view file) {
-  const std::vector<std::string_view> lines = split(text, '\n');
+  if (text.find('\0') != std::string::npos) return parse_undecoded(text, file);
+  const std::string plain = with_plain_line_ends(text);
+  const std::vector<std::string_view> lines = split(plain, '\n');
   check_blanks(lines, file);
   TreeBuilder builder(file);
   YamlNode document;
   try {
-    document = only_document(text, builder, file);
+    // yaml-cpp overlooks an unclosed quote when the text ends in a line break.
+    document = only_document(plain.substr(0, plain.find_last_not_of(" \t\n") + 1), builder, file);
   } catch (const YAML::Exception& error) {
     if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
       refuse(place_of({.line = builder.last_line()}, file),

@@ -6,7 +6,6 @@
 #include FT_ADVANCES_H
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -26,25 +25,6 @@ namespace {
 
 // Glyphs are rendered at this many offsets within a pixel, which keeps small text evenly spaced.
 constexpr int kSubpixelPhases = 4;
-
-// Splits valid UTF-8.
-std::vector<std::string_view> characters_of(std::string_view text) {
-  std::vector<std::string_view> characters;
-  while (!text.empty()) {
-    const int lead_ones = std::countl_one(static_cast<unsigned char>(text.front()));
-    characters.push_back(text.substr(0, static_cast<std::size_t>(std::max(lead_ones, 1))));
-    text.remove_prefix(characters.back().size());
-  }
-  return characters;
-}
-
-std::uint32_t code_point_of(std::string_view character) {
-  std::uint32_t value = static_cast<unsigned char>(character.front());
-  if (character.size() > 1) value &= 0x7FU >> character.size();
-  for (const char byte : character.substr(1))
-    value = value << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-  return value;
-}
 
 void check_freetype(FT_Error error) {
   if (error != 0) throw Error(fmt::format("Cannot draw text: FreeType error {}", error));
@@ -78,8 +58,7 @@ class Typesetter::Glyphs {
   }
 
   // One glyph, or those of an escape.
-  const std::vector<Glyph>& spelling(std::string_view character, bool bold) {
-    const std::uint32_t code = code_point_of(character);
+  const std::vector<Glyph>& spelling(std::uint32_t code, bool bold) {
     std::vector<Glyph>& glyphs = spellings_[{code, bold}];
     if (!glyphs.empty()) return glyphs;
     FT_Face own = bold ? bold_ : regular_;
@@ -93,7 +72,7 @@ class Typesetter::Glyphs {
     return glyphs;
   }
 
-  double advance(std::string_view character, bool bold) {
+  double advance(char32_t character, bool bold) {
     double total = 0;
     for (const Glyph& glyph : spelling(character, bold)) total += glyph.advance;
     return total;
@@ -150,9 +129,8 @@ Typesetter::Typesetter() : glyphs_(std::make_unique<Glyphs>()) {}
 Typesetter::~Typesetter() = default;
 
 double Typesetter::width(std::string_view text, Font font) {
-  const std::string shown = printable(text);
   double total = 0;
-  for (const std::string_view character : characters_of(shown))
+  for (const char32_t character : code_points(printable(text)))
     total += glyphs_->advance(character, font.bold);
   return total * font.size;
 }
@@ -160,29 +138,28 @@ double Typesetter::width(std::string_view text, Font font) {
 std::string Typesetter::elided(std::string_view text, Font font, double room) {
   std::string shown = printable(text);
   if (width(shown, font) <= room) return shown;
-  const std::vector<std::string_view> characters = characters_of(shown);
+  const std::u32string characters = code_points(shown);
   room -= width("…", font);
   std::string head;
   std::string tail;
   for (std::size_t taken = 0, front = 0, back = characters.size(); front < back; ++taken) {
     const bool from_back = taken % 3 == 2;
-    const std::string_view character = characters[from_back ? --back : front++];
+    const char32_t character = characters[from_back ? --back : front++];
     room -= glyphs_->advance(character, font.bold) * font.size;
     if (room < 0) break;
     if (from_back) {
-      tail.insert(0, character);
+      tail.insert(0, utf8_of(character));
     } else {
-      head += character;
+      head += utf8_of(character);
     }
   }
   return head.empty() ? "" : head + "…" + tail;
 }
 
 void Typesetter::draw(Image& image, Point start, std::string_view text, Font font, Color color) {
-  const std::string shown = printable(text);
   const auto baseline = static_cast<int>(std::lround(start.y));
   double pen = start.x;
-  for (const std::string_view character : characters_of(shown)) {
+  for (const char32_t character : code_points(printable(text))) {
     for (const Glyphs::Glyph& glyph : glyphs_->spelling(character, font.bold)) {
       if (pen > image.width()) return;
       const double pixel = std::floor(pen);

@@ -51,7 +51,7 @@ void BlockReader::help() {
   }
 }
 
-bool BlockReader::can_prepare() const { return !ended_ && !inflating_ && started_ < taken_ + kSlots; }
+bool BlockReader::can_prepare() const { return !ended_ && !reading_in_order_ && started_ < taken_ + kSlots; }
 
 // Fills the next slot. The lock is released for the work itself.
 void BlockReader::prepare(Lock& lock, bool ahead) {
@@ -70,9 +70,9 @@ void BlockReader::prepare(Lock& lock, bool ahead) {
     changed_.notify_all();
   };
 
-  inflating_ = stream_.is_compressed();
+  reading_in_order_ = !stream_.is_seekable();
   unlocked([&] { read_block(number, *block); });
-  inflating_ = false;
+  reading_in_order_ = false;
   if (ahead && scan_ != nullptr && !block->failure)
     unlocked([&] { scan_({block->text.data(), block->text.size()}, block->events); });
   ready_[number % kSlots] = std::move(block);
@@ -84,7 +84,7 @@ void BlockReader::read_block(std::uint64_t number, TextBlock& block) {
     block.storage = std::make_unique_for_overwrite<char[]>(headroom() + block_size_ + kPadding);
   const std::span room(block.storage.get() + headroom(), block_size_);
   block.events.clear();
-  if (stream_.is_compressed()) {
+  if (!stream_.is_seekable()) {
     block.text = room.first(stream_.read(room.data(), room.size()));
     block.damage = stream_.damage();
   } else {

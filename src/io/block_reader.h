@@ -62,7 +62,7 @@ class BlockReader {
   std::vector<std::unique_ptr<TextBlock>> unused_;
   std::uint64_t started_ = 0;
   std::uint64_t taken_ = 0;
-  bool inflating_ = false;  // only one thread can, at a time
+  bool reading_in_order_ = false;  // only one thread at a time can inflate or decode
   bool ended_ = false;
 
   BorrowedThreads helpers_;  // last, so that they stop before the rest is gone

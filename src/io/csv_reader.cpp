@@ -57,18 +57,6 @@ std::string key_of(std::string_view title) {
   return key;
 }
 
-// Halves of a surrogate pair are converted one by one, and so end up as replacement characters in names.
-void append_utf16(std::string_view bytes, bool little_endian, std::string& out) {
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const unsigned low = static_cast<unsigned char>(bytes[little_endian ? at : at + 1]);
-    const unsigned high = static_cast<unsigned char>(bytes[little_endian ? at + 1 : at]);
-    const unsigned unit = high << 8U | low;
-    if (unit >= 0x800) out += static_cast<char>(0xE0U | unit >> 12U);
-    if (unit >= 0x80) out += static_cast<char>((unit >= 0x800 ? 0x80U : 0xC0U) | (unit >> 6U & 0x3FU));
-    out += static_cast<char>(unit >= 0x80 ? 0x80U | (unit & 0x3FU) : unit);
-  }
-}
-
 // The decimal mark that a number proves, or 0 if it has no mark or could be read in two ways.
 char proven_mark(std::string_view number) {
   const std::size_t last = number.find_last_of(".,");
@@ -115,12 +103,6 @@ std::optional<Nanos> profiler_time(std::string_view cell) {
 
 CsvReader::CsvReader(const std::filesystem::path& path, std::string_view known_key) : stream_(path) {
   refill();
-  if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
-    encoding_ = buffer_[0] == '\xFF' ? Encoding::Utf16Little : Encoding::Utf16Big;
-    const std::string bytes = std::exchange(buffer_, {});
-    csv::append_utf16(bytes, encoding_ == Encoding::Utf16Little, buffer_);
-  }
-  if (buffer_.starts_with("\xEF\xBB\xBF")) position_ = 3;
   if (!contains(buffer_, "\n") && contains(buffer_, "\r")) line_end_ = '\r';
   find_header(known_key);
   if (!keys_.empty()) find_decimal_mark();
@@ -131,16 +113,11 @@ bool CsvReader::refill() {
   const std::size_t kept = buffer_.size();
   over_limit_ = kept >= kMaxRecordBytes;
   if (over_limit_) return false;
-  // Doubling keeps the rescans of one long line linear in its length. UTF-16 needs an even count.
-  const std::size_t wanted = std::max(csv::kChunk, kept / 2 * 2);
+  // Doubling keeps the rescans of one long line linear in its length.
+  const std::size_t wanted = std::max(csv::kChunk, kept);
   buffer_.resize(kept + wanted);
   const std::size_t got = stream_.read(buffer_.data() + kept, wanted);
   buffer_.resize(kept + got);
-  if (encoding_ != Encoding::Utf8) {
-    const std::string bytes = buffer_.substr(kept);
-    buffer_.resize(kept);
-    csv::append_utf16(bytes, encoding_ == Encoding::Utf16Little, buffer_);
-  }
   return got > 0;
 }
 

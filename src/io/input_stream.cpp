@@ -120,11 +120,13 @@ class InputStream::State {
   StreamDamage damage_ = StreamDamage::None;
 };
 
-InputStream::InputStream(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
+InputStream::InputStream(const std::filesystem::path& path)
+    : state_(std::make_unique<State>(path)),
+      text_([this](std::span<char> out) { return state_->read(out); }) {}
 InputStream::~InputStream() = default;
-std::size_t InputStream::read(char* out, std::size_t capacity) { return state_->read({out, capacity}); }
+std::size_t InputStream::read(char* out, std::size_t capacity) { return text_.read({out, capacity}); }
 StreamDamage InputStream::damage() const { return state_->damage(); }
-bool InputStream::is_compressed() const { return state_->is_compressed(); }
+bool InputStream::is_seekable() const { return !state_->is_compressed() && text_.passes_unchanged(); }
 std::size_t InputStream::read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const {
   return state_->read_at(offset, out, damage);
 }

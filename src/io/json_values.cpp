@@ -1,3 +1,5 @@
+#include <unicode/utf16.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -6,16 +8,6 @@
 
 namespace rlinsight {
 namespace {
-
-void append_code_point(std::string& out, std::uint32_t point) {
-  if (point < 0x80) {
-    out += static_cast<char>(point);
-    return;
-  }
-  const unsigned tail = 1 + static_cast<unsigned>(point >= 0x800) + static_cast<unsigned>(point >= 0x10000);
-  out += static_cast<char>(0xFF80U >> tail | point >> (6 * tail));
-  for (unsigned left = tail; left-- > 0;) out += static_cast<char>(0x80U | (point >> (6 * left) & 0x3FU));
-}
 
 // The number in "\uXXXX" at the start of `text`.
 std::optional<std::uint32_t> escaped_unit(std::string_view text) {
@@ -37,11 +29,11 @@ std::size_t append_escape(std::string& out, std::string_view text) {
   const auto unit = escaped_unit(text);
   if (!unit) return 0;
   const std::uint32_t low = escaped_unit(text.substr(6)).value_or(0);
-  if (*unit >= 0xD800 && *unit < 0xDC00 && low >= 0xDC00 && low < 0xE000) {
-    append_code_point(out, 0x10000 + ((*unit - 0xD800) << 10U) + (low - 0xDC00));
+  if (U16_IS_LEAD(*unit) && U16_IS_TRAIL(low)) {
+    out += utf8_of(static_cast<char32_t>(U16_GET_SUPPLEMENTARY(*unit, low)));
     return 12;
   }
-  append_code_point(out, *unit >= 0xD800 && *unit < 0xE000 ? 0xFFFD : *unit);
+  out += utf8_of(U16_IS_SURROGATE(*unit) ? 0xFFFD : *unit);
   return 6;
 }
 

@@ -10,8 +10,6 @@ namespace rlinsight {
 TextWindow::TextWindow(const std::filesystem::path& path, std::size_t size, EventScan scan)
     : blocks_(std::make_unique<BlockReader>(path, std::max<std::size_t>(size, 4), scan)) {
   extend();
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text().starts_with(kByteOrderMark)) position_ += kByteOrderMark.size();
 }
 
 TextWindow::~TextWindow() = default;

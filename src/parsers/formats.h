@@ -24,7 +24,7 @@ bool starts_event_array(std::string_view head);
 bool has_any_table(const InputFile& file, std::string_view head,
                    std::initializer_list<std::string_view> tables);
 
-// The first character that is neither blank nor a byte-order mark; 0 if there is none.
+// The first character that is not blank; 0 if there is none.
 char first_character(std::string_view head);
 
 }  // namespace rlinsight

@@ -19,7 +19,7 @@ std::span<const TimelineParser> timeline_parsers() {
 }
 
 char first_character(std::string_view head) {
-  const std::size_t at = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  const std::size_t at = head.find_first_not_of(" \t\r\n");
   return at == std::string_view::npos ? '\0' : head[at];
 }
 

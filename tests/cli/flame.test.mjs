@@ -23,10 +23,14 @@ const box = (title, x, width, y) =>
   `<g><title>${title} (${width} samples, 1%)</title><rect x="0%" y="${y}" fg:x="${x}" fg:w="${width}"/></g>`;
 const svg = (y) =>
   `<svg xmlns:fg="x">${box('walk (a.py:7)', 3, 3, y(3))}${box('walk (a.py:8)', 1, 5, y(2))}${box('main (a.py:1)', 0, 6, y(1))}${box('all', 0, 6, y(0))}</svg>`;
+const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
 
 const FORMATS = {
   folded: ['samples', FOLDED],
   'folded, saved on Windows': ['samples', `\uFEFF${FOLDED.replaceAll('\n', '\r\n')}`],
+  'folded, redirected by PowerShell into UTF-16': ['samples', utf16(FOLDED.replaceAll('\n', '\r\n'))],
+  'folded in big-endian UTF-16, and gzipped': ['samples', zlib.gzipSync(utf16(FOLDED).swap16())],
+  'folded files that were joined with their marks': ['samples', FOLDED.replace(/^main/gm, '\uFEFFmain')],
   'folded, with carriage returns alone': ['samples', FOLDED.replaceAll('\n', '\r')],
   'folded and gzipped': ['samples', zlib.gzipSync(FOLDED)],
   'folded with processes and threads': ['samples', FOLDED.replace(/^main/gm, 'process 1:"python -c a;b";thread (1): MainThread;main')],
@@ -34,12 +38,14 @@ const FORMATS = {
     FOLDED.replace(/^main/gm, 'process 1:"sh -c a\nb";process 2:"python -c x = 1\n\nif x:\n  y; z\nrun()";thread (2): MainThread;main')],
   "torch's exported stacks": ['ms', 'a.py(1):_main 1000\na.py(1):_main;a.py(7):_walk 500\na.py(1):_main;a.py(7):_walk 1500\na.py(1):_main;a.py(7):_walk;a.py(7):_walk 3000\n'],
   'sampled speedscope': ['ms', speedscope(SAMPLED)],
+  'speedscope in UTF-16': ['ms', utf16(speedscope(SAMPLED))],
   'evented speedscope': ['ms', speedscope({ type: 'evented', unit: 'milliseconds', events: STEPS.map(([at, type, frame]) => ({ type, at, frame })) })],
   'a Chrome trace': ['ms', JSON.stringify(STEPS.map(([at, type, frame]) => (
     { args: { filename: 'a.py', line: 1 }, cat: 'py-spy', name: FRAMES[frame].name, ph: type === 'O' ? 'B' : 'E', pid: 1, tid: 2 ** 40, ts: at * 1000 })))],
   'an SVG that hangs': ['samples', svg((depth) => 52 + 16 * depth)],
   'an SVG that splits a command at its semicolon': ['samples', svg((depth) => (depth ? 48 : 0) + 16 * depth).replace('</svg>',
     `${['process 1:&quot;python -c a', ' b&quot;', 'thread (1): MainThread'].map((title, row) => box(title, 0, 6, 16 + 16 * row)).join('')}</svg>`)],
+  'an SVG that an editor wrote again': ['samples', svg((depth) => 16 * depth).replaceAll('"', "'").replaceAll('walk', 'w&#97;lk')],
   'an SVG that stands': ['samples', svg((depth) => 100 - 16 * depth)],
 };
 
@@ -85,6 +91,14 @@ test('a cut file of any format is a loss', () => {
     assert.equal(run.code, 4, name);
     assert.match(run.stderr, /cut\.txt/);
   }
+});
+
+test('a damaged or cut box of an SVG costs only that box', () => {
+  const [all, main, walk, rest] = [box('all', 0, 6, 0), box('main', 0, 6, 16), box('walk', 0, 2, 32), box('rest', 2, 3, 32)];
+  const damaged = flame({ 'a.svg': `<svg xmlns:fg="x">${all}${main}${walk.replace('<rect', '<<')}${rest}</svg>` });
+  assert.deepEqual([table(damaged), codes(damaged)], [{ main: [3, 6], rest: [3, 3] }, ['bad_record']]);
+  const cut = flame({ 'a.svg': `<svg xmlns:fg="x">${all}${main}${walk}${rest.slice(0, rest.indexOf('fg:x'))}` });
+  assert.deepEqual([table(cut), codes(cut).sort()], [{ main: [4, 6], walk: [2, 2] }, ['bad_record', 'cut_file']]);
 });
 
 test('a stack of 10,000 frames reaches every output', () => {

@@ -14,6 +14,10 @@ std::string valid_utf8(std::string_view bytes);
 // Valid UTF-8 on one line: control and bidirectional-override characters become visible escapes.
 std::string printable(std::string_view bytes);
 
+// The characters of valid_utf8(bytes).
+std::u32string code_points(std::string_view bytes);
+std::string utf8_of(char32_t code_point);
+
 // At most `max_characters` code points, ending in "…" when something was cut.
 std::string shortened(std::string_view text, std::size_t max_characters);
 

@@ -39,8 +39,6 @@ class CsvReader {
   [[nodiscard]] bool over_limit() const { return over_limit_; }
 
  private:
-  enum class Encoding : std::uint8_t { Utf8, Utf16Little, Utf16Big };
-
   bool refill();
   bool read_line(std::span<char>& line);
   void split_cells(std::span<char> line);
@@ -49,7 +47,6 @@ class CsvReader {
   [[nodiscard]] std::string plain_number(std::string_view cell) const;
 
   InputStream stream_;
-  Encoding encoding_ = Encoding::Utf8;
   std::string buffer_;
   std::size_t position_ = 0;
   bool over_limit_ = false;

@@ -20,7 +20,7 @@ class BlockReader;
 // What helper threads do with the text that they read ahead.
 using EventScan = void (*)(std::string_view text, std::vector<ScannedEvent>& events);
 
-// The unread part of a text file that is in memory. It starts after any byte-order mark.
+// The unread part of a text file that is in memory.
 class TextWindow {
  public:
   // Small enough to stay in the processor's cache between inflating and scanning.

@@ -5,6 +5,7 @@
 #include "readers.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/text_decoder.h"
 #include "rlinsight/io/text_window.h"
 
 namespace rlinsight::stacks {
@@ -110,8 +111,7 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
   StackLines lines(recorder);
   for (std::string_view line; next_folded_line(window, rest, line);) {
     ++number;
-    // Files that were joined keep their byte-order marks.
-    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+    line = without_mark(line);
     const std::string_view text = trimmed(line);
     if (text == kFoldedMicroseconds) unit = FlameUnit::Milliseconds;
     if (text == kFoldedBytes) unit = FlameUnit::Bytes;

@@ -103,7 +103,6 @@ std::string read_whole(const std::filesystem::path& path) {
   std::string text = may_fit ? read_head(path, kLargest) : "";
   if (!may_fit || text.size() == kLargest)
     throw Error("it holds more than 1 GiB, which only folded text may", problems::kTooLarge);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 

@@ -11,6 +11,11 @@ TEST(Text, ReplacesOnlyInvalidBytes) {
   EXPECT_EQ(valid_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");
 }
 
+TEST(Text, ConvertsBetweenBytesAndCodePoints) {
+  EXPECT_EQ(code_points("aé算😀\xC0\xAF"), U"aé算😀\uFFFD\uFFFD");
+  EXPECT_EQ(utf8_of(U'a') + utf8_of(U'é') + utf8_of(U'算') + utf8_of(U'😀'), "aé算😀");
+}
+
 TEST(Text, EscapesWhatATerminalWouldObey) {
   EXPECT_EQ(printable("a\x1B[2J\n\xC2\x9B"), "a\\x1b[2J\\x0a\\x9b");
 }

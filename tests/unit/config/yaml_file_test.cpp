@@ -82,8 +82,15 @@ TEST_F(YamlFile, ReadsWhatEditorsSave) {
                          "# caf\xE9\n---\noutput.path: é算😀\n---\n",
                          utf16_bytes(wide, false),
                          utf16_bytes(wide, true),
-                         utf16_bytes(wide.substr(1), false)};
+                         utf16_bytes(wide.substr(1), false),
+                         utf16_bytes(wide.substr(1), true),
+                         utf16_bytes(u"\uFEFFoutput:\r  path: é算😀\r", false)};
   for (const std::string& bytes : files) EXPECT_EQ(Config::load({file(bytes)}).text("output.path"), "é算😀");
+}
+
+TEST_F(YamlFile, HalfOfAUtf16CharacterIsNoLineEnd) {
+  // U+4E0D and U+4E0A hold the bytes of a carriage return and a line feed.
+  EXPECT_EQ(Config::load({file(utf16_bytes(u"output.path: 不上", true))}).text("output.path"), "不上");
 }
 
 TEST_F(YamlFile, ScalarsTakeTheTypeOfTheirKey) {
@@ -132,6 +139,7 @@ TEST_F(YamlFile, RefusalsNameTheLine) {
       {"input:\n  path: [a, [b]]\n", ":2: an item of input.path"},
       {"input:\n  path: a\n rank_list: 0\n", ":3: this is not valid YAML"},
       {"input:\n\tpath: a\n", ":2: the line is indented with a tab"},
+      {utf16_bytes(u"\uFEFFinput:\n\tpath: a\n", false), ":2: the line is indented with a tab"},
       {"input:\n\u00A0\u00A0path: a\n", ":2: the line is indented with a no-break space"},
       {"input:\n  path: 'a\noutput:\n  path: b\n", ":2: a quote"},
       {"input:\n  path: caf\xE9\n", ":2: 'caf\uFFFD' is not UTF-8"},
@@ -157,6 +165,10 @@ TEST_F(YamlFile, RefusesWhatIsNoConfiguration) {
   EXPECT_THAT(refusal({"config_path=missing.yaml"}), HasSubstr("missing.yaml: cannot be read (No such file"));
   EXPECT_THAT(refusal({"config_path=."}), HasSubstr("Is a directory"));
   EXPECT_THAT(refusal({file(std::string("\x1F\x8B\x08\0", 4))}), HasSubstr("is not text"));
+  for (const std::string& bytes :
+       {std::string(64, '\0'), "output.path: a\n" + std::string(64, '\0'),
+        "output.path: a" + std::string(64, '\0'), utf16_bytes(u"# a\routput.path: a\r", false)})
+    EXPECT_THAT(refusal({file(bytes)}), HasSubstr("is not text"));
   EXPECT_THAT(refusal({file(std::string(2'000'000, '#'))}), HasSubstr("larger than 1 MiB"));
 
   std::string doubling = "x-0: &a0 [x, x]\n";
