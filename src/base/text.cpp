@@ -21,7 +21,7 @@ CodePoint first_code_point(std::string_view text) {
   const auto* const units = reinterpret_cast<const std::uint8_t*>(text.data());
   std::size_t bytes = 0;
   UChar32 value = 0;
-  U8_NEXT(units, bytes, text.size(), value);
+  U8_NEXT(units, bytes, text.size(), value);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro
   return value < 0 ? CodePoint{} : CodePoint{static_cast<char32_t>(value), bytes};
 }
 
