@@ -26,7 +26,7 @@ include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Pages.cmake)
 
-foreach(module base io model cluster config parsers analysis draw visualizers app mpi)
+foreach(module base io cluster config draw msprobe trace report views app mpi)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(examples/demo)

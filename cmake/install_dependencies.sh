@@ -20,7 +20,7 @@ test_needs=(
   chromium:chromium nodejs:node npm:npm
 )
 sanitize_needs=(clang-19:clang++-19 libclang-rt-19-dev llvm-19:llvm-symbolizer-19)
-lint_needs=(clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck)
+lint_needs=(clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck flake8:flake8 mypy:mypy)
 
 case ${1:-build} in
   build) needs=("${build_needs[@]}") ;;

@@ -1,10 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# One test program per folder of unit/, linked against the module of the same name.
-file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
-foreach(module ${folders})
-  file(GLOB sources CONFIGURE_DEPENDS unit/${module}/*.cpp)
+# One test program per module, from its folder of unit/.
+file(GLOB folders CONFIGURE_DEPENDS unit/* unit/views/*)
+foreach(folder ${folders})
+  get_filename_component(module ${folder} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
   endif()
@@ -19,5 +20,8 @@ foreach(module ${folders})
   set_target_properties(${module}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${module}_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
+
+# The grammar is tested on the program's real keys.
+target_link_libraries(config_tests PRIVATE rlinsight_app)
 
 add_subdirectory(fuzz)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks all code; every warning is an error.
-# Usage: bash tests/lint.sh [format] [tidy] [web] [shell] [python]    (the first four by default)
+# Usage: bash tests/lint.sh [format] [tidy] [web] [shell] [python]    (all five by default)
 set -euo pipefail
 CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -48,7 +48,7 @@ check_python() {
     mypy --strict --ignore-missing-imports --cache-dir /dev/null tests/samples/record
 }
 
-(($# > 0)) || set -- format tidy web shell
+(($# > 0)) || set -- format tidy web shell python
 bash cmake/install_dependencies.sh lint
 
 failed=()

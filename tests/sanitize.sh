@@ -36,8 +36,8 @@ run() {
 }
 
 check_address() {
-  local folder=$plain/address modules=(tests/unit/* fuzz)
-  modules=("${modules[@]##*/}")
+  local folder=$plain/address modules
+  mapfile -t modules < <(find tests/unit tests/fuzz -name '*_test.cpp' -printf '%h\n' | sed 's#.*/##' | sort -u)
   local programs=("${modules[@]/%/_tests}") commands=()
   local flags=(-fsanitize={address,undefined} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
     "-fsanitize-ignorelist=\"$PWD/tests/sanitize_ignore.txt\"" -fsanitize-address-outline-instrumentation

@@ -1,4 +1,5 @@
-rlinsight_module(app USES cluster config parsers analysis visualizers LINKS CLI11::CLI11)
+rlinsight_module(app USES ${RLINSIGHT_VIEWS} LINKS CLI11::CLI11)
+target_include_directories(rlinsight_app PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(rlinsight_app PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
 
 add_executable(rlinsight main.cpp)

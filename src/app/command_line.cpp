@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "pipeline.h"
+#include "rlinsight/app/keys.h"
 #include "rlinsight/base/large_vector.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/cluster/cluster.h"
-#include "rlinsight/config/config.h"
 #include "rlinsight/io/process.h"
 
 namespace rlinsight {
@@ -36,7 +36,7 @@ void serve(Network& network, std::vector<std::string> arguments) {
   std::erase(arguments, "--");
   Process here;
   try {
-    const Config config = Config::load(arguments);
+    const Config config = load_config(arguments);
     here.paths = {{"input.path", config.list("input.path")}, {"baseline.path", config.list("baseline.path")}};
   } catch (const Error& error) {
     here.paths_fault = error.what();  // the root tells it, so that wrong usage is told once
@@ -75,7 +75,7 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
                     word),
         ExitCode::Usage);
   }
-  const Config config = Config::load(arguments);
+  const Config config = load_config(arguments);
   if (show_config->count() == 0) return run_pipeline(config, network);
   write_standard_output(config.to_yaml());
   return ExitCode::Done;

@@ -5,11 +5,13 @@
 #include <algorithm>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/process.h"
-#include "rlinsight/visualizers/summary.h"
+#include "rlinsight/report/summary.h"
+#include "views.h"
 
 namespace rlinsight {
 namespace {
@@ -25,42 +27,43 @@ bool has_earlier_index(const std::filesystem::path& folder) {
   }
 }
 
-std::vector<Output> collect_outputs(const Config& config, const std::vector<const View*>& views,
-                                    const Report& report) {
+std::vector<Output> collect_outputs(const ViewInput& input, std::span<const ViewResult> views) {
   std::vector<Output> outputs;
-  for (const View* view : views)
-    std::ranges::move(view->outputs(config, report), std::back_inserter(outputs));
-  outputs.push_back({"summary.md", "The report as text.", [&report] { return summary_markdown(report); }});
+  for (const ViewResult& view : views) std::ranges::copy(view.outputs, std::back_inserter(outputs));
+  outputs.push_back({"summary.md", "The report as text.",
+                     [views](const Report& report) { return summary_markdown(report, views); }});
   outputs.push_back({"summary.json", "Every figure, for scripts and as a baseline.",
-                     [&report] { return summary_json(report); }});
-  if (config.named_views().size() == 1 && !has_earlier_index(output_folder(config))) return outputs;
+                     [views](const Report& report) { return summary_json(report, views); }});
+  if (input.config.named_views().size() == 1 && !has_earlier_index(input.output.folder)) return outputs;
 
   std::vector<PageLink> links;
   for (const Output& output : outputs) {
     if (!output.description.empty()) links.push_back({output.file, output.description});
   }
-  outputs.push_back({"index.html", "", [&report, links] { return index_html(report, links); }});
+  outputs.push_back(
+      {"index.html", "", [views, links](const Report& report) { return index_html(report, views, links); }});
   return outputs;
 }
 
-void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output> outputs, unsigned jobs,
-                        OutputSet& files) {
+void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output> outputs,
+                        const Report& report, unsigned jobs, OutputSet& files) {
   std::erase_if(outputs, [](const Output& output) { return !output.bytes; });
   // A few at a time, so that a view with a page per rank does not hold them all in memory.
   const std::size_t batch_size = 2 * std::size_t{jobs};
   for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
     std::vector<std::string> contents(std::min(batch_size, outputs.size() - first));
     parallel_for(contents.size(), jobs,
-                 [&](std::size_t index) { contents[index] = outputs[first + index].bytes(); });
+                 [&](std::size_t index) { contents[index] = outputs[first + index].bytes(report); });
     for (std::size_t index = 0; index < contents.size(); ++index)
       files.add(folder / outputs[first + index].file, contents[index]);
   }
 }
 
-void print_summary(const Report& report, const std::filesystem::path& entry) {
+void print_summary(const Report& report, std::span<const ViewResult> views,
+                   const std::filesystem::path& entry) {
   const std::string place = printable(entry.native());
   try {
-    write_standard_output(fmt::format("{}\nReport: {}\n", summary_for_terminal(report), place));
+    write_standard_output(fmt::format("{}\nReport: {}\n", summary_for_terminal(report, views), place));
   } catch (const Error& error) {
     throw Error(fmt::format("{} The report itself was written: {}", error.what(), place));
   }
@@ -68,18 +71,35 @@ void print_summary(const Report& report, const std::filesystem::path& entry) {
 
 }  // namespace
 
-void write_outputs(const ViewInput& input, const std::vector<const View*>& views, const Report& report) {
-  const std::filesystem::path folder = output_folder(input.config);
-  const std::vector<Output> outputs = collect_outputs(input.config, views, report);
+// As in the recipe, output.path may be FILE.png. The other outputs then go beside that picture.
+OutputPlace output_place(const Config& config) {
+  const std::filesystem::path path = config.text("output.path");
+  OutputPlace place{path};
+  std::error_code absent;
+  if (lowercase(path.extension().native()) == ".png" && !std::filesystem::is_directory(path, absent) &&
+      std::ranges::any_of(chosen_views(config), &View::output_path_may_name_picture))
+    place = {path.has_parent_path() ? path.parent_path() : ".", path.filename()};
+
+  const std::string ending = lowercase(place.folder.extension().native());
+  if (ending == ".jpg" || ending == ".jpeg" || ending == ".svg" || ending == ".pdf") {
+    log::warning(
+        "output.path is taken as a folder. Only a name that ends in .png names the heatmap's picture.");
+  }
+  check_writable(place.folder);
+  return place;
+}
+
+void write_outputs(const ViewInput& input, std::span<const ViewResult> views, const Report& report) {
+  const std::filesystem::path& folder = input.output.folder;
+  const std::vector<Output> outputs = collect_outputs(input, views);
   OutputSet files;
-  stage_held_outputs(folder, outputs, input.cluster.jobs(), files);
+  stage_held_outputs(folder, outputs, report, input.cluster.jobs(), files);
   for (const Output& output : outputs) {
-    if (output.stream)
-      files.add_streamed(folder / output.file, [&](OutputFile& out) { output.stream(input, out); });
+    if (output.stream) files.add_streamed(folder / output.file, output.stream);
   }
   files.commit();
 
-  print_summary(report, folder / (views.size() > 1 ? outputs.back() : outputs.front()).file);
+  print_summary(report, views, folder / (views.size() > 1 ? outputs.back() : outputs.front()).file);
 }
 
 }  // namespace rlinsight

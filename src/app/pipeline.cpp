@@ -9,12 +9,12 @@
 #include <utility>
 
 #include "outputs.h"
-#include "rlinsight/analysis/diagnose.h"
-#include "rlinsight/analysis/gates.h"
+#include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/output_file.h"
-#include "rlinsight/visualizers/summary.h"
+#include "rlinsight/report/gates.h"
+#include "rlinsight/report/summary.h"
 #include "views.h"
 
 namespace rlinsight {
@@ -42,35 +42,26 @@ void log_diagnostics(const Diagnostics& diagnostics, const Input& files) {
   }
 }
 
-// Losses first, then by file. Views that read the same file report its damage once.
-void tidy_diagnostics(Diagnostics& diagnostics) {
-  std::set<std::tuple<std::string, std::string, std::string>> seen;
-  std::erase_if(diagnostics,
-                [&](const Diagnostic& one) { return !seen.emplace(one.code, one.file, one.message).second; });
-  std::ranges::stable_sort(diagnostics, [](const Diagnostic& left, const Diagnostic& right) {
-    return std::tie(right.severity, left.file) < std::tie(left.severity, right.file);
-  });
-}
-
-// Returns the views that have something to show. Throws if there is none, or if one that was asked for has
-// not.
-std::vector<const View*> analyse_views(const ViewInput& input, Report& report) {
+// Returns the results of the views that have something to show. Throws if there is none, or if one that was
+// asked for has not.
+std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   const Config& config = input.config;
-  const auto& named = config.named_views();
-  std::vector<const View*> shown;
+  std::vector<std::unique_ptr<Analysis>> analyses;
+  for (const View* view : chosen_views(config)) analyses.push_back(view->start(input));
+  input.captures.read("capture");
+  if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
+
+  std::vector<ViewResult> shown;
   std::vector<NothingToShow> empty;
-  report.diagnostics = input.files.diagnostics;
-  for (const View& view : all_views()) {
-    if (!named.empty() && !named.contains(std::string(view.name))) continue;
-    if (auto nothing = view.analyse(input, report)) {
-      empty.push_back(std::move(*nothing));
-    } else {
-      shown.push_back(&view);
-    }
+  add_diagnostics(report, input.files.diagnostics);
+  for (std::unique_ptr<Analysis>& analysis : analyses) {
+    ViewOutcome outcome = std::exchange(analysis, nullptr)->finish(report);
+    if (auto* result = std::get_if<ViewResult>(&outcome)) shown.push_back(std::move(*result));
+    if (auto* nothing = std::get_if<NothingToShow>(&outcome)) empty.push_back(std::move(*nothing));
   }
-  tidy_diagnostics(report.diagnostics);
+  sort_report(report);
   log_diagnostics(report.diagnostics, input.files);
-  if (!shown.empty() && (named.empty() || empty.empty())) return shown;
+  if (!shown.empty() && (!input.named() || empty.empty())) return shown;
 
   const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);
   std::erase_if(empty,
@@ -103,18 +94,12 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
           "baseline.path {} does not exist. Give an earlier summary.json or profile folder.", path));
     }
   }
-  const std::string ending = lowercase(output_folder(config).extension().native());
-  if (ending == ".jpg" || ending == ".jpeg" || ending == ".svg" || ending == ".pdf") {
-    log::warning(
-        "output.path is taken as a folder. Only a name that ends in .png names the heatmap's picture.");
-  }
-  check_writable(output_folder(config));
   return rules;
 }
 
-void apply_gates(const std::vector<GateRule>& rules, Report& report) {
+void apply_gates(const std::vector<GateRule>& rules, std::span<const ViewResult> views, Report& report) {
   if (!rules.empty()) {
-    const std::vector<GateResult> results = check_gates(rules, summary_json(report));
+    const std::vector<GateResult> results = check_gates(rules, summary_json(report, views));
     report.gates.insert(report.gates.begin(), results.begin(), results.end());
   }
   for (const GateResult& gate : report.gates) {
@@ -140,24 +125,28 @@ void log_cluster(const Cluster& cluster) {
 ExitCode run_pipeline(const Config& config, Network* network) {
   const bool is_alone = network == nullptr || network->size() == 1;
   const std::vector<GateRule> rules = check_usage(config, is_alone);
+  const OutputPlace output = output_place(config);
+  const StageTable stages = stage_table_of(config);
   if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
   Cluster cluster(network, chosen_jobs(config));
   if (!is_alone) log_cluster(cluster);
   const Input files = list_input(cluster, "input.path", config.list("input.path"));
-  std::optional<Input> baseline;
-  if (config.has("baseline.path"))
-    baseline = list_input(cluster, "baseline.path", config.list("baseline.path"));
-  const ViewInput input{config, cluster, files, baseline ? &*baseline : nullptr,
-                        !config.named_views().empty()};
+  const bool compares = config.has("baseline.path");
+  const Input baseline_files =
+      compares ? list_input(cluster, "baseline.path", config.list("baseline.path")) : Input();
+  const NumberSet ranks = config.number_set("input.rank_list");
+  CaptureReader captures(cluster, files, stages, ranks);
+  CaptureReader baseline_captures(cluster, baseline_files, stages, ranks);
+  const ViewInput baseline{config, stages, output, cluster, baseline_files, baseline_captures, nullptr, true};
+  const ViewInput input{config, stages, output, cluster, files, captures, compares ? &baseline : nullptr};
 
   Report report;
-  const std::vector<const View*> views = analyse_views(input, report);
+  const std::vector<ViewResult> views = analyse_views(input, report);
   if (!is_alone) {
     log::info(fmt::format("the other processes sent {:.2f} MB",
                           static_cast<double>(cluster.bytes_received()) / 1e6));
   }
-  sort_findings(report.findings);
-  apply_gates(rules, report);
+  apply_gates(rules, views, report);
   write_outputs(input, views, report);
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;

@@ -1,37 +1,29 @@
 #include "views.h"
 
-#include <array>
-
-#include "rlinsight/base/text.h"
+#include "views/flame/view.h"
+#include "views/heatmap/view.h"
+#include "views/memory/view.h"
+#include "views/precision/view.h"
+#include "views/schedule/view.h"
+#include "views/timeline/view.h"
 
 namespace rlinsight {
 
-std::span<const View> all_views() {
-  static constexpr std::array kViews{
-      View{"timeline", analyse_timeline, timeline_outputs},
-      View{"heatmap", analyse_heatmap, heatmap_outputs},
-      View{"precision", analyse_precision, precision_outputs},
-      View{"memory", analyse_memory, memory_outputs},
-      View{"schedule", analyse_schedule, schedule_outputs},
-      View{"flame", analyse_flame, flame_outputs},
+const std::vector<View>& all_views() {
+  static const std::vector<View> views{
+      make_timeline_view(), make_heatmap_view(),  make_precision_view(),
+      make_memory_view(),   make_schedule_view(), make_flame_view(),
   };
-  return kViews;
+  return views;
 }
 
-std::optional<std::string> chosen_picture_name(const Config& config) {
-  const std::filesystem::path path = config.text("output.path");
-  const bool may_draw_heatmap = config.named_views().empty() || config.named_views().contains("heatmap");
-  std::error_code absent;
-  if (!may_draw_heatmap || lowercase(path.extension().native()) != ".png" ||
-      std::filesystem::is_directory(path, absent))
-    return std::nullopt;
-  return path.filename();
-}
-
-std::filesystem::path output_folder(const Config& config) {
-  std::filesystem::path path = config.text("output.path");
-  if (!chosen_picture_name(config)) return path;
-  return path.has_parent_path() ? path.parent_path() : ".";
+std::vector<const View*> chosen_views(const Config& config) {
+  const auto& named = config.named_views();
+  std::vector<const View*> chosen;
+  for (const View& view : all_views()) {
+    if (named.empty() || named.contains(std::string(view.name))) chosen.push_back(&view);
+  }
+  return chosen;
 }
 
 }  // namespace rlinsight

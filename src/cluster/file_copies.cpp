@@ -1,4 +1,6 @@
 // For the few files that must be read beside those of another node.
+#include <fmt/format.h>
+
 #include <fstream>
 
 #include "rlinsight/cluster/input.h"

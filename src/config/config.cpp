@@ -7,7 +7,7 @@
 #include "overrides.h"
 #include "resolver.h"
 #include "rlinsight/base/log.h"
-#include "text_file.h"
+#include "rlinsight/config/text_file.h"
 #include "values.h"
 #include "yaml_settings.h"
 
@@ -21,7 +21,7 @@ Settings stacked(Settings lower, const Settings& upper) {
 }
 
 std::vector<std::string> items_of(Resolver& resolver, std::string_view key) {
-  return resolver.value_of(*find_key(key)).value_or(std::vector<std::string>());
+  return resolver.value_of(*resolver.table().find(key)).value_or(std::vector<std::string>());
 }
 
 // Whether the layer's last word on the key is something other than null.
@@ -30,10 +30,10 @@ bool sets(const Settings& layer, const Key& key) {
   return last != layer.rend() && last->value.has_value();
 }
 
-Settings read_overrides(const std::vector<std::string>& arguments) {
+Settings read_overrides(const KeyTable& table, const std::vector<std::string>& arguments) {
   Settings overrides;
   for (const std::string& argument : arguments) {
-    Setting setting = parse_override(argument);
+    Setting setting = parse_override(table, argument);
     // Replacing one value is routine, but whoever repeats these keys may expect them to add up.
     const bool looks_additive = setting.key->kind == Kind::Paths || setting.key->kind == Kind::Texts ||
                                 setting.key->name == kFileKey || setting.key->name == kPresetKey;
@@ -46,51 +46,31 @@ Settings read_overrides(const std::vector<std::string>& arguments) {
   return overrides;
 }
 
-Settings read_user_file(const Settings& overrides) {
-  Resolver resolver(overrides);
+Settings read_user_file(const KeyTable& table, const Settings& overrides) {
+  Resolver resolver(table, overrides);
   const std::vector<std::string> path = items_of(resolver, kFileKey);
-  return path.empty() ? Settings() : settings_in_yaml(read_text_file(path.front(), kFileKey), path.front());
-}
-
-Settings read_presets(const Settings& user_settings) {
-  Resolver resolver(user_settings);
-  Settings settings;
-  for (const std::string& name : items_of(resolver, kPresetKey)) {
-    settings = stacked(std::move(settings),
-                       settings_in_yaml(std::string(view_of(name)->preset()), "preset " + name));
-  }
-  return settings;
+  return path.empty() ? Settings()
+                      : settings_in_yaml(table, read_text_file(path.front(), kFileKey), path.front());
 }
 
 // pipeline.views decides for the place it stands in: in a file for that file's keys, and on the command line
 // for everything. So a saved configuration takes further overrides just as the command that made it would.
 std::set<std::string> views_named(const Settings& file, const Settings& overrides, Resolver& resolver) {
-  const Key& views_key = *find_key(kViewsKey);
+  const KeyTable& table = resolver.table();
+  const Key& views_key = *table.find(kViewsKey);
   const std::vector<std::string> listed = items_of(resolver, kViewsKey);
   std::set<std::string> views(listed.begin(), listed.end());
   if (sets(overrides, views_key)) return views;
 
   for (const std::string& preset : items_of(resolver, kPresetKey)) views.insert(preset);
   const bool file_keys_count = !sets(stacked(file, overrides), views_key);
-  for (const Key& key : all_keys()) {
-    const View* view = view_of(key.name);
-    if (view == nullptr) continue;
-    const bool named_by_file = file_keys_count && sets(file, key) && !switches_off(file, view->name);
-    if (named_by_file || sets(overrides, key)) views.emplace(view->name);
+  for (const Key& key : table.keys) {
+    const auto view = table.view_of(key.name);
+    if (!view) continue;
+    const bool named_by_file = file_keys_count && sets(file, key) && !switches_off(file, *view);
+    if (named_by_file || sets(overrides, key)) views.insert(*view);
   }
   return views;
-}
-
-// Refused here rather than after the profiles have been read.
-void check_picture_width(const Config& merged) {
-  constexpr double kWidestPicture = 16'000;
-  const double pixels =
-      merged.number("timeline.visualizer.width") * merged.number("timeline.visualizer.scale");
-  if (pixels <= kWidestPicture) return;
-  refuse("",
-         fmt::format(
-             "timeline.visualizer.width x scale is {:.0f} pixels, above the limit of {}. Lower one of them.",
-             pixels, kWidestPicture));
 }
 
 template <typename Number>
@@ -103,16 +83,15 @@ Number required(const std::optional<Number>& parsed, std::string_view key) {
 }  // namespace
 }  // namespace config
 
-Config Config::load(const std::vector<std::string>& arguments) {
-  const config::Settings overrides = config::read_overrides(arguments);
-  const config::Settings file = config::read_user_file(overrides);
-  const config::Settings user_settings = config::stacked(file, overrides);
-  config::Resolver resolver(config::stacked(config::read_presets(user_settings), user_settings));
+Config Config::load(const config::KeyTable& table, const std::vector<std::string>& arguments) {
+  const config::Settings overrides = config::read_overrides(table, arguments);
+  const config::Settings file = config::read_user_file(table, overrides);
+  config::Resolver resolver(table, config::stacked(file, overrides));
 
   Config merged;
-  for (const config::Key& key : config::all_keys()) merged.values_.emplace(key.name, resolver.value_of(key));
+  merged.table_ = &table;
+  for (const config::Key& key : table.keys) merged.values_.emplace(key.name, resolver.value_of(key));
   merged.named_views_ = config::views_named(file, overrides, resolver);
-  config::check_picture_width(merged);
   return merged;
 }
 

@@ -9,10 +9,10 @@
 namespace rlinsight::config {
 namespace {
 
-[[noreturn]] void refuse_bare_word(std::string_view argument) {
+[[noreturn]] void refuse_bare_word(const KeyTable& table, std::string_view argument) {
   const std::string word = printable(argument);
   std::string advice = fmt::format("To read profiles from there, write input.path={}.", word);
-  if (find_key(argument) != nullptr)
+  if (table.find(argument) != nullptr)
     advice = fmt::format("Write {}=VALUE, with no blank around the =.", word);
   if (argument.ends_with(".yaml") || argument.ends_with(".yml")) {
     advice = fmt::format("To load this file, write config_path={}.", word);
@@ -59,15 +59,15 @@ Value parse_value(const Setting& setting, std::string_view text) {
 
 }  // namespace
 
-Setting parse_override(std::string_view argument) {
+Setting parse_override(const KeyTable& table, std::string_view argument) {
   const std::size_t equals = argument.find('=');
   std::string_view name = trimmed(argument.substr(0, equals));
   const bool resets = name.starts_with('~') && !contains(name, "/");
-  if (equals == std::string_view::npos && !resets) refuse_bare_word(argument);
+  if (equals == std::string_view::npos && !resets) refuse_bare_word(table, argument);
   if (resets || name.starts_with('+')) name.remove_prefix(name.starts_with("++") ? 2 : 1);
 
-  Setting setting{.key = find_key(name)};
-  if (setting.key == nullptr) refuse("", unknown_key_message(name));
+  Setting setting{.key = table.find(name)};
+  if (setting.key == nullptr) refuse("", unknown_key_message(table, name));
   if (!resets) setting.value = parse_value(setting, without_padding(argument.substr(equals + 1)));
   return setting;
 }

@@ -37,8 +37,8 @@ void check_expansion(const Setting& setting, std::size_t bytes) {
 
 }  // namespace
 
-Resolver::Resolver(const Settings& settings) {
-  for (const Key& key : all_keys()) winners_[&key] = {.key = &key};
+Resolver::Resolver(const KeyTable& table, const Settings& settings) : table_(table) {
+  for (const Key& key : table.keys) winners_[&key] = {.key = &key};
   for (const Setting& setting : settings) winners_[setting.key] = setting;
 }
 
@@ -105,9 +105,9 @@ Value Resolver::evaluate(const Setting& setting, std::string_view expression, in
   const std::size_t colon = expression.find(':');
   if (colon == std::string_view::npos) {
     const std::string name = absolute_name(setting.key->name, expression);
-    if (const Key* key = find_key(name)) return value_of(*key);
+    if (const Key* key = table_.find(name)) return value_of(*key);
     refuse(setting, fmt::format("in ${{...}}, {} An environment variable is written ${{oc.env:NAME}}.",
-                                unknown_key_message(name)));
+                                unknown_key_message(table_, name)));
   }
   if (trimmed(expression.substr(0, colon)) != "oc.env") {
     refuse(setting, fmt::format("unknown resolver {}. Write ${{other.key}} or ${{oc.env:NAME,default}}.",

@@ -13,7 +13,9 @@ namespace rlinsight::config {
 // and checked. Settings that were overridden are never evaluated.
 class Resolver {
  public:
-  explicit Resolver(const Settings& settings);
+  Resolver(const KeyTable& table, const Settings& settings);
+
+  [[nodiscard]] const KeyTable& table() const { return table_; }
 
   const Value& value_of(const Key& key);
 
@@ -23,6 +25,7 @@ class Resolver {
   Value evaluate(const Setting& setting, std::string_view expression, int depth);
   Value environment_value(const Setting& setting, std::string_view arguments, int depth);
 
+  const KeyTable& table_;
   std::map<const Key*, Setting> winners_;
   std::map<const Key*, Value> resolved_;
   std::vector<std::string> in_progress_;

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rlinsight/base/error.h"
 #include "rlinsight/config/keys.h"
+#include "rlinsight/config/refusal.h"
 
 namespace rlinsight::config {
 
@@ -21,10 +21,6 @@ struct Setting {
 };
 
 using Settings = std::vector<Setting>;
-
-[[noreturn]] inline void refuse(std::string_view origin, const std::string& message) {
-  throw Error(origin.empty() ? message : std::string(origin) + ": " + message, ExitCode::Usage);
-}
 
 [[noreturn]] inline void refuse(const Setting& setting, const std::string& message) {
   refuse(setting.origin, std::string(setting.key->name) + ": " + message);

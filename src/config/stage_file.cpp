@@ -5,10 +5,10 @@
 
 #include "rlinsight/base/nearest.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/config/text_file.h"
+#include "rlinsight/config/yaml_tree.h"
 #include "setting.h"
 #include "suggest.h"
-#include "text_file.h"
-#include "yaml_tree.h"
 
 namespace rlinsight {
 namespace embedded {
@@ -62,12 +62,11 @@ void append_stages(const std::string& text, std::string_view file, std::vector<S
 }  // namespace
 }  // namespace config
 
-StageTable load_stage_table(const Config& config) {
-  constexpr std::string_view kKey = "timeline.parser.stage_table";
+StageTable load_stage_table(const Config& config, std::string_view key) {
   std::vector<StageEntry> entries;
   config::append_stages(std::string(embedded::stages_yaml()), "stages.yaml", entries);
-  for (const std::string& path : config.list(kKey)) {
-    config::append_stages(config::read_text_file(path, kKey), path, entries);
+  for (const std::string& path : config.list(key)) {
+    config::append_stages(config::read_text_file(path, key), path, entries);
   }
   return StageTable(std::move(entries));
 }

@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
+#include "rlinsight/config/keys.h"
+#include "rlinsight/config/refusal.h"
+
 namespace rlinsight::config {
 
 // Why `name` is not a key, and what to write instead.
-std::string unknown_key_message(std::string_view name);
-
-// The user's text in quotes, cut short enough for a message.
-std::string in_quotes(std::string_view text);
+std::string unknown_key_message(const KeyTable& table, std::string_view name);
 
 }  // namespace rlinsight::config

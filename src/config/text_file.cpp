@@ -1,4 +1,4 @@
-#include "text_file.h"
+#include "rlinsight/config/text_file.h"
 
 #include <fmt/format.h>
 

@@ -49,7 +49,7 @@ std::string Config::to_yaml() const {
   const std::vector<std::string> views(named_views_.begin(), named_views_.end());
   std::string out;
   std::vector<std::string_view> previous;
-  for (const config::Key& key : config::all_keys()) {
+  for (const config::Key& key : table_->keys) {
     if (key.name == config::kPresetKey || key.name == config::kFileKey) continue;  // already merged in
     const std::vector<std::string_view> parts = split(key.name, '.');
     auto depth = static_cast<std::size_t>(std::ranges::mismatch(parts, previous).in1 - parts.begin());

@@ -5,7 +5,7 @@ add_executable(rlinsight-manual manual_main.cpp man_page.cpp completion.cpp)
 rlinsight_target_defaults(rlinsight-manual)
 target_compile_definitions(rlinsight-manual PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
 target_compile_options(rlinsight-manual PRIVATE -O0)  # it runs once
-target_link_libraries(rlinsight-manual PRIVATE rlinsight_config rlinsight_draw)
+target_link_libraries(rlinsight-manual PRIVATE rlinsight_app)
 rlinsight_embed(rlinsight-manual completion_script ${here}/completion.sh)
 set_target_properties(rlinsight-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,6 +1,6 @@
 #include "manual.h"
+#include "rlinsight/app/keys.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/config/keys.h"
 #include "rlinsight/draw/colormap.h"
 
 namespace rlinsight::embedded {
@@ -18,7 +18,7 @@ std::vector<std::string> first_words(std::string_view help) {
     line.remove_prefix(line.find("--"));
     words.emplace_back(line.substr(0, line.find(' ')));
   }
-  for (const config::Key& key : config::all_keys()) words.push_back(std::string(key.name) + '=');
+  for (const config::Key& key : key_table().keys) words.push_back(std::string(key.name) + '=');
   return words;
 }
 
@@ -38,7 +38,7 @@ std::string bash_completion(std::string_view help) {
   std::string out(embedded::completion_script());
   out += "\n_rlinsight_words() { echo '" + joined(first_words(help), " ") + "'; }\n";
   out += "\n_rlinsight_values() {\n  case $1 in\n";
-  for (const config::Key& key : config::all_keys()) {
+  for (const config::Key& key : key_table().keys) {
     const std::string values = values_of(key);
     if (!values.empty())
       out.append("    ").append(key.name).append(") echo '").append(values).append("' ;;\n");

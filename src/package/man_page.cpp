@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "manual.h"
+#include "rlinsight/app/keys.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/config/keys.h"
 
 namespace rlinsight::manual {
 namespace {
@@ -69,7 +69,7 @@ std::string options_section(std::string_view paragraph) {
 
 std::string keys_section() {
   std::string out = ".SH KEYS\nEach is shown with its default.\n";
-  for (const config::Key& key : config::all_keys()) {
+  for (const config::Key& key : key_table().keys) {
     out += roff_entry(fmt::format("{}={}", key.name, key.fallback.empty() ? "null" : key.fallback),
                       fmt::format("{}\nTakes {}.", key.help, config::accepted_values(key)));
   }

@@ -2,9 +2,9 @@
 
 #include "cluster/protocol.h"
 #include "input_folder.h"
-#include "rlinsight/cluster/wire_forms.h"
 #include "targets.h"
 #include "views.h"
+#include "views/flame/wire_forms.h"
 
 namespace rlinsight::fuzz {
 namespace {

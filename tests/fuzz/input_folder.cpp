@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "rlinsight/config/config.h"
+#include "rlinsight/app/keys.h"
 #include "support/temp_folder.h"
 
 namespace rlinsight::fuzz {
@@ -72,7 +72,7 @@ FileTree write_files(const Files& files) {
 const std::filesystem::path& scratch_folder() { return scratch().path(); }
 
 const StageTable& builtin_stages() {
-  static const StageTable stages = load_stage_table(Config::load({}));
+  static const StageTable stages = stage_table_of(load_config({}));
   return stages;
 }
 

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "input_folder.h"
-#include "parsers/msprobe/dump_json.h"
-#include "rlinsight/analysis/baseline.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/trace_reader.h"
+#include "rlinsight/msprobe/dump_json.h"
 #include "targets.h"
 #include "views.h"
+#include "views/timeline/baseline/baseline.h"
 
 namespace rlinsight::fuzz {
 namespace {

@@ -3,13 +3,13 @@
 #include <sstream>
 
 #include "input_folder.h"
-#include "rlinsight/analysis/gates.h"
+#include "rlinsight/app/keys.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/config/config.h"
-#include "rlinsight/config/simulation_file.h"
+#include "rlinsight/report/gates.h"
 #include "targets.h"
 #include "views.h"
+#include "views/schedule/readers/simulation_file.h"
 
 namespace rlinsight::fuzz {
 namespace {
@@ -35,7 +35,7 @@ void check_saved(const Config& config) {
   if (saved.size() > 100'000) return;  // interpolation can outgrow the limit on a file
   const Files files{{"config.yaml", saved}};
   write_files(files);
-  require(Config::load({own_file(files, "config_path", "config.yaml")}).to_yaml() == saved,
+  require(load_config({own_file(files, "config_path", "config.yaml")}).to_yaml() == saved,
           "what --cfg prints loads as the same configuration");
 }
 
@@ -81,10 +81,10 @@ bool read_overrides(std::string_view input) {
   }
   arguments.push_back(own_file(files, "config_path", "config.yaml"));
   arguments.push_back(own_file(files, "timeline.parser.stage_table", "stages.yaml"));
-  const auto config = unless_refused([&] { return Config::load(arguments); });
+  const auto config = unless_refused([&] { return load_config(arguments); });
   if (!config) return false;
   if (files.contains("stages.yaml"))
-    return unless_refused([&] { return load_stage_table(*config); }).has_value();
+    return unless_refused([&] { return stage_table_of(*config); }).has_value();
   check_saved(*config);
   return true;
 }

@@ -3,16 +3,17 @@
 #include <cmath>
 
 #include "input_folder.h"
-#include "rlinsight/analysis/bubbles.h"
-#include "rlinsight/analysis/diagnose.h"
-#include "rlinsight/analysis/digest.h"
-#include "rlinsight/analysis/experts.h"
-#include "rlinsight/analysis/precision.h"
-#include "rlinsight/parsers/expert_parsers.h"
-#include "rlinsight/parsers/memory_parsers.h"
-#include "rlinsight/parsers/precision_parser.h"
-#include "rlinsight/parsers/primus_parser.h"
-#include "rlinsight/parsers/stack_parsers.h"
+#include "views/flame/readers/stack_files.h"
+#include "views/heatmap/build_heatmap.h"
+#include "views/heatmap/readers/readers.h"
+#include "views/memory/readers/sources.h"
+#include "views/precision/checks.h"
+#include "views/precision/readers/readers.h"
+#include "views/schedule/bubbles.h"
+#include "views/schedule/readers/primus.h"
+#include "views/timeline/diagnosis/diagnose.h"
+#include "views/timeline/make_digest.h"
+#include "views/timeline/timeline_builder.h"
 
 namespace rlinsight::fuzz {
 namespace {
@@ -36,6 +37,8 @@ std::vector<Digest> digest_captures(const FileTree& tree) {
     // So small a budget that a dozen events are folded.
     Digest& digest = digests.emplace_back(make_digest(trace, builtin_stages(), {128, 16}));
     digest.capture.file = file;
+    digest.base_period = source.format->base_period;
+    digest.has_step_ranges = source.format->has_step_ranges;
     check_digest(digest);
   }
   return digests;
@@ -44,18 +47,25 @@ std::vector<Digest> digest_captures(const FileTree& tree) {
 bool show_timeline(const FileTree& tree) {
   TimelineBuilder builder;
   for (Digest& digest : digest_captures(tree)) builder.add(std::move(digest));
-  Report report;
-  report.timeline = builder.finish(builtin_stages(), {}, report.diagnostics);
-  if (report.timeline) diagnose_timeline(report);
-  return report.timeline.has_value();
+  Diagnostics diagnostics;
+  const std::optional<Timeline> timeline = builder.finish(builtin_stages(), {}, diagnostics);
+  if (timeline) diagnose_timeline(*timeline, diagnostics);
+  return timeline.has_value();
 }
 
 std::vector<MemoryDigest> digest_memories(const FileTree& tree) {
   constexpr std::size_t kAllocationsKept = 4;
   std::vector<MemoryDigest> digests;
-  for (const MemorySource& source : find_memory_sources(tree, {.thorough = true}, 1).sources)
+  for (const MemorySource& source : find_memory_sources(tree, {.thorough = true}).sources)
     digests.push_back(
-        digest_memory(read_memory(source, {builtin_stages()}), builtin_stages(), kAllocationsKept));
+        digest_memory(read_memory(source, builtin_stages()), builtin_stages(), kAllocationsKept));
+  for (const CaptureSource& source : find_captures(tree, 1).sources) {
+    if (!source.format->records_allocator) continue;
+    std::string file;
+    const Trace trace = read_capture(source, {.stages = builtin_stages(), .needs = kAllocatorNeeds}, file);
+    digests.push_back(digest_memory(memory_of_trace(trace, file, source.format->name, builtin_stages()),
+                                    builtin_stages(), kAllocationsKept));
+  }
   return digests;
 }
 

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "rlinsight/analysis/flame.h"
-#include "rlinsight/analysis/memory.h"
 #include "rlinsight/io/file_tree.h"
-#include "rlinsight/model/digest.h"
-#include "rlinsight/model/expert_calls.h"
-#include "rlinsight/model/precision.h"
+#include "views/flame/flame_builder.h"
+#include "views/heatmap/expert_calls.h"
+#include "views/memory/digest.h"
+#include "views/precision/precision.h"
+#include "views/timeline/digest.h"
 
 // The views' way from files to figures, without their outputs. Each returns whether it has something to show.
 namespace rlinsight::fuzz {

@@ -10,7 +10,7 @@ namespace rlinsight {
 // A note informs, a warning marks a repair or a doubt, and a loss means that data is missing from the report.
 enum class Severity : std::uint8_t { Note, Warning, Loss };
 
-// One kind of trouble with the input. All kinds are listed in problems.h.
+// One kind of trouble with the input. The kinds are listed in files called problems.h.
 struct Problem {
   std::string_view code;
   Severity severity;

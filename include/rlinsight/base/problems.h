@@ -2,7 +2,8 @@
 
 #include "rlinsight/base/diagnostics.h"
 
-// Every kind of trouble that a run survives. docs/diagnostics.md lists the codes, and scripts rely on them.
+// The kinds of trouble that any view can meet; each has its own in its problems.h. docs/diagnostics.md lists
+// the codes, and scripts rely on them.
 namespace rlinsight::problems {
 
 // Losses: something that was recorded is missing from the report.
@@ -50,29 +51,19 @@ inline constexpr Problem kClockGuessed{"clock_guessed", Severity::Warning,
 inline constexpr Problem kNoWallClock{"no_wall_clock", Severity::Warning,
                                       "Durations are exact, but its place among other captures is not."};
 inline constexpr Problem kBadMetadata{"bad_metadata", Severity::Warning, "Copy the folder again."};
-inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warning,
-                                           "Check that both runs profiled it."};
 inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Record the baseline again."};
 
 // Notes.
 inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "Such events are left out."};
 inline constexpr Problem kDuplicateCapture{"duplicate_capture", Severity::Note, "It counts once."};
 inline constexpr Problem kFrontEndSkipped{"front_end_skipped", Severity::Note, ""};
-inline constexpr Problem kOtherFormat{"other_format", Severity::Note,
-                                      "Set timeline.parser.type=auto to read every format."};
 inline constexpr Problem kBootClock{
     "boot_clock", Severity::Note,
     "Only captures from one host line up. An SQLite export has the wall clock."};
 inline constexpr Problem kDerivedOverlap{"derived_overlap", Severity::Note, ""};
-inline constexpr Problem kNoDeviceActivity{
-    "no_device_activity", Severity::Note,
-    "Idle time is unknown there. Record GPU or NPU activity, with no other profiler attached, to see it."};
 inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note,
                                     "The report says nothing about the others."};
 inline constexpr Problem kUnrankedLeftOut{"unranked_left_out", Severity::Note,
                                           "Steps can look shorter for it."};
-inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
-                                       "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
-                                       "fewer ranks, to see every event."};
 
 }  // namespace rlinsight::problems

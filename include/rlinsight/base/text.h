@@ -31,6 +31,9 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// The text as one word of a shell command, in quotes if it needs them.
+std::string shell_word(const std::string& text);
+
 // The whole text as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rlinsight/cluster/wire_forms.h"
+#include "rlinsight/cluster/wire.h"
 #include "rlinsight/io/scratch_folder.h"
 
 // A task is a plain struct of settings that any process can apply to an item:

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rlinsight/base/stage_table.h"
 #include "rlinsight/base/varint.h"
 #include "rlinsight/cluster/fields.h"
 
@@ -40,6 +41,12 @@ template <>
 struct Form<double> {
   static std::uint64_t pack(double number) { return std::bit_cast<std::uint64_t>(number); }
   static double unpack(std::uint64_t bits) { return std::bit_cast<double>(bits); }
+};
+
+template <>
+struct Form<StageTable> {
+  static std::vector<StageEntry> pack(const StageTable& table) { return table.entries(); }
+  static StageTable unpack(std::vector<StageEntry> entries) { return StageTable(std::move(entries)); }
 };
 
 // Throws the Error for bytes that no process of this build has written.

@@ -10,14 +10,16 @@
 
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
+#include "rlinsight/config/keys.h"
 
 namespace rlinsight {
 
 // The merged and checked value of every key in the key table.
 class Config {
  public:
-  // Merges defaults, the preset, the YAML file and the overrides. Throws Error with ExitCode::Usage.
-  static Config load(const std::vector<std::string>& arguments);
+  // Merges defaults, the YAML file and the overrides. Throws Error with ExitCode::Usage.
+  // `table` must outlive the result.
+  static Config load(const config::KeyTable& table, const std::vector<std::string>& arguments);
 
   [[nodiscard]] bool has(std::string_view key) const;  // false when the value is null
   [[nodiscard]] std::string text(std::string_view key) const;
@@ -34,14 +36,12 @@ class Config {
   [[nodiscard]] std::string to_yaml() const;
 
  private:
+  const config::KeyTable* table_ = nullptr;
   std::map<std::string, std::optional<std::vector<std::string>>, std::less<>> values_;
   std::set<std::string> named_views_;
 };
 
-// The key reference and examples that --help prints.
-std::string keys_help();
-
-// The built-in stage names, extended by the user's.
-StageTable load_stage_table(const Config& config);
+// The built-in stage names, extended by the user's file that `key` names.
+StageTable load_stage_table(const Config& config, std::string_view key);
 
 }  // namespace rlinsight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,22 +32,22 @@ struct Key {
   double max = 0;
 };
 
-// A view owns the keys that start with its name, and the preset of that name.
-struct View {
-  std::string_view name;
-  std::string_view (*preset)() = nullptr;
-};
-
 inline constexpr std::string_view kPresetKey = "preset";
 inline constexpr std::string_view kFileKey = "config_path";
 inline constexpr std::string_view kViewsKey = "pipeline.views";
 
-const std::vector<Key>& all_keys();
-const Key* find_key(std::string_view name);
-// The view that a key or a section belongs to, if any.
-const View* view_of(std::string_view name);
-// True for "timeline" and "timeline.parser".
-bool is_section(std::string_view name);
+// Every key of the program. It drives parsing, --help, --cfg, the man page and the completion.
+struct KeyTable {
+  std::vector<Key> keys;           // those of one section stand together
+  std::vector<std::string> views;  // each owns the keys that start with its name
+
+  [[nodiscard]] const Key* find(std::string_view name) const;
+  // The view that a key or a section belongs to, if any.
+  [[nodiscard]] std::optional<std::string> view_of(std::string_view name) const;
+  // True for "input" and "VIEW.parser".
+  [[nodiscard]] bool is_section(std::string_view name) const;
+};
+
 bool takes_list(Kind kind);
 // What a key accepts, in words: "an integer from 1 to 4096".
 std::string accepted_values(const Key& key);

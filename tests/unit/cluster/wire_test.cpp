@@ -3,9 +3,8 @@
 #include <limits>
 
 #include "rlinsight/base/error.h"
-#include "rlinsight/cluster/wire_forms.h"
-#include "rlinsight/model/digest.h"
-#include "rlinsight/model/memory.h"
+#include "rlinsight/base/time.h"
+#include "rlinsight/cluster/any_value.h"
 
 namespace rlinsight {
 namespace {
@@ -30,50 +29,41 @@ TEST(Wire, ReplacesDefaultValues) {
 }
 
 TEST(Wire, KeepsExtremeNumbers) {
-  MemoryCapture capture;
-  capture.allocations = {{kBeforeCapture, kNeverFreed, -1, std::numeric_limits<std::uint32_t>::max(), 0}};
-  capture.spans = {{.held_after = 5}};
-  const auto copy = wire::decode<MemoryCapture>(wire::encode(capture));
-  EXPECT_EQ(copy.allocations.at(0).start, kBeforeCapture);
-  EXPECT_EQ(copy.allocations.at(0).end, kNeverFreed);
-  EXPECT_EQ(copy.allocations.at(0).op, std::numeric_limits<std::uint32_t>::max());
-  EXPECT_EQ(copy.spans.at(0).held_after, 5);
+  const Sample sample{
+      std::numeric_limits<std::int64_t>::min(), "", {std::numeric_limits<std::uint32_t>::max()}};
+  const auto copy = wire::decode<Sample>(wire::encode(sample));
+  EXPECT_EQ(copy.number, sample.number);
+  EXPECT_EQ(copy.list, sample.list);
+  EXPECT_EQ(wire::decode<Nanos>(wire::encode(std::numeric_limits<Nanos>::max())),
+            std::numeric_limits<Nanos>::max());
   EXPECT_EQ(wire::decode<double>(wire::encode(-0.1)), -0.1);
 }
 
-TEST(Wire, RefusesADigestThatIsCutOrTooLong) {
-  Digest digest{.capture = {.file = "a.json"}, .spans = {{.role = "ref", .time = {5, 9}}}, .names = {"gemm"}};
-  const std::string bytes = wire::encode(digest);
-  EXPECT_EQ(wire::decode<Digest>(bytes).spans.at(0).time, (Interval{5, 9}));
+TEST(Wire, RefusesAMessageThatIsCutOrTooLong) {
+  using Nested = std::pair<std::vector<Sample>, Interval>;
+  const std::string bytes = wire::encode(Nested{{Sample{}, Sample{}}, {5, 9}});
+  EXPECT_EQ(wire::decode<Nested>(bytes).second, (Interval{5, 9}));
   for (std::size_t size = 0; size < bytes.size(); ++size)
-    EXPECT_THROW(wire::decode<Digest>(bytes.substr(0, size)), Error) << size;
-  EXPECT_THROW(wire::decode<Digest>(bytes + '\0'), Error);
+    EXPECT_THROW(wire::decode<Nested>(bytes.substr(0, size)), Error) << size;
+  EXPECT_THROW(wire::decode<Nested>(bytes + '\0'), Error);
 }
 
 TEST(Wire, RefusesALengthBeyondTheMessage) {
-  EXPECT_THROW(wire::decode<std::vector<Span>>(wire::encode(std::uint64_t{1} << 60U)), Error);
+  EXPECT_THROW(wire::decode<std::vector<Sample>>(wire::encode(std::uint64_t{1} << 60U)), Error);
 }
 
-TEST(Wire, BuildsIndexesAgain) {
-  StackProfile profile;
-  const std::uint32_t outer =
-      profile.tree.child(FlameNode::kNoParent, profile.tree.function({"fit", "a.py"}));
-  profile.tree.child(outer, profile.tree.function({"step", ""}));
-  auto copy = wire::decode<StackProfile>(wire::encode(profile));
-  EXPECT_EQ(copy.tree.function({"step", ""}), 1U);
-  EXPECT_EQ(copy.tree.child(0, 1), 1U);
-  EXPECT_EQ(copy.tree.name_of(0).file, "a.py");
-
+TEST(Wire, BuildsAStageTableAgain) {
   const StageTable table(std::vector{StageEntry{"update", {"train"}, {}}});
   EXPECT_EQ(wire::decode<StageTable>(wire::encode(table)).stage_of("train"), "update");
 }
 
-TEST(Wire, FunctionsWhoseNamesEndInANumberStayApart) {
-  StackTree tree;
-  for (const char* name : {"nn.Module: Block_1_0", "nn.Module: Block_2_0", "step"}) tree.function({name});
-  const auto copy = wire::decode<StackTree>(wire::encode(tree));
-  ASSERT_EQ(copy.function_count(), 3U);
-  EXPECT_EQ(copy.name_of(1).name, "nn.Module: Block_2");
+TEST(AnyValue, GivesTheSameValueHereAndAfterTheWire) {
+  const AnyValue here = AnyValue::of(Sample{-2, "ab", {300}});
+  // A process may pass on a value whose type it does not know.
+  AnyValue there = wire::decode<AnyValue>(wire::encode(wire::decode<AnyValue>(wire::encode(here))));
+  EXPECT_EQ(here.copy<Sample>().word, "ab");
+  EXPECT_EQ(there.copy<Sample>().number, -2);
+  EXPECT_EQ(std::move(there).take<Sample>().list, std::vector<std::uint32_t>{300});
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "config_fixture.h"
+#include "support/config_fixture.h"
 
 namespace rlinsight {
 
@@ -6,14 +6,14 @@ using Interpolation = ConfigFixture;
 
 TEST_F(Interpolation, SeesFinalValuesAcrossLayers) {
   const std::string yaml = file("input:\n  path: old\noutput:\n  path: ${input.path}/w${..pipeline.jobs}\n");
-  EXPECT_EQ(Config::load({"input.path=new", yaml, "pipeline.jobs=4"}).text("output.path"), "new/w4");
-  EXPECT_EQ(Config::load({"output.path=${timeline.visualizer.width}"}).text("output.path"), "2000");
+  EXPECT_EQ(load_config({"input.path=new", yaml, "pipeline.jobs=4"}).text("output.path"), "new/w4");
+  EXPECT_EQ(load_config({"output.path=${timeline.visualizer.width}"}).text("output.path"), "2000");
 }
 
 TEST_F(Interpolation, AWholeValueKeepsItsShape) {
-  EXPECT_THAT(Config::load({"input.path=[a,b]", "baseline.path=[${input.path},c]"}).list("baseline.path"),
+  EXPECT_THAT(load_config({"input.path=[a,b]", "baseline.path=[${input.path},c]"}).list("baseline.path"),
               ElementsAre("a", "b", "c"));
-  EXPECT_EQ(Config::load({"output.path=${input.path}"}).text("output.path"), "output");
+  EXPECT_EQ(load_config({"output.path=${input.path}"}).text("output.path"), "output");
   EXPECT_THAT(refusal({"input.path=[a,b]", "output.path=${input.path}/x"}), HasSubstr("is a list"));
   EXPECT_THAT(refusal({"output.path=${input.path}/x"}), HasSubstr("is null"));
 }
@@ -30,7 +30,7 @@ TEST_F(Interpolation, ReadsTheEnvironment) {
       {"${oc.env:RLI_UNSET,null}", {}},
   };
   for (const auto& [written, meant] : cases) {
-    EXPECT_EQ(Config::load({"input.path=" + written}).list("input.path"), meant) << written;
+    EXPECT_EQ(load_config({"input.path=" + written}).list("input.path"), meant) << written;
   }
 }
 

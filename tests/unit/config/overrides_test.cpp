@@ -1,9 +1,9 @@
-#include "config_fixture.h"
+#include "support/config_fixture.h"
 
 namespace rlinsight {
 
 TEST(Overrides, DefaultsNeedNoArguments) {
-  const Config config = Config::load({});
+  const Config config = load_config({});
   EXPECT_FALSE(config.has("input.path"));
   EXPECT_FALSE(config.has("pipeline.jobs"));
   EXPECT_FALSE(config.flag("input.allow_partial"));
@@ -21,7 +21,7 @@ TEST(Overrides, DefaultsNeedNoArguments) {
 TEST(Overrides, PathsKeepTheirSpelling) {
   for (const std::string path : {"007", "1e3", "true", "a,b", "my run", "lr=1e-6/x", "run[0]", "[old]/run",
                                  "[a]/[b]", "bob's", "a{b", "$HOME", "a: #b", "算子", R"(a\b)"}) {
-    const Config config = Config::load({"input.path=" + path, "output.path=" + path});
+    const Config config = load_config({"input.path=" + path, "output.path=" + path});
     EXPECT_THAT(config.list("input.path"), ElementsAre(path));
     EXPECT_EQ(config.text("output.path"), path);
   }
@@ -41,19 +41,19 @@ TEST(Overrides, ReadsQuotesEscapesAndLists) {
       {"null", {}},
   };
   for (const auto& [written, meant] : cases) {
-    EXPECT_EQ(Config::load({"input.path=" + written}).list("input.path"), meant) << written;
+    EXPECT_EQ(load_config({"input.path=" + written}).list("input.path"), meant) << written;
   }
 }
 
 TEST(Overrides, RulesStayWhole) {
-  EXPECT_THAT(Config::load({"gate.rules=['a.b<=5000', steps[0].c>=1.5]"}).list("gate.rules"),
+  EXPECT_THAT(load_config({"gate.rules=['a.b<=5000', steps[0].c>=1.5]"}).list("gate.rules"),
               ElementsAre("a.b<=5000", "steps[0].c>=1.5"));
-  EXPECT_THAT(Config::load({"gate.rules=a[0,1].b<=2"}).list("gate.rules"), ElementsAre("a[0,1].b<=2"));
+  EXPECT_THAT(load_config({"gate.rules=a[0,1].b<=2"}).list("gate.rules"), ElementsAre("a[0,1].b<=2"));
 }
 
 TEST(Overrides, WordListsNeedNoBrackets) {
   for (const std::string list : {"png,csv", "[png,csv]", "'png, csv'", "'[png,csv]'", "[png,csv,png]"}) {
-    EXPECT_THAT(Config::load({"timeline.visualizer.type=" + list}).list("timeline.visualizer.type"),
+    EXPECT_THAT(load_config({"timeline.visualizer.type=" + list}).list("timeline.visualizer.type"),
                 ElementsAre("png", "csv"));
   }
 }
@@ -61,7 +61,7 @@ TEST(Overrides, WordListsNeedNoBrackets) {
 TEST(Overrides, ReadsEverySpellingOfRanks) {
   using Ranges = decltype(NumberSet::ranges);
   const auto ranks = [](const std::string& text) {
-    return Config::load({"input.rank_list=" + text}).number_set("input.rank_list").ranges;
+    return load_config({"input.rank_list=" + text}).number_set("input.rank_list").ranges;
   };
   for (const char* text : {"0,1", "[0,1]", "'0, 1'", "['0','1']"}) {
     EXPECT_EQ(ranks(text), (Ranges{{0, 0}, {1, 1}})) << text;
@@ -75,21 +75,21 @@ TEST(Overrides, ReadsEverySpellingOfRanks) {
 }
 
 TEST(Overrides, TheLastWinsAndNullRestoresTheDefault) {
-  EXPECT_EQ(Config::load({"+output.path=a", "++output.path=b"}).text("output.path"), "b");
-  EXPECT_EQ(Config::load({"output.path=a", "output.path=null"}).text("output.path"), "output");
-  EXPECT_EQ(Config::load({"output.path=a", "~output.path"}).text("output.path"), "output");
-  EXPECT_EQ(Config::load({"pipeline.jobs=many", "pipeline.jobs=3"}).integer("pipeline.jobs"), 3);
+  EXPECT_EQ(load_config({"+output.path=a", "++output.path=b"}).text("output.path"), "b");
+  EXPECT_EQ(load_config({"output.path=a", "output.path=null"}).text("output.path"), "output");
+  EXPECT_EQ(load_config({"output.path=a", "~output.path"}).text("output.path"), "output");
+  EXPECT_EQ(load_config({"pipeline.jobs=many", "pipeline.jobs=3"}).integer("pipeline.jobs"), 3);
 }
 
 TEST(Overrides, OnlyAFilterMayBeEmpty) {
-  EXPECT_FALSE(Config::load({"timeline.parser.step="}).has("timeline.parser.step"));
-  EXPECT_FALSE(Config::load({"timeline.parser.role="}).has("timeline.parser.role"));
+  EXPECT_FALSE(load_config({"timeline.parser.step="}).has("timeline.parser.step"));
+  EXPECT_FALSE(load_config({"timeline.parser.role="}).has("timeline.parser.role"));
   EXPECT_THAT(refusal({"baseline.path="}), HasSubstr("baseline.path: a value is empty"));
 }
 
 TEST(Overrides, ExpandsTheHomeFolder) {
   const ScopedVariable home("HOME", "/home/ada");
-  EXPECT_THAT(Config::load({"input.path=[~/run,~old,a/~]"}).list("input.path"),
+  EXPECT_THAT(load_config({"input.path=[~/run,~old,a/~]"}).list("input.path"),
               ElementsAre("/home/ada/run", "~old", "a/~"));
 }
 

@@ -1,4 +1,4 @@
-#include "config_fixture.h"
+#include "support/config_fixture.h"
 
 namespace rlinsight {
 
@@ -8,7 +8,7 @@ class StageFile : public ConfigFixture {
 };
 
 TEST_F(StageFile, ExtendsTheBuiltInNames) {
-  const StageTable table = load_stage_table(Config::load({stages(R"(
+  const StageTable table = stage_table_of(load_config({stages(R"(
 reward:
   names: score
   driver_names: [rew]
@@ -22,7 +22,7 @@ checkpoint:
   EXPECT_EQ(table.stage_of("rew"), "reward");
   EXPECT_FALSE(table.is_known("rew"));
   EXPECT_TRUE(table.is_known("checkpoint"));
-  EXPECT_FALSE(load_stage_table(Config::load({})).is_known("checkpoint"));
+  EXPECT_FALSE(stage_table_of(load_config({})).is_known("checkpoint"));
 }
 
 TEST_F(StageFile, RefusesOtherShapes) {

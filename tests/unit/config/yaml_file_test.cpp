@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "config_fixture.h"
+#include "support/config_fixture.h"
 
 namespace rlinsight {
 namespace {
@@ -44,26 +44,26 @@ TEST_F(YamlFile, PrecedenceIgnoresTheOrderOfArguments) {
   Strings arguments = {file("output: {path: from_file}\ntimeline: {parser: {type: nvtx}}\n"),
                        "output.path=from_override", "preset=timeline"};
   do {
-    const Config config = Config::load(arguments);
+    const Config config = load_config(arguments);
     EXPECT_EQ(config.text("output.path"), "from_override");
     EXPECT_EQ(config.text("timeline.parser.type"), "nvtx");
   } while (std::ranges::next_permutation(arguments).found);
 }
 
 TEST_F(YamlFile, LoadsTheRecipesSavedConfiguration) {
-  const Config wanted = Config::load({file(recipe_configuration("mstx"))});
+  const Config wanted = load_config({file(recipe_configuration("mstx"))});
   EXPECT_FALSE(wanted.has("input.path"));
   EXPECT_EQ(wanted.integer("timeline.visualizer.width"), 1500);
   EXPECT_THAT(wanted.named_views(), ElementsAre("timeline"));
 
-  const Config unwanted = Config::load({file(recipe_configuration("null"))});
+  const Config unwanted = load_config({file(recipe_configuration("null"))});
   EXPECT_THAT(unwanted.named_views(), IsEmpty());
   EXPECT_EQ(unwanted.text("timeline.parser.type"), "auto");
 }
 
 TEST_F(YamlFile, APresetOrAKeyNamesItsView) {
   const auto names_timeline = [](const Strings& arguments) {
-    return Config::load(arguments).named_views().contains("timeline");
+    return load_config(arguments).named_views().contains("timeline");
   };
   EXPECT_TRUE(names_timeline({"preset=timeline"}));
   EXPECT_TRUE(names_timeline({"timeline.visualizer.type=html"}));
@@ -85,16 +85,16 @@ TEST_F(YamlFile, ReadsWhatEditorsSave) {
                          utf16_bytes(wide.substr(1), false),
                          utf16_bytes(wide.substr(1), true),
                          utf16_bytes(u"\uFEFFoutput:\r  path: é算😀\r", false)};
-  for (const std::string& bytes : files) EXPECT_EQ(Config::load({file(bytes)}).text("output.path"), "é算😀");
+  for (const std::string& bytes : files) EXPECT_EQ(load_config({file(bytes)}).text("output.path"), "é算😀");
 }
 
 TEST_F(YamlFile, HalfOfAUtf16CharacterIsNoLineEnd) {
   // U+4E0D and U+4E0A hold the bytes of a carriage return and a line feed.
-  EXPECT_EQ(Config::load({file(utf16_bytes(u"output.path: 不上", true))}).text("output.path"), "不上");
+  EXPECT_EQ(load_config({file(utf16_bytes(u"output.path: 不上", true))}).text("output.path"), "不上");
 }
 
 TEST_F(YamlFile, ScalarsTakeTheTypeOfTheirKey) {
-  const Config config = Config::load({file(R"(
+  const Config config = load_config({file(R"(
 input: {path: [007, 'null', 1.50], rank_list: [0, 2-3], allow_partial: Yes}
 output: {path: '???'}
 pipeline: {jobs: '08'}
@@ -108,12 +108,12 @@ pipeline: {jobs: '08'}
 
 TEST_F(YamlFile, EmptyFilesAndSectionsSetNothing) {
   for (const char* text : {"", "# nothing\n", "---\n", "input:\ntimeline: {}\ngate:\n  # rules: []\n"}) {
-    EXPECT_EQ(Config::load({file(text)}).to_yaml(), Config::load({}).to_yaml()) << text;
+    EXPECT_EQ(load_config({file(text)}).to_yaml(), load_config({}).to_yaml()) << text;
   }
 }
 
 TEST_F(YamlFile, FollowsAnchorsAndMergeKeys) {
-  const Config config = Config::load({file(R"(
+  const Config config = load_config({file(R"(
 x-slide: &slide {width: 1200, scale: 3}
 input: {path: &runs [a, b]}
 baseline: {path: *runs}

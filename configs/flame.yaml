@@ -1,6 +1,0 @@
-# preset=flame: where the host's time goes, from py-spy samples or the host events of traces.
-flame:
-  parser:
-    type: auto
-  visualizer:
-    type: html

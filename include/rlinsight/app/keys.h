@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rlinsight/config/config.h"
+
+namespace rlinsight {
+
+// The keys that all views share, and each view's own.
+const config::KeyTable& key_table();
+
+// Merges and checks the arguments. Throws Error with ExitCode::Usage.
+Config load_config(const std::vector<std::string>& arguments);
+
+// The stage names that all views use. Throws Error with ExitCode::Usage.
+StageTable stage_table_of(const Config& config);
+
+// The keys and examples that --help prints.
+std::string keys_help();
+
+// The table of keys in docs/configuration.md.
+std::string key_reference();
+
+}  // namespace rlinsight

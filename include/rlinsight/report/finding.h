@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rlinsight/base/time.h"
+
+namespace rlinsight {
+
+// A row of a view's catalogue, in its findings.h. Kinds are compared by address.
+struct FindingKind {
+  std::string_view name;  // in summary.json, where scripts rely on it: "long_tail"
+  std::string_view
+      culprit_tag;  // marks the rows that it blames in a chart: "long tail"; empty if it blames none
+};
+
+using FindingCatalogue = std::span<const FindingKind* const>;
+
+// Something that is wrong with the run.
+struct Finding {
+  const FindingKind* kind = nullptr;
+  std::string message;  // one sentence, with its evidence and its cost
+  std::optional<Nanos> cost;
+  std::optional<std::string> stage;
+  std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> replica;
+  std::string title;  // for pages, where the kind is only a view's name: "leak"
+};
+
+bool lists(FindingCatalogue catalogue, const Finding& finding);
+
+// Those of the catalogue's kinds, in their order.
+std::vector<Finding> findings_in(FindingCatalogue catalogue, const std::vector<Finding>& findings);
+
+}  // namespace rlinsight

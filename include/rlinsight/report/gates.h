@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rlinsight/report/report.h"
+
+namespace rlinsight {
+
+struct PathStep {
+  enum class Kind : std::uint8_t { Key, Every, Count, Where };
+  Kind kind = Kind::Key;
+  std::string key;    // Key: a member or an index. Where: the member to test
+  std::string value;  // Where
+};
+
+enum class Relation : std::uint8_t { AtMost, Below, AtLeast, Above, Equal, Unequal };
+
+// "timeline.steps[step=3].wall_ms<=5000".
+struct GateRule {
+  std::string text;
+  std::string metric;
+  std::vector<PathStep> path;
+  Relation relation = Relation::AtMost;
+  GateValue limit;
+};
+
+// Throws Error with ExitCode::Usage, saying what is wrong and where.
+GateRule parse_gate_rule(std::string_view text);
+
+// Where a path matches several values, all must pass, and the result has the worst.
+std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json);
+
+}  // namespace rlinsight

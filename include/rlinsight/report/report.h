@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "rlinsight/base/diagnostics.h"
+#include "rlinsight/report/finding.h"
+
+namespace rlinsight {
+
+using GateValue = std::variant<std::monostate, double, bool, std::string>;  // monostate is null
+
+struct GateResult {
+  std::string rule;
+  GateValue value;
+  bool passed = false;
+  std::string message;  // the metric, its value and the limit
+};
+
+// What all views add to, and every output shows. A view keeps its own results: see ViewResult.
+struct Report {
+  Diagnostics diagnostics;        // once all views have run, losses first
+  std::vector<Finding> findings;  // once all views have run, costliest first
+  std::vector<GateResult> gates;
+};
+
+// Adds what one view found. Two views can meet the same damage, as in a dump.json that both use, and a
+// file's problem is then listed once.
+void add_diagnostics(Report& report, Diagnostics found);
+
+// Diagnostics by severity and then by file; findings by cost, with those that have none last.
+void sort_report(Report& report);
+
+}  // namespace rlinsight

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rlinsight/report/view_result.h"
+
+// The outputs of every run.
+namespace rlinsight {
+
+inline constexpr int kSummaryFormat = 1;
+
+std::string summary_json(const Report& report, std::span<const ViewResult> views);
+std::string summary_markdown(const Report& report, std::span<const ViewResult> views);
+std::string summary_for_terminal(const Report& report, std::span<const ViewResult> views);
+
+struct PageLink {
+  std::string file;
+  std::string description;
+};
+std::string index_html(const Report& report, std::span<const ViewResult> views,
+                       const std::vector<PageLink>& links);
+
+}  // namespace rlinsight

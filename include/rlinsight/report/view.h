@@ -1,0 +1,87 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "rlinsight/cluster/input.h"
+#include "rlinsight/config/config.h"
+#include "rlinsight/report/view_result.h"
+#include "rlinsight/trace/capture_reader.h"
+
+// The one interface between the pipeline and a view. A run goes:
+//
+//   1. View::start, for every view. It finds its input, and requests its part of each capture.
+//   2. The captures are read, each once, and every request gets its part.
+//   3. Analysis::finish, for every view in turn.
+//   4. The gates are checked, and the outputs are made.
+namespace rlinsight {
+
+struct OutputPlace {
+  std::filesystem::path folder;
+  std::optional<std::string> picture;  // "loads.png", where output.path names one
+};
+
+// It lives until the outputs are written.
+struct ViewInput {
+  const Config& config;
+  const StageTable& stages;
+  const OutputPlace& output;
+  Cluster& cluster;
+  const Input& files;
+  CaptureReader& captures;              // of `files`
+  const ViewInput* baseline = nullptr;  // the same for baseline.path, if it is set
+  bool is_baseline = false;
+
+  // Whether the user chose the views. Otherwise each is only tried.
+  [[nodiscard]] bool named() const { return !config.named_views().empty(); }
+};
+
+// Why a view has nothing to show.
+struct NothingToShow {
+  std::string reason;        // with what to do
+  bool found_files = false;  // it did find its kind of input
+};
+
+using ViewOutcome = std::variant<ViewResult, NothingToShow>;
+
+// One view's work on one run.
+class Analysis {
+ public:
+  Analysis() = default;
+  virtual ~Analysis() = default;
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
+
+  // Adds the view's diagnostics, findings and gates to the report. Throws Error for wrong usage.
+  virtual ViewOutcome finish(Report& report) = 0;
+};
+
+// One way of looking at the input: a folder of src/views, and a row in app/views.cpp.
+struct View {
+  std::string_view name;          // of its preset, and the first part of its keys
+  std::vector<config::Key> keys;  // one of them is NAME.parser.type
+  std::unique_ptr<Analysis> (*start)(const ViewInput& input) = nullptr;
+  // Refuses keys that do not fit together, before anything is read. It may be null.
+  void (*check_keys)(const Config& config) = nullptr;
+  bool output_path_may_name_picture = false;
+};
+
+// For View::start, where a view reads no captures and so does all its work in one function.
+template <ViewOutcome (*Analyse)(const ViewInput&, Report&)>
+std::unique_ptr<Analysis> start_without_captures(const ViewInput& input) {
+  class Deferred : public Analysis {
+   public:
+    explicit Deferred(const ViewInput& own) : input_(own) {}
+    ViewOutcome finish(Report& report) override { return Analyse(input_, report); }
+
+   private:
+    const ViewInput& input_;
+  };
+  return std::make_unique<Deferred>(input);
+}
+
+}  // namespace rlinsight

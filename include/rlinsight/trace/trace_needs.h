@@ -1,0 +1,32 @@
+#pragma once
+
+namespace rlinsight {
+
+// Which tables of a Trace a parser fills besides the device ops and ranges. Each takes time to read. With
+// host ops, the faults of those events are reported too.
+struct TraceNeeds {
+  bool host_ops = false;    // threads, host_ops and parents
+  bool launches = false;    // brings host_ops with it
+  bool counters = false;    // of memory
+  bool file_order = false;  // of the tables that are filled
+
+  bool allocator = false;  // its single allocations and frees, where they are events of the trace
+  bool operator_stacks = false;
+  // The names of Python functions keep their objects' addresses: "<built-in method mm of type object at
+  // 0x7f3a>".
+  bool object_addresses = false;
+
+  // What two views need together.
+  friend constexpr TraceNeeds operator|(TraceNeeds one, TraceNeeds other) {
+    return {.host_ops = one.host_ops || other.host_ops,
+            .launches = one.launches || other.launches,
+            .counters = one.counters || other.counters,
+            .file_order = one.file_order || other.file_order,
+            .allocator = one.allocator || other.allocator,
+            .operator_stacks = one.operator_stacks || other.operator_stacks,
+            .object_addresses = one.object_addresses || other.object_addresses};
+  }
+  friend constexpr bool operator==(TraceNeeds, TraceNeeds) = default;
+};
+
+}  // namespace rlinsight

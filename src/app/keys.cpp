@@ -1,0 +1,72 @@
+#include "rlinsight/app/keys.h"
+
+#include <algorithm>
+
+#include "views.h"
+
+namespace rlinsight {
+namespace {
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> keys_before_views(const std::vector<std::string>& views) {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {config::kPresetKey, Choices, "", "Runs these views with their built-in settings.", views},
+      {config::kFileKey, Path, "", "A YAML file of the keys below."},
+      {"input.path", Paths, "", "Required. Profile files, or folders that are searched to any depth."},
+      {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
+      {"input.allow_partial", Flag, "false", "Exits with 0 instead of 4 when some input was lost."},
+      {"output.path", Path, "output", "The folder for the reports; for the heatmap also FILE.png."},
+      {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",
+       {"OfflineInsightPipeline"}},
+      {"pipeline.jobs", Integer, "", "Worker threads; null means one per usable core.", {}, 1, 4096},
+      {"pipeline.mpi_timeout_s", Integer, "60", "How long a process of rlinsight-mpi may be silent.", {}, 3, 86400},
+      {config::kViewsKey, Choices, "", "The views to run, whichever other keys are set.", views},
+  };
+  // clang-format on
+}
+
+std::vector<config::Key> keys_after_views() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
+      {"baseline.max_regression_pct", Number, "",
+       "Fails the run when a stage is slower per step by more than this percentage.", {}, 0, 1e6},
+      {"baseline.min_delta_ms", Number, "1", "A slowdown per step up to this never fails the run.",
+       {}, 0, 1e9},
+      {"gate.rules", Texts, "", "Limits on the metrics of summary.json; a broken one fails the run."},
+  };
+  // clang-format on
+}
+
+config::KeyTable make_key_table() {
+  config::KeyTable table;
+  for (const View& view : all_views()) table.views.emplace_back(view.name);
+  table.keys = keys_before_views(table.views);
+  for (const View& view : all_views()) std::ranges::copy(view.keys, std::back_inserter(table.keys));
+  std::ranges::copy(keys_after_views(), std::back_inserter(table.keys));
+  return table;
+}
+
+}  // namespace
+
+const config::KeyTable& key_table() {
+  static const config::KeyTable table = make_key_table();
+  return table;
+}
+
+Config load_config(const std::vector<std::string>& arguments) {
+  Config config = Config::load(key_table(), arguments);
+  for (const View& view : all_views()) {
+    if (view.check_keys != nullptr) view.check_keys(config);
+  }
+  return config;
+}
+
+StageTable stage_table_of(const Config& config) {
+  return load_stage_table(config, "timeline.parser.stage_table");
+}
+
+}  // namespace rlinsight

@@ -1,1 +1,0 @@
-rlinsight_module(model USES base)

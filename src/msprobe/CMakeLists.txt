@@ -1,0 +1,1 @@
+rlinsight_module(msprobe USES io)

@@ -1,1 +1,0 @@
-rlinsight_module(parsers USES model io LINKS pugixml::pugixml)

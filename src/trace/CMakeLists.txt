@@ -1,0 +1,1 @@
+rlinsight_module(trace USES cluster)

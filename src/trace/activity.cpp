@@ -1,0 +1,95 @@
+#include "rlinsight/trace/activity.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace rlinsight {
+
+Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
+  Activity activity;
+  for (const VendorActivity& vendor : trace.vendor) {
+    if (!chosen({0, vendor.device})) continue;
+    // The first device's intervals are shared with the trace, and most captures have no second.
+    const bool is_first = activity.window.empty();
+    activity.compute = is_first ? vendor.compute : activity.compute.united(vendor.compute);
+    activity.comm = is_first ? vendor.comm : activity.comm.united(vendor.comm);
+    activity.window.add(vendor.window.interval());
+  }
+  const bool vendor_decides = !activity.window.empty();
+
+  std::array<std::vector<Interval>, 3> by_kind;
+  auto& [compute, comm, copy] = by_kind;
+  IdTable<StreamId, char> stream_is_chosen(trace.streams.size());
+  std::ranges::transform(trace.streams, stream_is_chosen.begin(), chosen);
+  const auto counts = [&](const DeviceOp& op) {
+    return stream_is_chosen[op.stream] != 0 && (!vendor_decides || op.kind == WorkKind::Copy);
+  };
+  // A vector that grew by itself would for a moment need twice the memory.
+  if (!vendor_decides) compute.reserve(static_cast<std::size_t>(std::ranges::count_if(trace.ops, counts)));
+  for (const DeviceOp& op : trace.ops) {
+    if (!counts(op)) continue;
+    by_kind[static_cast<std::size_t>(op.kind)].push_back(op.time);
+    if (!vendor_decides) activity.window.add(op.time);
+  }
+
+  if (!vendor_decides) {
+    activity.compute = IntervalSet(std::move(compute));
+    activity.comm = IntervalSet(std::move(comm));
+  }
+  activity.copy = IntervalSet(std::move(copy));
+  activity.exposed_comm = activity.comm.without(activity.compute);
+  activity.exposed_copy = activity.copy.without(activity.compute).without(activity.comm);
+  return activity;
+}
+
+DeviceFigures Activity::figures() const {
+  return {.window = window.interval().length(),
+          .busy = compute.length() + exposed_comm.length() + exposed_copy.length(),
+          .compute = compute.length(),
+          .comm = comm.length(),
+          .exposed_comm = exposed_comm.length(),
+          .copy = copy.length()};
+}
+
+DeviceFigures Activity::figures_within(Interval range) const {
+  DeviceFigures inside{.compute = compute.length_within(range),
+                       .comm = comm.length_within(range),
+                       .exposed_comm = exposed_comm.length_within(range),
+                       .copy = copy.length_within(range)};
+  inside.busy = inside.compute + inside.exposed_comm + exposed_copy.length_within(range);
+  Extent work;
+  for (const IntervalSet* kind : {&compute, &comm, &copy}) {
+    if (const Interval extent = kind->extent_within(range); extent.length() > 0) work.add(extent);
+  }
+  inside.window = range.contains(window.interval()) ? window.interval().length() : work.interval().length();
+  return inside;
+}
+
+std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t slices) const {
+  slices = std::min(slices, static_cast<std::size_t>(range.length()));
+  std::vector<ActivityShare> shares(slices);
+  const std::array kinds{&compute, &exposed_comm, &exposed_copy};
+  std::array<Nanos, 3> before{};  // the time of each kind before the slice
+  std::ranges::transform(kinds, before.begin(),
+                         [&](const IntervalSet* kind) { return kind->length_before(range.start); });
+  Interval slice{range.start, range.start};
+  for (std::size_t i = 0; i < slices; ++i) {
+    slice = {slice.end, range.start + static_cast<Nanos>(__int128_t{range.length()} * (i + 1) / slices)};
+    // Rounding the running sum keeps the three shares from adding up to more than the whole.
+    Nanos covered = 0;
+    long rounded = 0;
+    const auto share_of = [&](std::size_t kind) {
+      const Nanos until_end = kinds[kind]->length_before(slice.end);
+      covered += until_end - std::exchange(before[kind], until_end);
+      const long earlier = rounded;
+      rounded = std::lround(255 * static_cast<double>(covered) / static_cast<double>(slice.length()));
+      return static_cast<std::uint8_t>(rounded - earlier);
+    };
+    shares[i] = {share_of(0), share_of(1), share_of(2)};
+  }
+  return shares;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+#include "../trace_builder.h"
+#include "rlinsight/io/file_tree.h"
+#include "rlinsight/trace/ascend_folder.h"
+
+namespace rlinsight {
+
+Trace read_ascend_trace(const InputFile& file, TraceBuilder& builder);
+Trace read_ascend_database(const InputFile& file, TraceBuilder& builder);
+void read_ascend_counters(const InputFile& trace, HostRecorder& host);
+
+// "hcom_allReduce" for "hcom_allReduce__586_0_1": each call has its own name, which would defeat totals.
+inline std::string_view collective_name(std::string_view call) { return call.substr(0, call.find("__")); }
+
+// Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
+void settle_ascend_extent(TraceBuilder& builder);
+
+}  // namespace rlinsight

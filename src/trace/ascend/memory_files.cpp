@@ -1,0 +1,42 @@
+#include "format.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/trace/ascend_folder.h"
+#include "rlinsight/trace/ascend_memory.h"
+
+namespace rlinsight {
+
+std::string plain_file_name(const InputFile& file) {
+  std::string name = lowercase(std::string_view(file.relative).substr(file.relative.rfind('/') + 1));
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  // What macOS and spreadsheets put beside a file.
+  return name.starts_with("._") || name.starts_with("~$") ? "" : name;
+}
+
+std::string_view memory_table_in_name(std::string_view name) {
+  if (!name.ends_with(".csv") && !name.ends_with(".tsv")) return {};
+  if (contains(name, kOperatorTable)) return kOperatorTable;
+  return contains(name, kRecordTable) ? kRecordTable : "";
+}
+
+std::filesystem::path ascend_home(const InputFile& file) {
+  const std::filesystem::path capture = ascend_capture_of(file.path);
+  return capture == file.path ? capture.parent_path() : capture;
+}
+
+std::set<std::string> folders_with_memory_tables(const FileTree& tree) {
+  std::set<std::filesystem::path> homes;
+  for (const InputFile& file : tree.files) {
+    if (!memory_table_in_name(plain_file_name(file)).empty()) homes.insert(ascend_home(file));
+  }
+  std::set<std::string> folders;
+  for (const InputFile& folder : tree.ascend_folders) {
+    if (homes.contains(folder.path)) folders.insert(folder.relative);
+  }
+  return folders;
+}
+
+Trace read_operator_stacks(const InputFile& file, const StageTable& stages) {
+  return parse_ascend(file, {.stages = stages, .needs = {.operator_stacks = true}});
+}
+
+}  // namespace rlinsight

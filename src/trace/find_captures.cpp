@@ -1,0 +1,200 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/database.h"
+#include "rlinsight/trace/captures.h"
+#include "rlinsight/trace/sniffing.h"
+
+namespace rlinsight {
+namespace {
+
+constexpr std::size_t kShortHead = std::size_t{16} << 10U;
+
+// What one file turned out to be. Without a format, it is no capture.
+struct Verdict {
+  const TraceFormat* format = nullptr;
+  std::optional<Diagnostic> trouble;
+};
+
+// The path without the endings by which two exports of one capture differ. Nothing for other kinds of file.
+std::optional<std::string> export_stem(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  for (const TraceFormat& format : trace_formats()) {
+    for (const std::string_view ending : format.endings) {
+      if (path.ends_with(ending)) return std::string(path.substr(0, path.size() - ending.size()));
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Fits>
+const TraceFormat* first_format(const Fits& fits) {
+  const auto found = std::ranges::find_if(trace_formats(), fits);
+  return found == trace_formats().end() ? nullptr : &*found;
+}
+
+const TraceFormat* expecting_format(std::string_view name) {
+  return first_format([&](const TraceFormat& one) { return one.expects(name); });
+}
+
+const TraceFormat* recognising_format(const InputFile& file, std::string_view head) {
+  return first_format([&](const TraceFormat& one) { return one.recognises(file, head); });
+}
+
+const TraceFormat* format_by_ending(std::string_view name) {
+  return first_format([&](const TraceFormat& one) {
+    return !one.telling_ending.empty() && name.ends_with(one.telling_ending);
+  });
+}
+
+std::filesystem::path capture_of(const TraceFormat& format, const InputFile& file) {
+  return format.capture_of == nullptr ? file.path : format.capture_of(file.path);
+}
+
+// A capture's folder holds many tables and side files besides its exports.
+bool lies_beside_export(const InputFile& file, std::string_view name) {
+  return std::ranges::any_of(trace_formats(), [&](const TraceFormat& one) {
+    return one.capture_of != nullptr && one.capture_of(file.path) != file.path && !one.expects(name);
+  });
+}
+
+std::optional<Verdict> judge_unexported(const InputFile& file, std::string_view head) {
+  for (const TraceFormat& format : trace_formats()) {
+    if (format.how_to_export == nullptr) continue;
+    if (const auto cause = format.how_to_export(file, head))
+      return Verdict{&format, diagnose(problems::kNotExported, file.relative, *cause)};
+  }
+  return std::nullopt;
+}
+
+Diagnostic why_unusable(const InputFile& file, std::string_view head, const TraceFormat& expected) {
+  if (file.size == 0) return diagnose(problems::kEmptyFile, file.relative, "the file is empty");
+  if (first_character(head) == 0 && head.size() >= kShortHead) {
+    return diagnose(problems::kEmptyFile, file.relative,
+                    "it starts with zero bytes, or a long run of blanks, and not with a profile");
+  }
+  if (first_character(head) == 0) {
+    return diagnose(problems::kEmptyFile, file.relative, "the file holds no text, or is cut off before any");
+  }
+  const char* const content = first_character(head) == '<' ? "HTML or XML" : "something else";
+  return diagnose(problems::kForeignFile, file.relative,
+                  fmt::format("its name suggests one of the {}, but it holds {}", expected.reads, content));
+}
+
+Verdict judge_content(const InputFile& file, const std::string& name) {
+  std::string head = read_head(file.path, kShortHead);
+  if (auto verdict = judge_unexported(file, head)) return std::move(*verdict);
+  if (const TraceFormat* format = recognising_format(file, head)) return {format};
+  // Tools that rewrite a trace can put much before its events.
+  if (head.size() == kShortHead && first_character(head) == '{' && !contains(name, ".jsonl")) {
+    head = read_head(file.path, std::size_t{1} << 20U);
+    if (const TraceFormat* format = recognising_format(file, head)) return {format};
+  }
+
+  const TraceFormat* expected = expecting_format(name);
+  const bool is_json = first_character(head) == '{' || first_character(head) == '[';
+  if (expected != nullptr && expected->trusts_names && is_json && !contains(head, "\"py-spy\""))
+    return {expected};
+  // Other programs' compressed JSON is at least JSON.
+  const TraceFormat* const by_ending = format_by_ending(name);
+  if (expected == nullptr && by_ending != nullptr && by_ending->trusts_names && !is_json)
+    expected = by_ending;
+  if (expected == nullptr || contains(head, "\"py-spy\"")) return {};
+  return {expected, why_unusable(file, head, *expected)};
+}
+
+Verdict judge(const InputFile& file) {
+  const std::string name = file.path.filename();
+  if (auto verdict = judge_unexported(file, {})) return std::move(*verdict);
+  // "._name" is what macOS puts beside each file in an archive.
+  if (!file.named_by_user && (!export_stem(name) || lies_beside_export(file, name) || name.starts_with("._")))
+    return {};
+  try {
+    return judge_content(file, name);
+  } catch (const Error& error) {
+    const TraceFormat* expected = expecting_format(name);
+    if (expected == nullptr) expected = format_by_ending(name);
+    return {expected, diagnose(problems::kUnreadable, file.relative, error)};
+  }
+}
+
+// The vendor's analysis in trace_view.json is exact, and Nsight's SQLite export is its fullest.
+int export_preference(const InputFile& file) {
+  return file.relative.ends_with(".db") || contains(file.path.filename().native(), ".jsonl") ? 1 : 0;
+}
+
+using SourcesByStem = std::map<std::pair<std::string, std::string_view>, CaptureSource>;  // and by format
+
+void add_bare_folders(const FileTree& tree, SourcesByStem& sources) {
+  for (const InputFile& folder : tree.ascend_folders) {
+    const TraceFormat* const format = first_format([&](const TraceFormat& one) {
+      return !one.folder_ending.empty() && folder.path.native().ends_with(one.folder_ending);
+    });
+    if (format == nullptr || sources.contains({folder.path, format->name})) continue;
+    const auto [cause, rank] = format->explain_bare_folder(folder);
+    sources[{folder.path, format->name}] = {
+        format, {}, {diagnose(problems::kNotExported, folder.relative, cause)}, rank};
+  }
+}
+
+}  // namespace
+
+void drop_other_ranks(std::vector<CaptureSource>& sources, const NumberSet& ranks) {
+  std::erase_if(sources,
+                [&](const CaptureSource& one) { return one.named_rank && !ranks.contains(*one.named_rank); });
+}
+
+std::string capture_stem(const std::string& relative) {
+  for (const TraceFormat& format : trace_formats()) {
+    if (format.folder_ending.empty()) continue;
+    const std::size_t folder = relative.rfind(std::string(format.folder_ending) + '/');
+    if (folder != std::string::npos) return relative.substr(0, folder + format.folder_ending.size());
+  }
+  return export_stem(relative).value_or(relative);
+}
+
+CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
+  std::vector<Verdict> verdicts(tree.files.size());
+  parallel_for(verdicts.size(), jobs, [&](std::size_t index) { verdicts[index] = judge(tree.files[index]); });
+
+  CaptureSearch search;
+  SourcesByStem sources;
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    const InputFile& file = tree.files[index];
+    const auto& [format, trouble] = verdicts[index];
+    if (format == nullptr) continue;
+    if (contains(file.path.filename().native(), ".async_llm")) {
+      search.diagnostics.push_back(diagnose(problems::kFrontEndSkipped, file.relative,
+                                            "vLLM's front end does no device work, so it is not drawn"));
+      continue;
+    }
+    const std::string capture = capture_of(*format, file);
+    CaptureSource& source = sources[{export_stem(capture).value_or(capture), format->name}];
+    source.format = format;
+    source.named_rank = format->named_rank(file);
+    if (trouble) {
+      source.unusable.push_back(*trouble);
+    } else {
+      source.exports.push_back(file);
+    }
+  }
+  add_bare_folders(tree, sources);
+  for (auto& [stem, source] : sources) {
+    std::ranges::stable_sort(source.exports, {}, export_preference);
+    // A report that has been exported is no trouble.
+    if (!source.exports.empty()) {
+      std::erase_if(source.unusable,
+                    [](const Diagnostic& one) { return one.code == problems::kNotExported.code; });
+    }
+    search.sources.push_back(std::move(source));
+  }
+  return search;
+}
+
+}  // namespace rlinsight

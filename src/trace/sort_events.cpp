@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "rlinsight/trace/trace.h"
+
+namespace rlinsight {
+namespace {
+
+// Sorts the rows, and returns the id that each got, in their earlier order. Meanwhile a row's name is its
+// earlier position, which spares a second copy of millions of rows and lets `less` break ties by it.
+template <typename Id, typename Row, typename Less>
+std::vector<Id> sort_and_number(IdTable<Id, Row>& rows, const Less& less) {
+  // Each entry holds a row's name until it is exchanged for the row's id.
+  std::vector<Id> ids(rows.size());
+  for (const Id id : rows.ids()) ids[index_of(id)] = Id{std::exchange(rows[id].name, index_of(id))};
+  if (!std::is_sorted(rows.begin(), rows.end(), less)) std::sort(rows.begin(), rows.end(), less);
+  for (const Id id : rows.ids()) rows[id].name = index_of(std::exchange(ids[rows[id].name], id));
+  return ids;
+}
+
+constexpr auto kDeviceOpOrder = [](const DeviceOp& one, const DeviceOp& other) {
+  return one.time < other.time;
+};
+
+// Of two ranges with equal times, the outer was closed, and so written, last.
+constexpr auto kRangeOrder = [](const HostRange& one, const HostRange& other) {
+  return std::tuple(one.time.start, other.time.end, other.always_span, other.name) <
+         std::tuple(other.time.start, one.time.end, one.always_span, one.name);
+};
+
+// Python calls operators, and they call the runtime.
+int call_depth(HostOpKind kind) {
+  if (kind == HostOpKind::Python) return 0;
+  return kind == HostOpKind::Operator ? 1 : 2;
+}
+
+constexpr auto kHostOpOrder = [](const HostOp& one, const HostOp& other) {
+  if (one.thread != other.thread) return one.thread < other.thread;
+  if (one.time.start != other.time.start) return one.time.start < other.time.start;
+  if (one.time.end != other.time.end) return one.time.end > other.time.end;
+  return std::pair(call_depth(one.kind), one.name) < std::pair(call_depth(other.kind), other.name);
+};
+
+void find_parents(Trace& trace) {
+  trace.parents.assign(trace.host_ops.size(), {});
+  OptionalId<HostOpId> open;
+  for (const HostOpId id : trace.host_ops.ids()) {
+    const HostOp& op = trace.host_ops[id];
+    if (open && trace.host_ops[*open].thread != op.thread) open = {};
+    while (open && trace.host_ops[*open].time.end < op.time.end) open = trace.parents[*open];
+    trace.parents[id] = std::exchange(open, id);
+  }
+}
+
+}  // namespace
+
+FileOrder sort_events(Trace& trace, bool number_device_ops) {
+  FileOrder order{.ranges = sort_and_number(trace.ranges, kRangeOrder),
+                  .host_ops = sort_and_number(trace.host_ops, kHostOpOrder)};
+  find_parents(trace);
+  if (number_device_ops) {
+    order.ops = sort_and_number(trace.ops, kDeviceOpOrder);
+  } else if (!std::is_sorted(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder)) {
+    std::sort(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder);
+  }
+  return order;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,184 @@
+#include "rlinsight/trace/steps.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "rlinsight/base/intervals.h"
+
+namespace rlinsight {
+namespace {
+
+// The middle, unlike the edges, stays inside a driver's range when the hosts' clocks differ a little.
+Nanos middle_of(const StageSpan& span) { return span.time.start + span.time.length() / 2; }
+
+// A driver's step ranges have no numbers. They take those of the labelled spans inside them, or count on.
+void label_from_driver(std::vector<StageSpan>& spans) {
+  std::vector<StageSpan*> ranges;
+  for (StageSpan& span : spans) {
+    // A second driver's range around the same work is no further step.
+    if (!span.stage && (ranges.empty() || middle_of(span) >= ranges.back()->time.end))
+      ranges.push_back(&span);
+  }
+  const auto enclosing = [&](const StageSpan& span) -> StageSpan* {
+    const auto after =
+        std::ranges::upper_bound(ranges, middle_of(span), {}, [](StageSpan* one) { return one->time.start; });
+    return after != ranges.begin() && middle_of(span) <= (*std::prev(after))->time.end ? *std::prev(after)
+                                                                                       : nullptr;
+  };
+  for (const StageSpan& span : spans) {
+    StageSpan* const range = span.step ? enclosing(span) : nullptr;
+    if (range != nullptr && !range->step) range->step = span.step;
+  }
+
+  const auto first_labelled =
+      std::ranges::find_if(ranges, [](StageSpan* one) { return one->step.has_value(); });
+  std::int64_t next = first_labelled == ranges.end()
+                          ? 1
+                          : (*first_labelled)->step.value_or(0) - (first_labelled - ranges.begin());
+  for (StageSpan* const range : ranges) {
+    range->step = range->step.value_or(next);
+    next = range->step.value_or(0) + 1;
+  }
+  for (StageSpan& span : spans) {
+    if (const StageSpan* const range = span.step ? nullptr : enclosing(span)) span.step = range->step;
+  }
+}
+
+// Notices when a worker begins a stage that it has run before, with another stage having begun in between.
+class RepeatWatcher {
+ public:
+  explicit RepeatWatcher(bool only_one_stage) : only_one_stage_(only_one_stage) {}
+
+  bool repeats(const StageSpan& span) {
+    if (span.stage != latest_stage_) ++stage_changes_;
+    latest_stage_ = span.stage;
+    const auto [entry, is_new] = latest_.try_emplace({span.worker, span.stage});
+    const Run before = std::exchange(entry->second, {stage_changes_, span.time.end});
+    return !is_new && middle_of(span) >= before.end &&
+           (only_one_stage_ || before.stage_changes != stage_changes_);
+  }
+  void forget() { latest_.clear(); }
+
+ private:
+  struct Run {
+    std::uint64_t stage_changes = 0;
+    Nanos end = 0;
+  };
+  bool only_one_stage_;
+  std::optional<std::uint32_t> latest_stage_;
+  std::uint64_t stage_changes_ = 0;
+  std::map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, Run> latest_;
+};
+
+// Whether each span opens a new step. Only the earliest of the stages that come round again opens one, so a
+// stage that runs twice within a step does not split it.
+std::vector<bool> find_restarts(const std::vector<StageSpan>& spans) {
+  const bool one_stage =
+      std::ranges::all_of(spans, [&](const StageSpan& span) { return span.stage == spans.front().stage; });
+  RepeatWatcher watcher(one_stage);
+  std::set<std::optional<std::uint32_t>> recurring;
+  for (const StageSpan& span : spans) {
+    if (watcher.repeats(span)) recurring.insert(span.stage);
+  }
+  std::vector<bool> restarts(spans.size());
+  const auto opener =
+      std::ranges::find_if(spans, [&](const StageSpan& span) { return recurring.contains(span.stage); });
+  watcher.forget();
+  for (std::size_t i = 0; opener != spans.end() && i < spans.size(); ++i) {
+    restarts[i] = watcher.repeats(spans[i]) && spans[i].stage == opener->stage;
+    if (!restarts[i]) continue;
+    watcher.forget();
+    watcher.repeats(spans[i]);
+  }
+  return restarts;
+}
+
+// The spans must be sorted by start.
+void assign_steps_by_time(std::vector<StageSpan>& spans) {
+  label_from_driver(spans);
+
+  // An unlabelled span joins the step whose labelled spans come next.
+  std::optional<std::int64_t> upcoming;
+  for (std::size_t i = spans.size(); i-- > 0;) {
+    if (!spans[i].step) spans[i].step = upcoming;
+    upcoming = spans[i].step;
+  }
+
+  // What is left comes after the last label, or has none at all.
+  const std::vector<bool> restarts = find_restarts(spans);
+  std::int64_t current = 1;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    current = spans[i].step.value_or(current + (restarts[i] ? 1 : 0));
+    spans[i].step = current;
+  }
+}
+
+using SpanIndices = std::vector<std::size_t>;
+
+// The distance of one rank's spans from another's, if it is the same for all of them.
+Nanos steady_distance(const std::vector<StageSpan>& spans, const SpanIndices& own,
+                      const SpanIndices& reference) {
+  std::vector<Nanos> distances;
+  std::vector<Nanos> lengths;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    distances.push_back(spans[own[i]].time.end - spans[reference[i]].time.end);
+    lengths.push_back(spans[own[i]].time.length());
+  }
+  const auto [least, most] = std::ranges::minmax(distances);
+  return most - least <= median(lengths) / 4 ? median(distances) : 0;
+}
+
+// By worker. Training ranks run their stages together, so if one runs the same stages as another at a steady
+// distance, that distance is its clock's and must not put it into another step.
+std::vector<Nanos> trainer_displacements(const std::vector<StageSpan>& spans,
+                                         const std::vector<Worker>& workers) {
+  using Sequence = std::vector<std::pair<std::optional<std::uint32_t>, std::optional<std::int64_t>>>;
+  std::vector<SpanIndices> own(workers.size());
+  for (std::size_t i = 0; i < spans.size(); ++i) own[spans[i].worker].push_back(i);
+  std::map<Sequence, std::vector<std::uint32_t>> alike;
+  for (std::uint32_t worker = 0; worker < workers.size(); ++worker) {
+    Sequence sequence;
+    for (const std::size_t i : own[worker]) sequence.emplace_back(spans[i].stage, spans[i].step);
+    if (workers[worker].pool == Pool::Trainer && workers[worker].rank && sequence.size() > 1)
+      alike[sequence].push_back(worker);
+  }
+  std::vector<Nanos> displacements(workers.size());
+  for (const auto& [sequence, group] : alike) {
+    std::vector<std::uint32_t> by_time = group;
+    std::ranges::sort(by_time, {}, [&](std::uint32_t worker) { return own[worker].front(); });
+    const std::uint32_t lowest =
+        *std::ranges::min_element(group, {}, [&](std::uint32_t worker) { return workers[worker].rank; });
+    // Of two equally large camps, the lowest rank's is taken to be right.
+    const std::uint32_t lower = by_time[(by_time.size() - 1) / 2];
+    const std::uint32_t reference =
+        own[lowest].front() <= own[lower].front() ? lower : by_time[by_time.size() / 2];
+    for (const std::uint32_t worker : group)
+      displacements[worker] = steady_distance(spans, own[worker], own[reference]);
+  }
+  return displacements;
+}
+
+}  // namespace
+
+void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& workers) {
+  const std::vector<Nanos> displacements = trainer_displacements(spans, workers);
+  const auto aligned = [&](std::size_t i) {
+    return Interval{spans[i].time.start - displacements[spans[i].worker],
+                    spans[i].time.end - displacements[spans[i].worker]};
+  };
+  SpanIndices order(spans.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return aligned(i).start; });
+  std::vector<StageSpan> stand_ins;
+  stand_ins.reserve(spans.size());
+  for (const std::size_t i : order)
+    stand_ins.push_back(
+        {.stage = spans[i].stage, .step = spans[i].step, .worker = spans[i].worker, .time = aligned(i)});
+  assign_steps_by_time(stand_ins);
+  for (std::size_t at = 0; at < order.size(); ++at) spans[order[at]].step = stand_ins[at].step;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,222 @@
+// PyTorch Profiler (Kineto) traces, from CUDA and ROCm, in every layout since 2021.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "../trace_builder.h"
+#include "allocator_events.h"
+#include "format.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/trace/capture_names.h"
+
+namespace rlinsight {
+namespace {
+
+enum class TorchCategory : std::uint8_t { Host, Kernel, Copy, Annotation, MaybeAnnotation };
+
+TorchCategory torch_category(std::string_view name) {
+  if (name == "cpu_op") return TorchCategory::Host;
+  if (name == "kernel" || name == "Kernel") return TorchCategory::Kernel;
+  if (name == "gpu_memcpy" || name == "gpu_memset" || name == "Memcpy" || name == "Memset") {
+    return TorchCategory::Copy;
+  }
+  if (name == "user_annotation") return TorchCategory::Annotation;
+  // In 2021, and without Kineto, annotations look like any other operator.
+  return name == "Operator" || name.empty() ? TorchCategory::MaybeAnnotation : TorchCategory::Host;
+}
+
+// Nothing for what is no call on a host thread, such as the device's copy of an annotation.
+std::optional<HostOpKind> torch_host_kind(std::string_view category) {
+  if (category == "cpu_op" || category == "Operator" || category.empty()) return HostOpKind::Operator;
+  if (category == "python_function") return HostOpKind::Python;
+  if (category.ends_with("_runtime") || category.ends_with("_driver") || category == "Runtime")
+    return HostOpKind::Runtime;
+  return std::nullopt;
+}
+
+HostRecorder::LinkId correlation_of(const TraceEvent& event) {
+  const auto id = integer_arg(event, "\"correlation\"");
+  return id == 0 ? std::nullopt : id;
+}
+
+// Traces of 2021 have no totals, and so no counters.
+void add_torch_memory(const TraceEvent& event, HostRecorder& host) {
+  enum DeviceType : std::uint8_t { Cpu = 0, Cuda = 1, Hip = 6 };
+  const auto allocated = integer_arg(event, "\"Total Allocated\"");
+  if (!event.start || !allocated) return;
+  const std::int64_t type = integer_arg(event, "\"Device Type\"").value_or(Cpu);
+  const std::string device = type == Cpu
+                                 ? "CPU"
+                                 : fmt::format("{} {}", type == Cuda || type == Hip ? "GPU" : "Device",
+                                               integer_arg(event, "\"Device Id\"").value_or(0));
+  host.add_sample(device + " allocated", *event.start, *allocated);
+  if (const auto reserved = integer_arg(event, "\"Total Reserved\""))
+    host.add_sample(device + " reserved", *event.start, *reserved);
+}
+
+void add_torch_thread_name(const TraceEvent& event, HostRecorder& host) {
+  const auto name = find_member(event.args, "\"name\"");
+  // In a container, a thread can have the number of a stream.
+  if (name && !name->raw.starts_with("stream "))
+    host.name_thread(0, id_number(event.tid), decode_json_string(trimmed(name->raw)));
+}
+
+// September 2001. Relative times are always far below it, and wall-clock times above.
+constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
+
+class TorchParser {
+ public:
+  TorchParser(const InputFile& file, const ParseOptions& options)
+      : options_(options),
+        builder_(file.relative, options),
+        reader_(file.path,
+                [this](std::string_view key, const JsonValue& value) { read_header(key, value); }) {
+    builder_.trace().origin = origin_in_names(file.path, file.relative);
+    builder_.trace().role = role_in_names(file.path, {}, options.stages);
+  }
+
+  Trace parse() {
+    const bool reads_notes =
+        builder_.needs().host_ops || builder_.needs().counters || builder_.needs().allocator;
+    TraceEvent event;
+    while (!unwanted_ && reader_.next(event)) {
+      if (reads_notes) add_note(event);
+      if (event.phase == 'X' || event.duration) add(event);
+    }
+    if (unwanted_) return {.origin = builder_.trace().origin};
+    settle_clamped_events();
+    settle_clock();
+    builder_.trace().allocator = allocator_.finish();
+    return builder_.finish(reader_);
+  }
+
+ private:
+  void read_header(std::string_view key, const JsonValue& value) {
+    CaptureOrigin& origin = builder_.trace().origin;
+    if (key == "baseTimeNanoseconds") base_ = parse_integer(value.raw);
+    if (key == "host_name") origin.host = decode_json_string(value.raw);
+    if (key == "rlinsight_synthetic") origin.synthetic = value.raw == "true";
+    if (key == "deviceProperties" && builder_.needs().allocator) allocator_.read_capacities(value.raw);
+    if (key != "distributedInfo") return;
+    JsonScanner(value.raw).members([&](std::string_view name, const JsonValue& member) {
+      // Tools that rewrite a trace through floats leave 1.0.
+      const auto number =
+          parse_integer(member.raw.substr(0, member.raw.size() - (member.raw.ends_with(".0") ? 2 : 0)));
+      if (!number || *number < 0) return;
+      if (name == "world_size") origin.world_size = number;
+      if (name == "rank") {
+        origin.rank = number;
+        unwanted_ = !options_.ranks.contains(*number);
+      }
+    });
+  }
+
+  void add_note(const TraceEvent& event) {
+    if (builder_.needs().allocator) allocator_.add(event);
+    if (builder_.host() != nullptr && event.phase == 'M' && event.name == "thread_name")
+      add_torch_thread_name(event, *builder_.host());
+    if (builder_.counters() != nullptr && event.name == "[memory]")
+      add_torch_memory(event, *builder_.counters());
+  }
+
+  // Flattened, so that comparing with a literal takes an instruction or two and not a call.
+  [[gnu::flatten]] void add(const TraceEvent& event) {
+    HostRecorder* const host = builder_.host();
+    const TorchCategory category = torch_category(event.category);
+    // One exporter gives allocations a duration that means nothing.
+    if (event.name == "[memory]") return;
+    const auto host_kind = host == nullptr ? std::nullopt : torch_host_kind(event.category);
+    const bool matters =
+        host_kind || (category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation);
+    const auto time = builder_.checked(event, matters);
+    if (!time) return;
+    if (time->start > 0) {
+      builder_.trace().extent.add(*time);
+    } else {
+      clamped_.add(*time);
+      ++clamped_count_;
+    }
+
+    if (category == TorchCategory::Kernel || category == TorchCategory::Copy) {
+      const NameId name = builder_.intern(event.name);
+      const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
+      builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
+      if (builder_.needs().launches) host->link_last_device_op(correlation_of(event));
+      return;
+    }
+    if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
+        event.category != "cuda_sync") {
+      builder_.trace().origin.pid = parse_integer(event.pid);
+    }
+    if (category == TorchCategory::Annotation ||
+        (category == TorchCategory::MaybeAnnotation && options_.stages.is_known(event.name))) {
+      builder_.trace().ranges.push_back(
+          {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
+    } else if (host_kind) {
+      add_host_op(event, *time, *host_kind, *host);
+    }
+  }
+
+  void add_host_op(const TraceEvent& event, Interval time, HostOpKind kind, HostRecorder& host) {
+    const std::string_view name = kind == HostOpKind::Python && !builder_.needs().object_addresses
+                                      ? without_address(event.name, name_storage_)
+                                      : event.name;
+    host.add_op(
+        time, builder_.intern(name), host.thread(event.tid), kind,
+        kind == HostOpKind::Runtime && builder_.needs().launches ? correlation_of(event) : std::nullopt);
+  }
+
+  // The pid of a device event is its device, unless a tool has renamed it.
+  static std::int64_t device_of(const TraceEvent& event) {
+    if (const auto device = parse_integer(event.pid)) return *device;
+    const auto recorded = find_member(event.args, "\"device\"");
+    return id_number(recorded ? recorded->raw : event.pid);
+  }
+
+  // Kineto clamps a time before its base to 0. Kept, one such event would stretch the capture by months.
+  void settle_clamped_events() {
+    Trace& trace = builder_.trace();
+    if (clamped_.empty()) return;
+    if (trace.extent.empty() || trace.extent.interval().start - clamped_.interval().end < 3600 * kSecond) {
+      trace.extent.add(clamped_.interval());
+      return;
+    }
+    builder_.count_untimed(clamped_count_);
+    builder_.drop_clamped();
+  }
+
+  void settle_clock() {
+    Trace& trace = builder_.trace();
+    const Interval extent = trace.extent.interval();
+    if (extent.start >= kEarliestWallClock) return;
+    const Nanos base = base_.value_or(0);
+    if (base > 0 && base <= kLatestTime - extent.end) {
+      trace.base = base;
+      return;
+    }
+    trace.clock = Clock::Unanchored;
+    if (reader_.ending() == TraceEnding::CutAfterEvents) {
+      builder_.add(
+          diagnose(problems::kCutFile, builder_.file(), "its base time went missing with the file's end"));
+    }
+  }
+
+  const ParseOptions& options_;
+  TraceBuilder builder_;
+  AllocatorRecorder allocator_;
+  TraceReader reader_;
+  std::optional<Nanos> base_;
+  std::string name_storage_;
+  Extent clamped_;
+  std::uint64_t clamped_count_ = 0;
+  bool unwanted_ = false;
+};
+
+}  // namespace
+
+Trace parse_torch(const InputFile& file, const ParseOptions& options) {
+  return TorchParser(file, options).parse();
+}
+
+}  // namespace rlinsight

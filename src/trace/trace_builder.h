@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <tuple>
+
+#include "host_recorder.h"
+#include "rlinsight/base/large_vector.h"
+#include "rlinsight/io/trace_reader.h"
+#include "rlinsight/trace/captures.h"
+#include "rlinsight/trace/trace.h"
+
+namespace rlinsight {
+
+// The bookkeeping that all timeline parsers share: names, streams, and events whose time is unusable.
+class TraceBuilder {
+ public:
+  static constexpr NameId kDefaultDomain = 0;
+
+  TraceBuilder(std::string file, const ParseOptions& options);
+  // Its recorders point into it.
+  TraceBuilder(const TraceBuilder&) = delete;
+  TraceBuilder& operator=(const TraceBuilder&) = delete;
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+  Trace& trace() { return trace_; }
+  [[nodiscard]] const TraceNeeds& needs() const { return needs_; }
+  // Each is null unless its need is set.
+  HostRecorder* host() { return needs_.host_ops ? &host_ : nullptr; }
+  HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
+  HostRecorder* counters() { return needs_.counters ? &host_ : nullptr; }
+
+  // These throw Error past the limits below.
+  NameId intern(std::string_view name);
+  StreamId stream(std::int64_t process, std::int64_t device, std::string_view name);
+  StreamId stream(std::int64_t process, std::int64_t device, std::int64_t number);
+
+  WorkKind kind_of(NameId kernel);
+
+  // The interval, if it is usable. An event that `matters` and has none is counted as lost.
+  std::optional<Interval> checked(std::optional<Nanos> start, std::optional<Nanos> end, bool matters = true) {
+    if (start == 0 && end == 0) {
+      ++untimed_;
+    } else if (start && end && *start <= *end && *start > -kEarliest && *end <= kLatestTime) {
+      return Interval{*start, *end};
+    } else if (matters) {
+      ++bad_times_;
+    }
+    return std::nullopt;
+  }
+  std::optional<Interval> checked(const TraceEvent& event, bool matters = true) {
+    const bool timed = event.start && event.duration;
+    return checked(event.start, timed ? std::optional(*event.start + *event.duration) : std::nullopt,
+                   matters);
+  }
+  void count_untimed(std::uint64_t events) { untimed_ += events; }
+
+  void add_op(Interval time, NameId name, StreamId stream, WorkKind kind) {
+    append_to_large(trace_.ops, DeviceOp{time, name, stream, kind});
+  }
+  void add_vendor(VendorRows rows);
+  // Removes the events that start at or before time 0. No event may be added afterwards.
+  void drop_clamped();
+  void add(Diagnostic diagnostic) { trace_.diagnostics.push_back(std::move(diagnostic)); }
+  void add(const Diagnostics& diagnostics);
+
+  // Sorts the trace, and joins its tables.
+  Trace finish();
+  // For names that were interned as they stand in JSON: decodes each once, and adds the reader's diagnostics.
+  Trace finish(TraceReader& reader);
+
+ private:
+  static constexpr Nanos kEarliest = kSecond * 3600 * 24 * 366;
+  static constexpr std::size_t kMostNames = 2'000'000;
+  static constexpr std::size_t kMostNameBytes = std::size_t{256} << 20U;
+  static constexpr std::size_t kMostStreams = 100'000;
+  static constexpr std::size_t kMostDevices = 1'000;  // each counts once for every process that uses it
+
+  void count_name(std::string_view name);
+  void settle_tables();
+
+  std::string file_;
+  Trace trace_;
+  TraceNeeds needs_;
+  HostRecorder host_;
+  Arrivals<DeviceOpId> device_ops_;
+  Arrivals<HostOpId> host_ops_;
+  NamePool names_;
+  std::size_t name_bytes_ = 0;
+  std::vector<std::optional<WorkKind>> kinds_;  // by NameId
+  std::map<std::tuple<std::int64_t, std::int64_t, std::string>, StreamId, std::less<>> streams_;
+  std::map<std::array<std::int64_t, 3>, StreamId> numbered_streams_;  // spares formatting the number
+  std::set<std::pair<std::int64_t, std::int64_t>> devices_;           // by process and device
+  // Events come in long runs of one stream.
+  const decltype(streams_)::value_type* latest_stream_ = nullptr;
+  std::uint64_t untimed_ = 0;
+  std::uint64_t bad_times_ = 0;
+};
+
+// A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
+std::int64_t id_number(std::string_view text);
+
+// The same for the many events that repeat the text of the one before.
+class RepeatedId {
+ public:
+  std::int64_t number(std::string_view text) {
+    if (text != text_) number_ = id_number(text_ = text);
+    return number_;
+  }
+
+ private:
+  std::string text_;
+  std::int64_t number_ = 0;
+};
+
+// A whole number among an event's args.
+std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key);
+
+}  // namespace rlinsight

@@ -1,0 +1,1 @@
+rlinsight_view(flame LINKS pugixml::pugixml)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "rlinsight/report/view.h"
+
+namespace rlinsight {
+
+std::unique_ptr<Analysis> start_flame(const ViewInput& input);
+
+}  // namespace rlinsight

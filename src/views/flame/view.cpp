@@ -1,0 +1,26 @@
+#include "view.h"
+
+#include "analyse.h"
+
+namespace rlinsight {
+namespace {
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> flame_keys() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"flame.parser.type", Choice, "auto", "Decides per file, by content.", {"auto"}},
+      {"flame.parser.step", Numbers, "", "Keeps only these steps."},
+      {"flame.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"flame.parser.idle_only", Flag, "false", "For traces, counts only the time during which the device was idle."},
+      {"flame.visualizer.type", Choices, "html", "The outputs to write.", {"html", "svg", "folded"}},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+View make_flame_view() { return {.name = "flame", .keys = flame_keys(), .start = start_flame}; }
+
+}  // namespace rlinsight

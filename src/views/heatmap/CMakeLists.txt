@@ -1,0 +1,1 @@
+rlinsight_view(heatmap USES msprobe LINKS Eigen3::Eigen)

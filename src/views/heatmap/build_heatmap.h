@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "expert_calls.h"
+#include "rlinsight/base/diagnostics.h"
+#include "rlinsight/base/stage_table.h"
+#include "rlinsight/report/finding.h"
+
+namespace rlinsight {
+
+struct LayerOptions {
+  std::optional<GroupListType> type;  // the user's override
+  std::size_t gmm_per_layer = 3;
+};
+
+// Turns the dumps' calls into layers, adds the bands whose format already has layers, and works out every
+// figure. Nothing if no layer is left.
+std::optional<Heatmap> build_heatmap(std::vector<GmmDump> dumps, std::vector<ExpertBand> recorded,
+                                     const LayerOptions& options, Diagnostics& diagnostics);
+
+std::vector<Finding> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages);
+
+}  // namespace rlinsight

@@ -1,0 +1,130 @@
+// The expert_imbalance finding. docs/heatmap.md gives the thresholds.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <span>
+
+#include "build_heatmap.h"
+#include "findings.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace experts {
+namespace {
+
+constexpr double kHotMaxVio = 1;
+constexpr double kBusyRankExcess = 0.25;
+// A fair router's loads scatter by about the root of their mean, which is a large ratio when tokens are few.
+constexpr double kChanceDeviations = 6;
+
+bool is_beyond_chance(double excess, double mean) {
+  return excess * mean > kChanceDeviations * std::sqrt(mean + 1);
+}
+
+// The layers in which one expert is hot, and the worst of them.
+struct HotLayers {
+  const ExpertBand* band = nullptr;
+  std::size_t worst = 0;
+  // By number, so that a layer counts once whatever the steps and ranks.
+  std::set<std::size_t> hot;
+  std::set<std::size_t> all;
+
+  void add(const ExpertBand& other) {
+    for (std::size_t index = 0; index < other.layers.size(); ++index) {
+      const ExpertLayer& layer = other.layers[index];
+      if (layer.tokens > 0) all.insert(index);
+      if (layer.max_vio < kHotMaxVio || !is_beyond_chance(layer.max_vio, layer.mean)) continue;
+      hot.insert(index);
+      if (band != nullptr && layer.max_vio <= band->layers[worst].max_vio) continue;
+      band = &other;
+      worst = index;
+    }
+  }
+};
+
+struct StageLoads {
+  HotLayers over_ranks;
+  HotLayers on_one_rank;
+  const ExpertGroup* most_uneven = nullptr;  // between ranks that have their own experts
+
+  void add(const ExpertGroup& group, std::span<const ExpertBand> bands) {
+    const bool summable = bands.size() > 1 && !group.local_experts;
+    if (summable) over_ranks.add(group.sum);
+    for (const ExpertBand& band : bands) {
+      // A rank of SGLang may show the other ranks' experts as idle.
+      if (!summable || !band.lists_all_experts) on_one_rank.add(band);
+    }
+    const double mean = static_cast<double>(group.sum.tokens) / static_cast<double>(bands.size());
+    if (group.local_experts && group.rank_imbalance >= kBusyRankExcess &&
+        is_beyond_chance(group.rank_imbalance, mean) &&
+        (most_uneven == nullptr || group.rank_imbalance > most_uneven->rank_imbalance))
+      most_uneven = &group;
+  }
+};
+
+std::string whereabouts(const ExpertBand& band) {
+  return (band.role.empty() ? "" : " in " + band.role) +
+         (band.step ? fmt::format(" at step {}", *band.step) : "");
+}
+
+Finding hot_expert(const HotLayers& layers, bool summed) {
+  const ExpertBand& band = *layers.band;
+  const ExpertLayer& layer = band.layers[layers.worst];
+  std::string scope = summed ? ", summed over ranks" : "";
+  if (band.rank) scope = fmt::format(" on rank {}", *band.rank);
+  return {.kind = &finding_kinds::kExpertImbalance,
+          .message = fmt::format(
+              "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
+              "{:.2f}); an expert gets twice the mean or more in {} of {}.",
+              layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
+              with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens), layer.max_vio,
+              layers.hot.size(), counted(layers.all.size(), "layer")),
+          .rank = band.rank};
+}
+
+std::string busy_rank_message(const ExpertGroup& group) {
+  return fmt::format(
+      "The experts of rank {} get {:.0f}% more tokens than the mean rank's{}, so the others wait for it.",
+      *group.busiest_rank, 100 * group.rank_imbalance, whereabouts(group.sum));
+}
+
+std::vector<Finding> findings_of(const StageLoads& loads) {
+  std::vector<Finding> findings;
+  if (!loads.over_ranks.hot.empty()) {
+    findings.push_back(hot_expert(loads.over_ranks, true));
+  } else if (!loads.on_one_rank.hot.empty()) {
+    findings.push_back(hot_expert(loads.on_one_rank, false));
+  }
+  if (const ExpertGroup* group = loads.most_uneven) {
+    if (!findings.empty() && findings.back().rank == group->busiest_rank) {
+      findings.back().message += " " + busy_rank_message(*group);
+    } else {
+      findings.push_back({.kind = &finding_kinds::kExpertImbalance,
+                          .message = busy_rank_message(*group),
+                          .rank = group->busiest_rank});
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+}  // namespace experts
+
+std::vector<Finding> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages) {
+  std::map<std::string, experts::StageLoads> by_stage;
+  for (const ExpertGroup& group : heatmap.groups)
+    by_stage[stages.stage_of(group.sum.role)].add(
+        group, std::span(heatmap.bands).subspan(group.first_band, group.bands));
+  std::vector<Finding> findings;
+  for (const auto& [stage, loads] : by_stage) {
+    for (Finding& finding : experts::findings_of(loads)) {
+      if (!stage.empty()) finding.stage = stage;
+      findings.push_back(std::move(finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace rlinsight

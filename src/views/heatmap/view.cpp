@@ -1,0 +1,35 @@
+#include "view.h"
+
+#include "analyse.h"
+
+namespace rlinsight {
+namespace {
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> heatmap_keys() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"heatmap.parser.type", Choice, "gmm", "Reads msprobe and SGLang dumps of expert loads.", {"gmm"}},
+      {"heatmap.parser.step", Numbers, "", "Keeps only these steps."},
+      {"heatmap.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"heatmap.parser.group_list_type", Choice, "auto", "How a group_list holds its loads.",
+       {"auto", "counts", "cumulative", "pairs"}},
+      {"heatmap.visualizer.type", Choice, "gmm_heatmap", "Writes the PNG and the page.", {"gmm_heatmap"}},
+      {"heatmap.visualizer.dpi", Integer, "200", "The PNG's resolution.", {}, 30, 1200},
+      {"heatmap.visualizer.cmap", Word, "viridis", "A matplotlib colormap's name; add _r to reverse it."},
+      {"heatmap.visualizer.gmm_per_layer", Integer, "3", "Grouped matmuls in one MoE layer.", {}, 1, 1024},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+View make_heatmap_view() {
+  return {.name = "heatmap",
+          .keys = heatmap_keys(),
+          .start = start_without_captures<analyse_heatmap>,
+          .output_path_may_name_picture = true};
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,335 @@
+// Joins the captures of a run: their steps and stages, their pages, and each page's peaks and growth.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "digest.h"
+#include "levels.h"
+#include "problems.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+#include "rlinsight/trace/steps.h"
+
+namespace rlinsight {
+namespace device_memory {
+namespace {
+
+using Digests = std::vector<MemoryDigest>;
+
+const MemoryCapture& first_device(const MemoryDigest& digest) { return digest.devices.front(); }
+bool is_snapshot(const MemoryDigest& digest) { return first_device(digest).format == "snapshot"; }
+
+// One span always stays, since it stands for the capture.
+void keep_spans_after(MemoryDigest& digest, Nanos start) {
+  for (std::size_t index = digest.span_roles.size(); index-- > 0;) {
+    const Interval time = first_device(digest).spans[index].time;
+    const auto at = static_cast<std::ptrdiff_t>(index);
+    if (time.start < start && start < time.end) {
+      for (MemoryCapture& capture : digest.devices)
+        capture.spans[index] = measure_span(capture.levels, {start, time.end});
+    } else if (time.end <= start && digest.span_roles.size() > 1) {
+      digest.span_roles.erase(digest.span_roles.begin() + at);
+      for (MemoryCapture& capture : digest.devices) capture.spans.erase(capture.spans.begin() + at);
+    }
+  }
+}
+
+// A snapshot repeats the history of its process's earlier ones. Its spans keep only what is new in it.
+void trim_repeated_history(Digests& digests) {
+  using Process =
+      std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>, std::int64_t>;
+  std::map<Process, std::set<Nanos>> ends;
+  const auto ends_of = [&](const MemoryDigest& one) -> std::set<Nanos>& {
+    return ends[{one.role, one.origin.replica, one.origin.rank, one.origin.pid.value_or(0)}];
+  };
+  for (const MemoryDigest& digest : digests) {
+    if (is_snapshot(digest)) ends_of(digest).insert(first_device(digest).time.end);
+  }
+  for (MemoryDigest& digest : digests) {
+    if (!is_snapshot(digest) || !digest.origin.pid) continue;
+    const auto own = ends_of(digest).find(first_device(digest).time.end);
+    if (own == ends_of(digest).begin()) continue;
+    keep_spans_after(digest, *std::prev(own));
+  }
+}
+
+// A snapshot covers a whole step, so it says nothing about the order of stages, and
+// snapshots are numbered apart from the other captures.
+void number_steps(Digests& digests, bool snapshots, const StageTable& table) {
+  std::vector<Worker> workers;
+  std::vector<StageSpan> spans;
+  std::vector<std::uint32_t> digest_of_span;
+  NamePool worker_keys;
+  NamePool stage_names;
+  for (std::uint32_t index = 0; index < digests.size(); ++index) {
+    const MemoryDigest& digest = digests[index];
+    if (is_snapshot(digest) != snapshots) continue;
+    const CaptureOrigin& origin = digest.origin;
+    const NameId worker =
+        worker_keys.intern(fmt::format("{} {} {}", origin.replica.value_or(-1), origin.rank.value_or(-1),
+                                       origin.rank ? 0 : origin.pid.value_or(0)));
+    if (worker == workers.size())
+      workers.push_back({origin.replica ? Pool::Rollout : Pool::Trainer, origin.replica, origin.rank});
+    for (std::size_t own = 0; own < digest.span_roles.size(); ++own) {
+      spans.push_back({.stage = stage_names.intern(table.stage_of(digest.span_roles[own])),
+                       .step = origin.step,
+
+                       .worker = worker,
+                       .time = first_device(digest).spans[own].time});
+      digest_of_span.push_back(index);
+    }
+  }
+  if (spans.empty()) return;
+  std::vector<std::size_t> order(spans.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return spans[index].time.start; });
+  std::vector<StageSpan> by_start;
+  by_start.reserve(spans.size());
+  for (const std::size_t index : order) by_start.push_back(spans[index]);
+  assign_steps(by_start, workers);
+
+  // A capture's spans are sorted by start as well, so they come back in their own order.
+  std::vector<std::size_t> numbered(digests.size());
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    const std::uint32_t digest = digest_of_span[order[at]];
+    for (MemoryCapture& capture : digests[digest].devices)
+      capture.spans[numbered[digest]].step = by_start[at].step;
+    ++numbered[digest];
+  }
+}
+
+bool is_chosen(const MemoryDigest& digest, std::size_t span, const StageTable& table,
+               const SpanFilter& filter) {
+  const auto names_span = [&](const std::string& role) {
+    if (replica_in(role)) return replica_in(role) == digest.origin.replica;
+    return role == digest.role || table.stage_of(role) == table.stage_of(digest.span_roles[span]);
+  };
+  return filter.steps.contains(first_device(digest).spans[span].step.value_or(0)) &&
+         (filter.roles.empty() || std::ranges::any_of(filter.roles, names_span));
+}
+
+// A capture stays whole if any of its spans is chosen. The other spans go.
+void apply_filter(Digests& digests, const StageTable& table, const SpanFilter& filter,
+                  Diagnostics& diagnostics) {
+  const std::size_t unranked = std::erase_if(
+      digests, [&](const MemoryDigest& one) { return !one.origin.rank && !filter.ranks.is_all(); });
+  if (unranked > 0) {
+    diagnostics.push_back(diagnose(
+        problems::kUnrankedLeftOut, "",
+        fmt::format("input.rank_list leaves out {} without a rank", counted(unranked, "capture")), unranked));
+  }
+  for (MemoryDigest& digest : digests) {
+    const std::vector<MemorySpan>& spans = first_device(digest).spans;
+    if (std::ranges::count(spans, spans.front().step, &MemorySpan::step) == std::ssize(spans)) {
+      for (MemoryCapture& capture : digest.devices) capture.step = spans.front().step;
+    }
+    std::size_t kept = 0;
+    for (std::size_t span = 0; span < digest.span_roles.size(); ++span) {
+      if (!is_chosen(digest, span, table, filter)) continue;
+      digest.span_roles[kept] = digest.span_roles[span];
+      for (MemoryCapture& capture : digest.devices) capture.spans[kept] = capture.spans[span];
+      ++kept;
+    }
+    digest.span_roles.resize(kept);
+    for (MemoryCapture& capture : digest.devices) capture.spans.resize(kept);
+  }
+  std::erase_if(digests, [](const MemoryDigest& digest) { return digest.span_roles.empty(); });
+}
+
+// As in the timeline, known stages have their place in the table as their colour, and others the first ones
+// left.
+std::vector<MemoryStage> name_stages(Digests& digests, const StageTable& table) {
+  std::set<std::pair<Nanos, std::string>> starts;
+  std::set<std::optional<std::size_t>> taken;
+  for (const MemoryDigest& digest : digests) {
+    for (std::size_t span = 0; span < digest.span_roles.size(); ++span) {
+      const std::string stage = table.stage_of(digest.span_roles[span]);
+      starts.emplace(first_device(digest).spans[span].time.start, stage);
+      taken.insert(table.position_of(stage));
+    }
+  }
+  std::vector<MemoryStage> stages;
+  NamePool names;
+  std::size_t spare = 0;
+  for (const auto& [start, stage] : starts) {
+    if (names.intern(stage) < stages.size()) continue;
+    while (taken.contains(spare)) ++spare;
+    const auto position = table.position_of(stage);
+    stages.push_back({stage, static_cast<std::uint32_t>(position ? *position : spare++)});
+  }
+  for (MemoryDigest& digest : digests) {
+    for (MemoryCapture& capture : digest.devices) {
+      for (std::size_t span = 0; span < capture.spans.size(); ++span)
+        capture.spans[span].stage = names.intern(table.stage_of(digest.span_roles[span]));
+    }
+  }
+  return stages;
+}
+
+struct PageKey {
+  std::string role;
+  std::optional<std::int64_t> replica;
+  std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> pid;  // only where it takes the pid to tell two processes apart
+
+  friend auto operator<=>(const PageKey&, const PageKey&) = default;
+};
+
+// Processes that share a role and a rank in one step, as an actor and its reference can, get a page each.
+std::vector<PageKey> page_keys(const Digests& digests) {
+  std::vector<PageKey> keys;
+  std::map<std::pair<PageKey, std::optional<std::int64_t>>, std::int64_t> first_pids;
+  std::set<PageKey> shared;
+  for (const MemoryDigest& digest : digests) {
+    const PageKey& key = keys.emplace_back(PageKey{digest.role, digest.origin.replica, digest.origin.rank});
+    const std::int64_t pid = digest.origin.pid.value_or(0);
+    const auto first = first_pids.try_emplace({key, first_device(digest).spans.front().step}, pid).first;
+    if (first->second != pid) shared.insert(key);
+  }
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (shared.contains(keys[index])) keys[index].pid = digests[index].origin.pid;
+  }
+  return keys;
+}
+
+MemoryPage empty_page(const PageKey& key, std::set<std::string>& taken_files) {
+  constexpr std::size_t kLongestRole = 80;
+  std::string stem = key.role.substr(0, kLongestRole);
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  if (key.replica && !replica_in(key.role)) stem += fmt::format("_replica{}", *key.replica);
+  if (key.pid) stem += fmt::format("_pid{}", *key.pid);
+  const std::string rank = key.rank ? fmt::format("rank{}", *key.rank) : "norank";
+
+  MemoryPage page{.file = fmt::format("memory_timeline_{}_{}.html", stem, rank),
+                  .role = key.role,
+                  .rank = key.rank,
+                  .replica = key.replica};
+  for (int copy = 2; !taken_files.insert(lowercase(page.file)).second; ++copy)
+    page.file = fmt::format("memory_timeline_{}_{}_{}.html", stem, copy, rank);
+  if (key.replica) page.worker = fmt::format("replica {} ", *key.replica);
+  page.worker += key.rank ? fmt::format("rank {}", *key.rank) : "no rank";
+  if (key.pid) page.worker += fmt::format(" pid {}", *key.pid);
+  return page;
+}
+
+void sort_into_pages(Digests& digests, Memory& memory) {
+  const std::vector<PageKey> keys = page_keys(digests);
+  std::map<PageKey, std::uint32_t> pages;
+  std::set<std::string> taken_files;
+  for (const PageKey& key : std::set(keys.begin(), keys.end())) {
+    pages[key] = static_cast<std::uint32_t>(memory.pages.size());
+    memory.pages.push_back(empty_page(key, taken_files));
+  }
+  for (std::size_t index = 0; index < digests.size(); ++index) {
+    memory.synthetic |= digests[index].origin.synthetic;
+    for (MemoryCapture& capture : digests[index].devices) {
+      capture.page = pages[keys[index]];
+      memory.pages[capture.page].pipeline_stage = digests[index].origin.pipeline_stage;
+      memory.pages[capture.page].captures.push_back(static_cast<std::uint32_t>(memory.captures.size()));
+      memory.captures.push_back(std::move(capture));
+    }
+  }
+}
+
+std::vector<StagePeak> stage_peaks(const MemoryPage& page, const std::vector<MemoryCapture>& captures) {
+  std::map<std::uint32_t, StagePeak> peaks;
+  for (const std::uint32_t capture : page.captures) {
+    for (const MemorySpan& span : captures[capture].spans) {
+      StagePeak& peak = peaks.try_emplace(span.stage, StagePeak{span.stage, capture}).first->second;
+      if (span.peak_allocated > peak.allocated) peak.capture = capture;
+      peak.allocated = std::max(peak.allocated, span.peak_allocated);
+      peak.reserved = std::max(peak.reserved, span.peak_reserved);
+    }
+  }
+  std::vector<StagePeak> list;
+  list.reserve(peaks.size());
+  for (const auto& [stage, peak] : peaks) list.push_back(peak);
+  return list;
+}
+
+std::vector<StepMemory> step_levels(const MemoryPage& page, const std::vector<MemoryCapture>& captures) {
+  struct Gathered {
+    StepMemory row;
+    Nanos end = kBeforeCapture;
+    std::uint32_t last_stage = 0;
+  };
+  std::map<std::pair<std::int64_t, std::int64_t>, Gathered> steps;
+  for (const std::uint32_t capture : page.captures) {
+    const std::int64_t device = captures[capture].device;
+    for (const MemorySpan& span : captures[capture].spans) {
+      const std::int64_t step = span.step.value_or(0);
+      Gathered& own = steps.try_emplace({device, step}, Gathered{{step, device, capture}}).first->second;
+      if (span.peak_allocated > own.row.peak_allocated) own.row.capture = capture;
+      own.row.peak_allocated = std::max(own.row.peak_allocated, span.peak_allocated);
+      own.row.peak_reserved = std::max(own.row.peak_reserved, span.peak_reserved);
+      if (span.time.end < own.end) continue;
+      own.end = span.time.end;
+      own.last_stage = span.stage;
+      own.row.held_after = span.held_after;
+    }
+  }
+  std::vector<StepMemory> list;
+  const Gathered* previous = nullptr;
+  for (auto& [key, own] : steps) {
+    // Levels after different stages do not compare.
+    if (previous != nullptr && previous->row.device == own.row.device &&
+        previous->last_stage == own.last_stage)
+      own.row.growth = own.row.held_after - previous->row.held_after;
+    list.push_back(own.row);
+    previous = &own;
+  }
+  return list;
+}
+
+void note_omissions(const Memory& memory, Diagnostics& diagnostics) {
+  std::uint64_t captures = 0;
+  std::uint64_t allocations = 0;
+  for (const MemoryCapture& capture : memory.captures) {
+    if (capture.omitted.allocations + capture.omitted.levels > 0) ++captures;
+    allocations += capture.omitted.allocations;
+  }
+  if (captures == 0) return;
+  diagnostics.push_back(
+      diagnose(problems::kMemoryFolded, "",
+               fmt::format("the pages fold the curves of {} and leave out their {}",
+                           counted(captures, "capture"), counted(allocations, "smallest block")),
+               captures));
+}
+
+}  // namespace
+}  // namespace device_memory
+
+std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const StageTable& stages,
+                                   const SpanFilter& filter, Diagnostics& diagnostics) {
+  using namespace device_memory;
+  std::erase_if(digests, [](const MemoryDigest& digest) { return digest.devices.empty(); });
+  std::ranges::sort(digests, {},
+                    [](const MemoryDigest& digest) { return std::string_view(first_device(digest).file); });
+  trim_repeated_history(digests);
+  for (const bool snapshots : {false, true}) number_steps(digests, snapshots, stages);
+  apply_filter(digests, stages, filter, diagnostics);
+  if (digests.empty()) return std::nullopt;
+
+  Memory memory{.stages = name_stages(digests, stages)};
+  sort_into_pages(digests, memory);
+  const auto peak_of = [&memory](std::uint32_t capture) { return memory.captures[capture].peak_allocated; };
+  for (MemoryPage& page : memory.pages) {
+    std::ranges::stable_sort(page.captures, {},
+                             [&memory](std::uint32_t capture) { return memory.captures[capture].time; });
+    page.peak_capture = *std::ranges::max_element(page.captures, {}, peak_of);
+    page.stages = stage_peaks(page, memory.captures);
+    page.steps = step_levels(page, memory.captures);
+    if (&page == memory.pages.data() || peak_of(page.peak_capture) > peak_of(memory.peak_capture))
+      memory.peak_capture = page.peak_capture;
+  }
+  note_omissions(memory, diagnostics);
+  return memory;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "memory_trace.h"
+#include "rlinsight/report/finding.h"
+#include "rlinsight/trace/spans.h"
+
+namespace rlinsight {
+
+// All that outlives the worker that read a capture's memory.
+struct MemoryDigest {
+  CaptureOrigin origin;
+  std::string role;
+  std::vector<std::string> span_roles;  // parallel to each device's spans, which have no stage or step yet
+  std::vector<MemoryCapture> devices;
+  Diagnostics diagnostics;
+};
+
+// Measures each device, and then keeps at most `budget` allocations and twice as many levels of them all.
+MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::size_t budget);
+
+// Finds stages and steps, and sorts the captures into pages. Nothing if no capture passes the filter.
+std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const StageTable& stages,
+                                   const SpanFilter& filter, Diagnostics& diagnostics);
+
+std::vector<Finding> memory_findings(const Memory& memory);
+
+}  // namespace rlinsight

@@ -1,0 +1,216 @@
+// Measures one capture: its peak, who holds it, and its stages' peaks. The budget is applied last.
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+#include "digest.h"
+#include "levels.h"
+#include "problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace device_memory {
+namespace {
+
+template <typename Row, typename Order>
+void sort_unless_sorted(std::vector<Row>& rows, const Order& order) {
+  if (!std::ranges::is_sorted(rows, {}, order)) std::ranges::stable_sort(rows, {}, order);
+}
+
+void add_times(const DeviceMemory& memory, Extent& extent) {
+  const auto add = [&extent](Nanos time) {
+    if (time != kBeforeCapture && time != kNeverFreed) extent.add({time, time});
+  };
+  for (const MemoryLevel& level : memory.levels) add(level.time);
+  for (const Nanos time : memory.out_of_memory) add(time);
+  for (const Allocation& block : memory.allocations) {
+    add(block.start);
+    add(block.end);
+    // An older block needs a moment in which it is still held, even if its free is the first event.
+    if (block.start == kBeforeCapture && block.end != kNeverFreed && block.end > 0) add(block.end - 1);
+  }
+}
+
+// The first level is already past the first event, which is undone here.
+std::int64_t level_before(const MemoryCapture& capture) {
+  const MemoryLevel& first = capture.levels.front();
+  for (const Allocation& block : capture.allocations) {
+    if (block.start > first.time) break;
+    if (block.start == first.time) return std::max<std::int64_t>(first.allocated - block.size, 0);
+    if (block.start == kBeforeCapture && block.end == first.time) return first.allocated + block.size;
+  }
+  return first.allocated;
+}
+
+void settle_curve(MemoryCapture& capture) {
+  std::vector<MemoryLevel>& levels = capture.levels;
+  capture.held_before = level_before(capture);
+  const MemoryLevel opening{capture.time.start, capture.held_before, levels.front().reserved};
+  const auto repeats = std::ranges::unique(
+      levels, {}, [](const MemoryLevel& one) { return std::pair(one.allocated, one.reserved); });
+  levels.erase(repeats.begin(), repeats.end());
+  if (opening.allocated == levels.front().allocated) {
+    levels.front() = opening;
+  } else {
+    levels.insert(levels.begin(), opening);
+  }
+
+  const MemoryLevel& peak = *std::ranges::max_element(levels, {}, &MemoryLevel::allocated);
+  capture.peak_allocated = peak.allocated;
+  capture.peak_time = peak.time;
+  capture.reserved_at_peak = peak.reserved;
+  capture.held_after = levels.back().allocated;
+  const std::int64_t reserved = std::ranges::max_element(levels, {}, &MemoryLevel::reserved)->reserved;
+  if (reserved > 0) capture.peak_reserved = reserved;
+}
+
+using HolderGroups = std::unordered_map<std::uint64_t, MemoryHolder>;
+
+void add_to_group(HolderGroups& groups, const MemoryHolder& more) {
+  MemoryHolder& group = groups[std::uint64_t{more.op} << 32U | more.stack];
+  group = {more.op, more.stack, group.blocks + more.blocks, group.bytes + more.bytes};
+}
+
+std::vector<MemoryHolder> largest_groups(const HolderGroups& groups) {
+  std::vector<MemoryHolder> list;
+  list.reserve(groups.size());
+  for (const auto& [key, group] : groups) list.push_back(group);
+  std::ranges::sort(list, {},
+                    [](const MemoryHolder& one) { return std::tuple(-one.bytes, one.op, one.stack); });
+  return {list.begin(), list.begin() + static_cast<std::ptrdiff_t>(std::min(list.size(), kListedHolders))};
+}
+
+template <typename Counts>
+MemoryHolders holders_among(const std::vector<Allocation>& allocations, const Counts& counts) {
+  HolderGroups by_stack;
+  for (const Allocation& block : allocations) {
+    if (counts(block)) add_to_group(by_stack, {block.op, block.stack, 1, block.size});
+  }
+  MemoryHolders holders;
+  HolderGroups by_op;
+  for (const auto& [key, group] : by_stack) {
+    add_to_group(by_op, {group.op, 0, group.blocks, group.bytes});
+    holders.blocks += group.blocks;
+    holders.bytes += group.bytes;
+  }
+  holders.by_op = largest_groups(by_op);
+  holders.by_stack = largest_groups(by_stack);
+  return holders;
+}
+
+void find_holders(MemoryCapture& capture) {
+  const auto is_holder = [&](const Allocation& block) {
+    return block.live_at(capture.peak_time) &&
+           (block.start != kBeforeCapture || block.op != 0 || block.stack != 0);
+  };
+  capture.at_peak = holders_among(capture.allocations, is_holder);
+  capture.never_freed = holders_among(capture.allocations, [](const Allocation& block) {
+    return block.start != kBeforeCapture && block.end == kNeverFreed;
+  });
+
+  std::int64_t left = capture.held_before;
+  for (const Allocation& block : capture.allocations) {
+    if (block.start != kBeforeCapture) break;
+    if (block.end <= capture.peak_time || is_holder(block)) left -= block.size;
+  }
+  // Ascend does not list the frees of older blocks, but no more can be left of them than the lowest level.
+  for (const MemoryLevel& level : capture.levels) {
+    if (level.time > capture.peak_time) break;
+    left = std::min(left, level.allocated);
+  }
+  const std::int64_t unexplained = std::max<std::int64_t>(capture.peak_allocated - capture.at_peak.bytes, 0);
+  capture.held_before_at_peak = std::clamp<std::int64_t>(left, 0, unexplained);
+  capture.unlisted_at_peak = unexplained - capture.held_before_at_peak;
+}
+
+// Of the blocks of the smallest size that still fits, an evenly spread part stays.
+void keep_largest(MemoryCapture& capture, std::size_t most) {
+  std::vector<Allocation>& blocks = capture.allocations;
+  if (blocks.size() <= most) return;
+  std::vector<std::int64_t> sizes(blocks.size());
+  std::ranges::transform(blocks, sizes.begin(), &Allocation::size);
+  const auto first_omitted = sizes.begin() + static_cast<std::ptrdiff_t>(most);
+  std::ranges::nth_element(sizes, first_omitted, std::greater());
+  const std::int64_t limit = *first_omitted;
+  const auto ties = std::ranges::count(sizes, limit);
+  const auto room = std::count(sizes.begin(), first_omitted, limit);
+
+  std::vector<Allocation> kept;
+  kept.reserve(most);
+  std::int64_t credit = 0;
+  for (const Allocation& block : blocks) {
+    if (block.size == limit) credit += room;
+    if (block.size < limit || (block.size == limit && credit < ties)) continue;
+    if (block.size == limit) credit -= ties;
+    kept.push_back(block);
+  }
+  capture.omitted.allocations = blocks.size() - kept.size();
+  capture.omitted.largest = limit;
+  blocks = std::move(kept);
+}
+
+MemoryCapture measure_device(DeviceMemory memory, const MemoryTrace& trace, Interval time) {
+  MemoryCapture capture{.file = trace.file,
+                        .format = trace.format,
+                        .device_type = std::move(memory.type),
+                        .device = memory.device,
+                        .incomplete = any_loss(trace.diagnostics),
+                        .time = time,
+                        .levels = std::move(memory.levels),
+                        .capacity = memory.capacity,
+                        .out_of_memory = std::move(memory.out_of_memory),
+                        .names = trace.names,
+                        .stacks = trace.stacks,
+                        .allocations = std::move(memory.allocations)};
+  std::ranges::sort(capture.out_of_memory);
+  sort_unless_sorted(capture.allocations, &Allocation::start);
+  sort_unless_sorted(capture.levels, &MemoryLevel::time);
+  if (capture.levels.empty()) capture.levels = levels_of(capture.allocations);
+  capture.allocation_count = capture.allocations.size();
+  settle_curve(capture);
+  find_holders(capture);
+  return capture;
+}
+
+}  // namespace
+}  // namespace device_memory
+
+MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::size_t budget) {
+  using namespace device_memory;
+  MemoryDigest digest{
+      .origin = trace.stages.origin, .role = valid_utf8(trace.stages.role), .diagnostics = trace.diagnostics};
+  if (trace.devices.empty()) return digest;
+  if (std::ranges::any_of(trace.devices, [](const DeviceMemory& one) { return one.levels.empty(); })) {
+    digest.diagnostics.push_back(
+        diagnose(problems::kNoMemoryTotals, trace.file,
+                 "it has no totals, so the curve adds up only the blocks that it lists"));
+  }
+
+  Extent extent;
+  for (const DeviceMemory& memory : trace.devices) add_times(memory, extent);
+  extent.add({extent.interval().start, extent.interval().start + kMicrosecond});
+  sort_events(trace.stages);
+  std::vector<Interval> spans;
+  for (const HostRange& range : span_ranges(trace.stages, stages)) {
+    spans.push_back(range.time);
+    digest.span_roles.push_back(valid_utf8(trace.stages.names[range.name]));
+    extent.add(range.time);
+  }
+  if (spans.empty()) {
+    spans.push_back(extent.interval());
+    digest.span_roles.push_back(digest.role);
+  }
+
+  const std::size_t share = budget / trace.devices.size();
+  for (DeviceMemory& memory : trace.devices) {
+    MemoryCapture capture = measure_device(std::move(memory), trace, extent.interval());
+    for (const Interval span : spans) capture.spans.push_back(measure_span(capture.levels, span));
+    keep_largest(capture, share);
+    capture.omitted.levels = fold_levels(capture.levels, 2 * share);
+    if (capture.levels.capacity() > 2 * capture.levels.size()) capture.levels.shrink_to_fit();
+    digest.devices.push_back(std::move(capture));
+  }
+  return digest;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,27 @@
+#include "view.h"
+
+#include "analyse.h"
+
+namespace rlinsight {
+namespace {
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> memory_keys() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"memory.parser.type", Choice, "memory", "Reads Ascend memory tables, torch traces and CUDA snapshots.",
+       {"memory"}},
+      {"memory.parser.step", Numbers, "", "Keeps only these steps."},
+      {"memory.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"memory.visualizer.type", Choice, "memory_html", "Writes a page per role and rank, and one for all.",
+       {"memory_html"}},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+View make_memory_view() { return {.name = "memory", .keys = memory_keys(), .start = start_memory}; }
+
+}  // namespace rlinsight

@@ -1,0 +1,19 @@
+#include "outputs.h"
+
+#include "../findings.h"
+
+namespace rlinsight {
+
+ViewResult precision_result(const std::shared_ptr<const Precision>& precision) {
+  std::vector<Output> outputs{{"precision.html",
+                               "The first overflow, and the first divergence from a baseline.",
+                               [=](const Report& report) { return precision_html(*precision, report); }}};
+  return {.headline = {"Precision", "precision.html", precision->title, precision->synthetic,
+                       precision_headline(*precision)},
+          .finding_kinds = finding_kinds::kOfPrecision,
+          .json = {{"precision", [precision](JsonWriter& json) { write_precision_json(json, *precision); }}},
+          .sections = precision_sections(*precision),
+          .outputs = std::move(outputs)};
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,26 @@
+#include "view.h"
+
+#include "analyse.h"
+
+namespace rlinsight {
+namespace {
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> precision_keys() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"precision.parser.type", Choice, "msprobe", "Reads msprobe's dump.json.", {"msprobe"}},
+      {"precision.parser.step", Numbers, "", "Keeps only these steps."},
+      {"precision.parser.role", Names, "", "Keeps only these roles or stages."},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+View make_precision_view() {
+  return {.name = "precision", .keys = precision_keys(), .start = start_without_captures<analyse_precision>};
+}
+
+}  // namespace rlinsight

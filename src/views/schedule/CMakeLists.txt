@@ -1,0 +1,1 @@
+rlinsight_view(schedule)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "../schedule.h"
+#include "rlinsight/report/perfetto_writer.h"
+#include "rlinsight/report/picture.h"
+#include "rlinsight/report/view.h"
+
+namespace rlinsight {
+
+// The view's part of the summaries, and the files that the keys ask for.
+ViewResult schedule_result(const ViewInput& input, const std::shared_ptr<const Schedule>& schedule);
+
+// For summary.json, summary.md and the terminal.
+void write_schedule_json(JsonWriter& json, const Schedule& schedule);
+std::string schedule_headline(const Schedule& schedule);
+std::vector<Section> schedule_sections(const Schedule& schedule);
+
+std::string schedule_html(const Schedule& schedule, const Report& report);
+std::string schedule_png(const Schedule& schedule, const Report& report, picture::Size size);
+
+namespace perfetto {
+Part schedule_trace(const Schedule& schedule);
+}  // namespace perfetto
+
+}  // namespace rlinsight

@@ -1,0 +1,31 @@
+#include "style.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rlinsight::schedule_style {
+
+Color op_color(PipelineOpKind kind, std::uint32_t chunk, std::uint32_t chunks) {
+  constexpr std::array<std::uint32_t, kOpKinds.size()> kBlueGreenOrange{0, 1, 3};
+  const Color hue = stage_color(kBlueGreenOrange.at(static_cast<std::size_t>(kind)));
+  if (chunks < 2) return hue;
+  return mixed(mixed(hue, kWhite, 0.45), mixed(hue, kInk, 0.2), static_cast<double>(chunk) / (chunks - 1));
+}
+
+bool has_kind(const ScheduleRun& run, PipelineOpKind kind) {
+  for (const PipelineIteration& iteration : run.iterations) {
+    for (const PipelineRank& rank : iteration.ranks) {
+      if (std::ranges::find(rank.ops, kind, &PipelineOp::kind) != rank.ops.end()) return true;
+    }
+  }
+  return false;
+}
+
+std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
+  if (!memory) return "-";
+  if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);
+  return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
+}
+
+}  // namespace rlinsight::schedule_style

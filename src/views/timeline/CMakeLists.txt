@@ -1,0 +1,1 @@
+rlinsight_view(timeline LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,40 @@
+#include "analyse.h"
+
+#include "baseline/read_baseline.h"
+#include "outputs/outputs.h"
+#include "timeline_reader.h"
+
+namespace rlinsight {
+namespace {
+
+class TimelineAnalysis : public Analysis {
+ public:
+  explicit TimelineAnalysis(const ViewInput& input) : input_(input), run_(input) {
+    if (input.baseline != nullptr && run_.has_captures()) baseline_.emplace(*input.baseline);
+  }
+
+  ViewOutcome finish(Report& report) override {
+    Diagnostics diagnostics = input_.files.diagnostics;
+    auto outcome = run_.finish(diagnostics);
+    add_diagnostics(report, std::move(diagnostics));
+    if (auto* nothing = std::get_if<NothingToShow>(&outcome)) return std::move(*nothing);
+
+    const auto result = std::make_shared<TimelineResult>(std::get<TimelineResult>(std::move(outcome)));
+    if (baseline_) compare_timelines(*input_.baseline, *baseline_, *result, report);
+    for (const Finding& finding : result->diagnosis.findings) report.findings.push_back(finding);
+    return timeline_result(input_, result);
+  }
+
+ private:
+  const ViewInput& input_;
+  TimelineReader run_;
+  std::optional<TimelineReader> baseline_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> start_timeline(const ViewInput& input) {
+  return std::make_unique<TimelineAnalysis>(input);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,168 @@
+#include "baseline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "../findings.h"
+#include "../problems.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+using StageFigures = RunFigures::StageFigures;
+
+constexpr std::size_t kKernelDeltas = 20;
+
+// A kernel's time, and whether it is exact. One that a cut list lacks is no larger than the smallest listed.
+std::pair<Nanos, bool> kernel_time(const StageFigures& stage, const std::string& name) {
+  if (const auto found = stage.kernels.find(name); found != stage.kernels.end()) return {found->second, true};
+  if (stage.lists_every_kernel) return {0, true};
+  std::vector<Nanos> listed;
+  listed.reserve(stage.kernels.size());
+  for (const auto& [other, time] : stage.kernels) listed.push_back(time);
+  // Small collectives are listed beyond the cut of the others, so the cut is no lower than this.
+  std::ranges::sort(listed, std::greater());
+  return {listed[std::min(listed.size(), kListedKernels) - 1], false};
+}
+
+void add_kernel_deltas(const std::string& stage, const StageFigures& before, const StageFigures& now,
+                       std::vector<KernelDelta>& deltas) {
+  // A run without device activity says nothing about its kernels.
+  if (before.kernels.empty() || now.kernels.empty()) return;
+  std::set<std::string> names;
+  for (const StageFigures* run : {&before, &now}) {
+    for (const auto& [name, time] : run->kernels) names.insert(name);
+  }
+  for (const std::string& name : names) {
+    const auto [was, was_exact] = kernel_time(before, name);
+    const auto [is, is_exact] = kernel_time(now, name);
+    if (is == was || (!was_exact && is < was) || (!is_exact && is > was)) continue;
+    deltas.push_back({stage, name, was_exact ? std::optional(was) : std::nullopt,
+                      is_exact ? std::optional(is) : std::nullopt, is - was});
+  }
+}
+
+bool beyond_limits(const StageDelta& stage, RegressionLimits limits) {
+  return limits.max_pct && stage.delta() > limits.min_delta &&
+         stage.delta_pct().value_or(HUGE_VAL) > *limits.max_pct;
+}
+
+std::string growth_text(const StageDelta& stage) {
+  return fmt::format("{} takes {} per step against the baseline's {} ({:+.1f}%)", stage.stage,
+                     human_duration(stage.current.value_or(0)), human_duration(stage.baseline.value_or(0)),
+                     stage.delta_pct().value_or(HUGE_VAL));
+}
+
+std::optional<Evidence> longest_run_of(const Timeline& timeline, const std::string& name) {
+  std::optional<Evidence> longest;
+  for (const Step& step : timeline.steps) {
+    for (const StepStage& stage : step.stages) {
+      const bool longer = !longest || stage.extent.length() > longest->time.length();
+      if (longer && timeline.stages[stage.stage].name == name) longest = Evidence{stage.extent, stage.stage};
+    }
+  }
+  return longest;
+}
+
+TimelineFinding regression_finding(const Timeline& timeline, const StageDelta& stage, std::uint64_t steps,
+                                   const std::vector<KernelDelta>& kernels, double max_pct) {
+  const Nanos growth = stage.delta().value_or(0);
+  const auto kernel = std::ranges::find_if(
+      kernels, [&](const KernelDelta& one) { return one.stage == stage.stage && 4 * one.delta >= growth; });
+  const Nanos cost = growth * static_cast<Nanos>(steps);
+  return {{.kind = &finding_kinds::kRegression,
+           .message = fmt::format("{}, where {}% is allowed, which costs {}{}.", growth_text(stage), max_pct,
+                                  human_duration(cost),
+                                  kernel == kernels.end() ? ""
+                                                          : fmt::format("; {} grew most, by {} per step",
+                                                                        short_kernel_name(kernel->name),
+                                                                        human_duration(kernel->delta))),
+           .cost = cost,
+           .stage = stage.stage},
+          longest_run_of(timeline, stage.stage)};
+}
+
+GateResult regression_gate(const Comparison& comparison, RegressionLimits limits) {
+  const double max_pct = limits.max_pct.value_or(0);
+  GateResult gate{fmt::format("baseline.max_regression_pct={}", max_pct)};
+  const auto badness = [&](const StageDelta& stage) {
+    return std::tuple(stage.regressed, stage.delta() > limits.min_delta, stage.delta().has_value(),
+                      stage.delta_pct());
+  };
+  const auto worst = std::ranges::max_element(comparison.stages, {}, badness);
+  if (worst == comparison.stages.end() || !worst->delta()) {
+    gate.message = "This run and the baseline have no stage in common.";
+    return gate;
+  }
+  if (const auto pct = worst->delta_pct()) gate.value = std::round(*pct * 1000) / 1000;
+  gate.passed = !worst->regressed;
+  gate.message = gate.passed
+                     ? fmt::format("No stage is slower by more than {}% and {}; at worst, {}.", max_pct,
+                                   human_duration(limits.min_delta), growth_text(*worst))
+                     : fmt::format("{}, but at most {}% more is allowed.", growth_text(*worst), max_pct);
+  return gate;
+}
+
+}  // namespace
+
+RunFigures figures_of(const TimelineResult& result) {
+  RunFigures run;
+  const Timeline& timeline = result.timeline;
+  for (const Step& step : timeline.steps)
+    run.step = run.step.value_or(0) + step.time.length() / std::ssize(timeline.steps);
+  for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
+    const StageProfile& profile = result.diagnosis.stages[i];
+    StageFigures& stage = run.stages[timeline.stages[i].name];
+    stage = {(timeline.stages[i].wall - profile.stagger) / static_cast<Nanos>(profile.steps),
+             profile.steps,
+             {},
+             profile.kernels_omitted == 0};
+    for (const KernelTotal& kernel : profile.kernels)
+      stage.kernels[timeline.names[kernel.name]] += profile.per_step(kernel);
+  }
+  return run;
+}
+
+void compare_with_baseline(TimelineResult& result, const RunFigures& baseline, std::string name,
+                           RegressionLimits limits, Report& report) {
+  const RunFigures current = figures_of(result);
+  Comparison comparison{std::move(name), {"step", baseline.step, current.step}};
+  for (const auto& [stage, now] : current.stages) {
+    StageDelta delta{stage, std::nullopt, now.per_step};
+    if (const auto before = baseline.stages.find(stage); before != baseline.stages.end()) {
+      delta.baseline = before->second.per_step;
+      add_kernel_deltas(stage, before->second, now, comparison.kernels);
+    }
+    delta.regressed = beyond_limits(delta, limits);
+    comparison.stages.push_back(delta);
+  }
+  for (const auto& [stage, before] : baseline.stages) {
+    if (!current.stages.contains(stage)) comparison.stages.push_back({stage, before.per_step});
+  }
+  std::ranges::stable_sort(comparison.stages, std::greater(), &StageDelta::delta);
+  std::ranges::stable_sort(comparison.kernels, std::greater(),
+                           [](const KernelDelta& kernel) { return std::abs(kernel.delta); });
+
+  for (const StageDelta& stage : comparison.stages) {
+    if (!stage.delta()) {
+      report.diagnostics.push_back(diagnose(
+          problems::kStageNotCompared, "",
+          fmt::format("only {} has the stage {}", stage.current ? "this run" : "the baseline", stage.stage)));
+    }
+    if (!stage.regressed) continue;
+    result.diagnosis.findings.push_back(regression_finding(result.timeline, stage,
+                                                           current.stages.at(stage.stage).steps,
+                                                           comparison.kernels, limits.max_pct.value_or(0)));
+  }
+  std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::cost);
+  if (limits.max_pct) report.gates.push_back(regression_gate(comparison, limits));
+  comparison.kernels.resize(std::min(comparison.kernels.size(), kKernelDeltas));
+  result.comparison = std::move(comparison);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "../timeline_result.h"
+#include "rlinsight/base/stage_table.h"
+#include "rlinsight/report/report.h"
+
+namespace rlinsight {
+
+// What a comparison needs of a run, whether it comes from profiles or from a stored summary.
+struct RunFigures {
+  struct StageFigures {
+    Nanos per_step = 0;  // of the slowest worker, which no clock offset changes
+    std::uint64_t steps = 0;
+    std::map<std::string, Nanos> kernels;  // per step and worker
+    bool lists_every_kernel = true;
+  };
+  std::map<std::string, StageFigures> stages;
+  std::optional<Nanos> step;  // the mean step
+  bool complete = true;
+};
+
+RunFigures figures_of(const TimelineResult& result);
+
+// Reads a summary.json of any released format. Its stage names go through `stages`, which may know more
+// of them than the run that wrote it did. Throws Error with the cause.
+RunFigures figures_of_summary(std::string_view json, const StageTable& stages);
+
+struct RegressionLimits {
+  std::optional<double> max_pct;  // without it, differences are shown and nothing fails
+  Nanos min_delta = kMillisecond;
+};
+
+// Fills the result's comparison. With a limit, it adds a finding per regressed stage to the diagnosis, and a
+// gate to the report.
+void compare_with_baseline(TimelineResult& result, const RunFigures& baseline, std::string name,
+                           RegressionLimits limits, Report& report);
+
+}  // namespace rlinsight

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "../timeline_reader.h"
+
+namespace rlinsight {
+
+// Compares the result with baseline.path: a summary.json, a folder that holds one, or profiles, which
+// `profiles` has requested. Throws Error if the baseline cannot be read.
+void compare_timelines(const ViewInput& baseline, TimelineReader& profiles, TimelineResult& result,
+                       Report& report);
+
+}  // namespace rlinsight

@@ -1,0 +1,61 @@
+// Reads a summary.json as a baseline. Every released format must stay readable.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "baseline.h"
+#include "rlinsight/base/error.h"
+
+namespace rlinsight {
+namespace {
+
+using StoredNode = nlohmann::json;
+
+Nanos stored_time(const StoredNode& millis) {
+  const double nanos = millis.get<double>() * static_cast<double>(kMillisecond);
+  if (!(std::abs(nanos) < static_cast<double>(kLatestTime) / 2))
+    throw Error("one of its times is impossible");
+  return std::llround(nanos);
+}
+
+void read_stored_timeline(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
+  const StoredNode& steps = timeline.at("steps");
+  for (const StoredNode& step : steps)
+    run.step = run.step.value_or(0) + stored_time(step.at("wall_ms")) / std::ssize(steps);
+  for (const auto& [name, stored] : timeline.at("stages").items()) {
+    const auto count = std::clamp<std::uint64_t>(stored.at("steps").get<std::uint64_t>(), 1, kLatestTime);
+    const Nanos wall = stored_time(stored.at("wall_ms")) - stored_time(stored.at("stagger_ms"));
+    RunFigures::StageFigures& stage = run.stages[table.stage_of(name)];
+    stage.per_step += wall / static_cast<Nanos>(count);
+    stage.steps = std::max(stage.steps, count);
+    stage.lists_every_kernel =
+        stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
+  }
+  for (const StoredNode& kernel : timeline.at("kernels")) {
+    const auto stage = run.stages.find(table.stage_of(kernel.at("stage").get<std::string>()));
+    if (stage != run.stages.end())
+      stage->second.kernels[kernel.at("name").get<std::string>()] += stored_time(kernel.at("per_step_ms"));
+  }
+}
+
+}  // namespace
+
+RunFigures figures_of_summary(std::string_view json, const StageTable& stages) {
+  try {
+    const StoredNode summary = StoredNode::parse(json);
+    if (!summary.contains("format")) throw Error("it is not a summary.json of rlinsight");
+    if (summary.at("format") != 1) {
+      throw Error(fmt::format("it has format {}, which this release does not know; use a newer rlinsight",
+                              summary.at("format").dump()));
+    }
+    RunFigures run{.complete = summary.at("complete").get<bool>()};
+    if (summary.contains("timeline")) read_stored_timeline(summary.at("timeline"), stages, run);
+    return run;
+  } catch (const StoredNode::exception& error) {
+    const std::string_view what = error.what();
+    throw Error(fmt::format("it is damaged ({})", what.substr(what.find("] ") + 2, 160)));
+  }
+}
+
+}  // namespace rlinsight

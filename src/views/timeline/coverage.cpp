@@ -1,0 +1,76 @@
+#include "coverage.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "problems.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
+  struct World {
+    std::int64_t size = 0;
+    std::set<std::int64_t> ranks;
+  };
+  std::map<std::optional<std::int64_t>, World> by_replica;
+  for (const Capture& capture : timeline.captures) {
+    World& world = by_replica[capture.origin.replica];
+    world.size = std::max(world.size, capture.origin.world_size.value_or(0));
+    if (capture.origin.rank) world.ranks.insert(*capture.origin.rank);
+  }
+  std::int64_t rollout_seen = 0;
+  std::int64_t rollout_size = 0;
+  for (const auto& [replica, world] : by_replica) {
+    const auto seen = static_cast<std::int64_t>(world.ranks.size());
+    if (replica) {
+      rollout_seen += seen;
+      rollout_size += std::clamp<std::int64_t>(world.size, seen, std::max<std::int64_t>(seen, 1 << 24));
+    } else if (seen > 0 && seen < world.size) {
+      const std::string list = shortened(number_ranges({world.ranks.begin(), world.ranks.end()}), 60);
+      diagnostics.push_back(diagnose(problems::kSomeRanks, "",
+                                     fmt::format("the report covers {} of {} ranks ({})", with_commas(seen),
+                                                 with_commas(world.size), list),
+                                     static_cast<std::uint64_t>(world.size - seen)));
+    }
+  }
+  if (rollout_seen > 0 && rollout_seen < rollout_size) {
+    diagnostics.push_back(diagnose(problems::kSomeRanks, "",
+                                   fmt::format("the report covers {} of the {} ranks of its rollout replicas",
+                                               with_commas(rollout_seen), with_commas(rollout_size)),
+                                   static_cast<std::uint64_t>(rollout_size - rollout_seen)));
+  }
+}
+
+// One note for all such captures, under the name of the first.
+void note_captures(const Timeline& timeline, const std::set<std::uint32_t>& captures, const Problem& problem,
+                   std::string_view cause, Diagnostics& diagnostics) {
+  if (captures.empty()) return;
+  const std::string others =
+      captures.size() == 1 ? "" : fmt::format(" and {}", counted(captures.size() - 1, "other"));
+  diagnostics.push_back(diagnose(problem, timeline.captures[*captures.begin()].file,
+                                 fmt::format("{} this capture{}", cause, others), captures.size()));
+}
+
+}  // namespace
+
+void note_coverage(const Timeline& timeline, Diagnostics& diagnostics) {
+  note_missing_ranks(timeline, diagnostics);
+  std::set<std::uint32_t> without_device;
+  std::set<std::uint32_t> folded;
+  for (const Span& span : timeline.spans) {
+    if (!span.has_device_data && timeline.workers[span.worker].pool != Pool::Driver)
+      without_device.insert(span.capture);
+    if (timeline.captures[span.capture].detail.folded_below > 0) folded.insert(span.capture);
+  }
+  note_captures(timeline, without_device, problems::kNoDeviceActivity, "no device activity was recorded in",
+                diagnostics);
+  note_captures(timeline, folded, problems::kDetailFolded, "to keep the page small, it folds the events of",
+                diagnostics);
+}
+
+}  // namespace rlinsight

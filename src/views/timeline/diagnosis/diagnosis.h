@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../timeline.h"
+#include "rlinsight/report/finding.h"
+
+// Why the steps of a timeline took as long as they did.
+namespace rlinsight {
+
+// Where in the timeline to look.
+struct Evidence {
+  Interval time;
+  std::optional<std::uint32_t> stage;
+  std::optional<std::uint32_t> worker;
+};
+
+// A finding, and its place in the chart.
+struct TimelineFinding : Finding {
+  std::optional<Evidence> evidence;
+  // The workers that it blames, sorted. The evidence shows one, but a tail is a whole replica's, and a clock
+  // a whole host's.
+  std::vector<std::uint32_t> culprits;
+};
+
+// One of the standing questions about a run, answered whether or not anything is wrong.
+struct Answer {
+  std::string topic;     // "steps", "tail", "ranks", "pools", "bound" or "trust"
+  std::string question;  // "Where did the steps go?"
+  std::string message;
+  std::optional<Nanos> cost;
+  std::optional<Evidence> evidence;
+};
+
+// How a worker's time in a stage divides. The four parts add up to `duration`.
+struct TimeSplit {
+  Nanos duration = 0;
+  Nanos compute = 0;
+  Nanos exposed_comm = 0;
+  Nanos exposed_copy = 0;
+  Nanos idle = 0;
+
+  [[nodiscard]] Nanos work() const { return compute + exposed_copy; }
+};
+
+// A cell of the rank x stage table, as means over the steps in which the worker ran the stage.
+struct WorkerStage {
+  std::uint32_t worker = 0;
+  std::uint32_t stage = 0;
+  std::uint64_t steps = 0;
+  bool has_device_data = false;  // without it, only the durations are known
+  TimeSplit own;
+  TimeSplit peers;  // the median of each part, over the workers of the same pool and pipeline stage
+};
+
+enum class Bound : std::uint8_t { Unknown, Compute, ExposedComm, Copy, Idle };
+
+inline constexpr std::size_t kListedKernels = 100;
+inline constexpr std::size_t kListedCollectives = 20;
+
+struct StageProfile {
+  std::uint64_t steps = 0;         // in which it ran
+  std::uint64_t worker_steps = 0;  // with device data
+  TimeSplit split;                 // of the mean worker with device data, summed over steps
+  Bound bound = Bound::Unknown;    // the largest part
+  // Wall time beyond the slowest worker's own: from workers that start apart, or from clocks that disagree.
+  Nanos stagger = 0;
+  std::vector<KernelTotal> kernels;  // the largest, by total time on all workers
+  std::uint64_t kernels_omitted = 0;
+
+  // The kernel's time per step on the mean worker.
+  [[nodiscard]] Nanos per_step(const KernelTotal& kernel) const {
+    return kernel.total / static_cast<Nanos>(std::max<std::uint64_t>(worker_steps, 1));
+  }
+};
+
+// The rollout of one step, over its replicas.
+struct RolloutSpread {
+  std::int64_t step = 0;
+  std::uint64_t replicas = 0;
+  Nanos p50 = 0;
+  Nanos p90 = 0;
+  Nanos max = 0;
+  Nanos waiting = 0;  // device time spent waiting for the last replica
+};
+
+struct PoolUse {
+  Pool pool = Pool::Trainer;
+  std::uint64_t workers = 0;
+  double waiting_pct = 0;          // of the steps' time, the mean worker is in no stage
+  std::optional<double> idle_pct;  // of the steps' time, its device does no work
+};
+
+// The time between two stages of a step, summed over steps.
+struct StageGap {
+  std::optional<std::uint32_t> after;   // none at the start of a step
+  std::optional<std::uint32_t> before;  // none at its end
+  std::uint64_t count = 0;
+  Nanos total = 0;
+  Interval longest;
+};
+
+struct Diagnosis {
+  std::vector<TimelineFinding> findings;  // costliest first
+  std::vector<Answer> answers;            // costliest first
+  std::vector<StageProfile> stages;       // parallel to Timeline::stages
+  std::vector<WorkerStage> cells;         // by worker, then stage
+  std::vector<RolloutSpread> rollouts;
+  std::vector<PoolUse> pools;
+  std::vector<StageGap> gaps;  // longest first
+};
+
+// "compute", "exposed_comm", "copy", "idle"; "unknown" without device data.
+std::string_view bound_name(Bound bound);
+std::string_view pool_name(Pool pool);
+std::string_view work_kind_name(WorkKind kind);
+
+// A kernel's name for a sentence: without its return type and parameters, and not too long.
+std::string short_kernel_name(std::string_view name);
+
+}  // namespace rlinsight

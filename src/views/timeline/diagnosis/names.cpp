@@ -1,0 +1,40 @@
+#include <array>
+
+#include "diagnosis.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+
+std::string_view bound_name(Bound bound) {
+  constexpr std::array<std::string_view, 5> kNames{"unknown", "compute", "exposed_comm", "copy", "idle"};
+  return kNames.at(static_cast<std::size_t>(bound));
+}
+
+std::string_view pool_name(Pool pool) {
+  constexpr std::array<std::string_view, 3> kNames{"driver", "rollout", "trainer"};
+  return kNames.at(static_cast<std::size_t>(pool));
+}
+
+std::string_view work_kind_name(WorkKind kind) {
+  constexpr std::array<std::string_view, 4> kNames{"compute", "comm", "copy", "annotation"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string short_kernel_name(std::string_view name) {
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  const std::size_t parameters = name.rfind('(');
+  if (name.ends_with(')') && parameters != std::string_view::npos && parameters > 0 &&
+      name[parameters - 1] != ' ') {
+    name = name.substr(0, parameters);
+  }
+  // PyTorch's namespaces would fill the room before the part that tells its kernels apart.
+  std::string text(name.substr(0, 1000));
+  for (const std::string_view noise :
+       {"(anonymous namespace)::", "at::native::", "at::detail::", "c10::", "std::"}) {
+    for (std::size_t at = text.find(noise); at != std::string::npos; at = text.find(noise, at))
+      text.erase(at, noise.size());
+  }
+  return shortened(text, 72);
+}
+
+}  // namespace rlinsight

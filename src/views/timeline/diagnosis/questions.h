@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "diagnosis.h"
+#include "rlinsight/base/diagnostics.h"
+#include "rounds.h"
+
+// One function per question. Each adds its answer, its findings and its part of the diagnosis.
+namespace rlinsight {
+
+struct Inquiry {
+  const Timeline& timeline;
+  std::vector<Round> rounds;
+  Diagnosis& diagnosis;
+
+  // By worker: how far its clock is ahead of its peers'. 0 unless the collectives show otherwise.
+  std::vector<Nanos> clock_offsets;
+  std::uint64_t clocks_compared = 0;
+  // By stage: waiting that a culprit explains, and that is therefore no finding of its own.
+  std::map<std::uint32_t, Nanos> explained_comm;
+  std::map<std::uint32_t, Nanos> explained_idle;
+
+  // The span's time on the clock of its worker's peers.
+  [[nodiscard]] Interval aligned(const Span& span) const {
+    return {span.time.start - clock_offsets[span.worker], span.time.end - clock_offsets[span.worker]};
+  }
+  [[nodiscard]] Nanos time_of_steps() const;
+};
+
+void find_clock_skew(Inquiry& inquiry);
+void ask_ranks(Inquiry& inquiry);
+void ask_tail(Inquiry& inquiry);
+void ask_steps(Inquiry& inquiry);
+void ask_pools(Inquiry& inquiry, bool all_stages);
+void ask_bound(Inquiry& inquiry);
+void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics);
+
+void fill_worker_table(Inquiry& inquiry);
+
+// The answer about the time of steps, if their captures seem to be of different runs.
+std::optional<std::string> unrelated_captures(const Timeline& timeline);
+
+// "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
+std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);
+
+}  // namespace rlinsight

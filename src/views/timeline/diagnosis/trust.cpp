@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "../problems.h"
+#include "questions.h"
+#include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+std::string ranks_seen(const Timeline& timeline) {
+  std::set<std::int64_t> ranks;
+  std::set<std::int64_t> replicas;
+  for (const Worker& worker : timeline.workers) {
+    if (worker.replica) replicas.insert(*worker.replica);
+    if (worker.rank && !worker.replica) ranks.insert(*worker.rank);
+  }
+  std::int64_t world = 0;
+  for (const Capture& capture : timeline.captures) {
+    if (!capture.origin.replica) world = std::max(world, capture.origin.world_size.value_or(0));
+  }
+  const std::string rollout = counted(replicas.size(), "rollout replica");
+  if (ranks.empty()) return replicas.empty() ? "no capture names its rank" : "it has " + rollout;
+  std::string trainer = counted(ranks.size(), "rank") + " of an unknown world size";
+  if (world >= std::ssize(ranks))
+    trainer = fmt::format("{} of {}", with_commas(ranks.size()),
+                          counted(static_cast<std::uint64_t>(world), "rank"));
+  return "it has " + trainer + (replicas.empty() ? "" : " and " + rollout);
+}
+
+// For captures with no known defect.
+const char* sound_verdict(const Timeline& timeline, bool lacks_ranks) {
+  if (lacks_ranks) return "For the ranks that it has";
+  const bool names_ranks =
+      std::ranges::any_of(timeline.workers, [](const Worker& one) { return one.rank || one.replica; });
+  return names_ranks ? "Yes" : "Yes, but ranks may be missing";
+}
+
+}  // namespace
+
+void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
+  std::set<std::string_view> lost;
+  std::map<std::string_view, std::uint64_t> counts;
+  for (const Diagnostic& one : diagnostics) {
+    if (one.severity == Severity::Loss) lost.insert(one.file);
+    counts[one.code] += one.count;
+  }
+  const std::uint64_t without_device = counts[problems::kNoDeviceActivity.code];
+  const auto skewed = static_cast<std::uint64_t>(
+      std::ranges::count_if(inquiry.clock_offsets, [](Nanos offset) { return offset != 0; }));
+  const bool unplaced = counts[problems::kNoWallClock.code] + counts[problems::kBootClock.code] > 0;
+
+  std::vector<std::string> parts{
+      ranks_seen(inquiry.timeline),
+      lost.empty() ? "nothing was lost" : "data was lost from " + counted(lost.size(), "file")};
+  if (without_device > 0)
+    parts.push_back("device activity is missing from " + counted(without_device, "capture"));
+  if (skewed > 0) {
+    parts.push_back("the clock is off on " + counted(skewed, "rank"));
+  } else if (unplaced) {
+    parts.emplace_back("not every capture has a wall clock");
+  } else if (inquiry.clocks_compared > 0) {
+    parts.push_back(
+        fmt::format("the collectives of {} show no clock offset", counted(inquiry.clocks_compared, "rank")));
+  } else if (inquiry.timeline.workers.size() > 1) {
+    parts.emplace_back("no shared collective checks the clocks");
+  }
+  const bool sound = lost.empty() && without_device == 0 && skewed == 0 && !unplaced;
+  const char* const verdict = sound_verdict(inquiry.timeline, counts[problems::kSomeRanks.code] > 0);
+  inquiry.diagnosis.answers.push_back(
+      {"trust", "Can the capture be trusted?",
+       fmt::format("{}: {}.", sound ? verdict : "In part", joined(parts, "; "))});
+}
+
+}  // namespace rlinsight

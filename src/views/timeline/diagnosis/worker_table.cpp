@@ -1,0 +1,54 @@
+// The rank x stage table: each worker's mean time per step, beside its peers'.
+#include <tuple>
+
+#include "questions.h"
+#include "rlinsight/base/intervals.h"
+
+namespace rlinsight {
+namespace {
+
+TimeSplit median_split(const std::vector<WorkerStage*>& cells) {
+  const auto median_of = [&](Nanos TimeSplit::* part) {
+    std::vector<Nanos> values;
+    values.reserve(cells.size());
+    for (const WorkerStage* cell : cells) values.push_back(cell->own.*part);
+    return median(std::move(values));
+  };
+  return {median_of(&TimeSplit::duration), median_of(&TimeSplit::compute),
+          median_of(&TimeSplit::exposed_comm), median_of(&TimeSplit::exposed_copy),
+          median_of(&TimeSplit::idle)};
+}
+
+}  // namespace
+
+void fill_worker_table(Inquiry& inquiry) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, WorkerStage> cells;
+  std::map<std::uint32_t, std::optional<std::int64_t>> pipeline_stages;  // by worker
+  for (const Round& round : inquiry.rounds) {
+    for (const Turn& turn : round.turns) {
+      WorkerStage& cell =
+          cells.try_emplace({turn.worker, round.stage}, WorkerStage{turn.worker, round.stage, 0, true})
+              .first->second;
+      ++cell.steps;
+      cell.has_device_data = cell.has_device_data && turn.has_device_data;
+      add_to(cell.own, turn.split);
+      pipeline_stages[turn.worker] = turn.capture->origin.pipeline_stage;
+    }
+  }
+
+  std::map<std::tuple<std::uint32_t, Pool, std::optional<std::int64_t>, bool>, std::vector<WorkerStage*>>
+      groups;
+  for (auto& [key, cell] : cells) {
+    cell.own = divided(cell.own, cell.steps);
+    groups[{cell.stage, inquiry.timeline.workers[cell.worker].pool, pipeline_stages[cell.worker],
+            cell.has_device_data}]
+        .push_back(&cell);
+  }
+  for (const auto& [key, group] : groups) {
+    const TimeSplit peers = median_split(group);
+    for (WorkerStage* cell : group) cell->peers = peers;
+  }
+  for (const auto& [key, cell] : cells) inquiry.diagnosis.cells.push_back(cell);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include "outputs.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+std::string csv_text(std::string_view name) {
+  std::string text = printable(name);
+  // A spreadsheet would run a cell that starts like a formula.
+  if (trimmed(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string csv_number(std::optional<std::int64_t> number) { return number ? std::to_string(*number) : ""; }
+
+}  // namespace
+
+std::string timeline_csv(const Timeline& timeline) {
+  std::string out =
+      "name,role,domain,start_time_ms,end_time_ms,duration_ms,rank_id,tid,"
+      "stage,replica,step,compute_ms,comm_ms,exposed_comm_ms,copy_ms,busy_ms,idle_ms,file\n";
+
+  for (const Span& span : timeline.spans) {
+    const Worker& worker = timeline.workers[span.worker];
+    const auto figure = [&](Nanos time) { return span.has_device_data ? exact_millis(time) : ""; };
+    out += joined({csv_text(span.role), csv_text(span.role), csv_text(span.domain),
+                   exact_millis(span.time.start), exact_millis(span.time.end),
+                   exact_millis(span.time.length()), csv_number(worker.rank), csv_number(span.thread),
+                   span.stage ? csv_text(timeline.stages[*span.stage].name) : "", csv_number(worker.replica),
+                   csv_number(span.step), figure(span.figures.compute), figure(span.figures.comm),
+                   figure(span.figures.exposed_comm), figure(span.figures.copy), figure(span.figures.busy),
+                   figure(span.idle().value_or(0)), csv_text(timeline.captures[span.capture].file)},
+                  ",");
+    out += '\n';
+  }
+  return out;
+}
+
+}  // namespace rlinsight

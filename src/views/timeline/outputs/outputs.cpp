@@ -1,0 +1,58 @@
+#include "outputs.h"
+
+#include "../findings.h"
+#include "../perfetto/export.h"
+
+namespace rlinsight {
+namespace {
+
+std::vector<Output> timeline_files(const ViewInput& input,
+                                   const std::shared_ptr<const TimelineResult>& result) {
+  const Config& config = input.config;
+  const auto wants = [&](std::string_view type) { return config.lists("timeline.visualizer.type", type); };
+  const picture::Size size{static_cast<int>(config.integer("timeline.visualizer.width")),
+                           config.number("timeline.visualizer.scale")};
+  std::vector<Output> outputs;
+  if (wants("html")) {
+    outputs.push_back({"rl_timeline.html", "The timeline of every rank and stage.",
+                       [=](const Report& report) { return timeline_html(*result, report); }});
+  }
+  if (wants("png")) {
+    outputs.push_back({"rl_timeline.png", "The timeline as a picture.",
+                       [=](const Report& report) { return timeline_png(*result, report, size); }});
+  }
+  if (wants("csv")) {
+    outputs.push_back({"rl_timeline.csv", "One row per span.",
+                       [=](const Report& /*report*/) { return timeline_csv(result->timeline); }});
+  }
+  if (wants("perfetto")) {
+    outputs.push_back({.file = std::string(kTimelineTrace),
+                       .description = "The run as a trace, to open in ui.perfetto.dev.",
+                       .stream = [&input, result](OutputFile& out) {
+                         write_timeline_trace(input, result->timeline, out);
+                       }});
+  }
+  return outputs;
+}
+
+}  // namespace
+
+ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const TimelineResult>& result) {
+  const Timeline& timeline = result->timeline;
+  ViewResult view{.headline = {"Timeline", "rl_timeline.html", timeline.title, timeline.synthetic,
+                               timeline_headline(timeline)},
+                  .finding_kinds = finding_kinds::kOfTimeline,
+                  .outputs = timeline_files(input, result)};
+  if (result->comparison) {
+    view.json.push_back(
+        {"baseline", [result](JsonWriter& json) { write_comparison_json(json, *result->comparison); }});
+    view.sections = comparison_sections(*result->comparison);
+  }
+  view.json.push_back({"timeline", [result](JsonWriter& json) {
+                         write_timeline_json(json, result->timeline, result->diagnosis);
+                       }});
+  std::ranges::move(timeline_sections(timeline, result->diagnosis), std::back_inserter(view.sections));
+  return view;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "../timeline_result.h"
+#include "rlinsight/report/picture.h"
+#include "rlinsight/report/view.h"
+
+namespace rlinsight {
+
+// The view's part of the summaries, and the files that the keys ask for.
+ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const TimelineResult>& result);
+
+// For summary.json, summary.md and the terminal.
+void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
+std::string timeline_headline(const Timeline& timeline);
+std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis);
+void write_comparison_json(JsonWriter& json, const Comparison& comparison);
+std::vector<Section> comparison_sections(const Comparison& comparison);
+
+std::string timeline_html(const TimelineResult& result, const Report& report);
+std::string timeline_png(const TimelineResult& result, const Report& report, picture::Size size);
+std::string timeline_csv(const Timeline& timeline);
+
+}  // namespace rlinsight

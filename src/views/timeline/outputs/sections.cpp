@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "outputs.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+Section answer_section(const Diagnosis& diagnosis) {
+  Section section{.title = "Answers"};
+  for (const Answer& answer : diagnosis.answers)
+    section.bullets.push_back(answer.question + " " + answer.message);
+  return section;
+}
+
+Section stage_section(const Timeline& timeline, const Diagnosis& diagnosis) {
+  Section section{
+      .title = "Stages",
+      .columns = {"Stage", "Spans", "Wall", "p50", "p90", "Max", "Compute", "Exposed comm", "Copy", "Idle"}};
+  for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
+    const Stage& stage = timeline.stages[i];
+    const TimeSplit& split = diagnosis.stages[i].split;
+    const auto share = [&](Nanos part) {
+      return split.duration > 0 ? fmt::format("{:.0f}%", 100 * static_cast<double>(part) /
+                                                             static_cast<double>(split.duration))
+                                : "-";
+    };
+    section.rows.push_back({stage.name, with_commas(stage.spans), human_duration(stage.wall),
+                            human_duration(stage.p50), human_duration(stage.p90), human_duration(stage.max),
+                            share(split.compute), share(split.exposed_comm), share(split.exposed_copy),
+                            share(split.idle)});
+  }
+  return section;
+}
+
+// The waterfall: each row adds up to its step's wall time.
+Section step_section(const Timeline& timeline) {
+  constexpr std::size_t kStageColumns = 8;
+  const std::size_t named = std::min(timeline.stages.size(), kStageColumns);
+  const bool has_others =
+      named < timeline.stages.size() ||
+      std::ranges::any_of(timeline.steps, [](const Step& step) { return step.other_steps > 0; });
+  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .in_terminal = false};
+  for (std::size_t i = 0; i < named; ++i) section.columns.push_back(shortened(timeline.stages[i].name, 40));
+  if (has_others) section.columns.emplace_back("Other stages");
+  section.columns.emplace_back("No stage");
+  for (const Step& step : timeline.steps) {
+    std::vector<Nanos> times(named + (has_others ? 1 : 0));
+    if (has_others) times.back() = step.other_steps;
+    for (const StepStage& stage : step.stages)
+      times[std::min<std::size_t>(stage.stage, named)] += stage.attributed;
+    times.push_back(step.unattributed);
+    auto& row = section.rows.emplace_back(
+        std::vector{std::to_string(step.number), human_duration(step.time.length())});
+    for (const Nanos time : times) row.push_back(time > 0 ? human_duration(time) : "-");
+  }
+  return section;
+}
+
+Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
+  Section section{.title = "Top kernels and collectives",
+                  .columns = {"Stage", "Kernel", "Kind", "Calls", "Total", "Per step and rank"},
+                  .text_columns = 3,
+                  .in_terminal = false,
+                  .folded = true};
+  for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
+    int collectives_left = 2;
+    int others_left = 4;
+    for (const KernelTotal& kernel : diagnosis.stages[i].kernels) {
+      if ((kernel.kind == WorkKind::Comm ? collectives_left : others_left)-- <= 0) continue;
+      section.rows.push_back({timeline.stages[i].name, short_kernel_name(timeline.names[kernel.name]),
+                              std::string(work_kind_name(kernel.kind)), with_commas(kernel.calls),
+                              human_duration(kernel.total),
+                              human_duration(diagnosis.stages[i].per_step(kernel))});
+    }
+  }
+  return section;
+}
+
+}  // namespace
+
+std::string timeline_headline(const Timeline& timeline) {
+  return fmt::format("{} in {}{}, from {} of {}", counted(timeline.steps.size(), "step"),
+                     human_duration(timeline.run_time().length()),
+                     timeline.wall_clock_time ? " (where there is a wall clock)" : "",
+                     counted(timeline.captures.size(), "capture"),
+                     counted(timeline.workers.size(), "worker"));
+}
+
+std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
+  return {answer_section(diagnosis), stage_section(timeline, diagnosis), step_section(timeline),
+          kernel_section(timeline, diagnosis)};
+}
+
+}  // namespace rlinsight

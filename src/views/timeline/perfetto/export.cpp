@@ -1,0 +1,99 @@
+#include "export.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rlinsight/base/error.h"
+#include "rlinsight/base/log.h"
+#include "rlinsight/cluster/reading.h"
+#include "rlinsight/trace/capture_reader.h"
+#include "tracks.h"
+
+namespace rlinsight {
+namespace perfetto_export {
+namespace {
+
+perfetto::Level chosen_level(const Config& config) {
+  const std::string level = config.text("timeline.visualizer.perfetto_detail");
+  if (level == "stages") return perfetto::Level::Stages;
+  return level == "device" ? perfetto::Level::Device : perfetto::Level::All;
+}
+
+[[noreturn]] void cannot_read_again(std::string_view file, std::string_view cause) {
+  throw Error(fmt::format("cannot write {}, since {} could not be read a second time: {}", kTimelineTrace,
+                          file, cause));
+}
+
+struct ExportCapture {
+  static constexpr std::string_view kName = "export capture";
+  struct Item {
+    CaptureSource source;  // with the very export that the timeline was made of, and no other
+    bool was_incomplete = false;
+    perfetto::CapturePlace place;
+
+    [[nodiscard]] std::uint64_t size() const { return size_of(source); }
+  };
+  StageTable stages;
+
+  perfetto::Part operator()(const Item& item, Process& /*here*/) const {
+    std::string file;
+    const Trace trace =
+        read_capture(item.source, {.stages = stages, .needs = perfetto::needs_of(item.place.level)}, file);
+    // Damage that the first reading met has been reported. Any other would leave a silent gap.
+    const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
+    if (loss != trace.diagnostics.end() && (!item.was_incomplete || trace.extent.empty()))
+      cannot_read_again(file, loss->message);
+    return perfetto::capture_part(item.place, trace);
+  }
+};
+
+std::vector<ExportCapture::Item> captures_to_export(const ViewInput& input, const Timeline& timeline,
+                                                    std::vector<perfetto::CapturePlace> places) {
+  std::map<std::string, CaptureSource> by_file;
+  for (const CaptureSource& source : input.captures.search().sources) {
+    for (const InputFile& file : source.exports) by_file[file.relative] = {source.format, {file}};
+  }
+  std::vector<ExportCapture::Item> items;
+  items.reserve(timeline.captures.size());
+  for (const Capture& capture : timeline.captures) {
+    const auto found = by_file.find(capture.file);
+    if (found == by_file.end()) cannot_read_again(capture.file, "it has changed. Run again.");
+    items.push_back({found->second, capture.incomplete, std::move(places[items.size()])});
+  }
+  return items;
+}
+
+// Returns the number of events.
+std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCapture::Item>& captures,
+                             OutputFile& out) {
+  log::info(fmt::format("writing {}", kTimelineTrace));
+  std::uint64_t events = 0;
+  read_in_order(input.cluster, ExportCapture{input.stages}, captures, "capture",
+                [&](std::size_t /*index*/, const perfetto::Part& part) {
+                  out.append(part.bytes);
+                  events += part.events;
+                });
+  return events;
+}
+
+}  // namespace
+}  // namespace perfetto_export
+
+void write_timeline_trace(const ViewInput& input, const Timeline& timeline, OutputFile& out) {
+  using namespace perfetto_export;
+  const perfetto::Level level = chosen_level(input.config);
+  const bool filtered = !input.config.number_set("timeline.parser.step").is_all() ||
+                        !input.config.list("timeline.parser.role").empty();
+  perfetto::TimelineExport exporter = perfetto::begin_export(timeline, level, filtered);
+  out.append(exporter.overview.bytes);
+  std::uint64_t events = exporter.overview.events;
+  if (level != perfetto::Level::Stages)
+    events += write_captures(input, captures_to_export(input, timeline, std::move(exporter.places)), out);
+  perfetto::warn_if_too_large(kTimelineTrace, events,
+                              "input.rank_list, timeline.parser.step, timeline.parser.role or "
+                              "timeline.visualizer.perfetto_detail");
+}
+
+}  // namespace rlinsight

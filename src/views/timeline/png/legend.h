@@ -1,0 +1,12 @@
+#pragma once
+
+#include "scene.h"
+
+namespace rlinsight::picture {
+
+// The stages' colours and the shades inside a bar, between `left` and `right`, from y = 0 down.
+Scene lay_out_legend(const Timeline& timeline, double left, double right, Typesetter& typesetter);
+
+bool shows_activity(const Timeline& timeline);
+
+}  // namespace rlinsight::picture

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rlinsight/base/diagnostics.h"
+
+// The timeline's own kinds of trouble. docs/diagnostics.md lists them.
+namespace rlinsight::problems {
+
+inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warning,
+                                           "Check that both runs profiled it."};
+inline constexpr Problem kOtherFormat{"other_format", Severity::Note,
+                                      "Set timeline.parser.type=auto to read every format."};
+inline constexpr Problem kNoDeviceActivity{
+    "no_device_activity", Severity::Note,
+    "Idle time is unknown there. Record GPU or NPU activity, with no other profiler attached, to see it."};
+inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
+                                       "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
+                                       "fewer ranks, to see every event."};
+
+}  // namespace rlinsight::problems

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "detail.h"
+#include "rlinsight/base/time.h"
+#include "rlinsight/trace/activity.h"
+#include "rlinsight/trace/steps.h"
+
+// The timeline of a run as the outputs show it. All times are epoch nanoseconds.
+namespace rlinsight {
+
+struct KernelTotal {
+  std::uint32_t name = 0;  // index into the name table
+  WorkKind kind = WorkKind::Compute;
+  std::uint64_t calls = 0;
+  Nanos total = 0;
+};
+
+// One bar of the Gantt chart.
+struct Span {
+  std::string role;
+  std::optional<std::uint32_t> stage;  // index into Timeline::stages; none for a driver's step range
+  std::optional<std::int64_t> step;
+  std::uint32_t capture = 0;  // index into Timeline::captures
+  std::uint32_t worker = 0;   // index into Timeline::workers
+  Interval time;
+  std::int64_t thread = 0;
+  std::optional<std::int64_t> process;  // set only when several processes of its capture did work
+  std::string domain = "default";
+
+  bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
+  DeviceFigures figures;
+  std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
+  std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
+  std::vector<KernelTotal> kernels;
+  std::uint64_t collectives = 0;       // how many of them end on all ranks together
+  std::vector<Nanos> collective_ends;  // of a few, evenly spread by their order, after the span's start
+
+  [[nodiscard]] std::optional<Nanos> idle() const {
+    return has_device_data ? std::optional(time.length() - figures.busy) : std::nullopt;
+  }
+};
+
+struct DeviceRow {
+  std::int64_t device = 0;
+  DeviceFigures figures;
+};
+
+// One profiler file or *_ascend_pt folder.
+struct Capture {
+  std::string file;    // relative to input.path
+  std::string format;  // the parser's name
+  CaptureOrigin origin;
+  std::vector<DeviceRow> devices;  // those that did work
+  Detail detail;
+  Nanos clock_shift = 0;       // added to the times in its file, it gives the timeline's
+  bool has_wall_clock = true;  // its own, or one that it borrowed
+  bool incomplete = false;     // some of it was lost
+  bool unclosed = false;       // its writer stopped between two events, so more may be missing
+};
+
+struct Stage {
+  std::string name;
+  std::uint32_t color = 0;  // a slot of the palette; verl's main stages have the same one in every run
+  std::uint64_t spans = 0;
+  Nanos wall = 0;  // the union of its spans on all ranks
+  Nanos p50 = 0;
+  Nanos p90 = 0;
+  Nanos max = 0;
+};
+
+struct StepStage {
+  std::uint32_t stage = 0;
+  Interval extent;
+  Nanos wall = 0;
+  // The part of `wall` during which no stage that started earlier was running, so that none counts twice.
+  Nanos attributed = 0;
+};
+
+struct Step {
+  std::int64_t number = 0;
+  Interval time;                  // first start to last end, on the wall clock if any of its spans has one
+  std::vector<StepStage> stages;  // in order of first start
+  Nanos unattributed = 0;         // no stage running anywhere
+  // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
+  // `time`.
+  Nanos other_steps = 0;
+};
+
+struct Timeline {
+  std::string title;  // the name of the input folder
+  Interval time;      // its start is the origin
+  bool synthetic = false;
+  std::vector<Capture> captures;   // by file
+  std::vector<Worker> workers;     // drivers, replicas, training ranks
+  std::vector<Stage> stages;       // in order of first start
+  std::vector<Step> steps;         // by number
+  std::vector<Span> spans;         // by start; the spans of one worker can nest or overlap
+  std::vector<std::string> names;  // kernel and annotation names, sorted
+  // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.
+  std::optional<Interval> wall_clock_time;
+
+  // How long the run took, as far as one clock can tell.
+  [[nodiscard]] Interval run_time() const { return wall_clock_time.value_or(time); }
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "digest.h"
+#include "rlinsight/base/name_pool.h"
+#include "rlinsight/base/number_set.h"
+#include "rlinsight/base/stage_table.h"
+#include "rlinsight/trace/spans.h"
+
+namespace rlinsight {
+
+// Combines digests into a timeline that does not depend on the order in which they arrive.
+class TimelineBuilder {
+ public:
+  void add(Digest digest);
+
+  // Nothing if no span is left.
+  std::optional<Timeline> finish(const StageTable& stages, const SpanFilter& filter,
+                                 Diagnostics& diagnostics);
+
+ private:
+  NamePool names_;  // shared, because thousands of captures repeat the same long kernel names
+  std::vector<Digest> digests_;
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,59 @@
+#include "view.h"
+
+#include <fmt/format.h>
+
+#include "analyse.h"
+#include "rlinsight/base/error.h"
+
+namespace rlinsight {
+namespace {
+
+std::vector<std::string> parser_types() {
+  std::vector<std::string> types{"auto"};
+  for (const TraceFormat& format : trace_formats()) types.emplace_back(format.name);
+  return types;
+}
+
+void check_picture_width(const Config& config) {
+  constexpr double kWidestPicture = 16'000;
+  const double pixels =
+      config.number("timeline.visualizer.width") * config.number("timeline.visualizer.scale");
+  if (pixels <= kWidestPicture) return;
+  throw Error(
+      fmt::format(
+          "timeline.visualizer.width x scale is {:.0f} pixels, above the limit of {}. Lower one of them.",
+          pixels, kWidestPicture),
+      ExitCode::Usage);
+}
+
+// Columns: name, kind, default, help, choices, min, max.
+std::vector<config::Key> timeline_keys() {
+  using enum config::Kind;
+  // clang-format off
+  return {
+      {"timeline.parser.type", Choice, "auto", "The profiler's format; auto decides per file, by content.",
+       parser_types()},
+      {"timeline.parser.step", Numbers, "", "Keeps only these steps."},
+      {"timeline.parser.role", Names, "", "Keeps only these roles or stages."},
+      {"timeline.parser.stage_table", Path, "", "A YAML file that extends the built-in stage names."},
+      {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv", "perfetto"}},
+      {"timeline.visualizer.perfetto_detail", Choice, "all", "How much the Perfetto trace holds.", {"stages", "device", "all"}},
+      {"timeline.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
+      {"timeline.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide, at most 16000.",
+       {}, 0.25, 8},
+      {"timeline.visualizer.detail_mb", Number, "16",
+       "Megabytes of kernel detail that the page may hold; 0 for none.", {}, 0, 1024},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+View make_timeline_view() {
+  return {.name = "timeline",
+          .keys = timeline_keys(),
+          .start = start_timeline,
+          .check_keys = check_picture_width};
+}
+
+}  // namespace rlinsight
