@@ -39,6 +39,10 @@ void HostRecorder::link_last_device_op(LinkId link) {
   if (needs_.launches && link) device_links_.emplace_back(*link, trace_.ops.size() - 1);
 }
 
+void HostRecorder::queue_last_op(std::int64_t id, bool dequeues) {
+  (dequeues ? dequeues_ : enqueues_).emplace_back(id, trace_.host_ops.size() - 1);
+}
+
 void HostRecorder::add_sample(const std::string& counter, Nanos time, std::int64_t bytes) {
   if (time >= 0 && time <= kLatestTime) counters_[counter].push_back({time, bytes});
 }
@@ -50,6 +54,7 @@ void HostRecorder::drop_clamped_samples() {
 
 void HostRecorder::finish(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
   if (needs_.launches) settle_launches(host_ops, device_ops);
+  settle_queue(host_ops);
   settle_counters();
 }
 
@@ -78,6 +83,18 @@ void HostRecorder::settle_launches(const Arrivals<HostOpId>& host_ops,
     if (op && call != host_links_.end() && call->first == link)
       trace_.launches[*op] = host_ops.id_of(call->second);
   }
+}
+
+void HostRecorder::settle_queue(const Arrivals<HostOpId>& host_ops) {
+  std::ranges::sort(enqueues_);
+  for (const auto& [id, arrival] : dequeues_) {
+    const auto fed_by = std::ranges::lower_bound(enqueues_, id, {}, &Link::first);
+    if (fed_by == enqueues_.end() || fed_by->first != id) continue;
+    const auto enqueue = host_ops.id_of(fed_by->second);
+    const auto dequeue = host_ops.id_of(arrival);
+    if (enqueue && dequeue) trace_.queued_calls.push_back({*enqueue, *dequeue});
+  }
+  std::ranges::sort(trace_.queued_calls, {}, &QueuedCall::dequeue);
 }
 
 // A sample that repeats the one before it says nothing, and nor does a counter that stays at 0.

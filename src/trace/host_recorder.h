@@ -18,6 +18,7 @@ class HostRecorder {
  public:
   // What a host call and its device ops have in common: a correlation or connection id.
   using LinkId = std::optional<std::int64_t>;
+  using Link = std::pair<std::int64_t, std::uint32_t>;  // an id, and the arrival of an op that has it
 
   HostRecorder(Trace& trace, TraceNeeds needs) : trace_(trace), needs_(needs) {}
 
@@ -29,17 +30,21 @@ class HostRecorder {
 
   void add_op(Interval time, NameId name, ThreadId thread, HostOpKind kind, LinkId link = {});
   void link_last_device_op(LinkId link);
+  // The latest host op puts the entry of this id in torch_npu's queue, or takes it out.
+  void queue_last_op(std::int64_t id, bool dequeues);
   void add_sample(const std::string& counter, Nanos time, std::int64_t bytes);
 
   void drop_clamped_samples();
   void settle_threads();  // before the trace is sorted
   void finish(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops);
+  // After finish(): those of the host ops that were kept, by id and then arrival.
+  [[nodiscard]] const std::vector<Link>& links() const { return host_links_; }
 
  private:
   using ThreadKey = std::pair<std::int64_t, std::int64_t>;
-  using Link = std::pair<std::int64_t, std::uint32_t>;  // an id, and the arrival of an op that has it
 
   void settle_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops);
+  void settle_queue(const Arrivals<HostOpId>& host_ops);
   void settle_counters();
 
   Trace& trace_;
@@ -50,6 +55,8 @@ class HostRecorder {
   std::optional<ThreadId> last_thread_;
   std::vector<Link> host_links_;
   std::vector<Link> device_links_;
+  std::vector<Link> enqueues_;
+  std::vector<Link> dequeues_;
   std::map<std::string, std::vector<CounterSample>> counters_;
 };
 

@@ -55,6 +55,13 @@ void find_parents(Trace& trace) {
 
 }  // namespace
 
+OptionalId<ThreadId> find_thread(const Trace& trace, std::int64_t process, std::int64_t thread) {
+  const auto numbers = [](const HostThread& one) { return std::pair(one.process, one.thread); };
+  const auto found = std::ranges::lower_bound(trace.threads, std::pair(process, thread), {}, numbers);
+  if (found == trace.threads.end() || numbers(*found) != std::pair(process, thread)) return {};
+  return static_cast<ThreadId>(found - trace.threads.begin());
+}
+
 FileOrder sort_events(Trace& trace, bool number_device_ops) {
   FileOrder order{.ranges = sort_and_number(trace.ranges, kRangeOrder),
                   .host_ops = sort_and_number(trace.host_ops, kHostOpOrder)};

@@ -11,7 +11,8 @@ namespace rlinsight {
 namespace {
 
 TraceNeeds with_prerequisites(TraceNeeds needs) {
-  needs.host_ops |= needs.launches;
+  needs.launches |= needs.waits || needs.collectives;
+  needs.host_ops |= needs.launches || needs.shapes;
   return needs;
 }
 
@@ -89,14 +90,18 @@ void TraceBuilder::drop_clamped() {
   host_ops_.drop_clamped(trace_.host_ops);
   std::erase_if(trace_.ranges, [](const HostRange& range) { return range.time.start <= 0; });
   host_.drop_clamped_samples();
+  collectives_.drop_clamped();
 }
 
 void TraceBuilder::settle_tables() {
   host_.settle_threads();
-  FileOrder order = sort_events(trace_, needs_.launches || needs_.file_order);
+  FileOrder order = sort_events(trace_, needs_.launches || needs_.shapes || needs_.file_order);
   device_ops_.set_ids(std::move(order.ops));
   host_ops_.set_ids(std::move(order.host_ops));
   host_.finish(host_ops_, device_ops_);
+  if (needs_.waits) waits_.finish(host_, host_ops_);
+  if (needs_.collectives) collectives_.finish(device_ops_);
+  if (needs_.shapes) shapes_.finish(host_ops_, device_ops_);
   if (!needs_.file_order) return;
   trace_.file_order.ops = device_ops_.take_ids();
   trace_.file_order.host_ops = host_ops_.take_ids();
@@ -104,9 +109,15 @@ void TraceBuilder::settle_tables() {
 }
 
 Trace TraceBuilder::finish() {
-  settle_tables();
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
+  }
+  settle_tables();
+  if (shapes_.left_out() > 0) {
+    add(diagnose(problems::kTooLarge, file_,
+                 fmt::format("it has too many different shapes to keep those of {}",
+                             counted(shapes_.left_out(), "operator")),
+                 shapes_.left_out()));
   }
   if (untimed_ > 0) {
     add(diagnose(problems::kUntimedEvents, file_,

@@ -7,11 +7,14 @@
 #include <string_view>
 #include <tuple>
 
+#include "collective_recorder.h"
 #include "host_recorder.h"
 #include "rlinsight/base/large_vector.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/trace/captures.h"
 #include "rlinsight/trace/trace.h"
+#include "shape_recorder.h"
+#include "wait_recorder.h"
 
 namespace rlinsight {
 
@@ -32,12 +35,16 @@ class TraceBuilder {
   HostRecorder* host() { return needs_.host_ops ? &host_ : nullptr; }
   HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
   HostRecorder* counters() { return needs_.counters ? &host_ : nullptr; }
+  WaitRecorder* waits() { return needs_.waits ? &waits_ : nullptr; }
+  CollectiveRecorder* collectives() { return needs_.collectives ? &collectives_ : nullptr; }
+  ShapeRecorder* shapes() { return needs_.shapes ? &shapes_ : nullptr; }
 
   // These throw Error past the limits below.
   NameId intern(std::string_view name);
   StreamId stream(std::int64_t process, std::int64_t device, std::string_view name);
   StreamId stream(std::int64_t process, std::int64_t device, std::int64_t number);
 
+  [[nodiscard]] std::string_view name(NameId id) const { return names_[id]; }
   WorkKind kind_of(NameId kernel);
 
   // The interval, if it is usable. An event that `matters` and has none is counted as lost.
@@ -86,6 +93,9 @@ class TraceBuilder {
   Trace trace_;
   TraceNeeds needs_;
   HostRecorder host_;
+  WaitRecorder waits_{trace_};
+  CollectiveRecorder collectives_{trace_};
+  ShapeRecorder shapes_{trace_};
   Arrivals<DeviceOpId> device_ops_;
   Arrivals<HostOpId> host_ops_;
   NamePool names_;

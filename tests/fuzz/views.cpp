@@ -90,7 +90,9 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     StackProfile& profile = profiles.emplace_back();
     const Trace trace = read_capture(
-        source, {.stages = builtin_stages(), .needs = {.host_ops = true, .launches = true, .counters = true}},
+        source,
+        {.stages = builtin_stages(),
+         .needs = {.waits = true, .collectives = true, .shapes = true, .devices = true, .counters = true}},
         profile.file);
     profile_of_trace(trace, builtin_stages(), profile);
   }

@@ -16,6 +16,7 @@ struct AscendFolderInfo {
   CaptureOrigin origin;
   std::string role;  // from profiler_metadata.json; usually empty
   Diagnostics diagnostics;
+  std::string parallel_groups;  // that file's parallel_group_info, as JSON
 };
 
 // Reads the names and the small JSON files of a capture's folder. `relative` is any path inside it.

@@ -6,22 +6,19 @@
 #include <vector>
 
 #include "rlinsight/base/diagnostics.h"
-#include "rlinsight/base/id_table.h"
 #include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/name_pool.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/trace/allocator.h"
+#include "rlinsight/trace/collective.h"
+#include "rlinsight/trace/shape.h"
+#include "rlinsight/trace/trace_ids.h"
+#include "rlinsight/trace/wait.h"
 
 // The event model that every parser fills: tables that refer to each other by id. A trace is sorted
 // once, when its parser finishes, and from then on is only read. Times are the capture's own; `Trace::base`
 // makes them epoch.
 namespace rlinsight {
-
-enum class StreamId : std::uint32_t {};
-enum class DeviceOpId : std::uint32_t {};
-enum class RangeId : std::uint32_t {};
-enum class ThreadId : std::uint32_t {};
-enum class HostOpId : std::uint32_t {};
 
 enum class WorkKind : std::uint8_t { Compute = 0, Comm = 1, Copy = 2, Annotation = 3 };
 
@@ -48,6 +45,12 @@ struct DeviceStream {
   std::int64_t process = 0;
   std::int64_t device = 0;
   std::string name;  // "stream 7"
+};
+
+struct DeviceName {
+  std::int64_t process = 0;
+  std::int64_t device = 0;
+  std::string name;  // "NVIDIA H100 80GB HBM3"
 };
 
 struct DeviceOp {
@@ -103,6 +106,13 @@ struct HostOp {
   HostOpKind kind : 8 = HostOpKind::Operator;
 };
 
+// torch_npu launches from a thread of its own. The way from a kernel to its operator is: its launch, the
+// "Dequeue@..." around that, the "Enqueue" that fed it, and that one's parents.
+struct QueuedCall {
+  HostOpId enqueue{};
+  HostOpId dequeue{};
+};
+
 struct CounterSample {
   Nanos time = 0;
   std::int64_t bytes = 0;
@@ -153,6 +163,27 @@ struct Trace {
 
   // launches: the host call that started each device op. The kernels of a graph share one.
   IdTable<DeviceOpId, OptionalId<HostOpId>> launches;
+  std::vector<QueuedCall> queued_calls;  // by dequeue
+
+  // waits: each in order of its call's id
+  IdTable<EventRecordId, EventRecord> event_records;
+  IdTable<StreamWaitId, StreamWait> stream_waits;
+  IdTable<HostWaitId, HostWait> host_waits;
+
+  // collectives
+  IdTable<GroupId, ProcessGroup> groups;  // those that are named anywhere, used or not
+  // By start, then end. One for each op of kind Comm, each other op that has a collective's arguments, and
+  // each of gloo's calls.
+  IdTable<CollectiveId, Collective> collectives;
+
+  // shapes
+  IdTable<ShapeId, Shape> shapes;
+  IdTable<HostOpId, OptionalId<ShapeId>> host_op_shapes;
+  IdTable<DeviceOpId, OptionalId<ShapeId>> device_op_shapes;  // of Ascend's kernels
+  IdTable<RangeId, OptionalId<ShapeId>> range_shapes;         // of Nsight, where operators are ranges
+
+  // devices
+  std::vector<DeviceName> devices;
 
   // counters
   std::vector<MemoryCounter> counters;
@@ -166,6 +197,9 @@ struct Trace {
   // file_order
   FileOrder file_order;
 };
+
+// The thread with these numbers, as a range has them.
+OptionalId<ThreadId> find_thread(const Trace& trace, std::int64_t process, std::int64_t thread);
 
 // Puts the ops, ranges and host ops in their order, and finds the parents. A parser has done so already; this
 // is for a trace made by hand, in which nothing refers to an event yet. Returns the ids of the events in

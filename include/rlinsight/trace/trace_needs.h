@@ -5,10 +5,14 @@ namespace rlinsight {
 // Which tables of a Trace a parser fills besides the device ops and ranges. Each takes time to read. With
 // host ops, the faults of those events are reported too.
 struct TraceNeeds {
-  bool host_ops = false;    // threads, host_ops and parents
-  bool launches = false;    // brings host_ops with it
-  bool counters = false;    // of memory
-  bool file_order = false;  // of the tables that are filled
+  bool host_ops = false;
+  bool launches = false;     // brings host_ops with it
+  bool waits = false;        // brings launches with it
+  bool collectives = false;  // likewise
+  bool shapes = false;       // brings host_ops with it
+  bool devices = false;
+  bool counters = false;
+  bool file_order = false;
 
   bool allocator = false;  // its single allocations and frees, where they are events of the trace
   bool operator_stacks = false;
@@ -20,6 +24,10 @@ struct TraceNeeds {
   friend constexpr TraceNeeds operator|(TraceNeeds one, TraceNeeds other) {
     return {.host_ops = one.host_ops || other.host_ops,
             .launches = one.launches || other.launches,
+            .waits = one.waits || other.waits,
+            .collectives = one.collectives || other.collectives,
+            .shapes = one.shapes || other.shapes,
+            .devices = one.devices || other.devices,
             .counters = one.counters || other.counters,
             .file_order = one.file_order || other.file_order,
             .allocator = one.allocator || other.allocator,

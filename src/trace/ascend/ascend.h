@@ -15,6 +15,11 @@ void read_ascend_counters(const InputFile& trace, HostRecorder& host);
 // "hcom_allReduce" for "hcom_allReduce__586_0_1": each call has its own name, which would defeat totals.
 inline std::string_view collective_name(std::string_view call) { return call.substr(0, call.find("__")); }
 
+// The tasks by which a stream records an event or waits for one.
+inline bool is_event_task(std::string_view type) {
+  return type.starts_with("EVENT_RECORD") || type.starts_with("EVENT_WAIT");
+}
+
 // Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
 void settle_ascend_extent(TraceBuilder& builder);
 

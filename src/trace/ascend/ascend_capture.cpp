@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ascend.h"
+#include "ascend_collectives.h"
 #include "format.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
@@ -102,6 +103,7 @@ AscendFolderInfo read_ascend_folder(const std::filesystem::path& capture, const 
   if (!std::filesystem::exists(metadata, absent)) return info;
   const bool read = read_side_file(metadata, [&](std::string_view key, const JsonValue& value) {
     if (key == "role" && value.is_string) info.role = decode_json_string(value.raw);
+    if (key == "parallel_group_info") info.parallel_groups = value.raw;
     if (const auto size = world_size_in(key, value)) info.origin.world_size = size;
   });
   if (!read) complain(metadata, "the role comes from the folder's name");
@@ -138,6 +140,8 @@ Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
   trace.origin = info.origin;
   trace.role = role_in_names(capture, info.role, options.stages);
   builder.add(info.diagnostics);
+  if (CollectiveRecorder* const collectives = builder.collectives())
+    read_parallel_groups(info.parallel_groups, *collectives);
   if (!is_database(read_head(file.path, 16))) {
     if (HostRecorder* const host = builder.counters()) read_ascend_counters(file, *host);
     return read_ascend_trace(file, builder);

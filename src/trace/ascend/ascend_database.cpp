@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ascend.h"
+#include "ascend_database_details.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
 
@@ -23,6 +24,12 @@ std::string_view cann_prefix(std::int64_t type) {
 }
 
 HostRecorder::LinkId connection_in(std::optional<std::int64_t> id) { return id >= 0 ? id : std::nullopt; }
+
+std::vector<std::string_view> with_columns(std::vector<std::string_view> columns,
+                                           const std::vector<std::string_view>& more) {
+  columns.insert(columns.end(), more.begin(), more.end());
+  return columns;
+}
 
 // The names of millions of tasks, in a third of a hash table's memory. Both tables list them mostly in order.
 class TaskNames {
@@ -62,12 +69,12 @@ class TaskNames {
 class AscendDatabaseParser {
  public:
   AscendDatabaseParser(const InputFile& file, TraceBuilder& builder)
-      : database_(file.path), builder_(builder) {}
+      : database_(file.path),
+        builder_(builder),
+        strings_(database_),
+        details_(database_, strings_, builder) {}
 
   Trace parse() {
-    database_.scan("STRING_IDS", {"id", "value"}, [this](Row row) {
-      if (row[0].integer) strings_[*row[0].integer] = row[1].text.value_or("");
-    });
     read_origin();
     read_collectives();
     read_tasks();
@@ -83,7 +90,7 @@ class AscendDatabaseParser {
   }
 
  private:
-  struct Collective {
+  struct CommunicationOp {
     Interval time;
     NameId name = 0;
     std::int64_t group = 0;
@@ -93,11 +100,6 @@ class AscendDatabaseParser {
 
   // The thread is the low half of globalTid.
   static std::int64_t thread_in(const Cell& global_id) { return global_id.integer.value_or(0) & 0xFFFFFFFF; }
-
-  std::string_view string_of(const Cell& id) const {
-    const auto found = id.integer ? strings_.find(*id.integer) : strings_.end();
-    return found == strings_.end() ? id.text.value_or("") : found->second;
-  }
 
   std::optional<Interval> timed(Row row, bool matters = true) {
     const auto time = builder_.checked(row[0].integer, row[1].integer, matters);
@@ -117,20 +119,24 @@ class AscendDatabaseParser {
 
   void read_collectives() {
     database_.scan(
-        "COMMUNICATION_OP", {"startNs", "endNs", "opName", "groupName", "connectionId", "deviceId"},
+        "COMMUNICATION_OP",
+        with_columns({"startNs", "endNs", "opName", "groupName", "connectionId", "deviceId"},
+                     details_.collective_columns()),
         [this](Row row) {
           const auto time = timed(row);
           if (!time) return;
-          collectives_.push_back({*time, builder_.intern(collective_name(string_of(row[2]))),
+          collectives_.push_back({*time, builder_.intern(collective_name(strings_(row[2]))),
                                   row[3].integer.value_or(0), row[4].integer.value_or(-1), row[5].integer});
           if (!row[5].integer) connection_devices_[collectives_.back().connection];
+          if (const auto call = details_.collective(strings_(row[2]), strings_(row[3]), row.subspan(6)))
+            calls_.push_back(*call);
         });
   }
 
   void read_tasks() {
     TaskNames kernel_names;
     database_.scan("COMPUTE_TASK_INFO", {"globalTaskId", "name"}, [&](Row row) {
-      if (row[0].integer) kernel_names.add(*row[0].integer, builder_.intern(string_of(row[1])));
+      if (row[0].integer) kernel_names.add(*row[0].integer, builder_.intern(strings_(row[1])));
     });
     kernel_names.finish_adding();
     database_.scan("TASK",
@@ -146,7 +152,8 @@ class AscendDatabaseParser {
 
     const auto kernel = kernel_names.find(row[4].integer.value_or(-1));
     const bool computes = kernel.has_value();
-    const std::string_view type = computes ? "" : string_of(row[5]);
+    const std::string_view type = computes ? "" : strings_(row[5]);
+    if (builder_.needs().waits && is_event_task(type)) add_event_task(row, device);
     if (!computes && !type.starts_with("MEMCPY") && !type.starts_with("MEMSET")) return;
     if (const auto time = timed(row)) {
       builder_.add_op(*time, computes ? *kernel : builder_.intern(type),
@@ -154,13 +161,25 @@ class AscendDatabaseParser {
                       computes ? WorkKind::Compute : WorkKind::Copy);
       if (HostRecorder* const host = builder_.launches())
         host->link_last_device_op(connection_in(row[6].integer));
+      if (builder_.needs().shapes) details_.describe_kernel(row[4].integer.value_or(-1));
     }
+  }
+
+  // It is no work, so its time neither widens the capture nor counts as lost.
+  void add_event_task(Row row, std::int64_t device) {
+    const auto link = connection_in(row[6].integer);
+    if (!link) return;
+    const Interval time{row[0].integer.value_or(0), row[1].integer.value_or(0)};
+    const bool is_timed = time.start > 0 && time.start <= time.end && time.end <= kLatestTime;
+    builder_.waits()->about(*link) = {
+        .device = device, .stream = row[3].integer, .time = is_timed ? std::optional(time) : std::nullopt};
   }
 
   // Older schemas name a collective's device only through its tasks.
   void add_collectives() {
     std::map<std::int64_t, std::size_t> group_numbers;
-    for (const Collective& op : collectives_) {
+    auto call = calls_.begin();
+    for (const CommunicationOp& op : collectives_) {
       const auto device = op.device ? op.device : connection_devices_[op.connection];
       const std::size_t group = group_numbers.emplace(op.group, group_numbers.size()).first->second;
       const StreamId stream =
@@ -168,6 +187,8 @@ class AscendDatabaseParser {
       builder_.add_op(op.time, op.name, stream, WorkKind::Comm);
       if (HostRecorder* const host = builder_.launches())
         host->link_last_device_op(connection_in(op.connection));
+      if (CollectiveRecorder* const recorder = builder_.collectives())
+        recorder->describe_op(recorder->last_op(), *call++);
     }
   }
 
@@ -196,29 +217,35 @@ class AscendDatabaseParser {
                      const bool is_range = row[2].integer == PushPop || row[2].integer == StartEnd;
                      const auto time = timed(row, is_range);
                      if (!time || !is_range) return;
-                     const std::string_view domain = string_of(row[4]);
+                     const std::string_view domain = strings_(row[4]);
                      builder_.trace().ranges.push_back(
-                         {*time, builder_.intern(string_of(row[3])),
+                         {*time, builder_.intern(strings_(row[3])),
                           domain.empty() ? TraceBuilder::kDefaultDomain : builder_.intern(domain), 0,
                           thread_in(row[5])});
                    });
   }
 
   void read_host_calls(HostRecorder& host) {
+    constexpr std::int64_t kQueue = 50002;
     constexpr std::int64_t kPythonTrace = 50003;
     std::string name;
-    database_.scan("PYTORCH_API", {"startNs", "endNs", "globalTid", "name", "type"}, [&](Row row) {
-      const auto time = builder_.checked(row[0].integer, row[1].integer);
-      if (!time) return;
-      host.add_op(*time, builder_.intern(without_address(string_of(row[3]), name)),
-                  host.thread(0, thread_in(row[2])),
-                  row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
-    });
+    database_.scan(
+        "PYTORCH_API",
+        with_columns({"startNs", "endNs", "globalTid", "name", "type"}, details_.operator_columns()),
+        [&](Row row) {
+          const auto time = builder_.checked(row[0].integer, row[1].integer);
+          if (!time) return;
+          host.add_op(*time, builder_.intern(without_address(strings_(row[3]), name)),
+                      host.thread(0, thread_in(row[2])),
+                      row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
+          if (row.size() > 5)
+            details_.describe_operator(strings_(row[3]), row[4].integer == kQueue, row.subspan(5));
+        });
     database_.scan("CANN_API", {"startNs", "endNs", "globalTid", "name", "type", "connectionId"},
                    [&](Row row) {
                      const auto time = builder_.checked(row[0].integer, row[1].integer);
                      if (!time) return;
-                     name.assign(cann_prefix(row[4].integer.value_or(0))).append(string_of(row[3]));
+                     name.assign(cann_prefix(row[4].integer.value_or(0))).append(strings_(row[3]));
                      host.add_op(*time, builder_.intern(name), host.thread(0, thread_in(row[2])),
                                  HostOpKind::Runtime, connection_in(row[5].integer));
                    });
@@ -228,7 +255,7 @@ class AscendDatabaseParser {
   void read_memory(HostRecorder& host) {
     database_.scan("MEMORY_RECORD", {"timestamp", "component", "deviceId", "totalAllocated", "totalReserved"},
                    [&](Row row) {
-                     const std::string_view component = string_of(row[1]);
+                     const std::string_view component = strings_(row[1]);
                      if (!row[0].integer || contains(component, "+")) return;
                      std::string pool =
                          fmt::format("NPU {}", row[2].integer.value_or(own_device_.value_or(0)));
@@ -253,8 +280,10 @@ class AscendDatabaseParser {
 
   Database database_;
   TraceBuilder& builder_;
-  std::unordered_map<std::int64_t, std::string> strings_;
-  std::vector<Collective> collectives_;
+  AscendStrings strings_;
+  AscendDatabaseDetails details_;
+  std::vector<CommunicationOp> collectives_;
+  std::vector<CollectiveCall> calls_;  // one for each of those, if they are needed
   std::unordered_map<std::int64_t, std::optional<std::int64_t>> connection_devices_;
   std::optional<std::int64_t> own_device_;
 };

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "ascend.h"
+#include "ascend_collectives.h"
+#include "ascend_shapes.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
@@ -43,7 +45,9 @@ HostRecorder::LinkId connection_of(const TraceEvent& event) {
 
 class AscendTraceParser {
  public:
-  explicit AscendTraceParser(TraceBuilder& builder) : builder_(builder) {}
+  explicit AscendTraceParser(TraceBuilder& builder) : builder_(builder) {
+    if (CollectiveRecorder* const collectives = builder.collectives()) hccl_.emplace(*collectives);
+  }
 
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
   [[gnu::flatten]] void add(const TraceEvent& event) {
@@ -65,9 +69,11 @@ class AscendTraceParser {
     host->add_op(
         *time, builder_.intern(name), host->thread(event.tid), *kind,
         kind == HostOpKind::Runtime && builder_.needs().launches ? connection_of(event) : std::nullopt);
+    if (kind == HostOpKind::Operator) describe_operator(event);
   }
 
   void finish() {
+    if (hccl_) hccl_->finish();
     Trace& trace = builder_.trace();
     std::map<std::int64_t, std::int64_t> overlap_devices;  // by the pid's low bits
     for (auto& [pid, process] : processes_) {
@@ -111,7 +117,30 @@ class AscendTraceParser {
     return time;
   }
 
-  void add_metadata(const TraceEvent& event) {
+  // These stay out of the flattened loop, which most runs go through without them.
+  [[gnu::noinline]] void describe_operator(const TraceEvent& event) {
+    if (event.category != "cpu_op") {
+      HostRecorder* const host = builder_.launches();
+      const auto id = host == nullptr ? std::nullopt : integer_arg(event, "\"correlation_id\"");
+      if (id) host->queue_last_op(*id, event.category == "dequeue");
+    } else if (ShapeRecorder* const shapes = builder_.shapes()) {
+      const auto list = [&](std::string_view key) {
+        return decode_json_string(find_member(event.args, key).value_or(JsonValue{}).raw);
+      };
+      shapes->describe_last_host_op(
+          read_ascend_shape({list("\"Input Dims\""), list("\"Input type\"")}, {}, *shapes));
+    }
+  }
+
+  [[gnu::noinline]] void describe_wait(const TraceEvent& event, Interval time) {
+    if (const auto link = connection_of(event); link && is_event_task(event.name))
+      builder_.waits()->about(*link) = {.stream = parse_integer(event.tid), .time = time};
+  }
+
+  [[gnu::noinline]] void describe_collective(const TraceEvent& event) { hccl_->describe_last_op(event); }
+
+  [[gnu::noinline]] void add_metadata(const TraceEvent& event) {
+    if (hccl_ && event.name == "thread_name") hccl_->name_lane(event);
     if (event.name == "process_name") {
       if (const auto name = find_member(event.args, "\"name\""))
         processes_[id_number(event.pid)].name = name->raw;
@@ -164,6 +193,7 @@ class AscendTraceParser {
     const auto kind = kind_of_task(type->raw, event.name);
     const auto time = timed(event, kind.has_value());
     if (kind && time) add_op(event, *time, event.tid, *kind);
+    if (!kind && time && builder_.needs().waits) describe_wait(event, *time);
     return true;
   }
 
@@ -185,8 +215,10 @@ class AscendTraceParser {
     // The host's call has the same name, and a thread.
     const bool named = event.name.starts_with("hcom_") && !contains(event.args, "Thread Id");
     if (!named && !contains(event.args, "alg_type")) return false;
-    if (const auto time = timed(event))
+    if (const auto time = timed(event)) {
       add_op(event, *time, "group " + std::string(event.tid), WorkKind::Comm);
+      if (hccl_) describe_collective(event);
+    }
     return true;
   }
 
@@ -198,6 +230,7 @@ class AscendTraceParser {
 
   TraceBuilder& builder_;
   std::map<std::int64_t, AscendProcess> processes_;
+  std::optional<HcclLanes> hccl_;
   RepeatedId pids_;
   std::string name_storage_;
 };

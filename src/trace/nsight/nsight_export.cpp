@@ -15,9 +15,7 @@ namespace {
 
 void read_nsight_database(const InputFile& file, NsightRows& rows, TraceBuilder& builder) {
   Database database(file.path);
-  for (const NsightRows::Table& table : rows.tables()) {
-    database.scan(table.name, table.columns, [&](Row row) { (rows.*table.add)(row); });
-  }
+  for (const NsightTable& table : rows.tables()) database.scan(table.name, table.columns, table.add);
   builder.add(database.diagnostics(file.relative));
 }
 
@@ -25,12 +23,11 @@ void read_nsight_database(const InputFile& file, NsightRows& rows, TraceBuilder&
 bool read_nsight_line(std::string_view line, NsightRows& rows) {
   const auto name = find_member(line, "\"table\"");
   if (!name || !line.ends_with('}')) return false;
-  const auto table = std::ranges::find(rows.tables(), name->raw, &NsightRows::Table::name);
+  const auto table = std::ranges::find(rows.tables(), name->raw, &NsightTable::name);
   if (table == rows.tables().end()) return true;
 
-  constexpr std::size_t kMostColumns = 8;
-  std::array<Cell, kMostColumns> cells;
-  std::array<std::string, kMostColumns> texts;
+  std::array<Cell, NsightTable::kMostColumns> cells;
+  std::array<std::string, NsightTable::kMostColumns> texts;
   const bool whole = JsonScanner(line).members([&](std::string_view key, const JsonValue& value) {
     const auto column =
         static_cast<std::size_t>(std::ranges::find(table->columns, key) - table->columns.begin());
@@ -38,7 +35,7 @@ bool read_nsight_line(std::string_view line, NsightRows& rows) {
     cells.at(column).integer = parse_integer(value.raw);
     if (value.is_string) cells.at(column).text = texts.at(column) = decode_json_string(value.raw);
   });
-  if (whole) (rows.*table->add)(Row(cells).first(table->columns.size()));
+  if (whole) table->add(Row(cells).first(table->columns.size()));
   return whole;
 }
 

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "nvtx_shapes.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
-
-std::int64_t pid_in(std::int64_t global_id) { return global_id >> 24 & 0xFFFFFF; }
-std::int64_t tid_in(std::int64_t global_id) { return global_id & 0xFFFFFF; }
 
 std::string_view copy_name(std::int64_t kind) {
   switch (kind) {
@@ -26,12 +24,6 @@ std::string_view copy_name(std::int64_t kind) {
   }
 }
 
-// Each process counts its correlation ids, which have 32 bits, on its own.
-HostRecorder::LinkId correlation_in(const Cell& global_id, const Cell& correlation) {
-  const std::int64_t id = correlation.integer.value_or(0) & 0xFFFFFFFF;
-  return id == 0 ? std::nullopt : std::optional(pid_in(global_id.integer.value_or(0)) << 32 | id);
-}
-
 // "cudaLaunchKernel" for "cudaLaunchKernel_v7000". The "_v2" of a driver call is part of its name.
 std::string_view without_cuda_version(std::string_view call) {
   const std::size_t suffix = call.rfind("_v");
@@ -45,40 +37,53 @@ std::optional<Nanos> plausible(std::optional<Nanos> time) {
 
 }  // namespace
 
-std::vector<NsightRows::Table> NsightRows::wanted_tables() {
+NsightRows::NsightRows(TraceBuilder& builder) : builder_(builder), tables_(wanted_tables()) {
+  if (builder.waits() != nullptr) waits_.emplace(*builder.waits()).add_tables(tables_);
+  if (builder.collectives() != nullptr) nccl_.emplace(*builder.collectives()).add_tables(tables_);
+  if (builder.needs().devices) devices_.emplace().add_tables(tables_);
+  if (builder.shapes() != nullptr) builder.shapes()->read_range_names(shape_in_range_name);
+}
+
+std::vector<NsightTable> NsightRows::wanted_tables() {
+  const auto to = [this](void (NsightRows::*add)(Row)) {
+    return [this, add](Row row) { (this->*add)(row); };
+  };
+  std::vector<std::string_view> range_columns{"start",  "end",       "eventType", "text",
+                                              "textId", "globalTid", "domainId"};
+  if (builder_.needs().collectives) range_columns.emplace_back("binaryData");
   const auto work = [this](std::initializer_list<std::string_view> more) {
     std::vector<std::string_view> columns{"start", "end", "globalPid", "deviceId", "streamId"};
     columns.insert(columns.end(), more);
     if (builder_.needs().launches) columns.emplace_back("correlationId");
     return columns;
   };
-  std::vector<Table> tables{
-      {"CUPTI_ACTIVITY_KIND_KERNEL", work({"demangledName", "shortName"}), &NsightRows::add_kernel},
-      {"CUPTI_ACTIVITY_KIND_MEMCPY", work({"copyKind"}), &NsightRows::add_copy},
-      {"CUPTI_ACTIVITY_KIND_MEMSET", work({}), &NsightRows::add_memset},
-      {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", work({"graphId"}), &NsightRows::add_graph},
-      {"NVTX_EVENTS",
-       {"start", "end", "eventType", "text", "textId", "globalTid", "domainId"},
-       &NsightRows::add_range},
-      {"StringIds", {"id", "value"}, &NsightRows::add_string},
-      {"META_DATA_CAPTURE", {"name", "value"}, &NsightRows::add_capture_setting},
-      {"META_DATA_EXPORT", {"name", "value"}, &NsightRows::add_export_setting},
-      {"TARGET_INFO_SYSTEM_ENV", {"name", "value"}, &NsightRows::add_system_setting},
-      {"ANALYSIS_DETAILS", {"startTime", "duration"}, &NsightRows::add_details},
-      {"TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, &NsightRows::add_session_start},
+  std::vector<NsightTable> tables{
+      {"CUPTI_ACTIVITY_KIND_KERNEL", work({"demangledName", "shortName"}), to(&NsightRows::add_kernel)},
+      {"CUPTI_ACTIVITY_KIND_MEMCPY",
+       builder_.needs().waits ? work({"copyKind", "dstKind"}) : work({"copyKind"}),
+       to(&NsightRows::add_copy)},
+      {"CUPTI_ACTIVITY_KIND_MEMSET", work({}), to(&NsightRows::add_memset)},
+      {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", work({"graphId"}), to(&NsightRows::add_graph)},
+      {"NVTX_EVENTS", range_columns, to(&NsightRows::add_range)},
+      {"StringIds", {"id", "value"}, to(&NsightRows::add_string)},
+      {"META_DATA_CAPTURE", {"name", "value"}, to(&NsightRows::add_capture_setting)},
+      {"META_DATA_EXPORT", {"name", "value"}, to(&NsightRows::add_export_setting)},
+      {"TARGET_INFO_SYSTEM_ENV", {"name", "value"}, to(&NsightRows::add_system_setting)},
+      {"ANALYSIS_DETAILS", {"startTime", "duration"}, to(&NsightRows::add_details)},
+      {"TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, to(&NsightRows::add_session_start)},
   };
   if (builder_.host() != nullptr) {
     // Despite its name, it holds the calls of the driver too.
     tables.push_back({"CUPTI_ACTIVITY_KIND_RUNTIME",
                       {"start", "end", "globalTid", "nameId", "correlationId"},
-                      &NsightRows::add_call});
-    tables.push_back({"ThreadNames", {"globalTid", "nameId"}, &NsightRows::add_thread_name});
+                      to(&NsightRows::add_call)});
+    tables.push_back({"ThreadNames", {"globalTid", "nameId"}, to(&NsightRows::add_thread_name)});
   }
   if (builder_.needs().counters) {
     tables.push_back(
         {"CUDA_GPU_MEMORY_USAGE_EVENTS",
          {"start", "globalPid", "deviceId", "address", "bytes", "memKind", "memoryOperationType"},
-         &NsightRows::add_memory_event});
+         to(&NsightRows::add_memory_event)});
   }
   return tables;
 }
@@ -108,9 +113,12 @@ void NsightRows::add_range(Row row) {
                     start_end};
   if (type == Domain) {
     domains_[{pid_in(range.global_thread), range.domain}] = range;
-  } else {
-    ranges_.push_back(range);
+    return;
   }
+  // NCCL's are below 100 bytes, and other libraries' can be of any size.
+  constexpr std::size_t kLargestPayload = 256;
+  if (nccl_ && row[7].text) payloads_[ranges_.size()] = row[7].text->substr(0, kLargestPayload);
+  ranges_.push_back(range);
 }
 
 bool NsightRows::add_op(Row row, NameId name, WorkKind kind) {
@@ -134,6 +142,11 @@ void NsightRows::add_kernel(Row row) {
 
 void NsightRows::add_copy(Row row) {
   add_op(row, builder_.intern(copy_name(row[5].integer.value_or(0))), WorkKind::Copy);
+  constexpr std::int64_t kDeviceToHost = 2;
+  constexpr std::int64_t kPageable = 0;
+  if (!waits_ || row[5].integer != kDeviceToHost || row[6].integer != kPageable) return;
+  if (const auto link = correlation_in(row[2], row.back()))
+    builder_.waits()->about(*link).copies_to_pageable = true;
 }
 
 void NsightRows::add_memset(Row row) { add_op(row, builder_.intern("Memset"), WorkKind::Copy); }
@@ -284,6 +297,11 @@ void NsightRows::settle_ranges() {
     trace.ranges.push_back({time, name(range),
                             domain == domains_.end() ? TraceBuilder::kDefaultDomain : name(domain->second),
                             process, tid_in(range.global_thread), range.always_span});
+    if (nccl_) {
+      const auto payload = payloads_.find(static_cast<std::size_t>(&range - ranges_.data()));
+      nccl_->add(trace.ranges.back(), builder_.name(trace.ranges.back().name),
+                 payload == payloads_.end() ? std::string_view() : payload->second);
+    }
   }
   if (clamped > 0) {
     builder_.add(diagnose(problems::kUnclosedRange, builder_.file(),
@@ -338,6 +356,9 @@ void NsightRows::finish() {
   if (HostRecorder* const host = builder_.host()) settle_calls(*host);
   if (HostRecorder* const host = builder_.counters()) settle_memory(*host);
   Trace& trace = builder_.trace();
+  if (waits_) waits_->finish();
+  if (nccl_) nccl_->finish();
+  if (devices_) devices_->finish(trace);
   const Interval extent = trace.extent.interval();
   if (trace.base > kLatestTime - std::max<Nanos>(extent.end, 0)) {
     trace.base = 0;

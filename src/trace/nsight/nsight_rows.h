@@ -4,7 +4,10 @@
 #include <unordered_map>
 
 #include "../trace_builder.h"
-#include "rlinsight/io/database.h"
+#include "nccl_ranges.h"
+#include "nsight_devices.h"
+#include "nsight_table.h"
+#include "nsight_waits.h"
 
 namespace rlinsight {
 
@@ -12,14 +15,12 @@ namespace rlinsight {
 // JSON lines, so strings and clocks are resolved at the end.
 class NsightRows {
  public:
-  struct Table {
-    std::string_view name;
-    std::vector<std::string_view> columns;
-    void (NsightRows::*add)(Row);
-  };
+  explicit NsightRows(TraceBuilder& builder);
+  // Its tables point into it.
+  NsightRows(const NsightRows&) = delete;
+  NsightRows& operator=(const NsightRows&) = delete;
 
-  explicit NsightRows(TraceBuilder& builder) : builder_(builder), tables_(wanted_tables()) {}
-  [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+  [[nodiscard]] const std::vector<NsightTable>& tables() const { return tables_; }
   void finish();
 
  private:
@@ -41,7 +42,7 @@ class NsightRows {
     std::int64_t bytes = 0;  // 0 for a release
   };
 
-  std::vector<Table> wanted_tables();
+  std::vector<NsightTable> wanted_tables();
   void add_string(Row row);
   void add_range(Row row);
   void add_kernel(Row row);
@@ -68,7 +69,12 @@ class NsightRows {
   [[nodiscard]] Nanos capture_end() const;
 
   TraceBuilder& builder_;
-  std::vector<Table> tables_;
+  std::vector<NsightTable> tables_;
+  // Each of these three is there if its tables of the trace are needed.
+  std::optional<NsightWaits> waits_;
+  std::optional<NcclRanges> nccl_;
+  std::optional<NsightDevices> devices_;
+  std::unordered_map<std::size_t, std::string> payloads_;  // by index into ranges_
   std::unordered_map<std::int64_t, std::string> strings_;
   std::vector<Range> ranges_;
   std::map<std::pair<std::int64_t, std::int64_t>, Range> domains_;  // by process and domain id

@@ -9,6 +9,7 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/capture_names.h"
+#include "torch_args.h"
 
 namespace rlinsight {
 namespace {
@@ -88,6 +89,8 @@ class TorchParser {
     settle_clamped_events();
     settle_clock();
     builder_.trace().allocator = allocator_.finish();
+    if (CollectiveRecorder* const collectives = builder_.collectives())
+      settle_torch_groups(builder_.trace(), *collectives);
     return builder_.finish(reader_);
   }
 
@@ -98,7 +101,11 @@ class TorchParser {
     if (key == "host_name") origin.host = decode_json_string(value.raw);
     if (key == "rlinsight_synthetic") origin.synthetic = value.raw == "true";
     if (key == "deviceProperties" && builder_.needs().allocator) allocator_.read_capacities(value.raw);
+    if (key == "deviceProperties" && builder_.needs().devices)
+      read_torch_devices(value.raw, builder_.trace());
     if (key != "distributedInfo") return;
+    if (CollectiveRecorder* const collectives = builder_.collectives())
+      read_torch_groups(value.raw, *collectives);
     JsonScanner(value.raw).members([&](std::string_view name, const JsonValue& member) {
       // Tools that rewrite a trace through floats leave 1.0.
       const auto number =
@@ -118,6 +125,7 @@ class TorchParser {
       add_torch_thread_name(event, *builder_.host());
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());
+    if (WaitRecorder* const waits = builder_.waits()) read_torch_wait(event, *waits);
   }
 
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
@@ -142,7 +150,7 @@ class TorchParser {
       const NameId name = builder_.intern(event.name);
       const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
       builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
-      if (builder_.needs().launches) host->link_last_device_op(correlation_of(event));
+      if (builder_.needs().launches) describe_device_op(event, category);
       return;
     }
     if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
@@ -156,6 +164,27 @@ class TorchParser {
     } else if (host_kind) {
       add_host_op(event, *time, *host_kind, *host);
     }
+    // The device has a copy of each annotation, in a category of its own.
+    if (builder_.needs().collectives &&
+        (category == TorchCategory::Annotation || host_kind == HostOpKind::Operator))
+      add_collective(event, *time);
+  }
+
+  // These three stay out of the flattened loop, which most runs go through without them.
+  [[gnu::noinline]] void describe_device_op(const TraceEvent& event, TorchCategory category) {
+    builder_.launches()->link_last_device_op(correlation_of(event));
+    CollectiveRecorder* const collectives = builder_.collectives();
+    if (collectives == nullptr || category != TorchCategory::Kernel) return;
+    if (const auto call = read_collective_args(event.args, *collectives))
+      collectives->describe_op(collectives->last_op(), *call);
+  }
+
+  [[gnu::noinline]] void add_collective(const TraceEvent& event, Interval time) {
+    read_torch_collective(event, time, *builder_.collectives());
+  }
+
+  [[gnu::noinline]] void describe_operator(const TraceEvent& event) {
+    builder_.shapes()->describe_last_host_op(read_torch_shape(event.args, *builder_.shapes()));
   }
 
   void add_host_op(const TraceEvent& event, Interval time, HostOpKind kind, HostRecorder& host) {
@@ -165,6 +194,7 @@ class TorchParser {
     host.add_op(
         time, builder_.intern(name), host.thread(event.tid), kind,
         kind == HostOpKind::Runtime && builder_.needs().launches ? correlation_of(event) : std::nullopt);
+    if (kind == HostOpKind::Operator && builder_.needs().shapes) describe_operator(event);
   }
 
   // The pid of a device event is its device, unless a tool has renamed it.

@@ -1,0 +1,84 @@
+#include "ascend_database_details.h"
+
+#include "ascend_collectives.h"
+#include "ascend_shapes.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+
+AscendDatabaseDetails::AscendDatabaseDetails(Database& database, const AscendStrings& strings,
+                                             TraceBuilder& builder)
+    : strings_(strings), builder_(builder) {
+  if (CollectiveRecorder* const collectives = builder.collectives()) read_groups(database, *collectives);
+  if (ShapeRecorder* const shapes = builder.shapes()) read_kernel_shapes(database, *shapes);
+  if (builder.needs().launches) {
+    database.scan("CONNECTION_IDS", {"id", "connectionId"}, [this](Row row) {
+      if (row[0].integer && row[1].integer) connections_[*row[0].integer] = *row[1].integer;
+    });
+  }
+  if (builder.needs().devices) {
+    database.scan("NPU_INFO", {"id", "name"}, [&](Row row) {
+      if (row[0].integer && row[1].text)
+        builder.trace().devices.push_back({0, *row[0].integer, valid_utf8(*row[1].text)});
+    });
+  }
+}
+
+void AscendDatabaseDetails::read_groups(Database& database, CollectiveRecorder& collectives) {
+  database.scan("ENUM_HCCL_DATA_TYPE", {"id", "name"}, [this](Row row) {
+    if (row[0].integer) hccl_types_[*row[0].integer] = row[1].text.value_or("");
+  });
+  database.scan("META_DATA", {"name", "value"}, [&](Row row) {
+    if (row[0].text == "parallel_group_info") read_parallel_groups(row[1].text.value_or(""), collectives);
+  });
+}
+
+// Below profiler level 1, all four are "N/A".
+void AscendDatabaseDetails::read_kernel_shapes(Database& database, ShapeRecorder& shapes) {
+  database.scan("COMPUTE_TASK_INFO",
+                {"globalTaskId", "inputShapes", "inputDataTypes", "outputShapes", "outputDataTypes"},
+                [&](Row row) {
+                  const auto shape = read_ascend_shape({strings_(row[1]), strings_(row[2])},
+                                                       {strings_(row[3]), strings_(row[4])}, shapes);
+                  if (shape && row[0].integer) kernel_shapes_[*row[0].integer] = *shape;
+                });
+}
+
+std::vector<std::string_view> AscendDatabaseDetails::collective_columns() const {
+  if (!builder_.needs().collectives) return {};
+  return {"dataType", "count", "rankSize"};
+}
+
+std::optional<CollectiveCall> AscendDatabaseDetails::collective(std::string_view name, std::string_view group,
+                                                                Row columns) {
+  CollectiveRecorder* const collectives = builder_.collectives();
+  if (collectives == nullptr) return std::nullopt;
+  const auto type = hccl_types_.find(columns[0].integer.value_or(-1));
+  return describe_hccl_call({name, group, type == hccl_types_.end() ? std::string_view() : type->second,
+                             columns[1].integer, columns[2].integer},
+                            *collectives);
+}
+
+void AscendDatabaseDetails::describe_kernel(std::int64_t task) {
+  if (const auto shape = kernel_shapes_.find(task); shape != kernel_shapes_.end())
+    builder_.shapes()->describe_last_device_op(shape->second);
+}
+
+std::vector<std::string_view> AscendDatabaseDetails::operator_columns() const {
+  if (builder_.needs().shapes) return {"connectionId", "inputShapes", "inputDtypes"};
+  if (builder_.needs().launches) return {"connectionId"};
+  return {};
+}
+
+void AscendDatabaseDetails::describe_operator(std::string_view name, bool is_in_queue, Row columns) {
+  if (HostRecorder* const host = builder_.launches(); host != nullptr && is_in_queue) {
+    const auto connection = connections_.find(columns[0].integer.value_or(-1));
+    if (connection != connections_.end())
+      host->queue_last_op(connection->second, name.starts_with("Dequeue"));
+  }
+  if (ShapeRecorder* const shapes = builder_.shapes())
+    shapes->describe_last_host_op(
+        read_ascend_shape({strings_(columns[1]), strings_(columns[2])}, {}, *shapes));
+}
+
+}  // namespace rlinsight

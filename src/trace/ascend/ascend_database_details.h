@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "../trace_builder.h"
+#include "ascend_strings.h"
+
+namespace rlinsight {
+
+// What a database's small tables and further columns say about its events. Each function does nothing, or
+// gives nothing, unless its table of the trace is needed.
+class AscendDatabaseDetails {
+ public:
+  AscendDatabaseDetails(Database& database, const AscendStrings& strings, TraceBuilder& builder);
+
+  // The columns of COMMUNICATION_OP that collective() takes after the call's name and group.
+  [[nodiscard]] std::vector<std::string_view> collective_columns() const;
+  std::optional<CollectiveCall> collective(std::string_view name, std::string_view group, Row columns);
+
+  // For the latest device op.
+  void describe_kernel(std::int64_t task);
+
+  // The columns of PYTORCH_API that describe_operator() takes.
+  [[nodiscard]] std::vector<std::string_view> operator_columns() const;
+  // For the latest host op.
+  void describe_operator(std::string_view name, bool is_in_queue, Row columns);
+
+ private:
+  void read_groups(Database& database, CollectiveRecorder& collectives);
+  void read_kernel_shapes(Database& database, ShapeRecorder& shapes);
+
+  const AscendStrings& strings_;
+  TraceBuilder& builder_;
+  std::map<std::int64_t, std::string> hccl_types_;
+  std::unordered_map<std::int64_t, ShapeId> kernel_shapes_;     // by task
+  std::unordered_map<std::int64_t, std::int64_t> connections_;  // by PYTORCH_API's connectionId
+};
+
+}  // namespace rlinsight

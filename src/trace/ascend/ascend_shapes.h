@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "../shape_recorder.h"
+
+namespace rlinsight {
+
+// Operands as Ascend lists them: "32,4096;4096,1000;" and "float;float;Scalar".
+struct AscendOperands {
+  std::string_view dims;
+  std::string_view types;
+};
+
+OptionalId<ShapeId> read_ascend_shape(AscendOperands inputs, AscendOperands outputs, ShapeRecorder& shapes);
+
+}  // namespace rlinsight

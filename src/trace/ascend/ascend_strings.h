@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "rlinsight/io/database.h"
+
+namespace rlinsight {
+
+// The table STRING_IDS, by which all others name their texts.
+class AscendStrings {
+ public:
+  explicit AscendStrings(Database& database) {
+    database.scan("STRING_IDS", {"id", "value"}, [this](Row row) {
+      if (row[0].integer) strings_[*row[0].integer] = row[1].text.value_or("");
+    });
+  }
+
+  // A cell that is no known id is its own text.
+  std::string_view operator()(const Cell& id) const {
+    const auto found = id.integer ? strings_.find(*id.integer) : strings_.end();
+    return found == strings_.end() ? id.text.value_or("") : found->second;
+  }
+
+ private:
+  std::unordered_map<std::int64_t, std::string> strings_;
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "../trace_builder.h"
+
+// What the arguments of torch's events, and its header, say beyond names and times.
+namespace rlinsight {
+
+// Of a kernel or of record_param_comms. Nothing if it has no "Collective name".
+std::optional<CollectiveCall> read_collective_args(std::string_view args, CollectiveRecorder& collectives);
+// Takes record_param_comms and the annotations "nccl:..." and "gloo:...", and passes over other events.
+void read_torch_collective(const TraceEvent& event, Interval time, CollectiveRecorder& collectives);
+void read_torch_groups(std::string_view distributed_info, CollectiveRecorder& collectives);
+// Call it after the last event, and after the header.
+void settle_torch_groups(const Trace& trace, CollectiveRecorder& collectives);
+
+Shape parse_torch_shape(std::string_view args);
+OptionalId<ShapeId> read_torch_shape(std::string_view args, ShapeRecorder& shapes);
+
+// Takes the categories cuda_sync and cuda_event, and copies, and passes over other events.
+void read_torch_wait(const TraceEvent& event, WaitRecorder& waits);
+
+void read_torch_devices(std::string_view device_properties, Trace& trace);
+
+}  // namespace rlinsight
