@@ -46,7 +46,7 @@ void serve(Network& network, std::vector<std::string> arguments) {
 
 ExitCode dispatch(int argc, char** argv, Network* network) {
   if (network != nullptr && network->process() != 0) {
-    end_cleanly_on_signals(LastWords::Unsaid);
+    end_cleanly_on_signals(SignalMessage::Silent);
     serve(*network, {argv + 1, argv + argc});
     return ExitCode::Done;
   }

@@ -115,8 +115,8 @@ std::optional<unsigned> chosen_jobs(const Config& config) {
 // A launcher that binds each process to one core shows here.
 void log_cluster(const Cluster& cluster) {
   std::set<std::string> hosts;
-  for (const Member& member : cluster.members()) hosts.insert(member.host);
-  log::info(fmt::format("{} processes on {}, with {} in all", cluster.members().size(),
+  for (const ProcessInfo& process : cluster.processes()) hosts.insert(process.host);
+  log::info(fmt::format("{} processes on {}, with {} in all", cluster.processes().size(),
                         counted(hosts.size(), "host"), counted(cluster.total_jobs(), "thread")));
 }
 

@@ -7,7 +7,7 @@
 
 namespace rlinsight {
 
-std::size_t edits_between(std::string_view from, std::string_view to) {
+std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
@@ -25,7 +25,7 @@ std::string nearest_word(std::string_view word, const std::vector<std::string>& 
   constexpr std::size_t kLongestCompared = 120;
   const std::string wanted = lowercase(word.substr(0, kLongestCompared));
   return *std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edits_between(wanted, lowercase(candidate));
+    return edit_distance(wanted, lowercase(candidate));
   });
 }
 

@@ -71,15 +71,15 @@ std::size_t fit_threads_to_address_space() {
   return 1 + share / stack;
 }
 
-struct Team {
+struct ThreadGroup {
   std::atomic<std::size_t> spare;
   std::shared_mutex working;  // shared by the threads that run tasks
 };
 
-// Of the innermost parallel_for that this thread works for.
-thread_local Team* own_team = nullptr;
-// Null while this thread has no other beside it.
-thread_local std::shared_lock<std::shared_mutex>* own_place = nullptr;
+// The threads of the innermost parallel_for that this thread works for.
+thread_local ThreadGroup* own_group = nullptr;
+// This thread's shared lock on ThreadGroup::working. Null while no other task can run at the same time.
+thread_local std::shared_lock<std::shared_mutex>* own_lock = nullptr;
 
 }  // namespace
 
@@ -95,14 +95,14 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
   static const std::size_t kMostThreads = fit_threads_to_address_space();
   const std::size_t allowed = std::clamp<std::size_t>(jobs, 1, kMostThreads);
   const std::size_t threads = std::min(allowed, count);
-  Team team{allowed - threads};
+  ThreadGroup thread_group{allowed - threads};
   std::atomic<std::size_t> next = 0;
   std::mutex failure_lock;
   std::exception_ptr failure;
   const auto work = [&] {
-    std::shared_lock place(team.working);
-    auto* const outer_team = std::exchange(own_team, &team);
-    auto* const outer_place = std::exchange(own_place, threads > 1 ? &place : nullptr);
+    std::shared_lock running(thread_group.working);
+    auto* const outer_group = std::exchange(own_group, &thread_group);
+    auto* const outer_lock = std::exchange(own_lock, threads > 1 ? &running : nullptr);
     try {
       for (std::size_t index = next++; index < count; index = next++) task(index);
     } catch (...) {
@@ -110,9 +110,9 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
       const std::scoped_lock lock(failure_lock);
       if (!failure) failure = std::current_exception();
     }
-    own_team = outer_team;
-    own_place = outer_place;
-    ++team.spare;
+    own_group = outer_group;
+    own_lock = outer_lock;
+    ++thread_group.spare;
   };
   {
     std::vector<std::jthread> helpers;
@@ -127,33 +127,33 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
 }
 
 void parallel_for_on_spare_threads(std::size_t count, const std::function<void(std::size_t)>& task) {
-  if (own_team == nullptr) return parallel_for(count, 1, task);
-  const std::size_t borrowed = own_team->spare.exchange(0);
+  if (own_group == nullptr) return parallel_for(count, 1, task);
+  const std::size_t borrowed = own_group->spare.exchange(0);
   parallel_for(count, static_cast<unsigned>(1 + borrowed), task);
-  own_team->spare += borrowed;
+  own_group->spare += borrowed;
 }
 
-void with_second_try_alone(const std::function<void()>& work) {
+void retry_alone_if_out_of_memory(const std::function<void()>& work) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
-    if (own_place == nullptr) throw;
+    if (own_lock == nullptr) throw;
   }
-  auto* const place = std::exchange(own_place, nullptr);
-  place->unlock();
+  auto* const running = std::exchange(own_lock, nullptr);
+  running->unlock();
   std::exception_ptr failure;
   try {
-    const std::scoped_lock alone(*place->mutex());
+    const std::scoped_lock alone(*running->mutex());
     work();
   } catch (...) {
     failure = std::current_exception();
   }
-  place->lock();
-  own_place = place;
+  running->lock();
+  own_lock = running;
   if (failure) std::rethrow_exception(failure);
 }
 
-BorrowedThreads::BorrowedThreads() : spare_(own_team == nullptr ? nullptr : &own_team->spare) {}
+BorrowedThreads::BorrowedThreads() : spare_(own_group == nullptr ? nullptr : &own_group->spare) {}
 
 BorrowedThreads::~BorrowedThreads() {
   const std::size_t borrowed = threads_.size();

@@ -17,9 +17,9 @@
 namespace rlinsight {
 namespace {
 
-struct Introduce {
+struct DescribeProcess {
   static constexpr std::string_view kName = "introduce";
-  using Item = At;
+  using Item = AtSite;
   struct Result {
     std::string version;
     std::string host;
@@ -28,7 +28,7 @@ struct Introduce {
     std::string paths_fault;
   };
 
-  Result operator()(At /*process*/, Process& here) const {
+  Result operator()(AtSite /*process*/, Process& here) const {
     std::array<char, 256> host{};
     ::gethostname(host.data(), host.size() - 1);
     return {RLINSIGHT_VERSION, host.data(), usable_cores(), std::thread::hardware_concurrency(),
@@ -39,9 +39,9 @@ struct Introduce {
 }  // namespace
 
 Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
-    : network_(network), members_(network == nullptr ? 1 : network->size()) {
-  for (const At process : everyone()) add_site({process.site});
-  const auto answers = collect(Introduce{}, everyone());
+    : network_(network), processes_(network == nullptr ? 1 : network->size()) {
+  for (const AtSite process : every_process()) add_site({process.site});
+  const auto answers = collect(DescribeProcess{}, every_process());
   std::map<std::string, unsigned> sharing;
   for (const auto& answer : answers) ++sharing[answer.host];
   for (std::size_t process = 0; process < answers.size(); ++process) {
@@ -50,9 +50,9 @@ Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
       throw Error(fmt::format("{} runs version {}, and {} runs {}. Run the same rlinsight-mpi on every node.",
                               host, version, answers.front().host, answers.front().version));
     }
-    members_[process] = {host, jobs.value_or(std::clamp(host_cores / sharing[host], 1U, usable))};
+    processes_[process] = {host, jobs.value_or(std::clamp(host_cores / sharing[host], 1U, usable))};
   }
-  here_.jobs = members_.front().jobs;
+  here_.jobs = processes_.front().jobs;
   const auto faulty = std::ranges::find_if(answers, [](const auto& one) { return !one.paths_fault.empty(); });
   if (faulty != answers.end()) {
     log::warning(
@@ -61,15 +61,15 @@ Cluster::Cluster(Network* network, std::optional<unsigned> jobs)
   }
 }
 
-std::vector<At> Cluster::everyone() const {
-  std::vector<At> all(members_.size());
+std::vector<AtSite> Cluster::every_process() const {
+  std::vector<AtSite> all(processes_.size());
   for (std::uint32_t process = 0; process < all.size(); ++process) all[process].site = process;
   return all;
 }
 
 std::size_t Cluster::total_jobs() const {
   std::size_t total = 0;
-  for (const Member& member : members_) total += member.jobs;
+  for (const ProcessInfo& process : processes_) total += process.jobs;
   return total;
 }
 
@@ -79,7 +79,7 @@ std::uint32_t Cluster::add_site(std::vector<std::uint32_t> processes) {
 }
 
 std::vector<std::uint32_t> Cluster::processes_at(const std::set<std::uint32_t>& sites) const {
-  std::vector<std::uint32_t> processes(sites.empty() ? members_.size() : 0);
+  std::vector<std::uint32_t> processes(sites.empty() ? processes_.size() : 0);
   std::iota(processes.begin(), processes.end(), 0);
   if (!sites.empty()) processes = sites_[*sites.begin()];
   for (const std::uint32_t site : sites)
@@ -89,52 +89,53 @@ std::vector<std::uint32_t> Cluster::processes_at(const std::set<std::uint32_t>& 
 }
 
 // The largest item goes first, each to the process with the fewest bytes per thread so far.
-Cluster::Shares Cluster::share_out(const std::vector<Demand>& demands) const {
+Cluster::Assignment Cluster::assign_items(const std::vector<ItemRequirements>& requirements) const {
   constexpr std::uint64_t kCostOfOpening = 64 << 10;  // in bytes read, so that tiny files are spread too
-  std::vector<std::size_t> order(demands.size());
+  std::vector<std::size_t> order(requirements.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return demands[index].bytes; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t index) { return requirements[index].bytes; });
 
-  Shares shares(members_.size());
-  std::vector<std::uint64_t> loads(members_.size());
+  Assignment assignment(processes_.size());
+  std::vector<std::uint64_t> loads(processes_.size());
   std::map<std::set<std::uint32_t>, std::vector<std::uint32_t>> able;
   for (const std::size_t index : order) {
-    const auto [entry, is_new] = able.try_emplace(demands[index].sites);
+    const auto [entry, is_new] = able.try_emplace(requirements[index].sites);
     if (is_new) entry->second = processes_at(entry->first);
     if (entry->second.empty())
       throw Error("the files of one capture lie on different nodes. Put them on one.");
     const std::uint32_t process = std::ranges::min(entry->second, {}, [&](auto one) { return loads[one]; });
-    shares[process].push_back(index);
-    loads[process] += (demands[index].bytes + kCostOfOpening) / members_[process].jobs;
+    assignment[process].push_back(index);
+    loads[process] += (requirements[index].bytes + kCostOfOpening) / processes_[process].jobs;
   }
-  return shares;
+  return assignment;
 }
 
 // Returns how many processes got one.
-std::size_t Cluster::send_orders(const Work& work, const Shares& shares) {
+std::size_t Cluster::send_requests(const Work& work, const Assignment& assignment) {
   std::size_t busy = 0;
-  for (std::uint32_t process = 1; process < shares.size(); ++process) {
-    if (shares[process].empty()) continue;
-    protocol::Order order{std::string(work.task), work.settings(), {}, members_[process].jobs};
-    for (const std::size_t index : shares[process]) order.items.push_back(work.item(index));
-    network_->send({process, wire::encode(order)});
+  for (std::uint32_t process = 1; process < assignment.size(); ++process) {
+    if (assignment[process].empty()) continue;
+    protocol::Request request{std::string(work.task), work.settings(), {}, processes_[process].jobs};
+    for (const std::size_t index : assignment[process]) request.items.push_back(work.item(index));
+    network_->send({process, wire::encode(request)});
     ++busy;
   }
   return busy;
 }
 
-void Cluster::take_replies(const Work& work, const Shares& shares, std::size_t busy) {
+void Cluster::take_replies(const Work& work, const Assignment& assignment, std::size_t busy) {
   using Kind = protocol::Reply::Kind;
   std::optional<Error> failure;
   while (busy > 0) {
     const Message message = network_->receive().value_or(Message{});
     bytes_received_ += message.bytes.size();
     const auto reply = wire::decode<protocol::Reply>(message.bytes);
-    if (reply.kind == Kind::Result) work.take(shares[message.peer].at(reply.item), reply.bytes);
+    if (reply.kind == Kind::Result) work.take(assignment[message.peer].at(reply.item), reply.bytes);
     if (reply.kind != Kind::Result) --busy;
     if (reply.kind == Kind::Failed && !failure) {
       failure.emplace(
-          fmt::format("process {} on {}: {}", message.peer, members_[message.peer].host, reply.bytes),
+          fmt::format("process {} on {}: {}", message.peer, processes_[message.peer].host, reply.bytes),
           reply.code);
     }
   }
@@ -142,19 +143,19 @@ void Cluster::take_replies(const Work& work, const Shares& shares, std::size_t b
 }
 
 void Cluster::run_work(const Work& work) {
-  const Shares shares = share_out(work.demands);
+  const Assignment assignment = assign_items(work.requirements);
   std::atomic<bool> given_up = false;
   const auto run_own_share = [&] {
-    parallel_for(shares.front().size(), here_.jobs, [&](std::size_t turn) {
-      if (!given_up) work.run_here(shares.front()[turn]);
+    parallel_for(assignment.front().size(), here_.jobs, [&](std::size_t index) {
+      if (!given_up) work.run_here(assignment.front()[index]);
     });
   };
-  const std::size_t busy = send_orders(work, shares);
+  const std::size_t busy = send_requests(work, assignment);
   if (busy == 0) return run_own_share();
 
   std::future<void> own_share = std::async(std::launch::async, run_own_share);
   try {
-    take_replies(work, shares, busy);
+    take_replies(work, assignment, busy);
   } catch (...) {
     given_up = true;
     throw;  // the future waits for its thread

@@ -23,12 +23,12 @@ struct LoadFile {
 
 struct StoreFile {
   static constexpr std::string_view kName = "store file";
-  using Item = At;
+  using Item = AtSite;
   std::filesystem::path name;
   std::optional<std::string> bytes;
 
   // Without bytes, the copy is missing, and its reader reports the loss.
-  std::filesystem::path operator()(At /*process*/, Process& here) const {
+  std::filesystem::path operator()(AtSite /*process*/, Process& here) const {
     ScratchFolder& scratch = here.scratch();
     return bytes ? scratch.store(name.relative_path(), *bytes) : scratch.path() / name.relative_path();
   }
@@ -40,12 +40,12 @@ InputFile copy_to_process(Cluster& cluster, const InputFile& file, std::uint32_t
                           const std::string& folder) {
   const StoreFile store{folder + "/" + file.relative,
                         std::move(cluster.collect(LoadFile{}, {&file, 1}).front())};
-  const At target{process};
+  const AtSite target{process};
   return {cluster.collect(store, {&target, 1}).front(), file.relative, file.size, file.named_by_user,
           process};
 }
 
-InputFile within_reach(Cluster& cluster, const InputFile& file, std::uint32_t site) {
+InputFile ensure_on_site(Cluster& cluster, const InputFile& file, std::uint32_t site) {
   if (!cluster.processes_at({file.site, site}).empty()) return file;
   return copy_to_process(cluster, file, cluster.processes_at({site}).front(),
                          fmt::format("site{}", file.site));

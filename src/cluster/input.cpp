@@ -10,7 +10,6 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/problems.h"
-#include "rlinsight/base/text.h"
 #include "rlinsight/base/time.h"
 
 namespace rlinsight {
@@ -37,10 +36,10 @@ struct stat status_of(const std::filesystem::path& path) {
 // Two processes of one host that give the same answer see the same files.
 struct LocatePaths {
   static constexpr std::string_view kName = "locate paths";
-  using Item = At;
+  using Item = AtSite;
   WantedPaths paths;
 
-  std::string operator()(At /*process*/, Process& here) const {
+  std::string operator()(AtSite /*process*/, Process& here) const {
     std::string answer;
     for (const std::string& path : paths.on(here)) {
       const struct stat status = status_of(path);
@@ -53,7 +52,7 @@ struct LocatePaths {
 
 struct ListPaths {
   static constexpr std::string_view kName = "list paths";
-  using Item = At;
+  using Item = AtSite;
   struct Result {
     std::uint64_t fingerprint = 0;
     Listing listing;  // empty if the root has it already
@@ -61,7 +60,7 @@ struct ListPaths {
   WantedPaths paths;
   std::optional<std::uint64_t> known;
 
-  Result operator()(At /*process*/, Process& here) const {
+  Result operator()(AtSite /*process*/, Process& here) const {
     Listing listing;
     listing.tree = list_files(paths.on(here), listing.faults);
     for (const InputFile& file : listing.tree.files) {
@@ -75,12 +74,12 @@ struct ListPaths {
 
 // The root's group comes first.
 std::vector<ProcessList> groups_within_hosts(Cluster& cluster, const WantedPaths& paths) {
-  const std::vector<std::string> answers = cluster.collect(LocatePaths{paths}, cluster.everyone());
+  const std::vector<std::string> answers = cluster.collect(LocatePaths{paths}, cluster.every_process());
   std::vector<ProcessList> groups;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (std::uint32_t process = 0; process < answers.size(); ++process) {
     const auto [place, is_new] =
-        places.try_emplace({cluster.members()[process].host, answers[process]}, groups.size());
+        places.try_emplace({cluster.processes()[process].host, answers[process]}, groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(process);
   }
@@ -94,8 +93,9 @@ struct Sites {
 
 Sites list_sites(Cluster& cluster, const WantedPaths& paths) {
   const std::vector<ProcessList> groups = groups_within_hosts(cluster, paths);
-  std::vector<At> listers(groups.size());
-  std::ranges::transform(groups, listers.begin(), [](const ProcessList& group) { return At{group.front()}; });
+  std::vector<AtSite> listers(groups.size());
+  std::ranges::transform(groups, listers.begin(),
+                         [](const ProcessList& group) { return AtSite{group.front()}; });
   auto answers = cluster.collect(ListPaths{paths}, std::span(listers).first(1));
   std::ranges::move(
       cluster.collect(ListPaths{paths, answers.front().fingerprint}, std::span(listers).subspan(1)),
@@ -116,19 +116,20 @@ Sites list_sites(Cluster& cluster, const WantedPaths& paths) {
 // The first host of each site, with the number of its process where two sites share a host.
 std::vector<std::string> site_labels(const Cluster& cluster, const std::vector<ProcessList>& sites) {
   std::map<std::string, int> uses;
-  for (const ProcessList& site : sites) ++uses[cluster.members()[site.front()].host];
+  for (const ProcessList& site : sites) ++uses[cluster.processes()[site.front()].host];
   std::vector<std::string> labels;
   labels.reserve(sites.size());
   for (const ProcessList& site : sites) {
-    const std::string& host = cluster.members()[site.front()].host;
+    const std::string& host = cluster.processes()[site.front()].host;
     labels.push_back(uses[host] > 1 ? fmt::format("{}.{}", host, site.front()) : host);
   }
   return labels;
 }
 
-// A node on which no worker ran has no folder, and has lost nothing. One that cannot open its folder has.
-Diagnostics judge_faults(const std::vector<Listing>& listings, const std::vector<std::string>& labels,
-                         const WantedPaths& paths) {
+// A folder that is absent on some nodes is only a warning, since a node on which no worker ran has none. A
+// folder that exists but cannot be read is a loss.
+Diagnostics diagnose_unlisted_roots(const std::vector<Listing>& listings,
+                                    const std::vector<std::string>& labels, const WantedPaths& paths) {
   Diagnostics losses;
   std::map<std::size_t, std::size_t> failures;
   std::map<std::size_t, std::vector<std::string>> absent_on;
@@ -162,14 +163,14 @@ void add_tree(FileTree tree, Input& input) {
 
 Input list_input(Cluster& cluster, const std::string& key, const std::vector<std::string>& paths) {
   Input input;
-  if (cluster.members().size() == 1) {
+  if (cluster.processes().size() == 1) {
     add_tree(list_files(paths), input);
     return input;
   }
   auto [processes, listings] = list_sites(cluster, {key, paths});
   const std::vector<std::string> labels = site_labels(cluster, processes);
   input.hosts = labels;
-  input.diagnostics = judge_faults(listings, labels, {key, paths});
+  input.diagnostics = diagnose_unlisted_roots(listings, labels, {key, paths});
   for (std::size_t index = 0; index < listings.size(); ++index) {
     const std::uint32_t site = cluster.add_site(processes[index]);
     for (InputFile& file : listings[index].tree.files) file.site = site;
@@ -192,12 +193,12 @@ std::optional<std::string> only_host_of(const Input& input, const std::string& r
   return hosts.size() == 1 ? std::optional(hosts.front()) : std::nullopt;
 }
 
-std::vector<Footprint> without_copies(std::vector<Footprint> found) {
-  std::ranges::stable_sort(found, {}, &Footprint::key);
-  std::vector<Footprint> kept;
+std::vector<FoundSource> without_copies(std::vector<FoundSource> found) {
+  std::ranges::stable_sort(found, {}, &FoundSource::key);
+  std::vector<FoundSource> kept;
   std::map<std::size_t, std::uint64_t> loads;
   for (auto first = found.begin(); first != found.end();) {
-    const auto last = std::ranges::upper_bound(first, found.end(), first->key, {}, &Footprint::key);
+    const auto last = std::ranges::upper_bound(first, found.end(), first->key, {}, &FoundSource::key);
     std::map<std::size_t, std::uint64_t> bytes_by_tree;
     for (auto one = first; one != last; ++one) bytes_by_tree[one->tree] += one->bytes;
     const auto [tree, bytes] = *std::ranges::min_element(

@@ -34,18 +34,18 @@ struct Checksum {
   }
 };
 
-struct Namesake {
+struct SameNamedFile {
   InputFile* file = nullptr;
   std::size_t listing = 0;
   std::int64_t changed = 0;
-  std::uint64_t checksum = 0;  // 0 where the sizes or times already tell
-  bool is_start_of_longest = false;
+  std::uint64_t checksum = 0;  // 0 if size or change time already decides
+  bool is_prefix_of_longest = false;
 };
-using Group = std::vector<Namesake>;
-using Namesakes = std::map<std::string, Group>;
+using Group = std::vector<SameNamedFile>;
+using FilesByName = std::map<std::string, Group>;
 
-Namesakes shared_names(std::vector<Listing>& listings) {
-  Namesakes names;
+FilesByName shared_names(std::vector<Listing>& listings) {
+  FilesByName names;
   for (std::size_t listing = 0; listing < listings.size(); ++listing) {
     std::vector<InputFile>& files = listings[listing].tree.files;
     for (std::size_t index = 0; index < files.size(); ++index)
@@ -55,18 +55,19 @@ Namesakes shared_names(std::vector<Listing>& listings) {
   return names;
 }
 
-const Namesake& longest_of(const Group& group) {
-  return *std::ranges::max_element(group, {}, [](const Namesake& one) { return one.file->size; });
+const SameNamedFile& longest_of(const Group& group) {
+  return *std::ranges::max_element(group, {}, [](const SameNamedFile& one) { return one.file->size; });
 }
 
-// A shared file that is still growing has another size in each node's listing, and so has an unfinished copy.
-void mark_starts(Cluster& cluster, Namesakes& names) {
+// Marks the files that are a prefix of the longest of their name: an unfinished copy, or a shared file that
+// grew between two nodes' listings. Only the first and last 64 KiB of the prefix are compared.
+void mark_prefixes(Cluster& cluster, FilesByName& names) {
   constexpr std::uint64_t kComparedEnds = 64 << 10;
-  std::vector<Namesake*> shorter;
+  std::vector<SameNamedFile*> shorter;
   std::vector<Checksum::Item> ends;  // four for each shorter file
   for (auto& [name, group] : names) {
     const InputFile& longest = *longest_of(group).file;
-    for (Namesake& one : group) {
+    for (SameNamedFile& one : group) {
       const std::uint64_t size = one.file->size;
       if (size == 0 || size == longest.size) continue;
       shorter.push_back(&one);
@@ -80,25 +81,25 @@ void mark_starts(Cluster& cluster, Namesakes& names) {
   const std::vector<std::uint64_t> sums = cluster.collect(Checksum{}, ends);
   for (std::size_t index = 0; index < shorter.size(); ++index) {
     const auto four = std::span(sums).subspan(4 * index, 4);
-    shorter[index]->is_start_of_longest = std::ranges::equal(four.first(2), four.last(2));
+    shorter[index]->is_prefix_of_longest = std::ranges::equal(four.first(2), four.last(2));
   }
 }
 
 bool is_one_shared_file(const Group& group) {
-  return std::ranges::all_of(group, [&](const Namesake& one) {
+  return std::ranges::all_of(group, [&](const SameNamedFile& one) {
     return one.changed == group.front().changed && one.file->path == group.front().file->path;
   });
 }
 
-void add_checksums(Cluster& cluster, Namesakes& names) {
-  std::vector<Namesake*> doubtful;
+void add_checksums(Cluster& cluster, FilesByName& names) {
+  std::vector<SameNamedFile*> doubtful;
   std::vector<Checksum::Item> files;
   for (auto& [name, group] : names) {
     if (is_one_shared_file(group)) continue;
     std::map<std::uint64_t, int> of_size;
-    for (const Namesake& one : group) ++of_size[one.file->size];
-    for (Namesake& one : group) {
-      if (of_size[one.file->size] == 1 || one.is_start_of_longest) continue;
+    for (const SameNamedFile& one : group) ++of_size[one.file->size];
+    for (SameNamedFile& one : group) {
+      if (of_size[one.file->size] == 1 || one.is_prefix_of_longest) continue;
       doubtful.push_back(&one);
       files.push_back({*one.file, 0, one.file->size});
     }
@@ -109,29 +110,30 @@ void add_checksums(Cluster& cluster, Namesakes& names) {
 
 // For each of the group, the first listing that has the same content.
 std::vector<std::size_t> owners_of(const Group& group) {
-  const Namesake& longest = longest_of(group);
+  const SameNamedFile& longest = longest_of(group);
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> first_with_content;
   std::vector<std::size_t> owners;
   owners.reserve(group.size());
-  for (const Namesake& one : group) {
-    const Namesake& whole = one.is_start_of_longest ? longest : one;
+  for (const SameNamedFile& one : group) {
+    const SameNamedFile& whole = one.is_prefix_of_longest ? longest : one;
     owners.push_back(
         first_with_content.try_emplace({whole.file->size, whole.checksum}, one.listing).first->second);
   }
   return owners;
 }
 
-void warn_of_a_start(const Namesakes& names, const std::vector<std::string>& labels) {
+void warn_of_a_prefix(const FilesByName& names, const std::vector<std::string>& labels) {
   for (const auto& [name, group] : names) {
-    const auto start = std::ranges::find_if(group, &Namesake::is_start_of_longest);
+    const auto start = std::ranges::find_if(group, &SameNamedFile::is_prefix_of_longest);
     if (start == group.end()) continue;
     return log::warning(fmt::format("{} is shorter on {} than on {}. Of such files the longest copy is read.",
                                     name, labels[start->listing], labels[longest_of(group).listing]));
   }
 }
 
-// These are looked for by name. A config.json follows its dump's rank files, if those have to move.
-bool keeps_its_name(const std::filesystem::path& name, const Namesakes& clashes) {
+// summary.json and config.json are looked for by name, so they are not renamed. But if a dump's
+// pp_rank_N.json files get a host's folder, its config.json goes with them.
+bool keeps_its_name(const std::filesystem::path& name, const FilesByName& clashes) {
   if (name.filename() != "config.json") return name == "summary.json";
   const std::string rank_files = name.parent_path() / "pp_rank_";
   const auto next = clashes.lower_bound(rank_files);
@@ -142,10 +144,10 @@ bool keeps_its_name(const std::filesystem::path& name, const Namesakes& clashes)
 
 void rename_clashing_files(Cluster& cluster, std::vector<Listing>& listings,
                            const std::vector<std::string>& labels) {
-  Namesakes names = shared_names(listings);
-  mark_starts(cluster, names);
+  FilesByName names = shared_names(listings);
+  mark_prefixes(cluster, names);
   add_checksums(cluster, names);
-  warn_of_a_start(names, labels);
+  warn_of_a_prefix(names, labels);
   std::erase_if(names, [](const auto& entry) {
     return std::ranges::max(owners_of(entry.second)) == entry.second.front().listing;
   });

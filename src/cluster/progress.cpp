@@ -31,7 +31,7 @@ Progress::~Progress() {
   if (on_terminal_) std::cerr << "\r\x1B[K";
 }
 
-// Each item counts a byte more, so that empty files move the bar too.
+// Each item counts as its size plus one byte, so that empty files move the bar too.
 std::uint64_t Progress::percent() const {
   return 100 * (bytes_done_ + items_done_) / std::max<std::uint64_t>(bytes_ + items_, 1);
 }

@@ -6,10 +6,10 @@
 
 #include "rlinsight/base/error.h"
 
-// The root sends a process an Order. It gets a Reply for each item, and then one that ends the order.
+// The root sends a process a Request. It gets a Reply for each item, and then a last one: Done or Failed.
 namespace rlinsight::protocol {
 
-struct Order {
+struct Request {
   std::string task;
   std::string settings;
   std::vector<std::string> items;
@@ -18,8 +18,8 @@ struct Order {
 
 struct Reply {
   enum class Kind : std::uint8_t { Result, Done, Failed } kind = Kind::Done;
-  std::size_t item = 0;  // its place in the order
-  std::string bytes;     // the result, or why the order failed
+  std::size_t item = 0;  // index into Request::items
+  std::string bytes;     // the result, or why the request failed
   ExitCode code = ExitCode::Failed;
 };
 

@@ -14,14 +14,14 @@ std::map<std::string_view, MakeTaskServer>& known_tasks() {
   return tasks;
 }
 
-void carry_out(const protocol::Order& order, Network& network, Process& here) {
-  const auto known = known_tasks().find(order.task);
+void run_request(const protocol::Request& request, Network& network, Process& here) {
+  const auto known = known_tasks().find(request.task);
   if (known == known_tasks().end())
-    throw Error(fmt::format("it has no task {}. Run the same rlinsight-mpi on every node.", order.task));
-  const TaskServer server = known->second(order.settings);
-  here.jobs = order.jobs;
-  parallel_for(order.items.size(), order.jobs, [&](std::size_t item) {
-    const protocol::Reply reply{protocol::Reply::Kind::Result, item, server(order.items[item], here)};
+    throw Error(fmt::format("it has no task {}. Run the same rlinsight-mpi on every node.", request.task));
+  const TaskServer server = known->second(request.settings);
+  here.jobs = request.jobs;
+  parallel_for(request.items.size(), request.jobs, [&](std::size_t item) {
+    const protocol::Reply reply{protocol::Reply::Kind::Result, item, server(request.items[item], here)};
     network.send({0, wire::encode(reply)});
   });
 }
@@ -29,7 +29,7 @@ void carry_out(const protocol::Order& order, Network& network, Process& here) {
 protocol::Reply last_reply(const Message& message, Network& network, Process& here) {
   constexpr auto kFailed = protocol::Reply::Kind::Failed;
   try {
-    carry_out(wire::decode<protocol::Order>(message.bytes), network, here);
+    run_request(wire::decode<protocol::Request>(message.bytes), network, here);
     return {};
   } catch (const Error& error) {
     return {kFailed, 0, error.what(), error.code()};

@@ -24,7 +24,7 @@ std::vector<std::string> items_of(Resolver& resolver, std::string_view key) {
   return resolver.value_of(*resolver.table().find(key)).value_or(std::vector<std::string>());
 }
 
-// Whether the layer's last word on the key is something other than null.
+// Whether the layer's last setting of the key is not null.
 bool sets(const Settings& layer, const Key& key) {
   const auto last = std::ranges::find(layer.rbegin(), layer.rend(), &key, &Setting::key);
   return last != layer.rend() && last->value.has_value();
@@ -53,8 +53,8 @@ Settings read_user_file(const KeyTable& table, const Settings& overrides) {
                       : settings_in_yaml(table, read_text_file(path.front(), kFileKey), path.front());
 }
 
-// pipeline.views decides for the place it stands in: in a file for that file's keys, and on the command line
-// for everything. So a saved configuration takes further overrides just as the command that made it would.
+// On the command line, pipeline.views alone chooses the views. In a file, it only replaces what that file's
+// keys would choose. So `config_path=saved.yaml preset=memory` adds the memory view to the saved ones.
 std::set<std::string> views_named(const Settings& file, const Settings& overrides, Resolver& resolver) {
   const KeyTable& table = resolver.table();
   const Key& views_key = *table.find(kViewsKey);

@@ -14,7 +14,7 @@ namespace rlinsight::config {
 namespace {
 
 constexpr int kDeepestDefault = 32;
-// Keys that repeat each other multiply in length.
+// With a=${b}${b}, b=${c}${c} and so on, the length doubles at each key.
 constexpr std::size_t kLargestExpansion = std::size_t{4} << 20U;
 
 std::size_t trailing_backslashes(std::string_view text) {

@@ -5,10 +5,10 @@
 
 #include "rlinsight/base/nearest.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/config/refusal.h"
 #include "rlinsight/config/text_file.h"
 #include "rlinsight/config/yaml_tree.h"
 #include "setting.h"
-#include "suggest.h"
 
 namespace rlinsight {
 namespace embedded {
@@ -36,7 +36,7 @@ StageEntry stage_entry(const YamlNode& stage, std::string_view file) {
   return entry;
 }
 
-// Within one file a name has one meaning; otherwise the order of lines would decide unnoticed.
+// Refuses a name that one file gives to two stages, since the later line would silently win.
 void claim_names(const StageEntry& entry, const std::string& place,
                  std::map<std::string, std::string>& stage_by_name) {
   for (const auto& names : {std::vector{entry.stage}, entry.names, entry.driver_names}) {

@@ -22,7 +22,7 @@ std::string nearest_key(const KeyTable& table, std::string_view name) {
     if (last_part(key.name) == last_part(name)) same_ending.emplace_back(key.name);
   }
   std::string closest = nearest_word(name, names);
-  const bool is_typo = edits_between(lowercase(name.substr(0, kLongestEcho)), closest) <= 2;
+  const bool is_typo = edit_distance(lowercase(name.substr(0, kLongestEcho)), closest) <= 2;
   return is_typo || same_ending.empty() ? closest : nearest_word(name, same_ending);
 }
 

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "rlinsight/config/keys.h"
 #include "rlinsight/config/refusal.h"

@@ -9,7 +9,7 @@
 
 #include "rlinsight/base/nearest.h"
 #include "rlinsight/base/text.h"
-#include "suggest.h"
+#include "rlinsight/config/refusal.h"
 
 namespace rlinsight::config {
 namespace {

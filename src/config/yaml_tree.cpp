@@ -11,8 +11,8 @@
 #include <sstream>
 
 #include "rlinsight/base/text.h"
+#include "rlinsight/config/refusal.h"
 #include "setting.h"
-#include "suggest.h"
 
 namespace rlinsight::config {
 namespace {

@@ -7,7 +7,8 @@ namespace rlinsight {
 
 BlockReader::BlockReader(const std::filesystem::path& path, std::size_t block_size, EventScan scan)
     : stream_(path), block_size_(block_size), scan_(scan) {
-  // Helpers then allocate only where they can report a failure. A block gets its storage on first use.
+  // Made here, so that a helper thread allocates only where it can report a failure. A block gets its storage
+  // on first use.
   unused_.resize(kSlots + 2);
   for (auto& block : unused_) block = std::make_unique<TextBlock>();
 }

@@ -40,7 +40,7 @@ class BlockReader {
   // With more helpers than this, the thread that takes the events cannot keep up.
   static constexpr std::size_t kMostHelpers = 3;
   static constexpr std::size_t kSlots = 12;
-  // A shorter file is read before a thread has paid for its start.
+  // For a shorter file, starting a thread costs more than it saves.
   static constexpr std::uint64_t kBlocksBeforeHelp = 4;
 
   using Lock = std::unique_lock<std::mutex>;

@@ -57,7 +57,8 @@ std::string key_of(std::string_view title) {
   return key;
 }
 
-// The decimal mark that a number proves, or 0 if it has no mark or could be read in two ways.
+// The decimal mark that a number must have: ',' for "1,5". 0 if it has no mark, or is ambiguous as "1,234"
+// is.
 char proven_mark(std::string_view number) {
   const std::size_t last = number.find_last_of(".,");
   if (last == std::string_view::npos) return 0;

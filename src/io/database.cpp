@@ -49,7 +49,7 @@ std::string uri_of(const fs::path& path, std::string_view options) {
   return uri += options;
 }
 
-// The size that the file's header promises.
+// The file's size according to its header.
 std::uint64_t promised_size(const fs::path& path) {
   const std::string header = read_head(path, 100);
   const auto number = [&](std::size_t at, std::size_t bytes) {

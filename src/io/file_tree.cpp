@@ -45,7 +45,7 @@ class TreeWalker {
     std::error_code dangling;
     const Path real = std::filesystem::canonical(path, dangling);
     if (dangling) {
-      // Whether that is a loss depends on its name, which the parsers judge.
+      // Listed anyway: the parsers decide from its name whether an unreadable file is a loss.
       tree_.files.push_back({path, relative(path), 0, named_by_user});
       return;
     }

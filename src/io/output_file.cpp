@@ -23,7 +23,7 @@ namespace {
 }
 
 int stage_file(const OutputSet* set, const std::filesystem::path& path) {
-  // Renaming would fail, when other files have been replaced already.
+  // Checked now, since the rename in commit() would fail only after other files have been replaced.
   std::error_code fault;
   if (std::filesystem::is_directory(std::filesystem::symlink_status(path, fault))) cannot_write(path, EISDIR);
   if (fault == std::errc::filename_too_long) cannot_write(path, ENAMETOOLONG);
@@ -67,7 +67,7 @@ void OutputSet::add_streamed(const std::filesystem::path& path,
   OutputFile out(path);
   out.file_ = stage_file(this, path);
   write(out);
-  // A network file system may tell only now that it is full.
+  // A network file system may report a full disk only on close.
   if (::close(std::exchange(out.file_, -1)) != 0) cannot_write(path, errno);
 }
 

@@ -44,7 +44,7 @@ class MemberWalk {
     more_ = opened && (take(at_, "  \"") || take_after_blanks(at_, '"'));
   }
 
-  // Reads the member here if it has this key. False when the event is over, for better or worse.
+  // Reads the member here if it has this key. False when the event has ended, or is not plain.
   template <auto Read, typename Value>
   [[gnu::always_inline]] bool member(std::string_view key, Value& value) {
     if (!take(at_, key)) return true;

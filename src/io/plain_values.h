@@ -19,7 +19,7 @@ using simd::Bytes;
 using simd::load;
 using simd::load_into;
 
-// Compilers take an equality for rare, and would lay out the common path as a chain of jumps.
+// Compilers predict that an equality is false, and would lay out the common path as a chain of jumps.
 inline bool usually(bool condition) { return __builtin_expect(static_cast<long>(condition), 1) != 0; }
 
 inline const char* skip_blanks(const char* at) {

@@ -27,7 +27,7 @@ constexpr std::array<EndingSignal, 7> kEndingSignals{{{SIGINT, "Ctrl-C (SIGINT)"
                                                       {SIGUSR1, "SIGUSR1"},
                                                       {SIGUSR2, "SIGUSR2"}}};
 
-void say_last_words(int signal, bool any_committed) {
+void print_signal_message(int signal, bool any_committed) {
   // Leaves the progress bar's line.
   if (::isatty(STDERR_FILENO) != 0) staging::write_all(STDERR_FILENO, "\n");
   const std::array<std::string_view, 3> parts{
@@ -40,7 +40,7 @@ void say_last_words(int signal, bool any_committed) {
   staging::write_all(STDERR_FILENO, {line.data(), length});
 }
 
-template <LastWords Words>
+template <SignalMessage Message>
 void end_on_signal(int signal) {
   const bool any_committed = staging::remove_everything();
 
@@ -51,9 +51,9 @@ void end_on_signal(int signal) {
   sigaddset(&own, signal);
   pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
 
-  if (Words == LastWords::Said) say_last_words(signal, any_committed);
+  if (Message == SignalMessage::Printed) print_signal_message(signal, any_committed);
   static_cast<void>(std::raise(signal));
-  ::_exit(128 + signal);  // the first process of a container outlives that
+  ::_exit(128 + signal);  // as PID 1 of a container, the process ignores the raised signal
 }
 
 }  // namespace
@@ -72,11 +72,11 @@ void write_standard_output(std::string_view text) {
                           std::generic_category().message(failure)));
 }
 
-void end_cleanly_on_signals(LastWords last_words) {
+void end_cleanly_on_signals(SignalMessage message) {
   staging::prepare_for_signals();
   struct sigaction ending{};
-  ending.sa_handler =
-      last_words == LastWords::Said ? end_on_signal<LastWords::Said> : end_on_signal<LastWords::Unsaid>;
+  ending.sa_handler = message == SignalMessage::Printed ? end_on_signal<SignalMessage::Printed>
+                                                        : end_on_signal<SignalMessage::Silent>;
   sigemptyset(&ending.sa_mask);
   for (const EndingSignal signal : kEndingSignals) sigaddset(&ending.sa_mask, signal.number);
   for (const EndingSignal signal : kEndingSignals) {

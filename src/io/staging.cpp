@@ -9,7 +9,7 @@
 namespace rlinsight::staging {
 namespace {
 
-struct Stage {
+struct StagedPaths {
   std::atomic_flag locked;
   Entries entries;
   bool any_committed = false;
@@ -19,16 +19,16 @@ struct Stage {
   }
 };
 
-Stage& stage() {
+StagedPaths& staged_paths() {
   // Never destroyed, because a signal may come while the process exits.
-  static auto* const kept = new Stage;  // NOLINT(cppcoreguidelines-owning-memory)
+  static auto* const kept = new StagedPaths;  // NOLINT(cppcoreguidelines-owning-memory)
   return *kept;
 }
 
 }  // namespace
 
 Lock::Lock() {
-  Stage& shared = stage();
+  StagedPaths& shared = staged_paths();
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before_);
@@ -36,14 +36,14 @@ Lock::Lock() {
 }
 
 Lock::~Lock() {
-  stage().locked.clear(std::memory_order_release);
+  staged_paths().locked.clear(std::memory_order_release);
   pthread_sigmask(SIG_SETMASK, &before_, nullptr);
 }
 
-void add(Entries& entries) { stage().entries.splice(stage().entries.begin(), entries); }
+void add(Entries& entries) { staged_paths().entries.splice(staged_paths().entries.begin(), entries); }
 
 void take(const void* owner, Entries& taken) {
-  Entries& entries = stage().entries;
+  Entries& entries = staged_paths().entries;
   for (auto next = entries.begin(); next != entries.end();) {
     const auto entry = next++;
     if (entry->owner == owner) taken.splice(taken.end(), entries, entry);
@@ -54,7 +54,7 @@ void remove(const Entries& entries) {
   for (const Entry& entry : entries) (entry.is_folder ? ::rmdir : ::unlink)(entry.path.c_str());
 }
 
-void note_commit() { stage().any_committed = true; }
+void note_commit() { staged_paths().any_committed = true; }
 
 int create_folders(const void* owner, const std::filesystem::path& folder) {
   std::filesystem::path walked;
@@ -77,12 +77,12 @@ void remove_all_of(const void* owner) {
 }
 
 bool remove_everything() {
-  stage().lock();
-  remove(stage().entries);
-  return stage().any_committed;
+  staged_paths().lock();
+  remove(staged_paths().entries);
+  return staged_paths().any_committed;
 }
 
-void prepare_for_signals() { stage(); }
+void prepare_for_signals() { staged_paths(); }
 
 int write_all(int file, std::string_view bytes) {
   while (!bytes.empty()) {

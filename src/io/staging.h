@@ -32,14 +32,14 @@ class Lock {
   sigset_t before_{};
 };
 
-// These four need the lock.
+// Call these four only while holding a Lock.
 void add(Entries& entries);
 void take(const void* owner, Entries& taken);
 void remove(const Entries& entries);
 void note_commit();
 
-// Runs a system call that creates the entry's path, and lists the entry in the same breath. Returns 0, or the
-// errno of the failure.
+// Runs a system call that creates the entry's path, and lists the entry under the same lock, so that a signal
+// cannot come in between. Returns 0, or the errno of the failure.
 template <typename Create>
 int create(Entry entry, const Create& call) {
   Entries node{std::move(entry)};

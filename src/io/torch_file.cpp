@@ -54,7 +54,7 @@ PickleValue rebuild_arguments(PickleValue value) {
   throw Error("it has something else where a tensor should be");
 }
 
-// A dtype among the arguments wins, since an untyped storage does not tell.
+// A dtype among the arguments comes first, since an untyped storage has none.
 const TensorType& type_of(PickleValue arguments, PickleValue storage_class) {
   for (const PickleValue name : {arguments[6], storage_class}) {
     if (const TensorType* type = tensor_type_named(name.text())) return *type;

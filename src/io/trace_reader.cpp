@@ -32,7 +32,8 @@ bool at_vital_member(JsonScanner& scanner) {
   return key == "traceEvents" || key == "baseTimeNanoseconds" || key == "distributedInfo";
 }
 
-// What a crash or a failed copy leaves in place of a block. One zero byte can be a bad name; a run cannot.
+// A crash or a failed copy leaves zeros in place of a disk block. One zero byte may be part of a damaged
+// name, but eight in a row mean that data is missing.
 constexpr std::string_view kHole("\0\0\0\0\0\0\0\0", 8);
 bool has_hole(std::string_view text) { return contains(text, kHole); }
 
@@ -172,7 +173,7 @@ void TraceReader::read_member() {
   } else if (read && saw_events_) {
     read_past_end();
   } else {
-    // Without a key, the next quote may open a sound member.
+    // If no key was read, the next quote may open a valid member.
     if (key) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));
     skip_bad_member(read);
   }
@@ -190,7 +191,8 @@ void TraceReader::read_past_end() {
   skip_bad_member(true);
 }
 
-// A broken value, or a brace that closed the object too early. Looks for what matters beyond it.
+// After a broken value, or a brace that closed the object too early. Skips to the next traceEvents,
+// baseTimeNanoseconds or distributedInfo.
 void TraceReader::skip_bad_member(bool after_brace) {
   first_member_ = true;
   const std::uint64_t offset = window_.offset();

@@ -29,7 +29,8 @@ int run(int argc, char** argv) {
     network.end_work();
   });
   if (const std::optional<std::string> loss = network.pump()) {
-    // A root that failed has told why. One that did not has written its whole report, and keeps its code.
+    // A root that failed has already printed why. One that did not has written its whole report, and keeps
+    // its exit code.
     const bool is_root = network.process() == 0;
     if (!is_root || code != ExitCode::Failed) log::error(*loss);
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(is_root ? code.load() : ExitCode::Failed));

@@ -81,7 +81,8 @@ bool MpiNetwork::take_arrivals() {
   return any_work;
 }
 
-// Silence is counted in beats and not by the clock, so that a job that is suspended as a whole can resume.
+// A peer's silence is counted in our own heartbeats and not by the clock, so that a job that is suspended as
+// a whole does not time out when it resumes.
 void MpiNetwork::beat() {
   for (auto& [peer, state] : peers_) {
     if (!said_goodbye_) transfers_.start(Tag::Heartbeat, {peer, wire::encode(timeout())});

@@ -25,7 +25,7 @@ class MpiNetwork final : public Network {
   void end_work();
 
   // Returns when the work has ended and all peers have said goodbye. If one is lost, it returns why instead;
-  // the root first waits for its work, which has outputs to take back.
+  // the root first waits for its work, which must remove its unfinished outputs.
   std::optional<std::string> pump();
 
  private:
@@ -43,7 +43,7 @@ class MpiNetwork final : public Network {
   std::uint32_t size_ = 1;
   std::atomic<std::int64_t> timeout_ = 60;  // the root's heartbeats carry its value
 
-  // Of the main thread alone.
+  // Used only by the main thread.
   Transfers transfers_;
   std::map<std::uint32_t, Peer> peers_;
   bool said_goodbye_ = false;

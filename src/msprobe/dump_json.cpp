@@ -97,7 +97,7 @@ class DumpStream {
     }
   }
 
-  // Without a key, the next quote may open a sound op.
+  // If no key was read, the next quote may open a valid op.
   bool skip_bad_op(bool has_key) {
     const bool cut = met_end_;
     if (has_key) window_.consume_until(window_.text().data() + (window_.text().find('"') + 1));

@@ -75,7 +75,7 @@ struct ReduceCapture {
     std::string file;
     PartReply reply;
     try {
-      with_second_try_alone([&] {
+      retry_alone_if_out_of_memory([&] {
         const Trace trace = read_capture(source, {stages, ranks, request.needs}, file);
         reply = reduce(request, {trace, file, *source.format, stages});
       });

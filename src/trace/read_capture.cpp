@@ -11,7 +11,7 @@ namespace {
 Trace parse_or_explain(const TraceFormat& format, const InputFile& file, const ParseOptions& options) {
   try {
     Trace trace;
-    with_second_try_alone([&] { trace = format.parse(file, options); });
+    retry_alone_if_out_of_memory([&] { trace = format.parse(file, options); });
     return trace;
   } catch (const std::bad_alloc&) {
     return {.diagnostics = {problems::out_of_memory(file.relative)}};

@@ -11,7 +11,7 @@ namespace {
 
 // An input's first byte is a place in this list.
 using Messages = std::tuple<Digest, MemoryDigest, StackProfile, GmmDump, ExpertBand, precision::DumpResult,
-                            FileTree, StageTable, protocol::Order, protocol::Reply>;
+                            FileTree, StageTable, protocol::Request, protocol::Reply>;
 constexpr std::size_t kMessageKinds = std::tuple_size_v<Messages>;
 
 template <std::size_t Kind = 0>
@@ -70,7 +70,7 @@ Files digest_seeds() {
   }
   add_seeds("files", std::vector{tree}, seeds);
   add_seeds("stages", std::vector{builtin_stages()}, seeds);
-  add_seeds("order", std::vector{protocol::Order{"task", "settings", {"first", "second"}}}, seeds);
+  add_seeds("order", std::vector{protocol::Request{"task", "settings", {"first", "second"}}}, seeds);
   add_seeds("reply", std::vector{protocol::Reply{.item = 1, .bytes = "result"}}, seeds);
   return seeds;
 }

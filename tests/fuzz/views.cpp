@@ -150,7 +150,7 @@ bool show_precision(const FileTree& tree) {
   Precision result;
   result.dumps = examine_dumps(tree);
   if (result.dumps.empty()) return false;
-  precision::conclude(result);
+  precision::summarise_run(result);
   return true;
 }
 

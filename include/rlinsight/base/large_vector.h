@@ -8,15 +8,15 @@
 
 namespace rlinsight {
 
-// By itself, glibc comes to keep freed blocks of up to 32 MiB, and every growing vector leaves some behind.
-// Call it at the start.
+// Makes malloc return large freed blocks to the system. By default glibc keeps those of up to 32 MiB, and a
+// vector leaves one behind each time it grows. Call it at the start of the program.
 void give_back_large_blocks();
 
 // Gives the whole pages within `bytes` back to the system. Their content is lost.
 void discard_pages(std::span<std::byte> bytes);
 
-// A vector that grows by itself holds its items twice for a moment, which sets the peak of a large capture.
-// This gives back each part of the old storage as soon as it is copied.
+// While std::vector reallocates, it holds its items twice, which would be the peak memory of a large capture.
+// This releases each part of the old storage as soon as it is copied.
 template <typename Item>
 [[gnu::noinline]] void double_capacity(std::vector<Item>& items) {
   static_assert(std::is_trivially_copyable_v<Item>);

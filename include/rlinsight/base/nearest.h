@@ -7,8 +7,8 @@
 
 namespace rlinsight {
 
-// Insertions, deletions and replacements of bytes.
-std::size_t edits_between(std::string_view from, std::string_view to);
+// Levenshtein distance, in bytes.
+std::size_t edit_distance(std::string_view from, std::string_view to);
 
 // The first candidate that needs the fewest edits, whatever the case. There must be at least one.
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates);

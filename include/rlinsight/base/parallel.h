@@ -19,10 +19,10 @@ void parallel_for_on_spare_threads(std::size_t count, const std::function<void(s
 
 // Calls `work`. If it runs out of memory, which another task of parallel_for may have taken, it is called
 // once more when the other tasks are done. So one huge file does not cost a run its small ones.
-void with_second_try_alone(const std::function<void()>& work);
+void retry_alone_if_out_of_memory(const std::function<void()>& work);
 
-// Threads that a task of parallel_for borrows from those of its `jobs` that have no task, or none any more.
-// It must not outlive the task. Its destructor waits for them, and gives them back.
+// Lets a task of parallel_for use idle threads: with 8 jobs and 2 tasks, 6 threads are spare. It must not
+// outlive the task. Its destructor waits for the borrowed threads, and gives them back.
 class BorrowedThreads {
  public:
   BorrowedThreads();

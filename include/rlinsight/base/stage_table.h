@@ -18,7 +18,8 @@ struct StageEntry {
   std::string stage;
   // Other spellings. A range with one of these names, or the stage's own, is a span.
   std::vector<std::string> names;
-  // Words such as "ref" that are too common to make a range a span, but name the stage of one that is.
+  // Short names such as "ref", which are too common to turn a range into a span. They only give the stage of
+  // a range that is a span anyway.
   std::vector<std::string> driver_names;
 };
 

@@ -8,8 +8,8 @@
 
 namespace rlinsight {
 
-// Plain data whose type only its maker and its reader know, such as one view's part of a capture.
-// It is encoded only if it travels to another process. Copies share the value.
+// A type-erased value, such as one view's part of a capture: only that view knows the type. It is encoded
+// only if it is sent to another process. Copies share the value.
 class AnyValue {
  public:
   AnyValue() = default;
@@ -22,7 +22,7 @@ class AnyValue {
     return any;
   }
 
-  // For both, T must be the type that it was made of.
+  // In both accessors, T must be the type that the value was constructed from.
   template <typename T>
   [[nodiscard]] T copy() const {
     return value_ ? *static_cast<const T*>(value_.get()) : wire::decode<T>(bytes_);

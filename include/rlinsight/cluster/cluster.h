@@ -13,32 +13,32 @@
 // process, and nothing is encoded.
 namespace rlinsight {
 
-// In an item, it asks for a process of this site.
-struct At {
+// Put it in a task's item to have that item run by a process of this site.
+struct AtSite {
   std::uint32_t site = 0;
 };
 
 inline constexpr std::uint32_t kRootSite = 0;
 
-struct Member {
+struct ProcessInfo {
   std::string host;
   unsigned jobs = 1;
 };
 
-struct Demand {
+struct ItemRequirements {
   std::uint64_t bytes = 0;
-  std::set<std::uint32_t> sites;  // it needs a process that belongs to all of them
+  std::set<std::uint32_t> sites;  // the process must belong to all of them
 };
 
 template <typename Item>
-Demand demand_of(const Item& item) {
-  Demand demand;
-  for_each_inside<At>(item, [&](At at) { demand.sites.insert(at.site); });
+ItemRequirements requirements_of(const Item& item) {
+  ItemRequirements requirements;
+  for_each_inside<AtSite>(item, [&](AtSite at) { requirements.sites.insert(at.site); });
   for_each_inside<InputFile>(item, [&](const InputFile& file) {
-    demand.bytes += file.size;
-    demand.sites.insert(file.site);
+    requirements.bytes += file.size;
+    requirements.sites.insert(file.site);
   });
-  return demand;
+  return requirements;
 }
 
 class Cluster {
@@ -62,7 +62,7 @@ class Cluster {
               .run_here = [&](std::size_t index) { deliver(index, task(items[index], here_)); },
               .take = [&](std::size_t index,
                           std::string_view bytes) { deliver(index, wire::decode<ResultOf<Task>>(bytes)); }};
-    for (const auto& item : items) work.demands.push_back(demand_of(item));
+    for (const auto& item : items) work.requirements.push_back(requirements_of(item));
     run_work(work);
   }
 
@@ -74,8 +74,8 @@ class Cluster {
     return results;
   }
 
-  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
-  [[nodiscard]] std::vector<At> everyone() const;
+  [[nodiscard]] const std::vector<ProcessInfo>& processes() const { return processes_; }
+  [[nodiscard]] std::vector<AtSite> every_process() const;
   [[nodiscard]] unsigned jobs() const { return here_.jobs; }  // of the root
   [[nodiscard]] std::size_t total_jobs() const;
   [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
@@ -92,23 +92,23 @@ class Cluster {
     std::function<std::string(std::size_t)> item;
     std::function<void(std::size_t)> run_here;
     std::function<void(std::size_t, std::string_view)> take;
-    std::vector<Demand> demands;
+    std::vector<ItemRequirements> requirements;
   };
-  using Shares = std::vector<std::vector<std::size_t>>;  // each process's items, largest first
+  using Assignment = std::vector<std::vector<std::size_t>>;  // each process's items, largest first
 
-  [[nodiscard]] Shares share_out(const std::vector<Demand>& demands) const;
+  [[nodiscard]] Assignment assign_items(const std::vector<ItemRequirements>& requirements) const;
   void run_work(const Work& work);
-  std::size_t send_orders(const Work& work, const Shares& shares);
-  void take_replies(const Work& work, const Shares& shares, std::size_t busy);
+  std::size_t send_requests(const Work& work, const Assignment& assignment);
+  void take_replies(const Work& work, const Assignment& assignment, std::size_t busy);
 
   Network* network_;
   Process here_;
-  std::vector<Member> members_;
+  std::vector<ProcessInfo> processes_;
   std::vector<std::vector<std::uint32_t>> sites_;
   std::uint64_t bytes_received_ = 0;
 };
 
-// The life of every process but the root: carries out its orders until it has finished.
+// The main loop of every process but the root: runs the root's requests until the root has finished.
 void serve_root(Network& network, Process& here);
 
 }  // namespace rlinsight

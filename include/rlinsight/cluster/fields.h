@@ -6,9 +6,9 @@
 
 namespace rlinsight::wire {
 
-// Calls `visit` on each member of a plain struct, pair or array, without a list that could fall behind it.
-// g++ 12 crashes in PFR ("check_noexcept_r") on a member that is an array of classes, unless it is declared
-// as `std::array<Tally, 3> tallies = std::array<Tally, 3>();`.
+// Calls `visit` on each member of a plain struct, pair or array, so that a new member needs no code here. g++
+// 12 crashes in PFR ("check_noexcept_r") on a member that is an array of classes, unless it is declared as
+// `std::array<Tally, 3> tallies = std::array<Tally, 3>();`.
 template <typename T, typename Visit>
 void for_each_field(T& value, const Visit& visit) {
   const auto visit_all = [&](auto&... field) { (visit(field), ...); };

@@ -4,8 +4,8 @@
 
 namespace rlinsight {
 
-// The files below input.path or baseline.path, on all nodes. They are named as if copied into one folder: one
-// relative path is one content, and files that differ under the same name get their host's name as a folder.
+// The files below input.path or baseline.path, on all nodes, named as if they had been copied into one
+// folder. If node1 and node2 have different files called a.json, they become node1/a.json and node2/a.json.
 struct Input {
   std::string title;
   std::vector<FileTree> trees;     // one for each site, and only one on a shared file system
@@ -24,10 +24,10 @@ InputFile copy_to_process(Cluster& cluster, const InputFile& file, std::uint32_t
                           const std::string& folder);
 
 // The file itself if a process of `site` can open it, or else a copy that one can.
-InputFile within_reach(Cluster& cluster, const InputFile& file, std::uint32_t site);
+InputFile ensure_on_site(Cluster& cluster, const InputFile& file, std::uint32_t site);
 
 // A source that a search found.
-struct Footprint {
+struct FoundSource {
   std::string key;  // the same for its copies on other nodes
   std::uint64_t bytes = 0;
   std::size_t tree = 0;
@@ -35,7 +35,7 @@ struct Footprint {
 };
 
 // Sorts by key. Of the trees that have a key it keeps one: the fullest, or else the least loaded so far.
-std::vector<Footprint> without_copies(std::vector<Footprint> found);
+std::vector<FoundSource> without_copies(std::vector<FoundSource> found);
 
 // The relative path of a source's first file, or of the file that could not be used.
 template <typename Source>
@@ -53,15 +53,16 @@ std::string first_file_of(const Source& source) {
 template <typename Search, typename Source, typename KeyOf = std::identity>
 std::vector<Source> join_found(std::vector<Search>& searches, std::vector<Source> Search::* list,
                                KeyOf key_of = {}) {
-  std::vector<Footprint> found;
+  std::vector<FoundSource> found;
   for (std::size_t tree = 0; tree < searches.size(); ++tree) {
     const std::vector<Source>& sources = searches[tree].*list;
     for (std::size_t index = 0; index < sources.size(); ++index)
-      found.push_back({key_of(first_file_of(sources[index])), demand_of(sources[index]).bytes, tree, index});
+      found.push_back(
+          {key_of(first_file_of(sources[index])), requirements_of(sources[index]).bytes, tree, index});
   }
   std::vector<Source> joined;
-  for (const Footprint& print : without_copies(std::move(found)))
-    joined.push_back(std::move((searches[print.tree].*list)[print.index]));
+  for (const FoundSource& source : without_copies(std::move(found)))
+    joined.push_back(std::move((searches[source.tree].*list)[source.index]));
   return joined;
 }
 

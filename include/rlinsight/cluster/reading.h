@@ -51,7 +51,8 @@ std::vector<ResultOf<Task>> read_all(Cluster& cluster, const Task& task,
 template <typename Task, typename Take>
 void read_in_order(Cluster& cluster, const Task& task, const std::vector<typename Task::Item>& items,
                    const std::string& noun, const Take& take) {
-  constexpr std::size_t kMostWaiting = 512;  // however large the cluster, they all wait on the root
+  // A batch's results are all held by the root, so its size must not grow with the cluster.
+  constexpr std::size_t kMostWaiting = 512;
   const std::size_t batch_size = std::min(4 * cluster.total_jobs(), kMostWaiting);
   Progress progress(noun, items.size(), total_size(items));
   for (std::size_t first = 0; first < items.size(); first += batch_size) {

@@ -26,8 +26,9 @@ class Process {
   // For copies of other nodes' files. It is made on first use, and removed with this object. Throws Error.
   ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
 
-  Paths paths;              // input.path and baseline.path, as its own command line and environment give them
-  std::string paths_fault;  // why it has none, and takes the root's
+  Paths paths;  // input.path and baseline.path, as its own command line and environment give them
+  // Why its own settings could not be read, if so. It then uses the root's paths.
+  std::string paths_fault;
   unsigned jobs = 1;
 
  private:
@@ -37,7 +38,7 @@ class Process {
 template <typename Task>
 using ResultOf = std::invoke_result_t<const Task&, const typename Task::Item&, Process&>;
 
-// A task on the far side of the network: from an item's bytes to the result's.
+// A task as another process runs it: takes an encoded item, and returns the encoded result.
 using TaskServer = std::function<std::string(std::string_view item, Process& here)>;
 using MakeTaskServer = TaskServer (*)(std::string_view settings);
 

@@ -30,7 +30,8 @@ class Config {
   [[nodiscard]] double number(std::string_view key) const;
   [[nodiscard]] NumberSet number_set(std::string_view key) const;  // all when null
 
-  // The views that a preset or one of their keys asks for. With none, each view looks for its own files.
+  // The views that `preset`, pipeline.views or one of their own keys names. With none, each view looks for
+  // its own files.
   [[nodiscard]] const std::set<std::string>& named_views() const { return named_views_; }
 
   [[nodiscard]] std::string to_yaml() const;

@@ -31,7 +31,7 @@ class CsvReader {
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   [[nodiscard]] std::uint64_t line() const { return line_; }
 
-  // Where a number could be read in two ways, as "1,234", the table's other numbers decide.
+  // An ambiguous number such as "1,234" is read with the decimal mark that the table's other numbers have.
   [[nodiscard]] std::optional<double> number(std::string_view cell) const;
   [[nodiscard]] std::optional<Nanos> microseconds(std::string_view cell) const;
 

@@ -13,11 +13,11 @@ void fill_closed_standard_streams();
 // Writes to standard output. A reader that has left, as `head` does, is no failure. Throws Error.
 void write_standard_output(std::string_view text);
 
-enum class LastWords : std::uint8_t { Said, Unsaid };
+enum class SignalMessage : std::uint8_t { Printed, Silent };
 
 // From now on Ctrl-C and the signals of batch schedulers remove every scratch folder and every output that is
 // not committed, and end the process, in whichever thread they arrive. A signal that is ignored, as under
 // nohup, stays so.
-void end_cleanly_on_signals(LastWords last_words = LastWords::Said);
+void end_cleanly_on_signals(SignalMessage message = SignalMessage::Printed);
 
 }  // namespace rlinsight

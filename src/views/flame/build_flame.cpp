@@ -9,7 +9,6 @@
 #include "flame_builder.h"
 #include "hot_spots.h"
 #include "problems.h"
-#include "rlinsight/base/problems.h"
 
 namespace rlinsight {
 namespace flame_build {
@@ -46,7 +45,7 @@ Weights in_unit(const UnitTallies& tallies, FlameUnit unit, std::string_view who
   return sum.weights();
 }
 
-// The nodes that have weight in or below them, depth first, with siblings by name.
+// The nodes whose total is above 0, depth first, with siblings by name.
 std::vector<std::uint32_t> depth_first(const StackTree& tree, const std::array<Weights, 2>& sides) {
   const std::vector<FlameNode>& nodes = tree.nodes();
   std::vector<bool> used(nodes.size());
@@ -64,7 +63,7 @@ std::vector<std::uint32_t> depth_first(const StackTree& tree, const std::array<W
     if (parent_of(left) != parent_of(right)) return parent_of(left) < parent_of(right);
     const FrameName first = tree.name_of(nodes[left].function);
     const FrameName second = tree.name_of(nodes[right].function);
-    // Backwards, since the walk takes the last first.
+    // In reverse, since the walk pops them from a stack.
     return std::tie(second.name, second.file) < std::tie(first.name, first.file);
   });
 
@@ -118,7 +117,8 @@ void place_groups(const std::vector<FlameGroup>& groups, std::array<Weights, 2>&
   }
 }
 
-// A function's total is the sum over its outermost calls, which is how recursion counts once.
+// A function's total is the sum over its outermost calls, so the time of the stack f > g > f counts once for
+// f.
 void sum_functions(const Weights& weights, double FlameFunction::* self, double FlameFunction::* total,
                    Flame& flame) {
   const std::vector<FlameNode>& nodes = flame.nodes;

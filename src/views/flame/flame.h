@@ -44,7 +44,7 @@ struct FlameNode {
   std::uint32_t function = 0;
 };
 
-// What the filters choose among.
+// The labels of a set of stacks, by which the page and the keys filter.
 struct FlameGroup {
   std::string stage;  // empty where unknown
   std::optional<std::int64_t> rank;
@@ -66,7 +66,7 @@ struct FlameBaseline {
   std::vector<FlameWeight> weights;  // over the same nodes and groups as the run's
 };
 
-// A place to look first. Every profile has some, so they are no findings: nothing need be wrong.
+// A place to look first. It is not a Finding, because a healthy profile has hot spots too.
 struct HotSpot {
   std::string kind;  // "hot_path", "most_self_time", "idle_device" or "most_growth"
   std::string message;

@@ -4,7 +4,6 @@
 #include <map>
 #include <queue>
 #include <span>
-#include <tuple>
 #include <unordered_map>
 
 #include "rlinsight/trace/activity.h"
@@ -146,11 +145,11 @@ class FrameTable {
   std::unordered_map<std::uint64_t, std::uint32_t> index_;
 };
 
-// Adds up one thread's time, which must be charged in order.
-class Ledger {
+// Adds up one thread's self time by frame and role. Intervals must be charged in order of time.
+class SelfTimes {
  public:
-  Ledger(HostStacks& stacks, ThreadId thread, std::span<const RolePeriod> periods,
-         std::span<const Interval> busy)
+  SelfTimes(HostStacks& stacks, ThreadId thread, std::span<const RolePeriod> periods,
+            std::span<const Interval> busy)
       : stacks_(stacks), thread_(thread), periods_(periods), busy_(busy) {}
 
   void charge(std::uint32_t frame, Interval time) {
@@ -191,7 +190,7 @@ class Ledger {
 // The calls that are open on one thread, in order of their start. Each moment is charged to the last.
 class CallStack {
  public:
-  CallStack(FrameTable& frames, Ledger& ledger) : frames_(frames), ledger_(ledger) {}
+  CallStack(FrameTable& frames, SelfTimes& self_times) : frames_(frames), self_times_(self_times) {}
 
   // False if the call outlasts one that it starts in.
   bool enter(const Call& call) {
@@ -210,7 +209,8 @@ class CallStack {
   }
 
  private:
-  // Each move makes new frames, so without a limit a staircase of calls would take quadratic memory.
+  // Each move makes new frames, so n calls that each outlast their caller would take n * n frames without a
+  // limit.
   static constexpr std::size_t kMostMovedCalls = 32;
 
   struct OpenCall {
@@ -227,12 +227,12 @@ class CallStack {
   }
 
   void charge(Nanos until) {
-    if (!open_.empty()) ledger_.charge(open_.back().frame, {now_, until});
+    if (!open_.empty()) self_times_.charge(open_.back().frame, {now_, until});
     now_ = until;
   }
 
-  // Calls that outlast their caller move under the next one. That is the rule for torch's annotations,
-  // which start inside __enter__ and end inside __exit__.
+  // A call that outlasts its caller continues under the caller's caller. torch's annotations always do: they
+  // start inside __enter__ and end inside __exit__.
   void close_ended() {
     moved_.clear();
     for (; first_end() <= now_ && moved_.size() < kMostMovedCalls; open_.pop_back()) {
@@ -245,7 +245,7 @@ class CallStack {
   }
 
   FrameTable& frames_;
-  Ledger& ledger_;
+  SelfTimes& self_times_;
   std::vector<OpenCall> open_;
   std::vector<const Call*> moved_;
   Nanos now_ = 0;
@@ -260,8 +260,8 @@ HostStacks fold(const Trace& trace, const StageTable& stages) {
   for (const ThreadId id : calls.ids()) {
     const HostThread& thread = trace.threads[id];
     const std::vector<RolePeriod> periods = role_periods(spans, thread);
-    Ledger ledger(stacks, id, periods, work.seen_from(thread.process));
-    CallStack stack(frames, ledger);
+    SelfTimes self_times(stacks, id, periods, work.seen_from(thread.process));
+    CallStack stack(frames, self_times);
     for (const Call& call : calls[id]) {
       if (call.time.length() > 0 && !stack.enter(call)) ++stacks.overlapping_events;
     }

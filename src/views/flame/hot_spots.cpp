@@ -16,7 +16,7 @@ namespace {
 constexpr double kLeastShare = 0.1;
 constexpr double kLeastBranch = 0.02;
 constexpr double kLeastGrowth = 0.01;
-// A callee with this share of its caller only passes the time on.
+// A function is only a wrapper if one callee takes this share of its time.
 constexpr double kPassedOn = 0.8;
 constexpr std::size_t kNamedBranches = 3;
 
@@ -44,7 +44,8 @@ class Branches {
   }
   [[nodiscard]] double total(std::uint32_t node) const { return totals_[node]; }
 
-  // The first node, going down, whose time is not simply passed on to one callee.
+  // The first node at or below `node` that is no wrapper. For main > train > {forward 40%, backward 60%} it
+  // is train.
   [[nodiscard]] std::uint32_t fork_from(std::uint32_t node) const {
     while (!below(node).empty() && total(below(node).front()) >= kPassedOn * total(node))
       node = below(node).front();
@@ -57,7 +58,8 @@ class Branches {
   std::vector<std::uint32_t> nodes_;
 };
 
-// A thread that only waits has no fork, so the next widest root is tried.
+// Names the first function whose time splits among callees. The stack of a thread that only waits never
+// splits, so the next widest root is tried.
 std::optional<HotSpot> hot_path(const Flame& flame) {
   const Branches branches(flame);
   const auto label = [&](std::uint32_t node) {

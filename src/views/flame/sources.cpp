@@ -18,8 +18,8 @@ struct FoundStacks {
   Diagnostics diagnostics;
 };
 
-// The stacks of an earlier report inside the input folder would all count again. A recording can have the
-// same name and format, so the report says what was passed over.
+// Leaves out the flame.folded of an earlier report inside the input folder, whose stacks would count twice. A
+// real recording can have the same name, so a diagnostic names the file.
 void pass_over_own_outputs(FoundStacks& found) {
   std::erase_if(found.files, [&](const StackFile& source) {
     const InputFile& file = source.file;

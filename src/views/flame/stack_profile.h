@@ -97,7 +97,7 @@ struct StackProfile {
   Diagnostics diagnostics;
 };
 
-// Comment lines by which folded text says what the format itself cannot.
+// The folded format cannot say its unit, or that it is synthetic, so rlinsight writes these comment lines.
 inline constexpr std::string_view kFoldedMicroseconds = "# rlinsight: microseconds";
 inline constexpr std::string_view kFoldedBytes = "# rlinsight: bytes";
 inline constexpr std::string_view kFoldedSynthetic = "# rlinsight: synthetic";

@@ -36,7 +36,7 @@ void measure(ExpertBand& band) {
   }
 }
 
-// Layers without tokens are dense or lost, and say nothing about balance.
+// Layers without tokens are dense or lost, and are left out of the mean.
 double mean_max_vio(std::span<const ExpertBand> bands) {
   double sum = 0;
   double layers = 0;
@@ -61,8 +61,8 @@ void add_band(ExpertBand& sum, const ExpertBand& band) {
   sum.calls_left_out += band.calls_left_out;
 }
 
-// A rank that lists all experts routes the same tokens in every layer of a micro-batch. One that lists only
-// its own receives another number in each.
+// Whether each rank lists only its own experts. A rank that lists all experts has the same token total in
+// every layer of a micro-batch; under expert parallelism the total differs from layer to layer.
 bool has_local_experts(std::span<const ExpertBand> bands) {
   std::size_t changes = 0;
   std::size_t pairs = 0;
@@ -97,7 +97,7 @@ void compare_ranks(std::span<const ExpertBand> bands, ExpertGroup& group) {
       if (!layer.lost) present(row, index) = 1;
     }
   }
-  // A layer that some rank lacks would make the others look busy.
+  // Only layers that all ranks have count, or a rank that lacks one would seem to have less work.
   for (Eigen::Index index = 0; index < layers; ++index) {
     tokens.col(index) *= present.col(index).minCoeff();
     group.layer_rank_imbalance[static_cast<std::size_t>(index)] = excess_over_mean(tokens.col(index));

@@ -45,7 +45,7 @@ class TypeEvidence {
     if (!rising_.insert(values).second) return;
     sums_.insert(sum);
     ends_.insert(values.back());
-    // Counts that take n different values are in order once in n! times, at most.
+    // Evidence for cumulative: counts with n different values are sorted by chance at most once in n! times.
     const std::size_t different = std::set(values.begin(), values.end()).size();
     for (std::size_t factor = 2; factor <= different; ++factor)
       log_odds_ += std::log(static_cast<double>(factor));
@@ -55,19 +55,21 @@ class TypeEvidence {
     if (!falling_.empty() || rising_.empty()) return GroupListType::Counts;
     if (rows_fit_sums_ != rows_fit_ends_)
       return rows_fit_sums_ ? GroupListType::Counts : GroupListType::Cumulative;
-    // Every layer routes the same tokens, so the true total repeats.
+    // Every layer routes the same number of tokens. So lists with equal sums are counts, and lists with equal
+    // last values are cumulative.
     if (rising_.size() > 1 && (sums_.size() == 1) != (ends_.size() == 1))
       return sums_.size() == 1 ? GroupListType::Counts : GroupListType::Cumulative;
     if (log_odds_ > std::log(kCertainOdds)) return GroupListType::Cumulative;
     return std::nullopt;
   }
 
-  // Sums cannot fall, but counts would hardly be in order in most lists.
+  // Whether the lists contradict each other: some are unsorted, so cannot be cumulative, but most are sorted,
+  // which counts hardly would be.
   [[nodiscard]] bool conflicts() const {
     return !falling_.empty() && rising_.size() > falling_.size() && log_odds_ > std::log(kCertainOdds);
   }
 
-  // As sums, equal values would send every token to the first expert.
+  // [8, 8, 8] is taken for counts, since as a cumulative list it would send every token to the first expert.
   [[nodiscard]] GroupListType likely_type() const {
     return log_odds_ > 0 ? GroupListType::Cumulative : GroupListType::Counts;
   }
@@ -89,7 +91,8 @@ struct UntypedCalls {
   std::vector<GmmCall*> calls;
 };
 
-// Roles are judged apart, since each may run on another engine. A role in doubt follows the others.
+// Each role's type is inferred apart, since each may run on another engine. A role whose lists are ambiguous
+// takes the type of the others.
 void infer_types(std::vector<GmmDump>& dumps, Diagnostics& diagnostics) {
   std::map<std::pair<std::string, std::string>, UntypedCalls> untyped;  // by op and role
   std::map<std::string, std::set<GroupListType>> types_of_op;
@@ -154,7 +157,8 @@ std::optional<GroupList> counts_of(GroupList list, GroupListType type) {
   return list;
 }
 
-// Sparse pairs end at their last busy expert, but the layers of a dump have the same experts.
+// A list of (expert, count) pairs ends at its last expert with tokens. It is padded with zeros, since all
+// layers of a dump have the same experts.
 void widen_pairs(const GmmDump& dump, std::vector<std::optional<GroupList>>& counts) {
   std::size_t width = 0;
   for (const auto& list : counts) width = std::max(width, list ? list->values.size() : 0);

@@ -16,7 +16,8 @@ namespace {
 
 constexpr double kHotMaxVio = 1;
 constexpr double kBusyRankExcess = 0.25;
-// A fair router's loads scatter by about the root of their mean, which is a large ratio when tokens are few.
+// Even a uniform router's loads scatter by about the square root of their mean: 16 ± 4 tokens is 25% by
+// chance alone.
 constexpr double kChanceDeviations = 6;
 
 bool is_beyond_chance(double excess, double mean) {
@@ -64,7 +65,7 @@ struct StageLoads {
   }
 };
 
-std::string whereabouts(const ExpertBand& band) {
+std::string location_text(const ExpertBand& band) {
   return (band.role.empty() ? "" : " in " + band.role) +
          (band.step ? fmt::format(" at step {}", *band.step) : "");
 }
@@ -78,7 +79,7 @@ Finding hot_expert(const HotLayers& layers, bool summed) {
           .message = fmt::format(
               "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
               "{:.2f}); an expert gets twice the mean or more in {} of {}.",
-              layer.hottest, layers.worst, layer.max_vio + 1, whereabouts(band), scope,
+              layer.hottest, layers.worst, layer.max_vio + 1, location_text(band), scope,
               with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens), layer.max_vio,
               layers.hot.size(), counted(layers.all.size(), "layer")),
           .rank = band.rank};
@@ -87,7 +88,7 @@ Finding hot_expert(const HotLayers& layers, bool summed) {
 std::string busy_rank_message(const ExpertGroup& group) {
   return fmt::format(
       "The experts of rank {} get {:.0f}% more tokens than the mean rank's{}, so the others wait for it.",
-      *group.busiest_rank, 100 * group.rank_imbalance, whereabouts(group.sum));
+      *group.busiest_rank, 100 * group.rank_imbalance, location_text(group.sum));
 }
 
 std::vector<Finding> findings_of(const StageLoads& loads) {

@@ -1,10 +1,10 @@
 // Forms layers from runs of calls with equal loads.
 //
-// A backward pass repeats the loads of its forward pass in reverse, as in AAA BBB CCCCCCCCC BBBBBB AAAAAA.
-// Calls that dump.json marks are dropped first. For the rest, loads that belong to one layer tell how many
-// calls a layer makes in all, and in which direction the pass runs: forward where they are new, backward
-// where they return. Loads that several layers share, as under even routing, are divided by that number and
-// direction.
+// A backward pass repeats the loads of its forward pass in reverse, as in AAA BBB CCCCCCCCC BBBBBB AAAAAA,
+// where a letter is one call's loads. Calls that dump.json marks as backward are dropped first. For the rest,
+// loads that belong to one layer tell how many calls a layer makes in all, and in which direction the pass
+// runs: forward where they are new, backward where they return. Loads that several layers share, as under
+// even routing, are divided by that number and direction.
 #include "layers.h"
 
 #include <algorithm>
@@ -92,7 +92,8 @@ class LayerFormer {
     return gradients > 0 && dump_.calls.size() - result_.band.calls_left_out <= gradients;
   }
 
-  // The last layer's run goes on into its backward calls, and then the layer before it returns.
+  // Whether a backward pass shows, as in AAA BBBBBBBBB AAAAAA: the last layer's run is longer, since it
+  // includes its backward calls, and then the loads of the layer before it return.
   [[nodiscard]] bool turns_back() const {
     for (std::size_t index = 1; index + 1 < runs_.size(); ++index) {
       const CallRun& before = runs_[index - 1];
@@ -102,8 +103,8 @@ class LayerFormer {
     return false;
   }
 
-  // The length of the first run of most loads. A single training layer tells nothing: its run includes the
-  // turn.
+  // The usual number of forward calls in a layer: the most common length of the first run of each loads.
+  // Where a backward pass may follow, the last run does not count, since it can include backward calls.
   [[nodiscard]] std::optional<std::size_t> usual_run(bool may_go_back) const {
     std::vector<bool> seen(dump_.lists.size());
     std::vector<std::size_t> lengths;
@@ -115,7 +116,8 @@ class LayerFormer {
           (index > 0 && !runs_[index - 1].list) || (index + 1 < runs_.size() && !runs_[index + 1].list);
       if (!beside_loss && !(may_go_back && index + 1 == runs_.size())) lengths.push_back(run.size());
     }
-    // Nor does a run that is all there is, if whole layers could make it up.
+    // A dump of one run is ambiguous if its length is a multiple of gmm_per_layer: 6 calls may be 2 layers of
+    // 3.
     if (runs_.size() == 1 && runs_.front().size() % most_calls_ == 0) return std::nullopt;
     return most_common(lengths);
   }
@@ -125,7 +127,8 @@ class LayerFormer {
     runs_.back().numbers.push_back(number);
   }
 
-  // Lost calls complete the layers on either side. What remains of them are whole layers.
+  // Lost calls first complete the layers on either side, and the rest become lost layers. With 3 calls a
+  // layer, AA ????? BB becomes AAA ??? BBB.
   void append_lost(const CallRun& lost, std::optional<std::uint32_t> after) {
     const auto before = runs_.empty() ? std::nullopt : runs_.back().list;
     const std::size_t lacking =
@@ -160,7 +163,8 @@ class LayerFormer {
       ++uneven;
       if (totals_[list] > forward_calls_) repeated.push_back(totals_[list]);
     }
-    // A whole dump.json would go on to show the earlier layers returning.
+    // A long last run suggests a backward pass only if the dump may be cut, since a whole one would go on to
+    // the earlier layers' backward calls.
     const bool may_be_cut = runs_.size() == 1 || !std::ranges::all_of(dump_.calls, &GmmCall::described);
     const bool ends_at_turn = may_be_cut && !runs_.empty() && runs_.back().size() > forward_calls_;
     return 2 * repeated.size() > uneven || ends_at_turn || turns_back() ? most_common(repeated)
@@ -188,27 +192,30 @@ class LayerFormer {
     for (std::size_t index = runs_.size() - 1; index > 0; --index)
       backward_after[index - 1] = returning[index].value_or(backward_after[index]);
 
-    std::map<std::optional<std::uint32_t>, std::size_t> owed;  // backward calls still to come, by list
+    std::map<std::optional<std::uint32_t>, std::size_t>
+        pending_by_list;  // backward calls still to come, by list
     bool backward = false;
     for (std::size_t index = 0; index < runs_.size(); ++index) {
       CallRun& run = runs_[index];
-      std::size_t& debt = owed[run.list];
+      std::size_t& pending = pending_by_list[run.list];
       const std::size_t calls = run.size();
       std::size_t forward = 0;
       if (returning[index]) {
         forward = *returning[index] ? 0 : std::min(calls, most_calls_);
         backward = *returning[index] || calls >= layer_calls;
       } else if (!backward_after[index]) {
-        // A new forward pass starts when the old one's debt is paid.
-        forward = calls - (backward ? std::min(debt, calls) : 0);
+        // The run may span two passes. In E A BBB AA EEE C, with one forward and two backward calls a layer,
+        // the first E leaves two calls pending. So two of EEE end the backward pass, and the third is a
+        // forward call.
+        forward = calls - (backward ? std::min(pending, calls) : 0);
         run.numbers.erase(run.numbers.begin(), run.numbers.end() - static_cast<std::ptrdiff_t>(forward));
         backward = backward && forward == 0;
       } else if (!backward) {
         forward = std::min(calls, (calls + layer_calls - 1) / layer_calls * forward_calls_);
         backward = calls > forward;
       }
-      debt += add_layers(run, forward) * layer_calls;
-      debt -= std::min(debt, calls);
+      pending += add_layers(run, forward) * layer_calls;
+      pending -= std::min(pending, calls);
       result_.band.calls_left_out += calls - forward;
     }
   }

@@ -39,7 +39,8 @@ struct FindMemory {
 MemorySearch search_memory(const ViewInput& input, const NumberSet& ranks) {
   FindMemory task{{.ranks = ranks, .thorough = input.named()}};
   auto searches = input.cluster.collect(task, input.files.trees);
-  // A node that lost all its tables cannot know that it should have had some.
+  // If any node has Ascend's tables, the search is repeated with that fact, so that a node without any
+  // reports them as lost.
   task.query.expects_tables = std::ranges::any_of(searches, &MemorySearch::has_tables);
   if (task.query.expects_tables && !std::ranges::all_of(searches, &MemorySearch::has_tables))
     searches = input.cluster.collect(task, input.files.trees);

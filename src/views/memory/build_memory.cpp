@@ -24,7 +24,7 @@ using Digests = std::vector<MemoryDigest>;
 const MemoryCapture& first_device(const MemoryDigest& digest) { return digest.devices.front(); }
 bool is_snapshot(const MemoryDigest& digest) { return first_device(digest).format == "snapshot"; }
 
-// One span always stays, since it stands for the capture.
+// Cuts the spans to the time after `start`. One always stays, since it gives the capture its step and stage.
 void keep_spans_after(MemoryDigest& digest, Nanos start) {
   for (std::size_t index = digest.span_roles.size(); index-- > 0;) {
     const Interval time = first_device(digest).spans[index].time;
@@ -39,7 +39,8 @@ void keep_spans_after(MemoryDigest& digest, Nanos start) {
   }
 }
 
-// A snapshot repeats the history of its process's earlier ones. Its spans keep only what is new in it.
+// The snapshot of step 2 also holds the process's history of step 1. Its spans are cut to the time after the
+// previous snapshot.
 void trim_repeated_history(Digests& digests) {
   using Process =
       std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>, std::int64_t>;
@@ -277,7 +278,7 @@ std::vector<StepMemory> step_levels(const MemoryPage& page, const std::vector<Me
   std::vector<StepMemory> list;
   const Gathered* previous = nullptr;
   for (auto& [key, own] : steps) {
-    // Levels after different stages do not compare.
+    // Growth is measured only between steps that end with the same stage.
     if (previous != nullptr && previous->row.device == own.row.device &&
         previous->last_stage == own.last_stage)
       own.row.growth = own.row.held_after - previous->row.held_after;

@@ -9,7 +9,7 @@
 
 namespace rlinsight {
 
-// All that outlives the worker that read a capture's memory.
+// What the memory view keeps of a capture once its events are freed.
 struct MemoryDigest {
   CaptureOrigin origin;
   std::string role;

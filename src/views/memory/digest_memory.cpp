@@ -26,12 +26,14 @@ void add_times(const DeviceMemory& memory, Extent& extent) {
   for (const Allocation& block : memory.allocations) {
     add(block.start);
     add(block.end);
-    // An older block needs a moment in which it is still held, even if its free is the first event.
+    // A block from before the capture must be live for some time, so the capture starts at least 1 ns before
+    // its free.
     if (block.start == kBeforeCapture && block.end != kNeverFreed && block.end > 0) add(block.end - 1);
   }
 }
 
-// The first level is already past the first event, which is undone here.
+// What was allocated when the capture began. A level is recorded after its event: if the first event
+// allocates 2 MiB and the first level is 10 MiB, it was 8 MiB.
 std::int64_t level_before(const MemoryCapture& capture) {
   const MemoryLevel& first = capture.levels.front();
   for (const Allocation& block : capture.allocations) {
@@ -42,7 +44,7 @@ std::int64_t level_before(const MemoryCapture& capture) {
   return first.allocated;
 }
 
-void settle_curve(MemoryCapture& capture) {
+void finish_curve(MemoryCapture& capture) {
   std::vector<MemoryLevel>& levels = capture.levels;
   capture.held_before = level_before(capture);
   const MemoryLevel opening{capture.time.start, capture.held_before, levels.front().reserved};
@@ -113,7 +115,8 @@ void find_holders(MemoryCapture& capture) {
     if (block.start != kBeforeCapture) break;
     if (block.end <= capture.peak_time || is_holder(block)) left -= block.size;
   }
-  // Ascend does not list the frees of older blocks, but no more can be left of them than the lowest level.
+  // Ascend does not list the frees of blocks from before the capture. But if the level fell to 3 GiB before
+  // the peak, at most 3 GiB of them are left.
   for (const MemoryLevel& level : capture.levels) {
     if (level.time > capture.peak_time) break;
     left = std::min(left, level.allocated);
@@ -123,7 +126,8 @@ void find_holders(MemoryCapture& capture) {
   capture.unlisted_at_peak = unexplained - capture.held_before_at_peak;
 }
 
-// Of the blocks of the smallest size that still fits, an evenly spread part stays.
+// Keeps the `most` largest blocks. Where many have the size at the cut-off, those kept are evenly spread over
+// time.
 void keep_largest(MemoryCapture& capture, std::size_t most) {
   std::vector<Allocation>& blocks = capture.allocations;
   if (blocks.size() <= most) return;
@@ -167,7 +171,7 @@ MemoryCapture measure_device(DeviceMemory memory, const MemoryTrace& trace, Inte
   sort_unless_sorted(capture.levels, &MemoryLevel::time);
   if (capture.levels.empty()) capture.levels = levels_of(capture.allocations);
   capture.allocation_count = capture.allocations.size();
-  settle_curve(capture);
+  finish_curve(capture);
   find_holders(capture);
   return capture;
 }

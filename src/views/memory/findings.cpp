@@ -27,14 +27,14 @@ constexpr std::int64_t kAbovePeersPct = 20;
 constexpr std::int64_t kLeastAbovePeers = kGibibyte;
 constexpr std::size_t kLeastPeers = 3;
 
-// One page's case under one rule.
-struct Case {
+// A page that breaks a rule. The worst candidate of each rule becomes the finding.
+struct Candidate {
   const MemoryPage* page = nullptr;
   std::int64_t weight = 0;
   std::string sentence;  // without its subject and its full stop
   std::optional<std::string> stage;
 };
-using Cases = std::vector<Case>;
+using Candidates = std::vector<Candidate>;
 
 std::optional<std::string> stage_at(const Memory& memory, const MemoryCapture& capture, Nanos time) {
   for (const MemorySpan& span : capture.spans) {
@@ -60,11 +60,11 @@ std::string holder_clause(const MemoryCapture& capture, const MemoryHolders& hol
   return fmt::format(", and {} {} {} {}", shortened(name, 120), verb, byte_size_text(holder.bytes), ending);
 }
 
-void find_refusals(const Memory& memory, const MemoryPage& page, Cases& cases) {
+void find_out_of_memory(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   for (const std::uint32_t index : page.captures) {
     const MemoryCapture& capture = memory.captures[index];
     if (capture.out_of_memory.empty()) continue;
-    cases.push_back(
+    candidates.push_back(
         {&page, capture.peak_allocated,
          fmt::format(
              "ran out of memory {}, with a peak of {}{}",
@@ -75,12 +75,12 @@ void find_refusals(const Memory& memory, const MemoryPage& page, Cases& cases) {
   }
 }
 
-void find_nearly_full(const Memory& memory, const MemoryPage& page, Cases& cases) {
+void find_nearly_full(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   for (const std::uint32_t index : page.captures) {
     const MemoryCapture& capture = memory.captures[index];
     const std::int64_t capacity = capture.capacity.value_or(0);
     if (capacity == 0 || 100 * capture.peak_allocated < kNearlyFullPct * capacity) continue;
-    cases.push_back(
+    candidates.push_back(
         {&page, capture.peak_allocated,
          fmt::format("peaks at {}, {}% of its device's {}{}", byte_size_text(capture.peak_allocated),
                      100 * capture.peak_allocated / capacity, byte_size_text(capacity),
@@ -90,7 +90,7 @@ void find_nearly_full(const Memory& memory, const MemoryPage& page, Cases& cases
 }
 
 // Memory that a warm-up takes stops growing, so only growth that lasts to the last step counts.
-void find_growth(const Memory& memory, const MemoryPage& page, Cases& cases) {
+void find_growth(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   const std::vector<StepMemory>& steps = page.steps;
   for (std::size_t last = 0; last < steps.size(); ++last) {
     if (last + 1 < steps.size() && steps[last + 1].device == steps[last].device) continue;
@@ -99,7 +99,7 @@ void find_growth(const Memory& memory, const MemoryPage& page, Cases& cases) {
     const std::int64_t growth = steps[last].held_after - steps[first].held_after;
     if (last - first < kLeastGrowingSteps || growth < kLeastGrowth) continue;
     const MemoryCapture& capture = memory.captures[steps[last].capture];
-    cases.push_back(
+    candidates.push_back(
         {&page, growth,
          fmt::format(
              "keeps more memory after every step: {} more after step {} than after step {}{}",
@@ -108,8 +108,9 @@ void find_growth(const Memory& memory, const MemoryPage& page, Cases& cases) {
   }
 }
 
-// Against the page's highest peak: what one stage leaves unused, another may need.
-void find_unused_reserve(const Memory& memory, const MemoryPage& page, Cases& cases) {
+// Reserved memory is compared with the page's highest peak, since what one stage leaves unused, another may
+// need.
+void find_unused_reserve(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   const MemoryCapture& capture = memory.captures[page.peak_capture];
   const std::int64_t reserved = capture.reserved_at_peak;
   const std::int64_t unused = reserved - capture.peak_allocated;
@@ -120,14 +121,14 @@ void find_unused_reserve(const Memory& memory, const MemoryPage& page, Cases& ca
     return other.rank == page.rank && other.replica == page.replica && peak > capture.peak_allocated;
   };
   if (std::ranges::any_of(memory.pages, needs_it)) return;
-  cases.push_back(
+  candidates.push_back(
       {&page, unused,
        fmt::format("reserves {} but allocates at most {}, so {} is cached from earlier work or fragmented",
                    byte_size_text(reserved), byte_size_text(capture.peak_allocated), byte_size_text(unused)),
        stage_at(memory, capture, capture.peak_time)});
 }
 
-Cases find_outliers(const Memory& memory) {
+Candidates find_outliers(const Memory& memory) {
   std::map<std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>>,
            std::vector<const MemoryPage*>>
       groups;
@@ -136,7 +137,7 @@ Cases find_outliers(const Memory& memory) {
   const auto peak_of = [&memory](const MemoryPage* page) {
     return memory.captures[page->peak_capture].peak_allocated;
   };
-  Cases cases;
+  Candidates candidates;
   for (auto& [key, peers] : groups) {
     if (peers.size() < kLeastPeers) continue;
     std::ranges::stable_sort(peers, {}, peak_of);
@@ -145,23 +146,23 @@ Cases find_outliers(const Memory& memory) {
       const std::int64_t excess = peak_of(page) - usual;
       if (excess < kLeastAbovePeers || 100 * excess < kAbovePeersPct * usual) continue;
       const MemoryCapture& capture = memory.captures[page->peak_capture];
-      cases.push_back({page, excess,
-                       fmt::format("peaks at {}, {} above the median rank{}",
-                                   byte_size_text(capture.peak_allocated), byte_size_text(excess),
-                                   holder_clause(capture, capture.at_peak, "holds", "of its peak")),
-                       stage_at(memory, capture, capture.peak_time)});
+      candidates.push_back({page, excess,
+                            fmt::format("peaks at {}, {} above the median rank{}",
+                                        byte_size_text(capture.peak_allocated), byte_size_text(excess),
+                                        holder_clause(capture, capture.at_peak, "holds", "of its peak")),
+                            stage_at(memory, capture, capture.peak_time)});
     }
   }
-  return cases;
+  return candidates;
 }
 
 // A fault that many ranks share is one finding, about the worst of them.
-void report_worst(const Cases& cases, const std::string& title, std::vector<Finding>& findings) {
-  if (cases.empty()) return;
-  const Case& worst = *std::ranges::max_element(cases, {}, &Case::weight);
+void report_worst(const Candidates& candidates, const std::string& title, std::vector<Finding>& findings) {
+  if (candidates.empty()) return;
+  const Candidate& worst = *std::ranges::max_element(candidates, {}, &Candidate::weight);
   const MemoryPage& page = *worst.page;
   std::set<std::string_view> others;
-  for (const Case& one : cases) others.insert(one.page->worker);
+  for (const Candidate& one : candidates) others.insert(one.page->worker);
   others.erase(page.worker);
   std::string message = fmt::format(
       "In {}, {} {}{}.", worst.stage.value_or(page.role), page.rank ? page.worker : "a process",
@@ -189,13 +190,13 @@ void report_worst(const Cases& cases, const std::string& title, std::vector<Find
 std::vector<Finding> memory_findings(const Memory& memory) {
   using namespace device_memory;
   std::vector<Finding> findings;
-  const std::array rules{std::pair(&find_refusals, "out of memory"),
+  const std::array rules{std::pair(&find_out_of_memory, "out of memory"),
                          std::pair(&find_nearly_full, "nearly full"), std::pair(&find_growth, "leak"),
                          std::pair(&find_unused_reserve, "unused reserve")};
   for (const auto& [rule, title] : rules) {
-    Cases cases;
-    for (const MemoryPage& page : memory.pages) rule(memory, page, cases);
-    report_worst(cases, title, findings);
+    Candidates candidates;
+    for (const MemoryPage& page : memory.pages) rule(memory, page, candidates);
+    report_worst(candidates, title, findings);
   }
   report_worst(find_outliers(memory), "above its peers", findings);
   return findings;

@@ -32,22 +32,23 @@ std::optional<CallKey> split_call_key(std::string_view key) {
   return CallKey{key.substr(0, middle), *number, number_is_last ? inner : outer, number_is_last};
 }
 
-// What tells one call of a function from the next. Outputs are no part of it, or a wrong result could be
-// explained away as a surplus call.
-struct CallSketch {
+// What tells one call of a function from the next. It leaves out the outputs, or a call with a wrong result
+// could be skipped as an extra call instead of being reported.
+struct CallSignature {
   std::int64_t number = 0;
   std::uint64_t shapes = 0;
   double size = 0;          // of the inputs
   std::size_t follows = 0;  // a hash of the function called before it
 };
 
-using Calls = std::vector<CallSketch>;
+using Calls = std::vector<CallSignature>;
 using CallsByFunction = std::unordered_map<std::string_view, Calls>;
 // For each call of the run, its position among the baseline's calls.
 using CallPartners = std::vector<std::optional<std::size_t>>;
 
 constexpr std::size_t kMostPairings = 50'000'000;
-// Above any pairing_cost, so that leaving calls out never pays for one call that differs.
+// The cost of skipping a call. It is above any pairing_cost, so that one call that differs is compared and
+// not skipped.
 constexpr double kShiftCost = 3.3;
 
 CallsByFunction forward_calls(const OpDump& dump) {
@@ -56,20 +57,20 @@ CallsByFunction forward_calls(const OpDump& dump) {
   for (const RecordedOp& op : dump.ops) {
     const auto key = split_call_key(op.key);
     if (!key || key->direction != "forward") continue;
-    CallSketch sketch{.number = key->number, .follows = std::hash<std::string_view>()(previous)};
+    CallSignature signature{.number = key->number, .follows = std::hash<std::string_view>()(previous)};
     for (const OpValue& value : op.values) {
       if (!value.is_tensor || value.is_output) continue;
-      sketch.shapes = sketch.shapes * 1'000'003 + value.form + 1;
+      signature.shapes = signature.shapes * 1'000'003 + value.form + 1;
       const double size = value.statistics.has_norm ? value.statistics.norm : value.statistics.magnitude();
-      if (!value.is_garbage && std::isfinite(size)) sketch.size += size;
+      if (!value.is_garbage && std::isfinite(size)) signature.size += size;
     }
-    calls[key->function].push_back(sketch);
+    calls[key->function].push_back(signature);
     previous = key->function;
   }
   return calls;
 }
 
-double pairing_cost(const CallSketch& left, const CallSketch& right) {
+double pairing_cost(const CallSignature& left, const CallSignature& right) {
   const double larger = std::max(left.size, right.size);
   const double apart = left.size == right.size ? 0 : std::fmin(1, std::abs(left.size - right.size) / larger);
   return apart + (left.shapes != right.shapes ? 2 : 0) + (left.follows != right.follows ? 0.25 : 0) +
@@ -77,8 +78,8 @@ double pairing_cost(const CallSketch& left, const CallSketch& right) {
 }
 
 // For each call of `fewer`, its partner in `more`, in the same order and at the least total cost.
-std::vector<std::size_t> cheapest_partners(const std::vector<CallSketch>& fewer,
-                                           const std::vector<CallSketch>& more) {
+std::vector<std::size_t> cheapest_partners(const std::vector<CallSignature>& fewer,
+                                           const std::vector<CallSignature>& more) {
   const std::size_t width = more.size() - fewer.size() + 1;
   // cost[s]: of pairing the calls so far, having passed over at most s calls of `more`.
   std::vector<double> cost(width, 0);
@@ -112,8 +113,8 @@ std::optional<CallPartners> pair_by_counts(const Calls& ours, const Calls& their
   return partners;
 }
 
-// Which sides end early, so that the other's last calls are no surplus.
-struct Cuts {
+// Which dumps are cut off. The other side's last calls then have no partner, and skipping them costs nothing.
+struct Truncation {
   bool run = false;
   bool baseline = false;
 
@@ -138,15 +139,15 @@ std::pair<double, Move> cheapest_move(const Calls& ours, const Calls& theirs, st
 }
 
 // The cheapest pairing in order that may leave out calls of both sides: an edit distance within a band.
-std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& theirs, Cuts cuts) {
+std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& theirs, Truncation truncated) {
   constexpr std::size_t kSlack = 16;
   const std::size_t common = std::min(ours.size(), theirs.size());
-  const std::size_t behind = kSlack + (cuts.baseline ? 0 : ours.size() - common);
-  const std::size_t ahead = kSlack + (cuts.run ? 0 : theirs.size() - common);
+  const std::size_t behind = kSlack + (truncated.baseline ? 0 : ours.size() - common);
+  const std::size_t ahead = kSlack + (truncated.run ? 0 : theirs.size() - common);
   const std::size_t width = behind + ahead + 1;
   if (ours.size() * width > kMostPairings) return std::nullopt;
-  // Between whole dumps, a needless gap on one side forces one on the other.
-  const double gap = cuts.any() ? kShiftCost : kShiftCost / 2;
+  // If neither dump is cut off, skipping a call on one side forces a skip on the other, so each costs half.
+  const double gap = truncated.any() ? kShiftCost : kShiftCost / 2;
   // cost[lane]: of the first `row` calls of ours against the first `row + lane - behind` of theirs.
   std::vector<double> cost(width + 1, kNever);
   std::vector<Move> moves((ours.size() + 1) * width);
@@ -157,7 +158,7 @@ std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& their
       if (column > theirs.size()) break;
       std::tie(cost[lane], moves[row * width + lane]) =
           cheapest_move(ours, theirs, row, column, cost, lane, gap);
-      if (cuts.may_end(row == ours.size(), column == theirs.size()))
+      if (truncated.may_end(row == ours.size(), column == theirs.size()))
         end = std::min(end, {cost[lane], row, column});
     }
   }
@@ -171,11 +172,12 @@ std::optional<CallPartners> pair_with_gaps(const Calls& ours, const Calls& their
   return partners;
 }
 
-bool inputs_agree(const CallSketch& left, const CallSketch& right) {
+bool inputs_agree(const CallSignature& left, const CallSignature& right) {
   return left.shapes == right.shapes && std::abs(left.size - right.size) <= 0.01 * right.size;
 }
 
-// Runs that have diverged may fit a little better when shifted. Only real agreement justifies a shift.
+// Diverged runs may cost a little less when shifted, by chance. So a shift is accepted only if the inputs of
+// enough shifted pairs agree to 1%.
 bool shift_is_convincing(const Calls& ours, const Calls& theirs, const CallPartners& shifted,
                          const CallPartners& plain) {
   std::size_t changed = 0;
@@ -207,9 +209,9 @@ void pair_moved_calls(const Calls& ours, const Calls& theirs, CallPartners& part
 }
 
 // Nothing where the calls' own numbers are the best guide.
-std::optional<CallPartners> pair_calls(const Calls& ours, const Calls& theirs, Cuts cuts) {
-  // The counts of a dump that was cut say nothing about surplus calls.
-  const bool by_counts = !cuts.any() && ours.size() != theirs.size();
+std::optional<CallPartners> pair_calls(const Calls& ours, const Calls& theirs, Truncation truncated) {
+  // If a dump is cut off, a difference in the number of calls does not mean that one side made extra calls.
+  const bool by_counts = !truncated.any() && ours.size() != theirs.size();
   auto counted = by_counts ? pair_by_counts(ours, theirs) : std::nullopt;
   CallPartners plain = counted.value_or(CallPartners(ours.size()));
   double cost = 0;
@@ -217,7 +219,7 @@ std::optional<CallPartners> pair_calls(const Calls& ours, const Calls& theirs, C
     if (!counted && call < theirs.size()) plain[call] = call;
     if (plain[call]) cost += pairing_cost(ours[call], theirs[*plain[call]]);
   }
-  auto shifted = cost > kShiftCost ? pair_with_gaps(ours, theirs, cuts) : std::nullopt;
+  auto shifted = cost > kShiftCost ? pair_with_gaps(ours, theirs, truncated) : std::nullopt;
   if (!shifted || !shift_is_convincing(ours, theirs, *shifted, plain)) return counted;
   pair_moved_calls(ours, theirs, *shifted);
   return shifted;

@@ -18,7 +18,8 @@
 namespace rlinsight::precision {
 namespace {
 
-// All dumps share the first budget. The one or two that hold the answers get the second.
+// All dumps share the first budget. Those with the run's first non-finite op and first divergence get the
+// second.
 constexpr DetailBudget kSharedBudget{.rows = 8'000, .bins = 60'000};
 constexpr DetailBudget kAnswerBudget{.rows = 6'000, .bins = 2'000};
 
@@ -77,8 +78,8 @@ struct ExamineDump {
   }
 };
 
-// Which dumps hold the answers is known only at the end, and keeping detail for all would take too much
-// memory.
+// Reads the dumps with the first non-finite op and the first divergence again, in more detail. Which they are
+// is known only at the end, and that much detail for all would take too much memory.
 void read_answers_again(Precision& precision, const std::vector<DumpJob>& jobs, Cluster& cluster) {
   std::vector<DumpResult*> folded;
   std::vector<DumpJob> again;
@@ -88,8 +89,8 @@ void read_answers_again(Precision& precision, const std::vector<DumpJob>& jobs, 
     again.push_back(
         *std::ranges::find(jobs, dump.id.file, [](const DumpJob& one) { return one.run.id.file; }));
   }
-  cluster.run(ExamineDump{kAnswerBudget}, again, [&](std::size_t turn, JobOutcome outcome) {
-    if (outcome.result) folded[turn]->detail = std::move(outcome.result->detail);
+  cluster.run(ExamineDump{kAnswerBudget}, again, [&](std::size_t index, JobOutcome outcome) {
+    if (outcome.result) folded[index]->detail = std::move(outcome.result->detail);
   });
 }
 
@@ -135,7 +136,7 @@ ViewOutcome analyse_dumps(const ViewInput& input, const StageTable& stages,
     return NothingToShow{
         fmt::format("no tensor's statistics could be read from its {}.", counted(jobs.size(), "dump")), true};
   }
-  std::ranges::move(conclude(precision), std::back_inserter(report.findings));
+  std::ranges::move(summarise_run(precision), std::back_inserter(report.findings));
   if (share.rows < kAnswerBudget.rows) read_answers_again(precision, jobs, input.cluster);
   add_notes(precision, diagnostics);
   add_diagnostics(report, std::move(diagnostics));

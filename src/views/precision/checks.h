@@ -28,6 +28,6 @@ DumpResult examine_dump(OpDump run, std::optional<OpDump> baseline, const NamePo
                         DetailBudget budget);
 
 // From `dumps`, fills in the totals and the first ops of the whole run, and returns the findings.
-std::vector<Finding> conclude(Precision& precision);
+std::vector<Finding> summarise_run(Precision& precision);
 
 }  // namespace rlinsight::precision

@@ -20,8 +20,9 @@ void add_counts(OpCounts& total, const OpCounts& more) {
   total.max_error = std::max(total.max_error, more.max_error);
 }
 
-// Ranks share no clock, so their ops are ordered by position. But a rank that made the value comes before
-// those that may have it from there, and a mask, which all ranks have, stands for what follows it.
+// Sorts the ranks by who had a non-finite value first. Ranks share no clock, so an op's position decides. But
+// a rank that produced the value comes before one that received it in a collective. All ranks have the -inf
+// of an attention mask, so a rank that later produces a NaN is judged by that op.
 auto precedence(const DumpResult& dump, const NonFiniteOp& first) {
   const bool made_later =
       dump.first_made && dump.first_made->origin == Origin::Made && first.origin != Origin::Received;
@@ -111,7 +112,7 @@ std::optional<std::size_t> report_trouble(Precision& precision, std::optional<Op
 
 }  // namespace
 
-std::vector<Finding> conclude(Precision& precision) {
+std::vector<Finding> summarise_run(Precision& precision) {
   for (const DumpResult& dump : precision.dumps) add_counts(precision.counts, dump.counts);
   std::vector<Finding> findings;
   precision.non_finite_dump =

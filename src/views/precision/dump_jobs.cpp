@@ -30,7 +30,7 @@ std::vector<DumpId> ids_of(const std::vector<DumpFile>& dumps) {
   return ids;
 }
 
-// A rank or stage that the run lost would otherwise pass unseen.
+// Reports baseline dumps without a partner, since the run may have lost a rank or a stage.
 void report_unused_baseline(const std::vector<DumpFile>& others,
                             const std::vector<std::optional<std::size_t>>& partners, bool all_steps,
                             Diagnostics& diagnostics) {
@@ -88,7 +88,7 @@ std::string attach_baseline(const ViewInput& input, const StageTable& stages,
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     if (const auto partner = partners[index]) {
       // A rank need not have run on the same node in both runs.
-      jobs[index].baseline = {within_reach(input.cluster, others[*partner].file, dumps[index].file.site),
+      jobs[index].baseline = {ensure_on_site(input.cluster, others[*partner].file, dumps[index].file.site),
                               others[*partner].id};
     } else {
       unpaired.push_back(dumps[index].id.file);

@@ -61,7 +61,8 @@ void check_both_sides(CheckedOp& op, const NamePool& names, DumpResult& result) 
 
   // Views are passed over, since buffers are often sliced before they are filled.
   if (!result.first_divergence && !found.rule && !only_moves_data(op.run->key)) {
-    // Runs that part slowly, or start apart, break none of msprobe's rules.
+    // msprobe's rules look for a jump within one op. They miss an error that grows slowly, or that the first
+    // inputs already have.
     if (found.output.error > kDivergedError) {
       found.rule = Rule::Drift;
       found.culprit = found.output.values;
@@ -86,7 +87,8 @@ void record_non_finite(CheckedOp& op, const NamePool& names, DumpResult& result)
     return NonFiniteOp{op.run->key, op.index, op.finite.origin, describe(op.finite, names)};
   };
   if (!result.first_non_finite) result.first_non_finite = found();
-  // What a harmless mask must not hide.
+  // The first non-finite op may be a harmless -inf mask, so the first that produces such a value, or has a
+  // NaN, is kept as well.
   if (result.first_made || (op.finite.origin != Origin::Made && !op.finite.has_nan)) return;
   result.first_made = found();
   if (op.finite.makes_nan && op.finite.origin == Origin::Inherited) result.first_made->origin = Origin::Made;

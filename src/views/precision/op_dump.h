@@ -29,7 +29,7 @@ struct Statistics {
   bool has_mean = false;
   bool has_norm = false;
 
-  // Mean and Norm prove nothing: in float16 they overflow on finite values.
+  // Only Max and Min are tested: in float16, Mean and Norm overflow on finite values.
   [[nodiscard]] bool is_finite() const { return std::isfinite(max) && std::isfinite(min); }
   [[nodiscard]] bool has_nan() const { return std::isnan(max) || std::isnan(min); }
   [[nodiscard]] double magnitude() const { return std::fmax(std::abs(max), std::abs(min)); }

@@ -101,7 +101,8 @@ void mark_pending_buffers(RecordedOp& op) {
   }
 }
 
-// A module hands on the buffers that no op has written to, unless an input can explain their values.
+// A module that returns a torch.empty buffer which no op has written to returns garbage too, unless another
+// of its inputs is non-finite.
 void mark_handed_on(RecordedOp& op, const std::set<Fingerprint>& unwritten) {
   const auto is_unwritten = [&](const OpValue& value) {
     return value.is_tensor && unwritten.contains(fingerprint_of(value));
@@ -154,7 +155,8 @@ void mark_garbage(OpDump& dump, const NamePool& names) {
       value.is_garbage = value.is_garbage || is_fresh;
       if (!is_fresh && !is_module(op.key)) unwritten.erase(fingerprint_of(value));
       if (!value.is_output) continue;
-      // All tensors of NaN look alike, so a computed one ends the benefit of the doubt.
+      // All tensors of NaN with one shape and type have the same fingerprint. Once an op computes one, that
+      // fingerprint no longer counts as uninitialised memory.
       if (value.is_garbage) {
         fresh.insert(fingerprint_of(value));
         unwritten.insert(fingerprint_of(value));

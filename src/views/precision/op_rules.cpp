@@ -41,7 +41,8 @@ bool both_known_and_unequal(const std::optional<Value>& left, const std::optiona
   return left && right && left != right;
 }
 
-// NaN is worse than infinity, and in the baseline it hides what else the tensor holds.
+// Whether the run has a NaN or an infinity that the baseline lacks. False if the baseline has a NaN, since
+// its Max and Min are then unknown.
 bool has_new_non_finite(const Statistics& run, const Statistics& baseline) {
   if (baseline.has_nan()) return false;
   return run.has_nan() || (std::isinf(run.max) && run.max != baseline.max) ||
@@ -57,7 +58,8 @@ double range_error(const Statistics& run, const Statistics& baseline) {
   return std::min(apart / scale, std::numeric_limits<double>::max());
 }
 
-// NaN explains more than infinity, and a tensor more than a scalar: norm(x, inf) is finite if x is.
+// Ranks the non-finite inputs as the cause of a non-finite output: NaN before infinity, and a tensor before a
+// scalar, since norm(x, inf) is finite if x is.
 int weight_as_cause(const OpValue* value) {
   return value == nullptr ? 0 : 1 + (value->statistics.has_nan() ? 2 : 0) + (value->is_tensor ? 1 : 0);
 }
@@ -157,7 +159,7 @@ std::optional<double> tensor_error(ValuePair values) {
   const bool by_norm = can_use_norm(values);
   const double ours = by_norm ? values.run->statistics.norm : values.run->statistics.magnitude();
   const double theirs = by_norm ? values.baseline->statistics.norm : values.baseline->statistics.magnitude();
-  // Nothing is relative to zero, so the difference itself counts there.
+  // Against a baseline of 0, the absolute difference is used.
   const double error = std::abs(theirs == 0 ? ours : (ours - theirs) / theirs);
   return std::min(error, std::numeric_limits<double>::max());
 }

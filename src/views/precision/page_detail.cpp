@@ -8,7 +8,7 @@
 namespace rlinsight::precision {
 namespace {
 
-// An optimizer's op can take every parameter of the model.
+// A limit, since an optimizer's op can take every parameter of the model.
 constexpr std::size_t kShownValues = 12;
 
 std::optional<ShownSide> shown_side(const OpValue* value, const NamePool& names) {
@@ -98,7 +98,7 @@ class RowChoice {
   [[nodiscard]] bool has(std::size_t at) const { return chosen_[at]; }
 
  private:
-  // Never refuses, so that the first ops of a dump have a row on any budget.
+  // Ignores the budget, so that a dump's first non-finite and first divergent op always have a row.
   void take(std::size_t at) {
     if (!chosen_[at] && room_ > 0) --room_;
     chosen_[at] = true;

@@ -87,7 +87,8 @@ class RunCollector {
         choice_{input.config.number_set("input.rank_list"), chosen_iterations(input.config)},
         schedule_{.iterations_chosen = !choice_.iterations.is_all(), .title = input.files.title} {}
 
-  // Primus's default folder is pp_data in every run, so a name that repeats gives way to the path.
+  // Primus's default folder is pp_data in every run, so dumps whose folders have the same name are named by
+  // their paths.
   void add_dumps(const std::vector<PrimusDump>& dumps) {
     std::map<std::string, int> uses;
     for (const PrimusDump& dump : dumps) ++uses[dump.folder.filename()];

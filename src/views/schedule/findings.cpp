@@ -15,7 +15,8 @@ constexpr double kLargeBubblePct = 15;
 constexpr double kImbalancePct = 5;
 constexpr double kWorthwhileGainPct = 2;
 
-// Costs take the typical iteration for every one, so that a slow start is not blamed on the schedule.
+// Scales a cost in the typical iteration to the whole run, so that a slow first iteration is not blamed on
+// the schedule.
 Nanos over_the_run(const ScheduleRun& run, Nanos each) {
   return each * std::ranges::count(run.iterations, run.typical_iteration().forward_only,
                                    &PipelineIteration::forward_only);

@@ -66,7 +66,7 @@ void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
   for (const DeviceOp& op : trace.ops) ++sizes[op.stream];
   for (const StreamId id : sizes.ids()) by_stream[id].ops.reserve(sizes[id]);
   for (const DeviceOpId id : trace.ops.ids()) by_stream[trace.ops[id].stream].ops.push_back(id);
-  // The length puts "stream 7" before "stream 20".
+  // Sorting by the label's length first puts "stream 7" before "stream 20".
   std::multimap<std::tuple<std::int64_t, std::size_t, std::string>, FullLane*> ordered;
   for (const StreamId id : by_stream.ids()) {
     const DeviceStream& stream = trace.streams[id];

@@ -8,7 +8,7 @@
 
 namespace rlinsight {
 
-// All that outlives the worker that parsed a capture. Times are still the capture's own.
+// What the timeline keeps of a capture once its Trace is freed. Times are still the capture's own.
 struct Digest {
   Capture capture;
   std::vector<Span> spans;         // without stage, step, capture and worker, which depend on the whole run

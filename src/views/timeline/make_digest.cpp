@@ -1,12 +1,9 @@
 #include "make_digest.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "detail_packer.h"

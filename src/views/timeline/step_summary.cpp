@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "rlinsight/base/intervals.h"
+#include "rlinsight/base/interval_set.h"
 
 namespace rlinsight {
 namespace {
@@ -47,7 +47,8 @@ std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Int
   return stages;
 }
 
-// Spans on another clock have a length, but no place in the step, so none of its time goes to them.
+// Spans without the step's wall clock count towards their stage's `wall`, but not towards `attributed`, since
+// their position in the step is unknown.
 void add_unplaced(const std::map<std::uint32_t, std::vector<Interval>>& times, Step& step) {
   for (const auto& [stage, intervals] : times) {
     auto entry = std::ranges::find(step.stages, stage, &StepStage::stage);
@@ -73,7 +74,7 @@ std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vec
   std::vector<Interval> all_stages;
   for (const Span& span : spans) {
     Gathered& step = by_number[span.step.value_or(0)];
-    // The distance between unrelated clocks is no time that the step took.
+    // A span on a clock that counts from boot would stretch a step on the wall clock by decades.
     if (!captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) {
       if (span.stage) step.unplaced[*span.stage].push_back(span.time);
       continue;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "diagnosis/diagnose.h"
@@ -31,7 +30,8 @@ std::map<std::string_view, std::uint64_t> keep_format(std::vector<CaptureSource>
   return others;
 }
 
-// A run that has no trace at all, but tables of allocations, was kept for those and has lost nothing.
+// If no Ascend folder has a trace, those with memory tables were kept for the memory view, and their missing
+// traces are not reported as losses.
 void drop_folders_kept_for_tables(std::vector<CaptureSource>& sources, const Input& files) {
   const auto is_bare_folder = [](const CaptureSource& source) {
     return source.exports.empty() && !source.format->folder_ending.empty() &&

@@ -83,7 +83,7 @@ TEST(ParallelFor, TriesATaskAgainAloneWhenMemoryRunsOut) {
       if (index % 10 == 0 || (index % 2 == 0 && tries[index] == 1)) throw std::bad_alloc();
     };
     try {
-      with_second_try_alone(work);
+      retry_alone_if_out_of_memory(work);
     } catch (const std::bad_alloc&) {
       ++hopeless;
     }

@@ -86,10 +86,10 @@ class Nodes {
 
 struct TellWhere {
   static constexpr std::string_view kName = "tell where";
-  using Item = At;
+  using Item = AtSite;
   std::string refused;
 
-  std::string operator()(At /*site*/, Process& here) const {
+  std::string operator()(AtSite /*site*/, Process& here) const {
     std::string name = here.paths.empty() ? "root" : here.paths.at("input.path").front();
     if (name == refused) throw Error("refused", ExitCode::Usage);
     return name;
@@ -105,7 +105,7 @@ struct TellWhoReads {
 
 TEST(Cluster, RunsEachItemAtItsSite) {
   Nodes nodes({"a", "b"}, 2);
-  const std::vector<At> items{{2}, {0}, {1}, {2}};
+  const std::vector<AtSite> items{{2}, {0}, {1}, {2}};
   EXPECT_THAT(nodes.cluster().collect(TellWhere{}, items), ElementsAre("b", "root", "a", "b"));
 }
 
@@ -120,7 +120,7 @@ TEST(Cluster, SpreadsFilesBySize) {
 
 TEST(Cluster, BringsAWorkersErrorToTheRootAndGoesOn) {
   Nodes nodes({"a", "b"}, 2);
-  const std::vector<At> items{{0}, {1}, {2}};
+  const std::vector<AtSite> items{{0}, {1}, {2}};
   EXPECT_THAT([&] { nodes.cluster().collect(TellWhere{"b"}, items); },
               ThrowsMessage<Error>(::testing::AllOf(HasSubstr("process 2 on "), EndsWith(": refused"))));
   EXPECT_THAT(nodes.cluster().collect(TellWhere{}, items), ElementsAre("root", "a", "b"));
@@ -156,8 +156,8 @@ TEST(Cluster, CopiesAFileThatTheRootCannotOpen) {
   const InputFile file{
       .path = disk.write("x/dump.json", "bytes"), .relative = "x/dump.json", .size = 5, .site = 1};
   Nodes nodes({"a"}, 1);
-  EXPECT_EQ(within_reach(nodes.cluster(), file, 1).path, file.path);
-  const InputFile copy = within_reach(nodes.cluster(), file, kRootSite);
+  EXPECT_EQ(ensure_on_site(nodes.cluster(), file, 1).path, file.path);
+  const InputFile copy = ensure_on_site(nodes.cluster(), file, kRootSite);
   std::string text;
   std::ifstream(copy.path) >> text;
   EXPECT_NE(copy.path, file.path);

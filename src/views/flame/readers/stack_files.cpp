@@ -49,7 +49,7 @@ struct FoldedSigns {
     ++weighted;
     const std::vector<std::string_view> frames = split(folded->stack, ';');
     if (frames.empty()) return;
-    // Prose has a space after its semicolons, and a table has numbers between them.
+    // Tells "main;train" from prose ("first; second") and from a table's row ("1;2").
     const auto is_frame = [](std::string_view frame) {
       return !frame.starts_with(' ') && !parse_weight(frame);
     };

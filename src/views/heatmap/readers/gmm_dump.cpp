@@ -10,7 +10,6 @@
 #include "gmm_ops.h"
 #include "readers.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/torch_file.h"
 #include "rlinsight/msprobe/dump_json.h"
 #include "rlinsight/msprobe/dump_layout.h"
@@ -107,7 +106,7 @@ class DumpReader {
       call.file = relative("dump.json");
       add(std::move(call), [&] { return group_list_of(described.values, false); });
     } else if (source_.expects_files && group_list_key(described.tensor_file) == key) {
-      // A file that exists was not chosen by input.path.
+      // If the file exists but is not listed, input.path left it out, and it is not lost.
       const auto name = std::filesystem::path("dump_tensor_data") / described.tensor_file;
       std::error_code unknown;
       if (std::filesystem::exists(source_.folder / name, unknown)) return;

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <numeric>
 
 #include "../problems.h"
 #include "readers.h"
@@ -30,7 +29,8 @@ constexpr std::string_view kPrefix = "expert_distribution_";
 
 Loads zero_loads(std::size_t layers, std::size_t experts) {
   constexpr std::size_t kMostLayers = 1024;
-  constexpr std::size_t kMostLoads = std::size_t{1} << 22U;  // since one short line can name the last of them
+  // One short line can name a huge layer or expert number, which would size the table.
+  constexpr std::size_t kMostLoads = std::size_t{1} << 22U;
   if (layers == 0 || experts == 0 || layers > kMostLayers || experts > kMostExperts ||
       layers * experts > kMostLoads)
     throw Error(fmt::format("it has {} of {}, which no model has", counted(layers, "layer"),

@@ -46,16 +46,16 @@ class AllocatorReplay {
     // Kineto clamps a time before its base to 0. Left there, it would stretch the capture by months.
     const auto timed = std::ranges::upper_bound(events, 0, {}, &AllocatorEvent::time);
     const Nanos earliest = timed != events.end() && timed->time > 3600 * kSecond ? timed->time : 0;
-    AddressBook book(memory.allocations);
+    LiveBlocks live_blocks(memory.allocations);
     StandInAddresses stand_ins;
     for (const AllocatorEvent& event : events) {
-      const Nanos time = book.moment(trace_.base + std::max(event.time, earliest));
+      const Nanos time = live_blocks.moment(trace_.base + std::max(event.time, earliest));
       const std::int64_t address = event.address ? *event.address : stand_ins.of(event.bytes);
       if (event.bytes > 0) {
         const Owner owner = owner_of(event);
-        book.allocate(address, {time, kNeverFreed, event.bytes, owner.op, owner.stack});
+        live_blocks.allocate(address, {time, kNeverFreed, event.bytes, owner.op, owner.stack});
       }
-      if (event.bytes < 0) book.release(address, time, -event.bytes);
+      if (event.bytes < 0) live_blocks.release(address, time, -event.bytes);
       if (event.allocated) memory.levels.push_back({time, *event.allocated, event.reserved});
     }
     return allocator.events.size() - events.size() + allocator.out_of_memory.size() -
@@ -76,7 +76,7 @@ class AllocatorReplay {
   // Trace::parents would leave out the annotations, which belong in a stack.
   void index_calls() {
     const auto add = [this](std::int64_t thread, Interval time, NameId name, bool is_op) {
-      // Each step has a name of its own, which would split every holder.
+      // ProfilerStep#1, ProfilerStep#2, ... are left out, or each step's blocks would have a different stack.
       if (!trace_.names[name].starts_with("ProfilerStep#"))
         threads_[thread].calls.add(time, 2 * name + (is_op ? 1 : 0));
     };

@@ -19,8 +19,8 @@ std::uint32_t stack_node(std::string_view text, Recorder& recorder) {
   return node;
 }
 
-// What the trace says about its device work means nothing here.
-bool concerns_the_text(const Diagnostic& one) {
+// The memory view reports damage to the trace's text, but not what concerns its device work.
+bool is_about_parsing(const Diagnostic& one) {
   return one.severity == Severity::Loss || one.code == problems::kRepairedJson.code ||
          one.code == problems::kUnclosedFile.code;
 }
@@ -48,7 +48,7 @@ void add_ascend_calls(const Trace& trace, const std::string& file, const StageTa
   attach_stacks(calls, recorder);
   recorder.add_stages(trace, stages);
   for (const Diagnostic& one : trace.diagnostics) {
-    if (one.file == file && concerns_the_text(one)) recorder.add(one);
+    if (one.file == file && is_about_parsing(one)) recorder.add(one);
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 class MemoryDatabaseParser {
  public:
   MemoryDatabaseParser(const InputFile& file, Recorder& recorder)
-      : file_(file), database_(file.path), recorder_(recorder), ledger_(recorder) {}
+      : file_(file), database_(file.path), recorder_(recorder), joiner_(recorder) {}
 
   void parse(const StageTable& stages) {
     database_.scan("STRING_IDS", {"id", "value"}, [this](Row row) {
@@ -22,7 +22,7 @@ class MemoryDatabaseParser {
       if (row[1].integer >= 0) own_device_ = row[1].integer.value_or(0);
     });
     read_record();
-    if (bad_rows_ > 0 || any_loss(database_.diagnostics(file_.relative))) ledger_.distrust_record();
+    if (bad_rows_ > 0 || any_loss(database_.diagnostics(file_.relative))) joiner_.distrust_record();
     read_operators();
     if (calls_.empty() && !recorder_.devices().empty()) {
       recorder_.add(diagnose(problems::kNoAllocations, file_.relative,
@@ -46,7 +46,7 @@ class MemoryDatabaseParser {
     database_.scan("MEMORY_RECORD", {"timestamp", "totalAllocated", "totalReserved", "component", "deviceId"},
                    [this](Row row) {
                      if (string_of(row[3]) == "PTA" &&
-                         !ledger_.add_record(row[4].integer.value_or(own_device_), totals_in(row)))
+                         !joiner_.add_record(row[4].integer.value_or(own_device_), totals_in(row)))
                        ++bad_rows_;
                    });
   }
@@ -70,7 +70,7 @@ class MemoryDatabaseParser {
                                              totals_in(row.subspan(3))};
                      if (block.op >= calls_.size()) calls_.resize(block.op + 1);
                      allocating_.try_emplace(recorder_.name(block.op), block.op);
-                     if (!ledger_.add_operator(row[8].integer.value_or(own_device_), block)) ++bad_rows_;
+                     if (!joiner_.add_operator(row[8].integer.value_or(own_device_), block)) ++bad_rows_;
                    });
   }
 
@@ -110,7 +110,7 @@ class MemoryDatabaseParser {
   const InputFile& file_;
   Database database_;
   Recorder& recorder_;
-  AscendLedger ledger_;
+  AscendTableJoiner joiner_;
   std::unordered_map<std::int64_t, std::string> strings_;
   std::unordered_map<std::string_view, NameId> allocating_;  // by text, since one name has several ids
   std::vector<CallIndex> calls_;

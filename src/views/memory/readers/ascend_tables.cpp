@@ -1,7 +1,6 @@
 // operator_memory.csv and memory_record.csv.
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "../problems.h"
@@ -10,7 +9,6 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/csv_reader.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -29,8 +27,8 @@ struct RoundedRows {
   }
 };
 
-// A level that is above the whole curve is the peak, even if nobody knows when. It goes after the curve's
-// end. Returns whether there was one.
+// If a row without a usable time is higher than the whole curve, it is the peak, and is appended after the
+// curve's end. Returns whether there was one.
 bool add_untimed_peak(const std::vector<MemoryLevel>& untimed, std::vector<MemoryLevel>& curve) {
   const auto highest = [](const auto& levels) {
     return std::ranges::max(levels, {}, &MemoryLevel::allocated);
@@ -48,13 +46,13 @@ bool add_untimed_peak(const std::vector<MemoryLevel>& untimed, std::vector<Memor
 class TablesParser {
  public:
   TablesParser(const MemorySource& source, Recorder& recorder)
-      : source_(source), recorder_(recorder), ledger_(recorder) {}
+      : source_(source), recorder_(recorder), joiner_(recorder) {}
 
   void parse() {
     if (source_.record_table && !attempt(*source_.record_table, &TablesParser::read_record))
-      ledger_.distrust_record();
+      joiner_.distrust_record();
     if (source_.operator_table) attempt(*source_.operator_table, &TablesParser::read_operators);
-    settle_rounded_rows();
+    finish_rounded_rows();
     if (!source_.operator_table && !recorder_.devices().empty()) {
       recorder_.add(diagnose(problems::kNoAllocations, recorder_.trace().file,
                              "it has no operator_memory.csv beside it, so who holds the memory is unknown"));
@@ -62,7 +60,8 @@ class TablesParser {
   }
 
  private:
-  // One table is of use without the other. Returns whether this one was whole.
+  // Reads one table. A failure is only reported, since the other table is useful alone. Returns whether this
+  // one was whole.
   bool attempt(const InputFile& file, bool (TablesParser::*read)(const InputFile&)) {
     try {
       return (this->*read)(file);
@@ -77,7 +76,7 @@ class TablesParser {
       if (row.rounded) {
         rounded_record_.add(row.device, row.totals);
       } else {
-        ledger_.add_record(row.device, row.totals);
+        joiner_.add_record(row.device, row.totals);
       }
     });
     recorder_.add(losses);
@@ -106,7 +105,7 @@ class TablesParser {
                             table.totals(release)};
       if (device && table.rounded() && !table.bad()) {
         rounded_operators_.add(*device, row.allocation);
-      } else if (table.bad() || (device && !ledger_.add_operator(*device, row))) {
+      } else if (table.bad() || (device && !joiner_.add_operator(*device, row))) {
         table.reject();
       } else if (device && row.allocation.time && row.allocation.allocated) {
         Listed& listed = listed_[*device];
@@ -121,8 +120,8 @@ class TablesParser {
     return whole;
   }
 
-  // Only an allocation raises the level. A release above them all shows that the table is an excerpt, and
-  // belongs to a part of the run whose blocks are unknown.
+  // Only an allocation raises the level, so a release at a level above that of every listed allocation shows
+  // that the table is an excerpt. Such levels are dropped, since their blocks are unknown.
   void keep_to_listed_allocations(const InputFile& file) {
     std::uint64_t count = 0;
     std::int64_t highest = 0;
@@ -158,7 +157,7 @@ class TablesParser {
     return effect;
   }
 
-  void settle_rounded_rows() {
+  void finish_rounded_rows() {
     const bool has_curve =
         std::ranges::any_of(recorder_.devices(), [](const auto& one) { return !one.second.levels.empty(); });
     const auto cause = [](const RoundedRows& rows) {
@@ -185,7 +184,7 @@ class TablesParser {
 
   const MemorySource& source_;
   Recorder& recorder_;
-  AscendLedger ledger_;
+  AscendTableJoiner joiner_;
   std::map<std::int64_t, Listed> listed_;  // allocations, by device
   RoundedRows rounded_record_;
   RoundedRows rounded_operators_;

@@ -54,7 +54,7 @@ MemoryTrace from_database(const InputFile& file, const StageTable& stages) {
   });
 }
 
-// The database comes first, because no spreadsheet has been at it.
+// The database is preferred, because the CSV files may have been rounded by a spreadsheet.
 MemoryTrace from_ascend(const MemorySource& source, const StageTable& stages, const Trace* parsed) {
   const std::optional<InputFile>& table = source.operator_table ? source.operator_table : source.record_table;
   MemoryTrace first = source.ascend_database ? from_database(*source.ascend_database, stages) : MemoryTrace{};

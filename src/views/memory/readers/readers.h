@@ -30,9 +30,9 @@ struct OperatorRow {
 
 // Joins Ascend's two tables, of either export. The record has every change of level, so an operator's totals
 // count only where the record is missing, damaged or lower than they are.
-class AscendLedger {
+class AscendTableJoiner {
  public:
-  explicit AscendLedger(Recorder& recorder) : recorder_(recorder) {}
+  explicit AscendTableJoiner(Recorder& recorder) : recorder_(recorder) {}
 
   // Both return false for a row that makes no sense. The record comes first.
   bool add_record(std::int64_t device, const AllocatorTotals& totals);

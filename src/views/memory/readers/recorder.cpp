@@ -35,7 +35,7 @@ void Recorder::add_stage(std::string_view stage, Interval time, std::int64_t thr
 }
 
 void Recorder::add_stages(const Trace& trace, const StageTable& stages) {
-  // Backwards, as a profiler writes them: of two with equal times, the outer one last.
+  // In reverse, to match a profiler's order: of two ranges with equal times, the outer one comes last.
   std::for_each(trace.ranges.rbegin(), trace.ranges.rend(), [&](const HostRange& range) {
     const std::string& name = trace.names[range.name];
     if (stages.is_known(name))
@@ -61,14 +61,14 @@ MemoryTrace Recorder::finish() {
   return std::move(trace_);
 }
 
-void AddressBook::allocate(std::int64_t address, Allocation block) {
+void LiveBlocks::allocate(std::int64_t address, Allocation block) {
   // Its free went missing, but the address cannot be in use twice.
   if (Allocation* const earlier = live(address)) earlier->end = block.start;
   latest_at_[address] = allocations_.size();
   allocations_.push_back(block);
 }
 
-void AddressBook::release(std::int64_t address, Nanos time, std::int64_t size) {
+void LiveBlocks::release(std::int64_t address, Nanos time, std::int64_t size) {
   if (latest_at_.try_emplace(address, allocations_.size()).second) {
     allocations_.push_back({.end = time, .size = size});
   } else if (Allocation* const block = live(address)) {
@@ -76,7 +76,7 @@ void AddressBook::release(std::int64_t address, Nanos time, std::int64_t size) {
   }
 }
 
-Allocation* AddressBook::live(std::int64_t address) {
+Allocation* LiveBlocks::live(std::int64_t address) {
   const auto found = latest_at_.find(address);
   if (found == latest_at_.end() || allocations_[found->second].end != kNeverFreed) return nullptr;
   return &allocations_[found->second];

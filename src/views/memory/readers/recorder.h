@@ -39,9 +39,9 @@ class Recorder {
 };
 
 // Pairs allocations with frees by their addresses. Events come in the order in which they happened.
-class AddressBook {
+class LiveBlocks {
  public:
-  explicit AddressBook(std::vector<Allocation>& allocations) : allocations_(allocations) {}
+  explicit LiveBlocks(std::vector<Allocation>& allocations) : allocations_(allocations) {}
 
   // Events within one tick of the profiler's clock are set a nanosecond apart, so that each level and each
   // block has a moment of its own.

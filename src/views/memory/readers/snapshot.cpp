@@ -43,7 +43,8 @@ class FrameLists {
     Owner owner;
     for (std::size_t index = frames.size(); index-- > 0;) {
       const Frame frame = frame_of(frames[index]);
-      // The operator is the one that the innermost call asked for, not those that it uses in turn.
+      // The operator is the first one below the innermost Python call: aten::linear, and not the aten::addmm
+      // inside it.
       if (frame.call != 0) owner = {0, recorder_.call(owner.stack, frame.call)};
       if (owner.op == 0) owner.op = frame.op;
     }
@@ -119,7 +120,8 @@ class SnapshotParser {
   }
 
  private:
-  // A small file can refer to one long list very often. A real one spends bytes on every record.
+  // Bounds the work by the file's size, since a small pickle can refer to one long list millions of times. A
+  // real snapshot spends some bytes on every record.
   void count_work(std::size_t records) {
     constexpr std::uint64_t kMostRecordsPerByte = 16;
     work_ += records;
@@ -128,9 +130,9 @@ class SnapshotParser {
   }
 
   void read_device(DeviceMemory& memory, const std::vector<PickleValue>& segments, PickleValue events) {
-    AddressBook book(memory.allocations);
-    std::vector<MemoryLevel> changes = read_events(events, book, memory);
-    MemoryLevel level = read_segments(segments, book, memory);
+    LiveBlocks live_blocks(memory.allocations);
+    std::vector<MemoryLevel> changes = read_events(events, live_blocks, memory);
+    MemoryLevel level = read_segments(segments, live_blocks, memory);
     for (const Allocation& block : memory.allocations) {
       if (block.start != kBeforeCapture) changes.push_back({block.start, block.size, 0});
       if (block.end != kNeverFreed) changes.push_back({block.end, -block.size, 0});
@@ -162,7 +164,7 @@ class SnapshotParser {
   }
 
   // Returns the changes of reserved memory.
-  std::vector<MemoryLevel> read_events(PickleValue events, AddressBook& book, DeviceMemory& memory) {
+  std::vector<MemoryLevel> read_events(PickleValue events, LiveBlocks& live_blocks, DeviceMemory& memory) {
     count_work(events.size());
     has_events_ |= events.size() > 0;
     const std::string_view frees = freeing_action(events);
@@ -177,15 +179,16 @@ class SnapshotParser {
         ++bad_records_;
         continue;
       }
-      const Nanos time = book.moment(micros.value_or(static_cast<std::int64_t>(index) + 1) * kMicrosecond);
+      const Nanos time =
+          live_blocks.moment(micros.value_or(static_cast<std::int64_t>(index) + 1) * kMicrosecond);
       if (micros && !first_time_) first_time_ = time;
       const std::int64_t address = event.find("addr").integer().value_or(0);
       const std::int64_t block_size = (size + kBlockUnit - 1) / kBlockUnit * kBlockUnit;
       if (action == "alloc") {
         const FrameLists::Owner owner = frames_.owner_of(event.find("frames"));
-        book.allocate(address, {time, kNeverFreed, block_size, owner.op, owner.stack});
+        live_blocks.allocate(address, {time, kNeverFreed, block_size, owner.op, owner.stack});
       }
-      if (action == frees) book.release(address, time, block_size);
+      if (action == frees) live_blocks.release(address, time, block_size);
       if (action == "segment_alloc" || action == "segment_map") changes.push_back({time, 0, size});
       if (action == "segment_free" || action == "segment_unmap") changes.push_back({time, 0, -size});
       if (action == "oom") memory.out_of_memory.push_back(time);
@@ -194,7 +197,7 @@ class SnapshotParser {
   }
 
   // Returns the level at the end.
-  MemoryLevel read_segments(const std::vector<PickleValue>& segments, AddressBook& book,
+  MemoryLevel read_segments(const std::vector<PickleValue>& segments, LiveBlocks& live_blocks,
                             DeviceMemory& memory) {
     MemoryLevel level;
     for (const PickleValue segment : segments) {
@@ -215,7 +218,7 @@ class SnapshotParser {
           continue;
         }
         if (blocks[index].find("state").text() == "active_allocated") {
-          add_final_block(blocks[index], static_cast<std::int64_t>(address), size, book, memory);
+          add_final_block(blocks[index], static_cast<std::int64_t>(address), size, live_blocks, memory);
           level.allocated += size;
         }
         address += static_cast<std::uint64_t>(size);
@@ -224,9 +227,9 @@ class SnapshotParser {
     return level;
   }
 
-  void add_final_block(PickleValue block, std::int64_t address, std::int64_t size, AddressBook& book,
+  void add_final_block(PickleValue block, std::int64_t address, std::int64_t size, LiveBlocks& live_blocks,
                        DeviceMemory& memory) {
-    if (Allocation* const seen = book.live(block.find("address").integer().value_or(address))) {
+    if (Allocation* const seen = live_blocks.live(block.find("address").integer().value_or(address))) {
       seen->size = size;
       return;
     }
@@ -236,7 +239,8 @@ class SnapshotParser {
     memory.allocations.push_back({.size = size, .op = owner.op, .stack = owner.stack});
   }
 
-  // What record_function marked. Annotations outlast the events, so those from before them are left out.
+  // The ranges of record_function. A snapshot keeps annotations for longer than allocator events, so those
+  // from before the first event are left out.
   void read_stages(PickleValue annotations, const StageTable& stages) {
     std::map<std::string_view, std::vector<Nanos>> open;
     for (std::size_t index = 0; index < annotations.size(); ++index) {

@@ -115,7 +115,8 @@ class OpFlattener {
   }
   // NOLINTEND(misc-no-recursion)
 
-  // Keys cannot tell a field from an argument, since arguments too are called "shape" and "value".
+  // Whether the member ahead holds further values (an object, or lists of objects), and is not a field of one
+  // value. Its key cannot tell, since an argument too can be called "shape" or "value".
   static bool holds_values(JsonScanner ahead) {
     while (ahead.take('[')) {
       while (ahead.peek() == 'n' && ahead.value(JsonScanner::Place::Array) && ahead.take(',')) {

@@ -21,7 +21,7 @@ void take_member(std::string_view key, std::string_view raw, DumpConfig& config)
     }
   };
   if (key == "pp_size") take_size(config.stages, kMostStages);
-  // Megatron's own word for one chunk is null.
+  // Megatron writes null for one chunk.
   if ((key == "vp_size" || key == "vpp_size") && raw != "null") take_size(config.chunks, kMostChunks);
   if (key == "num_mbs" || key == "micro_batches") take_size(config.micro_batches, kMostMicroBatches);
   if (key == "micro_batches") config.simulated = true;

@@ -7,7 +7,7 @@
 
 namespace rlinsight::primus {
 
-// Far beyond any real job. They keep one damaged number from sizing a report.
+// Far beyond any real job, so that a damaged size cannot make the report huge.
 inline constexpr std::uint32_t kMostStages = 4096;
 inline constexpr std::uint32_t kMostChunks = 1024;
 inline constexpr std::uint32_t kMostMicroBatches = 1U << 20U;

@@ -54,18 +54,18 @@ bool scan_member(JsonScanner& scanner, RankEntry& entry) {
   return value.has_value();
 }
 
-enum class Met : std::uint8_t { Entry, End, Damage };
+enum class ScanResult : std::uint8_t { Entry, End, Damage };
 
-Met scan_entry(JsonScanner& scanner, bool is_first, RankEntry& entry) {
-  if (is_first && !scanner.take('{')) return Met::Damage;
-  if (!scanner.next_member(is_first, '}')) return scanner.take('}') ? Met::End : Met::Damage;
+ScanResult scan_entry(JsonScanner& scanner, bool is_first, RankEntry& entry) {
+  if (is_first && !scanner.take('{')) return ScanResult::Damage;
+  if (!scanner.next_member(is_first, '}')) return scanner.take('}') ? ScanResult::End : ScanResult::Damage;
   const auto iteration = parse_integer(scanner.key().value_or(""));
-  if (!iteration || *iteration < 0 || !scanner.take('{')) return Met::Damage;
+  if (!iteration || *iteration < 0 || !scanner.take('{')) return ScanResult::Damage;
   entry = {.iteration = *iteration};
   for (bool first = true; scanner.next_member(first, '}'); first = false) {
-    if (!scan_member(scanner, entry)) return Met::Damage;
+    if (!scan_member(scanner, entry)) return ScanResult::Damage;
   }
-  return scanner.take('}') ? Met::Entry : Met::Damage;
+  return scanner.take('}') ? ScanResult::Entry : ScanResult::Damage;
 }
 
 class EntryStream {
@@ -73,19 +73,20 @@ class EntryStream {
   explicit EntryStream(const InputFile& file) : window_(file.path), name_(file.relative) {}
 
   // Reads the entry again with more text until the answer does not depend on where the window ends.
-  Met next(RankEntry& entry) {
+  ScanResult next(RankEntry& entry) {
     for (bool final_text = false;; final_text = !window_.extend()) {
       JsonScanner scanner(window_.text());
-      const Met met = scan_entry(scanner, entries_ == 0, entry);
-      if (met == Met::Damage && scanner.touched_end() && !final_text) continue;
+      const ScanResult scanned = scan_entry(scanner, entries_ == 0, entry);
+      if (scanned == ScanResult::Damage && scanner.touched_end() && !final_text) continue;
       met_end_ = scanner.touched_end();
-      if (met != Met::Damage) window_.consume_until(scanner.position());
-      if (met == Met::Entry) ++entries_;
-      return met;
+      if (scanned != ScanResult::Damage) window_.consume_until(scanner.position());
+      if (scanned == ScanResult::Entry) ++entries_;
+      return scanned;
     }
   }
 
-  // Several processes write each file, and the end of a longer text can stay behind a shorter one.
+  // Whether only blanks follow. Several processes overwrite each file, so the tail of a longer write can
+  // remain after a shorter one.
   [[nodiscard]] bool ends_here() {
     while (trimmed(window_.text()).empty()) {
       window_.consume_until(window_.text().data() + window_.text().size());
@@ -96,7 +97,7 @@ class EntryStream {
 
   [[nodiscard]] bool had_entries() const { return entries_ > 0; }
 
-  [[nodiscard]] Diagnostic damage(Met met) const {
+  [[nodiscard]] Diagnostic damage(ScanResult scanned) const {
     const std::string kept = counted(entries_, "iteration");
     if (window_.over_limit()) {
       return diagnose(problems::kOverLimit, name_,
@@ -104,7 +105,7 @@ class EntryStream {
     }
     if (entries_ == 0 && window_.damage() == StreamDamage::None && trimmed(window_.text()).empty())
       return diagnose(problems::kEmptyFile, name_, "it holds no iteration");
-    if (window_.damage() == StreamDamage::Cut || (met == Met::Damage && met_end_))
+    if (window_.damage() == StreamDamage::Cut || (scanned == ScanResult::Damage && met_end_))
       return diagnose(problems::kCutFile, name_, "the dump is cut off after " + kept);
     if (entries_ > 0 || window_.damage() == StreamDamage::Corrupt)
       return diagnose(problems::kCorruptFile, name_, "the data is corrupt after " + kept);
@@ -126,10 +127,10 @@ bool read_rank_file(const InputFile& file, const std::function<void(const RankEn
   try {
     EntryStream stream(file);
     RankEntry entry;
-    Met met = stream.next(entry);
-    for (; met == Met::Entry; met = stream.next(entry)) visit(entry);
-    if (met == Met::End && stream.ends_here() && stream.had_entries()) return true;
-    diagnostics.push_back(stream.damage(met));
+    ScanResult scanned = stream.next(entry);
+    for (; scanned == ScanResult::Entry; scanned = stream.next(entry)) visit(entry);
+    if (scanned == ScanResult::End && stream.ends_here() && stream.had_entries()) return true;
+    diagnostics.push_back(stream.damage(scanned));
   } catch (const Error& error) {
     diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
   } catch (const std::bad_alloc&) {

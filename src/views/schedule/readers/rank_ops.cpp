@@ -55,7 +55,7 @@ std::vector<Label> inferred_labels(PipelineOpKind kind, std::size_t count, const
   return labels;
 }
 
-// Ids of another number than the ops cannot be matched with them, and are not used.
+// An array of ids is used only if it has one for each op.
 void apply_ids(const OpArrays& arrays, std::vector<Label>& labels, RankOps& result) {
   const bool has_micro_batches = arrays.micro_batches.size() == labels.size();
   const bool has_chunks = arrays.chunks.size() == labels.size();
@@ -87,8 +87,8 @@ std::string unequal_arrays(const OpArrays& arrays, std::string_view kind) {
   return fits(arrays.chunks) ? "" : against_starts("chunk", arrays.chunks.size());
 }
 
-// Calls add(index, start, end). Ops of one kind follow each other, so where a value is lost, the times
-// themselves say which start belongs to which end.
+// Calls add(index, start, end). Ops of one kind do not overlap, so if an array has lost a value, the times
+// still pair up: starts [0, 5, 10] and ends [4, 14] give 0-4 and 10-14.
 template <typename Add>
 void pair_times(const std::vector<double>& starts, const std::vector<double>& ends, const Add& add) {
   const bool by_start = starts.size() >= ends.size();
@@ -109,7 +109,7 @@ void pair_times(const std::vector<double>& starts, const std::vector<double>& en
   }
 }
 
-void settle_total(double total, RankOps& result) {
+void set_total_time(double total, RankOps& result) {
   Nanos last_end = 0;
   for (const PipelineOp& op : result.rank.ops) last_end = std::max(last_end, op.end);
   result.rank.total = std::max(is_time(total) ? nanos_of(total) : 0, last_end);
@@ -140,7 +140,7 @@ RankOps ops_of(const RankEntry& entry, const PipelineShape& shape) {
     });
   }
   std::ranges::stable_sort(ops, {}, &PipelineOp::start);
-  settle_total(entry.total, result);
+  set_total_time(entry.total, result);
   if (std::isfinite(entry.memory) && entry.memory >= 0) result.rank.memory = entry.memory;
   return result;
 }

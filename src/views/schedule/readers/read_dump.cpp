@@ -112,7 +112,8 @@ void report_faults(RankFile& rank, const OpCounts& counts) {
   doubtful.report(problems::kDoubtfulTotal, "total is missing, or ends before the ops do, in", rank);
 }
 
-// Where all ranks agree on another number of ops than config.json, no single file looks wrong.
+// Reports a number of ops that differs from config.json on all ranks, which comparing the ranks with each
+// other cannot find.
 void report_other_batch_size(const PrimusDump& dump, const PipelineShape& shape, const OpCounts& counts,
                              Diagnostics& diagnostics) {
   const std::size_t expected = std::size_t{shape.chunks} * shape.micro_batches;
@@ -152,7 +153,7 @@ void report_absent_files(const PrimusDump& dump, const ScheduleRun& run, const N
 }
 
 // A simulator counts activations as micro-batches, unless its YAML file gave their sizes.
-void settle_origin(const DumpConfig& config, const std::vector<RankFile>& ranks, ScheduleRun& run) {
+void detect_simulated(const DumpConfig& config, const std::vector<RankFile>& ranks, ScheduleRun& run) {
   const auto has_usage = [](const RankFile& rank) { return rank.first_activation.has_value(); };
   const auto trained = [](const RankFile& rank) {
     return std::ranges::any_of(rank.all_iterations, [](std::int64_t number) { return number > 0; });
@@ -242,7 +243,7 @@ PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, u
   report_absent_files(dump, run, choice.ranks, diagnostics);
   if (config.fault.empty()) report_other_batch_size(dump, shape, counts, diagnostics);
   move_ops(ranks, run);
-  settle_origin(config, ranks, run);
+  detect_simulated(config, ranks, run);
   if (!config.fault.empty()) {
     diagnostics.push_back(diagnose(
         problems::kNoDumpConfig, path_in(dump, "config.json"),

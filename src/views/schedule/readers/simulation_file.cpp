@@ -44,7 +44,7 @@ const YamlNode* member(const YamlNode& map, std::string_view key) {
   return found == map.children.end() || found->shape == Shape::Null ? nullptr : &*found;
 }
 
-// Refusals carry only the line, since a diagnostic names its file by itself.
+// The message gives only the line, since its diagnostic has the file.
 [[noreturn]] void refuse_at(const YamlNode& node, const std::string& message) {
   refuse(fmt::format("line {}", node.line), message);
 }
@@ -156,7 +156,7 @@ class FileReader {
     return file;
   }
 
-  // A fault at the top of the file is met by every entry, and is told once.
+  // Reports each message once, since every entry would repeat a fault in the file's top-level keys.
   void report(const Problem& problem, const std::string& sentences) {
     if (!told_.insert(sentences).second) return;
     diagnostics_.push_back({problem.severity, std::string(problem.code), std::string(name_), 1, sentences});
@@ -195,7 +195,7 @@ class FileReader {
               "- [{fwd: 10, bwd: 12, wgrad: 8}].");
   }
 
-  // Primus only indexes the table, so a map with the keys 0, 1, ... serves as a list.
+  // Primus reads the table as table[0], table[1], ..., so a map with those keys works as a list.
   static std::vector<const YamlNode*> items_of(const YamlNode& node) {
     std::vector<const YamlNode*> items;
     for (std::size_t index = 0; index < node.children.size(); ++index) {

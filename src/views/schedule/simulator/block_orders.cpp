@@ -37,12 +37,12 @@ Row repeated_block(const Block& block, int micro_batches) {
 }
 
 void add_weight_gradients(Row& row) {
-  std::deque<Task> owed;
+  std::deque<Task> pending_wgrads;
   for (Slot& slot : row) {
-    if (slot.task && slot.task->work == Work::InputGradient) owed.push_back(*slot.task);
-    if (slot.task || owed.empty()) continue;
-    slot.task = Task{owed.front().micro_batch, owed.front().chunk, Work::WeightGradient};
-    owed.pop_front();
+    if (slot.task && slot.task->work == Work::InputGradient) pending_wgrads.push_back(*slot.task);
+    if (slot.task || pending_wgrads.empty()) continue;
+    slot.task = Task{pending_wgrads.front().micro_batch, pending_wgrads.front().chunk, Work::WeightGradient};
+    pending_wgrads.pop_front();
   }
 }
 
@@ -70,14 +70,15 @@ class SlotGrid {
 
   // Moves each op to the first slot that its inputs and the block's own peak memory allow.
   void compact() {
-    std::vector<Settled> settled(rows_.size());
+    std::vector<Compacted> compacted(rows_.size());
     for_each_task([&](int rank, int slot) {
       const Slot moved = rows_[rank][slot];
       const int target = moved.task->work == Work::Forward
-                             ? slot_for_forward(rank, slot, settled[rank])
+                             ? slot_for_forward(rank, slot, compacted[rank])
                              : first_free(rank, earliest(rank, *moved.task), slot);
       move(rank, slot, target);
-      settled[rank] = {std::max(settled[rank].end, target + 1), settled[rank].held + memory_change(moved)};
+      compacted[rank] = {std::max(compacted[rank].end, target + 1),
+                         compacted[rank].held + memory_change(moved)};
     });
   }
 
@@ -116,7 +117,7 @@ class SlotGrid {
 
  private:
   // The part of a row that compact() has been through.
-  struct Settled {
+  struct Compacted {
     int end = 0;
     int held = 0;  // chunks of activations at its end
   };
@@ -156,10 +157,10 @@ class SlotGrid {
   }
 
   // A forward that moves holds its memory in every slot that it passes.
-  int slot_for_forward(int rank, int slot, Settled settled) {
+  int slot_for_forward(int rank, int slot, Compacted compacted) {
     const int lowest = earliest(rank, *rows_[rank][slot].task);
-    int from = settled.end;
-    for (int held = settled.held; from > lowest && held < max_held_;)
+    int from = compacted.end;
+    for (int held = compacted.held; from > lowest && held < max_held_;)
       held -= memory_change(rows_[rank][--from]);
     return first_free(rank, std::max(from, lowest), slot);
   }

@@ -155,7 +155,8 @@ Nanos measured_communication(const Plan& plan, const Sample& sample) {
   std::vector<Nanos> times;
   for (const PipelineIteration* iteration : sample) add_one_way_times(plan, *iteration, times);
   if (times.empty()) return 0;
-  // A link whose receiver is always busy never shows its shortest trip, so the lower quartile stands for all.
+  // If a receiver is always busy when its input arrives, that link's shortest delay includes waiting. So the
+  // lower quartile over the links is used for all.
   std::ranges::sort(times);
   return std::max<Nanos>(0, times[times.size() / 4]);
 }

@@ -25,18 +25,20 @@ Order rank_by_rank(const Shape& shape) {
 }
 
 constexpr std::array<ScheduleKind, 10> kScheduleKinds{{
-    {"1f1b", "1F1B", "basic-1f1b", Chunking::One, Needs::Nothing, rank_by_rank<one_f_one_b_order>},
-    {"gpipe", "GPipe", "", Chunking::One, Needs::Nothing, rank_by_rank<gpipe_order>},
+    {"1f1b", "1F1B", "basic-1f1b", Chunking::One, MicroBatchRule::Any, rank_by_rank<one_f_one_b_order>},
+    {"gpipe", "GPipe", "", Chunking::One, MicroBatchRule::Any, rank_by_rank<gpipe_order>},
     {"interleaved-1f1b", "Interleaved 1F1B", "interleaved 1f1b-interleaved", Chunking::Several,
-     Needs::MultipleOfP, rank_by_rank<interleaved_order>},
-    {"zb-h1", "ZB-H1", "zero-bubble zb1p", Chunking::One, Needs::Nothing, rank_by_rank<zb_h1_order>},
-    {"zb-h2", "ZB-H2", "zb2p", Chunking::One, Needs::Nothing, rank_by_rank<zb_h2_order>},
-    {"zb-v", "ZB-V", "zbv-formatted", Chunking::Folded, Needs::TwicePLessOne, rank_by_rank<zb_v_order>},
-    {"v-half", "V-Half", "", Chunking::Folded, Needs::Nothing, v_half_order},
-    {"v-min", "V-Min", "", Chunking::Folded, Needs::Nothing, v_min_order},
-    {"dualpipe-v", "DualPipeV", "", Chunking::Folded, Needs::TwiceP, rank_by_rank<dual_pipe_v_order>},
-    {"zb-search", "Zero-bubble search", "zero-bubble-heuristic zb-heuristic", Chunking::One, Needs::Nothing,
-     nullptr},
+     MicroBatchRule::MultipleOfP, rank_by_rank<interleaved_order>},
+    {"zb-h1", "ZB-H1", "zero-bubble zb1p", Chunking::One, MicroBatchRule::Any, rank_by_rank<zb_h1_order>},
+    {"zb-h2", "ZB-H2", "zb2p", Chunking::One, MicroBatchRule::Any, rank_by_rank<zb_h2_order>},
+    {"zb-v", "ZB-V", "zbv-formatted", Chunking::Folded, MicroBatchRule::TwicePLessOne,
+     rank_by_rank<zb_v_order>},
+    {"v-half", "V-Half", "", Chunking::Folded, MicroBatchRule::Any, v_half_order},
+    {"v-min", "V-Min", "", Chunking::Folded, MicroBatchRule::Any, v_min_order},
+    {"dualpipe-v", "DualPipeV", "", Chunking::Folded, MicroBatchRule::TwiceP,
+     rank_by_rank<dual_pipe_v_order>},
+    {"zb-search", "Zero-bubble search", "zero-bubble-heuristic zb-heuristic", Chunking::One,
+     MicroBatchRule::Any, nullptr},
 }};
 
 constexpr std::string_view kClassPrefix = "schedule";
@@ -48,19 +50,20 @@ std::string bare_name(std::string_view name) {
   return bare;
 }
 
-bool answers_to(const ScheduleKind& kind, const std::string& bare) {
+bool is_named(const ScheduleKind& kind, const std::string& bare) {
   const auto matches = [&](std::string_view name) { return !name.empty() && bare_name(name) == bare; };
   return matches(kind.name) || std::ranges::any_of(split(kind.aliases, ' '), matches);
 }
 
 std::string micro_batch_refusal(const ScheduleKind& kind, std::int64_t ranks, std::int64_t micro_batches) {
-  if (kind.needs == Needs::MultipleOfP && micro_batches % ranks != 0) {
+  if (kind.rule == MicroBatchRule::MultipleOfP && micro_batches % ranks != 0) {
     return fmt::format(
         "{} takes micro-batches in groups of pp_size ({}), so it cannot run {}; use a multiple, such as {}",
         kind.title, ranks, micro_batches, (micro_batches / ranks + 1) * ranks);
   }
-  const std::int64_t fewest = kind.needs == Needs::TwiceP ? 2 * ranks : 2 * ranks - 1;
-  if ((kind.needs == Needs::TwiceP || kind.needs == Needs::TwicePLessOne) && micro_batches < fewest) {
+  const std::int64_t fewest = kind.rule == MicroBatchRule::TwiceP ? 2 * ranks : 2 * ranks - 1;
+  if ((kind.rule == MicroBatchRule::TwiceP || kind.rule == MicroBatchRule::TwicePLessOne) &&
+      micro_batches < fewest) {
     return fmt::format(
         "{} needs at least {} micro-batches to fill {}, and has {}; use more, or a smaller pp_size",
         kind.title, fewest, counted(ranks, "rank"), micro_batches);
@@ -85,7 +88,7 @@ const ScheduleKind& kind_for(const SimulationRequest& request) {
     bare = "v" + memory;
   }
   for (const ScheduleKind& kind : kScheduleKinds)
-    if (answers_to(kind, bare)) return kind;
+    if (is_named(kind, bare)) return kind;
   const std::vector<std::string> names = schedule_names();
   throw Error(fmt::format("'{}' is not a known schedule; the nearest is {}. Use a Primus class or one of {}",
                           printable(request.schedule), nearest_word(bare, names), joined(names, ", ")));

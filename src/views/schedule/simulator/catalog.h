@@ -11,14 +11,14 @@ namespace rlinsight::simulator {
 enum class Chunking : std::uint8_t { One, Several, Folded };
 
 // What a schedule asks of the number of micro-batches, with p ranks.
-enum class Needs : std::uint8_t { Nothing, MultipleOfP, TwicePLessOne, TwiceP };
+enum class MicroBatchRule : std::uint8_t { Any, MultipleOfP, TwicePLessOne, TwiceP };
 
 struct ScheduleKind {
   std::string_view name;
   std::string_view title;
   std::string_view aliases;  // separated by spaces
   Chunking chunking;
-  Needs needs;
+  MicroBatchRule rule;
   Order (*generate)(const Shape&);  // null for the search, whose order depends on the costs
 
   [[nodiscard]] int usual_chunks() const { return chunking == Chunking::One ? 1 : 2; }

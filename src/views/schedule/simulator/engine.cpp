@@ -13,7 +13,8 @@ Nanos duration_of(Work work, const ChunkCost& cost) {
   return work == Work::WeightGradient ? cost.wgrad : cost.backward + cost.wgrad;
 }
 
-// Chunks are counted and multiplied, since a running sum of thirds would drift.
+// Counts the chunks held and multiplies by their size, since a running sum of sizes such as 1/3 would gather
+// rounding errors.
 double peak_activations(const RankOrder& tasks, const std::vector<ChunkCost>& costs) {
   const bool weighed =
       std::ranges::any_of(costs, [](const ChunkCost& cost) { return cost.activation.has_value(); });

@@ -79,23 +79,23 @@ class OrderWriter {
   void full_backward(int chunk = 0) { add(Work::FullBackward, chunk, backwards_[chunk]++); }
   void input_gradient(int chunk = 0) {
     add(Work::InputGradient, chunk, backwards_[chunk]++);
-    owed_.push_back(tasks_.back());
+    pending_wgrads_.push_back(tasks_.back());
   }
   void overlapped(int forward_chunk, int backward_chunk) {
     forward(forward_chunk);
     tasks_.back().with_next = true;
     full_backward(backward_chunk);
   }
-  // The oldest weight gradient that is owed: of all, or of one chunk. There must be one.
-  void weight_gradient() { pay(owed_.begin()); }
-  void weight_gradient(int chunk) { pay(std::ranges::find(owed_, chunk, &Task::chunk)); }
+  // Adds the oldest pending weight gradient: of any chunk, or of one. There must be one.
+  void weight_gradient() { add_wgrad(pending_wgrads_.begin()); }
+  void weight_gradient(int chunk) { add_wgrad(std::ranges::find(pending_wgrads_, chunk, &Task::chunk)); }
 
   [[nodiscard]] int forwards(int chunk = 0) const { return forwards_[chunk]; }
-  [[nodiscard]] int owed() const { return static_cast<int>(owed_.size()); }
+  [[nodiscard]] int pending_wgrads() const { return static_cast<int>(pending_wgrads_.size()); }
 
-  // Ends with the weight gradients that are still owed.
+  // Appends the weight gradients that are still pending.
   RankOrder finish() {
-    while (!owed_.empty()) weight_gradient();
+    while (!pending_wgrads_.empty()) weight_gradient();
     return std::move(tasks_);
   }
 
@@ -103,14 +103,14 @@ class OrderWriter {
   void add(Work work, int chunk, int micro_batch) {
     tasks_.push_back({micro_batch, static_cast<std::uint16_t>(chunk), work});
   }
-  void pay(const std::deque<Task>::iterator& debt) {
-    add(Work::WeightGradient, debt->chunk, debt->micro_batch);
-    owed_.erase(debt);
+  void add_wgrad(const std::deque<Task>::iterator& pending) {
+    add(Work::WeightGradient, pending->chunk, pending->micro_batch);
+    pending_wgrads_.erase(pending);
   }
 
   std::vector<int> forwards_;
   std::vector<int> backwards_;
-  std::deque<Task> owed_;
+  std::deque<Task> pending_wgrads_;
   RankOrder tasks_;
 };
 

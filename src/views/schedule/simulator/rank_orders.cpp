@@ -11,7 +11,7 @@ RankOrder staggered_order(int micro_batches, int lead, int lag) {
   for (int done = 0; done < micro_batches; ++done) {
     if (order.forwards() < micro_batches) order.forward();
     order.input_gradient();
-    if (order.owed() > lag) order.weight_gradient();
+    if (order.pending_wgrads() > lag) order.weight_gradient();
   }
   return order.finish();
 }

@@ -58,18 +58,18 @@ bool follows(const ScheduleRun& run, const PipelineIteration& iteration, const P
                             });
 }
 
-std::vector<Reading> readings_of(const ScheduleRun& run, const PipelineIteration& iteration) {
+std::vector<ScheduleMatch> matching_schedules(const ScheduleRun& run, const PipelineIteration& iteration) {
   Shape shape{static_cast<int>(run.stages), static_cast<int>(run.chunks),
               static_cast<int>(run.micro_batches)};
-  std::vector<Reading> readings;
+  std::vector<ScheduleMatch> matches;
   for (const ScheduleKind& kind : schedule_kinds()) {
     if (kind.generate == nullptr || !size_refusal(kind, run.stages, run.chunks, run.micro_batches).empty())
       continue;
     shape.placement = kind.placement();
     Plan plan{shape, kind.generate(shape)};
-    if (follows(run, iteration, plan)) readings.push_back({std::move(plan), &kind});
+    if (follows(run, iteration, plan)) matches.push_back({std::move(plan), &kind});
   }
-  if (!readings.empty()) return readings;
+  if (!matches.empty()) return matches;
 
   Order order;
   for (const PipelineRank& rank : iteration.ranks) {
@@ -79,9 +79,9 @@ std::vector<Reading> readings_of(const ScheduleRun& run, const PipelineIteration
   }
   for (const Placement placement : {Placement::Looped, Placement::Folded}) {
     shape.placement = placement;
-    if (placement == Placement::Looped || shape.chunks == 2) readings.push_back({{shape, order}});
+    if (placement == Placement::Looped || shape.chunks == 2) matches.push_back({{shape, order}});
   }
-  return readings;
+  return matches;
 }
 
 }  // namespace rlinsight::simulator

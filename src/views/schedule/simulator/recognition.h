@@ -4,15 +4,15 @@
 
 namespace rlinsight::simulator {
 
-// A plan whose tasks stand for a measured iteration's ops, index by index.
-struct Reading {
+// A schedule that fits a measured iteration: task i of a rank's order is op i of that rank.
+struct ScheduleMatch {
   Plan plan;
   const ScheduleKind* kind = nullptr;  // null if no schedule has this order
 };
 
 // The schedules that have the iteration's order. Failing that, the order itself in each possible placement,
 // or nothing if its labels do not name each op once. The iteration must have all ranks and forwards.
-std::vector<Reading> readings_of(const ScheduleRun& run, const PipelineIteration& iteration);
+std::vector<ScheduleMatch> matching_schedules(const ScheduleRun& run, const PipelineIteration& iteration);
 
 // Whether the iteration has the plan's order: by kinds alone where its labels are only inferred.
 bool follows(const ScheduleRun& run, const PipelineIteration& iteration, const Plan& plan);

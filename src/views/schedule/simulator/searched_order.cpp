@@ -6,8 +6,8 @@
 namespace rlinsight::simulator {
 namespace {
 
-// The choices that no rule settles. Every combination is tried.
-struct Temperament {
+// Choices whose best value depends on the costs. Every combination is tried, and the fastest order wins.
+struct Heuristics {
   bool prompt_first_backward;  // the warm-up leaves a gap rather than delay the first backward
   bool skips_forwards;         // a rank that is well ahead may leave out a round's forward
   bool fills_every_gap;        // a weight gradient goes even into a harmless gap that is too short for it
@@ -15,8 +15,8 @@ struct Temperament {
 
 class GreedyPass {
  public:
-  GreedyPass(const SearchProblem& problem, Temperament temperament)
-      : problem_(problem), temperament_(temperament), last_(static_cast<int>(problem.costs.size()) - 1) {
+  GreedyPass(const SearchProblem& problem, Heuristics heuristics)
+      : problem_(problem), heuristics_(heuristics), last_(static_cast<int>(problem.costs.size()) - 1) {
     for (int rank = 0; rank <= last_; ++rank)
       lanes_.push_back({.cost = problem.costs[rank], .max_held = problem.max_held[rank]});
     warm_up();
@@ -31,7 +31,7 @@ class GreedyPass {
     Nanos longest = 0;
     for (const Lane& lane : lanes_) {
       const Nanos start = lane.forward_ends.front() - lane.cost.forward;
-      longest = std::max(longest, lane.clock + lane.order.owed() * lane.cost.wgrad - start);
+      longest = std::max(longest, lane.clock + lane.order.pending_wgrads() * lane.cost.wgrad - start);
     }
     return longest;
   }
@@ -70,7 +70,7 @@ class GreedyPass {
     for (int rank = last_ - 1; rank >= 0; --rank) {
       const Lane& lane = lanes_[rank];
       const Nanos arrival = gradient_sent + problem_.communication;
-      const Nanos latest_start = arrival - (temperament_.prompt_first_backward ? lane.cost.forward : 1);
+      const Nanos latest_start = arrival - (heuristics_.prompt_first_backward ? lane.cost.forward : 1);
       Nanos clock = lane.clock;
       for (; counts[rank] < std::min(all, lane.max_held) && clock <= latest_start; ++counts[rank])
         clock += lane.cost.forward;
@@ -101,7 +101,7 @@ class GreedyPass {
       fill_wait(lane, gradient_arrival(rank));
       // No rank waits for the gradients of rank 0.
       if (rank == 0 && lane.order.forwards() == problem_.micro_batches)
-        while (lane.order.owed() > 0) weight_gradient(lane);
+        while (lane.order.pending_wgrads() > 0) weight_gradient(lane);
       input_gradient(rank);
     }
   }
@@ -109,7 +109,7 @@ class GreedyPass {
   [[nodiscard]] bool wants_forward(int rank) const {
     const Lane& lane = lanes_[rank];
     if (lane.order.forwards() == problem_.micro_batches) return false;
-    if (!temperament_.skips_forwards || rank == last_) return true;
+    if (!heuristics_.skips_forwards || rank == last_) return true;
     const Lane& next = lanes_[rank + 1];
     if (lane.order.forwards() < next.order.forwards() + 2) return true;
 
@@ -123,9 +123,9 @@ class GreedyPass {
   [[nodiscard]] Nanos slack(const Lane& lane) const { return longest_idle_ - lane.idle; }
 
   void fill_wait(Lane& lane, Nanos until) {
-    while (lane.order.owed() > 0 && lane.clock + lane.cost.wgrad <= until) weight_gradient(lane);
+    while (lane.order.pending_wgrads() > 0 && lane.clock + lane.cost.wgrad <= until) weight_gradient(lane);
     const Nanos gap = until - lane.clock;
-    if (lane.order.owed() > 0 && gap > 0 && (temperament_.fills_every_gap || gap > slack(lane)))
+    if (lane.order.pending_wgrads() > 0 && gap > 0 && (heuristics_.fills_every_gap || gap > slack(lane)))
       weight_gradient(lane);
   }
 
@@ -167,7 +167,7 @@ class GreedyPass {
   }
 
   const SearchProblem& problem_;
-  Temperament temperament_;
+  Heuristics heuristics_;
   int last_;
   std::vector<Lane> lanes_;
   Nanos longest_idle_ = 0;

@@ -23,7 +23,8 @@ Shape checked_shape(const ScheduleKind& kind, const SimulationRequest& request) 
           static_cast<int>(request.micro_batches), kind.placement()};
 }
 
-// One table serves all schedules of a file, so Primus takes its top left corner.
+// One table serves all schedules of a file, so as in Primus, only its first pp_size rows and vpp_size columns
+// are used.
 CostTable given_costs(const CostTable& table, const Shape& shape, Notes& notes) {
   if (std::ssize(table) < shape.ranks) {
     throw Error(fmt::format("chunk_time_ms has {}, and pp_size is {}; give a row for each rank",
@@ -48,8 +49,9 @@ CostTable given_costs(const CostTable& table, const Shape& shape, Notes& notes) 
   return costs;
 }
 
-// Once any chunk has a size, memory is in that unit, and a chunk without one cannot count as a micro-batch.
-bool settle_activations(CostTable& costs, Notes& notes) {
+// If any chunk gives an activation size, memory is in that unit, and the other chunks get 0 instead of the
+// default 1 / vpp_size. Returns whether any does.
+bool complete_activations(CostTable& costs, Notes& notes) {
   std::size_t given = 0;
   for (const auto& row : costs)
     for (const ChunkCost& cost : row) given += cost.activation ? 1 : 0;
@@ -152,7 +154,7 @@ Simulation simulation_of(const SimulationRequest& request) {
   Simulation simulation;
   CostTable costs = costs_of(request, shape, simulation.notes);
   check_times(costs, request.communication, shape.micro_batches);
-  const bool weighed = settle_activations(costs, simulation.notes);
+  const bool weighed = complete_activations(costs, simulation.notes);
   note_idle_options(kind, request, simulation.notes);
 
   const Plan plan{shape, kind.generate != nullptr ? kind.generate(shape)

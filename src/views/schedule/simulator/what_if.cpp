@@ -19,7 +19,7 @@ namespace {
 
 // The measured order, simulated.
 struct Replay {
-  Reading reading;
+  ScheduleMatch match;
   Sample sample;
   Nanos measured_time = 0;
   CostTable costs;
@@ -75,11 +75,12 @@ const PipelineIteration& of_median_time(Sample sample) {
   return *sample[(sample.size() - 1) / 2];
 }
 
-std::optional<Replay> replay_of(const ScheduleRun& run, Reading reading, Sample sample, double wgrad_share) {
+std::optional<Replay> replay_of(const ScheduleRun& run, ScheduleMatch match, Sample sample,
+                                double wgrad_share) {
   std::erase_if(sample,
-                [&](const PipelineIteration* iteration) { return !follows(run, *iteration, reading.plan); });
-  Replay replay{std::move(reading), std::move(sample)};
-  const Plan& plan = replay.reading.plan;
+                [&](const PipelineIteration* iteration) { return !follows(run, *iteration, match.plan); });
+  Replay replay{std::move(match), std::move(sample)};
+  const Plan& plan = replay.match.plan;
   replay.measured_time = of_median_time(replay.sample).time;
   replay.costs = measured_costs(plan, replay.sample, wgrad_share);
   replay.communication = measured_communication(plan, replay.sample);
@@ -92,12 +93,13 @@ std::optional<Replay> replay_of(const ScheduleRun& run, Reading reading, Sample 
   return replay;
 }
 
-// Where an order can be read in several ways, the way that comes nearest to the measurement is taken.
+// If several schedules fit the measured order, takes the one whose simulated time is nearest to the measured
+// time.
 Replay nearest_replay(const ScheduleRun& run, double wgrad_share) {
   const Sample sample = usable_iterations(run);
   std::optional<Replay> nearest;
-  for (Reading& reading : readings_of(run, of_median_time(sample))) {
-    std::optional<Replay> replay = replay_of(run, std::move(reading), sample, wgrad_share);
+  for (ScheduleMatch& match : matching_schedules(run, of_median_time(sample))) {
+    std::optional<Replay> replay = replay_of(run, std::move(match), sample, wgrad_share);
     if (replay && (!nearest || replay->miss() < nearest->miss())) nearest = std::move(replay);
   }
   if (!nearest)
@@ -108,12 +110,12 @@ Replay nearest_replay(const ScheduleRun& run, double wgrad_share) {
 }
 
 WhatIfCandidate candidate_for(const ScheduleKind& kind, int chunks, const Replay& replay) {
-  const Shape& measured = replay.reading.plan.shape;
+  const Shape& measured = replay.match.plan.shape;
   WhatIfCandidate candidate;
   candidate.name = candidate.schedule = kind.name;
   candidate.title = kind.title;
   candidate.vpp_size = chunks;
-  candidate.measured = replay.reading.kind == &kind && chunks == measured.chunks;
+  candidate.measured = replay.match.kind == &kind && chunks == measured.chunks;
   SimulationRequest& request = candidate.request;
   request.schedule = kind.name;
   request.pp_size = measured.ranks;
@@ -126,7 +128,7 @@ WhatIfCandidate candidate_for(const ScheduleKind& kind, int chunks, const Replay
 }
 
 std::vector<WhatIfCandidate> candidates_for(const Replay& replay) {
-  const Shape& measured = replay.reading.plan.shape;
+  const Shape& measured = replay.match.plan.shape;
   std::vector<WhatIfCandidate> candidates;
   for (const ScheduleKind& kind : schedule_kinds()) {
     if (kind.chunking == Chunking::Several) {
@@ -147,7 +149,7 @@ std::vector<WhatIfCandidate> candidates_for(const Replay& replay) {
       candidates.push_back(candidate_for(kind, kind.usual_chunks(), replay));
     }
   }
-  if (replay.reading.kind == nullptr)
+  if (replay.match.kind == nullptr)
     candidates.push_back(
         {.name = "measured", .title = "The measured order", .vpp_size = measured.chunks, .measured = true});
   return candidates;
@@ -211,7 +213,7 @@ std::vector<std::string> assumptions_of(const Replay& replay, double wgrad_share
       fmt::format("A result takes {} to reach another rank, as estimated from the shortest round trips, and "
                   "sending it holds up no op.",
                   human_duration(replay.communication))};
-  if (!times_weight_gradients(replay.reading.plan)) {
+  if (!times_weight_gradients(replay.match.plan)) {
     assumptions.push_back(
         fmt::format("The run does not time weight gradients, so they are taken as {:g}% of each "
                     "backward. The zero-bubble and V schedules depend on this share.",
@@ -239,7 +241,7 @@ WhatIf what_if_of(const ScheduleRun& run, const WhatIfOptions& options) {
                     options.wgrad_share));
   const Replay replay = nearest_replay(run, options.wgrad_share);
   WhatIf result;
-  if (replay.reading.kind != nullptr) result.measured_schedule = replay.reading.kind->name;
+  if (replay.match.kind != nullptr) result.measured_schedule = replay.match.kind->name;
   for (const PipelineIteration* iteration : replay.sample) result.iterations.push_back(iteration->number);
   result.measured_time = replay.measured_time;
   result.simulated_time = replay.simulated.time;

@@ -8,7 +8,6 @@
 
 #include "../findings.h"
 #include "../problems.h"
-#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -18,14 +17,16 @@ using StageFigures = RunFigures::StageFigures;
 
 constexpr std::size_t kKernelDeltas = 20;
 
-// A kernel's time, and whether it is exact. One that a cut list lacks is no larger than the smallest listed.
+// A kernel's time, and whether it is exact. A summary lists only the largest kernels, so for one that is not
+// listed this is an upper bound: the smallest listed time.
 std::pair<Nanos, bool> kernel_time(const StageFigures& stage, const std::string& name) {
   if (const auto found = stage.kernels.find(name); found != stage.kernels.end()) return {found->second, true};
   if (stage.lists_every_kernel) return {0, true};
   std::vector<Nanos> listed;
   listed.reserve(stage.kernels.size());
   for (const auto& [other, time] : stage.kernels) listed.push_back(time);
-  // Small collectives are listed beyond the cut of the others, so the cut is no lower than this.
+  // Collectives have a quota of their own and may be smaller than the kernels left out, so the bound is the
+  // kListedKernels-th largest time.
   std::ranges::sort(listed, std::greater());
   return {listed[std::min(listed.size(), kListedKernels) - 1], false};
 }

@@ -17,7 +17,7 @@ namespace {
 RunFigures read_stored_baseline(const InputFile& file, const ViewInput& input) {
   constexpr std::size_t kLargestSummary = std::size_t{1} << 30U;
 
-  const InputFile readable = within_reach(input.cluster, file, kRootSite);
+  const InputFile readable = ensure_on_site(input.cluster, file, kRootSite);
   try {
     return figures_of_summary(read_head(readable.path, kLargestSummary), input.stages);
   } catch (const Error& error) {

@@ -24,26 +24,26 @@ struct ClockSamples {
   std::set<std::string_view> reference_hosts;
 };
 
-// The middle one by the time of its collectives. Of two equally large camps, the lowest rank's is taken to be
-// right.
-const Turn* reference_turn(const std::vector<const Turn*>& turns) {
-  const auto last_end = [](const Turn* turn) {
-    return turn->spans.front()->time.start + turn->spans.front()->collective_ends.back();
+// The worker whose clock is taken to be right: the median by the end of its last collective. If half of the
+// ranks disagree with the other half, the half with the lowest rank is taken.
+const WorkerRun* reference_run(const std::vector<const WorkerRun*>& worker_runs) {
+  const auto last_end = [](const WorkerRun* run) {
+    return run->spans.front()->time.start + run->spans.front()->collective_ends.back();
   };
-  std::vector<const Turn*> sorted = turns;
+  std::vector<const WorkerRun*> sorted = worker_runs;
   std::ranges::stable_sort(sorted, {}, last_end);
-  const Turn* const lower = sorted[(sorted.size() - 1) / 2];
-  const Turn* const upper = sorted[sorted.size() / 2];
-  const Nanos first = last_end(turns.front());
+  const WorkerRun* const lower = sorted[(sorted.size() - 1) / 2];
+  const WorkerRun* const upper = sorted[sorted.size() / 2];
+  const Nanos first = last_end(worker_runs.front());
   return std::abs(last_end(lower) - first) <= std::abs(last_end(upper) - first) ? lower : upper;
 }
 
-void compare_clocks(const std::vector<const Turn*>& turns, std::vector<ClockSamples>& samples) {
-  const Turn& reference = *reference_turn(turns);
+void compare_clocks(const std::vector<const WorkerRun*>& worker_runs, std::vector<ClockSamples>& samples) {
+  const WorkerRun& reference = *reference_run(worker_runs);
   const Span& theirs = *reference.spans.front();
-  for (const Turn* turn : turns) {
-    const Span& ours = *turn->spans.front();
-    ClockSamples& own = samples[turn->worker];
+  for (const WorkerRun* run : worker_runs) {
+    const Span& ours = *run->spans.front();
+    ClockSamples& own = samples[run->worker];
     own.reference_hosts.insert(reference.capture->origin.host);
     own.starts.push_back(ours.time.start - theirs.time.start);
     own.ends.push_back(ours.time.end - theirs.time.end);
@@ -53,15 +53,15 @@ void compare_clocks(const std::vector<const Turn*>& turns, std::vector<ClockSamp
   }
 }
 
-std::vector<ClockSamples> gather_clock_samples(const Inquiry& inquiry) {
-  std::vector<ClockSamples> samples(inquiry.timeline.workers.size());
-  for (const Round& round : inquiry.rounds) {
-    for (const auto& peers : peer_groups(inquiry.timeline, round)) {
+std::vector<ClockSamples> gather_clock_samples(const DiagnosisContext& context) {
+  std::vector<ClockSamples> samples(context.timeline.workers.size());
+  for (const StageRun& stage_run : context.stage_runs) {
+    for (const auto& peers : peer_groups(context.timeline, stage_run)) {
       // Only equally many collectives can be matched by their order.
-      std::map<std::uint64_t, std::vector<const Turn*>> by_count;
-      for (const Turn* turn : peers) by_count[turn->spans.front()->collectives].push_back(turn);
-      for (const auto& [count, turns] : by_count) {
-        if (count > 0 && turns.size() > 1) compare_clocks(turns, samples);
+      std::map<std::uint64_t, std::vector<const WorkerRun*>> by_count;
+      for (const WorkerRun* run : peers) by_count[run->spans.front()->collectives].push_back(run);
+      for (const auto& [count, worker_runs] : by_count) {
+        if (count > 0 && worker_runs.size() > 1) compare_clocks(worker_runs, samples);
       }
     }
   }
@@ -80,33 +80,33 @@ Nanos steady_offset(const ClockSamples& samples, std::string_view host) {
 }
 
 // Workers of one host, or where hosts are unknown, with nearly the same offset.
-std::vector<std::vector<std::uint32_t>> skewed_hosts(const Inquiry& inquiry,
+std::vector<std::vector<std::uint32_t>> skewed_hosts(const DiagnosisContext& context,
                                                      const std::vector<std::string_view>& hosts) {
   std::vector<std::vector<std::uint32_t>> groups;
   for (std::uint32_t worker = 0; worker < hosts.size(); ++worker) {
-    const Nanos offset = inquiry.clock_offsets[worker];
+    const Nanos offset = context.clock_offsets[worker];
     if (offset == 0) continue;
     const auto together = std::ranges::find_if(groups, [&](const auto& group) {
       const std::uint32_t other = group.front();
       return hosts[other] == hosts[worker] &&
-             inquiry.timeline.workers[other].replica == inquiry.timeline.workers[worker].replica &&
+             context.timeline.workers[other].replica == context.timeline.workers[worker].replica &&
              (!hosts[worker].empty() ||
-              std::abs(inquiry.clock_offsets[other] - offset) <= std::abs(offset) / 10);
+              std::abs(context.clock_offsets[other] - offset) <= std::abs(offset) / 10);
     });
     (together == groups.end() ? groups.emplace_back() : *together).push_back(worker);
   }
   return groups;
 }
 
-TimelineFinding skew_finding(const Inquiry& inquiry, const std::vector<std::uint32_t>& group,
+TimelineFinding skew_finding(const DiagnosisContext& context, const std::vector<std::uint32_t>& group,
                              std::string_view host) {
   std::vector<std::int64_t> ranks;
   std::vector<Nanos> offsets;
   for (const std::uint32_t worker : group) {
-    ranks.push_back(inquiry.timeline.workers[worker].rank.value_or(0));
-    offsets.push_back(inquiry.clock_offsets[worker]);
+    ranks.push_back(context.timeline.workers[worker].rank.value_or(0));
+    offsets.push_back(context.clock_offsets[worker]);
   }
-  const Worker& first = inquiry.timeline.workers[group.front()];
+  const Worker& first = context.timeline.workers[group.front()];
   std::string who =
       fmt::format("rank{} {}", ranks.size() > 1 ? "s" : "", shortened(number_ranges(ranks), 40));
   if (first.replica) who = fmt::format("replica {} {}", *first.replica, who);
@@ -115,7 +115,7 @@ TimelineFinding skew_finding(const Inquiry& inquiry, const std::vector<std::uint
   // Ranks of other replicas on the same host have their own numbers, and are not marked.
   std::vector<std::uint32_t> culprits = group;
   std::erase_if(culprits, [&](std::uint32_t worker) {
-    return inquiry.timeline.workers[worker].replica != first.replica;
+    return context.timeline.workers[worker].replica != first.replica;
   });
   return {{.kind = &finding_kinds::kClockSkew,
            .message = fmt::format(
@@ -124,23 +124,23 @@ TimelineFinding skew_finding(const Inquiry& inquiry, const std::vector<std::uint
                who, human_duration(std::abs(offset)), offset > 0 ? "ahead of" : "behind"),
            .rank = first.rank,
            .replica = first.replica},
-          Evidence{inquiry.timeline.steps.front().time, std::nullopt, group.front()},
+          Evidence{context.timeline.steps.front().time, std::nullopt, group.front()},
           culprits};
 }
 
 }  // namespace
 
-void find_clock_skew(Inquiry& inquiry) {
-  const Timeline& timeline = inquiry.timeline;
+void find_clock_skew(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
   std::vector<std::string_view> hosts(timeline.workers.size());
   for (const Span& span : timeline.spans) hosts[span.worker] = timeline.captures[span.capture].origin.host;
-  const std::vector<ClockSamples> samples = gather_clock_samples(inquiry);
+  const std::vector<ClockSamples> samples = gather_clock_samples(context);
   for (std::size_t worker = 0; worker < samples.size(); ++worker) {
-    inquiry.clock_offsets.push_back(steady_offset(samples[worker], hosts[worker]));
-    inquiry.clocks_compared += samples[worker].collectives.size() >= kFewestCollectives ? 1 : 0;
+    context.clock_offsets.push_back(steady_offset(samples[worker], hosts[worker]));
+    context.clocks_compared += samples[worker].collectives.size() >= kFewestCollectives ? 1 : 0;
   }
-  for (const auto& group : skewed_hosts(inquiry, hosts)) {
-    inquiry.diagnosis.findings.push_back(skew_finding(inquiry, group, hosts[group.front()]));
+  for (const auto& group : skewed_hosts(context, hosts)) {
+    context.diagnosis.findings.push_back(skew_finding(context, group, hosts[group.front()]));
   }
 }
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "questions.h"
-#include "rlinsight/base/intervals.h"
+#include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 
-Nanos Inquiry::time_of_steps() const {
+Nanos DiagnosisContext::time_of_steps() const {
   std::vector<Interval> times;
   times.reserve(timeline.steps.size());
   for (const Step& step : timeline.steps) times.push_back(step.time);
@@ -18,7 +18,7 @@ Nanos Inquiry::time_of_steps() const {
 }
 
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
-  steps.erase(std::ranges::unique(steps).begin(), steps.end());  // a step can have several rounds of a stage
+  steps.erase(std::ranges::unique(steps).begin(), steps.end());  // a stage can run twice in a step
   if (of == 1) return fmt::format("in step {}", steps.front());
   if (steps.size() == of) return of == 2 ? "in both steps" : fmt::format("in all {} steps", of);
   return fmt::format("in {} of {} steps ({})", steps.size(), of, shortened(number_ranges(steps), 30));
@@ -26,17 +26,17 @@ std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
 
 Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages) {
   Diagnosis diagnosis;
-  Inquiry inquiry{timeline, rounds_of(timeline), diagnosis};
-  // Clocks come first, because the other answers must not rest on an offset; culprits come before their
-  // symptoms.
-  find_clock_skew(inquiry);
-  ask_steps(inquiry);
-  ask_ranks(inquiry);
-  ask_tail(inquiry);
-  ask_pools(inquiry, all_stages);
-  ask_bound(inquiry);
-  ask_trust(inquiry, diagnostics);
-  fill_worker_table(inquiry);
+  DiagnosisContext context{timeline, stage_runs_of(timeline), diagnosis};
+  // Clock skew comes first, because the other rules need aligned times. Stragglers and tails come before
+  // bottlenecks, which leave out the waiting that they explain.
+  find_clock_skew(context);
+  diagnose_step_time(context);
+  diagnose_stragglers(context);
+  diagnose_rollout_tail(context);
+  diagnose_pools(context, all_stages);
+  diagnose_bottlenecks(context);
+  diagnose_completeness(context, diagnostics);
+  fill_worker_table(context);
   std::ranges::stable_sort(diagnosis.answers, std::greater(), &Answer::cost);
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::cost);
   return diagnosis;

@@ -21,12 +21,12 @@ struct Evidence {
 // A finding, and its place in the chart.
 struct TimelineFinding : Finding {
   std::optional<Evidence> evidence;
-  // The workers that it blames, sorted. The evidence shows one, but a tail is a whole replica's, and a clock
-  // a whole host's.
+  // The workers that it blames, sorted. `evidence` shows only one, but a long tail blames all ranks of a
+  // replica, and clock skew all ranks of a host.
   std::vector<std::uint32_t> culprits;
 };
 
-// One of the standing questions about a run, answered whether or not anything is wrong.
+// The answer to one of six fixed questions about a run. It is given whether or not anything is wrong.
 struct Answer {
   std::string topic;     // "steps", "tail", "ranks", "pools", "bound" or "trust"
   std::string question;  // "Where did the steps go?"

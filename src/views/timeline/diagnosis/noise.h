@@ -36,7 +36,9 @@ class StepNoise {
   std::vector<double> changes_;
 };
 
-// Whether excesses of these shares, each in its own step, are more than bad luck. One of `certain` always is.
+// Whether a worker's excesses over its peers, one share for each step, are significant: one reaches
+// `certain`, or their sum is 5 standard deviations of the sum of that much noise. With a deviation of 0.02,
+// four steps need a sum of 0.2.
 inline bool beyond_noise(const std::vector<double>& shares, double deviation, double certain) {
   constexpr double kDeviations = 5;
   double sum = 0;

@@ -7,7 +7,7 @@
 
 #include "../findings.h"
 #include "questions.h"
-#include "rlinsight/base/intervals.h"
+#include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -15,21 +15,21 @@ namespace {
 
 constexpr double kGapShare = 0.10;
 
-// A step leaves out the spans that lack its wall clock.
+// Where only some captures have a wall clock, the spans of the others lie outside their step's interval.
 bool lies_in_its_step(const Timeline& timeline, const Span& span) {
   if (!timeline.wall_clock_time) return true;
   const auto step = std::ranges::lower_bound(timeline.steps, span.step.value_or(0), {}, &Step::number);
   return step->time.contains(span.time);
 }
 
-std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
+std::optional<PoolUse> use_of(const DiagnosisContext& context, Pool pool, Nanos total) {
   std::map<std::uint32_t, std::vector<Interval>> times;
   std::map<std::uint32_t, Nanos> counted_until;
   double busy = 0;
   bool has_device_data = true;
-  for (const Span& span : inquiry.timeline.spans) {
-    if (!span.stage || inquiry.timeline.workers[span.worker].pool != pool) continue;
-    if (!lies_in_its_step(inquiry.timeline, span)) continue;
+  for (const Span& span : context.timeline.spans) {
+    if (!span.stage || context.timeline.workers[span.worker].pool != pool) continue;
+    if (!lies_in_its_step(context.timeline, span)) continue;
     times[span.worker].push_back(span.time);
     has_device_data = has_device_data && span.has_device_data;
     // A nested span's work is already in the outer one's.
@@ -52,25 +52,25 @@ std::optional<PoolUse> use_of(const Inquiry& inquiry, Pool pool, Nanos total) {
 // Finds the gaps of each step on aligned clocks, and leaves out those that only a clock offset could explain.
 class GapFinder {
  public:
-  explicit GapFinder(const Inquiry& inquiry)
-      : inquiry_(inquiry),
-        any_skew_(std::ranges::any_of(inquiry.clock_offsets, [](Nanos offset) { return offset != 0; })) {
-    for (const Span& span : inquiry.timeline.spans) {
-      if (!lies_in_its_step(inquiry.timeline, span)) continue;
-      extents_[span.step].add(inquiry.aligned(span));
+  explicit GapFinder(const DiagnosisContext& context)
+      : context_(context),
+        any_skew_(std::ranges::any_of(context.clock_offsets, [](Nanos offset) { return offset != 0; })) {
+    for (const Span& span : context.timeline.spans) {
+      if (!lies_in_its_step(context.timeline, span)) continue;
+      extents_[span.step].add(context.aligned(span));
       if (!span.stage) continue;
       spans_.push_back(&span);
       runners_.emplace(span.step, span.stage, span.worker);
     }
     overlap_per_step_ = overlap_of_pools() / std::ssize(extents_);
-    std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return inquiry.aligned(*span).start; });
+    std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return context.aligned(*span).start; });
   }
 
   std::vector<StageGap> find() {
     const Span* previous = nullptr;  // the one that ends last so far
     for (const Span* next : spans_) {
       add_between(previous, next);
-      if (previous == nullptr || inquiry_.aligned(*next).end > inquiry_.aligned(*previous).end)
+      if (previous == nullptr || context_.aligned(*next).end > context_.aligned(*previous).end)
         previous = next;
     }
     add_between(previous, nullptr);
@@ -83,8 +83,8 @@ class GapFinder {
 
  private:
   void add_between(const Span* previous, const Span* next) {
-    const Interval gap{previous != nullptr ? inquiry_.aligned(*previous).end : -kLatestTime,
-                       next != nullptr ? inquiry_.aligned(*next).start : kLatestTime};
+    const Interval gap{previous != nullptr ? context_.aligned(*previous).end : -kLatestTime,
+                       next != nullptr ? context_.aligned(*next).start : kLatestTime};
     if (gap.length() <= 0) return;
     if (previous != nullptr && next != nullptr && previous->step == next->step) {
       const bool beside_rollout = pool_of(*previous) == Pool::Rollout || pool_of(*next) == Pool::Rollout;
@@ -102,29 +102,30 @@ class GapFinder {
 
   [[nodiscard]] bool clocks_agree(const Span& previous, const Span& next) const {
     if (previous.worker == next.worker) return true;
-    // The ranks of one stage start together, so a gap between two of them is their clocks'.
+    // The ranks of one stage start together, so a gap between two of them can only be a clock offset.
     if (previous.stage == next.stage) return false;
     if (runners_.contains({next.step, next.stage, previous.worker})) return true;
-    const Capture& first = inquiry_.timeline.captures[previous.capture];
-    const Capture& second = inquiry_.timeline.captures[next.capture];
+    const Capture& first = context_.timeline.captures[previous.capture];
+    const Capture& second = context_.timeline.captures[next.capture];
     return first.has_wall_clock && second.has_wall_clock && (same_host(previous, next) || !any_skew_);
   }
 
-  [[nodiscard]] Pool pool_of(const Span& span) const { return inquiry_.timeline.workers[span.worker].pool; }
+  [[nodiscard]] Pool pool_of(const Span& span) const { return context_.timeline.workers[span.worker].pool; }
 
   [[nodiscard]] bool same_host(const Span& one, const Span& other) const {
-    const std::string& host = inquiry_.timeline.captures[one.capture].origin.host;
-    return !host.empty() && host == inquiry_.timeline.captures[other.capture].origin.host;
+    const std::string& host = context_.timeline.captures[one.capture].origin.host;
+    return !host.empty() && host == context_.timeline.captures[other.capture].origin.host;
   }
 
-  // An offset between the pools' clocks opens a gap on one side of training, and makes the other side overlap
-  // with rollout. A gap that comes with such an overlap proves nothing.
+  // How long rollout and training seem to run at once. If the trainer's clock is 2 s ahead, training seems to
+  // start 2 s after rollout ends, and to overlap the next rollout by 2 s. So a gap that comes with such an
+  // overlap is not reported.
   [[nodiscard]] Nanos overlap_of_pools() const {
     std::vector<Interval> rollout;
     std::vector<Interval> training;
     for (const Span* span : spans_) {
       if (pool_of(*span) != Pool::Driver)
-        (pool_of(*span) == Pool::Rollout ? rollout : training).push_back(inquiry_.aligned(*span));
+        (pool_of(*span) == Pool::Rollout ? rollout : training).push_back(context_.aligned(*span));
     }
     const IntervalSet generating(std::move(rollout));
     return generating.length() - generating.without(IntervalSet(std::move(training))).length();
@@ -137,7 +138,7 @@ class GapFinder {
            time.length() > gap.longest.length() ? time : gap.longest};
   }
 
-  const Inquiry& inquiry_;
+  const DiagnosisContext& context_;
   bool any_skew_;
   Nanos overlap_per_step_ = 0;
   std::vector<const Span*> spans_;
@@ -172,17 +173,17 @@ std::string pools_text(const std::vector<PoolUse>& pools) {
 
 }  // namespace
 
-void ask_pools(Inquiry& inquiry, bool all_stages) {
-  Diagnosis& diagnosis = inquiry.diagnosis;
+void diagnose_pools(DiagnosisContext& context, bool all_stages) {
+  Diagnosis& diagnosis = context.diagnosis;
   Answer answer{"pools", "Who waits, trainer or rollout?", "Unknown: the role filter hides stages."};
   if (!all_stages) return diagnosis.answers.push_back(answer);
 
-  const Nanos total = inquiry.time_of_steps();
+  const Nanos total = context.time_of_steps();
   for (const Pool pool : {Pool::Trainer, Pool::Rollout}) {
-    if (const auto use = use_of(inquiry, pool, total)) diagnosis.pools.push_back(*use);
+    if (const auto use = use_of(context, pool, total)) diagnosis.pools.push_back(*use);
   }
-  diagnosis.gaps = GapFinder(inquiry).find();
-  const auto unknown = unrelated_captures(inquiry.timeline);
+  diagnosis.gaps = GapFinder(context).find();
+  const auto unknown = unrelated_captures(context.timeline);
   answer.message = unknown.value_or(pools_text(diagnosis.pools) + ".");
   if (unknown || diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
 
@@ -191,15 +192,15 @@ void ask_pools(Inquiry& inquiry, bool all_stages) {
   const StageGap& longest = diagnosis.gaps.front();
   const std::string where =
       diagnosis.gaps.size() == 1
-          ? "all of it " + place_of(inquiry.timeline, longest)
-          : fmt::format("{} of it {}", human_duration(longest.total), place_of(inquiry.timeline, longest));
+          ? "all of it " + place_of(context.timeline, longest)
+          : fmt::format("{} of it {}", human_duration(longest.total), place_of(context.timeline, longest));
   answer.message =
       fmt::format("{}; no stage runs for {}, {}.", pools_text(diagnosis.pools), human_duration(idle), where);
   answer.cost = idle;
   answer.evidence = Evidence{longest.longest};
   diagnosis.answers.push_back(answer);
   if (idle < kSmallestCost || !at_least(idle, kGapShare, total)) return;
-  inquiry.diagnosis.findings.push_back(
+  context.diagnosis.findings.push_back(
       {{.kind = &finding_kinds::kIdleGap,
         .message = fmt::format(
             "No profiled stage runs for {} ({} of the step time), {}; look there for driver work, "

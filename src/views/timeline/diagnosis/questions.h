@@ -5,20 +5,20 @@
 
 #include "diagnosis.h"
 #include "rlinsight/base/diagnostics.h"
-#include "rounds.h"
+#include "stage_runs.h"
 
 // One function per question. Each adds its answer, its findings and its part of the diagnosis.
 namespace rlinsight {
 
-struct Inquiry {
+struct DiagnosisContext {
   const Timeline& timeline;
-  std::vector<Round> rounds;
+  std::vector<StageRun> stage_runs;
   Diagnosis& diagnosis;
 
   // By worker: how far its clock is ahead of its peers'. 0 unless the collectives show otherwise.
   std::vector<Nanos> clock_offsets;
   std::uint64_t clocks_compared = 0;
-  // By stage: waiting that a culprit explains, and that is therefore no finding of its own.
+  // By stage: waiting that a straggler or a long tail causes. It is not reported again as a bottleneck.
   std::map<std::uint32_t, Nanos> explained_comm;
   std::map<std::uint32_t, Nanos> explained_idle;
 
@@ -29,15 +29,15 @@ struct Inquiry {
   [[nodiscard]] Nanos time_of_steps() const;
 };
 
-void find_clock_skew(Inquiry& inquiry);
-void ask_ranks(Inquiry& inquiry);
-void ask_tail(Inquiry& inquiry);
-void ask_steps(Inquiry& inquiry);
-void ask_pools(Inquiry& inquiry, bool all_stages);
-void ask_bound(Inquiry& inquiry);
-void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics);
+void find_clock_skew(DiagnosisContext& context);
+void diagnose_stragglers(DiagnosisContext& context);
+void diagnose_rollout_tail(DiagnosisContext& context);
+void diagnose_step_time(DiagnosisContext& context);
+void diagnose_pools(DiagnosisContext& context, bool all_stages);
+void diagnose_bottlenecks(DiagnosisContext& context);
+void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics);
 
-void fill_worker_table(Inquiry& inquiry);
+void fill_worker_table(DiagnosisContext& context);
 
 // The answer about the time of steps, if their captures seem to be of different runs.
 std::optional<std::string> unrelated_captures(const Timeline& timeline);

@@ -8,7 +8,6 @@
 
 #include "../findings.h"
 #include "questions.h"
-#include "rlinsight/base/intervals.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -21,39 +20,39 @@ constexpr double kShareOfSteps = 0.02;
 struct StageEvidence {
   std::unordered_map<std::uint32_t, KernelTotal> kernels;
   std::set<std::int64_t> steps;
-  std::uint64_t rounds = 0;
-  Nanos longest_turns = 0;
-  Interval longest_round;
+  std::uint64_t stage_runs = 0;
+  Nanos slowest_workers_time = 0;
+  Interval longest_stage_run;
   Nanos edges = 0;  // of the mean worker: before its first device work and after its last
 };
 
-void add_round(const Round& round, StageProfile& profile, StageEvidence& evidence) {
+void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEvidence& evidence) {
   TimeSplit sum;
   Nanos edges = 0;
   std::uint64_t workers = 0;
   Extent extent;
-  for (const Turn& turn : round.turns) {
-    extent.add(turn.extent.interval());
-    // What a cut file has lost would count as idle.
-    if (!turn.has_device_data || !turn.whole) continue;
+  for (const WorkerRun& run : stage_run.worker_runs) {
+    extent.add(run.extent.interval());
+    // A capture that is cut off is left out, since its lost kernels would count as idle time.
+    if (!run.has_device_data || !run.whole) continue;
     ++workers;
-    add_to(sum, turn.split);
-    edges += turn.split.duration - turn.window;
-    for (const Span* span : turn.spans) {
+    add_to(sum, run.split);
+    edges += run.split.duration - run.window;
+    for (const Span* span : run.spans) {
       for (const KernelTotal& kernel : span->kernels) {
         KernelTotal& total = evidence.kernels[kernel.name];
         total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
       }
     }
   }
-  evidence.steps.insert(round.step);
-  ++evidence.rounds;
-  evidence.longest_turns += round.longest;
+  evidence.steps.insert(stage_run.step);
+  ++evidence.stage_runs;
+  evidence.slowest_workers_time += stage_run.longest;
   evidence.edges += edges / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
-  if (extent.interval().length() > evidence.longest_round.length())
-    evidence.longest_round = extent.interval();
+  if (extent.interval().length() > evidence.longest_stage_run.length())
+    evidence.longest_stage_run = extent.interval();
 }
 
 void list_kernels(const StageEvidence& evidence, StageProfile& profile) {
@@ -73,11 +72,12 @@ std::pair<Nanos, Bound> largest_part(const TimeSplit& split) {
                  std::pair(split.exposed_copy, Bound::Copy), std::pair(split.idle, Bound::Idle)});
 }
 
-// A step can get two rollouts and the next none. They count as two steps as long as the run has that many.
+// How many steps ran the stage. Rollouts get their steps from clocks, so one step can get two and the next
+// none. Each counts as a step, unless that gives more steps than the run has.
 std::uint64_t steps_of_stage(const Timeline& timeline, const StageEvidence& evidence) {
   const auto room =
       static_cast<std::uint64_t>(timeline.steps.back().number - timeline.steps.front().number + 1);
-  return evidence.rounds <= room ? evidence.rounds : evidence.steps.size();
+  return evidence.stage_runs <= room ? evidence.stage_runs : evidence.steps.size();
 }
 
 // ", led by NAME", for the stage's largest kernel of a kind.
@@ -86,28 +86,28 @@ std::string led_by(const Timeline& timeline, const StageProfile& profile, WorkKi
   return top == profile.kernels.end() ? "" : ", led by " + short_kernel_name(timeline.names[top->name]);
 }
 
-void add_stage_findings(Inquiry& inquiry, std::uint32_t stage, const StageEvidence& evidence,
+void add_stage_findings(DiagnosisContext& context, std::uint32_t stage, const StageEvidence& evidence,
                         Nanos time_of_steps) {
-  const StageProfile& profile = inquiry.diagnosis.stages[stage];
-  const std::string& name = inquiry.timeline.stages[stage].name;
+  const StageProfile& profile = context.diagnosis.stages[stage];
+  const std::string& name = context.timeline.stages[stage].name;
   const auto add = [&](const FindingKind* kind, Nanos cost, double share, const std::string& message) {
     if (cost < kSmallestCost || !at_least(cost, share, profile.split.duration) ||
         !at_least(cost, kShareOfSteps, time_of_steps))
       return;
-    inquiry.diagnosis.findings.push_back({{.kind = kind, .message = message, .cost = cost, .stage = name},
-                                          Evidence{evidence.longest_round, stage}});
+    context.diagnosis.findings.push_back({{.kind = kind, .message = message, .cost = cost, .stage = name},
+                                          Evidence{evidence.longest_stage_run, stage}});
   };
   const auto amount = [&](Nanos time) {
     return fmt::format("{} ({} of the stage)", human_duration(time),
                        percent_text(time, profile.split.duration));
   };
-  const Nanos comm = profile.split.exposed_comm - inquiry.explained_comm[stage];
+  const Nanos comm = profile.split.exposed_comm - context.explained_comm[stage];
   add(&finding_kinds::kExposedComm, comm, kExposedCommShare,
       fmt::format("In {}, the mean rank communicates with no compute beside it for {}{}{}.", name,
-                  amount(comm), inquiry.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
-                  led_by(inquiry.timeline, profile, WorkKind::Comm)));
-  const Nanos idle = profile.split.idle - inquiry.explained_idle[stage];
-  const Nanos edges = std::max<Nanos>(evidence.edges - inquiry.explained_idle[stage], 0);
+                  amount(comm), context.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
+                  led_by(context.timeline, profile, WorkKind::Comm)));
+  const Nanos idle = profile.split.idle - context.explained_idle[stage];
+  const Nanos edges = std::max<Nanos>(evidence.edges - context.explained_idle[stage], 0);
   const std::string cause = 2 * edges > idle ? fmt::format(
                                                    "{} of it before its first kernel or after its last, "
                                                    "which is host work or the profiler starting and stopping",
@@ -115,7 +115,7 @@ void add_stage_findings(Inquiry& inquiry, std::uint32_t stage, const StageEviden
                                              : "mostly between kernels, where it waits for the host";
   add(&finding_kinds::kLowUtilization, idle, kIdleShare,
       fmt::format("In {}, the mean rank's device has no work for {}{}, {}.", name, amount(idle),
-                  inquiry.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "", cause));
+                  context.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "", cause));
 }
 
 std::string bound_text(const Timeline& timeline, const StageProfile& profile, bool with_kernel) {
@@ -129,8 +129,8 @@ std::string bound_text(const Timeline& timeline, const StageProfile& profile, bo
                      with_kernel ? led_by(timeline, profile, kKinds.at(bound)) : "");
 }
 
-Answer bound_answer(const Inquiry& inquiry, const std::vector<StageEvidence>& evidence) {
-  const std::vector<StageProfile>& profiles = inquiry.diagnosis.stages;
+Answer bound_answer(const DiagnosisContext& context, const std::vector<StageEvidence>& evidence) {
+  const std::vector<StageProfile>& profiles = context.diagnosis.stages;
   Answer answer{"bound", "What bounds each stage?", "Unknown: no stage has device activity."};
   std::vector<std::uint32_t> order;
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
@@ -147,35 +147,36 @@ Answer bound_answer(const Inquiry& inquiry, const std::vector<StageEvidence>& ev
   std::vector<std::string> parts;
   parts.reserve(order.size());
   for (const std::uint32_t stage : order) {
-    parts.push_back(fmt::format("{} {}{}", shortened(inquiry.timeline.stages[stage].name, 60),
+    parts.push_back(fmt::format("{} {}{}", shortened(context.timeline.stages[stage].name, 60),
                                 parts.empty() ? "is bound " : "",
-                                bound_text(inquiry.timeline, profiles[stage], parts.empty())));
+                                bound_text(context.timeline, profiles[stage], parts.empty())));
   }
   if (unnamed > 0) parts.push_back(fmt::format("and the table of stages has {} more", unnamed));
   answer.message = fmt::format("{}; within stages, the mean device does not compute for {}.",
                                joined(parts, ", "), human_duration(answer.cost.value_or(0)));
-  answer.evidence = Evidence{evidence[order.front()].longest_round, order.front()};
+  answer.evidence = Evidence{evidence[order.front()].longest_stage_run, order.front()};
   return answer;
 }
 
 }  // namespace
 
-void ask_bound(Inquiry& inquiry) {
-  std::vector<StageProfile>& profiles = inquiry.diagnosis.stages;
-  profiles.resize(inquiry.timeline.stages.size());
+void diagnose_bottlenecks(DiagnosisContext& context) {
+  std::vector<StageProfile>& profiles = context.diagnosis.stages;
+  profiles.resize(context.timeline.stages.size());
   std::vector<StageEvidence> evidence(profiles.size());
-  for (const Round& round : inquiry.rounds) add_round(round, profiles[round.stage], evidence[round.stage]);
+  for (const StageRun& stage_run : context.stage_runs)
+    add_stage_run(stage_run, profiles[stage_run.stage], evidence[stage_run.stage]);
 
-  const Nanos time_of_steps = inquiry.time_of_steps();
+  const Nanos time_of_steps = context.time_of_steps();
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
-    profiles[stage].steps = steps_of_stage(inquiry.timeline, evidence[stage]);
-    profiles[stage].stagger = inquiry.timeline.stages[stage].wall - evidence[stage].longest_turns;
+    profiles[stage].steps = steps_of_stage(context.timeline, evidence[stage]);
+    profiles[stage].stagger = context.timeline.stages[stage].wall - evidence[stage].slowest_workers_time;
     if (profiles[stage].split.duration == 0) continue;
     profiles[stage].bound = largest_part(profiles[stage].split).second;
     list_kernels(evidence[stage], profiles[stage]);
-    add_stage_findings(inquiry, stage, evidence[stage], time_of_steps);
+    add_stage_findings(context, stage, evidence[stage], time_of_steps);
   }
-  inquiry.diagnosis.answers.push_back(bound_answer(inquiry, evidence));
+  context.diagnosis.answers.push_back(bound_answer(context, evidence));
 }
 
 }  // namespace rlinsight

@@ -8,7 +8,7 @@
 namespace rlinsight {
 
 std::optional<std::string> unrelated_captures(const Timeline& timeline) {
-  // No job pauses for a day within a step.
+  // A pause of a day within one step means that the captures are of different runs.
   constexpr Nanos kLongestPause = 24 * (3600 * kSecond);
   const Step& step = *std::ranges::max_element(timeline.steps, {}, &Step::unattributed);
   if (step.unattributed < kLongestPause) return std::nullopt;
@@ -16,11 +16,11 @@ std::optional<std::string> unrelated_captures(const Timeline& timeline) {
                      step.number, human_duration(step.unattributed));
 }
 
-void ask_steps(Inquiry& inquiry) {
-  const Timeline& timeline = inquiry.timeline;
+void diagnose_step_time(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
   constexpr const char* kQuestion = "Where did the steps go?";
   if (const auto unknown = unrelated_captures(timeline))
-    return inquiry.diagnosis.answers.push_back({"steps", kQuestion, *unknown});
+    return context.diagnosis.answers.push_back({"steps", kQuestion, *unknown});
 
   std::vector<std::pair<Nanos, std::string_view>> stages;
   stages.reserve(timeline.stages.size());
@@ -56,7 +56,7 @@ void ask_steps(Inquiry& inquiry) {
   const auto steps = static_cast<Nanos>(timeline.steps.size());
   const Step& longest =
       *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
-  inquiry.diagnosis.answers.push_back(
+  context.diagnosis.answers.push_back(
       {"steps", kQuestion,
        fmt::format("{} {}: {}.{}", steps > 1 ? "The mean step takes" : "The step takes",
                    human_duration(total / steps), joined(parts, ", "),

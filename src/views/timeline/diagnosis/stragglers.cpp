@@ -16,18 +16,18 @@ namespace rlinsight {
 namespace {
 
 // An excess counts when it is this share of the peers' median, and this many times the peers' own spread.
-struct Standout {
+struct OutlierRule {
   double share;
   Nanos spreads;
 };
-constexpr Standout kClear{0.10, 2};
-constexpr Standout kFaint{0.05, 4};  // counts only if it returns in most steps
+constexpr OutlierRule kClear{0.10, 2};
+constexpr OutlierRule kFaint{0.05, 4};  // counts only if it recurs in most steps
 constexpr double kShareOfSpan = 0.03;
 constexpr double kCertainShare = 0.35;
 
-struct Suspicion {
-  const Round* round = nullptr;
-  const Turn* turn = nullptr;
+struct SlowRun {
+  const StageRun* stage_run = nullptr;
+  const WorkerRun* run = nullptr;
   Nanos cost = 0;
   TimeSplit peers;  // medians
   Nanos peer_work = 0;
@@ -37,16 +37,17 @@ struct Suspicion {
 };
 
 template <typename Measure>
-std::vector<Nanos> measured(const std::vector<const Turn*>& turns, const Measure& measure) {
+std::vector<Nanos> measured(const std::vector<const WorkerRun*>& worker_runs, const Measure& measure) {
   std::vector<Nanos> values;
-  values.reserve(turns.size());
-  for (const Turn* turn : turns) values.push_back(measure(turn->split));
+  values.reserve(worker_runs.size());
+  for (const WorkerRun* run : worker_runs) values.push_back(measure(run->split));
   return values;
 }
 
-// The least value of the largest minority that stands clear of the rest.
-std::optional<Nanos> standout_floor(std::vector<Nanos> values, Nanos typical, Standout rule,
-                                    Nanos least_excess) {
+// The smallest value that is an outlier, if any is. At most half of the values can be outliers: for 10, 10,
+// 11, 11, 15, 16 it is 15.
+std::optional<Nanos> outlier_threshold(std::vector<Nanos> values, Nanos typical, OutlierRule rule,
+                                       Nanos least_excess) {
   std::ranges::sort(values);
   for (std::size_t rest = (values.size() + 1) / 2; rest < values.size(); ++rest) {
     const Nanos middle = (values[(rest - 1) / 2] + values[rest / 2]) / 2;
@@ -58,61 +59,63 @@ std::optional<Nanos> standout_floor(std::vector<Nanos> values, Nanos typical, St
   return std::nullopt;
 }
 
-void add_suspicions(const Round& round, const std::vector<const Turn*>& turns, StepNoise& noise,
-                    std::vector<Suspicion>& found) {
-  const auto work = measured(turns, [](const TimeSplit& split) { return split.work(); });
-  const auto waits = measured(turns, [](const TimeSplit& split) { return split.exposed_comm; });
-  const auto unwaiting =
-      measured(turns, [](const TimeSplit& split) { return split.duration - split.exposed_comm; });
+void add_slow_runs(const StageRun& stage_run, const std::vector<const WorkerRun*>& worker_runs,
+                   StepNoise& noise, std::vector<SlowRun>& found) {
+  const auto work = measured(worker_runs, [](const TimeSplit& split) { return split.work(); });
+  const auto waits = measured(worker_runs, [](const TimeSplit& split) { return split.exposed_comm; });
+  const auto outside_comm =
+      measured(worker_runs, [](const TimeSplit& split) { return split.duration - split.exposed_comm; });
   const TimeSplit peers{
-      .duration = median(measured(turns, [](const TimeSplit& split) { return split.duration; })),
+      .duration = median(measured(worker_runs, [](const TimeSplit& split) { return split.duration; })),
       .exposed_comm = median(waits),
-      .idle = median(measured(turns, [](const TimeSplit& split) { return split.idle; }))};
+      .idle = median(measured(worker_runs, [](const TimeSplit& split) { return split.idle; }))};
   const Nanos peer_work = median(work);
-  const Nanos peer_unwaiting = median(unwaiting);
+  const Nanos peer_outside_comm = median(outside_comm);
   const Nanos least_wait = std::ranges::min(waits);
   const Nanos least =
       std::max(kSmallestCost, static_cast<Nanos>(kShareOfSpan * static_cast<double>(peers.duration)));
-  const auto clear = standout_floor(work, peer_work, kClear, least);
-  const auto faint = turns.size() >= 4 ? standout_floor(work, peer_work, kFaint, least) : std::nullopt;
-  const auto host = standout_floor(unwaiting, peer_unwaiting, kClear, least);
+  const auto clear = outlier_threshold(work, peer_work, kClear, least);
+  const auto faint =
+      worker_runs.size() >= 4 ? outlier_threshold(work, peer_work, kFaint, least) : std::nullopt;
+  const auto host = outlier_threshold(outside_comm, peer_outside_comm, kClear, least);
 
-  for (std::size_t i = 0; i < turns.size(); ++i) {
-    noise.add(round.stage, turns[i]->worker, work[i], peer_work);
+  for (std::size_t i = 0; i < worker_runs.size(); ++i) {
+    noise.add(stage_run.stage, worker_runs[i]->worker, work[i], peer_work);
     const Nanos extra_work = work[i] - peer_work;
-    const Nanos extra_time = unwaiting[i] - peer_unwaiting;
+    const Nanos extra_time = outside_comm[i] - peer_outside_comm;
     const Nanos less_wait = peers.exposed_comm - waits[i];
     const bool is_clear = clear && work[i] >= *clear;
     const bool works_longer = is_clear || (faint && work[i] >= *faint);
-    // A longer span alone is the profiler starting early. A slow host also makes the peers wait.
+    // A slow host shows as more idle time here and more waiting on the peers. A longer span without that
+    // waiting only means that the profiler started early.
     const bool idles_longer =
-        host && unwaiting[i] >= *host && 2 * less_wait >= extra_time && 2 * extra_work < extra_time;
+        host && outside_comm[i] >= *host && 2 * less_wait >= extra_time && 2 * extra_work < extra_time;
     const Nanos cost = idles_longer ? std::min(extra_time, less_wait) : extra_work;
-    // One that waits for a slower one still holds nobody up.
+    // A slow rank that itself waits for an even slower one is not what delays the step.
     if ((works_longer || idles_longer) && cost > 0 && waits[i] - least_wait <= cost) {
-      const double share = static_cast<double>(cost) /
-                           static_cast<double>(std::max<Nanos>(idles_longer ? peer_unwaiting : peer_work, 1));
-      found.push_back(
-          {&round, turns[i], cost, peers, peer_work, idles_longer, !is_clear && !idles_longer, share});
+      const double share = static_cast<double>(cost) / static_cast<double>(std::max<Nanos>(
+                                                           idles_longer ? peer_outside_comm : peer_work, 1));
+      found.push_back({&stage_run, worker_runs[i], cost, peers, peer_work, idles_longer,
+                       !is_clear && !idles_longer, share});
     }
   }
 }
 
-Nanos cost_of(const std::vector<Suspicion>& suspicions) {
-  return std::accumulate(suspicions.begin(), suspicions.end(), Nanos{0},
-                         [](Nanos sum, const Suspicion& one) { return sum + one.cost; });
+Nanos cost_of(const std::vector<SlowRun>& slow_runs) {
+  return std::accumulate(slow_runs.begin(), slow_runs.end(), Nanos{0},
+                         [](Nanos sum, const SlowRun& one) { return sum + one.cost; });
 }
 
-TimelineFinding straggler_finding(const Timeline& timeline, const std::vector<Suspicion>& suspicions,
-                                  std::size_t rounds) {
-  const Suspicion& worst = *std::ranges::max_element(suspicions, {}, &Suspicion::cost);
-  const Worker& worker = timeline.workers[worst.turn->worker];
-  const std::string& stage = timeline.stages[worst.round->stage].name;
+TimelineFinding straggler_finding(const Timeline& timeline, const std::vector<SlowRun>& slow_runs,
+                                  std::size_t step_count) {
+  const SlowRun& worst = *std::ranges::max_element(slow_runs, {}, &SlowRun::cost);
+  const Worker& worker = timeline.workers[worst.run->worker];
+  const std::string& stage = timeline.stages[worst.stage_run->stage].name;
   std::vector<std::int64_t> steps;
-  steps.reserve(suspicions.size());
-  for (const Suspicion& one : suspicions) steps.push_back(one.round->step);
+  steps.reserve(slow_runs.size());
+  for (const SlowRun& one : slow_runs) steps.push_back(one.stage_run->step);
 
-  const TimeSplit& own = worst.turn->split;
+  const TimeSplit& own = worst.run->split;
   std::string evidence = worst.on_host
                              ? fmt::format("its device idles {} for its host against the median rank's {}",
                                            human_duration(own.idle), human_duration(worst.peers.idle))
@@ -122,21 +125,21 @@ TimelineFinding straggler_finding(const Timeline& timeline, const std::vector<Su
     evidence += fmt::format(" and waits {} in collectives against {}", human_duration(own.exposed_comm),
                             human_duration(worst.peers.exposed_comm));
   }
-  if (steps.size() > 1) evidence += fmt::format(" (step {})", worst.round->step);
+  if (steps.size() > 1) evidence += fmt::format(" (step {})", worst.stage_run->step);
   return {{.kind = &finding_kinds::kStraggler,
            .message = fmt::format(
                "{} holds up {} {}: {}; bringing it to the median would save up to {}.",
                worker.rank ? fmt::format("Rank {}", *worker.rank) : "The process with " + worker.label, stage,
-               in_steps(steps, rounds), evidence, human_duration(cost_of(suspicions))),
-           .cost = cost_of(suspicions),
+               in_steps(steps, step_count), evidence, human_duration(cost_of(slow_runs))),
+           .cost = cost_of(slow_runs),
            .stage = stage,
            .rank = worker.rank},
-          Evidence{worst.turn->extent.interval(), worst.round->stage, worst.turn->worker},
-          {worst.turn->worker}};
+          Evidence{worst.run->extent.interval(), worst.stage_run->stage, worst.run->worker},
+          {worst.run->worker}};
 }
 
 Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>& stragglers,
-                    const std::map<const Round*, Nanos>& delays, bool compared) {
+                    const std::map<const StageRun*, Nanos>& delays, bool compared) {
   Answer answer{"ranks", "Which rank holds the others up?"};
   if (stragglers.empty()) {
     answer.message = compared ? "None: in no training stage does one rank work clearly longer than its peers."
@@ -151,9 +154,9 @@ Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>
     if (one.rank) ranks.insert(*one.rank);
     stages.insert(*one.stage);
   }
-  // Two slow ranks delay a step once, not twice.
+  // The cost of a step is its largest delay: ranks that are 1 s and 2 s slow cost 2 s, not 3 s.
   Nanos cost = 0;
-  for (const auto& [round, delay] : delays) cost += delay;
+  for (const auto& [stage_run, delay] : delays) cost += delay;
   const TimelineFinding& worst = *std::ranges::max_element(stragglers, {}, &Finding::cost);
   const std::string& label = timeline.workers[*worst.evidence->worker].label;
   const std::string several = ranks.size() == culprits.size()
@@ -170,37 +173,38 @@ Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>
 
 }  // namespace
 
-void ask_ranks(Inquiry& inquiry) {
+void diagnose_stragglers(DiagnosisContext& context) {
   StepNoise noise;
-  std::vector<Suspicion> suspicions;
+  std::vector<SlowRun> slow_runs;
   std::map<std::uint32_t, std::set<std::int64_t>> steps_compared;  // by stage
-  for (const Round& round : inquiry.rounds) {
-    if (round.is_rollout) continue;
-    for (const auto& peers : peer_groups(inquiry.timeline, round)) {
-      if (inquiry.timeline.workers[peers.front()->worker].pool != Pool::Trainer) continue;
-      steps_compared[round.stage].insert(round.step);
-      add_suspicions(round, peers, noise, suspicions);
+  for (const StageRun& stage_run : context.stage_runs) {
+    if (stage_run.is_rollout) continue;
+    for (const auto& peers : peer_groups(context.timeline, stage_run)) {
+      if (context.timeline.workers[peers.front()->worker].pool != Pool::Trainer) continue;
+      steps_compared[stage_run.stage].insert(stage_run.step);
+      add_slow_runs(stage_run, peers, noise, slow_runs);
     }
   }
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Suspicion>> by_culprit;
-  for (const Suspicion& one : suspicions) by_culprit[{one.round->stage, one.turn->worker}].push_back(one);
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<SlowRun>> by_culprit;
+  for (const SlowRun& one : slow_runs) by_culprit[{one.stage_run->stage, one.run->worker}].push_back(one);
 
   const double deviation = noise.deviation();
   std::vector<TimelineFinding> stragglers;
-  std::map<const Round*, Nanos> delays;
+  std::map<const StageRun*, Nanos> delays;
   for (const auto& [culprit, own] : by_culprit) {
-    const std::size_t rounds = steps_compared[culprit.first].size();
-    if (std::ranges::all_of(own, &Suspicion::faint) && (own.size() < 2 || 2 * own.size() <= rounds)) continue;
+    const std::size_t step_count = steps_compared[culprit.first].size();
+    if (std::ranges::all_of(own, &SlowRun::faint) && (own.size() < 2 || 2 * own.size() <= step_count))
+      continue;
     std::vector<double> shares(own.size());
-    std::ranges::transform(own, shares.begin(), &Suspicion::share);
+    std::ranges::transform(own, shares.begin(), &SlowRun::share);
     if (!beyond_noise(shares, deviation, kCertainShare)) continue;
-    stragglers.push_back(straggler_finding(inquiry.timeline, own, rounds));
-    for (const Suspicion& one : own) delays[one.round] = std::max(delays[one.round], one.cost);
+    stragglers.push_back(straggler_finding(context.timeline, own, step_count));
+    for (const SlowRun& one : own) delays[one.stage_run] = std::max(delays[one.stage_run], one.cost);
   }
-  for (const auto& [round, delay] : delays) inquiry.explained_comm[round->stage] += delay;
-  inquiry.diagnosis.answers.push_back(
-      ranks_answer(inquiry.timeline, stragglers, delays, !steps_compared.empty()));
-  std::ranges::move(stragglers, std::back_inserter(inquiry.diagnosis.findings));
+  for (const auto& [stage_run, delay] : delays) context.explained_comm[stage_run->stage] += delay;
+  context.diagnosis.answers.push_back(
+      ranks_answer(context.timeline, stragglers, delays, !steps_compared.empty()));
+  std::ranges::move(stragglers, std::back_inserter(context.diagnosis.findings));
 }
 
 }  // namespace rlinsight

@@ -17,46 +17,47 @@ constexpr double kTailShare = 0.25;
 constexpr double kCertainTailShare = 0.50;
 
 // A rollout replica. Where rollout runs on the training ranks, each rank stands for one.
-struct Generator {
-  const Turn* longest = nullptr;
+struct ReplicaRun {
+  const WorkerRun* longest = nullptr;
   Nanos duration = 0;
   std::int64_t number = 0;
   Nanos ranks = 0;
   bool whole = true;
 };
 
-std::vector<Generator> generators_of(const Timeline& timeline, const Round& round, bool by_device_work) {
-  std::map<std::pair<bool, std::int64_t>, Generator> by_name;
-  for (const Turn& turn : round.turns) {
-    const Worker& worker = timeline.workers[turn.worker];
+std::vector<ReplicaRun> replica_runs_of(const Timeline& timeline, const StageRun& stage_run,
+                                        bool by_device_work) {
+  std::map<std::pair<bool, std::int64_t>, ReplicaRun> by_name;
+  for (const WorkerRun& run : stage_run.worker_runs) {
+    const Worker& worker = timeline.workers[run.worker];
     if (!worker.replica && !worker.rank) continue;
-    Generator& generator =
+    ReplicaRun& replica_run =
         by_name[{worker.replica.has_value(), worker.replica.value_or(worker.rank.value_or(0))}];
-    const Nanos duration = by_device_work ? turn.window : turn.split.duration;
-    if (generator.longest == nullptr || duration > generator.duration) {
-      generator.longest = &turn;
-      generator.duration = duration;
+    const Nanos duration = by_device_work ? run.window : run.split.duration;
+    if (replica_run.longest == nullptr || duration > replica_run.duration) {
+      replica_run.longest = &run;
+      replica_run.duration = duration;
     }
-    generator.number = worker.replica.value_or(worker.rank.value_or(0));
-    ++generator.ranks;
-    generator.whole = generator.whole && turn.whole;
+    replica_run.number = worker.replica.value_or(worker.rank.value_or(0));
+    ++replica_run.ranks;
+    replica_run.whole = replica_run.whole && run.whole;
   }
   const bool has_replicas = !by_name.empty() && by_name.rbegin()->first.first;
-  std::vector<Generator> generators;
-  for (const auto& [name, generator] : by_name) {
-    // One that lost a file would look fast, and so make another look slow.
-    if (generator.whole && name.first == has_replicas) generators.push_back(generator);
+  std::vector<ReplicaRun> replica_runs;
+  for (const auto& [name, replica_run] : by_name) {
+    // A replica with a lost file is left out: it would seem fast, and make the others seem slow.
+    if (replica_run.whole && name.first == has_replicas) replica_runs.push_back(replica_run);
   }
-  return generators;
+  return replica_runs;
 }
 
-struct Race {
-  const Round* round = nullptr;
+struct RolloutTimes {
+  const StageRun* stage_run = nullptr;
   RolloutSpread spread;
-  const Turn* last = nullptr;
+  const WorkerRun* last = nullptr;
   bool has_tail = false;
   bool by_device_work = false;
-  std::vector<Generator> generators;
+  std::vector<ReplicaRun> replica_runs;
 };
 
 // Whether the last replica ran this share longer than the median one, or than the other of two.
@@ -65,34 +66,35 @@ bool exceeds(const RolloutSpread& spread, double share) {
   return at_least(spread.max - typical, share, typical);
 }
 
-Race race_of(const Timeline& timeline, const Round& round, bool by_device_work) {
-  const std::vector<Generator> generators = generators_of(timeline, round, by_device_work);
-  if (generators.empty()) return {};
-  std::vector<Nanos> durations(generators.size());
-  std::ranges::transform(generators, durations.begin(), &Generator::duration);
-  const Generator& last = *std::ranges::max_element(generators, {}, &Generator::duration);
-  RolloutSpread spread{round.step, generators.size(), median(durations), percentile(durations, 90),
+RolloutTimes rollout_times_of(const Timeline& timeline, const StageRun& stage_run, bool by_device_work) {
+  const std::vector<ReplicaRun> replica_runs = replica_runs_of(timeline, stage_run, by_device_work);
+  if (replica_runs.empty()) return {};
+  std::vector<Nanos> durations(replica_runs.size());
+  std::ranges::transform(replica_runs, durations.begin(), &ReplicaRun::duration);
+  const ReplicaRun& last = *std::ranges::max_element(replica_runs, {}, &ReplicaRun::duration);
+  RolloutSpread spread{stage_run.step, replica_runs.size(), median(durations), percentile(durations, 90),
                        last.duration};
-  for (const Generator& one : generators) spread.waiting += (last.duration - one.duration) * one.ranks;
+  for (const ReplicaRun& one : replica_runs) spread.waiting += (last.duration - one.duration) * one.ranks;
 
   const bool has_tail = spread.max - spread.p50 >= kSmallestCost && exceeds(spread, kTailShare);
-  return {&round, spread, last.longest, has_tail, by_device_work, generators};
+  return {&stage_run, spread, last.longest, has_tail, by_device_work, replica_runs};
 }
 
 // When all profilers are stopped together the spans are equal, and only the device work shows the tail.
-Race telling_race(const Timeline& timeline, const Round& round) {
-  Race by_span = race_of(timeline, round, false);
-  if (by_span.has_tail || !std::ranges::all_of(round.turns, &Turn::has_device_data)) return by_span;
-  const Race by_work = race_of(timeline, round, true);
+RolloutTimes measure_rollout(const Timeline& timeline, const StageRun& stage_run) {
+  RolloutTimes by_span = rollout_times_of(timeline, stage_run, false);
+  if (by_span.has_tail || !std::ranges::all_of(stage_run.worker_runs, &WorkerRun::has_device_data))
+    return by_span;
+  const RolloutTimes by_work = rollout_times_of(timeline, stage_run, true);
   return by_work.has_tail && at_least(by_work.spread.max - by_work.spread.p50, 0.05, by_span.spread.max)
              ? by_work
              : by_span;
 }
 
-Nanos tail_of(const Race& race) { return race.spread.max - race.spread.p50; }
+Nanos tail_of(const RolloutTimes& rollout) { return rollout.spread.max - rollout.spread.p50; }
 
-Evidence evidence_of(const Race& race) {
-  return {race.last->extent.interval(), race.round->stage, race.last->worker};
+Evidence evidence_of(const RolloutTimes& rollout) {
+  return {rollout.last->extent.interval(), rollout.stage_run->stage, rollout.last->worker};
 }
 
 // Only the worker itself, where rollout has no replicas.
@@ -106,16 +108,18 @@ std::vector<std::uint32_t> workers_of_replica(const Timeline& timeline, std::uin
   return workers;
 }
 
-TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Race*>& races, std::size_t rounds) {
-  const Race& worst = **std::ranges::max_element(races, {}, [](const Race* race) { return tail_of(*race); });
+TimelineFinding tail_finding(const Timeline& timeline, const std::vector<RolloutTimes*>& rollouts,
+                             std::size_t step_count) {
+  const RolloutTimes& worst =
+      **std::ranges::max_element(rollouts, {}, [](const RolloutTimes* rollout) { return tail_of(*rollout); });
   const Worker& worker = timeline.workers[worst.last->worker];
   Nanos cost = 0;
   Nanos waiting = 0;
   std::vector<std::int64_t> steps;
-  for (const Race* race : races) {
-    cost += tail_of(*race);
-    waiting += race->spread.waiting;
-    steps.push_back(race->spread.step);
+  for (const RolloutTimes* rollout : rollouts) {
+    cost += tail_of(*rollout);
+    waiting += rollout->spread.waiting;
+    steps.push_back(rollout->spread.step);
   }
   const std::string_view unit = worker.replica ? "replica" : "rank";
   const Evidence evidence = evidence_of(worst);
@@ -123,84 +127,86 @@ TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Race*>&
            .message = fmt::format(
                "Rollout waits for {} {} {}: it {} {} against the median {}'s {}{}, which costs {} and leaves "
                "the others idle for {} of device time.",
-               unit, worker.replica.value_or(worker.rank.value_or(0)), in_steps(steps, rounds),
+               unit, worker.replica.value_or(worker.rank.value_or(0)), in_steps(steps, step_count),
                worst.by_device_work ? "keeps its devices at work for" : "runs",
                human_duration(worst.spread.max), unit, human_duration(worst.spread.p50),
                steps.size() > 1 ? fmt::format(" (step {})", worst.spread.step) : "", human_duration(cost),
                human_duration(waiting)),
            .cost = cost,
-           .stage = timeline.stages[worst.round->stage].name,
+           .stage = timeline.stages[worst.stage_run->stage].name,
            .rank = worker.replica ? std::nullopt : worker.rank,
            .replica = worker.replica},
           evidence,
           workers_of_replica(timeline, evidence.worker.value_or(0))};
 }
 
-Answer tail_answer(const Timeline& timeline, const std::vector<Race>& races) {
+Answer tail_answer(const Timeline& timeline, const std::vector<RolloutTimes>& rollouts) {
   Answer answer{"tail", "Is rollout bound by a tail?", "Unknown: no step has the rollout of two replicas."};
-  if (races.empty()) return answer;
-  const bool any = std::ranges::any_of(races, &Race::has_tail);
-  const Race& worst = *std::ranges::max_element(
-      races, {}, [](const Race& race) { return std::pair(race.has_tail, tail_of(race)); });
+  if (rollouts.empty()) return answer;
+  const bool any = std::ranges::any_of(rollouts, &RolloutTimes::has_tail);
+  const RolloutTimes& worst = *std::ranges::max_element(rollouts, {}, [](const RolloutTimes& rollout) {
+    return std::pair(rollout.has_tail, tail_of(rollout));
+  });
   Nanos waiting = 0;
-  for (const Race& race : races) {
-    waiting += race.spread.waiting;
-    if (race.has_tail) answer.cost = answer.cost.value_or(0) + tail_of(race);
+  for (const RolloutTimes& rollout : rollouts) {
+    waiting += rollout.spread.waiting;
+    if (rollout.has_tail) answer.cost = answer.cost.value_or(0) + tail_of(rollout);
   }
   answer.message = fmt::format(
       "{}: {} take p50 {}, p90 {} and max {} in step {}{}, and devices wait {} in all for the last.",
       any ? "Yes" : "No",
       counted(worst.spread.replicas, timeline.workers[worst.last->worker].replica ? "replica" : "rank"),
       human_duration(worst.spread.p50), human_duration(worst.spread.p90), human_duration(worst.spread.max),
-      worst.spread.step, races.size() > 1 ? ", the most uneven" : "", human_duration(waiting));
+      worst.spread.step, rollouts.size() > 1 ? ", the most uneven" : "", human_duration(waiting));
   answer.evidence = evidence_of(worst);
   return answer;
 }
 
-bool is_more_than_luck(const std::vector<Race*>& races, double deviation) {
+bool tail_is_significant(const std::vector<RolloutTimes*>& rollouts, double deviation) {
   std::vector<double> shares;
   bool certain = false;
-  for (const Race* race : races) {
-    shares.push_back(static_cast<double>(tail_of(*race)) /
-                     static_cast<double>(std::max<Nanos>(race->spread.p50, 1)));
-    certain = certain || exceeds(race->spread, kCertainTailShare);
+  for (const RolloutTimes* rollout : rollouts) {
+    shares.push_back(static_cast<double>(tail_of(*rollout)) /
+                     static_cast<double>(std::max<Nanos>(rollout->spread.p50, 1)));
+    certain = certain || exceeds(rollout->spread, kCertainTailShare);
   }
   return certain || beyond_noise(shares, deviation, kCertainTailShare);
 }
 
 }  // namespace
 
-void ask_tail(Inquiry& inquiry) {
-  const Timeline& timeline = inquiry.timeline;
-  std::vector<Race> races;
+void diagnose_rollout_tail(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  std::vector<RolloutTimes> rollouts;
   std::set<std::int64_t> steps;
   StepNoise noise;
-  for (const Round& round : inquiry.rounds) {
-    const Race race = round.is_rollout ? telling_race(timeline, round) : Race{};
-    if (race.spread.replicas > 0) inquiry.diagnosis.rollouts.push_back(race.spread);
-    if (race.spread.replicas < 2) continue;
-    for (const Generator& one : race.generators)
-      noise.add(round.stage, one.number, one.duration, race.spread.p50);
-    races.push_back(race);
-    steps.insert(round.step);
+  for (const StageRun& stage_run : context.stage_runs) {
+    const RolloutTimes rollout = stage_run.is_rollout ? measure_rollout(timeline, stage_run) : RolloutTimes{};
+    if (rollout.spread.replicas > 0) context.diagnosis.rollouts.push_back(rollout.spread);
+    if (rollout.spread.replicas < 2) continue;
+    for (const ReplicaRun& one : rollout.replica_runs)
+      noise.add(stage_run.stage, one.number, one.duration, rollout.spread.p50);
+    rollouts.push_back(rollout);
+    steps.insert(stage_run.step);
   }
 
-  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<Race*>>
+  std::map<std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>, std::vector<RolloutTimes*>>
       by_culprit;
-  for (Race& race : races) {
-    const Worker& last = timeline.workers[race.last->worker];
-    if (race.has_tail) by_culprit[{last.replica, last.replica ? std::nullopt : last.rank}].push_back(&race);
+  for (RolloutTimes& rollout : rollouts) {
+    const Worker& last = timeline.workers[rollout.last->worker];
+    if (rollout.has_tail)
+      by_culprit[{last.replica, last.replica ? std::nullopt : last.rank}].push_back(&rollout);
   }
   const double deviation = noise.deviation();
   for (const auto& [culprit, own] : by_culprit) {
-    const bool is_culprit = is_more_than_luck(own, deviation);
-    if (is_culprit) inquiry.diagnosis.findings.push_back(tail_finding(timeline, own, steps.size()));
-    for (Race* race : own) {
-      race->has_tail = is_culprit;
-      if (race->by_device_work) inquiry.explained_idle[race->round->stage] += tail_of(*race);
+    const bool is_culprit = tail_is_significant(own, deviation);
+    if (is_culprit) context.diagnosis.findings.push_back(tail_finding(timeline, own, steps.size()));
+    for (RolloutTimes* rollout : own) {
+      rollout->has_tail = is_culprit;
+      if (rollout->by_device_work) context.explained_idle[rollout->stage_run->stage] += tail_of(*rollout);
     }
   }
-  inquiry.diagnosis.answers.push_back(tail_answer(timeline, races));
+  context.diagnosis.answers.push_back(tail_answer(timeline, rollouts));
 }
 
 }  // namespace rlinsight

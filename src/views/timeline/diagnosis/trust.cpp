@@ -32,7 +32,7 @@ std::string ranks_seen(const Timeline& timeline) {
 }
 
 // For captures with no known defect.
-const char* sound_verdict(const Timeline& timeline, bool lacks_ranks) {
+const char* answer_without_losses(const Timeline& timeline, bool lacks_ranks) {
   if (lacks_ranks) return "For the ranks that it has";
   const bool names_ranks =
       std::ranges::any_of(timeline.workers, [](const Worker& one) { return one.rank || one.replica; });
@@ -41,7 +41,7 @@ const char* sound_verdict(const Timeline& timeline, bool lacks_ranks) {
 
 }  // namespace
 
-void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
+void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics) {
   std::set<std::string_view> lost;
   std::map<std::string_view, std::uint64_t> counts;
   for (const Diagnostic& one : diagnostics) {
@@ -50,11 +50,11 @@ void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
   }
   const std::uint64_t without_device = counts[problems::kNoDeviceActivity.code];
   const auto skewed = static_cast<std::uint64_t>(
-      std::ranges::count_if(inquiry.clock_offsets, [](Nanos offset) { return offset != 0; }));
+      std::ranges::count_if(context.clock_offsets, [](Nanos offset) { return offset != 0; }));
   const bool unplaced = counts[problems::kNoWallClock.code] + counts[problems::kBootClock.code] > 0;
 
   std::vector<std::string> parts{
-      ranks_seen(inquiry.timeline),
+      ranks_seen(context.timeline),
       lost.empty() ? "nothing was lost" : "data was lost from " + counted(lost.size(), "file")};
   if (without_device > 0)
     parts.push_back("device activity is missing from " + counted(without_device, "capture"));
@@ -62,15 +62,15 @@ void ask_trust(Inquiry& inquiry, const Diagnostics& diagnostics) {
     parts.push_back("the clock is off on " + counted(skewed, "rank"));
   } else if (unplaced) {
     parts.emplace_back("not every capture has a wall clock");
-  } else if (inquiry.clocks_compared > 0) {
+  } else if (context.clocks_compared > 0) {
     parts.push_back(
-        fmt::format("the collectives of {} show no clock offset", counted(inquiry.clocks_compared, "rank")));
-  } else if (inquiry.timeline.workers.size() > 1) {
+        fmt::format("the collectives of {} show no clock offset", counted(context.clocks_compared, "rank")));
+  } else if (context.timeline.workers.size() > 1) {
     parts.emplace_back("no shared collective checks the clocks");
   }
   const bool sound = lost.empty() && without_device == 0 && skewed == 0 && !unplaced;
-  const char* const verdict = sound_verdict(inquiry.timeline, counts[problems::kSomeRanks.code] > 0);
-  inquiry.diagnosis.answers.push_back(
+  const char* const verdict = answer_without_losses(context.timeline, counts[problems::kSomeRanks.code] > 0);
+  context.diagnosis.answers.push_back(
       {"trust", "Can the capture be trusted?",
        fmt::format("{}: {}.", sound ? verdict : "In part", joined(parts, "; "))});
 }

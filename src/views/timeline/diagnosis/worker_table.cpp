@@ -21,18 +21,18 @@ TimeSplit median_split(const std::vector<WorkerStage*>& cells) {
 
 }  // namespace
 
-void fill_worker_table(Inquiry& inquiry) {
+void fill_worker_table(DiagnosisContext& context) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, WorkerStage> cells;
   std::map<std::uint32_t, std::optional<std::int64_t>> pipeline_stages;  // by worker
-  for (const Round& round : inquiry.rounds) {
-    for (const Turn& turn : round.turns) {
+  for (const StageRun& stage_run : context.stage_runs) {
+    for (const WorkerRun& run : stage_run.worker_runs) {
       WorkerStage& cell =
-          cells.try_emplace({turn.worker, round.stage}, WorkerStage{turn.worker, round.stage, 0, true})
+          cells.try_emplace({run.worker, stage_run.stage}, WorkerStage{run.worker, stage_run.stage, 0, true})
               .first->second;
       ++cell.steps;
-      cell.has_device_data = cell.has_device_data && turn.has_device_data;
-      add_to(cell.own, turn.split);
-      pipeline_stages[turn.worker] = turn.capture->origin.pipeline_stage;
+      cell.has_device_data = cell.has_device_data && run.has_device_data;
+      add_to(cell.own, run.split);
+      pipeline_stages[run.worker] = run.capture->origin.pipeline_stage;
     }
   }
 
@@ -40,7 +40,7 @@ void fill_worker_table(Inquiry& inquiry) {
       groups;
   for (auto& [key, cell] : cells) {
     cell.own = divided(cell.own, cell.steps);
-    groups[{cell.stage, inquiry.timeline.workers[cell.worker].pool, pipeline_stages[cell.worker],
+    groups[{cell.stage, context.timeline.workers[cell.worker].pool, pipeline_stages[cell.worker],
             cell.has_device_data}]
         .push_back(&cell);
   }
@@ -48,7 +48,7 @@ void fill_worker_table(Inquiry& inquiry) {
     const TimeSplit peers = median_split(group);
     for (WorkerStage* cell : group) cell->peers = peers;
   }
-  for (const auto& [key, cell] : cells) inquiry.diagnosis.cells.push_back(cell);
+  for (const auto& [key, cell] : cells) context.diagnosis.cells.push_back(cell);
 }
 
 }  // namespace rlinsight

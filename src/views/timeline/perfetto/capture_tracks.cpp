@@ -16,8 +16,8 @@ constexpr std::int32_t kFirstThread = 1, kFirstStream = 1'000'000, kFirstCounter
 constexpr std::array<std::string_view, 4> kWorkCategories{"compute", "communication", "copy", "annotation"};
 constexpr std::array<std::string_view, 3> kHostCategories{"operator", "python", "runtime"};
 
-// The worker that a process belongs to, and the times that are wanted of it.
-struct Home {
+// The track of the worker that a process belongs to, and the time windows in which its events are exported.
+struct WorkerWindows {
   TrackId track = 0;
   std::vector<Interval> windows;  // disjoint and in order, in the capture's own time
 
@@ -26,7 +26,8 @@ struct Home {
     windows.back().end = std::max(windows.back().end, time.end);
   }
   [[nodiscard]] bool wants(Interval time) const {
-    // An event that only touches a window belongs to the neighbour, unless it has no length.
+    // An event that ends where a window starts, or starts where it ends, is outside it, unless the event has
+    // no length.
     const Nanos margin = time.length() > 0 ? 1 : 0;
     const auto next = std::ranges::lower_bound(windows, time.start + margin, {}, &Interval::end);
     return next != windows.end() && next->start <= time.end - margin;
@@ -34,9 +35,9 @@ struct Home {
 };
 
 // The samples within the windows, each of which opens with the value that held then.
-std::vector<Sample> samples_within(const MemoryCounter& counter, const Home& home) {
+std::vector<Sample> samples_within(const MemoryCounter& counter, const WorkerWindows& worker) {
   std::vector<Sample> samples;
-  for (const Interval window : home.windows) {
+  for (const Interval window : worker.windows) {
     auto next = std::ranges::lower_bound(counter.samples, window.start, {}, &CounterSample::time);
     if (next != counter.samples.begin()) samples.push_back({window.start, std::prev(next)->bytes});
     for (; next != counter.samples.end() && next->time <= window.end; ++next)
@@ -54,7 +55,7 @@ class CaptureTracks {
  public:
   CaptureTracks(Writer& writer, const CapturePlace& place, const Trace& trace)
       : writer_(writer), place_(place), trace_(trace), names_(trace.names.size()) {
-    find_homes();
+    find_windows();
     for (const DeviceStream& stream : trace.streams) note_process(stream.process);
     for (const HostRange& range : trace.ranges) note_process(range.process);
     for (const HostThread& thread : trace.threads) note_process(thread.process);
@@ -79,7 +80,7 @@ class CaptureTracks {
     for (std::size_t position = trace_.file_order.ranges.size(); position-- > 0;) {
       const RangeId id = trace_.file_order.ranges[position];
       const HostRange& range = trace_.ranges[id];
-      if (!home_of(range.process).wants(range.time)) continue;
+      if (!windows_of(range.process).wants(range.time)) continue;
       threads[{range.process, range.thread}].slices.push_back(
           {range.time, name(range.name), annotation, ops + index_of(id)});
     }
@@ -129,12 +130,12 @@ class CaptureTracks {
   }
 
  private:
-  void find_homes() {
+  void find_windows() {
     whole_.track = others_.track = place_.spans.front().track;
     for (const SpanPlace& span : place_.spans) {
-      Home& home = span.process ? by_process_[*span.process] : others_;
-      if (home.windows.empty()) home.track = span.track;
-      home.add(span.time);
+      WorkerWindows& worker = span.process ? by_process_[*span.process] : others_;
+      if (worker.windows.empty()) worker.track = span.track;
+      worker.add(span.time);
       whole_.add(span.time);
     }
     if (place_.only_in_spans) return;
@@ -210,20 +211,21 @@ class CaptureTracks {
     return order;
   }
 
-  [[nodiscard]] const Home& home_of(std::int64_t process) const {
+  [[nodiscard]] const WorkerWindows& windows_of(std::int64_t process) const {
     const auto found = by_process_.find(process);
     return found == by_process_.end() ? others_ : found->second;
   }
   [[nodiscard]] bool wanted(const DeviceOp& op) const {
-    return home_of(trace_.streams[op.stream].process).wants(op.time);
+    return windows_of(trace_.streams[op.stream].process).wants(op.time);
   }
   [[nodiscard]] bool wanted(const HostOp& op) const {
-    return home_of(trace_.threads[op.thread].process).wants(op.time);
+    return windows_of(trace_.threads[op.thread].process).wants(op.time);
   }
 
   [[nodiscard]] Track track(std::int64_t process, const std::string& label, std::int32_t order) const {
     const bool shares_worker = several_processes_ && !by_process_.contains(process);
-    return {home_of(process).track, shares_worker ? fmt::format("pid {} {}", process, label) : label, order};
+    return {windows_of(process).track, shares_worker ? fmt::format("pid {} {}", process, label) : label,
+            order};
   }
 
   std::uint32_t name(NameId id) {
@@ -241,9 +243,9 @@ class CaptureTracks {
   const CapturePlace& place_;
   const Trace& trace_;
   std::vector<std::uint32_t> names_;  // the writer's number by NameId; 0 until it is used
-  std::map<std::int64_t, Home> by_process_;
-  Home others_;  // of the processes that are no worker of their own
-  Home whole_;   // of what belongs to no process
+  std::map<std::int64_t, WorkerWindows> by_process_;
+  WorkerWindows others_;  // of the processes that are no worker of their own
+  WorkerWindows whole_;   // of what belongs to no process
   std::optional<std::int64_t> first_process_;
   bool several_processes_ = false;
   std::vector<Flow> flows_;  // by launch

@@ -8,7 +8,8 @@
 namespace rlinsight::perfetto {
 namespace {
 
-// What lifts a run whose clock is below 0, with room for host events before its first span.
+// The shift that makes all times positive, as Perfetto needs, with room for host events before the first
+// span.
 Nanos lift_above_zero(const Timeline& timeline) {
   Nanos earliest = timeline.time.start;
   for (const Capture& capture : timeline.captures) earliest = std::min(earliest, capture.detail.origin);

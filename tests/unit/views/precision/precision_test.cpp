@@ -239,14 +239,14 @@ TEST_F(PrecisionChecks, AMaskNeitherExplainsNorHidesNan) {
   EXPECT_EQ(origin_in({mask(kNan)}), "made");
   Precision run;
   run.dumps = {check({mask(-kInf)}), check({mask(-kInf), op("F.softmax.0.forward", {-kInf}, kNan)})};
-  EXPECT_THAT(conclude(run).at(0).message, HasSubstr("F.softmax.0.forward"));
+  EXPECT_THAT(summarise_run(run).at(0).message, HasSubstr("F.softmax.0.forward"));
 }
 
 TEST_F(PrecisionChecks, TheRankThatMadeItComesBeforeOneThatInheritedIt) {
   Precision run;
   run.dumps = {check({op("T.add.0.forward", {kNan}, kNan)}),
                check({op("T.mm.0.forward", {1}, 1), op("T.div.0.forward", {1}, kNan)})};
-  conclude(run);
+  summarise_run(run);
   EXPECT_EQ(run.non_finite_dump, 1);
 }
 
@@ -286,7 +286,7 @@ TEST(PrecisionOfARun, BlamesTheRankThatMadeItAndNotThoseThatReceivedIt) {
   add(2, 1, 90, Origin::Made);
   add(2, 2, 40, Origin::Made);
   add(3, 0, 0, Origin::Inherited);
-  const std::vector<Finding> findings = conclude(run);
+  const std::vector<Finding> findings = summarise_run(run);
   EXPECT_EQ(run.non_finite_dump, 2);
   ASSERT_EQ(findings.size(), 1);
   EXPECT_THAT(findings[0].message, HasSubstr("3 more dumps"));

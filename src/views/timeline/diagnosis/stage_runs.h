@@ -7,7 +7,7 @@
 namespace rlinsight {
 
 // What one worker did in one stage of one step.
-struct Turn {
+struct WorkerRun {
   std::uint32_t worker = 0;
   const Capture* capture = nullptr;  // of its first span
   std::vector<const Span*> spans;
@@ -18,22 +18,22 @@ struct Turn {
   bool whole = true;  // nothing of its captures was lost
 };
 
-// One stage in one step; if a step has several rollouts, one of them.
-// Drivers only wait for workers, so they have a turn only in stages that no worker
-// ran.
-struct Round {
+// One stage in one step, on all workers; if a step has several rollouts, one of them. A driver only waits for
+// the workers, so it is in `worker_runs` only if no worker ran the stage.
+struct StageRun {
   std::uint32_t stage = 0;
   std::int64_t step = 0;
   bool is_rollout = false;
-  std::vector<Turn> turns;  // by worker
-  Nanos longest = 0;        // the longest turn, a driver's included
+  std::vector<WorkerRun> worker_runs;  // by worker
+  Nanos longest = 0;                   // of the slowest worker, drivers included
 };
 
 // By step, then stage.
-std::vector<Round> rounds_of(const Timeline& timeline);
+std::vector<StageRun> stage_runs_of(const Timeline& timeline);
 
-// The turns that should look alike: those of one replica or of the trainer, in one pipeline stage.
-std::vector<std::vector<const Turn*>> peer_groups(const Timeline& timeline, const Round& round);
+// Groups the workers that should take equally long: those of one replica or of the trainer, in one pipeline
+// stage.
+std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline, const StageRun& stage_run);
 
 void add_to(TimeSplit& sum, const TimeSplit& more);
 TimeSplit divided(TimeSplit split, std::uint64_t by);

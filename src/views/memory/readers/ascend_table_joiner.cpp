@@ -2,7 +2,7 @@
 
 namespace rlinsight::device_memory {
 
-bool AscendLedger::add_record(std::int64_t device, const AllocatorTotals& totals) {
+bool AscendTableJoiner::add_record(std::int64_t device, const AllocatorTotals& totals) {
   if (!totals.is_level()) return false;
   const MemoryLevel level{totals.time.value_or(0), totals.allocated.value_or(0), totals.reserved.value_or(0)};
   Covered& covered = covered_[device];
@@ -13,7 +13,7 @@ bool AscendLedger::add_record(std::int64_t device, const AllocatorTotals& totals
   return true;
 }
 
-bool AscendLedger::add_operator(std::int64_t device, const OperatorRow& row) {
+bool AscendTableJoiner::add_operator(std::int64_t device, const OperatorRow& row) {
   const std::int64_t size = row.size.value_or(kLargestMemory + 1);
   if (size < -kLargestMemory || size > kLargestMemory || (!row.allocation.time && !row.release.time))
     return false;

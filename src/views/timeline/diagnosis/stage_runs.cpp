@@ -1,0 +1,145 @@
+#include "stage_runs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rlinsight/base/stage_table.h"
+
+namespace rlinsight {
+namespace {
+
+void add_span_to(WorkerRun& run, const Span& span, const Capture& capture) {
+  const DeviceFigures& figures = span.figures;
+  run.worker = span.worker;
+  if (run.spans.empty()) run.capture = &capture;
+  run.spans.push_back(&span);
+  run.extent.add(span.time);
+  add_to(run.split,
+         {span.time.length(), figures.compute, figures.exposed_comm,
+          figures.busy - figures.compute - figures.exposed_comm, span.time.length() - figures.busy});
+  run.window += figures.window;
+  run.has_device_data = run.has_device_data && span.has_device_data;
+  run.whole = run.whole && !capture.incomplete;
+}
+
+using WorkerGroup = std::pair<std::uint32_t, std::string_view>;  // a worker, and its capture's group
+using SpansByWorker = std::map<WorkerGroup, std::vector<const Span*>>;
+using WorkerRuns = std::map<WorkerGroup, WorkerRun>;
+
+// By stage. A range nested in another of its stage, or a second recording of the same time, adds nothing.
+std::vector<SpansByWorker> spans_by_stage(const Timeline& timeline) {
+  std::vector<SpansByWorker> stages(timeline.stages.size());
+  for (const Span& span : timeline.spans) {
+    if (!span.stage) continue;
+    std::vector<const Span*>& own =
+        stages[*span.stage][{span.worker, timeline.captures[span.capture].origin.group}];
+    if (own.empty() || span.time.end > own.back()->time.end) own.push_back(&span);
+  }
+  return stages;
+}
+
+// Rollouts have no step labels, so their steps come from clocks. When every replica has equally many, their
+// order matches them without a clock.
+bool matched_by_order(const Timeline& timeline, const SpansByWorker& by_worker) {
+  const std::size_t count = by_worker.begin()->second.size();
+  return count > 1 && std::ranges::all_of(by_worker, [&](const auto& entry) {
+           return entry.second.size() == count &&
+                  !timeline.captures[entry.second.front()->capture].origin.step;
+         });
+}
+
+// One entry for each run of the stage. The key is the step and a number for the rollouts within it, or else
+// the run's position if runs are matched by order.
+std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> group_worker_runs(const Timeline& timeline,
+                                                                              const SpansByWorker& by_worker,
+                                                                              bool is_rollout) {
+  const bool by_order = is_rollout && matched_by_order(timeline, by_worker);
+  std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> stage_runs;
+  for (const auto& [process, spans] : by_worker) {
+    std::map<std::int64_t, std::int64_t> left_in_step;
+    for (const Span* span : spans) ++left_in_step[span->step.value_or(0)];
+    std::int64_t ordinal = 0;
+    for (const Span* span : spans) {
+      const std::int64_t step = span->step.value_or(0);
+      // Counted from the step's end: if one replica has an extra rollout in this step, it is taken to be its
+      // first.
+      const std::int64_t within_step = is_rollout ? -left_in_step[step]-- : 0;
+      const auto key = by_order ? std::pair(ordinal++, std::int64_t{0}) : std::pair(step, within_step);
+      add_span_to(stage_runs[key][process], *span, timeline.captures[span->capture]);
+    }
+  }
+  return stage_runs;
+}
+
+StageRun stage_run_of(const Timeline& timeline, std::uint32_t stage, WorkerRuns& worker_runs) {
+  StageRun stage_run{stage, 0, timeline.stages[stage].name == kRolloutStage};
+  std::vector<std::int64_t> steps;
+  for (auto& [process, run] : worker_runs) {
+    steps.push_back(run.spans.front()->step.value_or(0));
+    stage_run.longest = std::max(stage_run.longest, run.split.duration);
+    stage_run.worker_runs.push_back(std::move(run));
+  }
+  std::ranges::sort(steps);
+  stage_run.step = steps[steps.size() / 2];
+  const auto is_driver = [&](const WorkerRun& run) {
+    return timeline.workers[run.worker].pool == Pool::Driver;
+  };
+  if (!std::ranges::all_of(stage_run.worker_runs, is_driver)) std::erase_if(stage_run.worker_runs, is_driver);
+  return stage_run;
+}
+
+}  // namespace
+
+std::vector<StageRun> stage_runs_of(const Timeline& timeline) {
+  const std::vector<SpansByWorker> stages = spans_by_stage(timeline);
+  std::vector<StageRun> stage_runs;
+  for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
+    for (auto& [key, worker_runs] :
+         group_worker_runs(timeline, stages[stage], timeline.stages[stage].name == kRolloutStage)) {
+      stage_runs.push_back(stage_run_of(timeline, stage, worker_runs));
+    }
+  }
+  std::ranges::stable_sort(stage_runs, {}, &StageRun::step);
+  return stage_runs;
+}
+
+std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline, const StageRun& stage_run) {
+  using Number = std::optional<std::int64_t>;
+  std::map<std::tuple<Number, Number, std::string_view, std::size_t, bool>, std::vector<const WorkerRun*>>
+      groups;
+  for (const WorkerRun& run : stage_run.worker_runs) {
+    const Worker& worker = timeline.workers[run.worker];
+    if (!run.whole || !run.has_device_data || (!worker.rank && !run.spans.front()->process)) continue;
+    // A worker with fewer spans than the others has lost a file, or does another job.
+    const CaptureOrigin& origin = run.capture->origin;
+    groups[{worker.replica, origin.pipeline_stage, origin.group, run.spans.size(), run.capture->unclosed}]
+        .push_back(&run);
+  }
+  std::vector<std::vector<const WorkerRun*>> peers;
+  for (auto& [key, group] : groups) {
+    if (group.size() > 1) peers.push_back(std::move(group));
+  }
+  return peers;
+}
+
+void add_to(TimeSplit& sum, const TimeSplit& more) {
+  sum = {sum.duration + more.duration, sum.compute + more.compute, sum.exposed_comm + more.exposed_comm,
+         sum.exposed_copy + more.exposed_copy, sum.idle + more.idle};
+}
+
+TimeSplit divided(TimeSplit split, std::uint64_t by) {
+  const auto count = static_cast<Nanos>(std::max<std::uint64_t>(by, 1));
+  TimeSplit mean{split.duration / count, split.compute / count, split.exposed_comm / count,
+                 split.exposed_copy / count};
+  mean.idle = mean.duration - mean.compute - mean.exposed_comm - mean.exposed_copy;
+  return mean;
+}
+
+std::string percent_text(Nanos part, Nanos whole) {
+  const double percent = whole > 0 ? 100 * static_cast<double>(part) / static_cast<double>(whole) : 0;
+  return fmt::format("{:.{}f}%", percent, percent != 0 && std::abs(percent) < 9.95 ? 1 : 0);
+}
+
+}  // namespace rlinsight
