@@ -13,7 +13,8 @@ namespace {
 
 constexpr Nanos kOneDay = 24 * (3600 * kSecond);
 
-// The base that puts the capture within a day of the others, which only the right one can.
+// The base time that puts the capture within a day of the others. Bases are months apart, so at most one
+// fits.
 std::optional<Nanos> fitting_base(const CaptureClock& capture, const std::set<Nanos>& known_bases,
                                   Interval others) {
   const Nanos period = capture.base_period;

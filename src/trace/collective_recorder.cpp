@@ -116,7 +116,7 @@ void CollectiveRecorder::drop_clamped() {
 void CollectiveRecorder::finish(const Arrivals<DeviceOpId>& device_ops) {
   add_kernels(device_ops);
   add_host_collectives();
-  settle_groups();
+  fill_group_sizes();
 }
 
 void CollectiveRecorder::add_kernels(const Arrivals<DeviceOpId>& device_ops) {
@@ -152,7 +152,7 @@ void CollectiveRecorder::add_host_collectives() {
   std::ranges::stable_sort(trace_.collectives, {}, &Collective::time);
 }
 
-void CollectiveRecorder::settle_groups() {
+void CollectiveRecorder::fill_group_sizes() {
   for (const Collective& collective : trace_.collectives) {
     const CollectiveCall& call = collective.call;
     if (call.group && !trace_.groups[*call.group].size) trace_.groups[*call.group].size = call.group_size;

@@ -55,7 +55,7 @@ class CollectiveRecorder {
 
   void add_kernels(const Arrivals<DeviceOpId>& device_ops);
   void add_host_collectives();
-  void settle_groups();
+  void fill_group_sizes();
 
   Trace& trace_;
   std::map<std::string, GroupId, std::less<>> named_groups_;

@@ -7,7 +7,7 @@
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/database.h"
+#include "rlinsight/io/input_stream.h"
 #include "rlinsight/trace/captures.h"
 #include "rlinsight/trace/sniffing.h"
 
@@ -16,8 +16,8 @@ namespace {
 
 constexpr std::size_t kShortHead = std::size_t{16} << 10U;
 
-// What one file turned out to be. Without a format, it is no capture.
-struct Verdict {
+// The format of one file, and why it cannot be read, if so. Without a format, it is no capture.
+struct DetectedFormat {
   const TraceFormat* format = nullptr;
   std::optional<Diagnostic> trouble;
 };
@@ -49,7 +49,7 @@ const TraceFormat* recognising_format(const InputFile& file, std::string_view he
 
 const TraceFormat* format_by_ending(std::string_view name) {
   return first_format([&](const TraceFormat& one) {
-    return !one.telling_ending.empty() && name.ends_with(one.telling_ending);
+    return !one.distinctive_ending.empty() && name.ends_with(one.distinctive_ending);
   });
 }
 
@@ -64,11 +64,11 @@ bool lies_beside_export(const InputFile& file, std::string_view name) {
   });
 }
 
-std::optional<Verdict> judge_unexported(const InputFile& file, std::string_view head) {
+std::optional<DetectedFormat> detect_unexported(const InputFile& file, std::string_view head) {
   for (const TraceFormat& format : trace_formats()) {
     if (format.how_to_export == nullptr) continue;
     if (const auto cause = format.how_to_export(file, head))
-      return Verdict{&format, diagnose(problems::kNotExported, file.relative, *cause)};
+      return DetectedFormat{&format, diagnose(problems::kNotExported, file.relative, *cause)};
   }
   return std::nullopt;
 }
@@ -87,9 +87,9 @@ Diagnostic why_unusable(const InputFile& file, std::string_view head, const Trac
                   fmt::format("its name suggests one of the {}, but it holds {}", expected.reads, content));
 }
 
-Verdict judge_content(const InputFile& file, const std::string& name) {
+DetectedFormat detect_by_content(const InputFile& file, const std::string& name) {
   std::string head = read_head(file.path, kShortHead);
-  if (auto verdict = judge_unexported(file, head)) return std::move(*verdict);
+  if (auto detected = detect_unexported(file, head)) return std::move(*detected);
   if (const TraceFormat* format = recognising_format(file, head)) return {format};
   // Tools that rewrite a trace can put much before its events.
   if (head.size() == kShortHead && first_character(head) == '{' && !contains(name, ".jsonl")) {
@@ -101,7 +101,8 @@ Verdict judge_content(const InputFile& file, const std::string& name) {
   const bool is_json = first_character(head) == '{' || first_character(head) == '[';
   if (expected != nullptr && expected->trusts_names && is_json && !contains(head, "\"py-spy\""))
     return {expected};
-  // Other programs' compressed JSON is at least JSON.
+  // A .json.gz that holds other JSON is some other program's file. One that holds no JSON at all is taken for
+  // a damaged trace.
   const TraceFormat* const by_ending = format_by_ending(name);
   if (expected == nullptr && by_ending != nullptr && by_ending->trusts_names && !is_json)
     expected = by_ending;
@@ -109,14 +110,14 @@ Verdict judge_content(const InputFile& file, const std::string& name) {
   return {expected, why_unusable(file, head, *expected)};
 }
 
-Verdict judge(const InputFile& file) {
+DetectedFormat detect_format(const InputFile& file) {
   const std::string name = file.path.filename();
-  if (auto verdict = judge_unexported(file, {})) return std::move(*verdict);
+  if (auto detected = detect_unexported(file, {})) return std::move(*detected);
   // "._name" is what macOS puts beside each file in an archive.
   if (!file.named_by_user && (!export_stem(name) || lies_beside_export(file, name) || name.starts_with("._")))
     return {};
   try {
-    return judge_content(file, name);
+    return detect_by_content(file, name);
   } catch (const Error& error) {
     const TraceFormat* expected = expecting_format(name);
     if (expected == nullptr) expected = format_by_ending(name);
@@ -160,8 +161,9 @@ std::string capture_stem(const std::string& relative) {
 }
 
 CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
-  std::vector<Verdict> verdicts(tree.files.size());
-  parallel_for(verdicts.size(), jobs, [&](std::size_t index) { verdicts[index] = judge(tree.files[index]); });
+  std::vector<DetectedFormat> verdicts(tree.files.size());
+  parallel_for(verdicts.size(), jobs,
+               [&](std::size_t index) { verdicts[index] = detect_format(tree.files[index]); });
 
   CaptureSearch search;
   SourcesByStem sources;
@@ -187,7 +189,7 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
   add_bare_folders(tree, sources);
   for (auto& [stem, source] : sources) {
     std::ranges::stable_sort(source.exports, {}, export_preference);
-    // A report that has been exported is no trouble.
+    // An .nsys-rep needs no diagnostic if its export lies beside it.
     if (!source.exports.empty()) {
       std::erase_if(source.unusable,
                     [](const Diagnostic& one) { return one.code == problems::kNotExported.code; });

@@ -53,12 +53,12 @@ void HostRecorder::drop_clamped_samples() {
 }
 
 void HostRecorder::finish(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
-  if (needs_.launches) settle_launches(host_ops, device_ops);
-  settle_queue(host_ops);
-  settle_counters();
+  if (needs_.launches) link_launches(host_ops, device_ops);
+  link_queued_calls(host_ops);
+  finish_counters();
 }
 
-void HostRecorder::settle_threads() {
+void HostRecorder::sort_threads() {
   if (!needs_.host_ops) return;
   std::vector<bool> is_used(threads_.size() + trace_.ranges.size());
   for (const HostRange& range : trace_.ranges) is_used[index_of(thread(range.process, range.thread))] = true;
@@ -72,8 +72,7 @@ void HostRecorder::settle_threads() {
 }
 
 // A runtime call and the driver call inside it share their id. The one written first gets the launch.
-void HostRecorder::settle_launches(const Arrivals<HostOpId>& host_ops,
-                                   const Arrivals<DeviceOpId>& device_ops) {
+void HostRecorder::link_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
   std::erase_if(host_links_, [&](const Link& link) { return !host_ops.id_of(link.second); });
   std::ranges::sort(host_links_);
   trace_.launches.resize(trace_.ops.size());
@@ -85,7 +84,7 @@ void HostRecorder::settle_launches(const Arrivals<HostOpId>& host_ops,
   }
 }
 
-void HostRecorder::settle_queue(const Arrivals<HostOpId>& host_ops) {
+void HostRecorder::link_queued_calls(const Arrivals<HostOpId>& host_ops) {
   std::ranges::sort(enqueues_);
   for (const auto& [id, arrival] : dequeues_) {
     const auto fed_by = std::ranges::lower_bound(enqueues_, id, {}, &Link::first);
@@ -97,8 +96,8 @@ void HostRecorder::settle_queue(const Arrivals<HostOpId>& host_ops) {
   std::ranges::sort(trace_.queued_calls, {}, &QueuedCall::dequeue);
 }
 
-// A sample that repeats the one before it says nothing, and nor does a counter that stays at 0.
-void HostRecorder::settle_counters() {
+// Drops each sample that repeats the one before it, and counters that stay at 0.
+void HostRecorder::finish_counters() {
   for (auto& [name, samples] : counters_) {
     std::ranges::stable_sort(samples, {}, &CounterSample::time);
     samples.erase(std::ranges::unique(samples, {}, &CounterSample::bytes).begin(), samples.end());

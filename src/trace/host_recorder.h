@@ -22,7 +22,7 @@ class HostRecorder {
 
   HostRecorder(Trace& trace, TraceNeeds needs) : trace_(trace), needs_(needs) {}
 
-  // These ids hold until settle_threads().
+  // These ids hold until sort_threads().
   ThreadId thread(std::int64_t process, std::int64_t thread);
   ThreadId thread(std::string_view tid);  // of a trace in JSON
   // A thread that has only a name is left out.
@@ -35,7 +35,7 @@ class HostRecorder {
   void add_sample(const std::string& counter, Nanos time, std::int64_t bytes);
 
   void drop_clamped_samples();
-  void settle_threads();  // before the trace is sorted
+  void sort_threads();  // before the trace is sorted
   void finish(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops);
   // After finish(): those of the host ops that were kept, by id and then arrival.
   [[nodiscard]] const std::vector<Link>& links() const { return host_links_; }
@@ -43,9 +43,9 @@ class HostRecorder {
  private:
   using ThreadKey = std::pair<std::int64_t, std::int64_t>;
 
-  void settle_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops);
-  void settle_queue(const Arrivals<HostOpId>& host_ops);
-  void settle_counters();
+  void link_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops);
+  void link_queued_calls(const Arrivals<HostOpId>& host_ops);
+  void finish_counters();
 
   Trace& trace_;
   TraceNeeds needs_;

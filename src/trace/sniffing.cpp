@@ -1,7 +1,6 @@
 #include "rlinsight/trace/sniffing.h"
 
 #include <algorithm>
-#include <array>
 
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"

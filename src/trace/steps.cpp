@@ -14,7 +14,8 @@ namespace {
 // The middle, unlike the edges, stays inside a driver's range when the hosts' clocks differ a little.
 Nanos middle_of(const StageSpan& span) { return span.time.start + span.time.length() / 2; }
 
-// A driver's step ranges have no numbers. They take those of the labelled spans inside them, or count on.
+// A driver's step ranges have no numbers. Each takes that of the labelled spans inside it, or else the
+// previous number plus one.
 void label_from_driver(std::vector<StageSpan>& spans) {
   std::vector<StageSpan*> ranges;
   for (StageSpan& span : spans) {
@@ -47,7 +48,8 @@ void label_from_driver(std::vector<StageSpan>& spans) {
   }
 }
 
-// Notices when a worker begins a stage that it has run before, with another stage having begun in between.
+// Notices when a worker begins a stage that it has run before, with another stage in between: the second A of
+// A B A, but not of A A.
 class RepeatWatcher {
  public:
   explicit RepeatWatcher(bool only_one_stage) : only_one_stage_(only_one_stage) {}
@@ -73,8 +75,8 @@ class RepeatWatcher {
   std::map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, Run> latest_;
 };
 
-// Whether each span opens a new step. Only the earliest of the stages that come round again opens one, so a
-// stage that runs twice within a step does not split it.
+// Whether each span opens a new step. Only the earliest of the repeating stages opens one, so A B C B A B C B
+// is two steps, although B runs twice in each.
 std::vector<bool> find_restarts(const std::vector<StageSpan>& spans) {
   const bool one_stage =
       std::ranges::all_of(spans, [&](const StageSpan& span) { return span.stage == spans.front().stage; });
@@ -119,8 +121,8 @@ void assign_steps_by_time(std::vector<StageSpan>& spans) {
 using SpanIndices = std::vector<std::size_t>;
 
 // The distance of one rank's spans from another's, if it is the same for all of them.
-Nanos steady_distance(const std::vector<StageSpan>& spans, const SpanIndices& own,
-                      const SpanIndices& reference) {
+Nanos steady_offset(const std::vector<StageSpan>& spans, const SpanIndices& own,
+                    const SpanIndices& reference) {
   std::vector<Nanos> distances;
   std::vector<Nanos> lengths;
   for (std::size_t i = 0; i < own.size(); ++i) {
@@ -131,9 +133,9 @@ Nanos steady_distance(const std::vector<StageSpan>& spans, const SpanIndices& ow
   return most - least <= median(lengths) / 4 ? median(distances) : 0;
 }
 
-// By worker. Training ranks run their stages together, so if one runs the same stages as another at a steady
-// distance, that distance is its clock's and must not put it into another step.
-std::vector<Nanos> trainer_displacements(const std::vector<StageSpan>& spans,
+// By worker. Training ranks run their stages together, so if each span of a rank ends 30 s after its peers',
+// its clock is 30 s ahead. That must not put its spans into another step.
+std::vector<Nanos> trainer_clock_offsets(const std::vector<StageSpan>& spans,
                                          const std::vector<Worker>& workers) {
   using Sequence = std::vector<std::pair<std::optional<std::uint32_t>, std::optional<std::int64_t>>>;
   std::vector<SpanIndices> own(workers.size());
@@ -145,29 +147,30 @@ std::vector<Nanos> trainer_displacements(const std::vector<StageSpan>& spans,
     if (workers[worker].pool == Pool::Trainer && workers[worker].rank && sequence.size() > 1)
       alike[sequence].push_back(worker);
   }
-  std::vector<Nanos> displacements(workers.size());
+  std::vector<Nanos> offsets(workers.size());
   for (const auto& [sequence, group] : alike) {
     std::vector<std::uint32_t> by_time = group;
     std::ranges::sort(by_time, {}, [&](std::uint32_t worker) { return own[worker].front(); });
     const std::uint32_t lowest =
         *std::ranges::min_element(group, {}, [&](std::uint32_t worker) { return workers[worker].rank; });
-    // Of two equally large camps, the lowest rank's is taken to be right.
+    // The median rank's clock is the reference. If half of the ranks disagree with the other half, the half
+    // with the lowest rank is taken.
     const std::uint32_t lower = by_time[(by_time.size() - 1) / 2];
     const std::uint32_t reference =
         own[lowest].front() <= own[lower].front() ? lower : by_time[by_time.size() / 2];
     for (const std::uint32_t worker : group)
-      displacements[worker] = steady_distance(spans, own[worker], own[reference]);
+      offsets[worker] = steady_offset(spans, own[worker], own[reference]);
   }
-  return displacements;
+  return offsets;
 }
 
 }  // namespace
 
 void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& workers) {
-  const std::vector<Nanos> displacements = trainer_displacements(spans, workers);
+  const std::vector<Nanos> offsets = trainer_clock_offsets(spans, workers);
   const auto aligned = [&](std::size_t i) {
-    return Interval{spans[i].time.start - displacements[spans[i].worker],
-                    spans[i].time.end - displacements[spans[i].worker]};
+    return Interval{spans[i].time.start - offsets[spans[i].worker],
+                    spans[i].time.end - offsets[spans[i].worker]};
   };
   SpanIndices order(spans.size());
   std::iota(order.begin(), order.end(), 0);

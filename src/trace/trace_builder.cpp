@@ -56,7 +56,7 @@ StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::st
     return found->second;
   }
   const StreamId id = trace_.streams.next_id();
-  // The figures of each device and process take a pass over all kernels.
+  // Limited, since the figures of each device and process take a pass over all kernels.
   devices_.emplace(process, device);
   if (devices_.size() > kMostDevices || index_of(id) >= kMostStreams) {
     throw Error(fmt::format("it has more than {} or {}", counted(kMostDevices, "device"),
@@ -93,8 +93,8 @@ void TraceBuilder::drop_clamped() {
   collectives_.drop_clamped();
 }
 
-void TraceBuilder::settle_tables() {
-  host_.settle_threads();
+void TraceBuilder::finish_tables() {
+  host_.sort_threads();
   FileOrder order = sort_events(trace_, needs_.launches || needs_.shapes || needs_.file_order);
   device_ops_.set_ids(std::move(order.ops));
   host_ops_.set_ids(std::move(order.host_ops));
@@ -112,7 +112,7 @@ Trace TraceBuilder::finish() {
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
   }
-  settle_tables();
+  finish_tables();
   if (shapes_.left_out() > 0) {
     add(diagnose(problems::kTooLarge, file_,
                  fmt::format("it has too many different shapes to keep those of {}",

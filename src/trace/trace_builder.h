@@ -87,7 +87,7 @@ class TraceBuilder {
   static constexpr std::size_t kMostDevices = 1'000;  // each counts once for every process that uses it
 
   void count_name(std::string_view name);
-  void settle_tables();
+  void finish_tables();
 
   std::string file_;
   Trace trace_;

@@ -26,7 +26,7 @@ std::string plain_file_name(const InputFile& file);
 std::string_view memory_table_in_name(std::string_view name);
 
 // The folder whose name and side files describe an Ascend file's capture.
-std::filesystem::path ascend_home(const InputFile& file);
+std::filesystem::path ascend_folder_of(const InputFile& file);
 
 // The *_ascend_pt folders that have one of the tables, by their relative paths.
 std::set<std::string> folders_with_memory_tables(const FileTree& tree);

@@ -21,7 +21,7 @@
 // The worker parses the capture for the union of the needs and runs the reducers. Only the parts outlive it.
 namespace rlinsight {
 
-// A format has another address in each process.
+// A TraceFormat's address differs between processes, so it is not sent as a pointer.
 template <>
 struct wire::Form<const TraceFormat*> {
   static std::string pack(const TraceFormat* format);

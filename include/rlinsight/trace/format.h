@@ -30,8 +30,9 @@ struct TraceFormat {
 
   // The endings by which two exports of one capture differ, apart from ".gz". Only such files are opened.
   std::vector<std::string_view> endings;
-  // A file that ends so and cannot be read is taken for a lost capture, whatever the rest of its name.
-  std::string_view telling_ending;
+  // An unreadable file with this ending (".sqlite") is reported as a lost capture, whatever the rest of its
+  // name.
+  std::string_view distinctive_ending;
   // Whether the file is in this format. `head` is its start, inflated.
   bool (*recognises)(const InputFile& file, std::string_view head) = nullptr;
   // Whether its profiler gives files such a name. If such a file cannot be read, a capture is lost.

@@ -71,7 +71,8 @@ struct HostRange {
   bool always_span = false;  // an NVTX start/end range is a span whatever its name
 };
 
-// Ascend's own account of a device. It takes the place of the unions of that device's kernels.
+// When a device computed and communicated, by Ascend's own Overlap Analysis. It is used instead of the unions
+// of that device's kernels.
 struct VendorActivity {
   std::int64_t device = 0;
   IntervalSet compute;

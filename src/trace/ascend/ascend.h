@@ -21,6 +21,6 @@ inline bool is_event_task(std::string_view type) {
 }
 
 // Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
-void settle_ascend_extent(TraceBuilder& builder);
+void set_ascend_extent(TraceBuilder& builder);
 
 }  // namespace rlinsight

@@ -110,7 +110,7 @@ AscendFolderInfo read_ascend_folder(const std::filesystem::path& capture, const 
   return info;
 }
 
-void settle_ascend_extent(TraceBuilder& builder) {
+void set_ascend_extent(TraceBuilder& builder) {
   Trace& trace = builder.trace();
   if (trace.vendor.empty()) {
     std::map<std::int64_t, VendorRows> derived;

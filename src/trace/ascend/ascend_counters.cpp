@@ -9,7 +9,6 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/ascend_memory.h"
-#include "rlinsight/trace/sniffing.h"
 
 namespace rlinsight {
 

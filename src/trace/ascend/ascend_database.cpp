@@ -84,7 +84,7 @@ class AscendDatabaseParser {
     if (HostRecorder* const host = builder_.host()) read_host_calls(*host);
     if (HostRecorder* const host = builder_.counters()) read_memory(*host);
     if (builder_.trace().ops.empty() && builder_.trace().vendor.empty()) read_host_extent();
-    settle_ascend_extent(builder_);
+    set_ascend_extent(builder_);
     builder_.add(database_.diagnostics(builder_.file()));
     return builder_.finish();
   }

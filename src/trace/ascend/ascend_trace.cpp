@@ -89,7 +89,7 @@ class AscendTraceParser {
       stream.device = overlap_devices.size() == 1 ? overlap_devices.begin()->second : device_of(pid);
     }
     const bool has_overlap = !trace.vendor.empty();
-    settle_ascend_extent(builder_);
+    set_ascend_extent(builder_);
     if (!has_overlap && !trace.vendor.empty()) {
       builder_.add(
           diagnose(problems::kDerivedOverlap, builder_.file(),

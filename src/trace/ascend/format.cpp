@@ -5,7 +5,6 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
 #include "rlinsight/trace/ascend_folder.h"
-#include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
 
 namespace rlinsight {

@@ -18,19 +18,19 @@ std::string_view memory_table_in_name(std::string_view name) {
   return contains(name, kRecordTable) ? kRecordTable : "";
 }
 
-std::filesystem::path ascend_home(const InputFile& file) {
+std::filesystem::path ascend_folder_of(const InputFile& file) {
   const std::filesystem::path capture = ascend_capture_of(file.path);
   return capture == file.path ? capture.parent_path() : capture;
 }
 
 std::set<std::string> folders_with_memory_tables(const FileTree& tree) {
-  std::set<std::filesystem::path> homes;
+  std::set<std::filesystem::path> with_tables;
   for (const InputFile& file : tree.files) {
-    if (!memory_table_in_name(plain_file_name(file)).empty()) homes.insert(ascend_home(file));
+    if (!memory_table_in_name(plain_file_name(file)).empty()) with_tables.insert(ascend_folder_of(file));
   }
   std::set<std::string> folders;
   for (const InputFile& folder : tree.ascend_folders) {
-    if (homes.contains(folder.path)) folders.insert(folder.relative);
+    if (with_tables.contains(folder.path)) folders.insert(folder.relative);
   }
   return folders;
 }

@@ -14,10 +14,10 @@ namespace {
 
 // A spreadsheet shows an epoch time with six digits, "1.69512E+15", which is coarser than this.
 constexpr Nanos kRoundedUnit = 100 * kSecond;
-// Most blocks live for less than this, so such times no longer say what is live at the peak.
+// Most blocks live for less than this, so times rounded to it cannot show what is live at the peak.
 constexpr Nanos kUselessUnit = 1000 * kMicrosecond;
 
-bool means_nothing(std::string_view cell) {
+bool is_missing_value(std::string_view cell) {
   if (cell.empty()) return true;
   if (cell.size() > 4 || (cell[0] >= '0' && cell[0] <= '9')) return false;
   const std::string word = lowercase(cell);
@@ -28,8 +28,9 @@ bool means_nothing(std::string_view cell) {
 bool is_round(std::optional<Nanos> time, Nanos unit) { return time > 0 && time.value_or(0) % unit == 0; }
 bool has_exponent(std::string_view cell) { return cell.find_first_of("eE") != std::string_view::npos; }
 
-// One round time can be chance, but not all of the first ones. A wide column keeps more digits before the
-// exponent, and a rounded time can be written out again in full.
+// Whether a spreadsheet has rounded the table's times. One round time can be chance, so the first 3 to 20
+// must all be round: to a millisecond if written as "1.695120001234E+15", and otherwise to 100 s, as
+// "1695120000000000" is.
 bool starts_rounded(const InputFile& file, std::string_view known_key, MemoryTable::Column time) {
   constexpr int kLeastProof = 3;
   constexpr int kAmpleProof = 20;
@@ -91,7 +92,7 @@ bool MemoryTable::next() {
 }
 
 std::optional<std::int64_t> MemoryTable::bytes(Column column) {
-  if (means_nothing(text(column))) return std::nullopt;
+  if (is_missing_value(text(column))) return std::nullopt;
   const double value = reader_.number(text(column)).value_or(HUGE_VAL) * static_cast<double>(column.unit);
   if (std::abs(value) <= static_cast<double>(kLargestMemory)) return std::llround(value);
   bad_ = true;
@@ -113,7 +114,7 @@ std::optional<std::int64_t> MemoryTable::device() {
 
 std::optional<Nanos> MemoryTable::time(Column column) {
   const std::string_view cell = text(column);
-  if (means_nothing(cell)) return std::nullopt;
+  if (is_missing_value(cell)) return std::nullopt;
   const auto value = reader_.microseconds(cell);
   bad_ |= !value;
   rounded_ |=

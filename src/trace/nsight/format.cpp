@@ -54,7 +54,7 @@ TraceFormat nsight_format() {
   return {.name = "nvtx",
           .reads = "Nsight Systems exports (.sqlite or .jsonl)",
           .endings = {".jsonl", ".sqlite", ".sqlite3", ".nsys-rep", ".qdrep"},
-          .telling_ending = ".sqlite",
+          .distinctive_ending = ".sqlite",
           .recognises = is_nsight_export,
           .expects = has_nsight_name,
           .named_rank = rank_in_verl_name,

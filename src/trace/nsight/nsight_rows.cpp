@@ -228,7 +228,7 @@ NameId NsightRows::name_of(std::int64_t string_id) {
   return builder_.intern(found == strings_.end() ? fmt::format("(string {})", string_id) : found->second);
 }
 
-void NsightRows::settle_clock() {
+void NsightRows::choose_clock() {
   Trace& trace = builder_.trace();
   shift_ = export_shift_.value_or(0);
   if (normalized_ && shift_ == 0) shift_ = wall_start_.value_or(0);
@@ -240,7 +240,7 @@ void NsightRows::settle_clock() {
   }
 }
 
-void NsightRows::settle_ops() {
+void NsightRows::resolve_ops() {
   std::vector<NameId> kernel_names;
   kernel_names.reserve(kernel_name_ids_.size());
   for (const std::int64_t string_id : kernel_name_ids_) kernel_names.push_back(name_of(string_id));
@@ -271,7 +271,7 @@ Nanos NsightRows::capture_end() const {
 
 // A range that was never ended has no end, or a raw clock value far beyond the capture. A push that was
 // never popped has that value as its start too.
-void NsightRows::settle_ranges() {
+void NsightRows::resolve_ranges() {
   Trace& trace = builder_.trace();
   const Nanos last = capture_end();
   const auto name = [this](const Range& range) {
@@ -318,7 +318,7 @@ void NsightRows::settle_ranges() {
   }
 }
 
-void NsightRows::settle_calls(HostRecorder& host) {
+void NsightRows::resolve_calls(HostRecorder& host) {
   std::vector<NameId> names;
   names.reserve(call_name_ids_.size());
   for (const std::int64_t id : call_name_ids_) {
@@ -337,7 +337,7 @@ void NsightRows::settle_calls(HostRecorder& host) {
 }
 
 // Nsight records changes and no totals, so what was allocated before the capture is unknown.
-void NsightRows::settle_memory(HostRecorder& host) {
+void NsightRows::add_memory_counters(HostRecorder& host) {
   std::ranges::stable_sort(memory_events_, {}, &MemoryEvent::time);
   std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t>, std::int64_t> blocks;
   std::map<std::int64_t, std::int64_t> totals;  // by device
@@ -350,11 +350,11 @@ void NsightRows::settle_memory(HostRecorder& host) {
 }
 
 void NsightRows::finish() {
-  settle_clock();
-  settle_ops();
-  settle_ranges();
-  if (HostRecorder* const host = builder_.host()) settle_calls(*host);
-  if (HostRecorder* const host = builder_.counters()) settle_memory(*host);
+  choose_clock();
+  resolve_ops();
+  resolve_ranges();
+  if (HostRecorder* const host = builder_.host()) resolve_calls(*host);
+  if (HostRecorder* const host = builder_.counters()) add_memory_counters(*host);
   Trace& trace = builder_.trace();
   if (waits_) waits_->finish();
   if (nccl_) nccl_->finish();
@@ -368,7 +368,7 @@ void NsightRows::finish() {
                                                          &HostRange::process) == trace.ranges.end();
   if (!trace.origin.pid && !trace.ranges.empty() && is_one_process)
     trace.origin.pid = trace.ranges.front().process;
-  // No two captures start in the same nanosecond and hold the same events.
+  // Start time and events identify a capture: two files that agree on both are exports of the same one.
   if (trace.clock != Clock::Unanchored) {
     trace.identity = fmt::format("nvtx {} {} {} {} {} {} {}", trace.base, extent.start, extent.end,
                                  trace.origin.rank.value_or(-1), trace.origin.replica.value_or(-1),

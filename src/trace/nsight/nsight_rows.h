@@ -61,11 +61,11 @@ class NsightRows {
   bool add_op(Row row, NameId name, WorkKind kind);
   void read_variable(std::string_view assignment, bool overrides);
   NameId name_of(std::int64_t string_id);
-  void settle_clock();
-  void settle_ops();
-  void settle_ranges();
-  void settle_calls(HostRecorder& host);
-  void settle_memory(HostRecorder& host);
+  void choose_clock();
+  void resolve_ops();
+  void resolve_ranges();
+  void resolve_calls(HostRecorder& host);
+  void add_memory_counters(HostRecorder& host);
   [[nodiscard]] Nanos capture_end() const;
 
   TraceBuilder& builder_;
@@ -82,7 +82,7 @@ class NsightRows {
   std::vector<std::int64_t> kernel_name_ids_;
   std::unordered_map<std::int64_t, NameId> kernel_name_index_;
   std::vector<bool> has_indexed_name_;  // by op
-  // So is a host call's.
+  // The same for a host call's name.
   std::vector<std::int64_t> call_name_ids_;
   std::unordered_map<std::int64_t, NameId> call_name_index_;
   std::map<std::int64_t, std::int64_t> thread_name_ids_;  // by global thread id

@@ -34,7 +34,7 @@ TraceFormat torch_format() {
           // The second is Kineto's name for a trace that it is still writing, and so for one whose job was
           // killed.
           .endings = {".json", ".json.tmp"},
-          .telling_ending = ".json.gz",
+          .distinctive_ending = ".json.gz",
           .recognises = is_torch_trace,
           .expects = has_torch_name,
           .trusts_names = true,

@@ -13,7 +13,7 @@ std::optional<CollectiveCall> read_collective_args(std::string_view args, Collec
 void read_torch_collective(const TraceEvent& event, Interval time, CollectiveRecorder& collectives);
 void read_torch_groups(std::string_view distributed_info, CollectiveRecorder& collectives);
 // Call it after the last event, and after the header.
-void settle_torch_groups(const Trace& trace, CollectiveRecorder& collectives);
+void fill_world_groups(const Trace& trace, CollectiveRecorder& collectives);
 
 Shape parse_torch_shape(std::string_view args);
 OptionalId<ShapeId> read_torch_shape(std::string_view args, ShapeRecorder& shapes);

@@ -150,7 +150,7 @@ void read_torch_groups(std::string_view distributed_info, CollectiveRecorder& co
 }
 
 // A group as large as the world has all of its ranks.
-void settle_torch_groups(const Trace& trace, CollectiveRecorder& collectives) {
+void fill_world_groups(const Trace& trace, CollectiveRecorder& collectives) {
   for (const GroupId id : trace.groups.ids()) {
     if (trace.groups[id].size == trace.origin.world_size) collectives.set_evenly_spaced_ranks(id, 0, 1);
   }

@@ -86,11 +86,11 @@ class TorchParser {
       if (event.phase == 'X' || event.duration) add(event);
     }
     if (unwanted_) return {.origin = builder_.trace().origin};
-    settle_clamped_events();
-    settle_clock();
+    keep_or_drop_clamped();
+    choose_clock();
     builder_.trace().allocator = allocator_.finish();
     if (CollectiveRecorder* const collectives = builder_.collectives())
-      settle_torch_groups(builder_.trace(), *collectives);
+      fill_world_groups(builder_.trace(), *collectives);
     return builder_.finish(reader_);
   }
 
@@ -205,7 +205,7 @@ class TorchParser {
   }
 
   // Kineto clamps a time before its base to 0. Kept, one such event would stretch the capture by months.
-  void settle_clamped_events() {
+  void keep_or_drop_clamped() {
     Trace& trace = builder_.trace();
     if (clamped_.empty()) return;
     if (trace.extent.empty() || trace.extent.interval().start - clamped_.interval().end < 3600 * kSecond) {
@@ -216,7 +216,7 @@ class TorchParser {
     builder_.drop_clamped();
   }
 
-  void settle_clock() {
+  void choose_clock() {
     Trace& trace = builder_.trace();
     const Interval extent = trace.extent.interval();
     if (extent.start >= kEarliestWallClock) return;

@@ -114,7 +114,7 @@ std::optional<StackFormat> format_of(const InputFile& file, bool thorough) {
   return folded_format(file, std::move(head), thorough);
 }
 
-std::optional<StackFormat> judge_stack_file(const InputFile& file, bool thorough) {
+std::optional<StackFormat> detect_stack_file(const InputFile& file, bool thorough) {
   const std::string ending = ending_of(file);
   const bool skipped = file.path.filename().native().starts_with("._") ||
                        contains(file.relative, "_ascend_pt/") || (!thorough && !is_usual_ending(ending));
@@ -151,7 +151,7 @@ FlameGroup group_in_path(const InputFile& file, const StageTable& stages) {
 std::vector<StackFile> find_stack_files(const FileTree& tree, bool thorough, unsigned jobs) {
   std::vector<std::optional<StackFormat>> formats(tree.files.size());
   parallel_for(formats.size(), jobs, [&](std::size_t index) {
-    formats[index] = stacks::judge_stack_file(tree.files[index], thorough);
+    formats[index] = stacks::detect_stack_file(tree.files[index], thorough);
   });
   std::vector<StackFile> found;
   for (std::size_t index = 0; index < formats.size(); ++index) {

@@ -79,7 +79,7 @@ class SourceFinder {
       source.named_rank = origin_in_names(file.path, file.relative).rank;
       return;
     } else if (name == "trace_view.json") {
-      traces_.emplace(ascend_home(file), &file);
+      traces_.emplace(ascend_folder_of(file), &file);
     } else if (name.ends_with(".db") && (file.named_by_user || has_ascend_name(name))) {
       if (!is_memory_database(file, query_.thorough)) return;
       add_ascend(file, ascend_capture_of(file.path) == file.path ? name : "").ascend_database = file;
@@ -92,7 +92,7 @@ class SourceFinder {
   }
 
   MemorySearch finish(const FileTree& tree) {
-    MemorySearch search{.has_tables = !homes_.empty()};
+    MemorySearch search{.has_tables = !folders_with_memory_.empty()};
     if (search.has_tables || query_.expects_tables) note_folders_without_memory(tree, search.diagnostics);
     for (auto& [key, source] : sources_) {
       const auto trace = traces_.find(key.first);
@@ -110,16 +110,16 @@ class SourceFinder {
   }
 
   MemorySource& add_ascend(const InputFile& file, const std::string& variant) {
-    MemorySource& source = add(ascend_home(file), variant, file);
+    MemorySource& source = add(ascend_folder_of(file), variant, file);
     source.named_rank = ascend_origin(file).origin.rank;
-    homes_.insert(ascend_home(file));
+    folders_with_memory_.insert(ascend_folder_of(file));
     return source;
   }
 
   // Beside captures that have memory tables, one that asked for them and has none has lost them.
   void note_folders_without_memory(const FileTree& tree, Diagnostics& diagnostics) const {
     for (const InputFile& folder : tree.ascend_folders) {
-      if (homes_.contains(folder.path)) continue;
+      if (folders_with_memory_.contains(folder.path)) continue;
       const auto rank = read_ascend_folder(folder.path, folder.relative).origin.rank;
       if (rank && !query_.ranks.contains(*rank)) continue;
       if (asked_for_memory(folder, rank)) {
@@ -136,13 +136,13 @@ class SourceFinder {
   const MemoryQuery& query_;
   std::map<std::pair<std::string, std::string>, MemorySource> sources_;
   std::map<std::string, const InputFile*> traces_;
-  std::set<std::string> homes_;
+  std::set<std::string> folders_with_memory_;
 };
 
 }  // namespace
 
 AscendFolderInfo ascend_origin(const InputFile& file) {
-  AscendFolderInfo info = read_ascend_folder(ascend_home(file), file.relative);
+  AscendFolderInfo info = read_ascend_folder(ascend_folder_of(file), file.relative);
   if (ascend_capture_of(file.path) != file.path && info.origin.rank) return info;
   const std::string stem = file.path.stem();
   const auto own = has_ascend_name(file.path.filename().native())
