@@ -81,7 +81,7 @@ test("a stage shows its split, its bound, its kernels and its collectives", asyn
   assert.match(view.page.url(), /stage=actor_update/);
   assert.deepEqual(await view.rows("Kernels"), [["gemm_kernel", "16", "10.2 s", "638 ms"]]);
   assert.deepEqual(await view.rows("Collectives"), [
-    ["ncclDevKernel_AllReduce_Sum", "16", "5.80 s", "363 ms"],
+    ["ncclDevKernel_AllReduce_Sum", "16", "5.80 s", "362 ms"],
   ]);
   await view.press("gemm_kernel");
   await view.page.getByText("16 matches, 10.2 s").waitFor();
@@ -118,7 +118,7 @@ test("a baseline adds the changes of stages and kernels, by cost", async (open) 
   assert.deepEqual(
     kernels.map((row) => [row[0], row[4]]),
     [
-      ["ncclDevKernel_AllReduce_Sum", "+263 ms"],
+      ["ncclDevKernel_AllReduce_Sum", "+262 ms"],
       ["decode_kernel", "+150 ms"],
       ["gemm_kernel", "+37.5 ms"],
     ],

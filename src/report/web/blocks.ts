@@ -1,4 +1,4 @@
-// Reads the named, compressed blocks that src/visualizers/page.cpp puts into a page.
+// Reads the named, compressed blocks that src/report/page.cpp puts into a page.
 
 const utf8 = new TextDecoder();
 

@@ -1,4 +1,4 @@
-// What is wrong with the run, as src/visualizers/page.cpp writes it. Every view opens on these.
+// What is wrong with the run, as src/report/page.cpp writes it. Every view opens on these.
 import "./findings.css";
 import { clickable, element, sentence } from "./dom";
 import { counted, duration, integer } from "./format";

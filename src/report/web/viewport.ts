@@ -143,18 +143,3 @@ export class Viewport {
       : start + ((end - start) * into) / this.gapLength;
   }
 }
-
-/** The empty stretches that dwarf every busy one. `ranges` is sorted by start. */
-export function longGaps(ranges: readonly Range[]): Range[] {
-  const busy: Range[] = [];
-  for (const { start, end } of ranges) {
-    const last = busy.at(-1);
-    if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else busy.push({ start, end });
-  }
-  const longest = busy.reduce((most, range) => Math.max(most, range.end - range.start), 1);
-  return busy
-    .slice(1)
-    .map((range, i) => ({ start: busy[i].end, end: range.start }))
-    .filter((gap) => gap.end - gap.start > 10 * longest);
-}

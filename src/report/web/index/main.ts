@@ -1,4 +1,4 @@
-// The links come as markup, from src/visualizers/index_html.cpp.
+// The links come as markup, from src/report/index_html.cpp.
 import { startPage } from "../shell";
 import "./index.css";
 import { readJson } from "../blocks";

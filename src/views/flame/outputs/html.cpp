@@ -40,6 +40,8 @@ std::string overview_json(const Flame& flame, double ticks) {
   json.key("files").integer(static_cast<std::int64_t>(flame.files));
   json.key("hasBaseline").boolean(flame.baseline.has_value());
   json.key("knowsIdle").boolean(flame.idle_total.has_value()).key("isIdleOnly").boolean(flame.idle_only);
+  json.key("changeColors").begin_object().key("unchanged").text(css_color(kUnchanged));
+  json.key("more").text(css_color(kMore)).key("less").text(css_color(kLess)).end_object();
   json.key("hotSpots").begin_array();
   for (const HotSpot& spot : flame.hot_spots) {
     json.begin_object().key("kind").text(spot.kind).key("message").text(printable(spot.message));

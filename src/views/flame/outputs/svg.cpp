@@ -21,10 +21,6 @@ constexpr double kGraphTop = 76;
 constexpr double kNarrowest = 1;
 constexpr double kCharacterWidth = 6.7;  // of an 11 px monospace font, whichever the viewer has
 constexpr Color kNarrowColor{0xD3, 0xD7, 0xDE};
-// The same as in web/colors.ts.
-constexpr Color kUnchanged{0xE4, 0xE6, 0xEA};
-constexpr Color kMore{0xF0, 0x70, 0x58};
-constexpr Color kLess{0x58, 0xA0, 0xE8};
 
 // By node. The entry after the last node is the root of everything.
 struct Tree {

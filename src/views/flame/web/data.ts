@@ -1,4 +1,4 @@
-// What src/visualizers/flame_html.cpp writes. Amounts stay in its whole ticks until they are shown.
+// What ../outputs/html.cpp writes. Amounts stay in its whole ticks until they are shown.
 import { readColumns, readJson } from "@report/blocks";
 
 export const ROOT = 0;
@@ -18,6 +18,8 @@ export interface Overview {
   knowsIdle: boolean;
   /** The weights hold nothing but the time of an idle device. */
   isIdleOnly: boolean;
+  /** As in flame.svg, for a light page. */
+  changeColors: Record<"unchanged" | "more" | "less", string>;
   hotSpots: { kind: string; message: string; fn: number }[];
   groups: Group[];
   functions: { name: string; file: string; color: string }[];

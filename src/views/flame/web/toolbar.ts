@@ -108,7 +108,7 @@ export function colorKey({ profile }: Explorer): KeyEntry[] {
   const steps = { Gone: -1, Half: -0.5, "As in the baseline": 0, Twice: 0.5, New: 1 };
   return Object.entries(profile.hasBaseline ? steps : {}).map(([label, change]) => ({
     label,
-    color: cssColor(changeColor(change, currentTheme())),
+    color: cssColor(changeColor(profile, change, currentTheme())),
   }));
 }
 

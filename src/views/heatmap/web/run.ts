@@ -1,4 +1,4 @@
-// The data that src/visualizers/heatmap_html.cpp writes. include/rlinsight/trace/heatmap.h explains its figures.
+// The data that ../outputs/html.cpp writes. ../heatmap.h explains its figures.
 import { ByteReader, readBlock, readColumns, readJson } from "@report/blocks";
 import { parseColor, type Pixel } from "@report/color";
 

@@ -1,4 +1,4 @@
-// What src/visualizers/memory_html_parts.cpp writes for both memory pages. Sizes are bytes, and times are
+// What ../outputs/html_parts.cpp writes for both memory pages. Sizes are bytes, and times are
 // nanoseconds since the start of their capture. A `capture` is a capture's `id`.
 
 export interface Stage {

@@ -1,4 +1,4 @@
-// Reads what src/visualizers/memory_overview_html.cpp writes.
+// Reads what ../outputs/overview_html.cpp writes.
 import { readJson } from "@report/blocks";
 import { groupBy, largest } from "@report/collections";
 import { type Finding, findingTitle } from "@report/findings";

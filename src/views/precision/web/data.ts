@@ -1,4 +1,4 @@
-// Reads what src/visualizers/precision_html.cpp writes.
+// Reads what ../outputs/html.cpp writes.
 import { readJson } from "@report/blocks";
 
 export type Status = "fine" | "exempt" | "baseline_only" | "run_only" | "warning" | "error" | "non_finite";

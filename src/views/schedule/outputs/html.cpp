@@ -44,14 +44,6 @@ void write_rank(JsonWriter& json, const PipelineRank& rank) {
   json.end_object();
 }
 
-Nanos last_moment(const PipelineIteration& iteration) {
-  Nanos last = iteration.time;
-  for (const PipelineRank& rank : iteration.ranks) {
-    for (const PipelineOp& op : rank.ops) last = std::max(last, op.end);
-  }
-  return last;
-}
-
 // For each rank the number of its ops, then four numbers for each op. A simulated schedule repeats its
 // differences, so they compress to almost nothing.
 std::string op_bytes(const PipelineIteration& iteration) {
@@ -116,6 +108,7 @@ class Writer {
 
   void write(const Schedule& schedule) {
     json_.begin_object().key("fastest").integer(schedule.fastest);
+    json_.key("bubbleColor").text(css_color(schedule_style::kBubbleColor));
     json_.key("iterationsChosen").boolean(schedule.iterations_chosen).key("kindColors").begin_array();
     for (const PipelineOpKind kind : kOpKinds) json_.text(css_color(schedule_style::op_color(kind, 0, 1)));
     json_.end_array().key("runs").begin_array();
@@ -151,7 +144,8 @@ class Writer {
     const std::string block = fmt::format("ops.{}", blocks_++);
     page_.add_block(block, op_bytes(iteration));
     json_.begin_object().key("block").text(block).key("number").integer(iteration.number);
-    json_.key("time").integer(iteration.time).key("extent").integer(last_moment(iteration));
+    json_.key("time").integer(iteration.time).key("extent").integer(schedule_style::extent_of(iteration));
+    json_.key("isEvenlyBusy").boolean(schedule_style::evenly_busy(iteration));
     json_.key("memory").number(iteration.peak_memory).key("slow").boolean(iteration.slow);
     json_.key("busiestRank")
         .integer(iteration.busiest_rank)

@@ -22,6 +22,26 @@ bool has_kind(const ScheduleRun& run, PipelineOpKind kind) {
   return false;
 }
 
+bool evenly_busy(const PipelineIteration& iteration) {
+  return std::ranges::all_of(
+      iteration.ranks, [&](const PipelineRank& rank) { return rank.busy == iteration.ranks.front().busy; });
+}
+
+Nanos extent_of(const PipelineIteration& iteration) {
+  Nanos last = std::max<Nanos>(iteration.time, 1);
+  for (const PipelineRank& rank : iteration.ranks) {
+    for (const PipelineOp& op : rank.ops) last = std::max(last, op.end);
+  }
+  return last;
+}
+
+std::string iteration_time_text(Nanos time) {
+  if (time < kMillisecond || time >= 999 * kSecond) return human_duration(time);
+  const Nanos unit = time < kSecond ? kMillisecond : kSecond;
+  return fmt::format("{:.4g} {}", static_cast<double>(time) / static_cast<double>(unit),
+                     unit == kSecond ? "s" : "ms");
+}
+
 std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
   if (!memory) return "-";
   if (unit == MemoryUnit::Gibibytes) return fmt::format("{:.1f} GiB", *memory);

@@ -15,10 +15,20 @@ namespace rlinsight::schedule_style {
 inline constexpr std::array kOpKinds{PipelineOpKind::Forward, PipelineOpKind::Backward,
                                      PipelineOpKind::WeightGradient};
 
+inline constexpr Color kBubbleColor{0xE6, 0xE9, 0xED};
+
 // A hue for each kind, which darkens from the first chunk to the last.
 Color op_color(PipelineOpKind kind, std::uint32_t chunk, std::uint32_t chunks);
 
 bool has_kind(const ScheduleRun& run, PipelineOpKind kind);
+
+bool evenly_busy(const PipelineIteration& iteration);
+
+// The iteration's time, or more where a damaged dump has ops beyond its total. At least 1.
+Nanos extent_of(const PipelineIteration& iteration);
+
+// "123.5 ms": schedules often differ only in the fourth digit.
+std::string iteration_time_text(Nanos time);
 
 std::string memory_text(std::optional<double> memory, MemoryUnit unit);
 

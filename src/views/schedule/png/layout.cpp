@@ -4,8 +4,12 @@
 #include <set>
 #include <span>
 
+#include "../outputs/style.h"
+
 namespace rlinsight::schedule_picture {
 namespace {
+
+using schedule_style::extent_of;
 
 constexpr double kTallest = 8000;
 constexpr double kRoomyRows = 760;  // few rows grow until they are this tall together
@@ -27,15 +31,6 @@ std::vector<Row> rows_of(const ScheduleRun& run, const PipelineIteration& iterat
 // As on the page.
 std::span<const PipelineIteration> wanted_iterations(const Schedule& schedule, const ScheduleRun& run) {
   return schedule.iterations_chosen ? std::span(run.iterations) : std::span(&run.typical_iteration(), 1);
-}
-
-// A damaged dump can have ops beyond its total.
-Nanos extent_of(const PipelineIteration& iteration) {
-  Nanos last = std::max<Nanos>(iteration.time, 1);
-  for (const PipelineRank& rank : iteration.ranks) {
-    for (const PipelineOp& op : rank.ops) last = std::max(last, op.end);
-  }
-  return last;
 }
 
 // Long enough for every iteration but the outliers, and for those in a few strips.

@@ -7,7 +7,8 @@
 
 #include "../schedule.h"
 
-// Turns a rank's ops into what can be seen at a given resolution. web/marks.ts does the same.
+// Turns a rank's ops into what can be seen at a given resolution. web/marks.ts does so for each zoom, and
+// tests/rules/schedule_marks.json holds both to one rule.
 namespace rlinsight::schedule_picture {
 
 // Ops that run at once, as a fused forward and backward do, share the height of their row.

@@ -20,6 +20,7 @@ namespace {
 using picture::kHeadingFont;
 using picture::kLossColor;
 using picture::kNoteFont;
+using schedule_style::kBubbleColor;
 using schedule_style::kOpKinds;
 using schedule_style::memory_text;
 using schedule_style::op_color;
@@ -35,7 +36,6 @@ constexpr double kSmallestNumber = 9;  // pixels
 
 constexpr Font kSmallFont{11};
 
-constexpr Color kBubbleColor{0xE6, 0xE9, 0xED};
 constexpr Color kGridColor{0xD0, 0xD7, 0xDE};
 constexpr Color kLostRowColor{0xFD, 0xEE, 0xEE};
 

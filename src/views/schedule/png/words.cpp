@@ -8,15 +8,10 @@
 namespace rlinsight::schedule_picture {
 namespace {
 
-constexpr std::string_view kDot = "  ·  ";
+using schedule_style::evenly_busy;
+using schedule_style::iteration_time_text;
 
-// Schedules often differ only in the fourth digit. The page rounds the same way.
-std::string precise(Nanos time) {
-  if (time < kMillisecond || time >= 999 * kSecond) return human_duration(time);
-  const Nanos unit = time < kSecond ? kMillisecond : kSecond;
-  return fmt::format("{:.4g} {}", static_cast<double>(time) / static_cast<double>(unit),
-                     unit == kSecond ? "s" : "ms");
-}
+constexpr std::string_view kDot = "  ·  ";
 
 std::string bubble_text(const PipelineIteration& iteration) {
   const auto pct = [&](Nanos part) {
@@ -26,11 +21,6 @@ std::string bubble_text(const PipelineIteration& iteration) {
   return fmt::format("bubble {:.1f}% (warm-up {:.1f}, steady {:.1f}, cool-down {:.1f})",
                      iteration.mean_bubble_pct, pct(bubble.warm_up), pct(bubble.steady),
                      pct(bubble.cool_down));
-}
-
-bool evenly_busy(const PipelineIteration& iteration) {
-  return std::ranges::all_of(
-      iteration.ranks, [&](const PipelineRank& rank) { return rank.busy == iteration.ranks.front().busy; });
 }
 
 }  // namespace
@@ -52,7 +42,7 @@ std::string subtitle_of(const Schedule& schedule) {
   if (compared > 1) {
     const ScheduleRun& fastest = schedule.runs[schedule.fastest];
     parts.push_back(fmt::format("fastest: {}, {} per iteration", shortened(fastest.name, 60),
-                                precise(fastest.typical_iteration().time)));
+                                iteration_time_text(fastest.typical_iteration().time)));
   }
   return joined(parts, kDot);
 }
@@ -67,10 +57,11 @@ std::string strip_figures(const Strip& strip) {
   if (strip.close_up)
     return fmt::format("close-up of the {} {}", strip.time.start == 0 ? "first" : "last",
                        human_duration(strip.time.length()));
-  if (strip.time.start > 0) return fmt::format("continued: add {} to the axis", precise(strip.time.start));
+  if (strip.time.start > 0)
+    return fmt::format("continued: add {} to the axis", iteration_time_text(strip.time.start));
   const ScheduleRun& run = *strip.run;
   const PipelineIteration& iteration = *strip.iteration;
-  std::string time = precise(iteration.time);
+  std::string time = iteration_time_text(iteration.time);
   if (run.origin != RunOrigin::Measured) time += " simulated";
   if (iteration.forward_only) time += " (forward only)";
   if (iteration.slow) time += " (slow)";

@@ -6,19 +6,17 @@ import type { Settings } from "./settings";
 // No hue of an op, and different in lightness too.
 export const PHASE_COLORS = ["#7766cc", "#d55e00", "#e3a7c8"];
 
-export const bubbleColor = ({ isDark }: Theme) => (isDark ? "#2b313b" : "#e6e9ed");
+export const bubbleColor = (schedule: Schedule, { isDark }: Theme) =>
+  isDark ? "#2b313b" : schedule.bubbleColor;
 
-export function legendEntries(
-  { runs, kindColors }: Schedule,
-  { coloring }: Settings,
-  theme: Theme,
-): KeyEntry[] {
+export function legendEntries(schedule: Schedule, { coloring }: Settings, theme: Theme): KeyEntry[] {
+  const { runs, kindColors } = schedule;
   if (coloring === "bubbles") {
     return PHASES.map((name, i) => ({ label: `${name} bubble`, color: PHASE_COLORS[i] }));
   }
   const kinds = runs.some((run) => run.splitsBackward) ? KINDS : KINDS.slice(0, -1);
   return [
     ...kinds.map((label, i) => ({ label, color: kindColors[i] })),
-    { label: "bubble", color: bubbleColor(theme) },
+    { label: "bubble", color: bubbleColor(schedule, theme) },
   ];
 }

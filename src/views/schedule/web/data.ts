@@ -1,4 +1,4 @@
-// The page's data, as src/visualizers/schedule_html.cpp writes it. Times are nanoseconds.
+// The page's data, as ../outputs/html.cpp writes it. Times are nanoseconds.
 import { ByteReader, readBlock } from "@report/blocks";
 import type { Range } from "@report/viewport";
 
@@ -28,6 +28,7 @@ export interface Iteration extends Bubbled {
   extent: number;
   slow: boolean;
   forwardOnly: boolean;
+  isEvenlyBusy: boolean;
   busiestRank: number;
   ranks: Rank[];
   block: string;
@@ -84,6 +85,8 @@ export interface Schedule {
   /** On the command line, so the reader expects to see them all. */
   iterationsChosen: boolean;
   kindColors: string[];
+  /** For a light page. */
+  bubbleColor: string;
 }
 
 /** One rank's ops, by start. */

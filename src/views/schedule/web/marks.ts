@@ -1,4 +1,4 @@
-// Turns a rank's ops into what can be seen at a given zoom, as src/visualizers/schedule_png_marks.cpp does.
+// Turns a rank's ops into what can be seen at a given zoom, as the PNG does: see tests/rules/schedule_marks.json.
 import { firstIndex } from "@report/collections";
 import type { Range } from "@report/viewport";
 import { kindOf, type Ops } from "./data";

@@ -53,7 +53,7 @@ export class RowPainter {
     private readonly scene: Scene,
   ) {
     this.page = parseColor(scene.theme.page);
-    this.ground = parseColor(bubbleColor(scene.theme));
+    this.ground = parseColor(bubbleColor(scene.schedule, scene.theme));
     this.range = scene.viewport.range;
     this.digitWidth = textWidth(context, "0") / 12;
   }
@@ -89,11 +89,9 @@ export class RowPainter {
   }
 
   private palettesOf(colors: string[]): Palette[] {
-    const { schedule, settings, theme } = this.scene;
+    const { schedule, settings } = this.scene;
     const fade = (css: string) =>
-      settings.coloring === "bubbles"
-        ? parseColor(bubbleColor(theme))
-        : mix(parseColor(css), this.page, FADE);
+      settings.coloring === "bubbles" ? this.ground : mix(parseColor(css), this.page, FADE);
     const known = this.palettes.get(colors) ?? [
       { byStyle: colors.map(parseColor), byKind: schedule.kindColors.map(parseColor), isFaded: false },
       { byStyle: colors.map(fade), byKind: schedule.kindColors.map(fade), isFaded: true },

@@ -6,7 +6,7 @@ import { titled } from "@report/table_parts";
 import type { Chart } from "./chart";
 import { PHASE_COLORS } from "./colors";
 import { type Bubbled, type Iteration, KINDS, PHASES, type Rank, type Run, typicalOf } from "./data";
-import { isEvenlyBusy, memoryText, pct, precise, shapeText } from "./words";
+import { memoryText, pct, precise, shapeText } from "./words";
 
 const capitalized = (text: string) => text[0].toUpperCase() + text.slice(1);
 
@@ -57,7 +57,8 @@ function runName(chart: Chart, run: Run): HTMLElement {
 }
 
 function busiestText({ run, iteration }: Figures): string {
-  if (run.iterations.every(isEvenlyBusy) && iteration.ranks.length > 1) return "all equal";
+  if (run.iterations.every(({ isEvenlyBusy }) => isEvenlyBusy) && iteration.ranks.length > 1)
+    return "all equal";
   return `rank ${run.busiestRank}, ${signedPercent(run.busiestExcessPct, 100)}`;
 }
 

@@ -48,16 +48,12 @@ export function timeText(run: Run, iteration: Iteration): string {
   );
 }
 
-export function isEvenlyBusy({ ranks }: Iteration): boolean {
-  return ranks.every(({ busy }) => busy === ranks[0].busy);
-}
-
 export function panelFigures(run: Run, iteration: Iteration): string {
   const phases = PHASES.map((name, i) => `${name} ${percent(iteration.bubble[i], iteration.time)}`);
   return [
     timeText(run, iteration),
     `bubble ${pct(iteration.bubblePct)} (${phases.join(", ")})`,
-    ...(isEvenlyBusy(iteration) ? [] : [`busiest: rank ${iteration.busiestRank}`]),
+    ...(iteration.isEvenlyBusy ? [] : [`busiest: rank ${iteration.busiestRank}`]),
     ...(iteration.memory === null ? [] : [`memory ${memoryText(iteration.memory, run)}`]),
   ].join(" · ");
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "../findings.h"
+#include "chart_style.h"
 #include "html_detail.h"
 #include "html_diagnosis.h"
 #include "outputs.h"
@@ -56,11 +57,17 @@ void write_workers(JsonWriter& json, const Timeline& timeline) {
   json.end_array();
 }
 
+void write_activity_style(JsonWriter& json) {
+  json.key("activityStyle").begin_object().key("comm").text(css_color(kExposedCommColor));
+  json.key("copy").text(css_color(kExposedCopyColor)).key("idleFade").number(kIdleFade).end_object();
+}
+
 std::string overview_json(const Timeline& timeline) {
   JsonWriter json;
   json.begin_object().key("origin").text(utc_text(timeline.run_time().start));
   json.key("length").integer(timeline.run_time().length());
   json.key("mixesClocks").boolean(timeline.wall_clock_time.has_value());
+  write_activity_style(json);
   write_stages(json, timeline);
   write_steps(json, timeline);
   write_workers(json, timeline);
@@ -118,6 +125,12 @@ void add_spans(Page& page, const Spans& spans, Nanos origin) {
   page.add_column("span.slices", spans, [](const Span& span) { return span.activity.size(); });
 }
 
+void add_long_gaps(Page& page, const Timeline& timeline) {
+  const std::vector<Interval> gaps = long_gaps(timeline);
+  page.add_column("longGap.start", gaps, [&](Interval gap) { return gap.start - timeline.time.start; });
+  page.add_column("longGap.end", gaps, [&](Interval gap) { return gap.end - timeline.time.start; });
+}
+
 // Three bytes per slice, span after span.
 std::string activity_bytes(const Spans& spans) {
   std::string bytes;
@@ -164,6 +177,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   const Spans spans = spans_by_worker(timeline);
   add_span_labels(page, spans);
   add_spans(page, spans, timeline.time.start);
+  add_long_gaps(page, timeline);
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
   add_diagnosis_blocks(page, result);

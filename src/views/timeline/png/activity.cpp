@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "../outputs/chart_style.h"
+
 namespace rlinsight::picture {
 
 ActivityColors activity_colors(Color stage) {
-  // The same as in the light theme of web/colors.ts.
-  return {stage, {0x23, 0x27, 0x33}, {0xF0, 0xE4, 0x42}, mixed(stage, kWhite, 0.72)};
+  return {stage, kExposedCommColor, kExposedCopyColor, mixed(stage, kWhite, kIdleFade)};
 }
 
 Layers layers_of(std::span<const ActivityShare> slices, double from, double to,

@@ -3,30 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "../outputs/chart_style.h"
+
 namespace rlinsight::picture {
 namespace {
 
 constexpr double kCutWidth = 18;
 constexpr double kWidthPerCut = 70;
 
-// As longGaps in report/web/viewport.ts: over ten times as long as the longest busy stretch.
-std::vector<Interval> long_gaps(const Timeline& timeline) {
-  std::vector<Interval> gaps;
-  Interval busy{timeline.time.start, timeline.time.start};
-  Nanos longest_busy = 1;
-  for (const Span& span : timeline.spans) {
-    if (span.time.start > busy.end) {
-      gaps.push_back({busy.end, span.time.start});
-      busy = span.time;
-    }
-    busy.end = std::max(busy.end, span.time.end);
-    longest_busy = std::max(longest_busy, busy.length());
-  }
-  std::erase_if(gaps, [&](Interval gap) { return gap.length() / 10 <= longest_busy; });
-  return gaps;
-}
-
-// The longest of those, in order of time.
+// The longest of the long gaps, in order of time.
 std::vector<Interval> stretches_to_cut(const Timeline& timeline, std::size_t most) {
   std::vector<Interval> gaps = long_gaps(timeline);
   std::ranges::sort(gaps, {}, [](Interval gap) { return std::pair(-gap.length(), gap.start); });

@@ -4,7 +4,7 @@ import { clamp, toggled } from "@report/collections";
 import { element } from "@report/dom";
 import { Frames } from "@report/frames";
 import { currentTheme, onThemeChange } from "@report/theme";
-import { longGaps, type Range, Viewport } from "@report/viewport";
+import { type Range, Viewport } from "@report/viewport";
 import { DetailStore } from "./detail";
 import type { Culprit } from "./diagnosis";
 import { drawChart, headHeight } from "./draw_chart";
@@ -47,7 +47,6 @@ export class Chart {
     this.frames.request();
   });
   readonly viewport: Viewport;
-  readonly gaps: Range[];
   private groups: Group[];
   private marks: Marks = {};
   private matches: Matches | null = null;
@@ -66,8 +65,7 @@ export class Chart {
     private readonly room: () => number,
   ) {
     this.viewport = new Viewport(run.time);
-    this.gaps = longGaps(run.spans);
-    this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
+    this.viewport.foldGaps(settings.foldGaps ? run.longGaps : []);
     this.groups = groupSpans(run, settings, culprits);
     this.node.addEventListener("scroll", () => this.changed());
     addEventListener("resize", () => this.change({}));
@@ -114,7 +112,8 @@ export class Chart {
     const settings = (this.settings = { ...before, ...patch });
     if (settings.rows !== before.rows || settings.hidden !== before.hidden)
       this.groups = groupSpans(this.run, settings, this.culprits);
-    if (settings.foldGaps !== before.foldGaps) this.viewport.foldGaps(settings.foldGaps ? this.gaps : []);
+    if (settings.foldGaps !== before.foldGaps)
+      this.viewport.foldGaps(settings.foldGaps ? this.run.longGaps : []);
     this.isLayoutStale = true;
     this.changed();
   }

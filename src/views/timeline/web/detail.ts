@@ -1,4 +1,4 @@
-// A capture's single events, as include/rlinsight/trace/detail.h packs them, decoded when first needed.
+// A capture's single events, as ../detail.h packs them, decoded when first needed.
 import { ByteReader, readBlock } from "@report/blocks";
 import { firstIndex } from "@report/collections";
 import type { Range } from "@report/viewport";

@@ -1,4 +1,4 @@
-// The diagnosis as src/visualizers/timeline_html_diagnosis.cpp writes it; model/diagnosis.h explains the fields.
+// The diagnosis as ../outputs/html_diagnosis.cpp writes it; ../diagnosis/diagnosis.h explains the fields.
 // Stages and workers are indices, for `stageAt` and `Run.workers`.
 import { readColumns, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";

@@ -11,7 +11,7 @@ import type { Run, Stage } from "./run";
 /** What the colours inside a bar mean, shown in the colour of the run's first stage. */
 export function activityKey(run: Run, theme: Theme): KeyEntry[] {
   const example = run.spans.find((span) => span.hasDeviceData)?.stage ?? run.stages.at(0) ?? run.stepRange;
-  const { compute, comm, copy, idle, stripe } = barColors(example.color, theme);
+  const { compute, comm, copy, idle, stripe } = barColors(run, example.color, theme);
   const measured = Object.entries({
     "compute (stage colour)": compute,
     "exposed comm": comm,

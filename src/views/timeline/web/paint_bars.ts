@@ -54,8 +54,9 @@ export class BarPainter {
     this.activity = new Activity(scene.run, scene.store, raster.width);
     this.blender = new LineBlender(raster);
     this.range = scene.viewport.range;
-    for (const stage of scene.run.stages) {
-      const [full, dim] = [false, true].map((isDimmed) => barColors(stage.color, scene.theme, isDimmed));
+    const { run, theme } = scene;
+    for (const stage of run.stages) {
+      const [full, dim] = [false, true].map((isDimmed) => barColors(run, stage.color, theme, isDimmed));
       this.colors.set(stage, { full, dim });
     }
   }
@@ -91,10 +92,11 @@ export class BarPainter {
   }
 
   private colorsOf(span: Span): BarColors {
-    const { matches, theme } = this.scene;
+    const { run, matches, theme } = this.scene;
     const colors = this.colors.get(span.stage);
     return (
-      (matches && !matches.spans.has(span) ? colors?.dim : colors?.full) ?? barColors(span.stage.color, theme)
+      (matches && !matches.spans.has(span) ? colors?.dim : colors?.full) ??
+      barColors(run, span.stage.color, theme)
     );
   }
 

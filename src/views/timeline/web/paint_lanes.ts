@@ -20,7 +20,7 @@ export function paintLanes(scene: Scene, raster: Raster, row: Row, lanes: Lane[]
   const { range } = viewport;
   const top = Math.floor((row.top + 1 - scroll) * scale);
   const bottom = Math.floor((row.top + row.height - 1 - scroll) * scale);
-  const colorOf = itemColors(scene.theme);
+  const colorOf = itemColors(scene.run, scene.theme);
   const page = parseColor(scene.theme.page);
   // Of the items that share a pixel, a match gets it, and otherwise the longest.
   const claims = new Float64Array(raster.width).fill(-1);

@@ -1,4 +1,4 @@
-// The run as src/visualizers/timeline_html.cpp writes it. Times are nanoseconds since its first span began.
+// The run as ../outputs/html.cpp writes it. Times are nanoseconds since its first span began.
 import { ByteReader, readBlock, readColumns, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";
 
@@ -60,12 +60,23 @@ export interface KernelTotal {
   total: number;
 }
 
+/** Inside a bar, as in the PNG. `comm` and `idleFade` are for a light page. */
+export interface ActivityStyle {
+  comm: string;
+  copy: string;
+  /** Idle is the stage's colour, moved this far towards the page's. */
+  idleFade: number;
+}
+
 export interface Run {
   origin: string;
   /** Like `origin`, it leaves out the captures without a wall clock where the run `mixesClocks`. */
   length: number;
   mixesClocks: boolean;
   time: Range;
+  /** Without any span, and so long that the chart folds them. */
+  longGaps: Range[];
+  activityStyle: ActivityStyle;
   /** In order of first start, after `stepRange` if a span has that. */
   stages: Stage[];
   stepRange: Stage;
@@ -80,7 +91,7 @@ export interface Run {
   kernels: Uint8Array;
 }
 
-interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks"> {
+interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "activityStyle"> {
   stages: Omit<Stage, "index">[];
   steps: Step[];
   workers: Omit<Worker, "index">[];
@@ -114,6 +125,11 @@ async function readCaptures(): Promise<Capture[]> {
     readColumns("capture", ["block", "offset", "folded"]),
   ]);
   return files.map((file, i) => ({ file, block: block[i], offset: offset[i], foldedBelow: folded[i] }));
+}
+
+async function readLongGaps(): Promise<Range[]> {
+  const { start, end } = await readColumns("longGap", ["start", "end"]);
+  return start.map((_, i) => ({ start: start[i], end: end[i] }));
 }
 
 async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
@@ -171,9 +187,10 @@ export function topKernels(run: Run, span: Span): KernelTotal[] {
 }
 
 export async function readRun(): Promise<Run> {
-  const [overview, captures, names, activity, kernels] = await Promise.all([
+  const [overview, captures, longGaps, names, activity, kernels] = await Promise.all([
     readJson<Overview>("overview"),
     readCaptures(),
+    readLongGaps(),
     readJson<string[]>("names"),
     readBlock("activity"),
     readBlock("kernels"),
@@ -190,7 +207,7 @@ export async function readRun(): Promise<Run> {
     p90: 0,
     max: 0,
   };
-  const parts = { ...overview, stages, stepRange, workers, captures, names, activity, kernels };
+  const parts = { ...overview, stages, stepRange, workers, captures, longGaps, names, activity, kernels };
   const spans = await readSpans(parts);
   return {
     ...parts,

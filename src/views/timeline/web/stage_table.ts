@@ -11,13 +11,13 @@ import type { Chart } from "./chart";
 import { barColors } from "./colors";
 import type { StageKernel, StageProfile } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
-import type { Stage } from "./run";
+import type { Run, Stage } from "./run";
 
 const PARTS = { compute: "Compute", comm: "Exposed comm", copy: "Copy", idle: "Idle" };
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
 
-function splitBar(stage: Stage, { split }: StageProfile): HTMLElement {
-  const colors = barColors(stage.color, currentTheme());
+function splitBar(run: Run, stage: Stage, { split }: StageProfile): HTMLElement {
+  const colors = barColors(run, stage.color, currentTheme());
   const parts = PART_KEYS.map((key) => {
     const part = element("span", { title: `${PARTS[key]}: ${duration(split[key])}` });
     part.style.width = percent(split[key], split.duration);
@@ -27,7 +27,7 @@ function splitBar(stage: Stage, { split }: StageProfile): HTMLElement {
   return element("span", { class: "split" }, ...parts);
 }
 
-function splitColumns(profiles: StageProfile[]): Column<Stage>[] {
+function splitColumns(run: Run, profiles: StageProfile[]): Column<Stage>[] {
   const isKnown = ({ index }: Stage) => profiles[index].bound !== "unknown";
   const shares = PART_KEYS.map((key): Column<Stage> => {
     const share = ({ index }: Stage) => profiles[index].split[key] / profiles[index].split.duration;
@@ -40,7 +40,7 @@ function splitColumns(profiles: StageProfile[]): Column<Stage>[] {
   });
   const bound = (stage: Stage) => profiles[stage.index].bound.replace("_", " ");
   const cell = (stage: Stage) =>
-    element("span", { class: "stage-name" }, splitBar(stage, profiles[stage.index]), bound(stage));
+    element("span", { class: "stage-name" }, splitBar(run, stage, profiles[stage.index]), bound(stage));
   return [{ title: "Bound by", value: (stage) => (isKnown(stage) ? bound(stage) : null), cell }, ...shares];
 }
 
@@ -94,7 +94,7 @@ export function stageTables(chart: Chart, profiles: StageProfile[]): Content[] {
     timeColumn("Median span", (stage) => stage.p50),
     timeColumn("p90", (stage) => stage.p90),
     { ...timeColumn<Stage>("Longest", (stage) => stage.max), cell: longest },
-    ...(profiles.some(({ bound }) => bound !== "unknown") ? splitColumns(profiles) : []),
+    ...(profiles.some(({ bound }) => bound !== "unknown") ? splitColumns(chart.run, profiles) : []),
   ];
   const withKernels = stages.filter((stage) => profiles[stage.index].kernels.length > 0);
   show(

@@ -11,7 +11,7 @@ function gapsSwitch(chart: Chart): HTMLElement {
   box.addEventListener("change", () => chart.change({ foldGaps: box.checked }));
   chart.onChange(() => (box.checked = chart.settings.foldGaps));
   const node = element("label", { class: "cluster" }, box, "Fold long gaps");
-  node.hidden = chart.gaps.length === 0;
+  node.hidden = chart.run.longGaps.length === 0;
   return node;
 }
 

@@ -1,4 +1,4 @@
-// Reads what src/visualizers/memory_rank_html.cpp writes.
+// Reads what ../../outputs/rank_html.cpp writes.
 import { ByteReader, readBlock, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";
 import type { CaptureFigures, Levels, PageFigures, PageName, Stage } from "../figures";

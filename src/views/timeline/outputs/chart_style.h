@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "../timeline.h"
+#include "rlinsight/draw/palette.h"
+
+// What the timeline's page and picture have in common. The page gets it as data.
+namespace rlinsight {
+
+// Inside a bar, compute has the stage's colour. Idle has that colour too, moved kIdleFade towards white.
+inline constexpr Color kExposedCommColor{0x23, 0x27, 0x33};
+inline constexpr Color kExposedCopyColor{0xF0, 0xE4, 0x42};
+inline constexpr double kIdleFade = 0.72;
+
+// The stretches without a span that are over ten times as long as the longest with one, in order of time.
+// A chart folds them: steps of 2 s that were profiled 10 min apart would otherwise be slivers.
+std::vector<Interval> long_gaps(const Timeline& timeline);
+
+}  // namespace rlinsight
