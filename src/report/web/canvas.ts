@@ -42,7 +42,7 @@ export function textWidth(context: Context, text: string): number {
   return width;
 }
 
-/** As much of the text as fits, ending in "…" when cut; nothing when that would say too little. */
+/** As much of the text as fits, ending in "…" when cut; empty if too few characters would be left. */
 export function fitText(context: Context, text: string, room: number): string {
   const roomWhenCut = room - characterWidth(context, "…");
   let [width, kept] = [0, 0];

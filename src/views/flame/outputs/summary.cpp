@@ -153,14 +153,14 @@ std::string flame_headline(const Flame& flame) {
 
 std::vector<Section> flame_sections(const Flame& flame) {
   using flame_summary::kTableRows;
-  // The callers of nearly everything say nothing about where the time goes.
-  const auto telling_total = [&](const FlameFunction& one) {
+  // Leaves out functions such as main, with over 99% of the total and under 1% of their own.
+  const auto ranking_total = [&](const FlameFunction& one) {
     return one.total > 0.99 * flame.total && one.self < 0.01 * flame.total ? 0 : one.total;
   };
   std::vector<Section> sections{
       flame_summary::hot_spots_of(flame),
       flame_summary::table_of("Functions by total, with their callees",
-                              flame_summary::largest(flame, kTableRows, telling_total), flame),
+                              flame_summary::largest(flame, kTableRows, ranking_total), flame),
       flame_summary::table_of("Functions by self, without their callees",
                               flame_summary::largest(flame, kTableRows, flame_summary::self_of), flame)};
   if (flame.baseline) sections.push_back(flame_summary::changes_of(flame, flame.baseline->total));

@@ -38,7 +38,7 @@ function measureColumns(explorer: Explorer, measure: Measure): Column<FunctionRo
   return columns.map((column) => ({ ...column, isNumber: true }));
 }
 
-/** The end of a path says the most. */
+/** A long path is cut at its start, so that the file's name stays. */
 function fileCell(file: string): HTMLElement {
   const shown = file.length > LONGEST_FILE ? `…${file.slice(1 - LONGEST_FILE)}` : file;
   return element("span", { class: "muted unbroken", title: file }, shown);

@@ -12,7 +12,7 @@ import { amountAndShare, functionName } from "./words";
 const collator = new Intl.Collator("en", { numeric: true });
 
 function setting(explorer: Explorer, key: Key, name: string, labels: Record<string, string>): HTMLElement {
-  // A box of one view is no box of the other.
+  // The top-down and bottom-up graphs have different boxes, so switching resets the zoom.
   const reset = key === "view" ? { zoom: null } : {};
   const node = choice(name, labels, (value) =>
     explorer.set({ [key]: unlessDefault(labels, value).at(0) ?? null, ...reset }),

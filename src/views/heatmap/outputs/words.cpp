@@ -10,7 +10,7 @@ std::string_view max_vio_name(const Heatmap& heatmap) {
   return heatmap.bands.size() > heatmap.groups.size() ? "per-rank MaxVio" : "MaxVio";
 }
 
-// Roles may be different models, so the same number in two of them need not be one expert.
+// Roles may be different models, so expert 3 of the actor need not be expert 3 of the critic.
 std::string dead_experts_text(const Heatmap& heatmap) {
   const bool several_roles = std::ranges::any_of(
       heatmap.bands, [&](const ExpertBand& band) { return band.role != heatmap.bands.front().role; });

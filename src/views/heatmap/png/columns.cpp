@@ -100,7 +100,7 @@ double ColumnWriter::add_column(const std::vector<Panel>& panels, Point corner) 
   names_free_from_ = numbers_free_from_ = y - kLine / 2;
   for (const Panel& panel : panels) {
     const double bottom = y + grid_.row_height * static_cast<double>(panel.layers.size());
-    // The edge keeps the pale end of a colormap apart from the paper.
+    // A border, since the pale end of a colormap would merge with the white background.
     scene_.boxes.push_back({{cells - 0.5, y - 0.5, cells + cells_width() + 0.5, bottom + 0.5}, kEdgeColor});
     scene_.boxes.push_back({{cells, y, cells + cells_width(), bottom}, kTrackColor});
     scene_.boxes.push_back({{edges.bars, y, edges.bars + kBarLength, bottom}, kTrackColor});
@@ -168,7 +168,7 @@ void ColumnWriter::add_name(const ExpertBand& band, Rect strip) {
 
 void ColumnWriter::add_layer_numbers(const Panel& panel, Point corner) {
   const auto first = static_cast<std::int64_t>(panel.first_layer);
-  // Numbers stand apart, unless that could leave a panel with only one.
+  // Layer numbers get extra spacing, unless that could leave a panel with only one.
   const std::int64_t roomy = label_step(1.8 * kLine, grid_.row_height);
   const bool is_tight = grid_.row_height >= kLine || 2 * roomy > std::ssize(panel.layers);
   const std::int64_t step = is_tight ? label_step(kLine, grid_.row_height) : roomy;
@@ -197,7 +197,8 @@ void ColumnWriter::add_row(const ExpertLayer& layer, const Edges& edges, double 
   add_bar(layer, {edges.bars, top});
 }
 
-// The worst cell of all is always marked. Other panels' are where cells are too small to catch the eye.
+// The worst cell of all is always marked. The worst of another panel is marked only if cells are too small to
+// notice.
 void ColumnWriter::add_mark(const Panel& panel, Point corner) {
   const auto layer = std::ranges::max_element(panel.layers, {}, &ExpertLayer::max_vio);
   const bool is_worst = &*layer == worst_;

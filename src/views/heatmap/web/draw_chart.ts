@@ -83,7 +83,7 @@ function drawLayerNumbers(context: Context, scene: Scene): void {
   let taken = -Infinity;
   for (const { layers, top, bottom } of panelsOnScreen(scene)) {
     if (bottom - top < (layers.length > 1 ? 2 * LINE : LINE) && rowHeight < LINE) continue;
-    // One number alone gives no scale, so a short band also gets its last.
+    // A band with fewer layers than the step also gets its last number, so that there are two to read a scale from.
     const stride = clamp(layers.length - 1, 1, step);
     for (let i = 0; i < layers.length; i += stride) {
       const y = clamp(top + (i + 0.5) * rowHeight, top + 5, bottom - 6);

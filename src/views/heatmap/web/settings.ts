@@ -37,7 +37,7 @@ export function hasSums(run: Run): boolean {
   return run.bands.length > run.groups.length;
 }
 
-/** A sum says little where each rank has its own experts. */
+/** Under expert parallelism, a column of the sum mixes different experts, so the default is a row per rank. */
 export function defaultRows(run: Run): Settings["rows"] {
   return hasSums(run) && !run.groups.some((group) => group.hasLocalExperts) ? "sum" : "rank";
 }

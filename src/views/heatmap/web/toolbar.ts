@@ -7,7 +7,7 @@ import type { Settings } from "./settings";
 
 type Filter = keyof typeof NO_FILTERS;
 
-/** Some choices settle others: one rank is no sum. */
+/** Choosing a rank switches to rows per rank, and choosing the sum clears the rank. */
 function withConsequences(changes: Partial<Settings>): Partial<Settings> {
   if (changes.rows === "sum") return { ...changes, rank: null };
   return typeof changes.rank === "number" ? { ...changes, rows: "rank" } : changes;

@@ -148,7 +148,8 @@ std::string_view scope_of(const MemoryCapture& capture) {
   return file.substr(0, std::min(file.rfind("ASCEND_PROFILER_OUTPUT/"), file.rfind('/') + 1));
 }
 
-// Remarks on other captures are left to memory.html. Losses are not: a lost file may have belonged here.
+// Notes and warnings on other captures appear only in memory.html. All losses appear here too, since a lost
+// file may have belonged to this page.
 Diagnostics diagnostics_of(const Report& report, const Memory& memory, const MemoryPage& page) {
   Diagnostics kept;
   for (const Diagnostic& diagnostic : report.diagnostics) {

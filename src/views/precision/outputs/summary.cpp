@@ -148,7 +148,7 @@ std::string precision_headline(const Precision& precision) {
 
 std::vector<Section> precision_sections(const Precision& precision) {
   std::vector<Section> sections{precision::one_sided_section(precision)};
-  // The findings say all there is about a single dump.
+  // With a single dump, these tables would only repeat the findings.
   if (precision.dumps.size() > 1)
     sections.insert(sections.begin(),
                     {precision::non_finite_section(precision), precision::divergence_section(precision)});

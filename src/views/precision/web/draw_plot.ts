@@ -96,7 +96,7 @@ function drawOps(context: Context, { plot, found }: Scene): void {
   context.globalAlpha = 1;
 }
 
-/** A line at each of the two answers. Their labels point away from each other, and stay inside the plot. */
+/** Lines at the first non-finite op and the first divergence. Their labels point apart, and stay inside the plot. */
 function drawAnswers(context: Context, { plot, theme }: Scene): void {
   const answers = [
     { first: plot.dump.firstDivergence, label: "first divergence" },

@@ -36,7 +36,7 @@ export class Explorer {
     for (const listener of this.listeners) listener(change);
   }
 
-  /** Opens a dump on the op at `index`, or else on its own first answer. */
+  /** Opens a dump on the op at `index`, or else on its first non-finite or divergent op. */
   async open(dump: number, index?: number): Promise<void> {
     if (!(await this.load(dump, index))) return;
     this.remember();
@@ -116,7 +116,7 @@ export class Explorer {
   }
 }
 
-/** The two sides can give one name to different calls. */
+/** The run and the baseline can give one name to different calls. */
 function opId(op: Op): string {
   return op.status === "baseline_only" ? `baseline:${op.name}` : op.name;
 }

@@ -32,7 +32,7 @@ export class Plot {
     const { ops, bins } = this.detail;
     const values = [...ops.map((op) => op[measure] ?? 0), ...bins.flatMap((bin) => bin[measure] ?? [])];
     const powers = values.filter((value) => value > 0).map((value) => Math.min(308, Math.log10(value)));
-    // An error is always seen against the limits, so that rounding cannot look dramatic.
+    // The axis of errors always includes the limits, so that a rounding error of 1e-7 does not fill the chart.
     const high = Math.ceil(powers.reduce((most, power) => Math.max(most, power), 0));
     const low = Math.floor(
       powers.reduce((least, power) => Math.min(least, power), measure === "error" ? -3 : -1),

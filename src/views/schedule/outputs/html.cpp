@@ -6,7 +6,7 @@
 #include "../findings.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/encoding.h"
+#include "rlinsight/base/varint.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/report/page.h"
 #include "style.h"

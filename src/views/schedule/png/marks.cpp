@@ -4,7 +4,8 @@ namespace rlinsight::schedule_picture {
 namespace {
 
 constexpr double kNarrowOp = 2;  // pixels
-// A mark grows until it has both, as the shares of only a few ops would flicker from one to the next.
+// A mark gathers ops until it reaches both this count and this width, since with only a few ops the shares
+// would vary at random from one mark to the next.
 constexpr std::size_t kFullCount = 24;
 constexpr double kFullWidth = 12;  // pixels
 

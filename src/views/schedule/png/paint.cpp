@@ -243,7 +243,7 @@ class Painter {
     if (mark.level == Level::Upper) box.bottom = box.center().y;
     if (mark.first->micro_batch == kUnknownMicroBatch || box.width() * scale_ < kSmallestNumber) return;
     const std::string number = std::to_string(mark.first->micro_batch);
-    // One digit gets the room of two, so that equal boxes have equal type.
+    // A one-digit number is measured as "00", so that boxes of equal width get the same font size.
     const double width = typesetter_.width(number.size() > 1 ? number : "00", {1});
     const double size = std::min({13.0, box.height() * 0.8, (box.width() - 1) / width});
     // In steps, so that the typesetter can reuse its glyphs.
@@ -265,7 +265,8 @@ class Painter {
   bool folded_ = false;
 };
 
-// A few rows are seen whole, on a slide, and need large type. Many are scrolled, and need room for numbers.
+// A picture of few rows is viewed whole and needs large type, so its layout is narrow. One of many rows is
+// scrolled, and needs room for the micro-batch numbers.
 double width_of_layout(const Schedule& schedule, int asked) {
   constexpr std::size_t kFewRows = 32;
   return std::clamp<double>(asked, 1000, row_count(schedule) <= kFewRows ? 1400 : 2000);

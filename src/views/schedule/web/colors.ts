@@ -3,7 +3,7 @@ import type { Theme } from "@report/theme";
 import { KINDS, PHASES, type Schedule } from "./data";
 import type { Settings } from "./settings";
 
-// No hue of an op, and different in lightness too.
+// These differ from the ops' colours in hue, and from each other in lightness too.
 export const PHASE_COLORS = ["#7766cc", "#d55e00", "#e3a7c8"];
 
 export const bubbleColor = (schedule: Schedule, { isDark }: Theme) =>

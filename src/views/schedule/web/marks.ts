@@ -4,7 +4,8 @@ import type { Range } from "@report/viewport";
 import { kindOf, type Ops } from "./data";
 
 const NARROW_OP = 2; // pixels
-// A mark grows until it has both, as the shares of only a few ops would flicker from one to the next.
+// A mark gathers ops until it reaches both this count and this width, since with only a few ops the shares would vary
+// at random from one mark to the next.
 const FULL_COUNT = 24;
 const FULL_WIDTH = 12; // pixels
 

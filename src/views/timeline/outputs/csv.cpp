@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 

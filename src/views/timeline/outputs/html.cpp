@@ -11,8 +11,8 @@
 #include "html_diagnosis.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/base/varint.h"
 #include "rlinsight/draw/palette.h"
-#include "rlinsight/io/encoding.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/report/page.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/encoding.h"
+#include "rlinsight/base/varint.h"
 
 namespace rlinsight {
 namespace {

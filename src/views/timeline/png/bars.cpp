@@ -58,7 +58,8 @@ std::string bar_text(const std::string& name, Nanos length, double room, Typeset
   return fits(duration) ? duration : "";
 }
 
-// Text stands where the bar is calmest: low on compute, which is stacked from the bottom, and high on idle.
+// Puts the text on the bar's main colour: low if that is compute, which is stacked from the bottom, and
+// otherwise high.
 Label bar_label(const Bar& bar, std::string text, Typesetter& typesetter) {
   Point anchor{bar.rect.left + kBarPadding, bar.rect.center().y};
   Color ground = bar.color;

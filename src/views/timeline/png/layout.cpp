@@ -217,7 +217,8 @@ class Plot {
 
   void add_ticks(Interval piece, TimeTicks ticks, double& free_from) {
     std::vector<Nanos> times = multiples_within(piece.start, piece.end, ticks.step);
-    // A short piece between two cuts still needs to say when it is. Minutes and hours have no decimals.
+    // A short piece between two cuts may contain no tick, so it gets a finer one. Minutes and hours have no
+    // decimals.
     if (times.empty() && ticks.unit <= kSecond) {
       ticks.step = nice_step(piece.length(), 3);
       times = {multiples_within(piece.start, piece.end, ticks.step).front()};

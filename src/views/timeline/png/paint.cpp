@@ -45,8 +45,8 @@ Rect pixels_of(const Bar& bar, double scale) {
   return rect;
 }
 
-// Columns of one pixel would be noise from across a room. A small bar gets a single one, as a few shades
-// side by side would pass for several stages.
+// Columns of one pixel would look like noise. A small bar gets a single column, since a few shades side by
+// side would look like several stages.
 int column_count(Rect pixels, double scale) {
   constexpr double kColumnWidth = 4;
   constexpr double kSmallBarWidth = 60;
@@ -107,8 +107,9 @@ void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scal
   for (const Label& label : scene.labels) paint_label(canvas, label);
 }
 
-// A slide shrinks a wide picture, so extra width goes mostly into larger type and only partly into more
-// room. A narrow one is the narrowest layout that works, made smaller.
+// The width of the layout, which is scaled to `width` pixels. A wide picture is usually shown shrunk, so
+// extra width goes mostly into larger type: 2200 gives a layout of 1354. Below 600, the layout is scaled
+// down.
 double layout_width(int width) {
   constexpr double kNarrowest = 600;
   constexpr double kNatural = 1100;

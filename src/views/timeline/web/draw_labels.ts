@@ -72,7 +72,7 @@ export function groupAt(scene: Scene, y: number): Group | undefined {
   return y < 0 ? undefined : (named ?? rowsBetween(layout, at, at).at(0))?.group;
 }
 
-/** A long stage name gives way before the worker does, for the worker is what tells rows apart. */
+/** Cuts the stage's name and not the worker's, since the worker is what tells rows apart. */
 function fitLabel(context: Context, { label, worker }: Group, room: number): string {
   const tail = ` · ${worker.label}`;
   if (!label.endsWith(tail)) return fitText(context, label, room);
@@ -97,7 +97,7 @@ function drawMarker(context: Context, y: number, isOpen: boolean): void {
   context.fill();
 }
 
-/** The tag gives way to the name, which is then still red. */
+/** A culprit's name is red. Its tag is drawn only if there is room for both. */
 function drawName(context: Context, scene: Scene, group: Group, y: number): void {
   const room = scene.left - MARKER_WIDTH - PADDING;
   context.fillStyle = group.tag ? scene.theme.loss : scene.theme.text;

@@ -37,7 +37,7 @@ function outline(context: Context, scene: Scene, row: Row, range: Range, color: 
   );
 }
 
-/** From the first to the last row that holds the evidence. A mere time takes them all. */
+/** From the first to the last row that holds the evidence; all rows if it names no stage or worker. */
 function markedRows({ layout }: Scene, { time, stage, worker }: Marked): Row[] {
   return layout.rows.filter(
     (row) =>

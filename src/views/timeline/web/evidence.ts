@@ -9,7 +9,7 @@ import { type Run, type Span, stageAt } from "./run";
 import { viewFragment } from "./settings";
 
 const MARGIN_AROUND_STAGE = 0.08;
-const MARGIN_AROUND_GAP = 0.5; // a gap makes sense only between its neighbours
+const MARGIN_AROUND_GAP = 0.5; // wide enough to show the stages on either side
 
 export function scrollToChart(chart: Chart): void {
   chart.node.parentElement?.scrollIntoView({ block: "nearest" });

@@ -50,7 +50,7 @@ startPage(async (shell) => {
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);
-  // A link opens on what its sender was looking at.
+  // If the URL has a time range, marked evidence or a tab, the page scrolls there.
   if (view.time ?? view.settings.marked) scrollToChart(chart);
   else if (readFragment().has("tab")) tables.scrollIntoView();
 });

@@ -1,4 +1,4 @@
-// What the page opens on: findings, the waterfall and the standing answers.
+// What the page opens on: findings, the waterfall and the answers to the fixed questions.
 import "./opening.css";
 import { clickable, element, sentence } from "@report/dom";
 import { type Finding, findingsSection } from "@report/findings";
@@ -20,7 +20,7 @@ function answerItem(chart: Chart, { question, message, evidence }: Answer): HTML
   return clickable(item, "Show the evidence", () => showEvidence(chart, evidence));
 }
 
-/** Without device work, little could have been found, which is not the same as nothing being wrong. */
+/** What to say without findings. Without device work, most rules could not run, and the sentence says so. */
 function calmLine({ run }: Chart): string {
   return run.spans.some((span) => span.hasDeviceData)
     ? "No findings: nothing in this timeline stands out."

@@ -18,7 +18,7 @@ export interface Caption {
   x: number;
   y: number;
   room: number;
-  /** Then the suffix alone says more than a stump of the text. */
+  /** The colour already names the stage, so a narrow bar shows the suffix instead of a cut text. */
   isNamedByColor?: boolean;
   color: string;
 }

@@ -58,7 +58,7 @@ function byteAxis(scene: Scene, height: number): ByteAxis {
   const { peak, peakReserved, capacity } = capture;
   if (startsAtZero(scene)) {
     const taken = Math.max(peak, peakReserved ?? 0, 1);
-    // So would a device far larger than what is used.
+    // The device's capacity is left out if it is twice what is used or more, since it would flatten the curves.
     const most = capacity !== null && capacity < 2 * taken ? Math.max(capacity, taken) : taken;
     return new ByteAxis(0, most * 1.1, height);
   }

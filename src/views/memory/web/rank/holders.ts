@@ -6,7 +6,7 @@ import type { Levels } from "../figures";
 import { type Capture, type Holder, isAnonymous } from "./capture";
 import { levelAt, levelBefore } from "./curve";
 
-/** Memory that has no block to show for it. */
+/** Allocated memory that belongs to no listed block, such as that from before the capture. */
 export interface Rest {
   label: string;
   bytes: number;
@@ -25,7 +25,7 @@ const UNLISTED = "In blocks that are not listed";
 export const SMALLER = "Smaller groups";
 const FLEETING = "Freed at this same time";
 
-/** Several levels can share a time. The highest speaks for it, so that the briefest spike can be chosen. */
+/** Several levels can share a time. The highest is shown, so that the briefest spike can be chosen. */
 function shownLevel({ times, allocated }: Capture, time: number): number {
   const last = levelAt(times, time);
   if (times[last] !== time) return last;

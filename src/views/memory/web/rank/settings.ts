@@ -53,7 +53,7 @@ export const NO_FILTERS: Filters = {
   stack: null,
 };
 
-/** These mean nothing in another capture. */
+/** The settings that are reset when another capture is opened. */
 export const FRESH_CAPTURE = { allocatedIn: null, op: null, stack: null, moment: null, block: null };
 
 export interface View {
