@@ -1,7 +1,10 @@
 #include "rlinsight/app/keys.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "rlinsight/base/error.h"
 #include "views.h"
 
 namespace rlinsight {
@@ -41,6 +44,21 @@ std::vector<config::Key> keys_after_views() {
   // clang-format on
 }
 
+constexpr std::string_view kHelpEnding = R"(
+Precedence, in any order of arguments: defaults < preset < config_path < key=value (the last wins).
+Values follow Hydra: quotes, [a,b], null for the default, ${other.key} and ${oc.env:NAME,default}.
+A view runs when preset names it or one of its keys is set. With none named, each looks for its own files.
+
+Examples:
+  rlinsight input.path=./profiles output.path=./report
+  rlinsight input.path=./profiles input.rank_list=0-7 timeline.visualizer.type=html,png
+  rlinsight input.path=./new baseline.path=old/summary.json baseline.max_regression_pct=5
+  rlinsight input.path=./profiles 'gate.rules=[timeline.stages.actor_update.wall_ms<=5000]'
+  rlinsight config_path=run.yaml timeline.parser.type=torch --cfg
+)";
+
+std::string_view default_text(const config::Key& key) { return key.fallback.empty() ? "null" : key.fallback; }
+
 config::KeyTable make_key_table() {
   config::KeyTable table;
   for (const View& view : all_views()) table.views.emplace_back(view.name);
@@ -65,8 +83,40 @@ Config load_config(const std::vector<std::string>& arguments) {
   return config;
 }
 
+void check_regression_limit(const Config& config) {
+  if (config.has("baseline.max_regression_pct") && !config.has("baseline.path")) {
+    throw Error("baseline.max_regression_pct needs baseline.path, an earlier summary.json or profile folder.",
+                ExitCode::Usage);
+  }
+  if (config.has("baseline.max_regression_pct") && config.named_views().contains("flame") &&
+      !config.named_views().contains("timeline")) {
+    throw Error(
+        "baseline.max_regression_pct limits the stages of the timeline, not stacks. Use "
+        "preset=[timeline,flame], or gate.rules.",
+        ExitCode::Usage);
+  }
+}
+
 StageTable stage_table_of(const Config& config) {
   return load_stage_table(config, "timeline.parser.stage_table");
+}
+
+std::string keys_help() {
+  std::string out = "Keys, with their defaults:\n";
+  for (const config::Key& key : key_table().keys) {
+    out += fmt::format("  {:<39} {}\n      {}\n", fmt::format("{}={}", key.name, default_text(key)),
+                       config::accepted_values(key), key.help);
+  }
+  return out.append(kHelpEnding);
+}
+
+std::string key_reference() {
+  std::string out = "| Key | Default | Takes | Meaning |\n|---|---|---|---|\n";
+  for (const config::Key& key : key_table().keys) {
+    out += fmt::format("| `{}` | `{}` | {} | {} |\n", key.name, default_text(key), accepted_values(key),
+                       key.help);
+  }
+  return out;
 }
 
 }  // namespace rlinsight

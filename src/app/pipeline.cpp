@@ -46,17 +46,20 @@ void log_diagnostics(const Diagnostics& diagnostics, const Input& files) {
 // asked for has not.
 std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   const Config& config = input.config;
+  const std::vector<const View*> views = chosen_views(config);
   std::vector<std::unique_ptr<Analysis>> analyses;
-  for (const View* view : chosen_views(config)) analyses.push_back(view->start(input));
+  analyses.reserve(views.size());
+  for (const View* view : views) analyses.push_back(view->start(input));
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
 
   std::vector<ViewResult> shown;
   std::vector<NothingToShow> empty;
   add_diagnostics(report, input.files.diagnostics);
-  for (std::unique_ptr<Analysis>& analysis : analyses) {
-    ViewOutcome outcome = std::exchange(analysis, nullptr)->finish(report);
-    if (auto* result = std::get_if<ViewResult>(&outcome)) shown.push_back(std::move(*result));
+  for (std::size_t index = 0; index < views.size(); ++index) {
+    ViewOutcome outcome = std::exchange(analyses[index], nullptr)->finish(report);
+    if (auto* result = std::get_if<ViewResult>(&outcome))
+      shown.emplace_back(std::move(*result)).finding_kinds = views[index]->finding_kinds;
     if (auto* nothing = std::get_if<NothingToShow>(&outcome)) empty.push_back(std::move(*nothing));
   }
   sort_report(report);
@@ -80,10 +83,7 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
         "input.path=outputs/profile",
         ExitCode::Usage);
   }
-  if (config.has("baseline.max_regression_pct") && !config.has("baseline.path")) {
-    throw Error("baseline.max_regression_pct needs baseline.path, an earlier summary.json or profile folder.",
-                ExitCode::Usage);
-  }
+  check_regression_limit(config);
   std::vector<GateRule> rules;
   for (const std::string& text : config.list("gate.rules")) rules.push_back(parse_gate_rule(text));
   for (const std::string& path : config.list("baseline.path")) {

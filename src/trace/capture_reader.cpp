@@ -53,8 +53,8 @@ struct ReduceCapture {
     return replies;
   }
 
-  // Nothing if the capture is too large for all needs at once. The host ops that a flame graph needs, for
-  // example, must not cost another view its kernels.
+  // Nothing if the capture is too large for all needs at once. The host ops that one view needs
+  // must not cost another its kernels.
   [[nodiscard]] std::optional<std::vector<PartReply>> reduce_together(const Item& item) const {
     TraceNeeds needs;
     for (const PartRequest& request : item.requests) needs = needs | request.needs;

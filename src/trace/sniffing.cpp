@@ -13,7 +13,7 @@ char first_character(std::string_view head) {
 }
 
 bool starts_event_array(std::string_view head) {
-  // py-spy writes the same format, but holds samples, not a timeline.
+  // py-spy writes the same format, but holds samples, not events.
   return first_character(head) == '[' && contains(head, "\"ph\"") && contains(head, "\"pid\"") &&
          !contains(head.substr(0, 1024), "\"py-spy\"");
 }

@@ -18,7 +18,7 @@
 
 namespace rlinsight {
 
-// The bookkeeping that all timeline parsers share: names, streams, and events whose time is unusable.
+// The bookkeeping that all parsers of traces share: names, streams, and events whose time is unusable.
 class TraceBuilder {
  public:
   static constexpr NameId kDefaultDomain = 0;

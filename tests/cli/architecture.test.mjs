@@ -23,8 +23,9 @@ function documentedUses() {
   }));
 }
 
-/** The module of a file below src/ or include/rlinsight/. */
-const moduleOf = (file) => file.replace(/^(src|include\/rlinsight)\//, '').split('/')[0];
+/** The module of a file below src/, include/rlinsight/ or tests/unit/: "trace", or "views/flame". */
+const moduleOf = (file) => /^(?:src|include\/rlinsight|tests\/unit)\/((?:views\/)?[^/]+)/.exec(file)[1];
+const rowOf = (module) => module.split('/')[0];
 
 function includedFiles(file) {
   return [...read(file).matchAll(/^#include ["<](rlinsight\/[^">]+)|^#include "([^"]+)/gm)].map(([, shared, local]) =>
@@ -32,6 +33,10 @@ function includedFiles(file) {
 }
 
 const uses = documentedUses();
+const views = foldersIn('src/views').sort();
+const sources = [...sourcesBelow('src'), ...sourcesBelow('include')].filter((file) => /\.(cpp|h|ts)$/.test(file));
+const crossings = sources.flatMap((file) => includedFiles(file).map((header) => [file, header]))
+  .filter(([file, header]) => moduleOf(file) !== moduleOf(header));
 
 test('every folder of sources is a documented module', () => {
   assert.deepEqual(foldersIn('src').sort(), [...uses.keys()].sort());
@@ -46,26 +51,42 @@ test('the documented modules form no cycle', () => {
   for (const module of uses.keys()) visit(module, []);
 });
 
-test('a file includes only the modules that its own may use', () => {
-  const sources = [...sourcesBelow('src'), ...sourcesBelow('include')].filter((file) => /\.(cpp|h)$/.test(file));
-  const crossings = sources.flatMap((file) => includedFiles(file).map((header) => [file, header]))
-    .filter(([file, header]) => moduleOf(file) !== moduleOf(header));
+test('a file includes only the modules that its own may use, so no view includes another', () => {
   assert.ok(crossings.length > 0);
-  assert.deepEqual(crossings.filter(([file, header]) => !uses.get(moduleOf(file))?.includes(moduleOf(header))), []);
+  assert.deepEqual(crossings.filter(([file, header]) => !uses.get(rowOf(moduleOf(file))).includes(rowOf(moduleOf(header)))), []);
 });
 
-test('only headers below include/ cross modules', () => {
-  const sources = sourcesBelow('src').filter((file) => /\.(cpp|h)$/.test(file));
-  const isOwn = (file, header) => moduleOf(file) === moduleOf(header) && fs.existsSync(path.join(root, header));
-  assert.deepEqual(sources.flatMap((file) => includedFiles(file)
-    .filter((header) => !header.startsWith('include/') && !header.includes('/embedded/') && !isOwn(file, header))), []);
+test('only headers below include/ cross modules, and the row of each view', () => {
+  assert.deepEqual(crossings.filter(([, header]) => !header.startsWith('include/')),
+    views.map((view) => ['src/app/views.cpp', `src/views/${view}/view.h`]));
 });
 
-test('a page imports only from common/ and from its own view', () => {
-  const imports = sourcesBelow('src/web').filter((file) => file.endsWith('.ts')).flatMap((file) =>
-    [...read(file).matchAll(/(?:from|import) "\.\.\/(\w+)\//g)].map((match) => [file, match[1]]));
+test('at most four files outside its folder name a view', () => {
+  for (const view of views) {
+    // "memory" and "precision" are everyday words too, so for them only their uses as a view's name count.
+    const asName = new RegExp(`${view}[ _]view|views/${view}|preset=${view}|\\b${view}\\.(parser|visualizer|html)`);
+    const name = ['memory', 'precision'].includes(view) ? asName : new RegExp(`(?<![a-z_])${view}(?![a-z])`, 'i');
+    const naming = sources.filter((file) => moduleOf(file) !== `views/${view}` && name.test(read(file)));
+    assert.ok(naming.includes('src/app/views.cpp') && naming.length <= 4, `${view}: ${naming.join(' ')}`);
+  }
+});
+
+test('no code outside its folder tests the name of a trace format', () => {
+  const formats = foldersIn('src/trace').map((folder) => [folder, /\.name = "(\w+)"/.exec(read(`src/trace/${folder}/format.cpp`))[1]]);
+  assert.ok(formats.length >= 3);
+  for (const [folder, name] of formats) {
+    assert.deepEqual(sources.filter((file) => !file.startsWith(`src/trace/${folder}/`) && new RegExp(`[!=]= *"${name}"|[{(]"${name}"[,)]`).test(read(file))), []);
+  }
+});
+
+test('the unit tests mirror the sources', () => {
+  const folders = new Set(sourcesBelow('tests/unit').map((file) => path.dirname(file).replace('tests/unit', 'src')));
+  assert.deepEqual([...folders].filter((folder) => !fs.existsSync(path.join(root, folder))), []);
+});
+
+test('a page imports only from @report/ and from its own view', () => {
+  const imports = sources.filter((file) => file.endsWith('.ts')).flatMap((file) =>
+    [...read(file).matchAll(/(?:from|import) "(\.[^"]+)"/g)].map((match) => [file, path.join(path.dirname(file), match[1])]));
   assert.ok(imports.length > 0);
-  // A view's second page is named after it, as memory_rank is.
-  const isAllowed = ([file, folder]) => folder === 'common' || file.startsWith(`src/web/${folder}_`);
-  assert.deepEqual(imports.filter((entry) => !isAllowed(entry)), []);
+  assert.deepEqual(imports.filter(([file, imported]) => moduleOf(file) !== moduleOf(imported)), []);
 });

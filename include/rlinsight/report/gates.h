@@ -18,7 +18,7 @@ struct PathStep {
 
 enum class Relation : std::uint8_t { AtMost, Below, AtLeast, Above, Equal, Unequal };
 
-// "timeline.steps[step=3].wall_ms<=5000".
+// "findings[kind=straggler].cost_ms<=5000".
 struct GateRule {
   std::string text;
   std::string metric;

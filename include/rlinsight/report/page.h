@@ -20,7 +20,7 @@ struct PageProgram {
 };
 
 struct PageHeading {
-  std::string view;   // "Timeline"
+  std::string view;   // "Schedule"
   std::string title;  // the name of the input
   bool synthetic = false;
 };

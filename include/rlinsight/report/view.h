@@ -64,6 +64,7 @@ class Analysis {
 struct View {
   std::string_view name;          // of its preset, and the first part of its keys
   std::vector<config::Key> keys;  // one of them is NAME.parser.type
+  FindingCatalogue finding_kinds;
   std::unique_ptr<Analysis> (*start)(const ViewInput& input) = nullptr;
   // Refuses keys that do not fit together, before anything is read. It may be null.
   void (*check_keys)(const Config& config) = nullptr;

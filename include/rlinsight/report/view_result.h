@@ -39,7 +39,7 @@ struct SummaryMember {
 // What a view that ran contributes to the report. The functions share the ownership of its data.
 struct ViewResult {
   Headline headline;
-  FindingCatalogue finding_kinds;  // index.html links these to the headline's page
+  FindingCatalogue finding_kinds;  // the pipeline copies them from the view's row
   std::vector<SummaryMember> json;
   std::vector<Section> sections;  // of summary.md and the terminal
   std::vector<Output> outputs;    // the terminal names the first

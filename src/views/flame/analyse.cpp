@@ -4,7 +4,6 @@
 
 #include "flame_builder.h"
 #include "outputs/outputs.h"
-#include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
@@ -99,7 +98,7 @@ class FlameAnalysis : public Analysis {
       add_diagnostics(report, std::move(diagnostics_));
       return no_stacks(filter_, source_count_);
     }
-    if (input_.baseline != nullptr) check_baseline(report);
+    if (input_.baseline != nullptr) add_baseline_diagnostics();
     auto flame = std::make_shared<Flame>(builder_.finish(diagnostics_));
     flame->title = input_.files.title;
     flame->idle_only = filter_.idle_only;
@@ -126,14 +125,7 @@ class FlameAnalysis : public Analysis {
     }
   }
 
-  void check_baseline(const Report& report) {
-    // A view that applied the limit has added its gate.
-    if (input_.named() && input_.config.has("baseline.max_regression_pct") && report.gates.empty()) {
-      throw Error(
-          "baseline.max_regression_pct limits the stages of the timeline, not stacks. Use "
-          "preset=[timeline,flame], or gate.rules.",
-          ExitCode::Usage);
-    }
+  void add_baseline_diagnostics() {
     for (Diagnostic& one : baseline_diagnostics_) {
       if (one.severity == Severity::Note) continue;
       one.file.insert(0, "baseline: ");

@@ -105,7 +105,7 @@ std::vector<RolePeriod> role_periods(const std::vector<RoleSpan>& spans, const H
   return periods;
 }
 
-// When devices worked. As in the timeline, a process that did work is judged by its own, and any other by
+// When devices worked. A process that did work is judged by its own, and any other by
 // that of the whole capture.
 class DeviceWork {
  public:

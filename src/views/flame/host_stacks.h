@@ -33,7 +33,7 @@ struct HostWeight {
 
 struct HostStacks {
   std::vector<HostFrame> frames;  // no two have the same parent and name
-  // The names of the timeline's spans; StageTable::stage_of gives their stages. The first is for the time
+  // The names of the trace's spans; StageTable::stage_of gives their stages. The first is for the time
   // outside every span: Trace::role if the capture has no span, and otherwise empty.
   std::vector<std::string> roles;
   std::vector<HostWeight> weights;  // one for each frame, thread and role that has time

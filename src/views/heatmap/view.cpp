@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "analyse.h"
+#include "findings.h"
 
 namespace rlinsight {
 namespace {
@@ -28,6 +29,7 @@ std::vector<config::Key> heatmap_keys() {
 View make_heatmap_view() {
   return {.name = "heatmap",
           .keys = heatmap_keys(),
+          .finding_kinds = finding_kinds::kOfHeatmap,
           .start = start_without_captures<analyse_heatmap>,
           .output_path_may_name_picture = true};
 }

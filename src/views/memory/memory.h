@@ -146,7 +146,7 @@ struct MemoryPage {
 
 struct MemoryStage {
   std::string name;
-  std::uint32_t color = 0;  // a slot of the palette, as in the timeline
+  std::uint32_t color = 0;  // a slot of the palette, the same in every view
 };
 
 struct Memory {

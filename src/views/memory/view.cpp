@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "analyse.h"
+#include "findings.h"
 
 namespace rlinsight {
 namespace {
@@ -22,6 +23,11 @@ std::vector<config::Key> memory_keys() {
 
 }  // namespace
 
-View make_memory_view() { return {.name = "memory", .keys = memory_keys(), .start = start_memory}; }
+View make_memory_view() {
+  return {.name = "memory",
+          .keys = memory_keys(),
+          .finding_kinds = finding_kinds::kOfMemory,
+          .start = start_memory};
+}
 
 }  // namespace rlinsight

@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "analyse.h"
+#include "findings.h"
 
 namespace rlinsight {
 namespace {
@@ -20,7 +21,10 @@ std::vector<config::Key> precision_keys() {
 }  // namespace
 
 View make_precision_view() {
-  return {.name = "precision", .keys = precision_keys(), .start = start_without_captures<analyse_precision>};
+  return {.name = "precision",
+          .keys = precision_keys(),
+          .finding_kinds = finding_kinds::kOfPrecision,
+          .start = start_without_captures<analyse_precision>};
 }
 
 }  // namespace rlinsight

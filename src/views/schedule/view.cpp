@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "analyse.h"
+#include "findings.h"
 
 namespace rlinsight {
 namespace {
@@ -34,7 +35,10 @@ std::vector<config::Key> schedule_keys() {
 }  // namespace
 
 View make_schedule_view() {
-  return {.name = "schedule", .keys = schedule_keys(), .start = start_without_captures<analyse_schedule>};
+  return {.name = "schedule",
+          .keys = schedule_keys(),
+          .finding_kinds = finding_kinds::kOfSchedule,
+          .start = start_without_captures<analyse_schedule>};
 }
 
 }  // namespace rlinsight

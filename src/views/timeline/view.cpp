@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analyse.h"
+#include "findings.h"
 #include "rlinsight/base/error.h"
 
 namespace rlinsight {
@@ -52,6 +53,7 @@ std::vector<config::Key> timeline_keys() {
 View make_timeline_view() {
   return {.name = "timeline",
           .keys = timeline_keys(),
+          .finding_kinds = finding_kinds::kOfTimeline,
           .start = start_timeline,
           .check_keys = check_picture_width};
 }

@@ -1,7 +1,5 @@
 #include "outputs.h"
 
-#include "../findings.h"
-
 namespace rlinsight {
 
 ViewResult heatmap_result(const ViewInput& input, const std::shared_ptr<const Heatmap>& heatmap) {
@@ -14,7 +12,6 @@ ViewResult heatmap_result(const ViewInput& input, const std::shared_ptr<const He
        [=](const Report& report) { return heatmap_png(*heatmap, report, colors, dpi); }}};
   return {.headline = {"Heatmap", "gmm_heatmap.html", heatmap->title, heatmap->synthetic,
                        heatmap_headline(*heatmap)},
-          .finding_kinds = finding_kinds::kOfHeatmap,
           .json = {{"heatmap", [heatmap](JsonWriter& json) { write_heatmap_json(json, *heatmap); }}},
           .sections = heatmap_sections(*heatmap),
           .outputs = std::move(outputs)};

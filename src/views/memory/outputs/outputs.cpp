@@ -1,7 +1,5 @@
 #include "outputs.h"
 
-#include "../findings.h"
-
 namespace rlinsight {
 
 ViewResult memory_result(const std::shared_ptr<const Memory>& memory) {
@@ -12,7 +10,6 @@ ViewResult memory_result(const std::shared_ptr<const Memory>& memory) {
                        [=](const Report& report) { return memory_rank_html(*memory, report, page); }});
   }
   return {.headline = {"Memory", "memory.html", memory->title, memory->synthetic, memory_headline(*memory)},
-          .finding_kinds = finding_kinds::kOfMemory,
           .json = {{"memory", [memory](JsonWriter& json) { write_memory_json(json, *memory); }}},
           .sections = memory_sections(*memory),
           .outputs = std::move(outputs)};

@@ -1,7 +1,5 @@
 #include "outputs.h"
 
-#include "../findings.h"
-
 namespace rlinsight {
 
 ViewResult precision_result(const std::shared_ptr<const Precision>& precision) {
@@ -10,7 +8,6 @@ ViewResult precision_result(const std::shared_ptr<const Precision>& precision) {
                                [=](const Report& report) { return precision_html(*precision, report); }}};
   return {.headline = {"Precision", "precision.html", precision->title, precision->synthetic,
                        precision_headline(*precision)},
-          .finding_kinds = finding_kinds::kOfPrecision,
           .json = {{"precision", [precision](JsonWriter& json) { write_precision_json(json, *precision); }}},
           .sections = precision_sections(*precision),
           .outputs = std::move(outputs)};

@@ -5,7 +5,6 @@
 #include <cctype>
 #include <set>
 
-#include "../findings.h"
 #include "primus_dump.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/text.h"
@@ -76,7 +75,6 @@ ViewResult schedule_result(const ViewInput& input, const std::shared_ptr<const S
   if (wants("primus")) add_dump_outputs(schedule, outputs);
   return {.headline = {"Schedule", "schedule.html", schedule->title, schedule->synthetic,
                        schedule_headline(*schedule)},
-          .finding_kinds = finding_kinds::kOfSchedule,
           .json = {{"schedule", [schedule](JsonWriter& json) { write_schedule_json(json, *schedule); }}},
           .sections = schedule_sections(*schedule),
           .outputs = std::move(outputs)};

@@ -1,6 +1,5 @@
 #include "outputs.h"
 
-#include "../findings.h"
 #include "../perfetto/export.h"
 
 namespace rlinsight {
@@ -41,7 +40,6 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   const Timeline& timeline = result->timeline;
   ViewResult view{.headline = {"Timeline", "rl_timeline.html", timeline.title, timeline.synthetic,
                                timeline_headline(timeline)},
-                  .finding_kinds = finding_kinds::kOfTimeline,
                   .outputs = timeline_files(input, result)};
   if (result->comparison) {
     view.json.push_back(
