@@ -124,7 +124,7 @@ test('with no view named, index.html links the outputs', () => {
 });
 
 test('the manual lists every diagnostic code', () => {
-  const catalogue = fs.readFileSync(path.join(root, 'include/rlinsight/base/problems.h'), 'utf8');
+  const catalogue = ['include/rlinsight/base', 'src/views/timeline'].map((folder) => fs.readFileSync(path.join(root, folder, 'problems.h'), 'utf8')).join('');
   const manual = fs.readFileSync(path.join(root, 'docs/diagnostics.md'), 'utf8');
   const codes = [...catalogue.matchAll(/Problem k\w+\{\s*"(\w+)"/g)].map((match) => match[1]);
   assert.ok(codes.length > 20);

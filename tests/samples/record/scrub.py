@@ -1,4 +1,4 @@
-"""Takes this machine's paths and name out of the samples. No other byte of their text changes.
+"""Takes this machine's paths and name out of the samples, and the script out of an SVG. Nothing else changes.
 
 Usage: python scrub.py SAMPLES ENVIRONMENT WORK
 """
@@ -13,11 +13,13 @@ from pathlib import Path
 
 def scrubbed(text: bytes, environment: str, work: str) -> bytes:
     text = text.replace(f"{environment}/".encode(), b"env/").replace(f"{work}/".encode(), b"work/")
+    # The script is the drawing library's code, under its own licence.
+    text = re.sub(rb"(?s)(<script[^>]*>).*?(</script>)", rb"\1\2", text)
     return re.sub(rb'("host_name": ?")[^"]*', rb"\1host", text)
 
 
 def main(samples: str, environment: str, work: str) -> None:
-    # The user counts only as a folder, because "root" is also a word of the script in py-spy's SVG.
+    # The user counts only as a folder, because "root" is also an ordinary word.
     private = [environment, work, str(Path.home()), socket.gethostname(), f"/{getpass.getuser()}"]
     for path in sorted(path for path in Path(samples).rglob("*") if path.is_file()):
         is_gzipped = path.suffix == ".gz"
