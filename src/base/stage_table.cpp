@@ -1,6 +1,7 @@
 #include "rlinsight/base/stage_table.h"
 
 #include <algorithm>
+#include <set>
 
 #include "rlinsight/base/text.h"
 
@@ -40,6 +41,19 @@ std::optional<std::size_t> StageTable::position_of(std::string_view stage) const
   const auto found = std::ranges::find(stages_, stage);
   if (found == stages_.end()) return std::nullopt;
   return static_cast<std::size_t>(found - stages_.begin());
+}
+
+std::vector<std::uint32_t> StageTable::color_slots(const std::vector<std::string>& stages) const {
+  std::set<std::optional<std::size_t>> taken;
+  for (const std::string& stage : stages) taken.insert(position_of(stage));
+  std::vector<std::uint32_t> slots;
+  std::size_t spare = 0;
+  for (const std::string& stage : stages) {
+    const auto position = position_of(stage);
+    while (taken.contains(spare)) ++spare;
+    slots.push_back(static_cast<std::uint32_t>(position ? *position : spare++));
+  }
+  return slots;
 }
 
 std::optional<std::int64_t> replica_in(std::string_view name) {

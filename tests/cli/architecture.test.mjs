@@ -29,7 +29,7 @@ const rowOf = (module) => module.split('/')[0];
 
 function includedFiles(file) {
   return [...read(file).matchAll(/^#include ["<](rlinsight\/[^">]+)|^#include "([^"]+)/gm)].map(([, shared, local]) =>
-    shared ? `include/${shared}` : path.join(path.dirname(file), local));
+    shared ? `include/${shared}` : path.join(local.startsWith('views/') ? 'src' : path.dirname(file), local));
 }
 
 const uses = documentedUses();

@@ -34,6 +34,9 @@ class StageTable {
   // An unknown role is its own stage.
   [[nodiscard]] std::string stage_of(std::string_view role) const;
   [[nodiscard]] std::optional<std::size_t> position_of(std::string_view stage) const;
+  // A slot of the palette for each of a run's distinct stages. A known stage has its position, so that its
+  // colour is the same in every run and view; the others take the first slots left.
+  [[nodiscard]] std::vector<std::uint32_t> color_slots(const std::vector<std::string>& stages) const;
   [[nodiscard]] const std::vector<StageEntry>& entries() const { return entries_; }
 
  private:

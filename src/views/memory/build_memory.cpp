@@ -142,27 +142,21 @@ void apply_filter(Digests& digests, const StageTable& table, const SpanFilter& f
   std::erase_if(digests, [](const MemoryDigest& digest) { return digest.span_roles.empty(); });
 }
 
-// As in the timeline, known stages have their place in the table as their colour, and others the first ones
-// left.
+// In order of first start. Also points each span at its stage.
 std::vector<MemoryStage> name_stages(Digests& digests, const StageTable& table) {
   std::set<std::pair<Nanos, std::string>> starts;
-  std::set<std::optional<std::size_t>> taken;
   for (const MemoryDigest& digest : digests) {
-    for (std::size_t span = 0; span < digest.span_roles.size(); ++span) {
-      const std::string stage = table.stage_of(digest.span_roles[span]);
-      starts.emplace(first_device(digest).spans[span].time.start, stage);
-      taken.insert(table.position_of(stage));
-    }
+    for (std::size_t span = 0; span < digest.span_roles.size(); ++span)
+      starts.emplace(first_device(digest).spans[span].time.start, table.stage_of(digest.span_roles[span]));
+  }
+  NamePool names;
+  std::vector<std::string> distinct;
+  for (const auto& [start, stage] : starts) {
+    if (names.intern(stage) == distinct.size()) distinct.push_back(stage);
   }
   std::vector<MemoryStage> stages;
-  NamePool names;
-  std::size_t spare = 0;
-  for (const auto& [start, stage] : starts) {
-    if (names.intern(stage) < stages.size()) continue;
-    while (taken.contains(spare)) ++spare;
-    const auto position = table.position_of(stage);
-    stages.push_back({stage, static_cast<std::uint32_t>(position ? *position : spare++)});
-  }
+  for (const std::uint32_t slot : table.color_slots(distinct))
+    stages.push_back({distinct[stages.size()], slot});
   for (MemoryDigest& digest : digests) {
     for (MemoryCapture& capture : digest.devices) {
       for (std::size_t span = 0; span < capture.spans.size(); ++span)

@@ -207,18 +207,11 @@ void summarise_stages(Timeline& timeline) {
   }
 }
 
-// Known stages have their place in the table as their colour; the others take the first ones left.
 void choose_colors(std::vector<Stage>& stages, const StageTable& table) {
-  std::set<std::size_t> taken;
-  for (const Stage& stage : stages) {
-    if (const auto position = table.position_of(stage.name)) taken.insert(*position);
-  }
-  std::size_t spare = 0;
-  for (Stage& stage : stages) {
-    const auto position = table.position_of(stage.name);
-    while (taken.contains(spare)) ++spare;
-    stage.color = static_cast<std::uint32_t>(position ? *position : spare++);
-  }
+  std::vector<std::string> names(stages.size());
+  std::ranges::transform(stages, names.begin(), &Stage::name);
+  const std::vector<std::uint32_t> slots = table.color_slots(names);
+  for (std::size_t index = 0; index < stages.size(); ++index) stages[index].color = slots[index];
 }
 
 }  // namespace
