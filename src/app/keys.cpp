@@ -15,7 +15,7 @@ std::vector<config::Key> keys_before_views(const std::vector<std::string>& views
   using enum config::Kind;
   // clang-format off
   return {
-      {config::kPresetKey, Choices, "", "Runs these views with their built-in settings.", views},
+      {config::kPresetKey, Choices, "", "Runs these views.", views},
       {config::kFileKey, Path, "", "A YAML file of the keys below."},
       {"input.path", Paths, "", "Required. Profile files, or folders that are searched to any depth."},
       {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
@@ -45,7 +45,7 @@ std::vector<config::Key> keys_after_views() {
 }
 
 constexpr std::string_view kHelpEnding = R"(
-Precedence, in any order of arguments: defaults < preset < config_path < key=value (the last wins).
+Precedence, in any order of arguments: defaults < config_path < key=value (the last wins).
 Values follow Hydra: quotes, [a,b], null for the default, ${other.key} and ${oc.env:NAME,default}.
 A view runs when preset names it or one of its keys is set. With none named, each looks for its own files.
 

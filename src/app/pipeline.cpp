@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "outputs.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/output_file.h"
 #include "rlinsight/report/gates.h"
 #include "rlinsight/report/summary.h"
 #include "views.h"

@@ -62,7 +62,7 @@ class Analysis {
 
 // One way of looking at the input: a folder of src/views, and a row in app/views.cpp.
 struct View {
-  std::string_view name;          // of its preset, and the first part of its keys
+  std::string_view name;          // a value of preset=, and the first part of its keys
   std::vector<config::Key> keys;  // one of them is NAME.parser.type
   FindingCatalogue finding_kinds;
   std::unique_ptr<Analysis> (*start)(const ViewInput& input) = nullptr;

@@ -9,7 +9,6 @@
 #include "outputs/outputs.h"
 #include "problems.h"
 #include "readers/sources.h"
-#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
 #include "rlinsight/trace/capture_reader.h"
