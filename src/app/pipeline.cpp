@@ -124,7 +124,6 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const bool is_alone = network == nullptr || network->size() == 1;
   const std::vector<GateRule> rules = check_usage(config, is_alone);
   const OutputPlace output = output_place(config);
-  const StageTable stages = stage_table_of(config);
   if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
   Cluster cluster(network, chosen_jobs(config));
   if (!is_alone) log_cluster(cluster);
@@ -132,6 +131,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const bool compares = config.has("baseline.path");
   const Input baseline_files =
       compares ? list_input(cluster, "baseline.path", config.list("baseline.path")) : Input();
+  const StageTable stages = stage_table_of(config);
   const NumberSet ranks = config.number_set("input.rank_list");
   CaptureReader captures(cluster, files, stages, ranks);
   CaptureReader baseline_captures(cluster, baseline_files, stages, ranks);

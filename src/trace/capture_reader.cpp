@@ -24,6 +24,13 @@ struct FindCaptures {
   }
 };
 
+// A host op with a negative duration is a loss only to the views that need host ops. It must not make another
+// view distrust the rank, or turn to another export. A file is cut at the same place for all.
+bool may_depend_on_needs(const Diagnostic& one) {
+  return one.code == problems::kOtherExportUsed.code ||
+         (one.severity == Severity::Loss && one.code != problems::kCutFile.code);
+}
+
 struct PartReply {
   std::optional<AnyValue> part;
   Diagnostics failures;
@@ -53,14 +60,13 @@ struct ReduceCapture {
     return replies;
   }
 
-  // Nothing if the capture is too large for all needs at once. The host ops that one view needs
-  // must not cost another its kernels.
+  // Nothing if a view might get more from the capture by reading it alone.
   [[nodiscard]] std::optional<std::vector<PartReply>> reduce_together(const Item& item) const {
     TraceNeeds needs;
     for (const PartRequest& request : item.requests) needs = needs | request.needs;
     std::string file;
     const Trace trace = read_capture(item.source, {stages, ranks, needs}, file);
-    if (trace.extent.empty() && any_loss(trace.diagnostics)) return std::nullopt;
+    if (std::ranges::any_of(trace.diagnostics, may_depend_on_needs)) return std::nullopt;
     std::vector<PartReply> replies;
     try {
       for (const PartRequest& request : item.requests)

@@ -125,9 +125,9 @@ DetectedFormat detect_format(const InputFile& file) {
   }
 }
 
-// The vendor's analysis in trace_view.json is exact, and Nsight's SQLite export is its fullest.
-int export_preference(const InputFile& file) {
-  return file.relative.ends_with(".db") || contains(file.path.filename().native(), ".jsonl") ? 1 : 0;
+bool is_lesser_export(const TraceFormat& format, std::string_view name) {
+  if (name.ends_with(".gz")) name.remove_suffix(3);
+  return !format.lesser_ending.empty() && name.ends_with(format.lesser_ending);
 }
 
 using SourcesByStem = std::map<std::pair<std::string, std::string_view>, CaptureSource>;  // and by format
@@ -188,7 +188,9 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
   }
   add_bare_folders(tree, sources);
   for (auto& [stem, source] : sources) {
-    std::ranges::stable_sort(source.exports, {}, export_preference);
+    std::ranges::stable_sort(source.exports, {}, [format = source.format](const InputFile& file) {
+      return is_lesser_export(*format, file.relative);
+    });
     // An .nsys-rep needs no diagnostic if its export lies beside it.
     if (!source.exports.empty()) {
       std::erase_if(source.unusable,

@@ -12,7 +12,7 @@ namespace {
 
 TraceNeeds with_prerequisites(TraceNeeds needs) {
   needs.launches |= needs.waits || needs.collectives;
-  needs.host_ops |= needs.launches || needs.shapes;
+  needs.host_ops |= needs.launches || needs.shapes || needs.allocator;
   return needs;
 }
 
@@ -20,6 +20,9 @@ TraceNeeds with_prerequisites(TraceNeeds needs) {
 
 TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options)
     : file_(std::move(file)), needs_(with_prerequisites(options.needs)), host_(trace_, needs_) {
+  TraceNeeds others = options.needs;
+  others.allocator = false;
+  reports_host_ops_ = with_prerequisites(others).host_ops;
   intern("default");
 }
 

@@ -31,6 +31,8 @@ class TraceBuilder {
   [[nodiscard]] const std::string& file() const { return file_; }
   Trace& trace() { return trace_; }
   [[nodiscard]] const TraceNeeds& needs() const { return needs_; }
+  // Whether a host op without a usable time is a loss.
+  [[nodiscard]] bool reports_host_ops() const { return reports_host_ops_; }
   // Each is null unless its need is set.
   HostRecorder* host() { return needs_.host_ops ? &host_ : nullptr; }
   HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
@@ -92,6 +94,7 @@ class TraceBuilder {
   std::string file_;
   Trace trace_;
   TraceNeeds needs_;
+  bool reports_host_ops_ = false;
   HostRecorder host_;
   WaitRecorder waits_{trace_};
   CollectiveRecorder collectives_{trace_};

@@ -101,6 +101,11 @@ test('a damaged or cut box of an SVG costs only that box', () => {
   assert.deepEqual([table(cut), codes(cut).sort()], [{ main: [4, 6], walk: [2, 2] }, ['bad_record', 'cut_file']]);
 });
 
+test('an SVG whose title has a bare < keeps that box', () => {
+  const run = flame({ 'a.svg': `<svg xmlns:fg="x">${box('all', 0, 6, 0)}${box('<module>', 0, 6, 16)}${box('walk', 0, 2, 32)}</svg>` });
+  assert.deepEqual([table(run), codes(run)], [{ '<module>': [4, 6], walk: [2, 2] }, []]);
+});
+
 test('a stack of 10,000 frames reaches every output', () => {
   const line = `${Array.from({ length: 10_000 }, (_, depth) => `f${depth % 5000} (deep.py)`).join(';')} 7\n`;
   const run = flame({ 'deep.txt': line }, 'flame.visualizer.type=[html,svg,folded]');

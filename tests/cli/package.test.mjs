@@ -199,7 +199,7 @@ test('bash completes flags, keys, choices and paths', () => {
 
   assert.deepEqual(offers(''), ['--help', '--version', '--cfg', ...documentedKeys.map((key) => `${key}=`)]);
   assert.deepEqual(offers('preset=flame +input.ra'), ['+input.rank_list=']);
-  assert.deepEqual(offers('timeline.parser.type='), ['auto', 'mstx', 'torch', 'nvtx']);
+  assert.deepEqual(offers('timeline.parser.type='), ['auto', 'mstx', 'nvtx', 'torch']);
   assert.deepEqual(offers('timeline.visualizer.type=html,p'), ['html,png', 'html,perfetto']);
   assert.deepEqual(offers('input.allow_partial=t'), ['true']);
   assert.deepEqual(offers('config_path=o'), ['other.yaml']);

@@ -9,6 +9,7 @@
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/io/file_tree.h"
+#include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/trace.h"
 #include "rlinsight/trace/trace_needs.h"
 
@@ -33,21 +34,23 @@ struct TraceFormat {
   // An unreadable file with this ending (".sqlite") is reported as a lost capture, whatever the rest of its
   // name.
   std::string_view distinctive_ending;
+  // Of two exports of one capture, the one that ends so is read only if the other is damaged.
+  std::string_view lesser_ending;
   // Whether the file is in this format. `head` is its start, inflated.
   bool (*recognises)(const InputFile& file, std::string_view head) = nullptr;
   // Whether its profiler gives files such a name. If such a file cannot be read, a capture is lost.
-  bool (*expects)(std::string_view file_name) = nullptr;
+  bool (*expects)(std::string_view file_name) = [](std::string_view) { return false; };
   // Any JSON under such a name is parsed, since the events can come after more text than `head` holds.
   bool trusts_names = false;
   // The rank that a name or a small side file tells, so that other ranks' files need not be opened.
-  std::optional<std::int64_t> (*named_rank)(const InputFile& file) = nullptr;
+  std::optional<std::int64_t> (*named_rank)(const InputFile& file) = rank_in_verl_name;
   // Optional. For a file that only the vendor's tool can read, how to export it. It is asked twice: with an
   // empty `head` before the file is opened, and with the file's start.
   std::optional<std::string> (*how_to_export)(const InputFile& file, std::string_view head) = nullptr;
 
   // Only where a capture is a folder.
 
-  std::string_view folder_ending;  // "_ascend_pt"
+  std::string_view folder_ending;  // "_ascend_pt". list_files must list such folders
   // The folder that a file belongs to, or the file itself if it stands alone.
   std::filesystem::path (*capture_of)(const std::filesystem::path& file) = nullptr;
   // For such a folder without an export: the cause and what to do, and the rank.

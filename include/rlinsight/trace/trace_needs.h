@@ -14,7 +14,9 @@ struct TraceNeeds {
   bool counters = false;
   bool file_order = false;
 
-  bool allocator = false;  // its single allocations and frees, where they are events of the trace
+  // Its single allocations and frees, where they are events of the trace. It brings host_ops with it, but not
+  // their faults: without an op, no level or peak is wrong.
+  bool allocator = false;
   bool operator_stacks = false;
   // The names of Python functions keep their objects' addresses: "<built-in method mm of type object at
   // 0x7f3a>".

@@ -41,6 +41,7 @@ TraceFormat ascend_format() {
   return {.name = "mstx",
           .reads = "Ascend profiles (trace_view.json or ascend_pytorch_profiler*.db)",
           .endings = {".json", ".db"},
+          .lesser_ending = ".db",  // the vendor's analysis in trace_view.json is exact
           .recognises = is_ascend_export,
           .expects = has_ascend_name,
           .named_rank = rank_of_ascend_folder,

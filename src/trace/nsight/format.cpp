@@ -55,9 +55,9 @@ TraceFormat nsight_format() {
           .reads = "Nsight Systems exports (.sqlite or .jsonl)",
           .endings = {".jsonl", ".sqlite", ".sqlite3", ".nsys-rep", ".qdrep"},
           .distinctive_ending = ".sqlite",
+          .lesser_ending = ".jsonl",  // the SQLite export has more
           .recognises = is_nsight_export,
           .expects = has_nsight_name,
-          .named_rank = rank_in_verl_name,
           .how_to_export = how_to_export_nsight,
           .parse = parse_nsight,
           .has_step_ranges = true};

@@ -38,7 +38,6 @@ TraceFormat torch_format() {
           .recognises = is_torch_trace,
           .expects = has_torch_name,
           .trusts_names = true,
-          .named_rank = rank_in_verl_name,
           .parse = parse_torch,
           .base_period = kKinetoPeriod,
           .records_allocator = true};

@@ -135,8 +135,8 @@ class TorchParser {
     // One exporter gives allocations a duration that means nothing.
     if (event.name == "[memory]") return;
     const auto host_kind = host == nullptr ? std::nullopt : torch_host_kind(event.category);
-    const bool matters =
-        host_kind || (category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation);
+    const bool matters = (host_kind && builder_.reports_host_ops()) ||
+                         (category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation);
     const auto time = builder_.checked(event, matters);
     if (!time) return;
     if (time->start > 0) {

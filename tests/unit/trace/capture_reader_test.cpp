@@ -18,13 +18,16 @@ std::atomic<int>& parses() {
   return count;
 }
 
-// A format whose trace says in its role what was asked for. "huge" has too many host ops, and "rank7" is one.
+// A format whose trace says in its role what was asked for. The name of a file says what is odd about it.
 Trace parse_planted(const InputFile& file, const ParseOptions& options) {
   ++parses();
   if (file.relative == "huge" && options.needs.host_ops)
     throw Error("it has too many names", problems::kTooLarge);
   Trace trace{.role = std::string(options.needs.host_ops ? "+host" : "") +
                       (options.needs.counters ? "+counters" : "")};
+  if (file.relative == "bad op" && options.needs.host_ops)
+    trace.diagnostics = {diagnose(problems::kBadRecord, file.relative, "left out 1 event")};
+  if (file.relative == "cut") trace.diagnostics = {diagnose(problems::kCutFile, file.relative, "it is cut")};
   if (file.relative == "rank7") trace.origin.rank = 7;
   trace.extent.add({1, 2});
   return trace;
@@ -79,11 +82,20 @@ TEST_F(OneRead, ParsesACaptureOnceForTheUnionOfTheNeeds) {
 }
 
 TEST_F(OneRead, OneViewsNeedsDoNotCostAnotherItsCapture) {
-  request("huge", Describe<false>{}, first);
-  request("huge", Describe<false>{{.host_ops = true}}, second);
+  for (const char* file : {"huge", "bad op"}) {
+    request(file, Describe<false>{}, first);
+    request(file, Describe<false>{{.host_ops = true}}, second);
+  }
   reader.read("capture");
-  EXPECT_THAT(first, ElementsAre("huge"));
-  EXPECT_THAT(second, ElementsAre("lost"));
+  EXPECT_THAT(first, UnorderedElementsAre("huge", "bad op"));
+  EXPECT_THAT(second, ElementsAre("lost", "lost"));
+}
+
+TEST_F(OneRead, ParsesACutFileOnce) {
+  request("cut", Describe<false>{}, first);
+  request("cut", Describe<false>{{.host_ops = true}}, second);
+  reader.read("capture");
+  EXPECT_EQ(parses(), 1);
 }
 
 TEST_F(OneRead, AReducerThatThrowsLosesOnlyItsOwnPart) {

@@ -1,5 +1,8 @@
 // Reads a drawn flame graph back. Each box gives its total and its place: its caller is the box of the row
 // before that starts last, but not after it. Its self weight is what its callees leave.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 #include <pugixml.hpp>
@@ -26,6 +29,17 @@ std::optional<double> number_attribute(pugi::xml_node element, const char* name)
   std::string_view value = element.attribute(name).value();
   if (value.ends_with('%')) value.remove_suffix(1);
   return parse_weight(value);
+}
+
+// A title that was edited by hand can have Python's "<module>" as it is, which is no XML.
+std::string with_title_escaped(std::string_view box) {
+  constexpr std::size_t kTitleStart = std::string_view("<title>").size();
+  std::string xml(box);
+  const std::size_t end = xml.find("</title>");
+  if (end == std::string::npos) return xml;
+  return xml.replace(
+      kTitleStart, end - kTitleStart,
+      fmt::format("{}", fmt::join(split(box.substr(kTitleStart, end - kTitleStart), '<'), "&lt;")));
 }
 
 // `xml` starts with a title such as "spin (toy.py:6) (1,016 samples, 7.96%)", and the box's rectangle
@@ -63,7 +77,7 @@ std::vector<Box> parse_boxes(std::string_view text, Recorder& recorder) {
   for (std::size_t at = text.find("<title>"); at != std::string_view::npos;) {
     const std::size_t next = text.find("<title>", at + 1);
     ++number;
-    if (auto box = parse_box(text.substr(at, next - at))) {
+    if (auto box = parse_box(with_title_escaped(text.substr(at, next - at)))) {
       boxes.push_back(std::move(*box));
     } else {
       recorder.reject(number);

@@ -44,7 +44,6 @@ MemoryTrace read_memory(const MemorySource& source, const StageTable& stages, co
 MemoryTrace memory_of_trace(const Trace& trace, const std::string& file, std::string_view format,
                             const StageTable& stages);
 
-inline constexpr TraceNeeds kAllocatorNeeds{
-    .host_ops = true, .file_order = true, .allocator = true, .object_addresses = true};
+inline constexpr TraceNeeds kAllocatorNeeds{.file_order = true, .allocator = true, .object_addresses = true};
 
 }  // namespace rlinsight
