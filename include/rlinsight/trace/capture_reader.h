@@ -73,7 +73,8 @@ class CaptureReader {
     in_order_ |= Reducer::kInOrder;
     Pending& pending = pending_for(source);
     pending.requests.push_back({std::string(Reducer::kName), AnyValue::of(std::move(reducer)), needs});
-    pending.receivers.push_back({[take](AnyValue part) { take(std::move(part).take<Part>()); }, &failures});
+    pending.receivers.push_back(
+        {[take = std::move(take)](AnyValue part) { take(std::move(part).take<Part>()); }, &failures});
   }
 
   // Serves the requests so far, and shows progress in `noun`s.
