@@ -59,7 +59,7 @@ void HostRecorder::finish(const Arrivals<HostOpId>& host_ops, const Arrivals<Dev
 }
 
 void HostRecorder::sort_threads() {
-  if (!needs_.host_ops) return;
+  if (!needs_.host_ops && !needs_.launches) return;
   std::vector<bool> is_used(threads_.size() + trace_.ranges.size());
   for (const HostRange& range : trace_.ranges) is_used[index_of(thread(range.process, range.thread))] = true;
   for (const HostOp& op : trace_.host_ops) is_used[index_of(op.thread)] = true;

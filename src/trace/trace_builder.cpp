@@ -12,7 +12,7 @@ namespace {
 
 TraceNeeds with_prerequisites(TraceNeeds needs) {
   needs.launches |= needs.waits || needs.collectives;
-  needs.host_ops |= needs.launches || needs.shapes || needs.allocator;
+  needs.host_ops |= needs.waits || needs.collectives || needs.shapes || needs.allocator;
   return needs;
 }
 
@@ -116,6 +116,7 @@ Trace TraceBuilder::finish() {
     trace_.names.push_back(valid_utf8(names_[id]));
   }
   finish_tables();
+  if (trace_.job_extent.empty()) trace_.job_extent = trace_.extent;
   if (shapes_.left_out() > 0) {
     add(diagnose(problems::kTooLarge, file_,
                  fmt::format("it has too many different shapes to keep those of {}",

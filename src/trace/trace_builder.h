@@ -33,8 +33,8 @@ class TraceBuilder {
   [[nodiscard]] const TraceNeeds& needs() const { return needs_; }
   // Whether a host op without a usable time is a loss.
   [[nodiscard]] bool reports_host_ops() const { return reports_host_ops_; }
-  // Each is null unless its need is set.
-  HostRecorder* host() { return needs_.host_ops ? &host_ : nullptr; }
+  // Each is null unless its need is set. Without needs().host_ops, host() takes only what launches need.
+  HostRecorder* host() { return needs_.host_ops || needs_.launches ? &host_ : nullptr; }
   HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
   HostRecorder* counters() { return needs_.counters ? &host_ : nullptr; }
   WaitRecorder* waits() { return needs_.waits ? &waits_ : nullptr; }
@@ -112,6 +112,8 @@ class TraceBuilder {
   std::uint64_t untimed_ = 0;
   std::uint64_t bad_times_ = 0;
 };
+
+inline bool is_profiler_step(std::string_view name) { return name.starts_with("ProfilerStep#"); }
 
 // A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
 std::int64_t id_number(std::string_view text);

@@ -61,7 +61,7 @@ struct DeviceOp {
 };
 static_assert(sizeof(DeviceOp) == 24, "a capture can have tens of millions; rare facts go in side tables");
 
-// An annotation, MSTX range or NVTX range.
+// An annotation, MSTX range or NVTX range. "ProfilerStep#N" is one in every format.
 struct HostRange {
   Interval time;
   NameId name = 0;
@@ -141,8 +141,9 @@ struct FileOrder {
 
 struct Trace {
   CaptureOrigin origin;
-  std::string role;  // of the whole capture, for when no range is a span
-  Extent extent;     // of that one span
+  std::string role;   // of the whole capture, for when no range is a span
+  Extent extent;      // of that one span
+  Extent job_extent;  // the same without the profiler's own start and stop
   Clock clock = Clock::Wall;
   Nanos base = 0;
   std::string identity;  // equal for two exports of one capture; empty where the format gives no proof
@@ -156,7 +157,7 @@ struct Trace {
 
   // The rest is empty unless the member of TraceNeeds that is named above it asks for it.
 
-  // host_ops
+  // host_ops; `launches` alone fills these three with runtime calls and torch_npu's queue
   IdTable<ThreadId, HostThread> threads;  // all that have an op or a range, by process and thread
   // By thread, then start; a caller comes before its calls. Those of one thread may partly overlap.
   IdTable<HostOpId, HostOp> host_ops;

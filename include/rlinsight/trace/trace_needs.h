@@ -6,8 +6,10 @@ namespace rlinsight {
 // host ops, the faults of those events are reported too.
 struct TraceNeeds {
   bool host_ops = false;
-  bool launches = false;     // brings host_ops with it
-  bool waits = false;        // brings launches with it
+  // Alone it fills Trace::host_ops only with runtime calls and torch_npu's queue, and does not report their
+  // faults.
+  bool launches = false;
+  bool waits = false;        // brings launches and host_ops with it
   bool collectives = false;  // likewise
   bool shapes = false;       // brings host_ops with it
   bool devices = false;

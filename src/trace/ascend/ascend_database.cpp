@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "ascend.h"
@@ -81,9 +82,13 @@ class AscendDatabaseParser {
     add_collectives();
     read_overlap();
     read_ranges();
-    if (HostRecorder* const host = builder_.host()) read_host_calls(*host);
+    const bool is_host_only = builder_.trace().ops.empty() && builder_.trace().vendor.empty();
+    const bool reads_host = is_host_only || builder_.host() != nullptr;
+    if (reads_host || strings_.any_of(is_profiler_step)) read_framework_calls();
+    if (reads_host) read_cann_calls();
+    read_steps();
     if (HostRecorder* const host = builder_.counters()) read_memory(*host);
-    if (builder_.trace().ops.empty() && builder_.trace().vendor.empty()) read_host_extent();
+    if (is_host_only) read_host_extent();
     set_ascend_extent(builder_);
     builder_.add(database_.diagnostics(builder_.file()));
     return builder_.finish();
@@ -225,30 +230,62 @@ class AscendDatabaseParser {
                    });
   }
 
-  void read_host_calls(HostRecorder& host) {
+  std::optional<Interval> host_time(Row row, bool matters) {
+    const auto time = builder_.checked(row[0].integer, row[1].integer, matters);
+    if (time) host_extent_.add(*time);
+    return time;
+  }
+
+  void add_step(Interval time, std::string_view name, std::int64_t thread) {
+    const NameId id = builder_.intern(name);
+    steps_.insert(id);
+    builder_.trace().ranges.push_back({time, id, TraceBuilder::kDefaultDomain, 0, thread});
+  }
+
+  void read_framework_calls() {
     constexpr std::int64_t kQueue = 50002;
     constexpr std::int64_t kPythonTrace = 50003;
-    std::string name;
+    HostRecorder* const host = builder_.host();
+    std::string storage;
     database_.scan(
         "PYTORCH_API",
         with_columns({"startNs", "endNs", "globalTid", "name", "type"}, details_.operator_columns()),
         [&](Row row) {
-          const auto time = builder_.checked(row[0].integer, row[1].integer);
+          const std::string_view name = strings_(row[3]);
+          const bool is_queued = row[4].integer == kQueue;
+          const auto time = host_time(row, builder_.reports_host_ops());
           if (!time) return;
-          host.add_op(*time, builder_.intern(without_address(strings_(row[3]), name)),
-                      host.thread(0, thread_in(row[2])),
-                      row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
-          if (row.size() > 5)
-            details_.describe_operator(strings_(row[3]), row[4].integer == kQueue, row.subspan(5));
+          if (is_profiler_step(name)) return add_step(*time, name, thread_in(row[2]));
+          if (host == nullptr || (!is_queued && !builder_.needs().host_ops)) return;
+          host->add_op(*time, builder_.intern(without_address(name, storage)),
+                       host->thread(0, thread_in(row[2])),
+                       row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
+          if (row.size() > 5) details_.describe_operator(name, is_queued, row.subspan(5));
         });
+  }
+
+  void read_cann_calls() {
+    HostRecorder* const host = builder_.host();
+    std::string name;
     database_.scan("CANN_API", {"startNs", "endNs", "globalTid", "name", "type", "connectionId"},
                    [&](Row row) {
-                     const auto time = builder_.checked(row[0].integer, row[1].integer);
-                     if (!time) return;
+                     const auto time = host_time(row, builder_.reports_host_ops());
+                     if (!time || host == nullptr) return;
                      name.assign(cann_prefix(row[4].integer.value_or(0))).append(strings_(row[3]));
-                     host.add_op(*time, builder_.intern(name), host.thread(0, thread_in(row[2])),
-                                 HostOpKind::Runtime, connection_in(row[5].integer));
+                     host->add_op(*time, builder_.intern(name), host->thread(0, thread_in(row[2])),
+                                  HostOpKind::Runtime, connection_in(row[5].integer));
                    });
+  }
+
+  // Those that PYTORCH_API lacks. This table names no thread, so they get the main one.
+  void read_steps() {
+    database_.scan("STEP_TIME", {"startNs", "endNs", "id"}, [this](Row row) {
+      const auto time = host_time(row, false);
+      if (!time || !row[2].integer) return;
+      const std::string name = fmt::format("ProfilerStep#{}", *row[2].integer);
+      if (!steps_.contains(builder_.intern(name)))
+        add_step(*time, name, builder_.trace().origin.pid.value_or(0));
+    });
   }
 
   // PTA is torch's own allocator. The other components have pools of their own, and "PTA+GE" is a sum.
@@ -269,11 +306,7 @@ class AscendDatabaseParser {
 
   // With no device activity, which is verl's default, the host's events give the capture its extent.
   void read_host_extent() {
-    for (const HostOp& op : builder_.trace().host_ops) builder_.trace().extent.add(op.time);
-    for (const std::string_view table : {"PYTORCH_API", "CANN_API", "STEP_TIME"}) {
-      if (builder_.host() != nullptr && table != "STEP_TIME") continue;
-      database_.scan(table, {"startNs", "endNs"}, [this](Row row) { timed(row, false); });
-    }
+    if (!host_extent_.empty()) builder_.trace().extent.add(host_extent_.interval());
     if (!builder_.trace().extent.empty()) return;
     database_.scan("SESSION_TIME_INFO", {"startTimeNs", "endTimeNs"}, [this](Row row) { timed(row, false); });
   }
@@ -286,6 +319,8 @@ class AscendDatabaseParser {
   std::vector<CollectiveCall> calls_;  // one for each of those, if they are needed
   std::unordered_map<std::int64_t, std::optional<std::int64_t>> connection_devices_;
   std::optional<std::int64_t> own_device_;
+  std::set<NameId> steps_;
+  Extent host_extent_;
 };
 
 }  // namespace

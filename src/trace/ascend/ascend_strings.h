@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,6 +22,10 @@ class AscendStrings {
   std::string_view operator()(const Cell& id) const {
     const auto found = id.integer ? strings_.find(*id.integer) : strings_.end();
     return found == strings_.end() ? id.text.value_or("") : found->second;
+  }
+
+  [[nodiscard]] bool any_of(bool (*fits)(std::string_view)) const {
+    return std::ranges::any_of(strings_, [&](const auto& entry) { return fits(entry.second); });
   }
 
  private:

@@ -30,10 +30,11 @@ std::optional<WorkKind> kind_of_task(std::string_view type, std::string_view nam
   return std::nullopt;
 }
 
-std::optional<HostOpKind> ascend_host_kind(const TraceEvent& event) {
-  if (event.category == "cpu_op" || event.category == "enqueue" || event.category == "dequeue")
-    return HostOpKind::Operator;
-  if (event.category == "python_function") return HostOpKind::Python;
+// Without `all`, only for the calls that launches need.
+std::optional<HostOpKind> ascend_host_kind(const TraceEvent& event, bool all) {
+  if (event.category == "cpu_op") return all ? std::optional(HostOpKind::Operator) : std::nullopt;
+  if (event.category == "python_function") return all ? std::optional(HostOpKind::Python) : std::nullopt;
+  if (event.category == "enqueue" || event.category == "dequeue") return HostOpKind::Operator;
   if (contains(event.args, "\"Thread Id\"")) return HostOpKind::Runtime;
   return std::nullopt;
 }
@@ -55,14 +56,15 @@ class AscendTraceParser {
     if (event.phase == 'C') return add_counter(event);
     if (event.phase != 'X') return;
     if (builder_.needs().operator_stacks && event.category == "cpu_op") add_operator_stack(event);
+    if (event.category == "cpu_op" && is_profiler_step(event.name)) return add_step(event);
     const bool from_framework = !event.category.empty() && !is_range_category(event.category);
     if (!from_framework &&
         (add_overlap(event) || add_task(event) || add_range(event) || add_collective(event))) {
       return;
     }
     HostRecorder* const host = builder_.host();
-    const auto kind = host == nullptr ? std::nullopt : ascend_host_kind(event);
-    const auto time = timed(event, kind.has_value());
+    const auto kind = host == nullptr ? std::nullopt : ascend_host_kind(event, builder_.needs().host_ops);
+    const auto time = timed(event, kind && builder_.reports_host_ops());
     if (!kind || !time) return;
     const std::string_view name =
         kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
@@ -118,6 +120,13 @@ class AscendTraceParser {
   }
 
   // These stay out of the flattened loop, which most runs go through without them.
+  [[gnu::noinline]] void add_step(const TraceEvent& event) {
+    if (const auto time = timed(event)) {
+      builder_.trace().ranges.push_back(
+          {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
+    }
+  }
+
   [[gnu::noinline]] void describe_operator(const TraceEvent& event) {
     if (event.category != "cpu_op") {
       HostRecorder* const host = builder_.launches();

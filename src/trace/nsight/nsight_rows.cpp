@@ -158,7 +158,7 @@ void NsightRows::add_graph(Row row) {
 
 void NsightRows::add_call(Row row) {
   HostRecorder* const host = builder_.host();
-  const auto time = builder_.checked(row[0].integer, row[1].integer);
+  const auto time = builder_.checked(row[0].integer, row[1].integer, builder_.reports_host_ops());
   if (host == nullptr || !time) return;
   const auto [name, is_new] =
       call_name_index_.try_emplace(row[3].integer.value_or(-1), call_name_ids_.size());

@@ -14,27 +14,49 @@
 namespace rlinsight {
 namespace {
 
-enum class TorchCategory : std::uint8_t { Host, Kernel, Copy, Annotation, MaybeAnnotation };
+enum class TorchCategory : std::uint8_t {
+  Operator,
+  OperatorOrAnnotation,  // in 2021, and without Kineto, they look alike
+  Python,
+  Runtime,
+  Annotation,
+  Kernel,
+  Copy,
+  Profiler,  // Kineto's own
+  Other,     // such as the device's copy of an annotation
+};
 
 TorchCategory torch_category(std::string_view name) {
-  if (name == "cpu_op") return TorchCategory::Host;
-  if (name == "kernel" || name == "Kernel") return TorchCategory::Kernel;
-  if (name == "gpu_memcpy" || name == "gpu_memset" || name == "Memcpy" || name == "Memset") {
-    return TorchCategory::Copy;
-  }
-  if (name == "user_annotation") return TorchCategory::Annotation;
-  // In 2021, and without Kineto, annotations look like any other operator.
-  return name == "Operator" || name.empty() ? TorchCategory::MaybeAnnotation : TorchCategory::Host;
+  using enum TorchCategory;
+  if (name == "cpu_op") return Operator;
+  if (name == "kernel" || name == "Kernel") return Kernel;
+  if (name == "python_function") return Python;
+  if (name.ends_with("_runtime") || name.ends_with("_driver") || name == "Runtime") return Runtime;
+  if (name == "gpu_memcpy" || name == "gpu_memset" || name == "Memcpy" || name == "Memset") return Copy;
+  if (name == "user_annotation") return Annotation;
+  if (name == "Operator" || name.empty()) return OperatorOrAnnotation;
+  return name == "Trace" || name == "overhead" ? Profiler : Other;
 }
 
-// Nothing for what is no call on a host thread, such as the device's copy of an annotation.
-std::optional<HostOpKind> torch_host_kind(std::string_view category) {
-  if (category == "cpu_op" || category == "Operator" || category.empty()) return HostOpKind::Operator;
-  if (category == "python_function") return HostOpKind::Python;
-  if (category.ends_with("_runtime") || category.ends_with("_driver") || category == "Runtime")
-    return HostOpKind::Runtime;
-  return std::nullopt;
+// Python's calls include those that start and stop the profiler. Meanwhile the runtime is called too: the
+// profiler synchronises the device, and NCCL's watchdog goes on polling.
+bool belongs_to_job(TorchCategory category, std::string_view name) {
+  using enum TorchCategory;
+  if (category == Runtime) return contains(name, "Launch");
+  if (category == OperatorOrAnnotation) return name != "Record Window End";
+  return category != Python && category != Profiler;
 }
+
+// Of all events, and of the job's.
+struct TorchExtents {
+  Extent all;
+  Extent job;
+
+  void add(Interval time, bool is_of_job) {
+    all.add(time);
+    if (is_of_job) job.add(time);
+  }
+};
 
 HostRecorder::LinkId correlation_of(const TraceEvent& event) {
   const auto id = integer_arg(event, "\"correlation\"");
@@ -79,11 +101,13 @@ class TorchParser {
 
   Trace parse() {
     const bool reads_notes =
-        builder_.needs().host_ops || builder_.needs().counters || builder_.needs().allocator;
+        builder_.needs().waits || builder_.needs().counters || builder_.needs().allocator;
     TraceEvent event;
     while (!unwanted_ && reader_.next(event)) {
       if (reads_notes) add_note(event);
       if (event.phase == 'X' || event.duration) add(event);
+      if (event.phase == 'M' && event.name == "thread_name" && builder_.host() != nullptr)
+        add_torch_thread_name(event, *builder_.host());
     }
     if (unwanted_) return {.origin = builder_.trace().origin};
     keep_or_drop_clamped();
@@ -121,8 +145,6 @@ class TorchParser {
 
   void add_note(const TraceEvent& event) {
     if (builder_.needs().allocator) allocator_.add(event);
-    if (builder_.host() != nullptr && event.phase == 'M' && event.name == "thread_name")
-      add_torch_thread_name(event, *builder_.host());
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());
     if (WaitRecorder* const waits = builder_.waits()) read_torch_wait(event, *waits);
@@ -130,21 +152,17 @@ class TorchParser {
 
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
   [[gnu::flatten]] void add(const TraceEvent& event) {
-    HostRecorder* const host = builder_.host();
-    const TorchCategory category = torch_category(event.category);
+    using enum TorchCategory;
+    const TorchCategory category = category_of(event);
     // One exporter gives allocations a duration that means nothing.
     if (event.name == "[memory]") return;
-    const auto host_kind = host == nullptr ? std::nullopt : torch_host_kind(event.category);
-    const bool matters = (host_kind && builder_.reports_host_ops()) ||
-                         (category != TorchCategory::Host && category != TorchCategory::MaybeAnnotation);
+    const auto host_kind = wanted_host_kind(category);
+    const bool matters = (host_kind && builder_.reports_host_ops()) || category == Annotation ||
+                         category == Kernel || category == Copy;
     const auto time = builder_.checked(event, matters);
     if (!time) return;
-    if (time->start > 0) {
-      builder_.trace().extent.add(*time);
-    } else {
-      clamped_.add(*time);
-      ++clamped_count_;
-    }
+    (time->start > 0 ? timed_ : clamped_).add(*time, belongs_to_job(category, event.name));
+    if (time->start <= 0) ++clamped_count_;
 
     if (category == TorchCategory::Kernel || category == TorchCategory::Copy) {
       const NameId name = builder_.intern(event.name);
@@ -157,17 +175,34 @@ class TorchParser {
         event.category != "cuda_sync") {
       builder_.trace().origin.pid = parse_integer(event.pid);
     }
-    if (category == TorchCategory::Annotation ||
-        (category == TorchCategory::MaybeAnnotation && options_.stages.is_known(event.name))) {
+    if (category == Annotation) {
       builder_.trace().ranges.push_back(
           {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
     } else if (host_kind) {
-      add_host_op(event, *time, *host_kind, *host);
+      add_host_op(event, *time, *host_kind, *builder_.host());
     }
     // The device has a copy of each annotation, in a category of its own.
     if (builder_.needs().collectives &&
         (category == TorchCategory::Annotation || host_kind == HostOpKind::Operator))
       add_collective(event, *time);
+  }
+
+  [[nodiscard]] TorchCategory category_of(const TraceEvent& event) const {
+    using enum TorchCategory;
+    const TorchCategory category = torch_category(event.category);
+    // Until 2022, annotations had the operators' category.
+    if (category == Operator && is_profiler_step(event.name)) return Annotation;
+    if (category != OperatorOrAnnotation) return category;
+    return is_profiler_step(event.name) || options_.stages.is_known(event.name) ? Annotation : category;
+  }
+
+  [[nodiscard]] std::optional<HostOpKind> wanted_host_kind(TorchCategory category) const {
+    using enum TorchCategory;
+    const TraceNeeds& needs = builder_.needs();
+    if (category == Runtime && (needs.launches || needs.host_ops)) return HostOpKind::Runtime;
+    if (!needs.host_ops) return std::nullopt;
+    if (category == Operator || category == OperatorOrAnnotation) return HostOpKind::Operator;
+    return category == Python ? std::optional(HostOpKind::Python) : std::nullopt;
   }
 
   // These three stay out of the flattened loop, which most runs go through without them.
@@ -207,9 +242,13 @@ class TorchParser {
   // Kineto clamps a time before its base to 0. Kept, one such event would stretch the capture by months.
   void keep_or_drop_clamped() {
     Trace& trace = builder_.trace();
-    if (clamped_.empty()) return;
-    if (trace.extent.empty() || trace.extent.interval().start - clamped_.interval().end < 3600 * kSecond) {
-      trace.extent.add(clamped_.interval());
+    trace.extent = timed_.all;
+    trace.job_extent = timed_.job;
+    if (clamped_.all.empty()) return;
+    if (trace.extent.empty() ||
+        trace.extent.interval().start - clamped_.all.interval().end < 3600 * kSecond) {
+      trace.extent.add(clamped_.all.interval());
+      if (!clamped_.job.empty()) trace.job_extent.add(clamped_.job.interval());
       return;
     }
     builder_.count_untimed(clamped_count_);
@@ -238,7 +277,8 @@ class TorchParser {
   TraceReader reader_;
   std::optional<Nanos> base_;
   std::string name_storage_;
-  Extent clamped_;
+  TorchExtents timed_;
+  TorchExtents clamped_;
   std::uint64_t clamped_count_ = 0;
   bool unwanted_ = false;
 };

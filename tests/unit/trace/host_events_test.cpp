@@ -10,7 +10,8 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using Lines = std::vector<std::string>;
 
-Trace parse_host(const TempFolder& folder, TraceNeeds needs = {.launches = true, .counters = true}) {
+Trace parse_host(const TempFolder& folder,
+                 TraceNeeds needs = {.host_ops = true, .launches = true, .counters = true}) {
   const StageTable stages;
   std::string file;
   return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0), {stages, {}, needs}, file);
@@ -61,7 +62,18 @@ void expect_timeline_unchanged(const TempFolder& folder, const Trace& with_host)
   EXPECT_EQ(op_lines(plain), op_lines(with_host));
   EXPECT_EQ(range_lines(plain), range_lines(with_host));
   EXPECT_EQ(plain.extent.interval(), with_host.extent.interval());
+  EXPECT_EQ(plain.job_extent.interval(), with_host.job_extent.interval());
   EXPECT_EQ(plain.identity, with_host.identity);
+
+  const Trace light = parse_host(folder, {.launches = true});
+  EXPECT_EQ(launches(light), launches(with_host));
+  EXPECT_EQ(light.queued_calls.size(), with_host.queued_calls.size());
+  EXPECT_EQ(light.extent.interval(), plain.extent.interval());
+  EXPECT_EQ(codes_of(light), codes_of(plain));
+  Lines needed = calls(with_host);
+  std::erase_if(needed,
+                [](const auto& call) { return !contains(call, " runtime ") && !contains(call, "queue@"); });
+  EXPECT_EQ(calls(light), needed);
 }
 
 TEST(HostEvents, Torch) {
@@ -102,6 +114,7 @@ TEST(HostEvents, LaunchesSurviveTheRemovalOfClampedEventsAndBadCallsAreReported)
     {"ph":"X","cat":"cuda_runtime","name":"early","pid":7,"tid":5,"ts":0,"dur":1,"args":{"correlation":1}},
     {"ph":"X","cat":"kernel","name":"lost","pid":0,"tid":7,"ts":0,"dur":1,"args":{"correlation":2}},
     {"ph":"X","cat":"cpu_op","name":"backwards","pid":7,"tid":9,"ts":9000000000,"dur":-1},
+    {"ph":"X","cat":"cuda_runtime","name":"backwards","pid":7,"tid":9,"ts":9000000000,"dur":-1},
     {"ph":"X","cat":"cuda_driver","name":"cuGraphLaunch","pid":7,"tid":9,"ts":9000000000,"dur":1,"args":{"correlation":2}},
     {"ph":"X","cat":"kernel","name":"a","pid":0,"tid":7,"ts":9000000001,"dur":1,"args":{"correlation":1}},
     {"ph":"X","cat":"kernel","name":"b","pid":0,"tid":7,"ts":9000000002,"dur":1,"args":{"correlation":2}},
@@ -111,6 +124,53 @@ TEST(HostEvents, LaunchesSurviveTheRemovalOfClampedEventsAndBadCallsAreReported)
   EXPECT_THAT(threads(trace), ElementsAre("0/9 "));
   EXPECT_THAT(codes_of(trace), ::testing::Contains("bad_record"));
   expect_timeline_unchanged(folder, trace);
+}
+
+TEST(HostEvents, TheJobsExtentLeavesOutTheProfilersStartAndStop) {
+  TempFolder folder;
+  folder.write("trace.json", R"({"traceEvents":[
+    {"ph":"X","cat":"Trace","name":"PyTorch Profiler","pid":"Spans","tid":"PyTorch Profiler","ts":1,"dur":98},
+    {"ph":"X","cat":"overhead","name":"Activity Buffer Request","pid":-1,"tid":0,"ts":2,"dur":3},
+    {"ph":"X","cat":"python_function","name":"a.py(1): main","pid":7,"tid":7,"ts":3,"dur":90},
+    {"ph":"X","cat":"cpu_op","name":"aten::mm","pid":7,"tid":7,"ts":10,"dur":4},
+    {"ph":"X","cat":"kernel","name":"gemm","pid":0,"tid":7,"ts":12,"dur":8},
+    {"ph":"X","cat":"cuda_runtime","name":"cudaDeviceSynchronize","pid":7,"tid":7,"ts":80,"dur":1}]})");
+  const Trace trace = parse_host(folder);
+  EXPECT_EQ(trace.extent.interval(), (Interval{1000, 99000}));
+  EXPECT_EQ(trace.job_extent.interval(), (Interval{10000, 20000}));
+  expect_timeline_unchanged(folder, trace);
+}
+
+TEST(HostEvents, AProfilerStepIsOneRangeInEveryFormat) {
+  const auto expect_steps = [](const TempFolder& folder, const Lines& steps) {
+    const Trace trace = parse_host(folder);
+    EXPECT_EQ(range_lines(trace), steps);
+    EXPECT_THAT(calls(trace), IsEmpty());
+    expect_timeline_unchanged(folder, trace);
+  };
+  for (const auto& [file, category] : {std::pair("trace.json", "Operator"),
+                                       {"trace.json", ""},
+                                       {"trace.json", "cpu_op"},
+                                       {"trace_view.json", "cpu_op"}}) {
+    TempFolder folder;
+    folder.write(
+        file, fmt::format(R"([{{"ph":"X","cat":"{}","name":"ProfilerStep#4","pid":7,"tid":7,"ts":1,"dur":2}},
+      {{"ph":"X","cat":"gpu_user_annotation","name":"ProfilerStep#4","pid":0,"tid":7,"ts":2,"dur":2}}])",
+                          category));
+    expect_steps(folder, {"ProfilerStep#4 1000-3000"});
+  }
+  TempFolder folder;
+  write_database(folder.path() / "ascend_pytorch_profiler_0.db", R"(
+    CREATE TABLE STRING_IDS(id, value);
+    INSERT INTO STRING_IDS VALUES (1,'ProfilerStep#4');
+    CREATE TABLE PYTORCH_API(startNs TEXT, endNs TEXT, globalTid, name, type);
+    INSERT INTO PYTORCH_API VALUES ('10','30',4294967301,1,50001);
+    CREATE TABLE STEP_TIME(id, startNs, endNs);
+    INSERT INTO STEP_TIME VALUES (4,10,30), (5,30,60);
+    CREATE TABLE OVERLAP_ANALYSIS(startNs, endNs, type);
+    INSERT INTO OVERLAP_ANALYSIS VALUES (20,25,0);)");
+  expect_steps(folder, {"ProfilerStep#4 10-30", "ProfilerStep#5 30-60"});
+  EXPECT_EQ(parse_host(folder).job_extent.interval(), (Interval{20, 25}));
 }
 
 TEST(HostEvents, AscendTrace) {
