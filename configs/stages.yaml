@@ -8,7 +8,7 @@
 # The order here chooses the colours.
 rollout_generate:
   names: [generate_sequences]
-  driver_names: [gen]
+  driver_names: [gen, generate_async]
 actor_compute_log_prob:
   names: [compute_log_prob]
   driver_names: [old_log_prob]

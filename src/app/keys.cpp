@@ -101,6 +101,10 @@ StageTable stage_table_of(const Config& config) {
   return load_stage_table(config, "timeline.parser.stage_table");
 }
 
+KernelTable kernel_table_of(const Config& config) {
+  return load_kernel_table(config, "timeline.parser.kernel_table");
+}
+
 std::string keys_help() {
   std::string out = "Keys, with their defaults:\n";
   for (const config::Key& key : key_table().keys) {

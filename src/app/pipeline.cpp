@@ -132,9 +132,10 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const Input baseline_files =
       compares ? list_input(cluster, "baseline.path", config.list("baseline.path")) : Input();
   const StageTable stages = stage_table_of(config);
+  const KernelTable kernels = kernel_table_of(config);
   const NumberSet ranks = config.number_set("input.rank_list");
-  CaptureReader captures(cluster, files, stages, ranks);
-  CaptureReader baseline_captures(cluster, baseline_files, stages, ranks);
+  CaptureReader captures(cluster, files, stages, kernels, ranks);
+  CaptureReader baseline_captures(cluster, baseline_files, stages, kernels, ranks);
   const ViewInput baseline{config, stages, output, cluster, baseline_files, baseline_captures, nullptr, true};
   const ViewInput input{config, stages, output, cluster, files, captures, compares ? &baseline : nullptr};
 

@@ -66,11 +66,15 @@ Nanos IntervalSet::length_within(Interval range) const {
   return length_before(range.end) - length_before(range.start);
 }
 
-Interval IntervalSet::extent_within(Interval range) const {
+std::span<const Interval> IntervalSet::parts_within(Interval range) const {
   const auto first = std::ranges::upper_bound(parts(), range.start, {}, &Interval::end);
-  const auto after = std::ranges::lower_bound(parts(), range.end, {}, &Interval::start);
-  if (first >= after) return {};
-  return {std::max(first->start, range.start), std::min(std::prev(after)->end, range.end)};
+  return {first, std::ranges::lower_bound(first, parts().end(), range.end, {}, &Interval::start)};
+}
+
+Interval IntervalSet::extent_within(Interval range) const {
+  const std::span<const Interval> inside = parts_within(range);
+  if (inside.empty()) return {};
+  return {std::max(inside.front().start, range.start), std::min(inside.back().end, range.end)};
 }
 
 }  // namespace rlinsight

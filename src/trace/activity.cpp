@@ -44,6 +44,20 @@ Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
   return activity;
 }
 
+DeviceFigures& DeviceFigures::operator+=(const DeviceFigures& more) {
+  return *this = {window + more.window,
+                  busy + more.busy,
+                  compute + more.compute,
+                  comm + more.comm,
+                  exposed_comm + more.exposed_comm,
+                  copy + more.copy};
+}
+
+DeviceFigures DeviceFigures::divided(std::size_t by) const {
+  const auto count = static_cast<Nanos>(std::max<std::size_t>(by, 1));
+  return {window / count, busy / count, compute / count, comm / count, exposed_comm / count, copy / count};
+}
+
 DeviceFigures Activity::figures() const {
   return {.window = window.interval().length(),
           .busy = compute.length() + exposed_comm.length() + exposed_copy.length(),
@@ -90,6 +104,22 @@ std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t s
     shares[i] = {share_of(0), share_of(1), share_of(2)};
   }
   return shares;
+}
+
+std::vector<Interval> Activity::bursts_within(Interval range, Nanos pause) const {
+  // Lengthened by the pause, the parts of a burst overlap.
+  std::vector<Interval> stretched;
+  for (const IntervalSet* kind : {&compute, &comm, &copy}) {
+    const std::size_t first = stretched.size();
+    for (const Interval whole : kind->parts_within(range)) {
+      const Interval part = whole.clipped_to(range);
+      if (stretched.size() == first || part.start > stretched.back().end) stretched.push_back(part);
+      stretched.back().end = part.end + pause;
+    }
+  }
+  std::vector<Interval> bursts = IntervalSet(std::move(stretched)).parts();
+  for (Interval& burst : bursts) burst.end -= pause;
+  return bursts;
 }
 
 }  // namespace rlinsight

@@ -74,6 +74,8 @@ CaptureOrigin origin_in_names(const std::filesystem::path& capture, std::string_
   if (const auto words = role_and_scope(name); !words.empty()) origin.group = valid_utf8(words.front());
   if (const auto data_parallel = number_after(name, "DP"))
     origin.group = "DP-" + std::to_string(*data_parallel);
+  origin.is_window = is_verl_name(name) && first_number(name, {"mb", "part"});
+  origin.is_engine = number_after(name, "TP") || (number_after(name, "dcp") && number_after(name, "ep"));
   for (const std::string& folder : folders_above(capture)) {
     if (!origin.replica) origin.replica = replica_in(folder);
   }

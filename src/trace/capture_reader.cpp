@@ -47,6 +47,7 @@ struct ReduceCapture {
   };
 
   StageTable stages;
+  KernelTable kernels;
   NumberSet ranks;
 
   // One reply for each request.
@@ -65,7 +66,7 @@ struct ReduceCapture {
     TraceNeeds needs;
     for (const PartRequest& request : item.requests) needs = needs | request.needs;
     std::string file;
-    const Trace trace = read_capture(item.source, {stages, ranks, needs}, file);
+    const Trace trace = read_capture(item.source, {stages, kernels, ranks, needs}, file);
     if (std::ranges::any_of(trace.diagnostics, may_depend_on_needs)) return std::nullopt;
     std::vector<PartReply> replies;
     try {
@@ -82,7 +83,7 @@ struct ReduceCapture {
     PartReply reply;
     try {
       retry_alone_if_out_of_memory([&] {
-        const Trace trace = read_capture(source, {stages, ranks, request.needs}, file);
+        const Trace trace = read_capture(source, {stages, kernels, ranks, request.needs}, file);
         reply = reduce(request, {trace, file, *source.format, stages});
       });
     } catch (const std::bad_alloc&) {
@@ -151,7 +152,7 @@ void CaptureReader::read(const std::string& noun) {
       if (std::optional<AnyValue>& part = replies[index].part) receiver.take(std::move(*part));
     }
   };
-  const ReduceCapture task{stages_, ranks_};
+  const ReduceCapture task{stages_, kernels_, ranks_};
   if (in_order_) {
     read_in_order(cluster_, task, items, noun, deliver);
   } else {

@@ -130,6 +130,18 @@ bool is_lesser_export(const TraceFormat& format, std::string_view name) {
   return !format.lesser_ending.empty() && name.ends_with(format.lesser_ending);
 }
 
+// SGLang merges the files ID-TP-0.trace.json.gz and so on of a folder into merged-ID.trace.json.gz.
+bool is_merged_from_neighbours(const InputFile& file, const FileTree& tree) {
+  constexpr std::string_view kPrefix = "merged-";
+  const std::string name = file.path.filename();
+  if (!name.starts_with(kPrefix) || !contains(name, ".trace.json")) return false;
+  const std::string id = name.substr(kPrefix.size(), name.rfind(".trace.json") - kPrefix.size());
+  const std::string start = (file.path.parent_path() / (id + "-TP-")).native();
+  return std::ranges::any_of(tree.files, [&](const InputFile& other) {
+    return other.path.native().starts_with(start) && contains(other.relative, ".trace.json");
+  });
+}
+
 using SourcesByStem = std::map<std::pair<std::string, std::string_view>, CaptureSource>;  // and by format
 
 void add_bare_folders(const FileTree& tree, SourcesByStem& sources) {
@@ -174,6 +186,11 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
     if (contains(file.path.filename().native(), ".async_llm")) {
       search.diagnostics.push_back(diagnose(problems::kFrontEndSkipped, file.relative,
                                             "vLLM's front end does no device work, so it is not drawn"));
+      continue;
+    }
+    if (is_merged_from_neighbours(file, tree)) {
+      search.diagnostics.push_back(diagnose(problems::kDuplicateCapture, file.relative,
+                                            "SGLang merged it from the ranks' traces beside it"));
       continue;
     }
     const std::string capture = capture_of(*format, file);

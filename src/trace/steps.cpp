@@ -1,11 +1,13 @@
 #include "rlinsight/trace/steps.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
 #include <utility>
 
+#include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/intervals.h"
 
 namespace rlinsight {
@@ -18,16 +20,19 @@ Nanos middle_of(const StageSpan& span) { return span.time.start + span.time.leng
 // previous number plus one.
 void label_from_driver(std::vector<StageSpan>& spans) {
   std::vector<StageSpan*> ranges;
+  std::set<std::uint32_t> drivers;
   for (StageSpan& span : spans) {
+    if (!span.stage) drivers.insert(span.worker);
     // A second driver's range around the same work is no further step.
     if (!span.stage && (ranges.empty() || middle_of(span) >= ranges.back()->time.end))
       ranges.push_back(&span);
   }
   const auto enclosing = [&](const StageSpan& span) -> StageSpan* {
+    // The driver's own ranges are on its clock, and an asynchronous one ends in the next step.
+    const Nanos moment = drivers.contains(span.worker) && span.stage ? span.time.start : middle_of(span);
     const auto after =
-        std::ranges::upper_bound(ranges, middle_of(span), {}, [](StageSpan* one) { return one->time.start; });
-    return after != ranges.begin() && middle_of(span) <= (*std::prev(after))->time.end ? *std::prev(after)
-                                                                                       : nullptr;
+        std::ranges::upper_bound(ranges, moment, {}, [](StageSpan* one) { return one->time.start; });
+    return after != ranges.begin() && moment < (*std::prev(after))->time.end ? *std::prev(after) : nullptr;
   };
   for (const StageSpan& span : spans) {
     StageSpan* const range = span.step ? enclosing(span) : nullptr;
@@ -59,7 +64,7 @@ class RepeatWatcher {
     latest_stage_ = span.stage;
     const auto [entry, is_new] = latest_.try_emplace({span.worker, span.stage});
     const Run before = std::exchange(entry->second, {stage_changes_, span.time.end});
-    return !is_new && middle_of(span) >= before.end &&
+    return !is_new && span.may_open_step && middle_of(span) >= before.end &&
            (only_one_stage_ || before.stage_changes != stage_changes_);
   }
   void forget() { latest_.clear(); }
@@ -98,23 +103,75 @@ std::vector<bool> find_restarts(const std::vector<StageSpan>& spans) {
   return restarts;
 }
 
-// The spans must be sorted by start.
-void assign_steps_by_time(std::vector<StageSpan>& spans) {
-  label_from_driver(spans);
+// A B then A C is one step that runs A twice, where A B then A B C is two.
+bool steps_are_alike(const std::vector<StageSpan>& spans, const std::vector<bool>& restarts) {
+  std::map<std::optional<std::uint32_t>, std::set<std::size_t>> steps_of_stage;
+  std::size_t step = 0;
+  for (std::size_t i = 0; i < spans.size(); ++i)
+    steps_of_stage[spans[i].stage].insert(step += restarts[i] ? 1 : 0);
+  const auto recurring =
+      std::ranges::count_if(steps_of_stage, [](const auto& stage) { return stage.second.size() > 1; });
+  return 2 * recurring >= std::ssize(steps_of_stage);
+}
 
-  // An unlabelled span joins the step whose labelled spans come next.
+// With profile_continuous_steps, or below global_step_100/, the spans of many steps have the label of the
+// first. If counting on reaches another label, each step has its own, and runs its stages several times.
+void count_on_from_labels(std::vector<StageSpan>& spans) {
+  std::map<std::int64_t, std::vector<StageSpan*>> by_label;
+  for (StageSpan& span : spans) {
+    if (span.step && span.stage) by_label[*span.step].push_back(&span);
+  }
+  std::vector<std::pair<StageSpan*, std::int64_t>> numbers;
+  for (const auto& [label, labelled] : by_label) {
+    std::vector<StageSpan> copies;
+    copies.reserve(labelled.size());
+    for (const StageSpan* span : labelled) copies.push_back(*span);
+    const std::vector<bool> restarts = find_restarts(copies);
+    if (!steps_are_alike(copies, restarts)) continue;
+    std::int64_t step = label;
+    for (std::size_t i = 0; i < labelled.size(); ++i) {
+      if (restarts[i] && by_label.contains(++step)) return;
+      numbers.emplace_back(labelled[i], step);
+    }
+  }
+  for (const auto& [span, step] : numbers) span->step = step;
+}
+
+// An unlabelled span joins the step whose labelled spans come next. After the last label, or without any, a
+// step begins where the stages restart.
+void number_the_rest(std::vector<StageSpan>& spans) {
   std::optional<std::int64_t> upcoming;
   for (std::size_t i = spans.size(); i-- > 0;) {
     if (!spans[i].step) spans[i].step = upcoming;
     upcoming = spans[i].step;
   }
-
-  // What is left comes after the last label, or has none at all.
   const std::vector<bool> restarts = find_restarts(spans);
   std::int64_t current = 1;
   for (std::size_t i = 0; i < spans.size(); ++i) {
     current = spans[i].step.value_or(current + (restarts[i] ? 1 : 0));
     spans[i].step = current;
+  }
+}
+
+// The spans must be sorted by start.
+void assign_steps_by_time(std::vector<StageSpan>& spans) {
+  count_on_from_labels(spans);
+  label_from_driver(spans);
+  // Validation has rollouts of its own, which are in no step either.
+  std::vector<Interval> chores;
+  for (const StageSpan& span : spans) {
+    if (span.is_between_steps && !span.step) chores.push_back(span.time);
+  }
+  const IntervalSet between_steps(std::move(chores));
+  const auto in_a_step = [&](const StageSpan& span) {
+    return span.step || (!span.is_between_steps && !between_steps.contains(middle_of(span)));
+  };
+  std::vector<StageSpan> of_steps;
+  std::ranges::copy_if(spans, std::back_inserter(of_steps), in_a_step);
+  number_the_rest(of_steps);
+  auto numbered = of_steps.begin();
+  for (StageSpan& span : spans) {
+    if (in_a_step(span)) span.step = (numbered++)->step;
   }
 }
 
@@ -166,6 +223,18 @@ std::vector<Nanos> trainer_clock_offsets(const std::vector<StageSpan>& spans,
 
 }  // namespace
 
+bool runs_per_batch(std::string_view role) {
+  return role == "train_batch" || role == "train-batch" || role == "forward_backward" ||
+         role == "forward-backward";
+}
+
+bool runs_between_steps(std::string_view role) {
+  constexpr std::array<std::string_view, 6> kTimers{"testing",         "rollouter/validate_time",
+                                                    "save_checkpoint", "start_profile",
+                                                    "stop_profile",    "dump_rollout_generations"};
+  return std::ranges::find(kTimers, role) != kTimers.end();
+}
+
 void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& workers) {
   const std::vector<Nanos> offsets = trainer_clock_offsets(spans, workers);
   const auto aligned = [&](std::size_t i) {
@@ -177,9 +246,7 @@ void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& work
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return aligned(i).start; });
   std::vector<StageSpan> stand_ins;
   stand_ins.reserve(spans.size());
-  for (const std::size_t i : order)
-    stand_ins.push_back(
-        {.stage = spans[i].stage, .step = spans[i].step, .worker = spans[i].worker, .time = aligned(i)});
+  for (const std::size_t i : order) stand_ins.emplace_back(spans[i]).time = aligned(i);
   assign_steps_by_time(stand_ins);
   for (std::size_t at = 0; at < order.size(); ++at) spans[order[at]].step = stand_ins[at].step;
 }

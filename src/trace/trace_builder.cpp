@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "kernel_kinds.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
@@ -19,7 +18,10 @@ TraceNeeds with_prerequisites(TraceNeeds needs) {
 }  // namespace
 
 TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options)
-    : file_(std::move(file)), needs_(with_prerequisites(options.needs)), host_(trace_, needs_) {
+    : file_(std::move(file)),
+      kernels_(options.kernels),
+      needs_(with_prerequisites(options.needs)),
+      host_(trace_, needs_) {
   TraceNeeds others = options.needs;
   others.allocator = false;
   reports_host_ops_ = with_prerequisites(others).host_ops;
@@ -47,7 +49,7 @@ void TraceBuilder::count_name(std::string_view name) {
 WorkKind TraceBuilder::kind_of(NameId kernel) {
   if (kinds_.size() <= kernel) kinds_.resize(names_.size());
   std::optional<WorkKind>& kind = kinds_[kernel];
-  if (!kind) kind = kind_of_kernel(names_[kernel]);
+  if (!kind) kind = kernels_.communicates(names_[kernel]) ? WorkKind::Comm : WorkKind::Compute;
   return *kind;
 }
 

@@ -92,6 +92,7 @@ class TraceBuilder {
   void finish_tables();
 
   std::string file_;
+  const KernelTable& kernels_;
   Trace trace_;
   TraceNeeds needs_;
   bool reports_host_ops_ = false;

@@ -76,6 +76,11 @@ const StageTable& builtin_stages() {
   return stages;
 }
 
+const KernelTable& builtin_kernels() {
+  static const KernelTable kernels = kernel_table_of(load_config({}));
+  return kernels;
+}
+
 void require(bool holds, std::string_view promise) {
   if (!holds) throw std::logic_error("broken promise: " + without_zeros(promise));
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "rlinsight/base/kernel_table.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/io/file_tree.h"
 
@@ -25,6 +26,7 @@ FileTree write_files(const Files& files);
 const std::filesystem::path& scratch_folder();
 
 const StageTable& builtin_stages();
+const KernelTable& builtin_kernels();
 
 // Throws std::logic_error, which no reader catches.
 void require(bool holds, std::string_view promise);

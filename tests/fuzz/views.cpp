@@ -32,7 +32,7 @@ std::vector<Digest> digest_captures(const FileTree& tree) {
   std::vector<Digest> digests;
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     std::string file;
-    Trace trace = read_capture(source, {builtin_stages()}, file);
+    Trace trace = read_capture(source, {builtin_stages(), builtin_kernels()}, file);
     if (trace.extent.empty()) continue;
     // So small a budget that a dozen events are folded.
     Digest& digest = digests.emplace_back(make_digest(trace, builtin_stages(), {128, 16}));
@@ -62,7 +62,8 @@ std::vector<MemoryDigest> digest_memories(const FileTree& tree) {
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     if (!source.format->records_allocator) continue;
     std::string file;
-    const Trace trace = read_capture(source, {.stages = builtin_stages(), .needs = kAllocatorNeeds}, file);
+    const Trace trace = read_capture(
+        source, {.stages = builtin_stages(), .kernels = builtin_kernels(), .needs = kAllocatorNeeds}, file);
     digests.push_back(digest_memory(memory_of_trace(trace, file, source.format->name, builtin_stages()),
                                     builtin_stages(), kAllocationsKept));
   }
@@ -92,6 +93,7 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
     const Trace trace = read_capture(
         source,
         {.stages = builtin_stages(),
+         .kernels = builtin_kernels(),
          .needs = {.waits = true, .collectives = true, .shapes = true, .devices = true, .counters = true}},
         profile.file);
     profile_of_trace(trace, builtin_stages(), profile);

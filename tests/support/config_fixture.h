@@ -21,7 +21,9 @@ using Strings = std::vector<std::string>;
 // The message with which the arguments are refused as wrong usage.
 inline std::string refusal(const Strings& arguments) {
   try {
-    stage_table_of(load_config(arguments));
+    const Config config = load_config(arguments);
+    stage_table_of(config);
+    kernel_table_of(config);
   } catch (const Error& error) {
     EXPECT_EQ(error.code(), ExitCode::Usage);
     return error.what();

@@ -18,6 +18,7 @@ void check_regression_limit(const Config& config);
 
 // The stage names that all views use. Throws Error with ExitCode::Usage.
 StageTable stage_table_of(const Config& config);
+KernelTable kernel_table_of(const Config& config);
 
 // The keys and examples that --help prints.
 std::string keys_help();

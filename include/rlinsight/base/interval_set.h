@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "rlinsight/base/time.h"
@@ -19,7 +20,9 @@ class IntervalSet {
 
   [[nodiscard]] const std::vector<Interval>& parts() const { return data_->parts; }
   [[nodiscard]] Nanos length() const { return length_of_first(parts().size()); }
-  // These two take logarithmic time.
+  // These take logarithmic time.
+  [[nodiscard]] bool contains(Nanos moment) const { return !parts_within({moment, moment + 1}).empty(); }
+  [[nodiscard]] std::span<const Interval> parts_within(Interval range) const;  // or reaching into it
   [[nodiscard]] Nanos length_within(Interval range) const;
   [[nodiscard]] Interval extent_within(Interval range) const;
 

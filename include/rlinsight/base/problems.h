@@ -43,6 +43,9 @@ inline constexpr Problem kRepairedJson{"repaired_json", Severity::Warning, "Noth
 inline constexpr Problem kUnclosedFile{"unclosed_file", Severity::Warning, "Every event in it was read."};
 inline constexpr Problem kUnclosedRange{"unclosed_range", Severity::Warning,
                                         "End every range before the capture stops."};
+inline constexpr Problem kDurationCut{
+    "duration_cut", Severity::Warning,
+    "Each now ends where the next begins, so it may still be too long. ROCm's profiler has this fault."};
 inline constexpr Problem kNoEvents{"no_events", Severity::Warning,
                                    "Check that the profiler was active while the job worked."};
 inline constexpr Problem kOtherExportUsed{"other_export_used", Severity::Warning, "Nothing was lost."};

@@ -31,6 +31,10 @@ class StageTable {
   explicit StageTable(std::vector<StageEntry> entries);
 
   [[nodiscard]] bool is_known(std::string_view name) const;
+  // Also true for a driver's name.
+  [[nodiscard]] bool names_stage(std::string_view name) const {
+    return position_of(stage_of(name)).has_value();
+  }
   // An unknown role is its own stage.
   [[nodiscard]] std::string stage_of(std::string_view role) const;
   [[nodiscard]] std::optional<std::size_t> position_of(std::string_view stage) const;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rlinsight/base/kernel_table.h"
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/config/keys.h"
@@ -44,5 +45,7 @@ class Config {
 
 // The built-in stage names, extended by the user's file that `key` names.
 StageTable load_stage_table(const Config& config, std::string_view key);
+// The same for the names of communication kernels.
+KernelTable load_kernel_table(const Config& config, std::string_view key);
 
 }  // namespace rlinsight

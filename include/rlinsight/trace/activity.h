@@ -15,6 +15,9 @@ struct DeviceFigures {
   Nanos comm = 0;
   Nanos exposed_comm = 0;  // communication while nothing computes
   Nanos copy = 0;
+
+  DeviceFigures& operator+=(const DeviceFigures& more);
+  [[nodiscard]] DeviceFigures divided(std::size_t by) const;
 };
 
 // How one slice of a span was spent, in 255ths. The rest of it was idle.
@@ -36,6 +39,8 @@ struct Activity {
   [[nodiscard]] DeviceFigures figures() const;
   [[nodiscard]] DeviceFigures figures_within(Interval range) const;
   [[nodiscard]] std::vector<ActivityShare> shares_within(Interval range, std::size_t slices) const;
+  // The stretches of work in `range`. Only a pause of `pause` or longer ends one.
+  [[nodiscard]] std::vector<Interval> bursts_within(Interval range, Nanos pause) const;
 };
 
 using StreamChoice = std::function<bool(const DeviceStream&)>;

@@ -57,8 +57,11 @@ struct PartRequest {
 
 class CaptureReader {
  public:
-  CaptureReader(Cluster& cluster, const Input& files, const StageTable& stages, NumberSet ranks)
-      : cluster_(cluster), files_(files), stages_(stages), ranks_(std::move(ranks)) {}
+  CaptureReader(Cluster& cluster, const Input& files, const StageTable& stages, const KernelTable& kernels,
+                NumberSet ranks)
+      : cluster_(cluster), files_(files), stages_(stages), kernels_(kernels), ranks_(std::move(ranks)) {}
+
+  [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
 
   // The captures of all nodes. They are looked for on the first call.
   const CaptureSearch& search();
@@ -96,6 +99,7 @@ class CaptureReader {
   Cluster& cluster_;
   const Input& files_;
   const StageTable& stages_;
+  const KernelTable& kernels_;
   NumberSet ranks_;
   std::optional<CaptureSearch> search_;
   std::map<std::pair<std::string, std::string>, Pending> pending_;  // by stem, then by the whole source

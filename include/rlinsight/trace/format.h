@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rlinsight/base/kernel_table.h"
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/io/file_tree.h"
@@ -17,6 +18,7 @@ namespace rlinsight {
 
 struct ParseOptions {
   const StageTable& stages;
+  const KernelTable& kernels;
   NumberSet ranks;  // a parser may stop as soon as it knows that the capture's rank is not wanted
   TraceNeeds needs;
 };

@@ -1,24 +1,60 @@
+// Which parts of a trace are spans. All views ask here, so that they agree on stages and steps.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/trace/trace.h"
 
-// Which ranges of a trace are spans. All views ask here, so that they agree on what a stage is.
 namespace rlinsight {
 
-// The outermost ranges with a stage's name, and every range that is a span by its type; by start.
-// Throws Error if there are too many.
-std::vector<HostRange> span_ranges(const Trace& trace, const StageTable& stages);
+// The N of "ProfilerStep#N". Nothing for any other name.
+std::optional<std::int64_t> profiler_step_in(std::string_view name);
+
+inline bool marks_span(std::string_view range_name, const StageTable& stages) {
+  return stages.is_known(range_name) || profiler_step_in(range_name);
+}
+
+// The outermost ranges with a stage's name, and NVTX's start/end ranges unless they are only a library's; by
+// start. Throws Error if there are too many.
+std::vector<HostRange> stage_ranges(const Trace& trace, const StageTable& stages);
+
+enum class SpanSource : std::uint8_t { StageRange, ProfilerStep, Capture };
+
+// A span as the host recorded it.
+struct HostSpan {
+  std::string role;
+  SpanSource source = SpanSource::StageRange;
+  Interval time;
+  std::int64_t process = 0;
+  std::int64_t thread = 0;
+  std::string domain = "default";
+  std::optional<std::int64_t> step;  // as far as the capture tells
+  bool may_open_step = true;         // as in StageSpan
+};
+
+// For each process: its stage ranges, or else its ProfilerStep#N ranges, or else the whole capture. By
+// start, and never empty. Throws Error if there are too many.
+std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages);
+
+// Whether the capture holds only some mini-batches of its stage, as with the `schedule` of verl's profiler.
+bool has_some_mini_batches(const Trace& trace, const std::vector<HostSpan>& spans);
 
 // What input.rank_list and a view's step and role keys keep.
 struct SpanFilter {
   NumberSet ranks;
   NumberSet steps;
   std::vector<std::string> roles;  // roles or stages; none means all
+
+  // Validation is in no step.
+  [[nodiscard]] bool keeps_step(std::optional<std::int64_t> step) const {
+    return step ? steps.contains(*step) : steps.is_all();
+  }
 };
 
 }  // namespace rlinsight

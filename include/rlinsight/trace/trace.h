@@ -31,8 +31,11 @@ struct CaptureOrigin {
   std::optional<std::int64_t> pipeline_stage;
   std::optional<std::int64_t> pid;
   std::string host;
-  std::string group;       // tells apart processes that share a rank number: "critic", "DP-1"
-  bool synthetic = false;  // written by the demo generator
+  std::string group;                      // tells apart processes that share a rank number: "critic", "DP-1"
+  bool synthetic = false;                 // written by the demo generator
+  bool is_window = false;                 // verl's schedule chose some mini-batches for it
+  bool is_engine = false;                 // it is named as vLLM or SGLang name their traces
+  std::vector<std::string> merged_ranks;  // of SGLang's merged trace, by process: "TP00-PP01"
 };
 
 enum class Clock : std::uint8_t {

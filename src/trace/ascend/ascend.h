@@ -20,6 +20,19 @@ inline bool is_event_task(std::string_view type) {
   return type.starts_with("EVENT_RECORD") || type.starts_with("EVENT_WAIT");
 }
 
+// A task by which the vector cores or the AI CPU communicate.
+struct CoreCollective {
+  Interval time;
+  NameId name = 0;
+  std::int64_t process = 0;
+  std::int64_t device = 0;
+  std::string stream;
+  HostRecorder::LinkId link;
+};
+
+// Adds those that are not merely the work of one of HCCL's calls. The calls must have been added.
+void add_core_collectives(const std::vector<CoreCollective>& tasks, TraceBuilder& builder);
+
 // Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
 void set_ascend_extent(TraceBuilder& builder);
 

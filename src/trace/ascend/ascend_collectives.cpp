@@ -2,6 +2,7 @@
 
 #include "../collective_kinds.h"
 #include "../json_lists.h"
+#include "ascend.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -25,6 +26,21 @@ CollectiveCall describe_hccl_call(const HcclCall& call, CollectiveRecorder& coll
     described.sequence_starts_with_capture = true;
   }
   return described;
+}
+
+void add_core_collectives(const std::vector<CoreCollective>& tasks, TraceBuilder& builder) {
+  if (tasks.empty()) return;
+  std::vector<Interval> times;
+  for (const DeviceOp& op : builder.trace().ops) {
+    if (op.kind == WorkKind::Comm) times.push_back(op.time);
+  }
+  const IntervalSet calls(std::move(times));
+  for (const CoreCollective& task : tasks) {
+    if (calls.contains(task.time.start + task.time.length() / 2)) continue;
+    builder.add_op(task.time, task.name, builder.stream(task.process, task.device, task.stream),
+                   WorkKind::Comm);
+    if (HostRecorder* const host = builder.launches()) host->link_last_device_op(task.link);
+  }
 }
 
 void read_parallel_groups(std::string_view info, CollectiveRecorder& collectives) {

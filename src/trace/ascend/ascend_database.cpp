@@ -80,6 +80,7 @@ class AscendDatabaseParser {
     read_collectives();
     read_tasks();
     add_collectives();
+    add_core_collectives(core_collectives_, builder_);
     read_overlap();
     read_ranges();
     const bool is_host_only = builder_.trace().ops.empty() && builder_.trace().vendor.empty();
@@ -160,14 +161,19 @@ class AscendDatabaseParser {
     const std::string_view type = computes ? "" : strings_(row[5]);
     if (builder_.needs().waits && is_event_task(type)) add_event_task(row, device);
     if (!computes && !type.starts_with("MEMCPY") && !type.starts_with("MEMSET")) return;
-    if (const auto time = timed(row)) {
-      builder_.add_op(*time, computes ? *kernel : builder_.intern(type),
-                      builder_.stream(0, device, row[3].integer.value_or(0)),
-                      computes ? WorkKind::Compute : WorkKind::Copy);
-      if (HostRecorder* const host = builder_.launches())
-        host->link_last_device_op(connection_in(row[6].integer));
-      if (builder_.needs().shapes) details_.describe_kernel(row[4].integer.value_or(-1));
+    const auto time = timed(row);
+    if (!time) return;
+    const std::int64_t stream = row[3].integer.value_or(0);
+    if (computes && builder_.kind_of(*kernel) == WorkKind::Comm) {
+      core_collectives_.push_back(
+          {*time, *kernel, 0, device, std::to_string(stream), connection_in(row[6].integer)});
+      return;
     }
+    builder_.add_op(*time, computes ? *kernel : builder_.intern(type), builder_.stream(0, device, stream),
+                    computes ? WorkKind::Compute : WorkKind::Copy);
+    if (HostRecorder* const host = builder_.launches())
+      host->link_last_device_op(connection_in(row[6].integer));
+    if (builder_.needs().shapes) details_.describe_kernel(row[4].integer.value_or(-1));
   }
 
   // It is no work, so its time neither widens the capture nor counts as lost.
@@ -315,6 +321,7 @@ class AscendDatabaseParser {
   TraceBuilder& builder_;
   AscendStrings strings_;
   AscendDatabaseDetails details_;
+  std::vector<CoreCollective> core_collectives_;
   std::vector<CommunicationOp> collectives_;
   std::vector<CollectiveCall> calls_;  // one for each of those, if they are needed
   std::unordered_map<std::int64_t, std::optional<std::int64_t>> connection_devices_;

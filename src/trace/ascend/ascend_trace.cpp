@@ -75,6 +75,7 @@ class AscendTraceParser {
   }
 
   void finish() {
+    add_core_collectives(core_collectives_, builder_);
     if (hccl_) hccl_->finish();
     Trace& trace = builder_.trace();
     std::map<std::int64_t, std::int64_t> overlap_devices;  // by the pid's low bits
@@ -144,6 +145,11 @@ class AscendTraceParser {
   [[gnu::noinline]] void describe_wait(const TraceEvent& event, Interval time) {
     if (const auto link = connection_of(event); link && is_event_task(event.name))
       builder_.waits()->about(*link) = {.stream = parse_integer(event.tid), .time = time};
+  }
+
+  [[gnu::noinline]] void add_core_collective(const TraceEvent& event, Interval time, NameId name) {
+    core_collectives_.push_back(
+        {time, name, id_number(event.pid), 0, std::string(event.tid), connection_of(event)});
   }
 
   [[gnu::noinline]] void describe_collective(const TraceEvent& event) { hccl_->describe_last_op(event); }
@@ -233,13 +239,17 @@ class AscendTraceParser {
 
   void add_op(const TraceEvent& event, Interval time, std::string_view stream, WorkKind kind) {
     const std::string_view name = kind == WorkKind::Comm ? collective_name(event.name) : event.name;
-    builder_.add_op(time, builder_.intern(name), builder_.stream(pids_.number(event.pid), 0, stream), kind);
+    const NameId id = builder_.intern(name);
+    if (kind == WorkKind::Compute && builder_.kind_of(id) == WorkKind::Comm)
+      return add_core_collective(event, time, id);
+    builder_.add_op(time, id, builder_.stream(pids_.number(event.pid), 0, stream), kind);
     if (HostRecorder* const host = builder_.launches()) host->link_last_device_op(connection_of(event));
   }
 
   TraceBuilder& builder_;
   std::map<std::int64_t, AscendProcess> processes_;
   std::optional<HcclLanes> hccl_;
+  std::vector<CoreCollective> core_collectives_;
   RepeatedId pids_;
   std::string name_storage_;
 };

@@ -36,7 +36,7 @@ std::set<std::string> folders_with_memory_tables(const FileTree& tree) {
 }
 
 Trace read_operator_stacks(const InputFile& file, const StageTable& stages) {
-  return parse_ascend(file, {.stages = stages, .needs = {.operator_stacks = true}});
+  return parse_ascend(file, {.stages = stages, .kernels = {}, .needs = {.operator_stacks = true}});
 }
 
 }  // namespace rlinsight

@@ -20,6 +20,12 @@ std::optional<std::uint64_t> unsigned_in(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+std::optional<std::string_view> collective_name_in(std::string_view args) {
+  const auto name = find_member(args, "\"Collective name\"");
+  // Waiting for a collective is recorded like one.
+  return name && name->raw != "wait" ? std::optional(name->raw) : std::nullopt;
+}
+
 // As a call's arguments or an entry of pg_config give it.
 struct GroupFields {
   std::string_view name;
@@ -94,11 +100,12 @@ CollectiveCall call_in_annotation(const TraceEvent& event) {
 
 }  // namespace
 
+bool names_collective(std::string_view args) { return collective_name_in(args).has_value(); }
+
 std::optional<CollectiveCall> read_collective_args(std::string_view args, CollectiveRecorder& collectives) {
-  const auto name = find_member(args, "\"Collective name\"");
-  // Waiting for a collective is recorded like one.
-  if (!name || name->raw == "wait") return std::nullopt;
-  CollectiveCall call{.kind = kind_of_call(name->raw)};
+  const auto name = collective_name_in(args);
+  if (!name) return std::nullopt;
+  CollectiveCall call{.kind = kind_of_call(*name)};
   GroupFields group;
   std::optional<std::int64_t> inputs;
   std::optional<std::int64_t> outputs;
@@ -119,10 +126,11 @@ std::optional<CollectiveCall> read_collective_args(std::string_view args, Collec
   return call;
 }
 
-void read_torch_collective(const TraceEvent& event, Interval time, CollectiveRecorder& collectives) {
+void read_torch_collective(const TraceEvent& event, std::int64_t process, Interval time,
+                           CollectiveRecorder& collectives) {
   using Source = CollectiveRecorder::Source;
   const auto host_call = [&](const CollectiveCall& call) {
-    return CollectiveRecorder::HostCall{0, id_number(event.tid), time, call};
+    return CollectiveRecorder::HostCall{process, id_number(event.tid), time, call};
   };
   if (event.name == "record_param_comms") {
     if (const auto call = read_collective_args(event.args, collectives))

@@ -1,11 +1,13 @@
-// PyTorch Profiler (Kineto) traces, from CUDA and ROCm, in every layout since 2021.
+// PyTorch Profiler (Kineto) traces, from each of its accelerators, in every layout since 2021.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "../trace_builder.h"
 #include "allocator_events.h"
 #include "format.h"
+#include "overruns.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/capture_names.h"
@@ -22,6 +24,7 @@ enum class TorchCategory : std::uint8_t {
   Annotation,
   Kernel,
   Copy,
+  Vendor,    // what it is depends on its name and row
   Profiler,  // Kineto's own
   Other,     // such as the device's copy of an annotation
 };
@@ -32,10 +35,25 @@ TorchCategory torch_category(std::string_view name) {
   if (name == "kernel" || name == "Kernel") return Kernel;
   if (name == "python_function") return Python;
   if (name.ends_with("_runtime") || name.ends_with("_driver") || name == "Runtime") return Runtime;
-  if (name == "gpu_memcpy" || name == "gpu_memset" || name == "Memcpy" || name == "Memset") return Copy;
+  if (name.ends_with("_memcpy") || name.ends_with("_memset") || name == "Memcpy" || name == "Memset")
+    return Copy;
   if (name == "user_annotation") return Annotation;
   if (name == "Operator" || name.empty()) return OperatorOrAnnotation;
+  if (name == "mtia_ccp_events" || name == "hpu_op" || name == "collective_comm") return Vendor;
+  if (name.ends_with("_kernel")) return Kernel;
   return name == "Trace" || name == "overhead" ? Profiler : Other;
+}
+
+// MTIA has all its device's events in one category. The other two are host calls, except on a device's rows.
+TorchCategory vendor_category(const TraceEvent& event, std::optional<std::int64_t> host_pid) {
+  using enum TorchCategory;
+  constexpr std::int64_t kMostDevicesOfAHost = 64;
+  const auto pid = parse_integer(event.pid);
+  const bool on_device =
+      event.category == "mtia_ccp_events" || (pid && pid != host_pid && pid < kMostDevicesOfAHost);
+  if (!on_device) return event.category == "hpu_op" ? Runtime : Other;
+  if (event.name == "event_wait" || event.name == "event_record") return Other;
+  return lowercase(event.name.substr(0, 3)) == "dma" ? Copy : Kernel;
 }
 
 // Python's calls include those that start and stop the profiler. Meanwhile the runtime is called too: the
@@ -58,11 +76,6 @@ struct TorchExtents {
   }
 };
 
-HostRecorder::LinkId correlation_of(const TraceEvent& event) {
-  const auto id = integer_arg(event, "\"correlation\"");
-  return id == 0 ? std::nullopt : id;
-}
-
 // Traces of 2021 have no totals, and so no counters.
 void add_torch_memory(const TraceEvent& event, HostRecorder& host) {
   enum DeviceType : std::uint8_t { Cpu = 0, Cuda = 1, Hip = 6 };
@@ -78,11 +91,11 @@ void add_torch_memory(const TraceEvent& event, HostRecorder& host) {
     host.add_sample(device + " reserved", *event.start, *reserved);
 }
 
-void add_torch_thread_name(const TraceEvent& event, HostRecorder& host) {
+void add_torch_thread_name(const TraceEvent& event, std::int64_t process, HostRecorder& host) {
   const auto name = find_member(event.args, "\"name\"");
   // In a container, a thread can have the number of a stream.
   if (name && !name->raw.starts_with("stream "))
-    host.name_thread(0, id_number(event.tid), decode_json_string(trimmed(name->raw)));
+    host.name_thread(process, id_number(event.tid), decode_json_string(trimmed(name->raw)));
 }
 
 // September 2001. Relative times are always far below it, and wall-clock times above.
@@ -104,12 +117,14 @@ class TorchParser {
         builder_.needs().waits || builder_.needs().counters || builder_.needs().allocator;
     TraceEvent event;
     while (!unwanted_ && reader_.next(event)) {
+      if (event.pid.starts_with('[')) take_rank_label(event);
       if (reads_notes) add_note(event);
       if (event.phase == 'X' || event.duration) add(event);
       if (event.phase == 'M' && event.name == "thread_name" && builder_.host() != nullptr)
-        add_torch_thread_name(event, *builder_.host());
+        add_torch_thread_name(event, process_, *builder_.host());
     }
     if (unwanted_) return {.origin = builder_.trace().origin};
+    finish_device_ops();
     keep_or_drop_clamped();
     choose_clock();
     builder_.trace().allocator = allocator_.finish();
@@ -127,7 +142,8 @@ class TorchParser {
     if (key == "deviceProperties" && builder_.needs().allocator) allocator_.read_capacities(value.raw);
     if (key == "deviceProperties" && builder_.needs().devices)
       read_torch_devices(value.raw, builder_.trace());
-    if (key != "distributedInfo") return;
+    // A merged trace has that of its first rank.
+    if (key != "distributedInfo" || !origin.merged_ranks.empty()) return;
     if (CollectiveRecorder* const collectives = builder_.collectives())
       read_torch_groups(value.raw, *collectives);
     JsonScanner(value.raw).members([&](std::string_view name, const JsonValue& member) {
@@ -143,11 +159,29 @@ class TorchParser {
     });
   }
 
+  // SGLang's merged trace puts each event's rank before its pid: "[TP00-PP01] 7".
+  void take_rank_label(TraceEvent& event) {
+    const std::size_t end = event.pid.find("] ");
+    if (end == std::string_view::npos) return;
+    CaptureOrigin& origin = builder_.trace().origin;
+    const std::string label = valid_utf8(event.pid.substr(1, end - 1));
+    const auto [entry, is_new] = processes_.try_emplace(label, std::ssize(processes_));
+    if (is_new) origin.merged_ranks.push_back(label);
+    origin.rank = origin.world_size = std::nullopt;
+    origin.is_engine = true;
+    process_ = entry->second;
+    event.pid.remove_prefix(end + 2);
+  }
+
+  [[nodiscard]] HostRecorder::LinkId correlation_of(const TraceEvent& event) const {
+    return torch_link(process_, integer_arg(event, "\"correlation\""));
+  }
+
   void add_note(const TraceEvent& event) {
     if (builder_.needs().allocator) allocator_.add(event);
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());
-    if (WaitRecorder* const waits = builder_.waits()) read_torch_wait(event, *waits);
+    if (WaitRecorder* const waits = builder_.waits()) read_torch_wait(event, process_, *waits);
   }
 
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
@@ -161,23 +195,15 @@ class TorchParser {
                          category == Kernel || category == Copy;
     const auto time = builder_.checked(event, matters);
     if (!time) return;
-    (time->start > 0 ? timed_ : clamped_).add(*time, belongs_to_job(category, event.name));
-    if (time->start <= 0) ++clamped_count_;
-
-    if (category == TorchCategory::Kernel || category == TorchCategory::Copy) {
-      const NameId name = builder_.intern(event.name);
-      const WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
-      builder_.add_op(*time, name, builder_.stream(0, device_of(event), event.tid), kind);
-      if (builder_.needs().launches) describe_device_op(event, category);
-      return;
-    }
+    if (category == Kernel || category == Copy) return add_device_op(event, *time, category);
+    widen_extents(*time, belongs_to_job(category, event.name));
     if (!builder_.trace().origin.pid && !event.category.starts_with("gpu_") &&
         event.category != "cuda_sync") {
       builder_.trace().origin.pid = parse_integer(event.pid);
     }
     if (category == Annotation) {
       builder_.trace().ranges.push_back(
-          {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, 0, id_number(event.tid)});
+          {*time, builder_.intern(event.name), TraceBuilder::kDefaultDomain, process_, id_number(event.tid)});
     } else if (host_kind) {
       add_host_op(event, *time, *host_kind, *builder_.host());
     }
@@ -187,9 +213,39 @@ class TorchParser {
       add_collective(event, *time);
   }
 
-  [[nodiscard]] TorchCategory category_of(const TraceEvent& event) const {
+  void add_device_op(const TraceEvent& event, Interval time, TorchCategory category) {
+    const NameId name = builder_.intern(event.name);
+    WorkKind kind = category == TorchCategory::Copy ? WorkKind::Copy : builder_.kind_of(name);
+    if (kind == WorkKind::Compute && (names_collective(event.args) || event.category == "collective_comm"))
+      kind = WorkKind::Comm;
+    builder_.add_op(time, name, builder_.stream(process_, device_of(event), event.tid), kind);
+    const HostRecorder::LinkId link = correlation_of(event);
+    append_to_large(correlations_, static_cast<std::uint32_t>(link.value_or(0)));
+    rows_are_streams_ &= torch_category(event.category) != TorchCategory::Vendor;
+    if (builder_.needs().launches) describe_device_op(event, link, category);
+  }
+
+  void widen_extents(Interval time, bool is_of_job) {
+    (time.start > 0 ? timed_ : clamped_).add(time, is_of_job);
+    if (time.start <= 0) ++clamped_count_;
+  }
+
+  void finish_device_ops() {
+    Trace& trace = builder_.trace();
+    if (const std::uint64_t cut = rows_are_streams_ ? cut_overruns(trace.ops, correlations_) : 0; cut > 0) {
+      builder_.add(diagnose(problems::kDurationCut, builder_.file(),
+                            fmt::format("{} ran past the end of the next on the same stream, which cannot be",
+                                        counted(cut, "kernel")),
+                            cut));
+    }
+    correlations_ = std::vector<std::uint32_t>();
+    for (const DeviceOp& op : trace.ops) widen_extents(op.time, true);
+  }
+
+  [[nodiscard]] TorchCategory category_of(const TraceEvent& event) {
     using enum TorchCategory;
     const TorchCategory category = torch_category(event.category);
+    if (category == Vendor) return vendor_category(event, builder_.trace().origin.pid);
     // Until 2022, annotations had the operators' category.
     if (category == Operator && is_profiler_step(event.name)) return Annotation;
     if (category != OperatorOrAnnotation) return category;
@@ -206,8 +262,9 @@ class TorchParser {
   }
 
   // These three stay out of the flattened loop, which most runs go through without them.
-  [[gnu::noinline]] void describe_device_op(const TraceEvent& event, TorchCategory category) {
-    builder_.launches()->link_last_device_op(correlation_of(event));
+  [[gnu::noinline]] void describe_device_op(const TraceEvent& event, HostRecorder::LinkId link,
+                                            TorchCategory category) {
+    builder_.launches()->link_last_device_op(link);
     CollectiveRecorder* const collectives = builder_.collectives();
     if (collectives == nullptr || category != TorchCategory::Kernel) return;
     if (const auto call = read_collective_args(event.args, *collectives))
@@ -215,7 +272,7 @@ class TorchParser {
   }
 
   [[gnu::noinline]] void add_collective(const TraceEvent& event, Interval time) {
-    read_torch_collective(event, time, *builder_.collectives());
+    read_torch_collective(event, process_, time, *builder_.collectives());
   }
 
   [[gnu::noinline]] void describe_operator(const TraceEvent& event) {
@@ -227,7 +284,8 @@ class TorchParser {
                                       ? without_address(event.name, name_storage_)
                                       : event.name;
     host.add_op(
-        time, builder_.intern(name), host.thread(event.tid), kind,
+        time, builder_.intern(name),
+        process_ == 0 ? host.thread(event.tid) : host.thread(process_, id_number(event.tid)), kind,
         kind == HostOpKind::Runtime && builder_.needs().launches ? correlation_of(event) : std::nullopt);
     if (kind == HostOpKind::Operator && builder_.needs().shapes) describe_operator(event);
   }
@@ -276,6 +334,10 @@ class TorchParser {
   AllocatorRecorder allocator_;
   TraceReader reader_;
   std::optional<Nanos> base_;
+  std::map<std::string, std::int64_t> processes_;  // of a merged trace, by label
+  std::int64_t process_ = 0;
+  std::vector<std::uint32_t> correlations_;  // of the device ops
+  bool rows_are_streams_ = true;
   std::string name_storage_;
   TorchExtents timed_;
   TorchExtents clamped_;

@@ -13,16 +13,16 @@ std::optional<std::int64_t> cuda_id_arg(const TraceEvent& event, std::string_vie
 
 }  // namespace
 
-void read_torch_wait(const TraceEvent& event, WaitRecorder& waits) {
+void read_torch_wait(const TraceEvent& event, std::int64_t process, WaitRecorder& waits) {
   const bool is_pageable = event.name.starts_with("Memcpy DtoH") && contains(event.name, "Pageable");
   if (!is_pageable && event.category != "cuda_sync" && event.category != "cuda_event") return;
-  const auto link = cuda_id_arg(event, "\"correlation\"");
+  const auto link = torch_link(process, cuda_id_arg(event, "\"correlation\""));
   if (!link) return;
   if (is_pageable) {
     waits.about(*link).copies_to_pageable = true;
     return;
   }
-  const auto recorder = cuda_id_arg(event, "\"wait_on_cuda_event_record_corr_id\"");
+  const auto recorder = torch_link(process, cuda_id_arg(event, "\"wait_on_cuda_event_record_corr_id\""));
   WaitRecorder::DeviceRecord& record = waits.about(*link);
   record.device = cuda_id_arg(event, "\"device\"");
   record.stream = cuda_id_arg(event, "\"stream\"");

@@ -68,7 +68,7 @@ std::vector<RoleSpan> role_spans(const Trace& trace, const StageTable& stages,
   roles = {trace.role};
   std::map<NameId, std::uint32_t> numbers;
   std::vector<RoleSpan> spans;
-  for (const HostRange& range : span_ranges(trace, stages)) {
+  for (const HostRange& range : stage_ranges(trace, stages)) {
     if (range.time.length() == 0) continue;
     const auto [entry, is_new] = numbers.try_emplace(range.name, roles.size());
     if (is_new) roles.push_back(trace.names[range.name]);

@@ -26,14 +26,14 @@ bool is_snapshot(const MemoryDigest& digest) { return first_device(digest).forma
 
 // Cuts the spans to the time after `start`. One always stays, since it gives the capture its step and stage.
 void keep_spans_after(MemoryDigest& digest, Nanos start) {
-  for (std::size_t index = digest.span_roles.size(); index-- > 0;) {
+  for (std::size_t index = digest.spans.size(); index-- > 0;) {
     const Interval time = first_device(digest).spans[index].time;
     const auto at = static_cast<std::ptrdiff_t>(index);
     if (time.start < start && start < time.end) {
       for (MemoryCapture& capture : digest.devices)
         capture.spans[index] = measure_span(capture.levels, {start, time.end});
-    } else if (time.end <= start && digest.span_roles.size() > 1) {
-      digest.span_roles.erase(digest.span_roles.begin() + at);
+    } else if (time.end <= start && digest.spans.size() > 1) {
+      digest.spans.erase(digest.spans.begin() + at);
       for (MemoryCapture& capture : digest.devices) capture.spans.erase(capture.spans.begin() + at);
     }
   }
@@ -76,12 +76,12 @@ void number_steps(Digests& digests, bool snapshots, const StageTable& table) {
                                        origin.rank ? 0 : origin.pid.value_or(0)));
     if (worker == workers.size())
       workers.push_back({origin.replica ? Pool::Rollout : Pool::Trainer, origin.replica, origin.rank});
-    for (std::size_t own = 0; own < digest.span_roles.size(); ++own) {
-      spans.push_back({.stage = stage_names.intern(table.stage_of(digest.span_roles[own])),
-                       .step = origin.step,
-
+    for (std::size_t own = 0; own < digest.spans.size(); ++own) {
+      spans.push_back({.stage = stage_names.intern(table.stage_of(digest.spans[own].role)),
+                       .step = digest.spans[own].step,
                        .worker = worker,
-                       .time = first_device(digest).spans[own].time});
+                       .time = first_device(digest).spans[own].time,
+                       .may_open_step = digest.spans[own].may_open_step});
       digest_of_span.push_back(index);
     }
   }
@@ -108,9 +108,9 @@ bool is_chosen(const MemoryDigest& digest, std::size_t span, const StageTable& t
                const SpanFilter& filter) {
   const auto names_span = [&](const std::string& role) {
     if (replica_in(role)) return replica_in(role) == digest.origin.replica;
-    return role == digest.role || table.stage_of(role) == table.stage_of(digest.span_roles[span]);
+    return role == digest.role || table.stage_of(role) == table.stage_of(digest.spans[span].role);
   };
-  return filter.steps.contains(first_device(digest).spans[span].step.value_or(0)) &&
+  return filter.keeps_step(first_device(digest).spans[span].step) &&
          (filter.roles.empty() || std::ranges::any_of(filter.roles, names_span));
 }
 
@@ -130,24 +130,24 @@ void apply_filter(Digests& digests, const StageTable& table, const SpanFilter& f
       for (MemoryCapture& capture : digest.devices) capture.step = spans.front().step;
     }
     std::size_t kept = 0;
-    for (std::size_t span = 0; span < digest.span_roles.size(); ++span) {
+    for (std::size_t span = 0; span < digest.spans.size(); ++span) {
       if (!is_chosen(digest, span, table, filter)) continue;
-      digest.span_roles[kept] = digest.span_roles[span];
+      digest.spans[kept] = digest.spans[span];
       for (MemoryCapture& capture : digest.devices) capture.spans[kept] = capture.spans[span];
       ++kept;
     }
-    digest.span_roles.resize(kept);
+    digest.spans.resize(kept);
     for (MemoryCapture& capture : digest.devices) capture.spans.resize(kept);
   }
-  std::erase_if(digests, [](const MemoryDigest& digest) { return digest.span_roles.empty(); });
+  std::erase_if(digests, [](const MemoryDigest& digest) { return digest.spans.empty(); });
 }
 
 // In order of first start. Also points each span at its stage.
 std::vector<MemoryStage> name_stages(Digests& digests, const StageTable& table) {
   std::set<std::pair<Nanos, std::string>> starts;
   for (const MemoryDigest& digest : digests) {
-    for (std::size_t span = 0; span < digest.span_roles.size(); ++span)
-      starts.emplace(first_device(digest).spans[span].time.start, table.stage_of(digest.span_roles[span]));
+    for (std::size_t span = 0; span < digest.spans.size(); ++span)
+      starts.emplace(first_device(digest).spans[span].time.start, table.stage_of(digest.spans[span].role));
   }
   NamePool names;
   std::vector<std::string> distinct;
@@ -160,7 +160,7 @@ std::vector<MemoryStage> name_stages(Digests& digests, const StageTable& table) 
   for (MemoryDigest& digest : digests) {
     for (MemoryCapture& capture : digest.devices) {
       for (std::size_t span = 0; span < capture.spans.size(); ++span)
-        capture.spans[span].stage = names.intern(table.stage_of(digest.span_roles[span]));
+        capture.spans[span].stage = names.intern(table.stage_of(digest.spans[span].role));
     }
   }
   return stages;

@@ -13,7 +13,7 @@ namespace rlinsight {
 struct MemoryDigest {
   CaptureOrigin origin;
   std::string role;
-  std::vector<std::string> span_roles;  // parallel to each device's spans, which have no stage or step yet
+  std::vector<HostSpan> spans;  // parallel to each device's spans, which have no stage or step yet
   std::vector<MemoryCapture> devices;
   Diagnostics diagnostics;
 };

@@ -194,21 +194,18 @@ MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::siz
   for (const DeviceMemory& memory : trace.devices) add_times(memory, extent);
   extent.add({extent.interval().start, extent.interval().start + kMicrosecond});
   sort_events(trace.stages);
-  std::vector<Interval> spans;
-  for (const HostRange& range : span_ranges(trace.stages, stages)) {
-    spans.push_back(range.time);
-    digest.span_roles.push_back(valid_utf8(trace.stages.names[range.name]));
-    extent.add(range.time);
-  }
-  if (spans.empty()) {
-    spans.push_back(extent.interval());
-    digest.span_roles.push_back(digest.role);
+  trace.stages.extent = extent;
+  digest.spans = host_spans(trace.stages, stages);
+  for (HostSpan& span : digest.spans) {
+    span.role = valid_utf8(span.role);
+    extent.add(span.time);
   }
 
   const std::size_t share = budget / trace.devices.size();
   for (DeviceMemory& memory : trace.devices) {
     MemoryCapture capture = measure_device(std::move(memory), trace, extent.interval());
-    for (const Interval span : spans) capture.spans.push_back(measure_span(capture.levels, span));
+    for (const HostSpan& span : digest.spans)
+      capture.spans.push_back(measure_span(capture.levels, span.time));
     keep_largest(capture, share);
     capture.omitted.levels = fold_levels(capture.levels, 2 * share);
     if (capture.levels.capacity() > 2 * capture.levels.size()) capture.levels.shrink_to_fit();

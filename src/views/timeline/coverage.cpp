@@ -46,6 +46,13 @@ void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
   }
 }
 
+// A rollout can be ahead of the step that trains on it.
+bool misses_its_step(const Timeline& timeline, const Span& span) {
+  const Step* const step = timeline.step_of(span);
+  return step != nullptr && span.pool == Pool::Trainer && timeline.captures[span.capture].has_wall_clock &&
+         (span.time.start > step->time.end || span.time.end < step->time.start);
+}
+
 // One note for all such captures, under the name of the first.
 void note_captures(const Timeline& timeline, const std::set<std::uint32_t>& captures, const Problem& problem,
                    std::string_view cause, Diagnostics& diagnostics) {
@@ -62,12 +69,24 @@ void note_coverage(const Timeline& timeline, Diagnostics& diagnostics) {
   note_missing_ranks(timeline, diagnostics);
   std::set<std::uint32_t> without_device;
   std::set<std::uint32_t> folded;
+  std::set<std::uint32_t> stopped;
+  std::set<std::uint32_t> partial;
+  std::set<std::uint32_t> outside;
   for (const Span& span : timeline.spans) {
+    if (timeline.captures[span.capture].device_recording_stopped) stopped.insert(span.capture);
+    if (timeline.captures[span.capture].has_some_mini_batches) partial.insert(span.capture);
+    if (misses_its_step(timeline, span)) outside.insert(span.capture);
     if (!span.has_device_data && timeline.workers[span.worker].pool != Pool::Driver)
       without_device.insert(span.capture);
     if (timeline.captures[span.capture].detail.folded_below > 0) folded.insert(span.capture);
   }
   note_captures(timeline, without_device, problems::kNoDeviceActivity, "no device activity was recorded in",
+                diagnostics);
+  note_captures(timeline, stopped, problems::kDeviceRecordingStopped,
+                "launches go on, but the profiler stopped recording the device in", diagnostics);
+  note_captures(timeline, partial, problems::kSomeMiniBatches, "only some mini-batches were recorded in",
+                diagnostics);
+  note_captures(timeline, outside, problems::kOutsideSteps, "no step of the driver holds the stages of",
                 diagnostics);
   note_captures(timeline, folded, problems::kDetailFolded, "to keep the page small, it folds the events of",
                 diagnostics);

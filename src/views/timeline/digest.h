@@ -8,17 +8,32 @@
 
 namespace rlinsight {
 
+// A stretch of work in a rollout capture, between pauses in which training may have run.
+struct Burst {
+  Interval time;
+  DeviceFigures figures;
+  Nanos host_wait = 0;
+  std::vector<KernelTotal> kernels;
+};
+
 // What the timeline keeps of a capture once its Trace is freed. Times are still the capture's own.
 struct Digest {
   Capture capture;
-  std::vector<Span> spans;         // without stage, step, capture and worker, which depend on the whole run
+  std::vector<Span> spans;  // without stage, capture, worker and final step, which depend on the whole run
+  std::vector<OutsideWork> outside_work;
+  std::vector<Burst> bursts;       // only if its one span is a whole capture of rollout
   std::vector<std::string> names;  // the name table of its spans and detail
   Clock clock = Clock::Wall;
   Nanos base = 0;
   Nanos base_period = 0;  // these two as in its TraceFormat
   bool has_step_ranges = false;
   std::string identity;
-  bool is_driver = false;
+
+  [[nodiscard]] Interval time() const {
+    Extent extent;
+    for (const Span& span : spans) extent.add(span.time);
+    return extent.interval();
+  }
 };
 
 // Visits every index into the digest's name table, so that the table can be replaced.
@@ -27,6 +42,9 @@ void for_each_name(Digest& digest, const Visit& visit) {
   for (NameId& name : digest.capture.detail.names) visit(name);
   for (Span& span : digest.spans) {
     for (KernelTotal& kernel : span.kernels) visit(kernel.name);
+  }
+  for (Burst& burst : digest.bursts) {
+    for (KernelTotal& kernel : burst.kernels) visit(kernel.name);
   }
 }
 

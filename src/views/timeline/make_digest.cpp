@@ -7,80 +7,19 @@
 #include <utility>
 
 #include "detail_packer.h"
+#include "phases.h"
+#include "process_work.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/trace/activity.h"
-#include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
 namespace {
 
-// Group 0 is all of the capture's devices. When several processes did work, each has a group of its own.
-class ActivityGroups {
- public:
-  explicit ActivityGroups(const Trace& trace) {
-    groups_.push_back(activity_of(trace, [](const DeviceStream&) { return true; }));
-    for (const DeviceStream& stream : trace.streams) by_process_[stream.process] = 0;
-    if (by_process_.size() == 1) by_process_.clear();
-    for (auto& entry : by_process_) {
-      entry.second = static_cast<std::uint32_t>(groups_.size());
-      groups_.push_back(
-          activity_of(trace, [&](const DeviceStream& stream) { return stream.process == entry.first; }));
-    }
-  }
-
-  [[nodiscard]] std::uint32_t of(std::int64_t process) const {
-    const auto found = by_process_.find(process);
-    return found == by_process_.end() ? 0 : found->second;
-  }
-  [[nodiscard]] const std::vector<Activity>& all() const { return groups_; }
-
- private:
-  std::vector<Activity> groups_;
-  std::map<std::int64_t, std::uint32_t> by_process_;
-};
-
-std::vector<DeviceRow> device_rows(const Trace& trace, const Activity& everything) {
-  std::set<std::int64_t> devices;
-  for (const DeviceStream& stream : trace.streams) devices.insert(stream.device);
-  for (const VendorActivity& vendor : trace.vendor) devices.insert(vendor.device);
-  std::vector<DeviceRow> rows;
-  for (const std::int64_t device : devices) {
-    const auto on_device = [device](const DeviceStream& stream) { return stream.device == device; };
-    const DeviceFigures figures =
-        devices.size() == 1 ? everything.figures() : activity_of(trace, on_device).figures();
-    if (figures.window > 0) rows.push_back({device, figures});
-  }
-  return rows;
-}
-
-// The kernels and copies that start in the span, by name. `totals` is scratch space, by NameId.
-std::vector<KernelTotal> kernels_in(const Trace& trace, const ActivityGroups& groups, const Span& span,
-                                    std::vector<KernelTotal>& totals) {
-  std::vector<NameId> seen;
-  auto op = std::ranges::lower_bound(trace.ops, span.time.start, {},
-                                     [](const DeviceOp& one) { return one.time.start; });
-  for (; op != trace.ops.end() && op->time.start < span.time.end; ++op) {
-    if (span.activity_group != 0 && groups.of(trace.streams[op->stream].process) != span.activity_group)
-      continue;
-    KernelTotal& total = totals[op->name];
-    if (total.calls == 0) seen.push_back(op->name);
-    total = {op->name, op->kind, total.calls + 1,
-             total.total + std::min(op->time.end, span.time.end) - op->time.start};
-  }
-  std::vector<KernelTotal> kernels;
-  kernels.reserve(seen.size());
-  for (const NameId name : seen) kernels.push_back(std::exchange(totals[name], {}));
-  return kernels;
-}
-
 // A send, receive or broadcast can end long before its partners do.
-std::vector<Nanos> ends_of_collectives(const Trace& trace, std::uint32_t group,
-                                       const ActivityGroups& groups) {
+std::vector<Nanos> ends_of_collectives(const Trace& trace, std::int64_t process) {
   std::vector<std::optional<bool>> ends_together(trace.names.size());
   std::vector<Nanos> ends;
   for (const DeviceOp& op : trace.ops) {
-    if (op.kind != WorkKind::Comm || (group != 0 && groups.of(trace.streams[op.stream].process) != group))
-      continue;
+    if (op.kind != WorkKind::Comm || trace.streams[op.stream].process != process) continue;
     std::optional<bool>& together = ends_together[op.name];
     if (!together) {
       const std::string name = lowercase(trace.names[op.name]);
@@ -102,37 +41,138 @@ void sample_collectives(const std::vector<Nanos>& ends, Span& span) {
     span.collective_ends.push_back(inside[i * inside.size() / samples] - span.time.start);
 }
 
-std::vector<Span> spans_of(const Trace& trace, const StageTable& stages, const ActivityGroups& groups,
-                           std::size_t slice_budget) {
-  std::vector<Span> spans;
-  for (const HostRange& range : span_ranges(trace, stages)) {
-    spans.push_back({.role = trace.names[range.name],
-                     .time = range.time,
-                     .thread = range.thread,
-                     .process = groups.of(range.process) == 0 ? std::nullopt : std::optional(range.process),
-                     .domain = trace.names[range.domain],
-                     .activity_group = groups.of(range.process)});
+IntervalSet gloo_calls(const Trace& trace, std::int64_t process) {
+  std::vector<Interval> calls;
+  for (const HostRange& range : trace.ranges) {
+    if (range.process == process && trace.names[range.name].starts_with("gloo:")) calls.push_back(range.time);
   }
-  if (spans.empty()) {
-    spans.push_back(
-        {.role = trace.role, .time = trace.extent.interval(), .thread = trace.origin.pid.value_or(0)});
+  return IntervalSet(std::move(calls));
+}
+
+// vLLM puts "execute_context_1(888)_generation_0(0)" around each iteration, and SGLang "step[DECODE bs=8]".
+bool is_engine_iteration(std::string_view name) {
+  return (name.starts_with("execute_") && contains(name, "context_") && contains(name, "generation_")) ||
+         name.starts_with("step[DECODE") || name.starts_with("step[EXTEND");
+}
+
+Pool pool_of(const Trace& trace, const std::vector<HostSpan>& spans, const StageTable& stages) {
+  if (trace.origin.replica) return Pool::Rollout;
+  const auto any_range = [&](const auto& fits) {
+    return std::ranges::any_of(trace.ranges, [&](const HostRange& range) {
+      return range.process == spans.front().process && fits(range, trace.names[range.name]);
+    });
+  };
+  // verl gives its driver no rank, and only the driver times whole stages under short names.
+  const auto is_timer = [&](const HostRange& range, const std::string& name) {
+    return range.always_span && (name == kStepRole || (!stages.is_known(name) && stages.names_stage(name)));
+  };
+  if (!trace.origin.rank && any_range(is_timer)) return Pool::Driver;
+  const bool is_engine =
+      spans.front().source != SpanSource::StageRange &&
+      (trace.origin.is_engine || any_range([](const HostRange& /*range*/, const std::string& name) {
+         return is_engine_iteration(name);
+       }));
+  return is_engine ? Pool::Rollout : Pool::Trainer;
+}
+
+// Makes the spans of one process.
+struct ProcessDigest {
+  const Trace& trace;
+  const StageTable& stages;
+  const std::vector<HostSpan>& ranges;
+  ProcessWork& work;
+  Span common;  // what all its spans share
+
+  void add_spans(std::size_t slices, Digest& digest) const {
+    const std::vector<Interval> times = work.with_their_work(ranges);
+    const std::vector<Nanos> collective_ends = ends_of_collectives(trace, ranges.front().process);
+    const IntervalSet gloo = gloo_calls(trace, ranges.front().process);
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      Span& span = digest.spans.emplace_back(span_of(ranges[i], times[i]));
+      span.host_comm = gloo.length_within(span.time);
+      if (span.source != SpanSource::StageRange && !stages.is_known(span.role))
+        span.phases = phases_of(trace, ranges[i], span.time, work);
+      if (!span.has_device_data) continue;
+      work.measure(ranges[i], span);
+      span.activity = work.shares_within(span.time, slices);
+      sample_collectives(collective_ends, span);
+    }
+    if (common.has_device_data) add_outside_work(IntervalSet(times), digest);
   }
 
-  const std::size_t slices = std::clamp<std::size_t>(slice_budget / spans.size(), 16, 2048);
-  std::vector<KernelTotal> scratch(trace.names.size());
-  std::vector<std::vector<Nanos>> collective_ends(groups.all().size());
-  for (std::uint32_t group = 0; group < collective_ends.size(); ++group)
-    collective_ends[group] = ends_of_collectives(trace, group, groups);
-  for (Span& span : spans) {
-    const Activity& activity = groups.all()[span.activity_group];
-    span.has_device_data = !activity.window.empty();
-    if (!span.has_device_data) continue;
-    span.figures = activity.figures_within(span.time);
-    span.activity = activity.shares_within(span.time, slices);
-    span.kernels = kernels_in(trace, groups, span, scratch);
-    sample_collectives(collective_ends[span.activity_group], span);
+  [[nodiscard]] Span span_of(const HostSpan& range, Interval time) const {
+    Span span = common;
+    span.role = range.role;
+    span.source = range.source;
+    span.step = range.step;
+    span.may_open_step = range.may_open_step;
+    span.time = time;
+    span.on_host = range.time.length();
+    span.thread = range.thread;
+    span.domain = range.domain;
+    return span;
   }
-  return spans;
+
+  void add_outside_work(const IntervalSet& spans, Digest& digest) const {
+    const IntervalSet gaps = IntervalSet({work.activity().window.interval()}).without(spans);
+    for (const Interval gap : gaps.parts()) {
+      for (const Interval burst : work.activity().bursts_within(gap, gap.length() / 50)) {
+        Span measured{.time = burst};
+        work.measure_window(measured);
+        digest.outside_work.push_back({burst, measured.figures.busy, common.process});
+      }
+    }
+  }
+
+  // An engine's profiler can stay on for the whole step, so before and after its work it is not idle but off
+  // duty. Whether training ran then shows only when all captures are together.
+  void find_bursts(Digest& digest) const {
+    Span& span = digest.spans.front();
+    Span working{.time = work.activity().window.interval()};
+    work.measure_window(working);
+    span.idle_time = working.idle_time;
+    span.host_wait = working.host_wait;
+    const Nanos pause = std::max(span.time.length() / 100, kMillisecond);
+    for (const Interval time : work.activity().bursts_within(span.time, pause)) {
+      Span burst{.time = time};
+      work.measure_window(burst);
+      digest.bursts.push_back({time, burst.figures, burst.host_wait, std::move(burst.kernels)});
+    }
+  }
+
+  [[nodiscard]] bool is_whole_rollout_capture() const {
+    return ranges.front().source == SpanSource::Capture && !common.process && common.has_device_data &&
+           !work.recording_stopped() &&
+           (common.pool == Pool::Rollout || stages.stage_of(ranges.front().role) == kRolloutStage);
+  }
+};
+
+std::vector<DeviceRow> device_rows(const Trace& trace, const Activity& everything) {
+  std::set<std::int64_t> devices;
+  for (const DeviceStream& stream : trace.streams) devices.insert(stream.device);
+  for (const VendorActivity& vendor : trace.vendor) devices.insert(vendor.device);
+  std::vector<DeviceRow> rows;
+  for (const std::int64_t device : devices) {
+    const auto on_device = [device](const DeviceStream& stream) { return stream.device == device; };
+    const DeviceFigures figures =
+        devices.size() == 1 ? everything.figures() : activity_of(trace, on_device).figures();
+    if (figures.window > 0) rows.push_back({device, figures});
+  }
+  return rows;
+}
+
+// Processes that share a device wait for their hosts at times when the device works for another.
+void add_host_waits(const Trace& trace, std::int64_t process, const ProcessWork& work,
+                    std::vector<DeviceRow>& rows) {
+  if (std::ranges::none_of(trace.launches,
+                           [](OptionalId<HostOpId> launch) { return static_cast<bool>(launch); }))
+    return;
+  for (DeviceRow& row : rows) {
+    const bool is_only_user = std::ranges::all_of(trace.streams, [&](const DeviceStream& stream) {
+      return stream.device != row.device || stream.process == process;
+    });
+    if (is_only_user) row.host_wait = work.host_wait_of(row.device);
+  }
 }
 
 // Keeps only the names that the digest mentions.
@@ -148,29 +188,40 @@ void adopt_names(Digest& digest, const std::vector<std::string>& names) {
   });
 }
 
-// verl gives its driver no rank, and only the driver times whole stages under short names.
-bool looks_like_driver(const Trace& trace, const StageTable& stages) {
-  if (trace.origin.rank || trace.origin.replica) return false;
-  return std::ranges::any_of(trace.ranges, [&](const HostRange& range) {
-    const std::string& name = trace.names[range.name];
-    return range.always_span &&
-           (name == kStepRole || (!stages.is_known(name) && stages.stage_of(name) != name));
-  });
-}
-
 }  // namespace
 
 Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget budget) {
-  const ActivityGroups groups(trace);
-  Digest digest{.spans = spans_of(trace, stages, groups, budget.activity_slices),
-                .clock = trace.clock,
-                .base = trace.base,
-                .identity = trace.identity,
-                .is_driver = looks_like_driver(trace, stages)};
-  digest.capture.origin = trace.origin;
-  digest.capture.has_wall_clock = trace.clock == Clock::Wall;
-  digest.capture.devices = device_rows(trace, groups.all().front());
-  digest.capture.detail = pack_detail(trace, groups.all(), budget.detail_bytes);
+  Digest digest{.clock = trace.clock, .base = trace.base, .identity = trace.identity};
+  // The first is that of all devices. Where there are several processes, each has one of its own.
+  std::vector<Activity> groups{activity_of(trace, [](const DeviceStream&) { return true; })};
+  Capture& capture = digest.capture;
+  capture.origin = trace.origin;
+  capture.has_wall_clock = trace.clock == Clock::Wall;
+  capture.devices = device_rows(trace, groups.front());
+
+  std::vector<HostSpan> all = host_spans(trace, stages);
+  capture.has_some_mini_batches = has_some_mini_batches(trace, all);
+  const std::size_t slices = std::clamp<std::size_t>(budget.activity_slices / all.size(), 16, 2048);
+  std::map<std::int64_t, std::vector<HostSpan>> by_process;
+  for (HostSpan& span : all) by_process[span.process].push_back(std::move(span));
+  for (const auto& entry : by_process) {
+    const std::int64_t process = entry.first;
+    Span common{.pool = pool_of(trace, entry.second, stages)};
+    if (by_process.size() > 1) {
+      common.process = process;
+      common.activity_group = static_cast<std::uint32_t>(groups.size());
+      groups.push_back(
+          activity_of(trace, [&](const DeviceStream& stream) { return stream.process == process; }));
+    }
+    common.has_device_data = !groups.back().window.empty();
+    ProcessWork work(trace, process, groups.back(), entry.second);
+    const ProcessDigest own{trace, stages, entry.second, work, common};
+    own.add_spans(slices, digest);
+    if (own.is_whole_rollout_capture()) own.find_bursts(digest);
+    add_host_waits(trace, process, work, capture.devices);
+    capture.device_recording_stopped |= work.recording_stopped();
+  }
+  capture.detail = pack_detail(trace, groups, budget.detail_bytes);
   adopt_names(digest, trace.names);
   return digest;
 }

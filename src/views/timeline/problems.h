@@ -7,6 +7,19 @@ namespace rlinsight::problems {
 
 inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warning,
                                            "Check that both runs profiled it."};
+inline constexpr Problem kNotComparable{"not_comparable", Severity::Warning, ""};
+inline constexpr Problem kSeveralRuns{"several_runs", Severity::Warning,
+                                      "Set timeline.parser.run to see another, or give each run a folder."};
+inline constexpr Problem kDeviceRecordingStopped{
+    "device_recording_stopped", Severity::Warning,
+    "What the device did from then on is unknown. The profiler's buffers were probably full; record less at "
+    "a time."};
+inline constexpr Problem kOutsideSteps{
+    "outside_steps", Severity::Warning,
+    "Check that the captures are of one run, and that the hosts' clocks agree."};
+inline constexpr Problem kSomeMiniBatches{"some_mini_batches", Severity::Note,
+                                          "Its stage, and the step, took longer than the report shows. "
+                                          "Record without a schedule to see all of it."};
 inline constexpr Problem kOtherFormat{"other_format", Severity::Note,
                                       "Set timeline.parser.type=auto to read every format."};
 inline constexpr Problem kNoDeviceActivity{

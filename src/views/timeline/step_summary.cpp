@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "phases.h"
 #include "rlinsight/base/interval_set.h"
 
 namespace rlinsight {
@@ -29,21 +30,31 @@ class CoveredTime {
   std::map<Nanos, Nanos> ends_;
 };
 
-// In order of first start. Where stages overlap, the time is attributed to the one that started first.
-std::vector<StepStage> step_stages(const std::map<std::uint32_t, std::vector<Interval>>& times) {
+// A rollout beside training is not what the step waits for, nor is a capture that names no stage.
+bool is_background(const Stage& stage) { return stage.name == kRolloutStage || stage.is_unnamed(); }
+
+// In order of first start. Where stages overlap, the time is attributed to the one that started first, unless
+// that runs in the background.
+std::vector<StepStage> step_stages(const Timeline& timeline, Interval step,
+                                   const std::map<std::uint32_t, std::vector<Interval>>& times) {
   std::vector<StepStage> stages;
   for (const auto& [stage, intervals] : times) {
     Extent extent;
     for (const Interval one : intervals) extent.add(one);
     stages.push_back({stage, extent.interval()});
   }
-  std::ranges::stable_sort(stages, {}, [](const StepStage& stage) { return stage.extent.start; });
+  std::ranges::stable_sort(stages, {}, [&](const StepStage& stage) {
+    const Stage& kind = timeline.stages[stage.stage];
+    return std::tuple(is_background(kind), kind.is_unnamed(), stage.extent.start);
+  });
   CoveredTime earlier;
   for (StepStage& stage : stages) {
     const IntervalSet running(times.at(stage.stage));
     stage.wall = running.length();
-    for (const Interval part : running.parts()) stage.attributed += earlier.add(part);
+    for (const Interval part : running.parts()) stage.attributed += earlier.add(part.clipped_to(step));
   }
+  std::ranges::stable_sort(stages, {},
+                           [](const StepStage& stage) { return std::pair(stage.extent.start, stage.stage); });
   return stages;
 }
 
@@ -58,41 +69,63 @@ void add_unplaced(const std::map<std::uint32_t, std::vector<Interval>>& times, S
   }
 }
 
-}  // namespace
+struct SpansOfStep {
+  Extent extent;
+  Extent drivers_range;
+  std::map<std::uint32_t, std::vector<Interval>> stages;
+  std::map<std::uint32_t, std::vector<Interval>> unplaced;
+  std::vector<Phase> phases;
+  std::set<std::uint32_t> workers;
+};
 
-std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vector<Capture>& captures) {
+std::map<std::int64_t, SpansOfStep> spans_by_step(const Timeline& timeline) {
   std::set<std::optional<std::int64_t>> on_wall_clock;
-  for (const Span& span : spans) {
-    if (captures[span.capture].has_wall_clock) on_wall_clock.insert(span.step);
+  for (const Span& span : timeline.spans) {
+    if (timeline.captures[span.capture].has_wall_clock) on_wall_clock.insert(span.step);
   }
-  struct Gathered {
-    Extent extent;
-    std::map<std::uint32_t, std::vector<Interval>> stages;
-    std::map<std::uint32_t, std::vector<Interval>> unplaced;
-  };
-  std::map<std::int64_t, Gathered> by_number;
-  std::vector<Interval> all_stages;
-  for (const Span& span : spans) {
-    Gathered& step = by_number[span.step.value_or(0)];
+  std::map<std::int64_t, SpansOfStep> by_number;
+  for (const Span& span : timeline.spans) {
+    if (!span.step) continue;
+    SpansOfStep& step = by_number[*span.step];
     // A span on a clock that counts from boot would stretch a step on the wall clock by decades.
-    if (!captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) {
+    if (!timeline.captures[span.capture].has_wall_clock && on_wall_clock.contains(span.step)) {
       if (span.stage) step.unplaced[*span.stage].push_back(span.time);
       continue;
     }
-    step.extent.add(span.time);
-    if (!span.stage) continue;
-    step.stages[*span.stage].push_back(span.time);
-    all_stages.push_back(span.time);
+    (span.stage ? step.extent : step.drivers_range).add(span.time);
+    if (span.stage) step.stages[*span.stage].push_back(span.time);
+    if (!timeline.is_plain()) continue;
+    step.workers.insert(span.worker);
+    for (const Phase& phase : span.phases) add_phase(step.phases, phase);
   }
+  return by_number;
+}
 
-  const IntervalSet any_stage(std::move(all_stages));
+}  // namespace
+
+std::vector<Step> summarise_steps(const Timeline& timeline) {
+  std::map<std::int64_t, SpansOfStep> by_number = spans_by_step(timeline);
+  std::vector<Interval> times;
+  for (const auto& [number, spans] : by_number) {
+    for (const auto& [stage, own] : spans.stages) times.insert(times.end(), own.begin(), own.end());
+  }
+  const IntervalSet any_stage(std::exchange(times, {}));
+  for (const OutsideWork& work : timeline.outside_work) times.push_back(work.time);
+  const IntervalSet outside_work = IntervalSet(std::move(times)).without(any_stage);
+
   std::vector<Step> steps;
-  for (auto& [number, gathered] : by_number) {
-    const Interval time = gathered.extent.interval();
-    Step step{number, time, step_stages(gathered.stages), time.length() - any_stage.length_within(time)};
+  for (auto& [number, spans] : by_number) {
+    const Interval time = (spans.drivers_range.empty() ? spans.extent : spans.drivers_range).interval();
+    Step step{.number = number,
+              .time = time,
+              .stages = step_stages(timeline, time, spans.stages),
+              .unattributed = time.length() - any_stage.length_within(time),
+              .outside_work = outside_work.length_within(time),
+              .phases = std::move(spans.phases)};
     step.other_steps = time.length() - step.unattributed;
     for (const StepStage& stage : step.stages) step.other_steps -= stage.attributed;
-    add_unplaced(gathered.unplaced, step);
+    for (Phase& phase : step.phases) phase.time /= std::ssize(spans.workers);
+    add_unplaced(spans.unplaced, step);
     steps.push_back(std::move(step));
   }
   return steps;

@@ -4,7 +4,7 @@
 
 namespace rlinsight {
 
-// How the time of each step divides among its stages. Every span must have its step.
-std::vector<Step> summarise_steps(const std::vector<Span>& spans, const std::vector<Capture>& captures);
+// How the time of each step divides among its stages. The spans must have their steps.
+std::vector<Step> summarise_steps(const Timeline& timeline);
 
 }  // namespace rlinsight

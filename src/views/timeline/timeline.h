@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "detail.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/trace/activity.h"
+#include "rlinsight/trace/spans.h"
 #include "rlinsight/trace/steps.h"
 
 // The timeline of a run as the outputs show it. All times are epoch nanoseconds.
@@ -20,34 +22,59 @@ struct KernelTotal {
   Nanos total = 0;
 };
 
+// What a job that names no stage does within a step, by its own annotations: "forward".
+struct Phase {
+  std::string name;
+  Interval extent;
+  Nanos time = 0;
+};
+
 // One bar of the Gantt chart.
 struct Span {
   std::string role;
+  SpanSource source = SpanSource::StageRange;
   std::optional<std::uint32_t> stage;  // index into Timeline::stages; none for a driver's step range
-  std::optional<std::int64_t> step;
-  std::uint32_t capture = 0;  // index into Timeline::captures
-  std::uint32_t worker = 0;   // index into Timeline::workers
-  Interval time;
+  std::optional<std::int64_t> step;    // none for validation and the like
+  bool may_open_step = true;           // as in StageSpan
+  std::uint32_t capture = 0;           // index into Timeline::captures
+  std::uint32_t worker = 0;            // index into Timeline::workers
+  Pool pool = Pool::Trainer;
+  Interval time;      // it lasts until the work that it launched has ended
+  Nanos on_host = 0;  // the length of its range, or of its capture
   std::int64_t thread = 0;
-  std::optional<std::int64_t> process;  // set only when several processes of its capture did work
+  std::optional<std::int64_t> process;  // set only when its capture has several workers
   std::string domain = "default";
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
-  DeviceFigures figures;
+  // These three are means over the process's devices.
+  DeviceFigures figures;                // of its own work
+  Nanos idle_time = 0;                  // no span's work ran, and the profiler would have recorded any
+  Nanos host_wait = 0;                  // the part of that before the launch of the next op
+  Nanos host_comm = 0;                  // in gloo's collectives
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;
   std::uint64_t collectives = 0;       // how many of them end on all ranks together
   std::vector<Nanos> collective_ends;  // of a few, evenly spread by their order, after the span's start
+  std::vector<Phase> phases;           // in order of first start
 
   [[nodiscard]] std::optional<Nanos> idle() const {
-    return has_device_data ? std::optional(time.length() - figures.busy) : std::nullopt;
+    return has_device_data ? std::optional(idle_time) : std::nullopt;
   }
+};
+
+// A stretch of device work that no span launched, such as the forward pass of verl's critic.
+struct OutsideWork {
+  Interval time;
+  Nanos busy = 0;
+  std::optional<std::int64_t> process;  // as in Span
+  std::uint32_t worker = 0;
 };
 
 struct DeviceRow {
   std::int64_t device = 0;
   DeviceFigures figures;
+  std::optional<Nanos> host_wait;  // none without launches
 };
 
 // One profiler file or *_ascend_pt folder.
@@ -57,52 +84,72 @@ struct Capture {
   CaptureOrigin origin;
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
-  Nanos clock_shift = 0;       // added to the times in its file, it gives the timeline's
-  bool has_wall_clock = true;  // its own, or one that it borrowed
-  bool incomplete = false;     // some of it was lost
-  bool unclosed = false;       // its writer stopped between two events, so more may be missing
+  Nanos clock_shift = 0;               // added to the times in its file, it gives the timeline's
+  bool has_wall_clock = true;          // its own, or one that it borrowed
+  bool incomplete = false;             // some of it was lost
+  bool unclosed = false;               // its writer stopped between two events, so more may be missing
+  bool has_some_mini_batches = false;  // and not all of its stage
+  bool device_recording_stopped = false;
 };
 
 struct Stage {
   std::string name;
+  bool is_known = false;                       // to the stage table
+  SpanSource source = SpanSource::StageRange;  // the best of its spans'
+  bool has_some_mini_batches = false;
   std::uint32_t color = 0;  // a slot of the palette; verl's main stages have the same one in every run
   std::uint64_t spans = 0;
   Nanos wall = 0;  // the union of its spans on all ranks
   Nanos p50 = 0;
   Nanos p90 = 0;
   Nanos max = 0;
+
+  // Then it is only called after a file or folder, and stands for all that the job does.
+  [[nodiscard]] bool is_unnamed() const { return !is_known && source != SpanSource::StageRange; }
 };
 
 struct StepStage {
   std::uint32_t stage = 0;
   Interval extent;
   Nanos wall = 0;
-  // The part of `wall` during which no stage that started earlier was running, so that none counts twice.
+  // The part of `wall` for which the step waited. Where stages overlap, no moment counts twice.
   Nanos attributed = 0;
 };
 
 struct Step {
   std::int64_t number = 0;
-  Interval time;                  // first start to last end, on the wall clock if any of its spans has one
+  Interval
+      time;  // the driver's range, or else first start to last end; on the wall clock if any span has one
   std::vector<StepStage> stages;  // in order of first start
   Nanos unattributed = 0;         // no stage running anywhere
   // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
   // `time`.
   Nanos other_steps = 0;
+  Nanos outside_work = 0;     // the part of `unattributed` in which some device works
+  std::vector<Phase> phases;  // of the mean worker, in a plain job
 };
 
 struct Timeline {
   std::string title;  // the name of the input folder
   Interval time;      // its start is the origin
   bool synthetic = false;
-  std::vector<Capture> captures;   // by file
-  std::vector<Worker> workers;     // drivers, replicas, training ranks
-  std::vector<Stage> stages;       // in order of first start
-  std::vector<Step> steps;         // by number
-  std::vector<Span> spans;         // by start; the spans of one worker can nest or overlap
+  std::vector<Capture> captures;  // by file
+  std::vector<Worker> workers;    // drivers, replicas, training ranks
+  std::vector<Stage> stages;      // in order of first start
+  std::vector<Step> steps;        // by number
+  std::vector<Span> spans;        // by start; the spans of one worker can nest or overlap
+  std::vector<OutsideWork> outside_work;
   std::vector<std::string> names;  // kernel and annotation names, sorted
   // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.
   std::optional<Interval> wall_clock_time;
+
+  // Null for a span between steps.
+  [[nodiscard]] const Step* step_of(const Span& span) const {
+    return span.step ? &*std::ranges::lower_bound(steps, *span.step, {}, &Step::number) : nullptr;
+  }
+
+  // A job that names no stage, such as most outside RL.
+  [[nodiscard]] bool is_plain() const { return stages.size() == 1 && stages.front().is_unnamed(); }
 
   // How long the run took, as far as one clock can tell.
   [[nodiscard]] Interval run_time() const { return wall_clock_time.value_or(time); }

@@ -16,7 +16,10 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/clocks.h"
 #include "rlinsight/trace/steps.h"
+#include "rollouts.h"
+#include "runs.h"
 #include "step_summary.h"
+#include "workers.h"
 
 namespace rlinsight {
 namespace {
@@ -37,16 +40,20 @@ void drop_duplicates(std::vector<Digest>& digests, Diagnostics& diagnostics) {
 void shift(Digest& digest, Nanos by) {
   digest.capture.clock_shift += by;
   digest.capture.detail.origin += by;
-  for (Span& span : digest.spans) span.time = {span.time.start + by, span.time.end + by};
+  const auto move = [by](Interval& time) { time = {time.start + by, time.end + by}; };
+  for (Span& span : digest.spans) {
+    move(span.time);
+    for (Phase& phase : span.phases) move(phase.extent);
+  }
+  for (OutsideWork& work : digest.outside_work) move(work.time);
+  for (Burst& burst : digest.bursts) move(burst.time);
 }
 
 void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics) {
   std::vector<CaptureClock> clocks;
-  for (const Digest& digest : digests) {
-    Extent time;
-    for (const Span& span : digest.spans) time.add(span.time);
-    clocks.push_back({digest.capture.file, digest.clock, digest.base, digest.base_period, time.interval()});
-  }
+  clocks.reserve(digests.size());
+  for (const Digest& digest : digests)
+    clocks.push_back({digest.capture.file, digest.clock, digest.base, digest.base_period, digest.time()});
   const std::vector<ClockShift> shifts = common_clock(clocks, diagnostics);
   for (std::size_t index = 0; index < digests.size(); ++index) {
     shift(digests[index], shifts[index].shift);
@@ -66,7 +73,10 @@ std::optional<Interval> wall_clock_time(const Timeline& timeline) {
 void number_steps(Timeline& timeline) {
   std::vector<StageSpan> spans;
   spans.reserve(timeline.spans.size());
-  for (const Span& span : timeline.spans) spans.push_back({span.stage, span.step, span.worker, span.time});
+  for (const Span& span : timeline.spans) {
+    spans.push_back({span.stage, span.step, span.worker, span.time, span.may_open_step,
+                     span.source == SpanSource::StageRange && runs_between_steps(span.role)});
+  }
   assign_steps(spans, timeline.workers);
   for (std::size_t index = 0; index < spans.size(); ++index) timeline.spans[index].step = spans[index].step;
 }
@@ -86,22 +96,6 @@ std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>&
   return names;
 }
 
-Worker worker_of(const Digest& digest, const Span& span, bool several_drivers) {
-  const CaptureOrigin& origin = digest.capture.origin;
-  const auto replica = origin.replica ? origin.replica : replica_in(span.role);
-  const auto pid = span.process ? span.process : origin.pid;
-  std::string process = pid ? fmt::format("pid {}", *pid)
-                            : valid_utf8(std::filesystem::path(digest.capture.file).filename().native());
-  if (pid && !origin.host.empty()) process = origin.host + " " + process;
-  if (digest.is_driver && !span.process)
-    return {Pool::Driver, {}, {}, several_drivers ? "driver " + process : "driver"};
-  std::string label = origin.rank ? fmt::format("rank {}", *origin.rank) : process;
-  if (origin.rank && span.process) label += fmt::format(" pid {}", *span.process);
-  if (origin.rank && origin.group.starts_with("DP-")) label += " " + origin.group;
-  if (!replica) return {Pool::Trainer, {}, origin.rank, std::move(label)};
-  return {Pool::Rollout, replica, origin.rank, fmt::format("replica {} {}", *replica, label)};
-}
-
 void sort_spans(std::vector<Span>& spans, const std::vector<Worker>& workers) {
   std::ranges::stable_sort(spans, {}, [&](const Span& span) {
     const Worker& worker = workers[span.worker];
@@ -109,29 +103,29 @@ void sort_spans(std::vector<Span>& spans, const std::vector<Worker>& workers) {
   });
 }
 
-// Fills captures, workers, the stages' names and spans.
+// In verl's one-step-off trainer, generate_async is the rollout, and gen only the wait for it.
+std::string stage_of(const Span& span, bool has_async_rollout, const StageTable& table) {
+  return has_async_rollout && span.role == "gen" ? "rollout_wait" : table.stage_of(span.role);
+}
+
+// Fills captures, workers, the stages' names, spans and outside work.
 void gather(std::vector<Digest>& digests, const StageTable& table, Timeline& timeline) {
-  std::set<std::optional<std::int64_t>> driver_pids;
-  for (const Digest& digest : digests) {
-    if (digest.is_driver) driver_pids.insert(digest.capture.origin.pid);
-  }
-  NamePool worker_labels;
+  timeline.workers = find_workers(digests, table);
   NamePool stage_names;
   for (Digest& digest : digests) {
+    const bool has_async_rollout = std::ranges::count(digest.spans, "generate_async", &Span::role) > 0;
     for (Span& span : digest.spans) {
-      Worker worker = worker_of(digest, span, driver_pids.size() > 1);
-      span.worker = worker_labels.intern(worker.label);
-      if (span.worker == timeline.workers.size()) timeline.workers.push_back(std::move(worker));
       span.role = valid_utf8(span.role);
       span.capture = static_cast<std::uint32_t>(timeline.captures.size());
-      span.step = digest.capture.origin.step;
-      if (span.role != kStepRole || !digest.has_step_ranges)
-        span.stage = stage_names.intern(table.stage_of(span.role));
+      if (span.role != kStepRole || !digest.has_step_ranges || span.source != SpanSource::StageRange)
+        span.stage = stage_names.intern(stage_of(span, has_async_rollout, table));
       timeline.spans.push_back(std::move(span));
     }
+    std::ranges::copy(digest.outside_work, std::back_inserter(timeline.outside_work));
     timeline.captures.push_back(std::move(digest.capture));
   }
-  for (NameId id = 0; id < stage_names.size(); ++id) timeline.stages.push_back({stage_names[id]});
+  for (NameId id = 0; id < stage_names.size(); ++id)
+    timeline.stages.push_back({stage_names[id], table.names_stage(stage_names[id])});
   sort_spans(timeline.spans, timeline.workers);
 }
 
@@ -141,8 +135,7 @@ bool passes(const Span& span, const Timeline& timeline, const StageTable& table,
     if (replica_in(role)) return replica_in(role) == timeline.workers[span.worker].replica;
     return role == span.role || (span.stage && table.stage_of(role) == timeline.stages[*span.stage].name);
   };
-  return (rank ? filter.ranks.contains(*rank) : filter.ranks.is_all()) &&
-         filter.steps.contains(span.step.value_or(0)) &&
+  return (rank ? filter.ranks.contains(*rank) : filter.ranks.is_all()) && filter.keeps_step(span.step) &&
          (filter.roles.empty() || std::ranges::any_of(filter.roles, names_span));
 }
 
@@ -156,14 +149,15 @@ void note_unranked(const Timeline& timeline, const SpanFilter& filter, Diagnosti
 }
 
 // Keeps the rows that some span points to, sorted by `order` and then by first use, and repoints the spans.
+// Returns the new index of each row.
 template <typename Row, typename IndexIn, typename Order>
-void keep_used(std::vector<Row>& rows, std::vector<Span>& spans, const IndexIn& index_in,
-               const Order& order) {
+std::vector<std::optional<std::uint32_t>> keep_used(std::vector<Row>& rows, std::vector<Span>& spans,
+                                                    const IndexIn& index_in, const Order& order) {
   std::vector<std::uint32_t> used;
-  std::vector<std::uint32_t> renamed(rows.size());
+  std::vector<std::optional<std::uint32_t>> renamed(rows.size());
   for (Span& span : spans) {
     const std::uint32_t* const index = index_in(span);
-    if (index != nullptr && std::exchange(renamed[*index], 1) == 0) used.push_back(*index);
+    if (index != nullptr && !std::exchange(renamed[*index], 0)) used.push_back(*index);
   }
   std::ranges::stable_sort(used, {}, [&](std::uint32_t index) { return order(rows[index]); });
   std::vector<Row> kept;
@@ -172,18 +166,23 @@ void keep_used(std::vector<Row>& rows, std::vector<Span>& spans, const IndexIn& 
     kept.push_back(std::move(rows[index]));
   }
   for (Span& span : spans) {
-    if (std::uint32_t* const index = index_in(span)) *index = renamed[*index];
+    if (std::uint32_t* const index = index_in(span)) *index = renamed[*index].value_or(0);
   }
   rows = std::move(kept);
+  return renamed;
 }
 
 void drop_unused(Timeline& timeline) {
   keep_used(
       timeline.captures, timeline.spans, [](Span& span) { return &span.capture; },
       [](const Capture& capture) { return std::string_view(capture.file); });
-  keep_used(
+  const auto workers = keep_used(
       timeline.workers, timeline.spans, [](Span& span) { return &span.worker; },
-      [](const Worker& worker) { return std::tie(worker.pool, worker.replica, worker.rank, worker.label); });
+      [](const Worker& worker) {
+        return std::tie(worker.pool, worker.group, worker.replica, worker.rank, worker.label);
+      });
+  std::erase_if(timeline.outside_work, [&](const OutsideWork& work) { return !workers[work.worker]; });
+  for (OutsideWork& work : timeline.outside_work) work.worker = workers[work.worker].value_or(0);
   keep_used(
       timeline.stages, timeline.spans, [](Span& span) { return span.stage ? &*span.stage : nullptr; },
       [](const Stage&) { return 0; });
@@ -192,7 +191,11 @@ void drop_unused(Timeline& timeline) {
 void summarise_stages(Timeline& timeline) {
   std::vector<std::vector<Interval>> times(timeline.stages.size());
   for (const Span& span : timeline.spans) {
-    if (span.stage) times[*span.stage].push_back(span.time);
+    if (!span.stage) continue;
+    Stage& stage = timeline.stages[*span.stage];
+    stage.source = times[*span.stage].empty() ? span.source : std::min(stage.source, span.source);
+    stage.has_some_mini_batches |= timeline.captures[span.capture].has_some_mini_batches;
+    times[*span.stage].push_back(span.time);
   }
   for (std::size_t i = 0; i < times.size(); ++i) {
     std::vector<Nanos> durations(times[i].size());
@@ -226,10 +229,12 @@ void TimelineBuilder::add(Digest digest) {
 }
 
 std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const SpanFilter& filter,
-                                                Diagnostics& diagnostics) {
+                                                Diagnostics& diagnostics, std::optional<std::int64_t> run) {
   std::ranges::sort(digests_, {}, [](const Digest& digest) { return std::string_view(digest.capture.file); });
   drop_duplicates(digests_, diagnostics);
   move_to_common_clock(digests_, diagnostics);
+  keep_one_run(digests_, run, stages, diagnostics);
+  cut_out_rollouts(digests_, stages);
 
   Timeline timeline;
   timeline.names = sorted_names(names_, digests_);
@@ -250,7 +255,7 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
       std::ranges::any_of(timeline.captures, [](const Capture& one) { return one.origin.synthetic; });
   summarise_stages(timeline);
   choose_colors(timeline.stages, stages);
-  timeline.steps = summarise_steps(timeline.spans, timeline.captures);
+  timeline.steps = summarise_steps(timeline);
   note_coverage(timeline, diagnostics);
   return timeline;
 }

@@ -17,9 +17,9 @@ class TimelineBuilder {
  public:
   void add(Digest digest);
 
-  // Nothing if no span is left.
-  std::optional<Timeline> finish(const StageTable& stages, const SpanFilter& filter,
-                                 Diagnostics& diagnostics);
+  // Nothing if no span is left. `run` is as in keep_one_run.
+  std::optional<Timeline> finish(const StageTable& stages, const SpanFilter& filter, Diagnostics& diagnostics,
+                                 std::optional<std::int64_t> run = {});
 
  private:
   NamePool names_;  // shared, because thousands of captures repeat the same long kernel names

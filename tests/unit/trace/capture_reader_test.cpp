@@ -65,7 +65,8 @@ class OneRead : public ::testing::Test {
   Cluster cluster{nullptr, 3};
   Input files;
   StageTable stages;
-  CaptureReader reader{cluster, files, stages, NumberSet{{{0, 3}}}};
+  KernelTable kernels;
+  CaptureReader reader{cluster, files, stages, kernels, NumberSet{{{0, 3}}}};
   Diagnostics failures;
   std::vector<std::string> first;
   std::vector<std::string> second;

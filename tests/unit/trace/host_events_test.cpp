@@ -14,7 +14,8 @@ Trace parse_host(const TempFolder& folder,
                  TraceNeeds needs = {.host_ops = true, .launches = true, .counters = true}) {
   const StageTable stages;
   std::string file;
-  return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0), {stages, {}, needs}, file);
+  return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0),
+                      {stages, kKernels, {}, needs}, file);
 }
 
 template <typename Items, typename Describe>

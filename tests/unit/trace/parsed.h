@@ -8,13 +8,16 @@
 
 namespace rlinsight::testing {
 
+inline const KernelTable kKernels{
+    {{"nccl"}, {"multimem_all_"}, {"cross_device_reduce"}, {"deep_ep::"}, {"hccl::"}, {"AivKernel"}}};
+
 // Every capture in the folder, in order of path.
 inline std::vector<Trace> parse_all(const TempFolder& folder) {
   const StageTable stages({{"actor_update", {"update_actor"}}, {"rollout_generate"}});
   std::vector<Trace> traces;
   for (const CaptureSource& source : find_captures(list_files({folder.path()}), 1).sources) {
     std::string file;
-    traces.push_back(read_capture(source, {stages, {}}, file));
+    traces.push_back(read_capture(source, {stages, kKernels}, file));
   }
   return traces;
 }

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "parsed.h"
-#include "trace/kernel_kinds.h"
 
 namespace rlinsight::testing {
 namespace {
@@ -89,19 +88,6 @@ TEST(Torch, ReadsEveryLayoutsNames) {
     EXPECT_EQ(fmt::format("{} {} {} {}", trace.role, trace.origin.rank.value_or(-1),
                           trace.origin.step.value_or(-1), trace.origin.replica.value_or(-1)),
               expected);
-  }
-}
-
-TEST(KernelKinds, OnlyCommunicationLibrariesCommunicate) {
-  for (const char* name :
-       {"ncclKernel_AllReduce", "_Z21ncclSymkDevKernel_", "void rccl_main_kernel",
-        "void vllm::cross_device_reduce_2stage<>", "void (anonymous namespace)::multimem_all_reduce_kernel",
-        "deep_ep::intranode::dispatch", "dpsk::ep::internode::combine"}) {
-    EXPECT_EQ(kind_of_kernel(name), WorkKind::Comm) << name;
-  }
-  for (const char* name : {"at::native::reduce_kernel", "dpsk::grouped_gemm", "moe_dispatch", "syncclock",
-                           "triton_poi_fused_all_reduce_0"}) {
-    EXPECT_EQ(kind_of_kernel(name), WorkKind::Compute) << name;
   }
 }
 

@@ -1,4 +1,6 @@
 // The memory tables of ascend_pytorch_profiler*.db, with its call chains and stage ranges.
+#include <fmt/format.h>
+
 #include "../problems.h"
 #include "readers.h"
 #include "rlinsight/base/text.h"
@@ -104,6 +106,10 @@ class MemoryDatabaseParser {
         return;
       recorder_.add_stage(string_of(row[3]), {row[0].integer.value_or(-1), row[1].integer.value_or(-1)},
                           row[4].integer.value_or(0));
+    });
+    database_.scan("STEP_TIME", {"startNs", "endNs", "id"}, [&](Row row) {
+      recorder_.add_stage(fmt::format("ProfilerStep#{}", row[2].integer.value_or(0)),
+                          {row[0].integer.value_or(-1), row[1].integer.value_or(-1)}, 0);
     });
   }
 

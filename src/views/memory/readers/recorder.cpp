@@ -4,6 +4,7 @@
 
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/spans.h"
 
 namespace rlinsight::device_memory {
 
@@ -38,7 +39,7 @@ void Recorder::add_stages(const Trace& trace, const StageTable& stages) {
   // In reverse, to match a profiler's order: of two ranges with equal times, the outer one comes last.
   std::for_each(trace.ranges.rbegin(), trace.ranges.rend(), [&](const HostRange& range) {
     const std::string& name = trace.names[range.name];
-    if (stages.is_known(name))
+    if (marks_span(name, stages))
       add_stage(name, {trace.base + range.time.start, trace.base + range.time.end}, range.thread);
   });
 }

@@ -23,7 +23,7 @@ class Recorder {
   std::map<std::int64_t, DeviceMemory>& devices() { return devices_; }
 
   void add_stage(std::string_view stage, Interval time, std::int64_t thread);
-  void add_stages(const Trace& trace, const StageTable& stages);  // its ranges that have a stage's name
+  void add_stages(const Trace& trace, const StageTable& stages);  // its ranges of stages and steps
   void add(Diagnostic diagnostic) { trace_.diagnostics.push_back(std::move(diagnostic)); }
   void add(const Diagnostics& diagnostics);
   // `what` is the kind of record: "memory row".

@@ -9,6 +9,7 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/pickle.h"
+#include "rlinsight/trace/spans.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -247,7 +248,7 @@ class SnapshotParser {
       const PickleValue mark = annotations[index];
       const std::string_view name = mark.find("name").text();
       const std::int64_t micros = mark.find("time_us").integer().value_or(-1);
-      if (micros < 0 || micros > kLatestTime / kMicrosecond || !stages.is_known(name)) continue;
+      if (micros < 0 || micros > kLatestTime / kMicrosecond || !marks_span(name, stages)) continue;
       std::vector<Nanos>& starts = open[name];
       if (mark.find("stage").text() == "START") {
         starts.push_back(micros * kMicrosecond);

@@ -91,6 +91,11 @@ TimelineFinding regression_finding(const Timeline& timeline, const StageDelta& s
 GateResult regression_gate(const Comparison& comparison, RegressionLimits limits) {
   const double max_pct = limits.max_pct.value_or(0);
   GateResult gate{fmt::format("baseline.max_regression_pct={}", max_pct)};
+  for (const StageDelta& stage : comparison.stages) {
+    if (stage.why_incomparable.empty()) continue;
+    gate.message = fmt::format("{} cannot be compared: {}.", stage.stage, stage.why_incomparable);
+    return gate;
+  }
   const auto badness = [&](const StageDelta& stage) {
     return std::tuple(stage.regressed, stage.delta() > limits.min_delta, stage.delta().has_value(),
                       stage.delta_pct());
@@ -109,6 +114,59 @@ GateResult regression_gate(const Comparison& comparison, RegressionLimits limits
   return gate;
 }
 
+void describe_spans(const Timeline& timeline, RunFigures& run) {
+  using Number = std::optional<std::int64_t>;
+  std::map<std::tuple<std::uint32_t, Number, Number, Number>, std::uint64_t> calls;
+  std::map<std::uint32_t, std::pair<Nanos, Nanos>> lengths;  // as measured, and on the host
+  for (const Span& span : timeline.spans) {
+    if (!span.stage) continue;
+    const Worker& worker = timeline.workers[span.worker];
+    StageFigures& stage = run.stages[timeline.stages[*span.stage].name];
+    stage.calls = std::max(stage.calls, ++calls[{*span.stage, worker.replica, worker.rank, span.step}]);
+    lengths[*span.stage].first += span.time.length();
+    lengths[*span.stage].second += span.on_host;
+  }
+  for (const auto& [index, length] : lengths) {
+    const Stage& stage = timeline.stages[index];
+    run.stages[stage.name].differs_from_host_time =
+        stage.source == SpanSource::ProfilerStep ||
+        100 * std::abs(length.first - length.second) > length.second;
+  }
+}
+
+// A plain job's stage is only called after its folder, so it is the same whatever that is called.
+RunFigures with_names_of(const RunFigures& current, RunFigures baseline) {
+  const auto only_unnamed = [](const RunFigures& run) {
+    const auto is_unnamed = [](const auto& stage) { return stage.second.is_unnamed; };
+    return std::ranges::count_if(run.stages, is_unnamed) == 1
+               ? std::ranges::find_if(run.stages, is_unnamed)->first
+               : "";
+  };
+  const std::string now = only_unnamed(current);
+  const std::string before = only_unnamed(baseline);
+  if (now.empty() || before.empty() || baseline.stages.contains(now) || current.stages.contains(before))
+    return baseline;
+  baseline.stages[now] = baseline.stages.at(before);
+  baseline.stages.erase(before);
+  return baseline;
+}
+
+// Empty if the two figures measure the same.
+std::string why_incomparable(const StageFigures& before, const StageFigures& now) {
+  if (before.spans_from.empty()) {
+    const bool differs = now.differs_from_host_time || before.calls > now.calls;
+    return differs ? "the baseline is a summary of rlinsight 0.1, which measured it differently. Make the "
+                     "baseline again from its profiles"
+                   : "";
+  }
+  if (before.spans_from == now.spans_from) return "";
+  if (before.spans_from == "mini_batches" || now.spans_from == "mini_batches")
+    return "one run has only some of its mini-batches. Record both with the same schedule";
+  if (before.is_unnamed && now.is_unnamed)
+    return "only one run marks its steps. Call the profiler's step() in both";
+  return "";
+}
+
 }  // namespace
 
 RunFigures figures_of(const TimelineResult& result) {
@@ -122,22 +180,32 @@ RunFigures figures_of(const TimelineResult& result) {
     stage = {(timeline.stages[i].wall - profile.stagger) / static_cast<Nanos>(profile.steps),
              profile.steps,
              {},
-             profile.kernels_omitted == 0};
+             profile.kernels_omitted == 0,
+             std::string(spans_from(timeline.stages[i])),
+             timeline.stages[i].is_unnamed()};
     for (const KernelTotal& kernel : profile.kernels)
       stage.kernels[timeline.names[kernel.name]] += profile.per_step(kernel);
   }
+  describe_spans(timeline, run);
   return run;
 }
 
-void compare_with_baseline(TimelineResult& result, const RunFigures& baseline, std::string name,
+void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, std::string name,
                            RegressionLimits limits, Report& report) {
   const RunFigures current = figures_of(result);
+  const RunFigures baseline = with_names_of(current, earlier);
   Comparison comparison{std::move(name), {"step", baseline.step, current.step}};
   for (const auto& [stage, now] : current.stages) {
     StageDelta delta{stage, std::nullopt, now.per_step};
     if (const auto before = baseline.stages.find(stage); before != baseline.stages.end()) {
-      delta.baseline = before->second.per_step;
-      add_kernel_deltas(stage, before->second, now, comparison.kernels);
+      delta.why_incomparable = why_incomparable(before->second, now);
+      if (delta.why_incomparable.empty()) {
+        delta.baseline = before->second.per_step;
+        add_kernel_deltas(stage, before->second, now, comparison.kernels);
+      }
+      // Release 0.1 counted validation into the next step.
+      if (!delta.baseline || (before->second.spans_from.empty() && baseline.has_time_between_steps))
+        comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
     }
     delta.regressed = beyond_limits(delta, limits);
     comparison.stages.push_back(delta);
@@ -150,7 +218,11 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& baseline, s
                            [](const KernelDelta& kernel) { return std::abs(kernel.delta); });
 
   for (const StageDelta& stage : comparison.stages) {
-    if (!stage.delta()) {
+    if (!stage.why_incomparable.empty()) {
+      report.diagnostics.push_back(
+          diagnose(problems::kNotComparable, "",
+                   fmt::format("{} cannot be compared: {}", stage.stage, stage.why_incomparable)));
+    } else if (!stage.delta()) {
       report.diagnostics.push_back(diagnose(
           problems::kStageNotCompared, "",
           fmt::format("only {} has the stage {}", stage.current ? "this run" : "the baseline", stage.stage)));

@@ -18,9 +18,16 @@ struct RunFigures {
     std::uint64_t steps = 0;
     std::map<std::string, Nanos> kernels;  // per step and worker
     bool lists_every_kernel = true;
+    std::string spans_from;   // as in summary.json; empty in those of release 0.1
+    bool is_unnamed = false;  // as in Stage
+    // How it can differ from the figure of release 0.1, which took host ranges and whole captures as they
+    // were.
+    bool differs_from_host_time = false;
+    std::uint64_t calls = 0;  // the most spans of one rank in one step
   };
   std::map<std::string, StageFigures> stages;
-  std::optional<Nanos> step;  // the mean step
+  std::optional<Nanos> step;            // the mean step
+  bool has_time_between_steps = false;  // validation and the like; known only of a stored summary
   bool complete = true;
 };
 

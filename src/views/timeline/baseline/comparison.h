@@ -13,7 +13,8 @@ struct StageDelta {
   std::string stage;
   std::optional<Nanos> baseline;  // none when only one run has the stage
   std::optional<Nanos> current;
-  bool regressed = false;  // by more than the limits allow
+  bool regressed = false;        // by more than the limits allow
+  std::string why_incomparable;  // if both have it, but measure different things; `baseline` is then none
 
   [[nodiscard]] std::optional<Nanos> delta() const {
     return baseline && current ? std::optional(*current - *baseline) : std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "baseline.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/trace/steps.h"
 
 namespace rlinsight {
 namespace {
@@ -29,8 +30,20 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
     RunFigures::StageFigures& stage = run.stages[table.stage_of(name)];
     stage.per_step += wall / static_cast<Nanos>(count);
     stage.steps = std::max(stage.steps, count);
+    stage.spans_from = stored.value("spans_from", "");
+    stage.is_unnamed = !table.names_stage(name) && stage.spans_from != "ranges";
     stage.lists_every_kernel =
         stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
+  }
+  std::map<std::string, std::uint64_t> calls;
+  for (const StoredNode& span : timeline.at("spans")) {
+    if (span.at("stage").is_null()) continue;
+    const std::string name = table.stage_of(span.at("stage").get<std::string>());
+    const auto stage = run.stages.find(name);
+    if (stage == run.stages.end()) continue;
+    const std::string place = StoredNode{name, span.at("replica"), span.at("rank"), span.at("step")}.dump();
+    stage->second.calls = std::max(stage->second.calls, ++calls[place]);
+    run.has_time_between_steps |= runs_between_steps(name);
   }
   for (const StoredNode& kernel : timeline.at("kernels")) {
     const auto stage = run.stages.find(table.stage_of(kernel.at("stage").get<std::string>()));

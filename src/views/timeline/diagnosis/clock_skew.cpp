@@ -117,15 +117,17 @@ TimelineFinding skew_finding(const DiagnosisContext& context, const std::vector<
   std::erase_if(culprits, [&](std::uint32_t worker) {
     return context.timeline.workers[worker].replica != first.replica;
   });
-  return {{.kind = &finding_kinds::kClockSkew,
-           .message = fmt::format(
-               "The clock of {} is {} {} its peers', judging by collectives that must end together; "
-               "this shifts its bars and widens wall times, and no other finding rests on it.",
-               who, human_duration(std::abs(offset)), offset > 0 ? "ahead of" : "behind"),
-           .rank = first.rank,
-           .replica = first.replica},
-          Evidence{context.timeline.steps.front().time, std::nullopt, group.front()},
-          culprits};
+  return {
+      {.kind = &finding_kinds::kClockSkew,
+       .message =
+           fmt::format("The clock of {} is {} {} its peers', judging by collectives that must end together; "
+                       "this shifts its bars and widens wall times, and no other finding rests on it.",
+                       who, human_duration(std::abs(offset)), offset > 0 ? "ahead of" : "behind"),
+       .rank = first.rank,
+       .replica = first.replica},
+      Evidence{context.timeline.steps.empty() ? context.timeline.time : context.timeline.steps.front().time,
+               std::nullopt, group.front()},
+      culprits};
 }
 
 }  // namespace

@@ -17,6 +17,11 @@ Nanos DiagnosisContext::time_of_steps() const {
   return IntervalSet(std::move(times)).length();
 }
 
+std::string stage_words(const Timeline& timeline, std::uint32_t stage) {
+  if (!timeline.is_plain()) return shortened(timeline.stages[stage].name, 60);
+  return timeline.stages[stage].source == SpanSource::Capture ? "the capture" : "the step";
+}
+
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
   steps.erase(std::ranges::unique(steps).begin(), steps.end());  // a stage can run twice in a step
   if (of == 1) return fmt::format("in step {}", steps.front());
@@ -30,7 +35,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   // Clock skew comes first, because the other rules need aligned times. Stragglers and tails come before
   // bottlenecks, which leave out the waiting that they explain.
   find_clock_skew(context);
-  diagnose_step_time(context);
+  diagnose_step_time(context, all_stages);
   diagnose_stragglers(context);
   diagnose_rollout_tail(context);
   diagnose_pools(context, all_stages);

@@ -26,7 +26,8 @@ struct TimelineFinding : Finding {
   std::vector<std::uint32_t> culprits;
 };
 
-// The answer to one of six fixed questions about a run. It is given whether or not anything is wrong.
+// The answer to one of six questions about a run. It is given if the question applies, whether or not
+// anything is wrong.
 struct Answer {
   std::string topic;     // "steps", "tail", "ranks", "pools", "bound" or "trust"
   std::string question;  // "Where did the steps go?"
@@ -35,7 +36,7 @@ struct Answer {
   std::optional<Evidence> evidence;
 };
 
-// How a worker's time in a stage divides. The four parts add up to `duration`.
+// How a worker's time in a stage divides.
 struct TimeSplit {
   Nanos duration = 0;
   Nanos compute = 0;
@@ -44,6 +45,10 @@ struct TimeSplit {
   Nanos idle = 0;
 
   [[nodiscard]] Nanos work() const { return compute + exposed_copy; }
+  // What shares are taken of. The parts exceed the duration where work starts beside the previous span's.
+  [[nodiscard]] Nanos whole() const { return std::max(duration, work() + exposed_comm + idle); }
+  // The device was not recorded, or did work from before the span.
+  [[nodiscard]] Nanos unknown() const { return whole() - work() - exposed_comm - idle; }
 };
 
 // A cell of the rank x stage table, as means over the steps in which the worker ran the stage.
@@ -68,6 +73,7 @@ struct StageProfile {
   Bound bound = Bound::Unknown;    // the largest part
   // Wall time beyond the slowest worker's own: from workers that start apart, or from clocks that disagree.
   Nanos stagger = 0;
+  Nanos host_comm = 0;               // of the mean worker in gloo's collectives, summed over steps
   std::vector<KernelTotal> kernels;  // the largest, by total time on all workers
   std::uint64_t kernels_omitted = 0;
 
@@ -90,11 +96,11 @@ struct RolloutSpread {
 struct PoolUse {
   Pool pool = Pool::Trainer;
   std::uint64_t workers = 0;
-  double waiting_pct = 0;          // of the steps' time, the mean worker is in no stage
-  std::optional<double> idle_pct;  // of the steps' time, its device does no work
+  double waiting_pct = 0;          // of the steps in which it was recorded, the mean worker has nothing to do
+  std::optional<double> idle_pct;  // of those steps, its device does no work
 };
 
-// The time between two stages of a step, summed over steps.
+// The time between two stages of a step in which no device works, summed over steps.
 struct StageGap {
   std::optional<std::uint32_t> after;   // none at the start of a step
   std::optional<std::uint32_t> before;  // none at its end
@@ -116,6 +122,8 @@ struct Diagnosis {
 // "compute", "exposed_comm", "copy", "idle"; "unknown" without device data.
 std::string_view bound_name(Bound bound);
 std::string_view pool_name(Pool pool);
+// "ranges", "profiler_steps", "captures" or "mini_batches".
+std::string_view spans_from(const Stage& stage);
 std::string_view work_kind_name(WorkKind kind);
 
 // A kernel's name for a sentence: without its return type and parameters, and not too long.

@@ -15,6 +15,11 @@ std::string_view pool_name(Pool pool) {
   return kNames.at(static_cast<std::size_t>(pool));
 }
 
+std::string_view spans_from(const Stage& stage) {
+  constexpr std::array<std::string_view, 3> kNames{"ranges", "profiler_steps", "captures"};
+  return stage.has_some_mini_batches ? "mini_batches" : kNames.at(static_cast<std::size_t>(stage.source));
+}
+
 std::string_view work_kind_name(WorkKind kind) {
   constexpr std::array<std::string_view, 4> kNames{"compute", "comm", "copy", "annotation"};
   return kNames.at(static_cast<std::size_t>(kind));

@@ -15,38 +15,68 @@ namespace {
 
 constexpr double kGapShare = 0.10;
 
-// Where only some captures have a wall clock, the spans of the others lie outside their step's interval.
+// Not so for validation, nor for a span on another clock than its step's.
 bool lies_in_its_step(const Timeline& timeline, const Span& span) {
-  if (!timeline.wall_clock_time) return true;
-  const auto step = std::ranges::lower_bound(timeline.steps, span.step.value_or(0), {}, &Step::number);
-  return step->time.contains(span.time);
+  const Step* const step = timeline.step_of(span);
+  if (step == nullptr) return false;
+  return span.time.start <= step->time.end && step->time.start <= span.time.end;
 }
 
-std::optional<PoolUse> use_of(const DiagnosisContext& context, Pool pool, Nanos total) {
+bool is_of_pool(const Timeline& timeline, const Span& span, Pool pool) {
+  return span.stage && timeline.workers[span.worker].pool == pool && lies_in_its_step(timeline, span);
+}
+
+// Nsight records the driver for the whole run, and the workers for a few steps.
+IntervalSet recorded_steps(const Timeline& timeline, Pool pool) {
+  std::set<Interval> times;
+  for (const Span& span : timeline.spans) {
+    if (is_of_pool(timeline, span, pool)) times.insert(timeline.step_of(span)->time);
+  }
+  return IntervalSet({times.begin(), times.end()});
+}
+
+std::optional<PoolUse> use_of(const Timeline& timeline, Pool pool) {
+  const IntervalSet steps = recorded_steps(timeline, pool);
+  if (steps.length() <= 0) return std::nullopt;
   std::map<std::uint32_t, std::vector<Interval>> times;
-  std::map<std::uint32_t, Nanos> counted_until;
   double busy = 0;
+  const auto add = [&](std::uint32_t worker, Interval time, Nanos part) {
+    times[worker].push_back(time);
+    busy += static_cast<double>(part) * static_cast<double>(steps.length_within(time)) /
+            static_cast<double>(std::max<Nanos>(time.length(), 1));
+  };
+  std::map<std::uint32_t, Nanos> counted_until;
   bool has_device_data = true;
-  for (const Span& span : context.timeline.spans) {
-    if (!span.stage || context.timeline.workers[span.worker].pool != pool) continue;
-    if (!lies_in_its_step(context.timeline, span)) continue;
-    times[span.worker].push_back(span.time);
-    has_device_data = has_device_data && span.has_device_data;
+  for (const Span& span : timeline.spans) {
+    if (!is_of_pool(timeline, span, pool)) continue;
+    has_device_data =
+        has_device_data && span.has_device_data && !timeline.captures[span.capture].device_recording_stopped;
     // A nested span's work is already in the outer one's.
     const auto [until, is_first] = counted_until.try_emplace(span.worker, span.time.end);
-    if (is_first || span.time.end > until->second) busy += static_cast<double>(span.figures.busy);
+    add(span.worker, span.time, is_first || span.time.end > until->second ? span.figures.busy : 0);
     until->second = std::max(until->second, span.time.end);
   }
-  if (times.empty() || total <= 0) return std::nullopt;
-  double in_stages = 0;
-  for (auto& [worker, own] : times) in_stages += static_cast<double>(IntervalSet(std::move(own)).length());
+  for (const OutsideWork& work : timeline.outside_work) {
+    if (times.contains(work.worker)) add(work.worker, work.time, work.busy);
+  }
+  double occupied = 0;
+  for (auto& [worker, own] : times)
+    occupied += static_cast<double>(steps.length() - steps.without(IntervalSet(std::move(own))).length());
   const auto rest_pct = [&](double used) {
-    return std::round(1e5 * std::max(0.0, 1 - used / static_cast<double>(total) /
-                                                  static_cast<double>(times.size()))) /
-           1e3;
+    const double all = static_cast<double>(steps.length()) * static_cast<double>(times.size());
+    return std::round(1e5 * std::max(0.0, 1 - used / all)) / 1e3;
   };
-  return PoolUse{pool, times.size(), rest_pct(in_stages),
+  return PoolUse{pool, times.size(), rest_pct(occupied),
                  has_device_data ? std::optional(rest_pct(busy)) : std::nullopt};
+}
+
+IntervalSet time_of_outside_work(const DiagnosisContext& context) {
+  std::vector<Interval> times;
+  for (const OutsideWork& work : context.timeline.outside_work) {
+    const Nanos offset = context.clock_offsets[work.worker];
+    times.push_back({work.time.start - offset, work.time.end - offset});
+  }
+  return IntervalSet(std::move(times));
 }
 
 // Finds the gaps of each step on aligned clocks, and leaves out those that only a clock offset could explain.
@@ -54,15 +84,18 @@ class GapFinder {
  public:
   explicit GapFinder(const DiagnosisContext& context)
       : context_(context),
+        outside_work_(time_of_outside_work(context)),
         any_skew_(std::ranges::any_of(context.clock_offsets, [](Nanos offset) { return offset != 0; })) {
+    decltype(extents_) drivers_ranges;
     for (const Span& span : context.timeline.spans) {
       if (!lies_in_its_step(context.timeline, span)) continue;
-      extents_[span.step].add(context.aligned(span));
+      (span.stage ? extents_ : drivers_ranges)[span.step].add(context.aligned(span));
       if (!span.stage) continue;
       spans_.push_back(&span);
       runners_.emplace(span.step, span.stage, span.worker);
     }
-    overlap_per_step_ = overlap_of_pools() / std::ssize(extents_);
+    for (const auto& [step, range] : drivers_ranges) extents_[step] = range;
+    overlap_per_step_ = overlap_of_pools() / std::max<Nanos>(std::ssize(extents_), 1);
     std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return context.aligned(*span).start; });
   }
 
@@ -85,7 +118,7 @@ class GapFinder {
   void add_between(const Span* previous, const Span* next) {
     const Interval gap{previous != nullptr ? context_.aligned(*previous).end : -kLatestTime,
                        next != nullptr ? context_.aligned(*next).start : kLatestTime};
-    if (gap.length() <= 0) return;
+    if (gap.length() <= 0 || lacks_mini_batches(previous) || lacks_mini_batches(next)) return;
     if (previous != nullptr && next != nullptr && previous->step == next->step) {
       const bool beside_rollout = pool_of(*previous) == Pool::Rollout || pool_of(*next) == Pool::Rollout;
       const bool one_clock = pool_of(*previous) != pool_of(*next) && same_host(*previous, *next);
@@ -98,6 +131,11 @@ class GapFinder {
       add(previous->stage, {}, {gap.start, std::min(gap.end, extents_[previous->step].interval().end)});
     if (next != nullptr)
       add({}, next->stage, {std::max(gap.start, extents_[next->step].interval().start), gap.end});
+  }
+
+  // Its stage ran before and after it too.
+  [[nodiscard]] bool lacks_mini_batches(const Span* span) const {
+    return span != nullptr && context_.timeline.captures[span->capture].has_some_mini_batches;
   }
 
   [[nodiscard]] bool clocks_agree(const Span& previous, const Span& next) const {
@@ -133,12 +171,17 @@ class GapFinder {
 
   void add(std::optional<std::uint32_t> after, std::optional<std::uint32_t> before, Interval time) {
     if (time.length() <= 0) return;
+    const auto work = outside_work_.parts_within(time);
+    const IntervalSet pauses = IntervalSet({time}).without(IntervalSet({work.begin(), work.end()}));
+    if (pauses.length() == 0) return;
+    const Interval longest = std::ranges::max(pauses.parts(), {}, &Interval::length);
     StageGap& gap = gaps_[{after, before}];
-    gap = {after, before, gap.count + 1, gap.total + time.length(),
-           time.length() > gap.longest.length() ? time : gap.longest};
+    gap = {after, before, gap.count + 1, gap.total + pauses.length(),
+           longest.length() > gap.longest.length() ? longest : gap.longest};
   }
 
   const DiagnosisContext& context_;
+  IntervalSet outside_work_;
   bool any_skew_;
   Nanos overlap_per_step_ = 0;
   std::vector<const Span*> spans_;
@@ -157,55 +200,61 @@ std::string place_of(const Timeline& timeline, const StageGap& gap) {
                                  : fmt::format("between {} and {}", name(gap.after), name(gap.before));
 }
 
-std::string pools_text(const std::vector<PoolUse>& pools) {
+// One part for each pool that waits at all.
+std::vector<std::string> waiting_pools(const std::vector<PoolUse>& pools) {
   std::vector<std::string> parts;
-  parts.reserve(pools.size());
   for (const PoolUse& use : pools) {
+    if (use.waiting_pct < 0.5) continue;
     parts.push_back(
         fmt::format("{} waits outside its stages for {:.0f}% of the step time{}",
                     use.pool == Pool::Trainer ? "the trainer" : "rollout", use.waiting_pct,
-                    use.idle_pct ? fmt::format(" (its devices idle {:.0f}%)", *use.idle_pct) : ""));
+                    use.idle_pct ? fmt::format(" (and runs no kernel for {:.0f}%)", *use.idle_pct) : ""));
   }
-  std::string text = parts.empty() ? "no worker was profiled" : joined(parts, ", ");
-  text.front() = static_cast<char>(text.front() - 'a' + 'A');
-  return text;
+  return parts;
+}
+
+std::string place_of_gaps(const Timeline& timeline, const std::vector<StageGap>& gaps) {
+  const std::string place = place_of(timeline, gaps.front());
+  return gaps.size() == 1 ? "all of it " + place
+                          : fmt::format("{} of it {}", human_duration(gaps.front().total), place);
 }
 
 }  // namespace
 
 void diagnose_pools(DiagnosisContext& context, bool all_stages) {
+  const Timeline& timeline = context.timeline;
   Diagnosis& diagnosis = context.diagnosis;
-  Answer answer{"pools", "Who waits, trainer or rollout?", "Unknown: the role filter hides stages."};
-  if (!all_stages) return diagnosis.answers.push_back(answer);
-
-  const Nanos total = context.time_of_steps();
+  if (!all_stages) return;
   for (const Pool pool : {Pool::Trainer, Pool::Rollout}) {
-    if (const auto use = use_of(context, pool, total)) diagnosis.pools.push_back(*use);
+    if (const auto use = use_of(timeline, pool)) diagnosis.pools.push_back(*use);
   }
   diagnosis.gaps = GapFinder(context).find();
-  const auto unknown = unrelated_captures(context.timeline);
-  answer.message = unknown.value_or(pools_text(diagnosis.pools) + ".");
-  if (unknown || diagnosis.gaps.empty()) return diagnosis.answers.push_back(answer);
+  if (timeline.is_plain() || unrelated_captures(timeline)) return;
 
+  const Nanos total = context.time_of_steps();
   Nanos idle = 0;
   for (const StageGap& gap : diagnosis.gaps) idle += gap.total;
-  const StageGap& longest = diagnosis.gaps.front();
-  const std::string where =
-      diagnosis.gaps.size() == 1
-          ? "all of it " + place_of(context.timeline, longest)
-          : fmt::format("{} of it {}", human_duration(longest.total), place_of(context.timeline, longest));
-  answer.message =
-      fmt::format("{}; no stage runs for {}, {}.", pools_text(diagnosis.pools), human_duration(idle), where);
-  answer.cost = idle;
-  answer.evidence = Evidence{longest.longest};
+  const bool is_rl = std::ranges::any_of(timeline.stages, &Stage::is_known);
+  // The missing mini-batches would count as waiting.
+  const bool knows_waiting = is_rl && std::ranges::none_of(timeline.stages, &Stage::has_some_mini_batches);
+  Answer answer{"pools", is_rl ? "Who waits, trainer or rollout?" : "What lies between the stages?",
+                knows_waiting ? joined(waiting_pools(diagnosis.pools), ", ") : ""};
+  if (idle > 0 && at_least(idle, 0.0005, total)) {
+    answer.message += fmt::format("{}no stage runs for {}, {}", answer.message.empty() ? "" : "; ",
+                                  human_duration(idle), place_of_gaps(timeline, diagnosis.gaps));
+    answer.cost = idle;
+    answer.evidence = Evidence{diagnosis.gaps.front().longest};
+  }
+  if (answer.message.empty()) return;
+  answer.message = capitalised(answer.message) + ".";
   diagnosis.answers.push_back(answer);
   if (idle < kSmallestCost || !at_least(idle, kGapShare, total)) return;
-  context.diagnosis.findings.push_back(
+  diagnosis.findings.push_back(
       {{.kind = &finding_kinds::kIdleGap,
         .message = fmt::format(
             "No profiled stage runs for {} ({} of the step time), {}; look there for driver work, "
             "data transfer, or the profiler writing its files.",
-            human_duration(idle), percent_text(idle, total), where),
+            human_duration(idle), percent_text(idle, total), place_of_gaps(timeline, diagnosis.gaps)),
         .cost = idle},
        answer.evidence});
 }

@@ -32,7 +32,7 @@ struct DiagnosisContext {
 void find_clock_skew(DiagnosisContext& context);
 void diagnose_stragglers(DiagnosisContext& context);
 void diagnose_rollout_tail(DiagnosisContext& context);
-void diagnose_step_time(DiagnosisContext& context);
+void diagnose_step_time(DiagnosisContext& context, bool all_stages);
 void diagnose_pools(DiagnosisContext& context, bool all_stages);
 void diagnose_bottlenecks(DiagnosisContext& context);
 void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics);
@@ -41,6 +41,9 @@ void fill_worker_table(DiagnosisContext& context);
 
 // The answer about the time of steps, if their captures seem to be of different runs.
 std::optional<std::string> unrelated_captures(const Timeline& timeline);
+
+// A stage in a sentence. A plain job's only stage is "the step", or without steps, "the capture".
+std::string stage_words(const Timeline& timeline, std::uint32_t stage);
 
 // "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);

@@ -23,22 +23,31 @@ struct StageEvidence {
   std::uint64_t stage_runs = 0;
   Nanos slowest_workers_time = 0;
   Interval longest_stage_run;
-  Nanos edges = 0;  // of the mean worker: before its first device work and after its last
+  std::set<std::uint32_t> workers;
+  // Of the mean worker, summed over steps.
+  Nanos duration = 0;  // also without device data
+  Nanos host_wait = 0;
+  Nanos host_comm = 0;
 };
 
 void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEvidence& evidence) {
   TimeSplit sum;
-  Nanos edges = 0;
+  Nanos duration = 0;
+  Nanos host_wait = 0;
+  Nanos host_comm = 0;
   std::uint64_t workers = 0;
   Extent extent;
   for (const WorkerRun& run : stage_run.worker_runs) {
     extent.add(run.extent.interval());
+    evidence.workers.insert(run.worker);
+    duration += run.split.duration;
+    for (const Span* span : run.spans) host_comm += span->host_comm;
     // A capture that is cut off is left out, since its lost kernels would count as idle time.
     if (!run.has_device_data || !run.whole) continue;
     ++workers;
     add_to(sum, run.split);
-    edges += run.split.duration - run.window;
     for (const Span* span : run.spans) {
+      host_wait += span->host_wait;
       for (const KernelTotal& kernel : span->kernels) {
         KernelTotal& total = evidence.kernels[kernel.name];
         total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
@@ -48,7 +57,9 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   evidence.steps.insert(stage_run.step);
   ++evidence.stage_runs;
   evidence.slowest_workers_time += stage_run.longest;
-  evidence.edges += edges / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
+  evidence.duration += duration / std::ssize(stage_run.worker_runs);
+  evidence.host_comm += host_comm / std::ssize(stage_run.worker_runs);
+  evidence.host_wait += host_wait / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
   if (extent.interval().length() > evidence.longest_stage_run.length())
@@ -75,6 +86,7 @@ std::pair<Nanos, Bound> largest_part(const TimeSplit& split) {
 // How many steps ran the stage. Rollouts get their steps from clocks, so one step can get two and the next
 // none. Each counts as a step, unless that gives more steps than the run has.
 std::uint64_t steps_of_stage(const Timeline& timeline, const StageEvidence& evidence) {
+  if (timeline.steps.empty()) return evidence.stage_runs;
   const auto room =
       static_cast<std::uint64_t>(timeline.steps.back().number - timeline.steps.front().number + 1);
   return evidence.stage_runs <= room ? evidence.stage_runs : evidence.steps.size();
@@ -86,36 +98,48 @@ std::string led_by(const Timeline& timeline, const StageProfile& profile, WorkKi
   return top == profile.kernels.end() ? "" : ", led by " + short_kernel_name(timeline.names[top->name]);
 }
 
+std::string why_idle(const StageEvidence& evidence, Nanos idle) {
+  if (2 * evidence.host_comm >= idle)
+    return fmt::format("; the host communicates through gloo for {}", human_duration(evidence.host_comm));
+  if (2 * evidence.host_wait < idle) return "";
+  return fmt::format("; for {} of that, the host had not yet launched the next kernel",
+                     percent_text(std::min(evidence.host_wait, idle), idle));
+}
+
 void add_stage_findings(DiagnosisContext& context, std::uint32_t stage, const StageEvidence& evidence,
                         Nanos time_of_steps) {
+  const Timeline& timeline = context.timeline;
   const StageProfile& profile = context.diagnosis.stages[stage];
-  const std::string& name = context.timeline.stages[stage].name;
   const auto add = [&](const FindingKind* kind, Nanos cost, double share, const std::string& message) {
-    if (cost < kSmallestCost || !at_least(cost, share, profile.split.duration) ||
+    if (cost < kSmallestCost || !at_least(cost, share, profile.split.whole()) ||
         !at_least(cost, kShareOfSteps, time_of_steps))
       return;
-    context.diagnosis.findings.push_back({{.kind = kind, .message = message, .cost = cost, .stage = name},
-                                          Evidence{evidence.longest_stage_run, stage}});
+    const std::string sentence = timeline.is_plain()
+                                     ? capitalised(message)
+                                     : fmt::format("In {}, {}", timeline.stages[stage].name, message);
+    context.diagnosis.findings.push_back(
+        {{.kind = kind, .message = sentence, .cost = cost, .stage = timeline.stages[stage].name},
+         Evidence{evidence.longest_stage_run, stage}});
   };
   const auto amount = [&](Nanos time) {
-    return fmt::format("{} ({} of the stage)", human_duration(time),
-                       percent_text(time, profile.split.duration));
+    return fmt::format("{}{} ({} of {})", human_duration(time),
+                       profile.steps > 1 ? " in " + counted(profile.steps, "step") : "",
+                       percent_text(time, profile.split.whole()),
+                       timeline.is_plain() ? "the time" : "the stage");
   };
+  const char* const device = evidence.workers.size() > 1 ? "the mean rank's device" : "the device";
+
   const Nanos comm = profile.split.exposed_comm - context.explained_comm[stage];
   add(&finding_kinds::kExposedComm, comm, kExposedCommShare,
-      fmt::format("In {}, the mean rank communicates with no compute beside it for {}{}{}.", name,
-                  amount(comm), context.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
-                  led_by(context.timeline, profile, WorkKind::Comm)));
+      fmt::format("{} is in collectives with no compute beside them for {}{}{}.", device, amount(comm),
+                  context.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
+                  led_by(timeline, profile, WorkKind::Comm)));
+
   const Nanos idle = profile.split.idle - context.explained_idle[stage];
-  const Nanos edges = std::max<Nanos>(evidence.edges - context.explained_idle[stage], 0);
-  const std::string cause = 2 * edges > idle ? fmt::format(
-                                                   "{} of it before its first kernel or after its last, "
-                                                   "which is host work or the profiler starting and stopping",
-                                                   percent_text(edges, idle))
-                                             : "mostly between kernels, where it waits for the host";
   add(&finding_kinds::kLowUtilization, idle, kIdleShare,
-      fmt::format("In {}, the mean rank's device has no work for {}{}, {}.", name, amount(idle),
-                  context.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "", cause));
+      fmt::format("{} has no work for {}{}{}.", device, amount(idle),
+                  context.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "",
+                  why_idle(evidence, idle)));
 }
 
 std::string bound_text(const Timeline& timeline, const StageProfile& profile, bool with_kernel) {
@@ -124,21 +148,40 @@ std::string bound_text(const Timeline& timeline, const StageProfile& profile, bo
   constexpr std::array kKinds{WorkKind::Annotation, WorkKind::Compute, WorkKind::Comm, WorkKind::Copy,
                               WorkKind::Annotation};
   const auto bound = static_cast<std::size_t>(profile.bound);
-  return fmt::format("by {} ({}{})", kWords.at(bound),
-                     percent_text(largest_part(profile.split).first, profile.split.duration),
-                     with_kernel ? led_by(timeline, profile, kKinds.at(bound)) : "");
+  const TimeSplit& split = profile.split;
+  const bool much_is_unknown = at_least(split.unknown(), 0.05, split.whole());
+  return fmt::format("by {} ({}{}{})", kWords.at(bound),
+                     percent_text(largest_part(split).first, split.whole()),
+                     with_kernel ? led_by(timeline, profile, kKinds.at(bound)) : "",
+                     much_is_unknown ? fmt::format("; {} is unrecorded, or work from before it",
+                                                   percent_text(split.unknown(), split.whole()))
+                                     : "");
 }
 
-Answer bound_answer(const DiagnosisContext& context, const std::vector<StageEvidence>& evidence) {
+// For the stage that does so longest.
+std::optional<std::string> host_comm_text(const Timeline& timeline,
+                                          const std::vector<StageEvidence>& evidence) {
+  const auto most = std::ranges::max_element(evidence, {}, &StageEvidence::host_comm);
+  if (most == evidence.end() || most->host_comm == 0 || !at_least(most->host_comm, 0.01, most->duration))
+    return std::nullopt;
+  return fmt::format("The host communicates through gloo for {} of {}.",
+                     percent_text(most->host_comm, most->duration),
+                     stage_words(timeline, static_cast<std::uint32_t>(most - evidence.begin())));
+}
+
+void answer_bounds(DiagnosisContext& context, const std::vector<StageEvidence>& evidence) {
+  const Timeline& timeline = context.timeline;
   const std::vector<StageProfile>& profiles = context.diagnosis.stages;
-  Answer answer{"bound", "What bounds each stage?", "Unknown: no stage has device activity."};
+  Answer answer{"bound", timeline.stages.size() == 1
+                             ? fmt::format("What bounds {}?", stage_words(timeline, 0))
+                             : "What bounds each stage?"};
   std::vector<std::uint32_t> order;
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
     if (profiles[stage].bound == Bound::Unknown) continue;
     order.push_back(stage);
-    answer.cost = answer.cost.value_or(0) + profiles[stage].split.duration - profiles[stage].split.compute;
+    const TimeSplit& split = profiles[stage].split;
+    answer.cost = answer.cost.value_or(0) + split.exposed_comm + split.exposed_copy + split.idle;
   }
-  if (order.empty()) return answer;
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::uint32_t stage) { return profiles[stage].split.duration; });
   constexpr std::size_t kNamedStages = 4;
@@ -147,15 +190,19 @@ Answer bound_answer(const DiagnosisContext& context, const std::vector<StageEvid
   std::vector<std::string> parts;
   parts.reserve(order.size());
   for (const std::uint32_t stage : order) {
-    parts.push_back(fmt::format("{} {}{}", shortened(context.timeline.stages[stage].name, 60),
+    parts.push_back(fmt::format("{} {}{}", timeline.stages.size() == 1 ? "It" : stage_words(timeline, stage),
                                 parts.empty() ? "is bound " : "",
-                                bound_text(context.timeline, profiles[stage], parts.empty())));
+                                bound_text(timeline, profiles[stage], parts.empty())));
   }
   if (unnamed > 0) parts.push_back(fmt::format("and the table of stages has {} more", unnamed));
-  answer.message = fmt::format("{}; within stages, the mean device does not compute for {}.",
-                               joined(parts, ", "), human_duration(answer.cost.value_or(0)));
-  answer.evidence = Evidence{evidence[order.front()].longest_stage_run, order.front()};
-  return answer;
+  std::vector<std::string> sentences;
+  if (!order.empty()) {
+    sentences.push_back(joined(parts, ", ") + ".");
+    answer.evidence = Evidence{evidence[order.front()].longest_stage_run, order.front()};
+  }
+  if (const auto text = host_comm_text(timeline, evidence)) sentences.push_back(*text);
+  answer.message = joined(sentences, " ");
+  if (!sentences.empty()) context.diagnosis.answers.push_back(answer);
 }
 
 }  // namespace
@@ -171,12 +218,13 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
     profiles[stage].steps = steps_of_stage(context.timeline, evidence[stage]);
     profiles[stage].stagger = context.timeline.stages[stage].wall - evidence[stage].slowest_workers_time;
-    if (profiles[stage].split.duration == 0) continue;
+    profiles[stage].host_comm = evidence[stage].host_comm;
+    if (profiles[stage].split.whole() == 0) continue;
     profiles[stage].bound = largest_part(profiles[stage].split).second;
     list_kernels(evidence[stage], profiles[stage]);
     add_stage_findings(context, stage, evidence[stage], time_of_steps);
   }
-  context.diagnosis.answers.push_back(bound_answer(context, evidence));
+  answer_bounds(context, evidence);
 }
 
 }  // namespace rlinsight

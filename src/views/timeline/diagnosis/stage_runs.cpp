@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "rlinsight/base/stage_table.h"
 
@@ -16,9 +17,9 @@ void add_span_to(WorkerRun& run, const Span& span, const Capture& capture) {
   if (run.spans.empty()) run.capture = &capture;
   run.spans.push_back(&span);
   run.extent.add(span.time);
-  add_to(run.split,
-         {span.time.length(), figures.compute, figures.exposed_comm,
-          figures.busy - figures.compute - figures.exposed_comm, span.time.length() - figures.busy});
+  add_to(run.split, {span.time.length(), figures.compute, figures.exposed_comm,
+                     std::max<Nanos>(figures.busy - figures.compute - figures.exposed_comm, 0),
+                     span.idle().value_or(span.time.length())});
   run.window += figures.window;
   run.has_device_data = run.has_device_data && span.has_device_data;
   run.whole = run.whole && !capture.incomplete;
@@ -28,11 +29,16 @@ using WorkerGroup = std::pair<std::uint32_t, std::string_view>;  // a worker, an
 using SpansByWorker = std::map<WorkerGroup, std::vector<const Span*>>;
 using WorkerRuns = std::map<WorkerGroup, WorkerRun>;
 
-// By stage. A range nested in another of its stage, or a second recording of the same time, adds nothing.
+// By stage. A range nested in another of its stage, or a second recording of the same time, adds nothing. Nor
+// do the rollouts of a validation.
 std::vector<SpansByWorker> spans_by_stage(const Timeline& timeline) {
   std::vector<SpansByWorker> stages(timeline.stages.size());
+  std::set<std::optional<std::uint32_t>> in_steps;
   for (const Span& span : timeline.spans) {
-    if (!span.stage) continue;
+    if (span.step) in_steps.insert(span.stage);
+  }
+  for (const Span& span : timeline.spans) {
+    if (!span.stage || (!span.step && in_steps.contains(span.stage))) continue;
     std::vector<const Span*>& own =
         stages[*span.stage][{span.worker, timeline.captures[span.capture].origin.group}];
     if (own.empty() || span.time.end > own.back()->time.end) own.push_back(&span);
@@ -55,7 +61,8 @@ bool matched_by_order(const Timeline& timeline, const SpansByWorker& by_worker) 
 std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> group_worker_runs(const Timeline& timeline,
                                                                               const SpansByWorker& by_worker,
                                                                               bool is_rollout) {
-  const bool by_order = is_rollout && matched_by_order(timeline, by_worker);
+  const bool by_order =
+      !by_worker.begin()->second.front()->step || (is_rollout && matched_by_order(timeline, by_worker));
   std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> stage_runs;
   for (const auto& [process, spans] : by_worker) {
     std::map<std::int64_t, std::int64_t> left_in_step;
@@ -111,10 +118,12 @@ std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline,
       groups;
   for (const WorkerRun& run : stage_run.worker_runs) {
     const Worker& worker = timeline.workers[run.worker];
-    if (!run.whole || !run.has_device_data || (!worker.rank && !run.spans.front()->process)) continue;
+    if (!run.is_comparable() || !run.has_device_data || (!worker.rank && !run.spans.front()->process))
+      continue;
     // A worker with fewer spans than the others has lost a file, or does another job.
     const CaptureOrigin& origin = run.capture->origin;
-    groups[{worker.replica, origin.pipeline_stage, origin.group, run.spans.size(), run.capture->unclosed}]
+    groups[{worker.replica, origin.pipeline_stage, worker.group.empty() ? origin.group : worker.group,
+            run.spans.size(), run.capture->unclosed}]
         .push_back(&run);
   }
   std::vector<std::vector<const WorkerRun*>> peers;
@@ -132,9 +141,15 @@ void add_to(TimeSplit& sum, const TimeSplit& more) {
 TimeSplit divided(TimeSplit split, std::uint64_t by) {
   const auto count = static_cast<Nanos>(std::max<std::uint64_t>(by, 1));
   TimeSplit mean{split.duration / count, split.compute / count, split.exposed_comm / count,
-                 split.exposed_copy / count};
-  mean.idle = mean.duration - mean.compute - mean.exposed_comm - mean.exposed_copy;
+                 split.exposed_copy / count, split.idle / count};
+  // Rounding must not make a part that was not there.
+  if (split.whole() == split.duration) mean.idle += mean.unknown() - split.unknown() / count;
   return mean;
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') text.front() -= 'a' - 'A';
+  return text;
 }
 
 std::string percent_text(Nanos part, Nanos whole) {

@@ -16,6 +16,9 @@ struct WorkerRun {
   Nanos window = 0;  // first to last device work, summed over spans
   bool has_device_data = true;
   bool whole = true;  // nothing of its captures was lost
+
+  // Its device's work can be compared with that of others.
+  [[nodiscard]] bool is_comparable() const { return whole && !capture->device_recording_stopped; }
 };
 
 // One stage in one step, on all workers; if a step has several rollouts, one of them. A driver only waits for
@@ -37,6 +40,9 @@ std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline,
 
 void add_to(TimeSplit& sum, const TimeSplit& more);
 TimeSplit divided(TimeSplit split, std::uint64_t by);
+
+// For a sentence that starts with one of our own words.
+std::string capitalised(std::string text);
 
 // "37%", with a decimal below 10.
 std::string percent_text(Nanos part, Nanos whole);

@@ -2,68 +2,129 @@
 
 #include <algorithm>
 
+#include "../phases.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
 
-std::optional<std::string> unrelated_captures(const Timeline& timeline) {
-  // A pause of a day within one step means that the captures are of different runs.
-  constexpr Nanos kLongestPause = 24 * (3600 * kSecond);
-  const Step& step = *std::ranges::max_element(timeline.steps, {}, &Step::unattributed);
-  if (step.unattributed < kLongestPause) return std::nullopt;
-  return fmt::format("Unknown: the captures of step {} lie {} apart, so they seem to be of different runs.",
-                     step.number, human_duration(step.unattributed));
-}
+using NamedTimes = std::vector<std::pair<Nanos, std::string>>;
 
-void diagnose_step_time(DiagnosisContext& context) {
-  const Timeline& timeline = context.timeline;
-  constexpr const char* kQuestion = "Where did the steps go?";
-  if (const auto unknown = unrelated_captures(timeline))
-    return context.diagnosis.answers.push_back({"steps", kQuestion, *unknown});
-
-  std::vector<std::pair<Nanos, std::string_view>> stages;
-  stages.reserve(timeline.stages.size());
-  for (const Stage& stage : timeline.stages) stages.emplace_back(0, stage.name);
-  Nanos total = 0;
-  Nanos unattributed = 0;
-  Nanos other_steps = 0;
-  for (const Step& step : timeline.steps) {
-    total += step.time.length();
-    unattributed += step.unattributed;
-    other_steps += step.other_steps;
-    for (const StepStage& stage : step.stages) stages[stage.stage].first += stage.attributed;
-  }
-  std::erase_if(stages, [](const auto& stage) { return stage.first == 0; });
-  std::ranges::stable_sort(stages, std::greater(), [](const auto& stage) { return stage.first; });
-
-  constexpr std::size_t kNamedStages = 4;
+// "46% to forward" for the four largest, and one part for the rest.
+std::vector<std::string> largest_shares(NamedTimes times, Nanos total, std::string_view noun) {
+  constexpr std::size_t kNamed = 4;
+  std::erase_if(times, [](const auto& one) { return one.first == 0; });
+  std::ranges::stable_sort(times, std::greater(), [](const auto& one) { return one.first; });
   std::vector<std::string> parts;
   Nanos rest = 0;
-  for (const auto& [time, name] : stages) {
-    if (parts.size() < kNamedStages) {
+  for (const auto& [time, name] : times) {
+    if (parts.size() < kNamed) {
       parts.push_back(fmt::format("{} to {}", percent_text(time, total), shortened(name, 60)));
     } else {
       rest += time;
     }
   }
   if (rest > 0)
-    parts.push_back(fmt::format("{} to {}", percent_text(rest, total),
-                                counted(stages.size() - kNamedStages, "other stage")));
-  if (other_steps > 0) parts.push_back(percent_text(other_steps, total) + " to stages of neighbouring steps");
-  if (unattributed > 0 || parts.empty()) parts.push_back(percent_text(unattributed, total) + " to no stage");
+    parts.push_back(fmt::format("{} to {}", percent_text(rest, total), counted(times.size() - kNamed, noun)));
+  return parts;
+}
 
-  const auto steps = static_cast<Nanos>(timeline.steps.size());
+void add_share(std::vector<std::string>& parts, Nanos time, Nanos total, std::string_view what) {
+  if (time > 0 && at_least(time, 0.0005, total))
+    parts.push_back(fmt::format("{} to {}", percent_text(time, total), what));
+}
+
+std::vector<std::string> shares_of_phases(const Timeline& timeline, Nanos total) {
+  std::vector<Phase> phases;
+  for (const Step& step : timeline.steps) {
+    for (const Phase& phase : step.phases) add_phase(phases, phase);
+  }
+  if (phases.empty()) return {};
+  NamedTimes times;
+  Nanos rest = total;
+  for (const Phase& phase : phases) {
+    times.emplace_back(phase.time, phase.name);
+    rest -= phase.time;
+  }
+  std::vector<std::string> parts = largest_shares(std::move(times), total, "other annotation");
+  add_share(parts, rest, total, "no annotation");
+  return parts;
+}
+
+std::vector<std::string> shares_of_stages(const Timeline& timeline, Nanos total) {
+  NamedTimes times;
+  for (const Stage& stage : timeline.stages) times.emplace_back(0, stage.name);
+  Step sum;
+  for (const Step& step : timeline.steps) {
+    sum.unattributed += step.unattributed;
+    sum.outside_work += step.outside_work;
+    sum.other_steps += step.other_steps;
+    for (const StepStage& stage : step.stages) times[stage.stage].first += stage.attributed;
+  }
+  std::vector<std::string> parts = largest_shares(std::move(times), total, "other stage");
+  add_share(parts, sum.other_steps, total, "stages of neighbouring steps");
+  add_share(parts, sum.outside_work, total, "device work outside any stage");
+  add_share(parts, sum.unattributed - sum.outside_work, total, "no stage");
+  return parts;
+}
+
+// Without the driver's range, an RL step is whole only with both its rollout and all its training.
+bool shows_whole_steps(const Timeline& timeline) {
+  if (std::ranges::any_of(timeline.spans, [](const Span& span) { return !span.stage; })) return true;
+  if (std::ranges::any_of(timeline.stages, &Stage::has_some_mini_batches)) return false;
+  const auto has = [&](bool is_rollout) {
+    return std::ranges::any_of(timeline.stages, [&](const Stage& stage) {
+      return stage.is_known && (stage.name == kRolloutStage) == is_rollout;
+    });
+  };
+  return has(true) == has(false);
+}
+
+std::string length_of_steps(const Timeline& timeline, Nanos total, bool all_stages) {
+  const auto count = static_cast<Nanos>(timeline.steps.size());
+  const std::string mean = human_duration(total / count);
+  if (timeline.is_plain() && timeline.stages.front().source == SpanSource::Capture)
+    return fmt::format("No step is marked. The {}capture lasts {}", count > 1 ? "mean " : "", mean);
+  const std::string step = count > 1 ? "mean step" : "step";
+  if (!all_stages) return fmt::format("The chosen stages of the {} take {}", step, mean);
+  return fmt::format("The {}{} takes {}", shows_whole_steps(timeline) ? "" : "profiled part of the ", step,
+                     mean);
+}
+
+}  // namespace
+
+std::optional<std::string> unrelated_captures(const Timeline& timeline) {
+  // A pause of a day within one step means that the captures are of different runs.
+  constexpr Nanos kLongestPause = 24 * (3600 * kSecond);
+  const auto step = std::ranges::max_element(timeline.steps, {}, &Step::unattributed);
+  if (step == timeline.steps.end() || step->unattributed < kLongestPause) return std::nullopt;
+  return fmt::format("Unknown: the captures of step {} lie {} apart, so they seem to be of different runs.",
+                     step->number, human_duration(step->unattributed));
+}
+
+void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
+  const Timeline& timeline = context.timeline;
+  if (timeline.steps.empty()) return;
+  const char* const question = timeline.is_plain() ? "Where did the time go?" : "Where did the steps go?";
+  if (const auto unknown = unrelated_captures(timeline))
+    return context.diagnosis.answers.push_back({"steps", question, *unknown});
+
+  Nanos total = 0;
+  for (const Step& step : timeline.steps) total += step.time.length();
+  const std::vector<std::string> parts =
+      timeline.is_plain() ? shares_of_phases(timeline, total) : shares_of_stages(timeline, total);
+  std::string message = length_of_steps(timeline, total, all_stages);
+  if (parts.size() == 1 && timeline.stages.size() == 1 && !timeline.is_plain()) {
+    message += ", all of it in " + stage_words(timeline, 0);
+  } else if (!parts.empty()) {
+    message += ": " + joined(parts, ", ");
+  }
+  message +=
+      timeline.wall_clock_time ? ". Captures without a wall clock are left out of steps that have one." : ".";
   const Step& longest =
       *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
-  context.diagnosis.answers.push_back(
-      {"steps", kQuestion,
-       fmt::format("{} {}: {}.{}", steps > 1 ? "The mean step takes" : "The step takes",
-                   human_duration(total / steps), joined(parts, ", "),
-                   timeline.wall_clock_time
-                       ? " Captures without a wall clock are left out of steps that have one."
-                       : ""),
-       total, Evidence{longest.time}});
+  context.diagnosis.answers.push_back({"steps", question, message, total, Evidence{longest.time}});
 }
 
 }  // namespace rlinsight

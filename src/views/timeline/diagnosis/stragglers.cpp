@@ -22,6 +22,7 @@ struct OutlierRule {
 };
 constexpr OutlierRule kClear{0.10, 2};
 constexpr OutlierRule kFaint{0.05, 4};  // counts only if it recurs in most steps
+constexpr const char* kRanksQuestion = "Which rank holds the others up?";
 constexpr double kShareOfSpan = 0.03;
 constexpr double kCertainShare = 0.35;
 
@@ -127,10 +128,12 @@ TimelineFinding straggler_finding(const Timeline& timeline, const std::vector<Sl
   }
   if (steps.size() > 1) evidence += fmt::format(" (step {})", worst.stage_run->step);
   return {{.kind = &finding_kinds::kStraggler,
-           .message = fmt::format(
-               "{} holds up {} {}: {}; bringing it to the median would save up to {}.",
-               worker.rank ? fmt::format("Rank {}", *worker.rank) : "The process with " + worker.label, stage,
-               in_steps(steps, step_count), evidence, human_duration(cost_of(slow_runs))),
+           .message = fmt::format("{} holds up {} {}: {}; bringing it to the median would save up to {}.",
+                                  worker.label.starts_with("rank")
+                                      ? capitalised(worker.label)
+                                      : (worker.rank ? "The " : "The process with ") + worker.label,
+                                  timeline.is_plain() ? "the others" : stage, in_steps(steps, step_count),
+                                  evidence, human_duration(cost_of(slow_runs))),
            .cost = cost_of(slow_runs),
            .stage = stage,
            .rank = worker.rank},
@@ -138,14 +141,24 @@ TimelineFinding straggler_finding(const Timeline& timeline, const std::vector<Sl
           {worst.run->worker}};
 }
 
+// Ranks that work equally long can still arrive apart, which shows in how long they are in collectives.
+Answer answer_without_straggler(const Timeline& timeline, const std::map<std::uint32_t, TimeSplit>& totals) {
+  const auto waiting = [](const auto& entry) { return entry.second.exposed_comm; };
+  const auto [least, most] = std::ranges::minmax_element(totals, {}, waiting);
+  const Nanos difference = waiting(*most) - waiting(*least);
+  if (difference < kSmallestCost || !at_least(difference, 0.10, most->second.duration))
+    return {"ranks", kRanksQuestion, "None works clearly longer than its peers."};
+  return {"ranks", kRanksQuestion,
+          fmt::format("None works clearly longer than its peers, but their exposed communication differs: "
+                      "from {} on {} to {} on {}.",
+                      human_duration(waiting(*least)), timeline.workers[least->first].label,
+                      human_duration(waiting(*most)), timeline.workers[most->first].label)};
+}
+
 Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>& stragglers,
-                    const std::map<const StageRun*, Nanos>& delays, bool compared) {
-  Answer answer{"ranks", "Which rank holds the others up?"};
-  if (stragglers.empty()) {
-    answer.message = compared ? "None: in no training stage does one rank work clearly longer than its peers."
-                              : "Unknown: no training stage has device activity from two comparable ranks.";
-    return answer;
-  }
+                    const std::map<const StageRun*, Nanos>& delays) {
+  Answer answer{"ranks", kRanksQuestion};
+
   std::set<std::uint32_t> culprits;
   std::set<std::int64_t> ranks;
   std::set<std::string> stages;
@@ -162,10 +175,12 @@ Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>
   const std::string several = ranks.size() == culprits.size()
                                   ? "Ranks " + shortened(number_ranges({ranks.begin(), ranks.end()}), 40)
                                   : counted(culprits.size(), "worker");
-  answer.message = fmt::format("{}, in {}, at a cost of {}.",
-                               culprits.size() == 1 ? "Only " + label : several + ", most of all " + label,
-                               stages.size() == 1 ? *stages.begin() : counted(stages.size(), "stage"),
-                               human_duration(cost));
+  answer.message = fmt::format(
+      "{}{}, at a cost of {}.", culprits.size() == 1 ? "Only " + label : several + ", most of all " + label,
+      timeline.is_plain()
+          ? ""
+          : ", in " + (stages.size() == 1 ? *stages.begin() : counted(stages.size(), "stage")),
+      human_duration(cost));
   answer.cost = cost;
   answer.evidence = worst.evidence;
   return answer;
@@ -176,6 +191,7 @@ Answer ranks_answer(const Timeline& timeline, const std::vector<TimelineFinding>
 void diagnose_stragglers(DiagnosisContext& context) {
   StepNoise noise;
   std::vector<SlowRun> slow_runs;
+  std::map<std::uint32_t, TimeSplit> totals;                       // by worker
   std::map<std::uint32_t, std::set<std::int64_t>> steps_compared;  // by stage
   for (const StageRun& stage_run : context.stage_runs) {
     if (stage_run.is_rollout) continue;
@@ -183,6 +199,7 @@ void diagnose_stragglers(DiagnosisContext& context) {
       if (context.timeline.workers[peers.front()->worker].pool != Pool::Trainer) continue;
       steps_compared[stage_run.stage].insert(stage_run.step);
       add_slow_runs(stage_run, peers, noise, slow_runs);
+      for (const WorkerRun* run : peers) add_to(totals[run->worker], run->split);
     }
   }
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<SlowRun>> by_culprit;
@@ -202,8 +219,10 @@ void diagnose_stragglers(DiagnosisContext& context) {
     for (const SlowRun& one : own) delays[one.stage_run] = std::max(delays[one.stage_run], one.cost);
   }
   for (const auto& [stage_run, delay] : delays) context.explained_comm[stage_run->stage] += delay;
-  context.diagnosis.answers.push_back(
-      ranks_answer(context.timeline, stragglers, delays, !steps_compared.empty()));
+  if (totals.empty()) return;
+  context.diagnosis.answers.push_back(stragglers.empty()
+                                          ? answer_without_straggler(context.timeline, totals)
+                                          : ranks_answer(context.timeline, stragglers, delays));
   std::ranges::move(stragglers, std::back_inserter(context.diagnosis.findings));
 }
 

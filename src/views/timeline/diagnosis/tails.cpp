@@ -40,7 +40,7 @@ std::vector<ReplicaRun> replica_runs_of(const Timeline& timeline, const StageRun
     }
     replica_run.number = worker.replica.value_or(worker.rank.value_or(0));
     ++replica_run.ranks;
-    replica_run.whole = replica_run.whole && run.whole;
+    replica_run.whole = replica_run.whole && run.is_comparable();
   }
   const bool has_replicas = !by_name.empty() && by_name.rbegin()->first.first;
   std::vector<ReplicaRun> replica_runs;
@@ -141,8 +141,7 @@ TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Rollout
 }
 
 Answer tail_answer(const Timeline& timeline, const std::vector<RolloutTimes>& rollouts) {
-  Answer answer{"tail", "Is rollout bound by a tail?", "Unknown: no step has the rollout of two replicas."};
-  if (rollouts.empty()) return answer;
+  Answer answer{"tail", "Is rollout bound by a tail?"};
   const bool any = std::ranges::any_of(rollouts, &RolloutTimes::has_tail);
   const RolloutTimes& worst = *std::ranges::max_element(rollouts, {}, [](const RolloutTimes& rollout) {
     return std::pair(rollout.has_tail, tail_of(rollout));
@@ -203,10 +202,12 @@ void diagnose_rollout_tail(DiagnosisContext& context) {
     if (is_culprit) context.diagnosis.findings.push_back(tail_finding(timeline, own, steps.size()));
     for (RolloutTimes* rollout : own) {
       rollout->has_tail = is_culprit;
-      if (rollout->by_device_work) context.explained_idle[rollout->stage_run->stage] += tail_of(*rollout);
+      // In a whole capture, the time after the last work is not idle in the first place.
+      if (rollout->by_device_work && rollout->last->spans.front()->source != SpanSource::Capture)
+        context.explained_idle[rollout->stage_run->stage] += tail_of(*rollout);
     }
   }
-  context.diagnosis.answers.push_back(tail_answer(timeline, rollouts));
+  if (!rollouts.empty()) context.diagnosis.answers.push_back(tail_answer(timeline, rollouts));
 }
 
 }  // namespace rlinsight

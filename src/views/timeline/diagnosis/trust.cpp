@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "../problems.h"
@@ -10,6 +11,15 @@
 
 namespace rlinsight {
 namespace {
+
+constexpr std::array<std::pair<const Problem*, std::string_view>, 6> kDefects{{
+    {&problems::kNoDeviceActivity, "device activity is missing from"},
+    {&problems::kDeviceRecordingStopped, "the device's recording stops early in"},
+    {&problems::kSomeMiniBatches, "mini-batches are missing from"},
+    {&problems::kDurationCut, "impossible durations were cut in"},
+    {&problems::kUnclosedFile, "the end may be missing from"},
+    {&problems::kOutsideSteps, "the driver's steps do not hold the stages of"},
+}};
 
 std::string ranks_seen(const Timeline& timeline) {
   std::set<std::int64_t> ranks;
@@ -36,7 +46,9 @@ const char* answer_without_losses(const Timeline& timeline, bool lacks_ranks) {
   if (lacks_ranks) return "For the ranks that it has";
   const bool names_ranks =
       std::ranges::any_of(timeline.workers, [](const Worker& one) { return one.rank || one.replica; });
-  return names_ranks ? "Yes" : "Yes, but ranks may be missing";
+  const bool knows_world = std::ranges::any_of(
+      timeline.captures, [](const Capture& one) { return one.origin.world_size.has_value(); });
+  return names_ranks && knows_world ? "Yes" : "For the processes that it has";
 }
 
 }  // namespace
@@ -44,20 +56,29 @@ const char* answer_without_losses(const Timeline& timeline, bool lacks_ranks) {
 void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics) {
   std::set<std::string_view> lost;
   std::map<std::string_view, std::uint64_t> counts;
+  std::map<std::string_view, std::uint64_t> files;
   for (const Diagnostic& one : diagnostics) {
     if (one.severity == Severity::Loss) lost.insert(one.file);
     counts[one.code] += one.count;
+    // These two count events, and the others captures.
+    const bool counts_events =
+        one.code == problems::kDurationCut.code || one.code == problems::kUnclosedFile.code;
+    files[one.code] += counts_events ? 1 : one.count;
   }
-  const std::uint64_t without_device = counts[problems::kNoDeviceActivity.code];
+
   const auto skewed = static_cast<std::uint64_t>(
       std::ranges::count_if(context.clock_offsets, [](Nanos offset) { return offset != 0; }));
   const bool unplaced = counts[problems::kNoWallClock.code] + counts[problems::kBootClock.code] > 0;
 
   std::vector<std::string> parts{
       ranks_seen(context.timeline),
-      lost.empty() ? "nothing was lost" : "data was lost from " + counted(lost.size(), "file")};
-  if (without_device > 0)
-    parts.push_back("device activity is missing from " + counted(without_device, "capture"));
+      lost.empty() ? "every file was read" : "data was lost from " + counted(lost.size(), "file")};
+
+  for (const auto& [problem, words] : kDefects) {
+    if (counts[problem->code] > 0)
+      parts.push_back(fmt::format("{} {}", words, counted(files[problem->code], "capture")));
+  }
+  const bool has_defects = parts.size() > 2;
   if (skewed > 0) {
     parts.push_back("the clock is off on " + counted(skewed, "rank"));
   } else if (unplaced) {
@@ -68,7 +89,7 @@ void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnos
   } else if (context.timeline.workers.size() > 1) {
     parts.emplace_back("no shared collective checks the clocks");
   }
-  const bool sound = lost.empty() && without_device == 0 && skewed == 0 && !unplaced;
+  const bool sound = lost.empty() && !has_defects && skewed == 0 && !unplaced;
   const char* const verdict = answer_without_losses(context.timeline, counts[problems::kSomeRanks.code] > 0);
   context.diagnosis.answers.push_back(
       {"trust", "Can the capture be trusted?",

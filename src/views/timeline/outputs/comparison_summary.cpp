@@ -16,6 +16,7 @@ void write_stage_delta(JsonWriter& json, const StageDelta& stage) {
       .key("delta_ms")
       .millis(stage.delta());
   json.key("delta_pct").number(pct ? std::optional(std::round(*pct * 1000) / 1000) : std::nullopt);
+  json.key("comparable").boolean(stage.why_incomparable.empty());
 }
 
 std::string duration_or(std::optional<Nanos> time, const char* otherwise) {
@@ -28,7 +29,7 @@ std::vector<std::string> delta_row(const std::string& name, const StageDelta& st
   const auto delta = stage.delta();
   const auto pct = stage.delta_pct();
   return {name,
-          duration_or(stage.baseline, "absent"),
+          duration_or(stage.baseline, stage.why_incomparable.empty() ? "absent" : "not comparable"),
           duration_or(stage.current, "absent"),
           delta ? signed_duration(*delta) : "-",
           pct ? fmt::format("{:+.1f}%", *pct) : "-",

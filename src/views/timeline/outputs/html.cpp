@@ -67,6 +67,7 @@ std::string overview_json(const Timeline& timeline) {
   json.begin_object().key("origin").text(utc_text(timeline.run_time().start));
   json.key("length").integer(timeline.run_time().length());
   json.key("mixesClocks").boolean(timeline.wall_clock_time.has_value());
+  json.key("isPlain").boolean(timeline.is_plain());
   write_activity_style(json);
   write_stages(json, timeline);
   write_steps(json, timeline);

@@ -1,7 +1,10 @@
 #include "html_diagnosis.h"
 
+#include <map>
+
 #include "culprits.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/draw/palette.h"
 #include "rlinsight/io/json_writer.h"
 
 namespace rlinsight {
@@ -84,7 +87,16 @@ class DiagnosisWriter {
 
   void members(const Step& step) {
     objects("stages", step.stages);
+    objects("phases", step.phases);
     json_.key("unattributed").integer(step.unattributed).key("otherSteps").integer(step.other_steps);
+    json_.key("outsideWork").integer(step.outside_work);
+  }
+
+  void members(const Phase& phase) {
+    const auto slot = phase_colors_.try_emplace(phase.name, phase_colors_.size()).first->second;
+    json_.key("name").text(printable(phase.name)).key("color").text(css_color(stage_color(slot)));
+    json_.key("time").integer(phase.time);
+    object("extent", phase.extent);
   }
 
   void members(const StepStage& stage) {
@@ -94,9 +106,9 @@ class DiagnosisWriter {
   }
 
   void members(const TimeSplit& split) {
-    json_.key("duration").integer(split.duration).key("compute").integer(split.compute);
+    json_.key("duration").integer(split.whole()).key("compute").integer(split.compute);
     json_.key("comm").integer(split.exposed_comm).key("copy").integer(split.exposed_copy);
-    json_.key("idle").integer(split.idle);
+    json_.key("idle").integer(split.idle).key("unknown").integer(split.unknown());
   }
 
   void members(const StageProfile& profile) {
@@ -143,7 +155,7 @@ class DiagnosisWriter {
   void members(const StageDelta& stage) {
     json_.key("stage").text(printable(stage.stage)).key("regressed").boolean(stage.regressed);
     json_.key("baseline").integer(stage.baseline).key("current").integer(stage.current);
-    json_.key("delta").integer(stage.delta());
+    json_.key("delta").integer(stage.delta()).key("isComparable").boolean(stage.why_incomparable.empty());
   }
 
   void members(const KernelDelta& kernel) {
@@ -155,6 +167,7 @@ class DiagnosisWriter {
 
   const Timeline& timeline_;
   JsonWriter json_;
+  std::map<std::string, std::uint32_t> phase_colors_;
 };
 
 void add_split_columns(Page& page, const std::string& table, const std::vector<WorkerStage>& cells,

@@ -29,6 +29,7 @@ void write_span_row(JsonWriter& json, const Timeline& timeline, const Span& span
   json.key("duration_ms").millis(span.time.length());
   write_device_figures(json, span.figures);
   json.key("idle_ms").millis(span.idle());
+  json.key("host_comm_ms").millis(span.host_comm);
   json.end_object();
 }
 
@@ -40,6 +41,7 @@ void write_device_rows(JsonWriter& json, const Capture& capture) {
     json.key("rank").integer(capture.origin.rank);
     json.key("device").integer(row.device);
     write_device_figures(json, row.figures);
+    json.key("host_wait_ms").millis(row.host_wait);
     json.end_object();
   }
 }
@@ -47,6 +49,7 @@ void write_device_rows(JsonWriter& json, const Capture& capture) {
 void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& profile) {
   json.key(stage.name).begin_object();
   json.key("spans").integer(stage.spans);
+  json.key("spans_from").text(spans_from(stage));
   json.key("wall_ms").millis(stage.wall);
   json.key("p50_ms").millis(stage.p50);
   json.key("p90_ms").millis(stage.p90);
@@ -62,6 +65,8 @@ void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& p
   json.key("exposed_comm_ms").millis(part(profile.split.exposed_comm));
   json.key("exposed_copy_ms").millis(part(profile.split.exposed_copy));
   json.key("idle_ms").millis(part(profile.split.idle));
+  json.key("unknown_ms").millis(part(profile.split.unknown()));
+  json.key("host_comm_ms").millis(profile.host_comm);
   json.key("kernels_omitted").integer(profile.kernels_omitted);
   json.end_object();
 }
@@ -79,6 +84,10 @@ void write_step_row(JsonWriter& json, const Timeline& timeline, const Step& step
   json.end_object();
   json.key("other_steps_ms").millis(step.other_steps);
   json.key("unattributed_ms").millis(step.unattributed);
+  json.key("outside_work_ms").millis(step.outside_work);
+  json.key("phases").begin_object();
+  for (const Phase& phase : step.phases) json.key(phase.name).millis(phase.time);
+  json.end_object();
   json.end_object();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../phases.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 
@@ -19,18 +20,47 @@ Section stage_section(const Timeline& timeline, const Diagnosis& diagnosis) {
   Section section{
       .title = "Stages",
       .columns = {"Stage", "Spans", "Wall", "p50", "p90", "Max", "Compute", "Exposed comm", "Copy", "Idle"}};
+  const bool has_unknown = std::ranges::any_of(diagnosis.stages, [](const StageProfile& profile) {
+    return 200 * profile.split.unknown() > profile.split.whole();
+  });
+  if (has_unknown) section.columns.emplace_back("Unknown");
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
     const Stage& stage = timeline.stages[i];
     const TimeSplit& split = diagnosis.stages[i].split;
     const auto share = [&](Nanos part) {
-      return split.duration > 0 ? fmt::format("{:.0f}%", 100 * static_cast<double>(part) /
-                                                             static_cast<double>(split.duration))
-                                : "-";
+      return split.whole() > 0 ? fmt::format("{:.0f}%", 100 * static_cast<double>(part) /
+                                                            static_cast<double>(split.whole()))
+                               : "-";
     };
     section.rows.push_back({stage.name, with_commas(stage.spans), human_duration(stage.wall),
                             human_duration(stage.p50), human_duration(stage.p90), human_duration(stage.max),
                             share(split.compute), share(split.exposed_comm), share(split.exposed_copy),
                             share(split.idle)});
+    if (has_unknown) section.rows.back().push_back(share(split.unknown()));
+  }
+  return section;
+}
+
+Section phase_section(const Timeline& timeline) {
+  constexpr std::size_t kPhaseColumns = 8;
+  std::vector<Phase> phases;
+  for (const Step& step : timeline.steps) {
+    for (const Phase& phase : step.phases) add_phase(phases, phase);
+  }
+  while (phases.size() > kPhaseColumns) phases.erase(std::ranges::min_element(phases, {}, &Phase::time));
+  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .in_terminal = false};
+  for (const Phase& phase : phases) section.columns.push_back(shortened(phase.name, 40));
+  if (!phases.empty()) section.columns.emplace_back("The rest");
+  for (const Step& step : timeline.steps) {
+    auto& row = section.rows.emplace_back(
+        std::vector{std::to_string(step.number), human_duration(step.time.length())});
+    Nanos rest = step.time.length();
+    for (const Phase& column : phases) {
+      const auto own = std::ranges::find(step.phases, column.name, &Phase::name);
+      row.push_back(own == step.phases.end() ? "-" : human_duration(own->time));
+      if (own != step.phases.end()) rest -= own->time;
+    }
+    if (!phases.empty()) row.push_back(rest > 0 ? human_duration(rest) : "-");
   }
   return section;
 }
@@ -82,15 +112,17 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
 }  // namespace
 
 std::string timeline_headline(const Timeline& timeline) {
-  return fmt::format("{} in {}{}, from {} of {}", counted(timeline.steps.size(), "step"),
-                     human_duration(timeline.run_time().length()),
-                     timeline.wall_clock_time ? " (where there is a wall clock)" : "",
-                     counted(timeline.captures.size(), "capture"),
-                     counted(timeline.workers.size(), "worker"));
+  const bool has_steps = !timeline.is_plain() || timeline.stages.front().source != SpanSource::Capture;
+  return fmt::format(
+      "{}{}{}, from {} of {}", has_steps ? counted(timeline.steps.size(), "step") + " in " : "",
+      human_duration(timeline.run_time().length()),
+      timeline.wall_clock_time ? " (where there is a wall clock)" : "",
+      counted(timeline.captures.size(), "capture"), counted(timeline.workers.size(), "worker"));
 }
 
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
-  return {answer_section(diagnosis), stage_section(timeline, diagnosis), step_section(timeline),
+  return {answer_section(diagnosis), stage_section(timeline, diagnosis),
+          timeline.is_plain() ? phase_section(timeline) : step_section(timeline),
           kernel_section(timeline, diagnosis)};
 }
 

@@ -36,11 +36,13 @@ struct ExportCapture {
     [[nodiscard]] std::uint64_t size() const { return size_of(source); }
   };
   StageTable stages;
+  KernelTable kernels;
 
   perfetto::Part operator()(const Item& item, Process& /*here*/) const {
     std::string file;
-    const Trace trace =
-        read_capture(item.source, {.stages = stages, .needs = perfetto::needs_of(item.place.level)}, file);
+    const Trace trace = read_capture(
+        item.source, {.stages = stages, .kernels = kernels, .needs = perfetto::needs_of(item.place.level)},
+        file);
     // Damage that the first reading met has been reported. Any other would leave a silent gap.
     const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
     if (loss != trace.diagnostics.end() && (!item.was_incomplete || trace.extent.empty()))
@@ -70,7 +72,7 @@ std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCap
                              OutputFile& out) {
   log::info(fmt::format("writing {}", kTimelineTrace));
   std::uint64_t events = 0;
-  read_in_order(input.cluster, ExportCapture{input.stages}, captures, "capture",
+  read_in_order(input.cluster, ExportCapture{input.stages, input.captures.kernels()}, captures, "capture",
                 [&](std::size_t /*index*/, const perfetto::Part& part) {
                   out.append(part.bytes);
                   events += part.events;

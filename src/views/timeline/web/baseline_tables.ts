@@ -53,12 +53,13 @@ function stageLink(chart: Chart, stage: string, label: string, kernel = ""): Con
 
 export function baselineTables(chart: Chart, comparison: Comparison): Content[] {
   const { stages, kernels } = comparison;
-  const stageCell = ({ stage, regressed }: StageDelta) =>
+  const stageCell = ({ stage, regressed, isComparable }: StageDelta) =>
     element(
       "span",
       { class: "stage-name" },
       stageLink(chart, stage, shortened(stage, 60)),
       ...(regressed ? [" ", element("b", { class: "bad" }, "regressed")] : []),
+      ...(isComparable ? [] : [" ", element("span", { class: "muted" }, "not comparable")]),
     );
   const stageColumns: Column<StageDelta>[] = [
     { title: "Stage", value: (row) => row.stage, cell: stageCell },

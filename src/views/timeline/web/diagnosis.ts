@@ -26,8 +26,10 @@ export interface Answer {
 
 export interface StepShares {
   stages: { stage: number; wall: number; attributed: number; extent: Range }[];
+  phases: { name: string; color: string; time: number; extent: Range }[];
   unattributed: number;
   otherSteps: number;
+  outsideWork: number;
 }
 
 export interface StageKernel {
@@ -41,7 +43,7 @@ export interface StageKernel {
 
 export interface StageProfile {
   bound: "unknown" | "compute" | "exposed_comm" | "copy" | "idle";
-  split: Record<"duration" | "compute" | "comm" | "copy" | "idle", number>;
+  split: Record<"duration" | "compute" | "comm" | "copy" | "idle" | "unknown", number>;
   kernels: StageKernel[];
   kernelsOmitted: number;
 }
@@ -71,7 +73,7 @@ export interface Delta {
   delta: number | null;
 }
 
-export type StageDelta = Delta & { regressed: boolean };
+export type StageDelta = Delta & { regressed: boolean; isComparable: boolean };
 export type KernelDelta = Delta & { name: string; shortName: string };
 
 export interface Comparison {

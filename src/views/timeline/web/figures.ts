@@ -16,7 +16,7 @@ export function figures(chart: Chart, diagnosis: Diagnosis): HTMLElement {
     ...(rollouts.length
       ? [{ key: "rollout", title: "Rollout", build: () => rolloutTable(chart, rollouts) }]
       : []),
-    { key: "pools", title: "Pools and gaps", build: () => poolTables(chart, diagnosis) },
+    ...(chart.run.isPlain ? [] : [{ key: "pools", title: "Pools and gaps", build: () => poolTables(chart, diagnosis) }]),
     ...(comparison
       ? [{ key: "baseline", title: "Baseline", build: () => baselineTables(chart, comparison) }]
       : []),

@@ -17,7 +17,7 @@ const METRICS: Record<Metric, string> = {
   idle: "Idle",
 };
 const SPAN_METRICS: Record<Metric, (span: Span) => number> = {
-  work: (span) => span.length - span.idle - span.exposedComm,
+  work: (span) => span.compute + span.copy,
   duration: (span) => span.length,
   wait: (span) => span.exposedComm,
   idle: (span) => span.idle,

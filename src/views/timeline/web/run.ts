@@ -73,6 +73,8 @@ export interface Run {
   /** Like `origin`, it leaves out the captures without a wall clock where the run `mixesClocks`. */
   length: number;
   mixesClocks: boolean;
+  /** The job names no stage, so its one stage is only called after a folder. */
+  isPlain: boolean;
   time: Range;
   /** Without any span, and so long that the chart folds them. */
   longGaps: Range[];
@@ -91,7 +93,7 @@ export interface Run {
   kernels: Uint8Array;
 }
 
-interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "activityStyle"> {
+interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "isPlain" | "activityStyle"> {
   stages: Omit<Stage, "index">[];
   steps: Step[];
   workers: Omit<Worker, "index">[];

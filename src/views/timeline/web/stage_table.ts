@@ -29,10 +29,11 @@ function splitBar(run: Run, stage: Stage, { split }: StageProfile): HTMLElement 
 
 function splitColumns(run: Run, profiles: StageProfile[]): Column<Stage>[] {
   const isKnown = ({ index }: Stage) => profiles[index].bound !== "unknown";
-  const shares = PART_KEYS.map((key): Column<Stage> => {
+  const hasUnknown = profiles.some(({ split }) => split.unknown > split.duration / 200);
+  const shares = [...PART_KEYS, ...(hasUnknown ? (["unknown"] as const) : [])].map((key): Column<Stage> => {
     const share = ({ index }: Stage) => profiles[index].split[key] / profiles[index].split.duration;
     return {
-      title: PARTS[key],
+      title: key === "unknown" ? "Unknown" : PARTS[key],
       value: (stage) => (isKnown(stage) ? share(stage) : null),
       cell: (stage) => percent(share(stage), 1),
       isNumber: true,

@@ -27,7 +27,9 @@ function timeRows({ start, end }: Range, length: number): Content[][] {
 function deviceRows(span: Span): Content[][] {
   if (!span.hasDeviceData) return [["device", "no device work was recorded, so idle time is unknown"]];
   const { compute, comm, exposedComm, copy, idle } = span;
-  return Object.entries({ compute, comm, "exposed comm": exposedComm, copy, idle }).map(([name, time]) => [
+  const unknown = span.length - compute - exposedComm - copy - idle;
+  const rest = unknown > span.length / 200 ? { "unrecorded or earlier work": unknown } : {};
+  return Object.entries<number>({ compute, comm, "exposed comm": exposedComm, copy, idle, ...rest }).map(([name, time]) => [
     name,
     time > 0 ? `${duration(time)} (${percent(time, span.length)})` : "0",
   ]);

@@ -51,14 +51,14 @@ function poolsTable(pools: PoolUse[]): HTMLElement {
   const columns: Column<PoolUse>[] = [
     { title: "Pool", value: (use) => POOL_NAMES[use.pool] },
     countColumn("Workers", (use) => use.workers),
-    share("In no stage", (use) => use.waitingPct),
+    share("Waiting", (use) => use.waitingPct),
     share("Device idle", (use) => use.idlePct),
   ];
   return sortableTable(columns, pools, { name: "pools" });
 }
 
 function gapsTable(chart: Chart, gaps: Gap[]): HTMLElement {
-  if (gaps.length === 0) return remark("Some stage runs at every moment of every step.");
+  if (gaps.length === 0) return remark("Within the steps, no time is known in which nothing runs.");
   const side = (title: string, key: "after" | "before", edge: string): Column<Gap> => {
     const stageOf = (gap: Gap) => (gap[key] === null ? undefined : stageAt(chart.run, gap[key]));
     const cell = (gap: Gap) => {
@@ -88,7 +88,7 @@ export function poolTables(chart: Chart, { pools, gaps }: Diagnosis): Content[] 
   return [
     sideBySide(
       titled("Pools", "the mean worker, as a share of the step time", poolsTable(pools)),
-      titled("Gaps", "no stage runs anywhere", gapsTable(chart, gaps)),
+      titled("Gaps", "no stage runs, and no device works", gapsTable(chart, gaps)),
     ),
   ];
 }

@@ -93,13 +93,13 @@ class Waterfall {
     return element("span", { class: "track" }, ...bars);
   }
 
-  /** The part's own time, and before it the time that it shares with earlier stages. */
+  /** The part's own time, and beside it the time that it shares with other stages. */
   private bars(segment: HTMLElement, part: Part, from: number, whole: number): HTMLElement[] {
     segment.classList.add("segment");
     const own = placed(segment, part.color, from, part.time, whole);
     if (part.overlap <= 0) return [own];
     const shared = element("span", { class: "overlap" });
-    placed(shared, part.color, Math.max(0, from - part.overlap), part.overlap, whole);
+    placed(shared, part.color, from >= part.overlap ? from - part.overlap : from + part.time, part.overlap, whole);
     return part.time > 0 ? [own, shared] : [shared];
   }
 
@@ -109,7 +109,8 @@ class Waterfall {
     node.addEventListener("pointerleave", () => this.tooltip.hide());
     node.addEventListener("click", () => {
       this.tooltip.hide();
-      const time = part.what === "no stage" ? longestPause(this.chart.run, part.step) : part.extent;
+      const isPause = part.what === "no stage" || part.what === "outside work";
+      const time = isPause ? longestPause(this.chart.run, part.step) : part.extent;
       showEvidence(this.chart, {
         time,
         stage: typeof part.what === "number" ? part.what : null,
@@ -122,7 +123,7 @@ class Waterfall {
 
 function describe(part: Part, whole: number, name: string): HTMLElement[] {
   const share = `${duration(part.time)}, ${percent(part.time, whole)} of ${name} (${duration(whole)})`;
-  const overlap = `It runs for ${duration(wallOf(part))}, but ${duration(part.overlap)} of that overlaps an earlier stage.`;
+  const overlap = `It runs for ${duration(wallOf(part))}, but ${duration(part.overlap)} of that overlaps another stage.`;
   return [
     tooltipTitle(shortened(part.label, 200)),
     element("div", {}, share),
@@ -142,12 +143,13 @@ export function waterfall(chart: Chart, steps: StepShares[]): HTMLElement {
   const isOne = all.length === 1;
   const title = isOne ? `Step ${all[0].step.number}` : `Mean of ${counted(all.length, "step")}`;
   const key = parts.some((part) => part.overlap > 0)
-    ? "stripes overlap an earlier stage, and count once"
+    ? "stripes overlap another stage, and count once"
     : "";
   section.append(
     element("h2", {}, `${title}: ${duration(mean)}`, element("span", { class: "muted" }, key)),
-    view.meanRows(parts, mean, isOne ? "the step" : "the mean step"),
-  );
+    );
+  // One row of 100% would say nothing.
+  if (parts.length > 1) section.append(view.meanRows(parts, mean, isOne ? "the step" : "the mean step"));
   const longest = lengths.reduce((most, length) => Math.max(most, length));
   if (!isOne)
     section.append(

@@ -7,12 +7,12 @@ import { type Run, stageAt, type Step } from "./run";
 
 export interface Part {
   /** A stage's index, or what else the time went to. */
-  what: number | "other stages" | "other steps" | "no stage";
+  what: number | "phase" | "other stages" | "other steps" | "outside work" | "no stage" | "rest";
   label: string;
   color: string;
   /** Its share of the step. */
   time: number;
-  /** Further time that it ran, while a stage that started earlier was still running. */
+  /** Further time that it ran, while the step waited for another stage. */
   overlap: number;
   /** Where it is in the run; for a mean, where it is largest. */
   step: Step;
@@ -32,6 +32,15 @@ export const wallOf = ({ time, overlap }: Part) => time + overlap;
 const sum = (parts: Part[], value: (part: Part) => number) =>
   parts.reduce((all, part) => all + value(part), 0);
 
+/** A plain job's step, by its own annotations. */
+function phasesOf(run: Run, step: Step, { phases }: StepShares): Breakdown {
+  const parts = phases.map(({ name, ...phase }): Part => ({ ...phase, what: "phase", label: name, overlap: 0, step }));
+  const time = lengthOf(step) - sum(parts, (part) => part.time);
+  const [label, color] = parts.length ? ["no annotation", "var(--line)"] : ["whole step", stageAt(run, 0).color];
+  const rest: Part = { what: "rest", label, color, time, overlap: 0, step, extent: step };
+  return { step, parts: time > 0 ? [...parts, rest] : parts };
+}
+
 function breakdownOf(run: Run, step: Step, shares: StepShares): Breakdown {
   const stages = shares.stages.map(({ stage, wall, attributed, extent }): Part => {
     const { name, color } = stageAt(run, stage);
@@ -40,13 +49,14 @@ function breakdownOf(run: Run, step: Step, shares: StepShares): Breakdown {
   const rest = { overlap: 0, step, extent: step };
   const remainders: Part[] = [
     { ...rest, what: "other steps", label: "stages of other steps", color: NEUTRAL, time: shares.otherSteps },
-    { ...rest, what: "no stage", label: "no stage", color: "var(--line)", time: shares.unattributed },
+    { ...rest, what: "outside work", label: "work outside stages", color: NEUTRAL, time: shares.outsideWork },
+    { ...rest, what: "no stage", label: "no stage", color: "var(--line)", time: shares.unattributed - shares.outsideWork },
   ];
   return { step, parts: [...stages, ...remainders.filter((part) => part.time > 0)] };
 }
 
 export function breakdowns(run: Run, steps: StepShares[]): Breakdown[] {
-  return steps.map((shares, i) => breakdownOf(run, run.steps[i], shares));
+  return steps.map((shares, i) => (run.isPlain ? phasesOf : breakdownOf)(run, run.steps[i], shares));
 }
 
 /** The parts as one, at the place of the largest. */
@@ -63,18 +73,17 @@ function merged(parts: Part[], divisor: number): Part {
 export function meanParts(all: Breakdown[]): Part[] {
   const groups = groupBy(
     all.flatMap(({ parts }) => parts),
-    (part) => part.what,
+    (part) => (part.what === "phase" ? `phase ${part.label}` : part.what),
   );
   const means = [...groups.values()].map((parts) => merged(parts, all.length));
-  const stages = means
-    .filter((part) => typeof part.what === "number")
-    .sort((a, b) => Number(a.what) - Number(b.what));
-  const remainders = means
-    .filter((part) => typeof part.what !== "number")
-    .sort((a, b) => b.label.localeCompare(a.label));
+  const phases = means.filter((part) => part.what === "phase");
+  const stages = phases.length
+    ? phases
+    : means.filter((part) => typeof part.what === "number").sort((a, b) => Number(a.what) - Number(b.what));
+  const remainders = means.filter((part) => !stages.includes(part)).sort((a, b) => b.label.localeCompare(a.label));
   if (stages.length <= MOST_STAGES) return [...stages, ...remainders];
   const small = new Set([...stages].sort((a, b) => b.time - a.time).slice(MOST_STAGES - 1));
-  const label = counted(small.size, "other stage");
+  const label = counted(small.size, phases.length ? "other annotation" : "other stage");
   const others: Part = { ...merged([...small], 1), what: "other stages", label, color: NEUTRAL, overlap: 0 };
   return [...stages.filter((part) => !small.has(part)), others, ...remainders];
 }

@@ -22,7 +22,8 @@ inline Timeline timeline_of(const std::vector<PlantedCapture>& captures, const S
   for (const PlantedCapture& capture : captures) {
     Digest digest = digest_of(capture);
     digest.capture.file = fmt::format("{:04}", count++);
-    const TraceFormat& format = *find_trace_format(digest.is_driver ? "nvtx" : "torch");
+    const TraceFormat& format =
+        *find_trace_format(digest.spans.front().pool == Pool::Driver ? "nvtx" : "torch");
     digest.has_step_ranges = format.has_step_ranges;
     digest.base_period = format.base_period;
     builder.add(std::move(digest));

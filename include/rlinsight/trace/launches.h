@@ -1,0 +1,38 @@
+// What the launches of a trace tell about one process's device work. Each takes a trace without launches too.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "rlinsight/base/interval_set.h"
+#include "rlinsight/trace/trace.h"
+
+namespace rlinsight {
+
+// When the job asked for a device op.
+struct Request {
+  // Of work that was launched before the capture began.
+  static constexpr Nanos kBeforeCapture = std::numeric_limits<Nanos>::min();
+
+  Nanos time = 0;
+  DeviceOpId op{};
+  OptionalId<ThreadId> thread;
+};
+
+// One for each of the process's ops, by time; none if none of them has a launch. An op without one was asked
+// for no later than the next on its stream.
+std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
+
+// The part of each gap in a device's work that lies before the call that launches the next op.
+IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t device);
+
+// The start of a device's first op, if that had long been queued: behind work that was not recorded.
+std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process, std::int64_t device);
+
+// The end of the process's last op, if its launches go on long after it. Kineto stops recording the device
+// when its buffers are full.
+std::optional<Nanos> device_recording_stop(const Trace& trace, std::int64_t process);
+
+}  // namespace rlinsight

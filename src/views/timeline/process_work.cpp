@@ -1,0 +1,190 @@
+#include "process_work.h"
+
+#include <algorithm>
+#include <array>
+#include <queue>
+#include <set>
+#include <utility>
+
+namespace rlinsight {
+namespace {
+
+std::set<std::int64_t> devices_of(const Trace& trace, std::int64_t process) {
+  std::set<std::int64_t> devices;
+  for (const DeviceStream& stream : trace.streams) {
+    if (stream.process == process) devices.insert(stream.device);
+  }
+  for (const VendorActivity& vendor : trace.vendor) devices.insert(vendor.device);
+  return devices;
+}
+
+Nanos length_in_both(const IntervalSet& few, const IntervalSet& many) {
+  Nanos length = 0;
+  for (const Interval part : few.parts()) length += many.length_within(part);
+  return length;
+}
+
+}  // namespace
+
+ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity activity,
+                         const std::vector<HostSpan>& spans)
+    : trace_(trace), process_(process), activity_(std::move(activity)) {
+  const auto stop = device_recording_stop(trace, process);
+  recording_stopped_ = stop.has_value();
+  const Interval job = (trace.job_extent.empty() ? trace.extent : trace.job_extent).interval();
+  const std::set<std::int64_t> numbers = devices_of(trace, process);
+  Nanos busiest = 0;
+  for (const std::int64_t number : numbers) {
+    const auto is_own = [&](const DeviceStream& stream) {
+      return stream.process == process && stream.device == number;
+    };
+    const Nanos start = end_of_unrecorded_work(trace, process, number).value_or(job.start);
+    // On Ascend the extent is that of the device's work, and ranges reach beyond it.
+    const Interval recorded = trace.vendor.empty() ? Interval{start, stop.value_or(job.end)}
+                                                   : Interval{start == job.start ? -kLatestTime : start,
+                                                              stop.value_or(kLatestTime)};
+    devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own),
+                        host_waits_of(trace, process, number), recorded});
+    busiest = std::max(busiest, devices_.back().activity.figures().busy);
+  }
+  // A rank that copies one tensor to a peer's device must not seem half idle for it.
+  for (Device& device : devices_) device.is_used = device.activity.figures().busy >= busiest / 100;
+  used_devices_ = static_cast<std::size_t>(std::ranges::count_if(devices_, &Device::is_used));
+
+  if (spans.front().source == SpanSource::Capture) return;
+  requests_ = requests_of(trace, process);
+  std::map<std::int64_t, std::vector<Interval>> times;
+  for (const HostSpan& span : spans) times[span.thread].push_back(span.time);
+  for (auto& [thread, own] : times) spans_by_thread_.emplace(thread, std::move(own));
+}
+
+Nanos ProcessWork::host_wait_of(std::int64_t device) const {
+  const auto found = std::ranges::find(devices_, device, &Device::number);
+  return found == devices_.end() ? 0 : found->host_waits.length_within(found->activity.window.interval());
+}
+
+// Any thread can launch for a span, as autograd's does, unless it is in a span of its own.
+template <typename Visit>
+void ProcessWork::for_each_op_of(const HostSpan& range, const Visit& visit) const {
+  const auto is_busy_elsewhere = [&](const Request& request) {
+    if (spans_by_thread_.size() == 1 || !request.thread) return false;
+    const auto own = spans_by_thread_.find(trace_.threads[*request.thread].thread);
+    return own != spans_by_thread_.end() && own->first != range.thread && own->second.contains(request.time);
+  };
+  auto request = std::ranges::lower_bound(requests_, range.time.start, {}, &Request::time);
+  for (; request != requests_.end() && request->time < range.time.end; ++request) {
+    if (!is_busy_elsewhere(*request)) visit(trace_.ops[request->op]);
+  }
+}
+
+std::vector<Interval> ProcessWork::with_their_work(const std::vector<HostSpan>& ranges) const {
+  using Ends = std::pair<Nanos, Nanos>;  // on the host, and with the work
+  std::priority_queue<Ends, std::vector<Ends>, std::greater<>> running;
+  Nanos earliest_start = -kLatestTime;
+  std::vector<Interval> times;
+  times.reserve(ranges.size());
+  for (const HostSpan& range : ranges) {
+    for (; !running.empty() && running.top().first <= range.time.start; running.pop())
+      earliest_start = std::max(earliest_start, running.top().second);
+    Interval time{std::max(range.time.start, earliest_start), std::max(range.time.end, earliest_start)};
+    for_each_op_of(range, [&](const DeviceOp& op) { time.end = std::max(time.end, op.time.end); });
+    running.emplace(range.time.end, time.end);
+    times.push_back(time);
+  }
+  return times;
+}
+
+// Measured against the device's own sets, since on Ascend those are the vendor's, and since another span's
+// compute hides communication too.
+DeviceFigures ProcessWork::own_figures(const HostSpan& range, const Device& device) const {
+  std::array<std::vector<Interval>, 3> by_kind;
+  Extent window;
+  for_each_op_of(range, [&](const DeviceOp& op) {
+    if (trace_.streams[op.stream].device != device.number) return;
+    by_kind.at(static_cast<std::size_t>(op.kind)).push_back(op.time);
+    window.add(op.time);
+  });
+  const IntervalSet compute(std::move(by_kind[0]));
+  const IntervalSet comm(std::move(by_kind[1]));
+  const IntervalSet copy(std::move(by_kind[2]));
+  const Activity& all = device.activity;
+  DeviceFigures figures{
+      .window = window.interval().length(),
+      .compute = trace_.vendor.empty() ? compute.length() : length_in_both(compute, all.compute),
+      .comm = length_in_both(comm, all.comm),
+      .exposed_comm = length_in_both(comm, all.exposed_comm),
+      .copy = copy.length()};
+  figures.busy = figures.compute + figures.exposed_comm + length_in_both(copy, all.exposed_copy);
+  return figures;
+}
+
+void ProcessWork::measure(const HostSpan& range, Span& span) {
+  if (requests_.empty()) return measure_window(span);
+  for (const Device& device : devices_) {
+    if (device.is_used) span.figures += own_figures(range, device);
+  }
+  for_each_op_of(range, [&](const DeviceOp& op) { count_kernel(op, op.time.length()); });
+  span.kernels = take_kernels();
+  span.figures = span.figures.divided(used_devices_);
+  measure_idle(span);
+}
+
+void ProcessWork::measure_window(Span& span) {
+  for (const Device& device : devices_) {
+    if (device.is_used) span.figures += device.activity.figures_within(span.time);
+  }
+  auto op = std::ranges::lower_bound(trace_.ops, span.time.start, {},
+                                     [](const DeviceOp& one) { return one.time.start; });
+  for (; op != trace_.ops.end() && op->time.start < span.time.end; ++op) {
+    if (trace_.streams[op->stream].process == process_)
+      count_kernel(*op, op->time.clipped_to(span.time).length());
+  }
+  span.kernels = take_kernels();
+  span.figures = span.figures.divided(used_devices_);
+  measure_idle(span);
+}
+
+void ProcessWork::measure_idle(Span& span) const {
+  for (const Device& device : devices_) {
+    if (!device.is_used) continue;
+    const Interval time = span.time.clipped_to(device.recorded);
+    const Nanos idle = time.length() - device.activity.figures_within(time).busy;
+    span.idle_time += idle;
+    span.host_wait += std::min(idle, device.host_waits.length_within(time));
+  }
+  span.idle_time /= static_cast<Nanos>(used_devices_);
+  span.host_wait /= static_cast<Nanos>(used_devices_);
+}
+
+std::vector<ActivityShare> ProcessWork::shares_within(Interval time, std::size_t slices) const {
+  std::vector<std::array<std::size_t, 3>> sums;
+  for (const Device& device : devices_) {
+    if (!device.is_used) continue;
+    const std::vector<ActivityShare> shares = device.activity.shares_within(time, slices);
+    sums.resize(shares.size());
+    for (std::size_t i = 0; i < shares.size(); ++i)
+      sums[i] = {sums[i][0] + shares[i].compute, sums[i][1] + shares[i].exposed_comm,
+                 sums[i][2] + shares[i].exposed_copy};
+  }
+  const auto mean = [&](std::size_t sum) { return static_cast<std::uint8_t>(sum / used_devices_); };
+  std::vector<ActivityShare> means;
+  means.reserve(sums.size());
+  for (const auto& [compute, comm, copy] : sums) means.push_back({mean(compute), mean(comm), mean(copy)});
+  return means;
+}
+
+void ProcessWork::count_kernel(const DeviceOp& op, Nanos time) {
+  if (totals_.size() <= op.name) totals_.resize(trace_.names.size());
+  KernelTotal& total = totals_[op.name];
+  if (total.calls == 0) seen_.push_back(op.name);
+  total = {op.name, op.kind, total.calls + 1, total.total + time};
+}
+
+std::vector<KernelTotal> ProcessWork::take_kernels() {
+  std::vector<KernelTotal> kernels;
+  kernels.reserve(seen_.size());
+  for (const NameId name : std::exchange(seen_, {})) kernels.push_back(std::exchange(totals_[name], {}));
+  return kernels;
+}
+
+}  // namespace rlinsight

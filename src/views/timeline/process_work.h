@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "rlinsight/trace/launches.h"
+#include "timeline.h"
+
+namespace rlinsight {
+
+// The device work of one process of a trace, to be shared out among its spans.
+class ProcessWork {
+ public:
+  // `activity` is that of all its devices together.
+  ProcessWork(const Trace& trace, std::int64_t process, Activity activity,
+              const std::vector<HostSpan>& spans);
+
+  [[nodiscard]] const Activity& activity() const { return activity_; }
+  [[nodiscard]] bool recording_stopped() const { return recording_stopped_; }
+  [[nodiscard]] Nanos host_wait_of(std::int64_t device) const;
+
+  // Each range ends when the work that it launched has, and the next starts no sooner. They must be by start.
+  [[nodiscard]] std::vector<Interval> with_their_work(const std::vector<HostSpan>& ranges) const;
+
+  // Fills in the span's device figures and kernels. `range` is what it was made of.
+  void measure(const HostSpan& range, Span& span);
+  // The same for all the work that lies within span.time.
+  void measure_window(Span& span);
+  [[nodiscard]] std::vector<ActivityShare> shares_within(Interval time, std::size_t slices) const;
+
+ private:
+  struct Device {
+    std::int64_t number = 0;
+    Activity activity;
+    IntervalSet host_waits;
+    Interval recorded;  // only then does no work mean that it idled
+    bool is_used = true;
+  };
+
+  template <typename Visit>
+  void for_each_op_of(const HostSpan& range, const Visit& visit) const;
+  [[nodiscard]] DeviceFigures own_figures(const HostSpan& range, const Device& device) const;
+  void measure_idle(Span& span) const;
+  void count_kernel(const DeviceOp& op, Nanos time);
+  std::vector<KernelTotal> take_kernels();
+
+  const Trace& trace_;
+  std::int64_t process_;
+  Activity activity_;
+  std::vector<Device> devices_;
+  std::size_t used_devices_ = 0;
+  std::vector<Request> requests_;
+  std::map<std::int64_t, IntervalSet> spans_by_thread_;
+  bool recording_stopped_ = false;
+  std::vector<KernelTotal> totals_;  // scratch space, by NameId
+  std::vector<NameId> seen_;
+};
+
+}  // namespace rlinsight
