@@ -7,8 +7,8 @@
 #include "options.h"
 #include "script.h"
 
-// The plan of a synthetic verl job: which stage runs when. In each step the rollout replicas generate,
-// then all training ranks go through the training stages together.
+// The plan of a synthetic job of verl's default trainer (V1): which stage runs when. In each step the rollout
+// replicas generate, then all training ranks go through the training stages together.
 namespace rlinsight::demo {
 
 inline constexpr Nanos kJobStart = 1'767'605'400 * kSecond;  // 2026-01-05 09:30:00 UTC

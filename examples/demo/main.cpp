@@ -18,7 +18,9 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--replicas", options.replicas, "Rollout replicas")->check(CLI::Range(0, 4096));
   app.add_option("--replica-ranks", options.replica_ranks, "Ranks in a replica")->check(CLI::Range(1, 64));
   app.add_option("--steps", options.steps, "Training steps")->check(CLI::Range(1, 10'000));
-  app.add_option("--stages", options.stages, "Training stages in a step")->check(CLI::Range(1, kMostStages));
+  app.add_option("--stages", options.stages,
+                 "Training stages in a step; those beyond 3 are named as by verl 0.8")
+      ->check(CLI::Range(1, kMostStages));
   app.add_option("--kernels", options.kernels,
                  "Device events in a span, roughly; memory: allocations in a stage; msprobe: ops in a dump")
       ->check(CLI::Range(1, 1'000'000));

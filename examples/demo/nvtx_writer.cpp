@@ -97,7 +97,12 @@ std::string write_nvtx_capture(const Job& /*job*/, const Recording& recording,
   file.environment("RANK", process.rank);
   file.environment("WORLD_SIZE", process.world_size);
   for (const StageRun& run : recording.runs) {
-    file.verl_range(run.stage, run.time);
+    // vLLM knows nothing of verl's stages.
+    if (process.replica) {
+      file.torch_range("engine_step", run.time);
+    } else {
+      file.verl_range(run.stage, run.time);
+    }
     for (const Range& section : run.sections) file.torch_range(section.name, section.time);
     for (const Work& work : run.work) file.device_work(work, process.device);
   }

@@ -75,13 +75,15 @@ Recording record(const Job& job, const Process& process) {
   Recording recording{.process = process};
   if (process.replica) {
     const Phase& phase = step.rollouts[static_cast<std::size_t>(*process.replica)];
-    recording.runs.push_back(run_phase(phase, healthy_pace(), random));
-  } else {
-    for (const Phase& phase : step.training) {
-      recording.runs.push_back(
-          run_phase(phase, process.rank == job.slow_rank ? kSlowPace : healthy_pace(), random));
-    }
+    StageRun& run = recording.runs.emplace_back(run_phase(phase, healthy_pace(), random));
+    // Only its work shows when an engine generated, since verl stops its profiler with the trainer's.
+    run.time = {phase.time.start, run.work.back().time.end};
+    recording.time = {run.time.start, step.training.back().time.end};
+    return recording;
   }
+  for (const Phase& phase : step.training)
+    recording.runs.push_back(
+        run_phase(phase, process.rank == job.slow_rank ? kSlowPace : healthy_pace(), random));
   recording.time = {recording.runs.front().time.start, recording.runs.back().time.end};
   return recording;
 }

@@ -95,14 +95,16 @@ IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t
 }
 
 std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process, std::int64_t device) {
-  // An idle device starts a kernel within tens of microseconds.
+  // An idle device starts a kernel within tens of microseconds. A copy can take longer to prepare.
   constexpr Nanos kLongestLatency = kMillisecond;
+  std::optional<Nanos> first;
   for (const DeviceOpId id : trace.launches.ids()) {
     const DeviceOp& op = trace.ops[id];
     if (trace.streams[op.stream].process != process || trace.streams[op.stream].device != device) continue;
     const HostOp* const launch = launch_of(trace, id);
     if (launch == nullptr || op.time.start - launch->time.end < kLongestLatency) break;
-    return op.time.start;
+    if (!first) first = op.time.start;
+    if (op.kind != WorkKind::Copy) return first;
   }
   return std::nullopt;
 }

@@ -31,18 +31,16 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
     : trace_(trace), process_(process), activity_(std::move(activity)) {
   const auto stop = device_recording_stop(trace, process);
   recording_stopped_ = stop.has_value();
-  const Interval job = (trace.job_extent.empty() ? trace.extent : trace.job_extent).interval();
+  // On Ascend the extent is that of the device's work, and ranges reach beyond it.
+  if (trace.vendor.empty()) job_ = (trace.job_extent.empty() ? trace.extent : trace.job_extent).interval();
   const std::set<std::int64_t> numbers = devices_of(trace, process);
   Nanos busiest = 0;
   for (const std::int64_t number : numbers) {
     const auto is_own = [&](const DeviceStream& stream) {
       return stream.process == process && stream.device == number;
     };
-    const Nanos start = end_of_unrecorded_work(trace, process, number).value_or(job.start);
-    // On Ascend the extent is that of the device's work, and ranges reach beyond it.
-    const Interval recorded = trace.vendor.empty() ? Interval{start, stop.value_or(job.end)}
-                                                   : Interval{start == job.start ? -kLatestTime : start,
-                                                              stop.value_or(kLatestTime)};
+    const Interval recorded{end_of_unrecorded_work(trace, process, number).value_or(job_.start),
+                            stop.value_or(job_.end)};
     devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own),
                         host_waits_of(trace, process, number), recorded});
     busiest = std::max(busiest, devices_.back().activity.figures().busy);
@@ -51,7 +49,8 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
   for (Device& device : devices_) device.is_used = device.activity.figures().busy >= busiest / 100;
   used_devices_ = static_cast<std::size_t>(std::ranges::count_if(devices_, &Device::is_used));
 
-  if (spans.front().source == SpanSource::Capture) return;
+  // A whole capture gets all work, and needs launches only for its annotations.
+  if (spans.front().source == SpanSource::Capture && trace.ranges.empty()) return;
   requests_ = requests_of(trace, process);
   std::map<std::int64_t, std::vector<Interval>> times;
   for (const HostSpan& span : spans) times[span.thread].push_back(span.time);
@@ -119,7 +118,7 @@ DeviceFigures ProcessWork::own_figures(const HostSpan& range, const Device& devi
 }
 
 void ProcessWork::measure(const HostSpan& range, Span& span) {
-  if (requests_.empty()) return measure_window(span);
+  if (requests_.empty() || range.source == SpanSource::Capture) return measure_window(span);
   for (const Device& device : devices_) {
     if (device.is_used) span.figures += own_figures(range, device);
   }
@@ -150,10 +149,13 @@ void ProcessWork::measure_idle(Span& span) const {
     const Interval time = span.time.clipped_to(device.recorded);
     const Nanos idle = time.length() - device.activity.figures_within(time).busy;
     span.idle_time += idle;
+    span.unrecorded += span.time.clipped_to(job_).length() - time.clipped_to(job_).length();
     span.host_wait += std::min(idle, device.host_waits.length_within(time));
   }
   span.idle_time /= static_cast<Nanos>(used_devices_);
   span.host_wait /= static_cast<Nanos>(used_devices_);
+  span.unrecorded /= static_cast<Nanos>(used_devices_);
+  span.in_profiler = span.time.length() - span.time.clipped_to(job_).length();
 }
 
 std::vector<ActivityShare> ProcessWork::shares_within(Interval time, std::size_t slices) const {

@@ -49,6 +49,7 @@ class ProcessWork {
   const Trace& trace_;
   std::int64_t process_;
   Activity activity_;
+  Interval job_{-kLatestTime, kLatestTime};  // without the profiler's start and stop
   std::vector<Device> devices_;
   std::size_t used_devices_ = 0;
   std::vector<Request> requests_;

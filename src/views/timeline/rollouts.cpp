@@ -49,7 +49,7 @@ Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   Span part = whole;
   part.time = time;
   part.figures = {};
-  part.host_wait = 0;
+  part.host_wait = part.unrecorded = part.in_profiler = 0;
   for (const Burst& burst : bursts) {
     part.figures += burst.figures;
     part.host_wait += burst.host_wait;

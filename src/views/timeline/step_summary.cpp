@@ -76,6 +76,7 @@ struct SpansOfStep {
   std::map<std::uint32_t, std::vector<Interval>> unplaced;
   std::vector<Phase> phases;
   std::set<std::uint32_t> workers;
+  Nanos in_spans = 0;
 };
 
 std::map<std::int64_t, SpansOfStep> spans_by_step(const Timeline& timeline) {
@@ -96,6 +97,7 @@ std::map<std::int64_t, SpansOfStep> spans_by_step(const Timeline& timeline) {
     if (span.stage) step.stages[*span.stage].push_back(span.time);
     if (!timeline.is_plain()) continue;
     step.workers.insert(span.worker);
+    step.in_spans += span.time.length();
     for (const Phase& phase : span.phases) add_phase(step.phases, phase);
   }
   return by_number;
@@ -121,6 +123,7 @@ std::vector<Step> summarise_steps(const Timeline& timeline) {
               .stages = step_stages(timeline, time, spans.stages),
               .unattributed = time.length() - any_stage.length_within(time),
               .outside_work = outside_work.length_within(time),
+              .in_spans = spans.in_spans / std::max<Nanos>(std::ssize(spans.workers), 1),
               .phases = std::move(spans.phases)};
     step.other_steps = time.length() - step.unattributed;
     for (const StepStage& stage : step.stages) step.other_steps -= stage.attributed;

@@ -46,10 +46,12 @@ struct Span {
   std::string domain = "default";
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
-  // These three are means over the process's devices.
+  // These four are means over the process's devices.
   DeviceFigures figures;                // of its own work
   Nanos idle_time = 0;                  // no span's work ran, and the profiler would have recorded any
   Nanos host_wait = 0;                  // the part of that before the launch of the next op
+  Nanos unrecorded = 0;                 // the job ran, but the profiler did not record the device
+  Nanos in_profiler = 0;                // the profiler's own start and stop
   Nanos host_comm = 0;                  // in gloo's collectives
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
@@ -125,8 +127,10 @@ struct Step {
   // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
   // `time`.
   Nanos other_steps = 0;
-  Nanos outside_work = 0;     // the part of `unattributed` in which some device works
-  std::vector<Phase> phases;  // of the mean worker, in a plain job
+  Nanos outside_work = 0;  // the part of `unattributed` in which some device works
+                           // In a plain job, of the mean worker.
+  Nanos in_spans = 0;
+  std::vector<Phase> phases;
 };
 
 struct Timeline {

@@ -70,7 +70,7 @@ struct StageProfile {
   std::uint64_t steps = 0;         // in which it ran
   std::uint64_t worker_steps = 0;  // with device data
   TimeSplit split;                 // of the mean worker with device data, summed over steps
-  Bound bound = Bound::Unknown;    // the largest part
+  Bound bound = Bound::Unknown;    // the largest part, unless too little is known
   // Wall time beyond the slowest worker's own: from workers that start apart, or from clocks that disagree.
   Nanos stagger = 0;
   Nanos host_comm = 0;               // of the mean worker in gloo's collectives, summed over steps

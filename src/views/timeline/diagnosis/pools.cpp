@@ -239,7 +239,7 @@ void diagnose_pools(DiagnosisContext& context, bool all_stages) {
   const bool knows_waiting = is_rl && std::ranges::none_of(timeline.stages, &Stage::has_some_mini_batches);
   Answer answer{"pools", is_rl ? "Who waits, trainer or rollout?" : "What lies between the stages?",
                 knows_waiting ? joined(waiting_pools(diagnosis.pools), ", ") : ""};
-  if (idle > 0 && at_least(idle, 0.0005, total)) {
+  if (idle > 0 && at_least(idle, 0.005, total)) {
     answer.message += fmt::format("{}no stage runs for {}, {}", answer.message.empty() ? "" : "; ",
                                   human_duration(idle), place_of_gaps(timeline, diagnosis.gaps));
     answer.cost = idle;

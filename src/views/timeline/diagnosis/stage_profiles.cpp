@@ -28,6 +28,8 @@ struct StageEvidence {
   Nanos duration = 0;  // also without device data
   Nanos host_wait = 0;
   Nanos host_comm = 0;
+  Nanos unrecorded = 0;
+  Nanos in_profiler = 0;
 };
 
 void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEvidence& evidence) {
@@ -35,6 +37,8 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   Nanos duration = 0;
   Nanos host_wait = 0;
   Nanos host_comm = 0;
+  Nanos unrecorded = 0;
+  Nanos in_profiler = 0;
   std::uint64_t workers = 0;
   Extent extent;
   for (const WorkerRun& run : stage_run.worker_runs) {
@@ -48,6 +52,8 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
     add_to(sum, run.split);
     for (const Span* span : run.spans) {
       host_wait += span->host_wait;
+      unrecorded += span->unrecorded;
+      in_profiler += span->in_profiler;
       for (const KernelTotal& kernel : span->kernels) {
         KernelTotal& total = evidence.kernels[kernel.name];
         total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
@@ -59,7 +65,10 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   evidence.slowest_workers_time += stage_run.longest;
   evidence.duration += duration / std::ssize(stage_run.worker_runs);
   evidence.host_comm += host_comm / std::ssize(stage_run.worker_runs);
-  evidence.host_wait += host_wait / static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
+  const auto measured = static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
+  evidence.host_wait += host_wait / measured;
+  evidence.unrecorded += unrecorded / measured;
+  evidence.in_profiler += in_profiler / measured;
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
   if (extent.interval().length() > evidence.longest_stage_run.length())
@@ -149,13 +158,29 @@ std::string bound_text(const Timeline& timeline, const StageProfile& profile, bo
                               WorkKind::Annotation};
   const auto bound = static_cast<std::size_t>(profile.bound);
   const TimeSplit& split = profile.split;
-  const bool much_is_unknown = at_least(split.unknown(), 0.05, split.whole());
-  return fmt::format("by {} ({}{}{})", kWords.at(bound),
-                     percent_text(largest_part(split).first, split.whole()),
-                     with_kernel ? led_by(timeline, profile, kKinds.at(bound)) : "",
-                     much_is_unknown ? fmt::format("; {} is unrecorded, or work from before it",
-                                                   percent_text(split.unknown(), split.whole()))
-                                     : "");
+  return fmt::format("by {} ({}{})", kWords.at(bound), percent_text(largest_part(split).first, split.whole()),
+                     with_kernel ? led_by(timeline, profile, kKinds.at(bound)) : "");
+}
+
+// For the stage with most unknown time, by its largest cause.
+std::optional<std::string> unknown_text(const Timeline& timeline, const std::vector<StageProfile>& profiles,
+                                        const std::vector<StageEvidence>& evidence) {
+  const auto most =
+      std::ranges::max_element(profiles, {}, [](const StageProfile& one) { return one.split.unknown(); });
+  if (most == profiles.end() || most->split.unknown() <= 0) return std::nullopt;
+  const auto stage = static_cast<std::uint32_t>(most - profiles.begin());
+  const StageEvidence& own = evidence[stage];
+  using Cause = std::pair<Nanos, std::string_view>;
+  const auto [time, cause] =
+      std::ranges::max({Cause(own.in_profiler, "the profiler is starting or stopping"),
+                        Cause(own.unrecorded, "the device has work that the profiler did not record"),
+                        Cause(most->split.unknown() - own.in_profiler - own.unrecorded,
+                              timeline.stages[stage].source == SpanSource::Capture
+                                  ? "the engine has not begun its work, or has finished it"
+                                  : "the device does work that was launched outside it")});
+  if (!at_least(time, 0.05, most->split.whole())) return std::nullopt;
+  return fmt::format("For {} of {}, {}.", percent_text(time, most->split.whole()),
+                     stage_words(timeline, stage), cause);
 }
 
 // For the stage that does so longest.
@@ -200,6 +225,8 @@ void answer_bounds(DiagnosisContext& context, const std::vector<StageEvidence>& 
     sentences.push_back(joined(parts, ", ") + ".");
     answer.evidence = Evidence{evidence[order.front()].longest_stage_run, order.front()};
   }
+  if (const auto text = unknown_text(timeline, profiles, evidence))
+    sentences.push_back((order.empty() ? "That is not known. " : "") + *text);
   if (const auto text = host_comm_text(timeline, evidence)) sentences.push_back(*text);
   answer.message = joined(sentences, " ");
   if (!sentences.empty()) context.diagnosis.answers.push_back(answer);
@@ -220,7 +247,10 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
     profiles[stage].stagger = context.timeline.stages[stage].wall - evidence[stage].slowest_workers_time;
     profiles[stage].host_comm = evidence[stage].host_comm;
     if (profiles[stage].split.whole() == 0) continue;
-    profiles[stage].bound = largest_part(profiles[stage].split).second;
+    const auto [largest, bound] = largest_part(profiles[stage].split);
+    if (largest >= profiles[stage].split.unknown() - evidence[stage].in_profiler &&
+        largest >= profiles[stage].split.whole() / 5)
+      profiles[stage].bound = bound;
     list_kernels(evidence[stage], profiles[stage]);
     add_stage_findings(context, stage, evidence[stage], time_of_steps);
   }

@@ -37,18 +37,21 @@ void add_share(std::vector<std::string>& parts, Nanos time, Nanos total, std::st
 
 std::vector<std::string> shares_of_phases(const Timeline& timeline, Nanos total) {
   std::vector<Phase> phases;
+  Nanos in_spans = 0;
   for (const Step& step : timeline.steps) {
+    in_spans += std::min(step.in_spans, step.time.length());
     for (const Phase& phase : step.phases) add_phase(phases, phase);
   }
   if (phases.empty()) return {};
   NamedTimes times;
-  Nanos rest = total;
+  Nanos rest = in_spans;
   for (const Phase& phase : phases) {
     times.emplace_back(phase.time, phase.name);
     rest -= phase.time;
   }
   std::vector<std::string> parts = largest_shares(std::move(times), total, "other annotation");
   add_share(parts, rest, total, "no annotation");
+  add_share(parts, total - in_spans, total, "ranks starting and ending apart");
   return parts;
 }
 

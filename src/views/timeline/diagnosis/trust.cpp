@@ -12,14 +12,32 @@
 namespace rlinsight {
 namespace {
 
-constexpr std::array<std::pair<const Problem*, std::string_view>, 6> kDefects{{
-    {&problems::kNoDeviceActivity, "device activity is missing from"},
-    {&problems::kDeviceRecordingStopped, "the device's recording stops early in"},
-    {&problems::kSomeMiniBatches, "mini-batches are missing from"},
-    {&problems::kDurationCut, "impossible durations were cut in"},
-    {&problems::kUnclosedFile, "the end may be missing from"},
-    {&problems::kOutsideSteps, "the driver's steps do not hold the stages of"},
+struct Defect {
+  const Problem* problem;
+  bool counts_captures;  // one diagnostic stands for them all; otherwise each has its own
+  std::string_view words;
+};
+
+constexpr std::array<Defect, 7> kDefects{{
+    {&problems::kNoDeviceActivity, true, "device activity is missing from"},
+    {&problems::kDeviceRecordingStopped, true, "the device's recording stops early in"},
+    {&problems::kSomeMiniBatches, true, "mini-batches are missing from"},
+    {&problems::kOutsideSteps, true, "the driver's steps do not hold the stages of"},
+    {&problems::kDurationCut, false, "impossible durations were cut in"},
+    {&problems::kUnclosedFile, false, "the end may be missing from"},
+    {&problems::kUnclosedRange, false, "a range never ends in"},
 }};
+
+std::uint64_t captures_that_open_late(const Timeline& timeline) {
+  std::vector<std::pair<Nanos, Nanos>> times(timeline.captures.size());  // unrecorded, and in all
+  for (const Span& span : timeline.spans) {
+    if (timeline.captures[span.capture].device_recording_stopped) continue;
+    times[span.capture].first += span.unrecorded;
+    times[span.capture].second += span.time.length();
+  }
+  return static_cast<std::uint64_t>(
+      std::ranges::count_if(times, [](const auto& time) { return time.first > time.second / 10; }));
+}
 
 std::string ranks_seen(const Timeline& timeline) {
   std::set<std::int64_t> ranks;
@@ -43,12 +61,12 @@ std::string ranks_seen(const Timeline& timeline) {
 
 // For captures with no known defect.
 const char* answer_without_losses(const Timeline& timeline, bool lacks_ranks) {
-  if (lacks_ranks) return "For the ranks that it has";
+  if (lacks_ranks) return "For the profiled ranks";
   const bool names_ranks =
       std::ranges::any_of(timeline.workers, [](const Worker& one) { return one.rank || one.replica; });
   const bool knows_world = std::ranges::any_of(
       timeline.captures, [](const Capture& one) { return one.origin.world_size.has_value(); });
-  return names_ranks && knows_world ? "Yes" : "For the processes that it has";
+  return names_ranks && knows_world ? "Yes" : "For the profiled processes";
 }
 
 }  // namespace
@@ -56,14 +74,11 @@ const char* answer_without_losses(const Timeline& timeline, bool lacks_ranks) {
 void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics) {
   std::set<std::string_view> lost;
   std::map<std::string_view, std::uint64_t> counts;
-  std::map<std::string_view, std::uint64_t> files;
+  std::map<std::string_view, std::set<std::string_view>> files;
   for (const Diagnostic& one : diagnostics) {
     if (one.severity == Severity::Loss) lost.insert(one.file);
     counts[one.code] += one.count;
-    // These two count events, and the others captures.
-    const bool counts_events =
-        one.code == problems::kDurationCut.code || one.code == problems::kUnclosedFile.code;
-    files[one.code] += counts_events ? 1 : one.count;
+    files[one.code].insert(one.file);
   }
 
   const auto skewed = static_cast<std::uint64_t>(
@@ -74,10 +89,12 @@ void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnos
       ranks_seen(context.timeline),
       lost.empty() ? "every file was read" : "data was lost from " + counted(lost.size(), "file")};
 
-  for (const auto& [problem, words] : kDefects) {
-    if (counts[problem->code] > 0)
-      parts.push_back(fmt::format("{} {}", words, counted(files[problem->code], "capture")));
+  for (const auto& [problem, counts_captures, words] : kDefects) {
+    const std::uint64_t captures = counts_captures ? counts[problem->code] : files[problem->code].size();
+    if (captures > 0) parts.push_back(fmt::format("{} {}", words, counted(captures, "capture")));
   }
+  if (const std::uint64_t late = captures_that_open_late(context.timeline); late > 0)
+    parts.push_back("work that was queued earlier is missing from the start of " + counted(late, "capture"));
   const bool has_defects = parts.size() > 2;
   if (skewed > 0) {
     parts.push_back("the clock is off on " + counted(skewed, "rank"));

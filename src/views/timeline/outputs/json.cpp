@@ -57,10 +57,10 @@ void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& p
   json.key("steps").integer(profile.steps);
   json.key("per_step_ms").millis((stage.wall - profile.stagger) / static_cast<Nanos>(profile.steps));
   json.key("stagger_ms").millis(profile.stagger);
-  const bool known = profile.bound != Bound::Unknown;
+  const bool known = profile.split.whole() > 0;
   const auto part = [known](Nanos time) { return known ? std::optional(time) : std::nullopt; };
-  json.key("bound").text_or_null(known ? std::optional(std::string(bound_name(profile.bound)))
-                                       : std::nullopt);
+  json.key("bound").text_or_null(
+      profile.bound != Bound::Unknown ? std::optional(std::string(bound_name(profile.bound))) : std::nullopt);
   json.key("compute_ms").millis(part(profile.split.compute));
   json.key("exposed_comm_ms").millis(part(profile.split.exposed_comm));
   json.key("exposed_copy_ms").millis(part(profile.split.exposed_copy));

@@ -28,7 +28,7 @@ function splitBar(run: Run, stage: Stage, { split }: StageProfile): HTMLElement 
 }
 
 function splitColumns(run: Run, profiles: StageProfile[]): Column<Stage>[] {
-  const isKnown = ({ index }: Stage) => profiles[index].bound !== "unknown";
+  const isKnown = ({ index }: Stage) => profiles[index].split.duration > 0;
   const hasUnknown = profiles.some(({ split }) => split.unknown > split.duration / 200);
   const shares = [...PART_KEYS, ...(hasUnknown ? (["unknown"] as const) : [])].map((key): Column<Stage> => {
     const share = ({ index }: Stage) => profiles[index].split[key] / profiles[index].split.duration;
@@ -95,7 +95,7 @@ export function stageTables(chart: Chart, profiles: StageProfile[]): Content[] {
     timeColumn("Median span", (stage) => stage.p50),
     timeColumn("p90", (stage) => stage.p90),
     { ...timeColumn<Stage>("Longest", (stage) => stage.max), cell: longest },
-    ...(profiles.some(({ bound }) => bound !== "unknown") ? splitColumns(chart.run, profiles) : []),
+    ...(profiles.some(({ split }) => split.duration > 0) ? splitColumns(chart.run, profiles) : []),
   ];
   const withKernels = stages.filter((stage) => profiles[stage.index].kernels.length > 0);
   show(
