@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Installs what is missing, and runs tests under the sanitizers. Any report fails the run.
-# Usage: bash tests/sanitize.sh [address] [thread]    (both by default; address includes UBSan)
+# Usage: bash tests/sanitize.sh [--short] [address] [thread]    (both by default; address includes UBSan)
+# --short compiles half as much, and needs the plain rlinsight-demo to be built.
 set -euo pipefail
 if [[ -n ${RLINSIGHT_BUILD:-} ]]; then RLINSIGHT_BUILD=$(realpath -m -- "$RLINSIGHT_BUILD"); fi
 CDPATH='' cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 plain=${RLINSIGHT_BUILD:-$PWD/build}
 jobs=$(bash cmake/jobs.sh)
+short=false
+if [[ ${1:-} == --short ]]; then short=true && shift; fi
 
 # build FOLDER FLAGS TARGET...
 # Compiling takes longer than the tests do, so nothing is optimised.
@@ -38,11 +41,12 @@ run() {
 check_address() {
   local folder=$plain/address modules
   mapfile -t modules < <(find tests/unit tests/fuzz -name '*_test.cpp' -printf '%h\n' | sed 's#.*/##' | sort -u)
+  if $short; then modules=(io trace fuzz); fi
   local programs=("${modules[@]/%/_tests}") commands=()
   local flags=(-fsanitize={address,undefined} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
     "-fsanitize-ignorelist=\"$PWD/tests/sanitize_ignore.txt\"" -fsanitize-address-outline-instrumentation
     -fsanitize-address-use-after-return=never)
-  for name in timeline perfetto precision gates heatmap schedule flame memory views_together; do
+  for name in timeline steps work perfetto precision gates heatmap schedule flame memory views_together; do
     commands+=("node tests/cli/$name.test.mjs")
   done
   build "$folder" "${flags[*]}" rlinsight "${programs[@]}" && run "$folder" "${commands[@]}" "${programs[@]}"
@@ -50,12 +54,15 @@ check_address() {
 
 # The unit tests that start threads, and each command-line test that names them in its title.
 check_thread() {
-  local folder=$plain/thread commands=()
-  for name in timeline perfetto precision heatmap schedule flame memory; do
-    commands+=("node --test-name-pattern=threads|pipeline.jobs|planted.overflow tests/cli/$name.test.mjs")
-  done
-  build "$folder" -fsanitize=thread rlinsight {base,cluster,io}_tests &&
-    run "$folder" 'io_tests --gtest_filter=*Parallel*:OutputSet*:Zlib*' "${commands[@]}" {base,cluster}_tests
+  local folder=$plain/thread programs=({base,cluster,io}_tests)
+  local commands=('io_tests --gtest_filter=*Parallel*:OutputSet*:Zlib*' {base,cluster}_tests)
+  if ! $short; then
+    programs+=(rlinsight)
+    for name in timeline perfetto precision heatmap schedule flame memory; do
+      commands+=("node --test-name-pattern=threads|pipeline.jobs|planted.overflow tests/cli/$name.test.mjs")
+    done
+  fi
+  build "$folder" -fsanitize=thread "${programs[@]}" && run "$folder" "${commands[@]}"
 }
 
 (($# > 0)) || set -- address thread
@@ -65,8 +72,10 @@ done
 bash cmake/install_dependencies.sh sanitize
 
 # The demo only makes the tests' input, so the plain one will do.
-bash cmake/configure.sh "$plain"
-cmake --build "$plain" --parallel "$jobs" --target rlinsight-demo
+if ! $short; then
+  bash cmake/configure.sh "$plain"
+  cmake --build "$plain" --parallel "$jobs" --target rlinsight-demo
+fi
 
 # ThreadSanitizer cannot place its memory among addresses that are randomised by more than 30 bits.
 fixed_layout=(setarch --addr-no-randomize)

@@ -45,7 +45,7 @@ test('a summary, its folder and the profiles are the same baseline, under an old
     const run = rlinsight(`input.path=${runOf(130)}`, `baseline.path=${baseline}`, 'baseline.max_regression_pct=10');
     assert.equal(run.code, 3);
     const summary = run.summary();
-    assert.deepEqual(summary.baseline.stages, { actor_update: { baseline_ms: 100, current_ms: 130, delta_ms: 30, delta_pct: 30, regressed: true } });
+    assert.deepEqual(summary.baseline.stages, { actor_update: { baseline_ms: 100, current_ms: 130, delta_ms: 30, delta_pct: 30, comparable: true, regressed: true } });
     assert.deepEqual(summary.baseline.kernels.map((kernel) => [kernel.name, kernel.delta_ms]), [['gemm', 30]]);
     assertFitsSchema(summary);
   }

@@ -47,7 +47,7 @@ test('slices that nest, touch, partly overlap or have no length keep their times
   const rows = exported(run([
     event('cpu_op', 'inner', 0, 40), event('cpu_op', 'outer', 0, 100), event('cpu_op', 'touching', 40, 60),
     event('cpu_op', 'crossing', 50, 100), event('cpu_op', 'empty', 100, 0), event('cpu_op', 'next', 160, 10),
-    kernel('a', 10, 50), kernel('b', 20, 10), kernel('c', 40, 50),
+    kernel('a', 10, 50, 1), kernel('b', 20, 10, 1), kernel('c', 40, 50, 1),
   ]));
   assert.deepEqual(sorted(rowsOn(rows, 'thread 5')), sorted([
     ['outer', 0, 100, 0], ['inner', 0, 40, 1], ['touching', 40, 60, 1], ['crossing', 50, 100, 0], ['empty', 100, 0, 0], ['next', 160, 10, 0],
@@ -93,11 +93,21 @@ test("an Ascend text export gets counters from the allocator's table, unless tha
   assert.match(damaged.stderr, /memory_record\.csv: the export has no counters/);
 });
 
-test('a role keeps the events of its spans, and no half of a flow', () => {
+test('a role keeps the events of its spans, and the kernels that they launched', () => {
   const rows = exported(run(TWO_STAGES), 'timeline.parser.role=update_actor');
   assert.deepEqual(rowsOn(rows, 'thread 5'), [['update_actor', 100, 100, 0]]);
-  assert.deepEqual(rowsOn(rows, 'stream 7'), [['third', 110, 10, 0]]);
+  assert.deepEqual(rowsOn(rows, 'stream 7'), []);
   assert.deepEqual(rows.samples.map(({ ts, value }) => [micros(ts), value]), [[100, 4096], [150, 1024]]);
+  const earlier = exported(run(TWO_STAGES), 'timeline.parser.role=compute_log_prob');
+  assert.deepEqual(rowsOn(earlier, 'stream 7').map(([name]) => name), ['first', 'second', 'third']);
+  assert.ok(rowsOn(earlier, 'thread 5').every(([name]) => name !== 'update_actor'));
+});
+
+test('a filter leaves no half of a flow', () => {
+  const events = [event('cuda_runtime', 'launch outside', 0, 5, { correlation: 1 }), kernel('late', 20, 10, 1),
+    event('user_annotation', 'update_actor', 10, 90)];
+  const rows = exported(run(events), 'timeline.parser.role=update_actor');
+  assert.deepEqual([rowsOn(rows, 'stream 7'), rows.flows], [[['late', 20, 10, 0]], []]);
 });
 
 test('each detail level adds to the one before', () => {

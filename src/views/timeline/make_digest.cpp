@@ -107,7 +107,7 @@ struct ProcessDigest {
     span.step = range.step;
     span.may_open_step = range.may_open_step;
     span.time = time;
-    span.on_host = range.time.length();
+    span.on_host = range.time;
     span.thread = range.thread;
     span.domain = range.domain;
     return span;

@@ -39,8 +39,8 @@ struct Span {
   std::uint32_t capture = 0;           // index into Timeline::captures
   std::uint32_t worker = 0;            // index into Timeline::workers
   Pool pool = Pool::Trainer;
-  Interval time;      // it lasts until the work that it launched has ended
-  Nanos on_host = 0;  // the length of its range, or of its capture
+  Interval time;     // it lasts until the work that it launched has ended
+  Interval on_host;  // its range, or its capture
   std::int64_t thread = 0;
   std::optional<std::int64_t> process;  // set only when its capture has several workers
   std::string domain = "default";

@@ -43,6 +43,7 @@ void shift(Digest& digest, Nanos by) {
   const auto move = [by](Interval& time) { time = {time.start + by, time.end + by}; };
   for (Span& span : digest.spans) {
     move(span.time);
+    move(span.on_host);
     for (Phase& phase : span.phases) move(phase.extent);
   }
   for (OutsideWork& work : digest.outside_work) move(work.time);

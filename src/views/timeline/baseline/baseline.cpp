@@ -124,7 +124,7 @@ void describe_spans(const Timeline& timeline, RunFigures& run) {
     StageFigures& stage = run.stages[timeline.stages[*span.stage].name];
     stage.calls = std::max(stage.calls, ++calls[{*span.stage, worker.replica, worker.rank, span.step}]);
     lengths[*span.stage].first += span.time.length();
-    lengths[*span.stage].second += span.on_host;
+    lengths[*span.stage].second += span.on_host.length();
   }
   for (const auto& [index, length] : lengths) {
     const Stage& stage = timeline.stages[index];

@@ -19,25 +19,23 @@ constexpr std::array<std::string_view, 3> kHostCategories{"operator", "python", 
 // The track of the worker that a process belongs to, and the time windows in which its events are exported.
 struct WorkerWindows {
   TrackId track = 0;
-  std::vector<Interval> windows;  // disjoint and in order, in the capture's own time
-
-  void add(Interval time) {
-    if (windows.empty() || windows.back().end < time.start) windows.push_back(time);
-    windows.back().end = std::max(windows.back().end, time.end);
-  }
-  [[nodiscard]] bool wants(Interval time) const {
-    // An event that ends where a window starts, or starts where it ends, is outside it, unless the event has
-    // no length.
-    const Nanos margin = time.length() > 0 ? 1 : 0;
-    const auto next = std::ranges::lower_bound(windows, time.start + margin, {}, &Interval::end);
-    return next != windows.end() && next->start <= time.end - margin;
-  }
+  // In the capture's own time. The host can be a whole span ahead of the device.
+  std::vector<Interval> windows;
+  std::vector<Interval> host_windows;
 };
+
+// The windows are disjoint and in order. An event that ends where one starts, or starts where it ends, is
+// outside it, unless the event has no length.
+bool overlaps_window(const std::vector<Interval>& windows, Interval time) {
+  const Nanos margin = time.length() > 0 ? 1 : 0;
+  const auto next = std::ranges::lower_bound(windows, time.start + margin, {}, &Interval::end);
+  return next != windows.end() && next->start <= time.end - margin;
+}
 
 // The samples within the windows, each of which opens with the value that held then.
 std::vector<Sample> samples_within(const MemoryCounter& counter, const WorkerWindows& worker) {
   std::vector<Sample> samples;
-  for (const Interval window : worker.windows) {
+  for (const Interval window : worker.host_windows) {
     auto next = std::ranges::lower_bound(counter.samples, window.start, {}, &CounterSample::time);
     if (next != counter.samples.begin()) samples.push_back({window.start, std::prev(next)->bytes});
     for (; next != counter.samples.end() && next->time <= window.end; ++next)
@@ -80,7 +78,7 @@ class CaptureTracks {
     for (std::size_t position = trace_.file_order.ranges.size(); position-- > 0;) {
       const RangeId id = trace_.file_order.ranges[position];
       const HostRange& range = trace_.ranges[id];
-      if (!windows_of(range.process).wants(range.time)) continue;
+      if (!overlaps_window(windows_of(range.process).host_windows, range.time)) continue;
       threads[{range.process, range.thread}].slices.push_back(
           {range.time, name(range.name), annotation, ops + index_of(id)});
     }
@@ -135,12 +133,19 @@ class CaptureTracks {
     for (const SpanPlace& span : place_.spans) {
       WorkerWindows& worker = span.process ? by_process_[*span.process] : others_;
       if (worker.windows.empty()) worker.track = span.track;
-      worker.add(span.time);
-      whole_.add(span.time);
+      for (WorkerWindows* both : {&worker, &whole_}) {
+        both->windows.push_back(span.time);
+        both->host_windows.push_back(span.on_host);
+      }
     }
-    if (place_.only_in_spans) return;
-    whole_.windows = others_.windows = {{-kLatestTime, kLatestTime}};
-    for (auto& entry : by_process_) entry.second.windows = whole_.windows;
+    const auto finish = [this](WorkerWindows& worker) {
+      for (std::vector<Interval>* windows : {&worker.windows, &worker.host_windows})
+        *windows = place_.only_in_spans ? IntervalSet(*windows).parts()
+                                        : std::vector<Interval>{{-kLatestTime, kLatestTime}};
+    };
+    finish(whole_);
+    finish(others_);
+    for (auto& entry : by_process_) finish(entry.second);
   }
 
   void note_process(std::int64_t process) {
@@ -191,7 +196,8 @@ class CaptureTracks {
            {std::pair("computing", &vendor.compute), std::pair("communication", &vendor.comm)}) {
         std::vector<Slice> slices;
         for (const Interval time : *times) {
-          if (whole_.wants(time)) slices.push_back({time, writer_.name(label), writer_.category("activity")});
+          if (overlaps_window(whole_.windows, time))
+            slices.push_back({time, writer_.name(label), writer_.category("activity")});
         }
         writer_.add_slices({whole_.track, fmt::format("device {} {}", vendor.device, label), kFirstStream},
                            std::move(slices), Nesting::Flat);
@@ -216,10 +222,10 @@ class CaptureTracks {
     return found == by_process_.end() ? others_ : found->second;
   }
   [[nodiscard]] bool wanted(const DeviceOp& op) const {
-    return windows_of(trace_.streams[op.stream].process).wants(op.time);
+    return overlaps_window(windows_of(trace_.streams[op.stream].process).windows, op.time);
   }
   [[nodiscard]] bool wanted(const HostOp& op) const {
-    return windows_of(trace_.threads[op.thread].process).wants(op.time);
+    return overlaps_window(windows_of(trace_.threads[op.thread].process).host_windows, op.time);
   }
 
   [[nodiscard]] Track track(std::int64_t process, const std::string& label, std::int32_t order) const {

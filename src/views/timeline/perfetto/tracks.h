@@ -16,7 +16,9 @@ namespace rlinsight::perfetto {
 enum class Level : std::uint8_t { Stages, Device, All };
 
 struct SpanPlace {
-  Interval time;  // on the capture's own clock
+  // Both on the capture's own clock.
+  Interval time;
+  Interval on_host;
   std::optional<std::int64_t> process;
   TrackId track = 0;  // of its worker
 };

@@ -38,7 +38,7 @@ TEST(Baseline, AClockOffsetIsNoRegression) {
 TEST(Baseline, StoredNamesGoThroughTheStageTable) {
   const RunFigures run = figures_of_summary(R"({"format": 1, "complete": true, "timeline": {
       "stages": {"update_actor": {"wall_ms": 34, "steps": 2, "stagger_ms": 4, "kernels_omitted": 0}},
-      "steps": [{"wall_ms": 50}, {"wall_ms": 70}], "kernels": []}})",
+      "steps": [{"wall_ms": 50}, {"wall_ms": 70}], "spans": [], "kernels": []}})",
                                             verl_stages());
   EXPECT_EQ(run.stages.at("actor_update").per_step, 15 * kMillisecond);
   EXPECT_EQ(run.step, 60 * kMillisecond);

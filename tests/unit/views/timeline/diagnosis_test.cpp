@@ -213,7 +213,7 @@ TEST(Diagnosis, GapsCommunicationAndIdleDevicesCostTheirTime) {
   EXPECT_EQ(both.diagnosis.stages.at(1).kernels.at(0).calls, 8U * 12);
 }
 
-TEST(Diagnosis, OverlappingStagesCountOnceInTheWaterfall) {
+TEST(Diagnosis, RolloutBesideTrainingCountsOnlyWhileTheStepWaitsForIt) {
   const Timeline timeline =
       timeline_of({PlantedCapture({.rank = 0, .replica = 0, .step = 1}).range("rollout_generate", 0, 60),
                    PlantedCapture({.rank = 0, .step = 1})
@@ -223,7 +223,7 @@ TEST(Diagnosis, OverlappingStagesCountOnceInTheWaterfall) {
   const Step& step = timeline.steps.at(0);
   EXPECT_THAT((std::vector{step.stages.at(0).attributed, step.stages.at(1).attributed,
                            step.stages.at(2).attributed, step.other_steps, step.unattributed}),
-              ElementsAre(60, 10, 10, 15, 5));
+              ElementsAre(40, 30, 10, 15, 5));
   EXPECT_EQ(step.stages[1].wall, 30);
 }
 
@@ -238,7 +238,8 @@ std::vector<PlantedCapture> two_ranks_from(Nanos first, Nanos second) {
 }
 
 std::string answer_about(const TimelineResult& result, std::string_view topic) {
-  return std::ranges::find(result.diagnosis.answers, topic, &Answer::topic)->message;
+  const auto answer = std::ranges::find(result.diagnosis.answers, topic, &Answer::topic);
+  return answer == result.diagnosis.answers.end() ? "" : answer->message;
 }
 
 }  // namespace
@@ -251,15 +252,15 @@ TEST(Diagnosis, ACaptureWithoutAWallClockStretchesNoStep) {
   EXPECT_EQ(result.timeline.stages.at(0).max, 3 * kSecond);
   EXPECT_EQ(result.timeline.steps.at(0).stages.at(0).wall, (2 + 3) * kSecond);
   EXPECT_THAT(answer_about(result, "steps"),
-              HasSubstr("The step takes 2.00 s: 100% to actor_update. Captures without"));
-  EXPECT_THAT(answer_about(result, "pools"), HasSubstr("for 0% of the step time"));
+              HasSubstr("step takes 2.00 s, all of it in actor_update. Captures without"));
+  EXPECT_EQ(answer_about(result, "pools"), "");
   EXPECT_THAT(result.diagnosis.gaps, IsEmpty());
 }
 
 TEST(Diagnosis, CapturesThatLieDaysApartMakeNoStep) {
   constexpr Nanos kTenDays = 864'000;
   const TimelineResult result = diagnosed(two_ranks_from(0, kTenDays));
-  EXPECT_THAT(answer_about(result, "pools"), HasSubstr("Unknown"));
+  EXPECT_EQ(answer_about(result, "pools"), "");
   EXPECT_THAT(answer_about(result, "steps"),
               HasSubstr("Unknown: the captures of step 1 lie 10.0 days apart"));
 }
@@ -275,7 +276,7 @@ TEST(Diagnosis, AnswersAdmitTheStagesAndRanksThatTheyDoNotName) {
   EXPECT_THAT(answer_about(result, "bound"),
               HasSubstr("stage_3 by compute (100%), and the table of stages has 2 more"));
   EXPECT_THAT(answer_about(result, "trust"),
-              HasSubstr("Yes, but ranks may be missing: no capture names its rank"));
+              HasSubstr("For the profiled processes: no capture names its rank"));
 }
 
 TEST(Culprits, AreAWholeReplicaForATailAndAWholeHostForAClock) {
