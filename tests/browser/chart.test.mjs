@@ -203,3 +203,20 @@ test("saving gives a PNG of the current view", async (open) => {
   const outOfView = colors[await view.legendColor("actor_update")];
   assert.ok(outOfView > 100 && outOfView < 1000, "only the legend shows the stage that is out of view");
 });
+
+test("work outside stages is drawn, and the profiler's start is not drawn as idle", async (open) => {
+  const stages = [annotation("compute_log_prob", 0, 200), annotation("update_actor", 800, 200)];
+  const critic = await open(writePage(writeFiles([trace({ rank: 0 }, [...stages, kernel("gemm", 0, 200), kernel("critic", 200, 600)])])));
+  const { x, y } = await critic.point(/rank 0/, 500);
+  assert.equal(await critic.color({ x, y: y + 16 }), await critic.legendColor("work outside stages"));
+
+  const session = { ...annotation("PyTorch Profiler (0)", 0, 1000), cat: "Trace" };
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, [session, kernel("a", 500, 100), kernel("b", 900, 100)])])));
+  const colorsAt = async (time) => {
+    const point = await view.point(/rank 0/, time);
+    return new Set(await view.colors({ x: point.x, y: point.y + 10 }, 16));
+  };
+  const idle = await view.legendColor("idle");
+  assert.deepEqual([...(await colorsAt(700))], [idle]);
+  assert.deepEqual([(await colorsAt(200)).size, (await colorsAt(200)).has(idle)], [2, false]);
+});

@@ -106,7 +106,7 @@ struct ProcessDigest {
     span.source = range.source;
     span.step = range.step;
     span.may_open_step = range.may_open_step;
-    span.time = time;
+    span.time = span.recorded = time;
     span.on_host = range.time;
     span.thread = range.thread;
     span.domain = range.domain;

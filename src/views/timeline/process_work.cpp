@@ -144,14 +144,17 @@ void ProcessWork::measure_window(Span& span) {
 }
 
 void ProcessWork::measure_idle(Span& span) const {
+  Extent recorded;
   for (const Device& device : devices_) {
     if (!device.is_used) continue;
     const Interval time = span.time.clipped_to(device.recorded);
+    recorded.add(device.recorded.clipped_to(span.time));
     const Nanos idle = time.length() - device.activity.figures_within(time).busy;
     span.idle_time += idle;
     span.unrecorded += span.time.clipped_to(job_).length() - time.clipped_to(job_).length();
     span.host_wait += std::min(idle, device.host_waits.length_within(time));
   }
+  span.recorded = recorded.interval();
   span.idle_time /= static_cast<Nanos>(used_devices_);
   span.host_wait /= static_cast<Nanos>(used_devices_);
   span.unrecorded /= static_cast<Nanos>(used_devices_);

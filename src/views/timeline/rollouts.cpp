@@ -48,6 +48,7 @@ std::vector<KernelTotal> kernels_of(std::span<const Burst> bursts) {
 Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   Span part = whole;
   part.time = time;
+  part.recorded = whole.recorded.clipped_to(time);
   part.figures = {};
   part.host_wait = part.unrecorded = part.in_profiler = 0;
   for (const Burst& burst : bursts) {

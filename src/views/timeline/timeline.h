@@ -47,12 +47,13 @@ struct Span {
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
   // These four are means over the process's devices.
-  DeviceFigures figures;                // of its own work
-  Nanos idle_time = 0;                  // no span's work ran, and the profiler would have recorded any
-  Nanos host_wait = 0;                  // the part of that before the launch of the next op
-  Nanos unrecorded = 0;                 // the job ran, but the profiler did not record the device
-  Nanos in_profiler = 0;                // the profiler's own start and stop
-  Nanos host_comm = 0;                  // in gloo's collectives
+  DeviceFigures figures;  // of its own work
+  Nanos idle_time = 0;    // no span's work ran, and the profiler would have recorded any
+  Nanos host_wait = 0;    // the part of that before the launch of the next op
+  Nanos unrecorded = 0;   // the job ran, but the profiler did not record the device
+  Nanos in_profiler = 0;  // the profiler's own start and stop
+  Nanos host_comm = 0;    // in gloo's collectives
+  Interval recorded;      // the part of `time` in which no work on any device means that it idled
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;

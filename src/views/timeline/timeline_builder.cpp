@@ -44,6 +44,7 @@ void shift(Digest& digest, Nanos by) {
   for (Span& span : digest.spans) {
     move(span.time);
     move(span.on_host);
+    move(span.recorded);
     for (Phase& phase : span.phases) move(phase.extent);
   }
   for (OutsideWork& work : digest.outside_work) move(work.time);

@@ -17,4 +17,11 @@ inline constexpr double kIdleFade = 0.72;
 // A chart folds them: steps of 2 s that were profiled 10 min apart would otherwise be slivers.
 std::vector<Interval> long_gaps(const Timeline& timeline);
 
+// Device work that no span launched is a low strip in its worker's row.
+inline constexpr Color kOutsideWorkColor{0xB3, 0xA2, 0x8C};
+inline constexpr double kOutsideWorkHeight = 0.4;  // of the row
+
+// What lies within the chart, by worker and then time.
+std::vector<OutsideWork> drawn_outside_work(const Timeline& timeline);
+
 }  // namespace rlinsight

@@ -59,7 +59,12 @@ void write_workers(JsonWriter& json, const Timeline& timeline) {
 
 void write_activity_style(JsonWriter& json) {
   json.key("activityStyle").begin_object().key("comm").text(css_color(kExposedCommColor));
-  json.key("copy").text(css_color(kExposedCopyColor)).key("idleFade").number(kIdleFade).end_object();
+  json.key("copy").text(css_color(kExposedCopyColor)).key("idleFade").number(kIdleFade);
+  json.key("outside")
+      .text(css_color(kOutsideWorkColor))
+      .key("outsideHeight")
+      .number(kOutsideWorkHeight)
+      .end_object();
 }
 
 std::string overview_json(const Timeline& timeline) {
@@ -122,6 +127,8 @@ void add_spans(Page& page, const Spans& spans, Nanos origin) {
   page.add_column("span.exposed", spans, [](const Span& span) { return span.figures.exposed_comm; });
   page.add_column("span.copy", spans, [](const Span& span) { return span.figures.copy; });
   page.add_column("span.idle", spans, [](const Span& span) { return span.idle().value_or(0); });
+  page.add_column("span.head", spans, [](const Span& span) { return span.recorded.start - span.time.start; });
+  page.add_column("span.tail", spans, [](const Span& span) { return span.time.end - span.recorded.end; });
   page.add_column("span.group", spans, [](const Span& span) { return span.activity_group; });
   page.add_column("span.slices", spans, [](const Span& span) { return span.activity.size(); });
 }
@@ -130,6 +137,14 @@ void add_long_gaps(Page& page, const Timeline& timeline) {
   const std::vector<Interval> gaps = long_gaps(timeline);
   page.add_column("longGap.start", gaps, [&](Interval gap) { return gap.start - timeline.time.start; });
   page.add_column("longGap.end", gaps, [&](Interval gap) { return gap.end - timeline.time.start; });
+}
+
+void add_outside_work(Page& page, const Timeline& timeline) {
+  const std::vector<OutsideWork> all = drawn_outside_work(timeline);
+  page.add_column("outside.worker", all, [](const OutsideWork& work) { return work.worker; });
+  page.add_column("outside.start", all,
+                  [&](const OutsideWork& work) { return work.time.start - timeline.time.start; });
+  page.add_column("outside.length", all, [](const OutsideWork& work) { return work.time.length(); });
 }
 
 // Three bytes per slice, span after span.
@@ -179,6 +194,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   add_span_labels(page, spans);
   add_spans(page, spans, timeline.time.start);
   add_long_gaps(page, timeline);
+  add_outside_work(page, timeline);
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
   add_diagnosis_blocks(page, result);

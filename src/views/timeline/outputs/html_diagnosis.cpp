@@ -89,7 +89,7 @@ class DiagnosisWriter {
     objects("stages", step.stages);
     objects("phases", step.phases);
     json_.key("unattributed").integer(step.unattributed).key("otherSteps").integer(step.other_steps);
-    json_.key("outsideWork").integer(step.outside_work);
+    json_.key("outsideWork").integer(step.outside_work).key("inSpans").integer(step.in_spans);
   }
 
   void members(const Phase& phase) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "../outputs/chart_style.h"
 #include "activity.h"
 #include "legend.h"
 #include "words.h"
@@ -17,11 +18,11 @@ constexpr double kBarPadding = 4;
 constexpr double kBarLine = 17;
 constexpr Color kStepRangeColor{0xD0, 0xD7, 0xDE};
 
-Rect bar_rect(const Span& span, std::size_t lane, const Row& row, const TimeScale& scale, double pixel) {
+Rect bar_rect(Interval time, std::size_t lane, const Row& row, const TimeScale& scale, double pixel) {
   const double gap_pixels = std::round(row.lane_height / pixel * 0.12);
   const double top =
       row.top + row.lane_height * static_cast<double>(lane) + std::floor(gap_pixels / 2) * pixel;
-  return {scale.x(span.time.start), top, scale.x(span.time.end), top + row.lane_height - gap_pixels * pixel};
+  return {scale.x(time.start), top, scale.x(time.end), top + row.lane_height - gap_pixels * pixel};
 }
 
 // Finds the first worker of a pool that runs a stage in a step.
@@ -74,6 +75,24 @@ Label bar_label(const Bar& bar, std::string text, Typesetter& typesetter) {
   return {anchor, std::move(text), {kBarFont, ink_on(ground)}, ground};
 }
 
+// Over the ends of a bar, where the device was not recorded.
+void add_unrecorded(Scene& scene, const Span& span, const Bar& bar, const TimeScale& scale, double pixel) {
+  for (const Interval time :
+       {Interval{span.time.start, span.recorded.start}, Interval{span.recorded.end, span.time.end}}) {
+    const Rect rect{scale.x(time.start), bar.rect.top, scale.x(time.end), bar.rect.bottom};
+    if (rect.width() >= pixel) scene.covers.push_back({.rect = rect, .color = bar.color, .hatched = true});
+  }
+}
+
+void add_outside_strips(Scene& scene, const Timeline& timeline, const TimeScale& scale, const Rows& rows,
+                        double pixel) {
+  for (const OutsideWork& work : drawn_outside_work(timeline)) {
+    Rect rect = bar_rect(work.time, 0, rows.of_worker[work.worker], scale, pixel);
+    rect.top = rect.bottom - kOutsideWorkHeight * rect.height();
+    scene.bars.push_back({rect, kOutsideWorkColor});
+  }
+}
+
 // Stripes, or layers of other colours, would run through the letters.
 Box plate_behind(const Label& label, double text_width) {
   const auto [left, middle] = label.anchor;
@@ -87,15 +106,18 @@ void add_bars(Scene& scene, const Timeline& timeline, const TimeScale& scale, co
               Typesetter& typesetter) {
   const bool others_show_activity = shows_activity(timeline);
   const TopRows top_rows(timeline);
+  add_outside_strips(scene, timeline, scale, rows, pixel);
   for (std::size_t i = 0; i < timeline.spans.size(); ++i) {
     const Span& span = timeline.spans[i];
-    Bar bar{bar_rect(span, rows.lane_of_span[i], rows.of_worker[span.worker], scale, pixel), kStepRangeColor};
+    Bar bar{bar_rect(span.time, rows.lane_of_span[i], rows.of_worker[span.worker], scale, pixel),
+            kStepRangeColor};
     if (span.stage) {
       bar.color = stage_color(timeline.stages[*span.stage].color);
       bar.activity = span.activity;
       bar.hatched = others_show_activity && !span.has_device_data;
     }
     scene.bars.push_back(bar);
+    add_unrecorded(scene, span, bar, scale, pixel);
 
     const double room = bar.rect.width() - 1.5 * kBarPadding;
     if (bar.rect.height() < kBarFont.size + 2 || room < kBarFont.size) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "../outputs/chart_style.h"
 #include "activity.h"
 
 namespace rlinsight::picture {
@@ -54,10 +55,13 @@ std::vector<LegendEntry> activity_entries(const Timeline& timeline) {
                                    {"exposed communication", shades.comm},
                                    {"copy", shades.copy},
                                    {"idle", shades.idle}};
-  if (std::ranges::any_of(timeline.spans,
-                          [](const Span& span) { return span.stage && !span.has_device_data; })) {
+  if (std::ranges::any_of(timeline.spans, [](const Span& span) {
+        return span.stage &&
+               (!span.has_device_data || span.recorded.length() < span.time.length() / 100 * 99);
+      })) {
     entries.push_back({"no device data", example, true});
   }
+
   return entries;
 }
 
@@ -138,7 +142,9 @@ bool shows_activity(const Timeline& timeline) {
 
 Scene lay_out_legend(const Timeline& timeline, double left, double right, Typesetter& typesetter) {
   LegendWriter writer(left, right, typesetter);
-  writer.list(stage_entries(timeline.stages));
+  std::vector<LegendEntry> entries = stage_entries(timeline.stages);
+  if (!drawn_outside_work(timeline).empty()) entries.push_back({"work outside stages", kOutsideWorkColor});
+  writer.list(entries);
   writer.flow(activity_entries(timeline));
   return writer.take();
 }

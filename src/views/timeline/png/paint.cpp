@@ -103,6 +103,10 @@ void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scal
     for (const Bar& bar : scene.bars) add_bar(mosaic, bar, scale);
   });
   for (const Bar& bar : scene.bars) finish_bar(canvas, bar, scale);
+  for (const Bar& cover : scene.covers) {
+    canvas.fill(pixels_of(cover, scale).scaled(1 / scale), cover.color);
+    finish_bar(canvas, cover, scale);
+  }
   for (const Box& plate : scene.plates) canvas.fill(canvas.snapped(plate.rect), plate.color);
   for (const Label& label : scene.labels) paint_label(canvas, label);
 }

@@ -25,6 +25,7 @@ struct Scene {
   double height = 0;
   std::vector<Box> boxes;
   std::vector<Bar> bars;
+  std::vector<Bar> covers;  // parts of bars whose activity is unknown
   std::vector<Box> plates;  // over the bars: behind a label, or framing a culprit's row
   std::vector<Label> labels;
 };

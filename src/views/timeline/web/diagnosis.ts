@@ -30,6 +30,8 @@ export interface StepShares {
   unattributed: number;
   otherSteps: number;
   outsideWork: number;
+  /** Of the mean worker, in a plain job. */
+  inSpans: number;
 }
 
 export interface StageKernel {

@@ -84,7 +84,7 @@ export function groupSpans(run: Run, settings: Settings, culprits: Culprit[]): G
 }
 
 /** The spans of a track that touch `range`. */
-export function spansIn(track: Track, range: Range): Span[] {
+export function spansIn<Item extends Range>(track: Item[], range: Range): Item[] {
   const from = firstIndex(0, track.length, (i) => track[i].end >= range.start);
   return track.slice(
     from,

@@ -22,8 +22,11 @@ export function activityKey(run: Run, theme: Theme): KeyEntry[] {
     ...(run.spans.some((span) => span.hasDeviceData)
       ? measured.map(([label, color]) => ({ label, color: cssColor(color) }))
       : []),
-    ...(run.spans.some((span) => !span.hasDeviceData)
+    ...(run.spans.some((span) => !span.hasDeviceData || span.unrecordedHead + span.unrecordedTail > span.length / 100)
       ? [{ label: "no device data", color: cssColor(compute), stripe: cssColor(stripe) }]
+      : []),
+    ...(run.workers.some((worker) => worker.outsideWork.length > 0)
+      ? [{ label: "work outside stages", color: run.activityStyle.outside }]
       : []),
   ];
 }

@@ -1,5 +1,5 @@
 // Spans as pixels. Every span gets at least one pixel each way.
-import { blend, type Pixel, textColorOn } from "@report/color";
+import { blend, parseColor, type Pixel, textColorOn } from "@report/color";
 import { duration } from "@report/format";
 import { LineBlender, type Raster } from "@report/raster";
 import type { Range } from "@report/viewport";
@@ -40,6 +40,16 @@ export function wholePixels(from: number, to: number, limit: number): { left: nu
   return { left, right: Math.max(left + 1, Math.min(limit, end)) | 0 };
 }
 
+/** The columns of a bar in which its device was recorded. */
+function recordedPart(span: Span, place: Placement): Placement {
+  if (!span.hasDeviceData) return { ...place, right: place.left };
+  if (span.unrecordedHead + span.unrecordedTail === 0) return place;
+  const column = (time: number) =>
+    Math.max(place.left, Math.min(place.right, Math.round(place.origin + time * place.columnsPerNano)));
+  const right = span.unrecordedTail > 0 ? column(span.length - span.unrecordedTail) : place.right;
+  return { ...place, left: Math.min(right, span.unrecordedHead > 0 ? column(span.unrecordedHead) : place.left), right };
+}
+
 export class BarPainter {
   private readonly activity: Activity;
   private readonly blender: LineBlender;
@@ -68,14 +78,12 @@ export class BarPainter {
     const bottom = Math.max(top + 1, Math.floor((row.top + row.height - gap / 2 - scroll) * scale));
     const isThin = row.height < STACKED_ACTIVITY;
     if (isThin) this.blender.beginRow(top, bottom);
+    if (!row.group.stage && track === row.group.tracks[0]) this.paintOutsideWork(row, top, bottom, isThin);
     for (const span of spansIn(track, this.range)) {
-      const place = this.place(span);
+      const place = this.place(span.start, span.length);
       const colors = this.colorsOf(span);
-      if (!isThin) this.paintBar(span, place, top, bottom, row.height, colors);
-      else if (!span.hasDeviceData) this.blendHatch(place, top, colors);
-      else if (row.height >= EXACT_ACTIVITY && this.activity.fillExactly(span, place))
-        this.blendColumns(place, colors);
-      else this.blendSlices(span, place, colors);
+      if (isThin) this.paintThinBar(span, place, top, row.height, colors);
+      else this.paintBar(span, place, top, bottom, row.height, colors);
     }
   }
 
@@ -83,11 +91,30 @@ export class BarPainter {
     this.blender.flush();
   }
 
-  private place(span: Span): Placement {
+  private paintOutsideWork({ group }: Row, top: number, bottom: number, isThin: boolean): void {
+    const { outside, outsideHeight } = this.scene.run.activityStyle;
+    const from = bottom - Math.ceil(outsideHeight * (bottom - top));
+    for (const { start, end } of spansIn(group.worker.outsideWork, this.range)) {
+      const { left, right } = this.place(start, end - start);
+      if (isThin) this.blender.add(left, right, parseColor(outside));
+      else this.raster.fill(left, right, from, bottom, parseColor(outside));
+    }
+  }
+
+  private paintThinBar(span: Span, place: Placement, top: number, height: number, colors: BarColors): void {
+    const known = recordedPart(span, place);
+    this.blendHatch(place.left, known.left, top, colors);
+    this.blendHatch(known.right, place.right, top, colors);
+    if (known.left === known.right) return;
+    if (height >= EXACT_ACTIVITY && this.activity.fillExactly(span, known)) this.blendColumns(known, colors);
+    else this.blendSlices(span, known, colors);
+  }
+
+  private place(start: number, length: number): Placement {
     const { viewport, scale } = this.scene;
-    const origin = viewport.x(span.start) * scale;
+    const origin = viewport.x(start) * scale;
     const columnsPerNano = scale / viewport.timePerPixel;
-    const { left, right } = wholePixels(origin, origin + span.length * columnsPerNano, this.raster.width);
+    const { left, right } = wholePixels(origin, origin + length * columnsPerNano, this.raster.width);
     return { origin, columnsPerNano, left, right };
   }
 
@@ -113,8 +140,10 @@ export class BarPainter {
     // Without a caption, a thin band still tells the stage of a bar that is all idle or all communication.
     const band = top + Math.round((hasCaption ? CAPTION_HEIGHT : 2) * scale);
     this.raster.fill(place.left, place.right, top, band, colors.compute);
-    if (span.hasDeviceData) this.stack(span, place, band, bottom, colors);
-    else this.hatch(place, band, bottom, colors);
+    const known = recordedPart(span, place);
+    if (known.left < known.right) this.stack(span, known, band, bottom, colors);
+    this.hatch(place.left, known.left, band, bottom, colors);
+    this.hatch(known.right, place.right, band, bottom, colors);
     const room = (place.right - place.left) / scale;
     if (!hasCaption || room < NARROWEST_CAPTION) return;
     this.captions.push({
@@ -145,7 +174,7 @@ export class BarPainter {
     }
   }
 
-  private hatch({ left, right }: Placement, top: number, bottom: number, colors: BarColors): void {
+  private hatch(left: number, right: number, top: number, bottom: number, colors: BarColors): void {
     const { pixels, width, height } = this.raster;
     for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
       for (let x = left; x < right; x++) pixels[y * width + x] = this.hatchColor(x, y, colors);
@@ -156,7 +185,7 @@ export class BarPainter {
     return ((x + y) / this.scene.scale) & 4 ? colors.stripe : colors.compute;
   }
 
-  private blendHatch({ left, right }: Placement, y: number, colors: BarColors): void {
+  private blendHatch(left: number, right: number, y: number, colors: BarColors): void {
     for (let x = left; x < right; x++) this.blender.add(x, x + 1, this.hatchColor(x, y, colors));
   }
 

@@ -21,6 +21,8 @@ export interface Worker {
   index: number;
   label: string;
   pool: "driver" | "rollout" | "trainer";
+  /** Its device work that no span launched, by start. */
+  outsideWork: Range[];
 }
 
 export interface Capture {
@@ -42,6 +44,9 @@ export interface Span extends Range {
   worker: Worker;
   capture: Capture;
   hasDeviceData: boolean;
+  /** How long the device was not recorded at its start, and at its end. */
+  unrecordedHead: number;
+  unrecordedTail: number;
   compute: number;
   comm: number;
   exposedComm: number;
@@ -66,6 +71,9 @@ export interface ActivityStyle {
   copy: string;
   /** Idle is the stage's colour, moved this far towards the page's. */
   idleFade: number;
+  /** The strip of work outside stages, and its share of a row's height. */
+  outside: string;
+  outsideHeight: number;
 }
 
 export interface Run {
@@ -96,7 +104,7 @@ export interface Run {
 interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "isPlain" | "activityStyle"> {
   stages: Omit<Stage, "index">[];
   steps: Step[];
-  workers: Omit<Worker, "index">[];
+  workers: Pick<Worker, "label" | "pool">[];
 }
 
 interface Label {
@@ -117,6 +125,8 @@ const SPAN_COLUMNS = [
   "exposed",
   "copy",
   "idle",
+  "head",
+  "tail",
   "group",
   "slices",
 ] as const;
@@ -132,6 +142,13 @@ async function readCaptures(): Promise<Capture[]> {
 async function readLongGaps(): Promise<Range[]> {
   const { start, end } = await readColumns("longGap", ["start", "end"]);
   return start.map((_, i) => ({ start: start[i], end: end[i] }));
+}
+
+async function readWorkers(listed: Overview["workers"]): Promise<Worker[]> {
+  const workers = listed.map((worker, index): Worker => ({ ...worker, index, outsideWork: [] }));
+  const { worker, start, length } = await readColumns("outside", ["worker", "start", "length"]);
+  worker.forEach((index, i) => workers[index].outsideWork.push({ start: start[i], end: start[i] + length[i] }));
+  return workers;
 }
 
 async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
@@ -153,6 +170,8 @@ async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
       worker: run.workers[columns.worker[i]],
       capture: run.captures[columns.capture[i]],
       hasDeviceData: columns.measured[i] === 1,
+      unrecordedHead: columns.head[i],
+      unrecordedTail: columns.tail[i],
       compute: columns.compute[i],
       comm: columns.comm[i],
       exposedComm: columns.exposed[i],
@@ -198,7 +217,7 @@ export async function readRun(): Promise<Run> {
     readBlock("kernels"),
   ]);
   const stages = overview.stages.map((stage, index) => ({ ...stage, index }));
-  const workers = overview.workers.map((worker, index) => ({ ...worker, index }));
+  const workers = await readWorkers(overview.workers);
   const stepRange = {
     index: -1,
     name: "whole step",

@@ -28,8 +28,9 @@ function deviceRows(span: Span): Content[][] {
   if (!span.hasDeviceData) return [["device", "no device work was recorded, so idle time is unknown"]];
   const { compute, comm, exposedComm, copy, idle } = span;
   const unknown = span.length - compute - exposedComm - copy - idle;
-  const rest = unknown > span.length / 200 ? { "unrecorded or earlier work": unknown } : {};
-  return Object.entries<number>({ compute, comm, "exposed comm": exposedComm, copy, idle, ...rest }).map(([name, time]) => [
+  const times: Record<string, number> = { compute, comm, "exposed comm": exposedComm, copy, idle };
+  if (unknown > span.length / 200) times.unknown = unknown;
+  return Object.entries(times).map(([name, time]) => [
     name,
     time > 0 ? `${duration(time)} (${percent(time, span.length)})` : "0",
   ]);
@@ -78,7 +79,8 @@ export function targetTooltip(scene: Scene, target: Target, others: number): Con
 
 /** What the device did most during the pixel at `time`. */
 function deviceState(scene: Scene, activity: Activity, span: Span, time: number, mayDecode: boolean): string {
-  if (!span.hasDeviceData) return "no device data";
+  const isRecorded = time >= span.start + span.unrecordedHead && time <= span.end - span.unrecordedTail;
+  if (!span.hasDeviceData || !isRecorded) return "no device data";
   const columnsPerNano = 1 / scene.viewport.timePerPixel;
   activity.fill(
     span,

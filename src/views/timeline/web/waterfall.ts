@@ -141,13 +141,14 @@ export function waterfall(chart: Chart, steps: StepShares[]): HTMLElement {
   if (!(mean > 0)) return section;
   const [view, parts] = [new Waterfall(chart), meanParts(all)];
   const isOne = all.length === 1;
+  if (isOne && parts.length <= 1) return section;
   const title = isOne ? `Step ${all[0].step.number}` : `Mean of ${counted(all.length, "step")}`;
   const key = parts.some((part) => part.overlap > 0)
     ? "stripes overlap another stage, and count once"
     : "";
   section.append(
     element("h2", {}, `${title}: ${duration(mean)}`, element("span", { class: "muted" }, key)),
-    );
+  );
   // One row of 100% would say nothing.
   if (parts.length > 1) section.append(view.meanRows(parts, mean, isOne ? "the step" : "the mean step"));
   const longest = lengths.reduce((most, length) => Math.max(most, length));
