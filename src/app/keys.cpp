@@ -19,6 +19,8 @@ std::vector<config::Key> keys_before_views(const std::vector<std::string>& views
       {config::kFileKey, Path, "", "A YAML file of the keys below."},
       {"input.path", Paths, "", "Required. Profile files, or folders that are searched to any depth."},
       {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
+      {"input.run", Integer, "", "Of several runs in one folder, which to show; 1 is the oldest, and null the newest.",
+       {}, 1, 1e6},
       {"input.allow_partial", Flag, "false", "Exits with 0 instead of 4 when some input was lost."},
       {"output.path", Path, "output", "The folder for the reports; for the heatmap also FILE.png."},
       {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",

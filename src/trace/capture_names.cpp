@@ -68,6 +68,7 @@ CaptureOrigin origin_in_names(const std::filesystem::path& capture, std::string_
   if (!origin.rank && !number_after(name, "PP")) origin.rank = number_after(name, "TP");
   if (origin.rank) origin.world_size = number_after(name, "of");
   origin.step = number_after(name, "step");
+  origin.names_step = origin.step.has_value();
   origin.replica = first_number(name, {"rollout-replica", "rollout_replica"});
   origin.pipeline_stage = first_number(name, {"pp", "PP"});
   origin.pid = first_number(name, {"pid", "worker_process"});
@@ -111,7 +112,10 @@ std::string role_in_names(const std::filesystem::path& capture, std::string_view
   }
   if (!words.empty()) return std::string(words.back());
   const auto is_counter = [](const std::string& folder) {
-    return step_of_folder(folder) || (folder.starts_with("rank") && number_after(folder, "rank"));
+    // torchtitan makes a folder for each time that it profiles.
+    const bool is_iteration = folder.starts_with("iter") && first_number(folder, {"iteration", "iter"});
+    return is_iteration || step_of_folder(folder) ||
+           (folder.starts_with("rank") && number_after(folder, "rank"));
   };
   const auto named = std::ranges::find_if_not(folders, is_counter);
   return named == folders.end() ? parent : *named;

@@ -42,6 +42,13 @@ void mark_left_over(const Trace& trace, std::vector<Request>& requests) {
   }
 }
 
+// On Ascend, the ranges reach beyond the extent.
+Interval time_of_job(const Trace& trace) {
+  Extent job = trace.job_extent.empty() ? trace.extent : trace.job_extent;
+  for (const HostRange& range : trace.ranges) job.add(range.time);
+  return job.interval();
+}
+
 bool launches_kernels(std::string_view call) {
   const std::string name = lowercase(call);
   return contains(name, "launch") && !contains(name, "host");
@@ -69,10 +76,11 @@ std::vector<Request> requests_of(const Trace& trace, std::int64_t process) {
   mark_left_over(trace, requests);
   IdTable<StreamId, Nanos> next_request;
   next_request.assign(trace.streams.size(), kLatestTime);
-  for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
-    Nanos& next = next_request[trace.ops[request->op].stream];
-    if (!request->thread) request->time = std::min(request->time, next);
-    next = request->time;
+  for (std::size_t i = requests.size(); i-- > 0;) {
+    Request& request = requests[i];
+    Nanos& next = next_request[trace.ops[request.op].stream];
+    if (!request.thread) request.time = std::min(request.time, next);
+    next = request.time;
   }
   if (!std::ranges::is_sorted(requests, {}, &Request::time))
     std::ranges::stable_sort(requests, {}, &Request::time);
@@ -94,45 +102,54 @@ IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t
   return IntervalSet(std::move(waits));
 }
 
-std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process, std::int64_t device) {
+std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process) {
   // An idle device starts a kernel within tens of microseconds. A copy can take longer to prepare.
   constexpr Nanos kLongestLatency = kMillisecond;
   std::optional<Nanos> first;
   for (const DeviceOpId id : trace.launches.ids()) {
     const DeviceOp& op = trace.ops[id];
-    if (trace.streams[op.stream].process != process || trace.streams[op.stream].device != device) continue;
+    if (trace.streams[op.stream].process != process) continue;
     const HostOp* const launch = launch_of(trace, id);
-    if (launch == nullptr || op.time.start - launch->time.end < kLongestLatency) break;
+    if (launch == nullptr) break;
+    // After a long time without any launch, a short delay more likely comes from waking the device.
+    const Nanos before_launch = first ? 0 : launch->time.end - time_of_job(trace).start;
+    if (op.time.start - launch->time.end < std::max(kLongestLatency, before_launch / 4)) break;
     if (!first) first = op.time.start;
     if (op.kind != WorkKind::Copy) return first;
   }
   return std::nullopt;
 }
 
-std::optional<Nanos> device_recording_stop(const Trace& trace, std::int64_t process) {
+std::optional<RecordingStop> device_recording_stop(const Trace& trace, std::int64_t process) {
   Extent work;
-  for (const DeviceOp& op : trace.ops) {
-    if (trace.streams[op.stream].process == process) work.add(op.time);
+  Nanos last_answered = -kLatestTime;
+  std::int64_t unanswered = 0;
+  for (const DeviceOpId id : trace.launches.ids()) {
+    if (trace.streams[trace.ops[id].stream].process != process) continue;
+    work.add(trace.ops[id].time);
+    // An op without a known launch may be that of a later call.
+    const HostOp* const launch = launch_of(trace, id);
+    unanswered = launch == nullptr ? unanswered - 1 : 0;
+    if (launch != nullptr) last_answered = std::max(last_answered, launch->time.end);
   }
-  if (work.empty() || trace.launches.empty()) return std::nullopt;
+  if (work.empty()) return std::nullopt;
   std::map<NameId, bool> is_launch;
-  Extent unanswered;
-  std::size_t count = 0;
+  RecordingStop stop{work.interval().end, work.interval().end};
   for (const HostOp& call : trace.host_ops) {
-    if (call.time.start <= work.interval().end || call.kind != HostOpKind::Runtime ||
+    if (call.time.start < last_answered || call.kind != HostOpKind::Runtime ||
         trace.threads[call.thread].process != process)
       continue;
     const auto [entry, is_new] = is_launch.try_emplace(call.name);
     if (is_new) entry->second = launches_kernels(trace.names[call.name]);
     if (!entry->second) continue;
-    unanswered.add(call.time);
-    ++count;
+    stop.last_launch = std::max(stop.last_launch, call.time.end);
+    ++unanswered;
   }
   // The last few can miss the capture's end.
-  constexpr std::size_t kFewestLaunches = 10;
+  constexpr std::int64_t kFewestLaunches = 10;
+  const Nanos rest = std::max(stop.last_launch, time_of_job(trace).end) - stop.time;
   const Nanos least = std::max(kMillisecond, trace.extent.interval().length() / 100);
-  if (count < kFewestLaunches || unanswered.interval().length() < least) return std::nullopt;
-  return work.interval().end;
+  return unanswered >= kFewestLaunches && rest >= least ? std::optional(stop) : std::nullopt;
 }
 
 }  // namespace rlinsight

@@ -102,7 +102,9 @@ void label_stages(std::vector<HostSpan>& spans, const std::vector<StepRange>& st
   auto latest = steps.end();
   for (HostSpan& span : spans) {
     auto step = step_at(span.time.start + span.time.length() / 2);
-    if (step == steps.begin() || (--step)->range->time.end < span.time.start) continue;
+    if (step == steps.begin()) continue;
+    --step;
+    if (step->range->time.end < span.time.start) continue;
     span.step = number_of(*step, steps, trace);
     span.may_open_step = std::exchange(latest, step) != step;
   }
@@ -217,6 +219,21 @@ std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages) {
     for (HostSpan& span : spans) span.may_open_step = false;
   }
   return spans;
+}
+
+std::map<std::int64_t, Interval> steps_of_capture(const Trace& trace, const StageTable& stages) {
+  NamePool names;
+  std::vector<StageSpan> spans;
+  for (const HostSpan& span : host_spans(trace, stages))
+    spans.push_back({names.intern(stages.stage_of(span.role)), span.step, 0, span.time, span.may_open_step});
+  if (std::ranges::none_of(spans, [](const StageSpan& span) { return span.step.has_value(); })) return {};
+  assign_steps(spans, {Worker{}});
+  std::map<std::int64_t, Interval> steps;
+  for (const StageSpan& span : spans) {
+    Interval& time = steps.try_emplace(span.step.value_or(0), span.time).first->second;
+    time.end = std::max(time.end, span.time.end);
+  }
+  return steps;
 }
 
 bool has_some_mini_batches(const Trace& trace, const std::vector<HostSpan>& spans) {

@@ -81,8 +81,36 @@ for (const format of FORMATS) {
     const newest = analysed(folder);
     assert.deepEqual([newest.walls, newest.codes.includes('several_runs')], [[[3, 400]], true]);
     assert.match(newest.run.stderr, /shows run 2 .* leaves out run 1/);
-    assert.deepEqual(analysed(folder, 'timeline.parser.run=1').walls, [[3, 900]]);
-    assert.equal(rlinsight(`input.path=${folder}`, 'timeline.parser.run=3').code, 2);
+    assert.deepEqual(analysed(folder, 'input.run=1').walls, [[3, 900]]);
+    assert.equal(rlinsight(`input.path=${folder}`, 'input.run=3').code, 2);
+  });
+
+  test(`${format}: a second run with the same pid and the same one step is a run of its own`, () => {
+    const run = report(format, [0, 3_600_000].map((start) => ({ stem: `train_step5_rank0_pid100_${start}`, ...training(start) })));
+    assert.deepEqual([run.walls, run.codes.includes('several_runs')], [[[5, 400]], true]);
+  });
+
+  test(`${format}: a process that opens the profiler again goes on counting its steps`, () => {
+    const session = (at) => ({ rank: 0, ranges: times(2, (i) => [`ProfilerStep#${i}`, at + 100 * i, at + 100 * i + 100]), ops: [gemm(at, at + 100)] });
+    assert.deepEqual(report(format, [session(0), session(5000)]).walls, times(4, (step) => [step, 100]));
+  });
+
+  test(`${format}: a job whose host is a step ahead passes the gate against its own first steps`, () => {
+    const job = (count) => plant(format, [{
+      ranges: times(count, (i) => [`ProfilerStep#${i}`, 100 * i, 100 * i + 100]),
+      ops: [gemm(0, 100, { launch: null }), ...times(count, (i) => gemm(100 * i + 100, 100 * i + 200, { launch: 100 * i + 1 }))],
+    }]);
+    const run = gate(job(2), job(8));
+    assert.deepEqual([run.code, run.summary().timeline.stages.job.per_step_ms], [0, 100]);
+    assert.match(run.read('summary.md'), /Without waiting for work from before the capture, that is 100 ms/);
+  });
+
+  test(`${format}: an engine's rollout ends with its work, however long the reward takes, and late work is none`, () => {
+    const run = report(format, [
+      { folder: 'step_7', ...training(5000) },
+      { folder: 'agent_loop_rollout_replica_0', rank: 0, pid: 200, ops: [gemm(0, 600), gemm(5400, 5500)], session: [0, 5500] },
+    ]);
+    assert.deepEqual([run.walls, run.stages.rollout_generate.per_step_ms, run.kinds], [[[7, 5400]], 600, ['idle_gap']]);
   });
 
   test(`${format}: a resumed job is one run`, () => {
@@ -141,6 +169,22 @@ test("without steps, the profiler's start and stop are not idle time", () => {
   assert.match(run.answer('bound'), /For 80% of the capture, the profiler is starting or stopping/);
 });
 
+test("the profiler's start and stop decide no gate", () => {
+  const job = (work, stop) => plant('torch', [{ ops: [gemm(100, 100 + work)], session: [0, 100 + work + stop] }]);
+  assert.deepEqual([gate(job(600, 3000), job(600, 200)).code, gate(job(1000, 200), job(600, 3000)).code], [0, 3]);
+});
+
+test('a folder for each profiled iteration is no stage', () => {
+  const at = (step) => ({ folder: `trace/iteration_${step}`, rank: 0, ranges: [[`ProfilerStep#${step}`, 1000 * step, 1000 * step + 100]] });
+  assert.deepEqual(Object.keys(report('torch', [at(10), at(20)]).stages), ['trace']);
+});
+
+test('the flame graph shows one run, and the chosen ones of its steps', () => {
+  const folder = plant('torch', [{ folder: 'step_3', pid: 100, ...training(0) }, { folder: 'step_3', pid: 200, ...training(60_000, 61_000) }]);
+  const total = (...args) => rlinsight(`input.path=${folder}`, 'preset=flame', ...args).summary().flame.total;
+  assert.deepEqual([total(), total('input.run=1'), total('flame.parser.step=4')], [800, 400, 400]);
+});
+
 test('the memory view sees a leak from one ProfilerStep to the next', () => {
   const [capture] = plainJob('job', 5, 200);
   const events = torchEvents(capture);
@@ -152,11 +196,16 @@ test('the memory view sees a leak from one ProfilerStep to the next', () => {
   const { memory, findings } = rlinsight(`input.path=${folder}`, 'preset=memory').summary();
   assert.deepEqual(memory.steps.map((step) => [step.step, step.growth_bytes]), [[4, null], ...[5, 6, 7, 8].map((step) => [step, 2 ** 27])]);
   assert.deepEqual(findings.map((one) => one.kind), ['memory']);
+
+  const later = [...events, allocations[0]].map((event) => ({ ...event, ts: event.ts + 3.6e9, pid: event.pid === 100 ? 200 : event.pid }));
+  fs.writeFileSync(path.join(folder, 'job/again.json'), torchFile(capture, later));
+  const newest = rlinsight(`input.path=${folder}`, 'preset=memory').summary();
+  assert.deepEqual([newest.memory.peak_allocated_bytes, newest.findings], [2 ** 27, []]);
 });
 
 /** What release 0.1 stored for a run whose only stage it measured as one span of `ms`. */
 function storedByFirstRelease(stage, ms, spans = 1) {
-  const span = { stage, replica: null, rank: 0, step: 1 };
+  const span = { stage, replica: null, rank: 0, step: 1, file: 'trace.json' };
   const timeline = {
     stages: { [stage]: { wall_ms: ms, steps: 1, stagger_ms: 0, kernels_omitted: 0 } }, steps: [{ wall_ms: ms }], spans: times(spans, () => span), kernels: [],
   };

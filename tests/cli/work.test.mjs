@@ -53,6 +53,21 @@ for (const format of FORMATS) {
     assert.match(run.answer('trust'), /^In part/);
   });
 
+  test(`${format}: a recording that stops is noticed when the host is far ahead`, () => {
+    const run = report(format, [{ ranges: [['actor_update', 0, 1000]], ops: [gemm(0, 400)], launches: times(60, (i) => 1 + i) }]);
+    assert.deepEqual([run.kinds, run.codes.includes('device_recording_stopped')], [[], true]);
+  });
+
+  test(`${format}: a first kernel that is a little late leaves the time before it idle`, () => {
+    const run = report(format, [{ ranges: [['actor_update', 0, 1000]], ops: [gemm(802, 1000, { launch: 800 })] }]);
+    assert.deepEqual([run.stages.actor_update.idle_ms, run.kinds], [802, ['low_utilization']]);
+  });
+
+  test(`${format}: an annotation is not charged with the queue before it`, () => {
+    const run = report(format, [{ ranges: [['ProfilerStep#1', 0, 100], ['# optimizer', 2, 3]], ops: [gemm(0, 80), gemm(80, 100, { launch: 2 })] }]);
+    assert.deepEqual(run.steps[0].phases, { '# optimizer': 20 });
+  });
+
   test(`${format}: the host's share of a gap ends at the next launch`, () => {
     const run = report(format, [{ ops: [gemm(0, 10), gemm(50, 60, { launch: 35 }), gemm(70, 80, { launch: 40 })] }]);
     assert.equal(run.devices[0].host_wait_ms, 25);

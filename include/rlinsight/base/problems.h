@@ -46,6 +46,8 @@ inline constexpr Problem kUnclosedRange{"unclosed_range", Severity::Warning,
 inline constexpr Problem kDurationCut{
     "duration_cut", Severity::Warning,
     "Each now ends where the next begins, so it may still be too long. ROCm's profiler has this fault."};
+inline constexpr Problem kSeveralRuns{"several_runs", Severity::Warning,
+                                      "Set input.run to see another, or give each run a folder."};
 inline constexpr Problem kNoEvents{"no_events", Severity::Warning,
                                    "Check that the profiler was active while the job worked."};
 inline constexpr Problem kOtherExportUsed{"other_export_used", Severity::Warning, "Nothing was lost."};

@@ -36,6 +36,11 @@ struct ViewInput {
   const ViewInput* baseline = nullptr;  // the same for baseline.path, if it is set
   bool is_baseline = false;
 
+  // Which of several runs in one folder to show. Nothing means the newest.
+  [[nodiscard]] std::optional<std::int64_t> run() const {
+    return is_baseline || !config.has("input.run") ? std::nullopt
+                                                   : std::optional(config.integer("input.run"));
+  }
   // Whether the user chose the views. Otherwise each is only tried.
   [[nodiscard]] bool named() const { return !config.named_views().empty(); }
 };

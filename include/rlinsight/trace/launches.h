@@ -28,11 +28,16 @@ std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
 // The part of each gap in a device's work that lies before the call that launches the next op.
 IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t device);
 
-// The start of a device's first op, if that had long been queued: behind work that was not recorded.
-std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process, std::int64_t device);
+// The start of the process's first op, if that had long been queued: behind work that was not recorded.
+std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process);
 
-// The end of the process's last op, if its launches go on long after it. Kineto stops recording the device
-// when its buffers are full.
-std::optional<Nanos> device_recording_stop(const Trace& trace, std::int64_t process);
+struct RecordingStop {
+  Nanos time = 0;         // the end of the last op
+  Nanos last_launch = 0;  // no earlier than that
+};
+
+// Set if the process's launches go on, but have no ops. Kineto stops recording the device when its buffers
+// are full.
+std::optional<RecordingStop> device_recording_stop(const Trace& trace, std::int64_t process);
 
 }  // namespace rlinsight

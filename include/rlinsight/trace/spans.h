@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +42,10 @@ struct HostSpan {
 // For each process: its stage ranges, or else its ProfilerStep#N ranges, or else the whole capture. By
 // start, and never empty. Throws Error if there are too many.
 std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages);
+
+// The host's time in each step, as far as the capture alone tells. Empty if nothing in it has a step's
+// number.
+std::map<std::int64_t, Interval> steps_of_capture(const Trace& trace, const StageTable& stages);
 
 // Whether the capture holds only some mini-batches of its stage, as with the `schedule` of verl's profiler.
 bool has_some_mini_batches(const Trace& trace, const std::vector<HostSpan>& spans);

@@ -32,11 +32,15 @@ struct CaptureOrigin {
   std::optional<std::int64_t> pid;
   std::string host;
   std::string group;                      // tells apart processes that share a rank number: "critic", "DP-1"
+  bool names_step = false;                // `step` is from its own name, and not from a folder's
   bool synthetic = false;                 // written by the demo generator
   bool is_window = false;                 // verl's schedule chose some mini-batches for it
   bool is_engine = false;                 // it is named as vLLM or SGLang name their traces
   std::vector<std::string> merged_ranks;  // of SGLang's merged trace, by process: "TP00-PP01"
 };
+
+// September 2001. Relative times are always far below it, and wall-clock times above.
+inline constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
 
 enum class Clock : std::uint8_t {
   Wall,

@@ -294,9 +294,13 @@ void NsightRows::resolve_ranges() {
     const std::int64_t process = pid_in(range.global_thread);
     const auto domain = domains_.find({process, range.domain});
     trace.extent.add(time);
-    trace.ranges.push_back({time, name(range),
-                            domain == domains_.end() ? TraceBuilder::kDefaultDomain : name(domain->second),
-                            process, tid_in(range.global_thread), range.always_span});
+    // A domain that was created before the capture began has no name.
+    NameId domain_name = TraceBuilder::kDefaultDomain;
+    if (range.domain != 0 || domain != domains_.end())
+      domain_name = domain != domains_.end() ? name(domain->second)
+                                             : builder_.intern(fmt::format("domain {}", range.domain));
+    trace.ranges.push_back(
+        {time, name(range), domain_name, process, tid_in(range.global_thread), range.always_span});
     if (nccl_) {
       const auto payload = payloads_.find(static_cast<std::size_t>(&range - ranges_.data()));
       nccl_->add(trace.ranges.back(), builder_.name(trace.ranges.back().name),

@@ -98,9 +98,6 @@ void add_torch_thread_name(const TraceEvent& event, std::int64_t process, HostRe
     host.name_thread(process, id_number(event.tid), decode_json_string(trimmed(name->raw)));
 }
 
-// September 2001. Relative times are always far below it, and wall-clock times above.
-constexpr Nanos kEarliestWallClock = 1'000'000'000 * kSecond;
-
 class TorchParser {
  public:
   TorchParser(const InputFile& file, const ParseOptions& options)

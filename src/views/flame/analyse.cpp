@@ -7,6 +7,7 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
+#include "rlinsight/trace/runs.h"
 #include "sources.h"
 #include "wire_forms.h"
 
@@ -37,13 +38,32 @@ struct FoldCapture {
   // Profiles are too large to hold until all are read, and the order of merging must not depend on threads.
   static constexpr bool kInOrder = true;
 
+  struct Part {
+    StackProfile profile;
+    CaptureSketch sketch;
+  };
+
+  NumberSet steps;
+
   [[nodiscard]] static TraceNeeds needs() { return {.host_ops = true}; }
 
-  StackProfile operator()(const ParsedCapture& capture) const {
+  Part operator()(const ParsedCapture& capture) const {
+    const Trace& trace = capture.trace;
     StackProfile profile{.file = capture.file, .format = std::string(capture.format.name)};
-    profile_of_trace(capture.trace, capture.stages, profile);
-    return profile;
+    profile_of_trace(trace, capture.stages, profile, steps);
+    const Interval time{trace.base + trace.extent.interval().start, trace.base + trace.extent.interval().end};
+    const bool is_placed = trace.clock == Clock::Wall && !trace.extent.empty();
+    return {std::move(profile),
+            sketch_of(capture.file, trace.origin, is_placed ? std::optional(time) : std::nullopt,
+                      host_spans(trace, capture.stages))};
   }
+};
+
+// The stacks of the run, or of its baseline.
+struct Side {
+  Sources sources;
+  Diagnostics diagnostics;
+  std::vector<CaptureSketch> sketches;
 };
 
 StackFilter filter_of(const ViewInput& input) {
@@ -79,60 +99,89 @@ NothingToShow no_stacks(const StackFilter& filter, std::size_t sources) {
 class FlameAnalysis : public Analysis {
  public:
   explicit FlameAnalysis(const ViewInput& input) : input_(input), filter_(filter_of(input)) {
-    const Sources sources = find_sources(input, filter_.ranks);
-    source_count_ = sources.count();
-    diagnostics_ = sources.diagnostics;
-    if (source_count_ == 0) return;
-    protect_recordings(input, sources.files);
-    merge(input, sources, diagnostics_);
-    if (input.baseline == nullptr) return;
-
-    const Sources earlier = find_sources(*input.baseline, filter_.ranks);
-    if (!earlier.are_stored) protect_recordings(input, earlier.files);
-    baseline_diagnostics_ = input.baseline->files.diagnostics;
-    merge(*input.baseline, earlier, baseline_diagnostics_);
+    run_.sources = find_sources(input, filter_.ranks);
+    source_count_ = run_.sources.count();
+    if (source_count_ > 0) protect_recordings(input, run_.sources.files);
+    if (source_count_ > 0 && input.baseline != nullptr) {
+      baseline_.sources = find_sources(*input.baseline, filter_.ranks);
+      baseline_.sources.diagnostics = input.baseline->files.diagnostics;
+      if (!baseline_.sources.are_stored) protect_recordings(input, baseline_.sources.files);
+    }
+    merge_all();
   }
 
   ViewOutcome finish(Report& report) override {
+    keep_one_run();
     if (!builder_.has_stacks(false)) {
-      add_diagnostics(report, std::move(diagnostics_));
+      add_diagnostics(report, std::move(run_.diagnostics));
       return no_stacks(filter_, source_count_);
     }
     if (input_.baseline != nullptr) add_baseline_diagnostics();
-    auto flame = std::make_shared<Flame>(builder_.finish(diagnostics_));
+    auto flame = std::make_shared<Flame>(builder_.finish(run_.diagnostics));
     flame->title = input_.files.title;
     flame->idle_only = filter_.idle_only;
-    add_diagnostics(report, std::move(diagnostics_));
+    add_diagnostics(report, std::move(run_.diagnostics));
     return flame_result(input_, flame);
   }
 
  private:
+  void merge_all() {
+    merge(input_, run_);
+    if (input_.baseline != nullptr) merge(*input_.baseline, baseline_);
+  }
+
   // Files are merged now, and captures when they are read; each in order of path.
-  void merge(const ViewInput& input, const Sources& sources, Diagnostics& diagnostics) {
-    const auto add = [this, &input, &diagnostics, filter = filter_of(input)](const StackProfile& profile) {
-      builder_.add(profile, filter, input.is_baseline, diagnostics);
+  void merge(const ViewInput& input, Side& side) {
+    side.diagnostics = side.sources.diagnostics;
+    const StackFilter filter = filter_of(input);
+    const auto add = [this, &input, &side, filter](const StackProfile& profile) {
+      builder_.add(profile, filter, input.is_baseline, side.diagnostics);
     };
     std::vector<ReadStackFile::Item> items;
-    items.reserve(sources.files.size());
-    for (const StackFile& file : sources.files) items.push_back({file});
+    items.reserve(side.sources.files.size());
+    for (const StackFile& file : side.sources.files) items.push_back({file});
     if (!items.empty()) {
       read_in_order(input.cluster, ReadStackFile{input.stages}, items,
                     input.is_baseline ? "baseline profile" : "profile",
                     [&](std::size_t /*index*/, const StackProfile& profile) { add(profile); });
     }
-    for (const CaptureSource& capture : sources.captures) {
-      input.captures.request(capture, FoldCapture{}, add, diagnostics);
-    }
+    const auto take = [add, &side](FoldCapture::Part part) {
+      add(part.profile);
+      side.sketches.push_back(std::move(part.sketch));
+    };
+    for (const CaptureSource& capture : side.sources.captures)
+      input.captures.request(capture, FoldCapture{filter.steps}, take, side.diagnostics);
+  }
+
+  static bool drop_other_runs(const ViewInput& input, Side& side) {
+    const std::set<std::string> others =
+        files_of_other_runs(side.sketches, input.run(), input.stages, side.sources.diagnostics);
+    return std::erase_if(side.sources.captures, [&](const CaptureSource& source) {
+             return std::ranges::any_of(
+                 source.exports, [&](const InputFile& file) { return others.contains(file.relative); });
+           }) > 0;
+  }
+
+  // Stacks cannot be taken out once they are merged, so if the captures turn out to be of several runs, those
+  // of the chosen one are read again.
+  void keep_one_run() {
+    const bool in_run = drop_other_runs(input_, run_);
+    const bool in_baseline = input_.baseline != nullptr && drop_other_runs(*input_.baseline, baseline_);
+    if (!in_run && !in_baseline) return;
+    builder_ = {};
+    merge_all();
+    input_.captures.read("capture");
+    if (input_.baseline != nullptr) input_.baseline->captures.read("baseline capture");
   }
 
   void add_baseline_diagnostics() {
-    for (Diagnostic& one : baseline_diagnostics_) {
+    for (Diagnostic& one : baseline_.diagnostics) {
       if (one.severity == Severity::Note) continue;
       one.file.insert(0, "baseline: ");
-      diagnostics_.push_back(std::move(one));
+      run_.diagnostics.push_back(std::move(one));
     }
     if (builder_.has_stacks(true)) return;
-    diagnostics_.push_back(diagnose(
+    run_.diagnostics.push_back(diagnose(
         problems::kWeakBaseline, "",
         fmt::format("the baseline {} has no stacks to compare with. A flame graph needs profiles, or a "
                     "report with flame.folded",
@@ -143,8 +192,8 @@ class FlameAnalysis : public Analysis {
   StackFilter filter_;
   std::size_t source_count_ = 0;
   FlameBuilder builder_;
-  Diagnostics diagnostics_;
-  Diagnostics baseline_diagnostics_;
+  Side run_;
+  Side baseline_;
 };
 
 }  // namespace

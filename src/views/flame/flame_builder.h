@@ -11,7 +11,8 @@
 namespace rlinsight {
 
 // Fills `profile` from a trace that was read with its host events.
-void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile& profile);
+void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile& profile,
+                      const NumberSet& steps = {});
 
 struct StackFilter {
   NumberSet ranks;

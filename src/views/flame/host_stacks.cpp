@@ -105,6 +105,24 @@ std::vector<RolePeriod> role_periods(const std::vector<RoleSpan>& spans, const H
   return periods;
 }
 
+constexpr std::uint32_t kLeftOut = std::numeric_limits<std::uint32_t>::max();  // in place of a role
+
+std::vector<RolePeriod> only_within(std::vector<RolePeriod> periods,
+                                    const std::optional<IntervalSet>& times) {
+  if (!times) return periods;
+  std::vector<RolePeriod> kept;
+  Nanos start = -kLatestTime;
+  for (const RolePeriod& period : periods) {
+    const Interval own{start, std::max(start, period.end)};
+    for (const Interval time : times->parts_within(own))
+      kept.insert(kept.end(),
+                  {{time.clipped_to(own).start, kLeftOut}, {time.clipped_to(own).end, period.role}});
+    start = own.end;
+  }
+  kept.push_back({kNever, kLeftOut});
+  return kept;
+}
+
 // When devices worked. A process that did work is judged by its own, and any other by
 // that of the whole capture.
 class DeviceWork {
@@ -251,7 +269,7 @@ class CallStack {
   Nanos now_ = 0;
 };
 
-HostStacks fold(const Trace& trace, const StageTable& stages) {
+HostStacks fold(const Trace& trace, const StageTable& stages, const std::optional<IntervalSet>& only) {
   DeviceWork work(trace);
   HostStacks stacks{.has_device_data = work.is_known()};
   const std::vector<RoleSpan> spans = role_spans(trace, stages, stacks.roles);
@@ -259,7 +277,7 @@ HostStacks fold(const Trace& trace, const StageTable& stages) {
   FrameTable frames(stacks.frames);
   for (const ThreadId id : calls.ids()) {
     const HostThread& thread = trace.threads[id];
-    const std::vector<RolePeriod> periods = role_periods(spans, thread);
+    const std::vector<RolePeriod> periods = only_within(role_periods(spans, thread), only);
     SelfTimes self_times(stacks, id, periods, work.seen_from(thread.process));
     CallStack stack(frames, self_times);
     for (const Call& call : calls[id]) {
@@ -267,14 +285,16 @@ HostStacks fold(const Trace& trace, const StageTable& stages) {
     }
     stack.advance(kNever);
   }
+  std::erase_if(stacks.weights, [](const HostWeight& weight) { return weight.role == kLeftOut; });
   return stacks;
 }
 
 }  // namespace
 }  // namespace host_stacks
 
-HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages) {
-  return host_stacks::fold(trace, stages);
+HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages,
+                            const std::optional<IntervalSet>& only) {
+  return host_stacks::fold(trace, stages, only);
 }
 
 }  // namespace rlinsight

@@ -44,6 +44,8 @@ struct HostStacks {
 
 // Folds the host ops and ranges of a trace read with TraceNeeds::host_ops. A thread's weights add up to
 // the time that its events cover. A span's role holds for all the threads of its process.
-HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages);
+// With `only`, other times are left out.
+HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages,
+                            const std::optional<IntervalSet>& only = {});
 
 }  // namespace rlinsight

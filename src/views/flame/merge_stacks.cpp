@@ -7,6 +7,7 @@
 #include "problems.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
 namespace flame_merge {
@@ -42,6 +43,25 @@ std::optional<Diagnostic> cannot_filter(const StackProfile& profile, const Stack
       fmt::format("a filter leaves its stacks out, since they have no {}", joined(missing, " or ")));
 }
 
+struct ChosenSteps {
+  std::optional<std::int64_t> step;  // one of them if there is any, or else another of the capture's
+  std::optional<IntervalSet> times;  // none: the capture is one step
+};
+
+ChosenSteps choose_steps(const Trace& trace, const StageTable& stages, const NumberSet& wanted) {
+  const std::map<std::int64_t, Interval> steps = steps_of_capture(trace, stages);
+  if (steps.empty()) return {};
+  if (steps.size() == 1) return {steps.begin()->first};
+  std::int64_t step = steps.begin()->first;
+  std::vector<Interval> times;
+  for (const auto& [number, time] : steps) {
+    if (!wanted.contains(number)) continue;
+    step = number;
+    times.push_back(time);
+  }
+  return {step, IntervalSet(std::move(times))};
+}
+
 // Returns where each node of `from` is in `into`.
 std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
   std::vector<std::uint32_t> functions(from.function_count());
@@ -59,10 +79,13 @@ std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
 }  // namespace
 }  // namespace flame_merge
 
-void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile& profile) {
-  const HostStacks stacks = fold_host_stacks(trace, stages);
+void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile& profile,
+                      const NumberSet& steps) {
+  const auto chosen = steps.is_all() ? flame_merge::ChosenSteps{trace.origin.step}
+                                     : flame_merge::choose_steps(trace, stages, steps);
+  const HostStacks stacks = fold_host_stacks(trace, stages, chosen.times);
   profile.identity = trace.identity;
-  profile.step = trace.origin.step;
+  profile.step = chosen.step;
   profile.synthetic = trace.origin.synthetic;
   profile.knows_idle = stacks.has_device_data;
   profile.diagnostics = trace.diagnostics;

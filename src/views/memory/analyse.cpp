@@ -187,7 +187,8 @@ class MemoryAnalysis : public Analysis {
       std::ranges::move(digest.diagnostics, std::back_inserter(diagnostics_));
       any_read |= !digest.devices.empty();
     }
-    std::optional<Memory> memory = build_memory(std::move(digests_), input_.stages, filter_, diagnostics_);
+    std::optional<Memory> memory =
+        build_memory(std::move(digests_), input_.stages, filter_, diagnostics_, input_.run());
     add_diagnostics(report, std::move(diagnostics_));
     if (!memory) return nothing_chosen(filter_, capture_count_, any_read);
 

@@ -23,7 +23,8 @@ MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::siz
 
 // Finds stages and steps, and sorts the captures into pages. Nothing if no capture passes the filter.
 std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const StageTable& stages,
-                                   const SpanFilter& filter, Diagnostics& diagnostics);
+                                   const SpanFilter& filter, Diagnostics& diagnostics,
+                                   std::optional<std::int64_t> run = {});
 
 std::vector<Finding> memory_findings(const Memory& memory);
 

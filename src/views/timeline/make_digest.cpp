@@ -106,7 +106,7 @@ struct ProcessDigest {
     span.source = range.source;
     span.step = range.step;
     span.may_open_step = range.may_open_step;
-    span.time = span.recorded = time;
+    span.time = span.in_job = span.recorded = time;
     span.on_host = range.time;
     span.thread = range.thread;
     span.domain = range.domain;
@@ -130,6 +130,10 @@ struct ProcessDigest {
     Span& span = digest.spans.front();
     Span working{.time = work.activity().window.interval()};
     work.measure_window(working);
+    // What looks like the profiler's start or stop is part of that.
+    if (span.recorded.start == span.in_job.start) span.recorded.start = span.time.start;
+    if (!work.recording_stop()) span.recorded.end = span.time.end;
+    span.in_job = span.time;
     span.idle_time = working.idle_time;
     span.host_wait = working.host_wait;
     const Nanos pause = std::max(span.time.length() / 100, kMillisecond);
@@ -138,11 +142,13 @@ struct ProcessDigest {
       work.measure_window(burst);
       digest.bursts.push_back({time, burst.figures, burst.host_wait, std::move(burst.kernels)});
     }
+    if (const auto& stop = work.recording_stop(); stop && !digest.bursts.empty())
+      digest.bursts.back().time.end = std::min(stop->last_launch, span.time.end);
   }
 
   [[nodiscard]] bool is_whole_rollout_capture() const {
     return ranges.front().source == SpanSource::Capture && !common.process && common.has_device_data &&
-           !work.recording_stopped() &&
+
            (common.pool == Pool::Rollout || stages.stage_of(ranges.front().role) == kRolloutStage);
   }
 };
@@ -219,7 +225,7 @@ Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget bu
     own.add_spans(slices, digest);
     if (own.is_whole_rollout_capture()) own.find_bursts(digest);
     add_host_waits(trace, process, work, capture.devices);
-    capture.device_recording_stopped |= work.recording_stopped();
+    capture.device_recording_stopped |= work.recording_stop().has_value();
   }
   capture.detail = pack_detail(trace, groups, budget.detail_bytes);
   adopt_names(digest, trace.names);

@@ -15,7 +15,7 @@ constexpr std::size_t kMostPhases = 32;
 bool is_jobs_own(const Trace& trace, const HostRange& range) {
   const std::string& name = trace.names[range.name];
   return !range.always_span && trace.names[range.domain] == "default" && !profiler_step_in(name) &&
-         !name.starts_with("nccl:") && !name.starts_with("gloo:") && !contains(name, ", op_id = ") &&
+         !name.starts_with("nccl") && !name.starts_with("gloo:") && !contains(name, ", op_id = ") &&
          !contains(name, ", seq = ");
 }
 
@@ -86,15 +86,18 @@ std::vector<Phase> phases_of(const Trace& trace, const HostSpan& span, Interval 
   std::map<std::string, std::size_t> counts;
   for (const HostRange* range : chosen) ++counts[without_counter(trace.names[range->name])];
   std::vector<Phase> phases;
+  Nanos with_queue = 0;
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const std::string& name = trace.names[chosen[i]->name];
-    const Interval own = times[i].clipped_to(time);
+    Interval own = times[i].clipped_to(time);
+    with_queue += own.length();
+    own.start += work.time_behind_earlier_work(ranges[i], own);
     add_phase(phases, {counts[without_counter(name)] > 1 ? without_counter(name) : name, own, own.length()});
   }
   Nanos covered = 0;
   for (const Phase& phase : phases) covered += phase.time;
   const bool divides =
-      covered >= time.length() / 10 && (phases.size() > 1 || covered < time.length() / 10 * 9);
+      covered >= time.length() / 10 && (phases.size() > 1 || with_queue < time.length() / 10 * 9);
   return divides ? phases : std::vector<Phase>();
 }
 

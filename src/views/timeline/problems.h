@@ -8,8 +8,6 @@ namespace rlinsight::problems {
 inline constexpr Problem kStageNotCompared{"stage_not_compared", Severity::Warning,
                                            "Check that both runs profiled it."};
 inline constexpr Problem kNotComparable{"not_comparable", Severity::Warning, ""};
-inline constexpr Problem kSeveralRuns{"several_runs", Severity::Warning,
-                                      "Set timeline.parser.run to see another, or give each run a folder."};
 inline constexpr Problem kDeviceRecordingStopped{
     "device_recording_stopped", Severity::Warning,
     "What the device did from then on is unknown. The profiler's buffers were probably full; record less at "

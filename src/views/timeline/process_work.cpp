@@ -28,21 +28,22 @@ Nanos length_in_both(const IntervalSet& few, const IntervalSet& many) {
 
 ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity activity,
                          const std::vector<HostSpan>& spans)
-    : trace_(trace), process_(process), activity_(std::move(activity)) {
-  const auto stop = device_recording_stop(trace, process);
-  recording_stopped_ = stop.has_value();
+    : trace_(trace),
+      process_(process),
+      activity_(std::move(activity)),
+      recording_stop_(device_recording_stop(trace, process)) {
   // On Ascend the extent is that of the device's work, and ranges reach beyond it.
   if (trace.vendor.empty()) job_ = (trace.job_extent.empty() ? trace.extent : trace.job_extent).interval();
+  recorded_ = {end_of_unrecorded_work(trace, process).value_or(job_.start),
+               recording_stop_ ? recording_stop_->time : job_.end};
   const std::set<std::int64_t> numbers = devices_of(trace, process);
   Nanos busiest = 0;
   for (const std::int64_t number : numbers) {
     const auto is_own = [&](const DeviceStream& stream) {
       return stream.process == process && stream.device == number;
     };
-    const Interval recorded{end_of_unrecorded_work(trace, process, number).value_or(job_.start),
-                            stop.value_or(job_.end)};
     devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own),
-                        host_waits_of(trace, process, number), recorded});
+                        host_waits_of(trace, process, number)});
     busiest = std::max(busiest, devices_.back().activity.figures().busy);
   }
   // A rank that copies one tensor to a peer's device must not seem half idle for it.
@@ -64,7 +65,7 @@ Nanos ProcessWork::host_wait_of(std::int64_t device) const {
 
 // Any thread can launch for a span, as autograd's does, unless it is in a span of its own.
 template <typename Visit>
-void ProcessWork::for_each_op_of(const HostSpan& range, const Visit& visit) const {
+void ProcessWork::for_each_request_of(const HostSpan& range, const Visit& visit) const {
   const auto is_busy_elsewhere = [&](const Request& request) {
     if (spans_by_thread_.size() == 1 || !request.thread) return false;
     const auto own = spans_by_thread_.find(trace_.threads[*request.thread].thread);
@@ -72,8 +73,13 @@ void ProcessWork::for_each_op_of(const HostSpan& range, const Visit& visit) cons
   };
   auto request = std::ranges::lower_bound(requests_, range.time.start, {}, &Request::time);
   for (; request != requests_.end() && request->time < range.time.end; ++request) {
-    if (!is_busy_elsewhere(*request)) visit(trace_.ops[request->op]);
+    if (!is_busy_elsewhere(*request)) visit(*request);
   }
+}
+
+template <typename Visit>
+void ProcessWork::for_each_op_of(const HostSpan& range, const Visit& visit) const {
+  for_each_request_of(range, [&](const Request& request) { visit(trace_.ops[request.op]); });
 }
 
 std::vector<Interval> ProcessWork::with_their_work(const std::vector<HostSpan>& ranges) const {
@@ -101,7 +107,8 @@ DeviceFigures ProcessWork::own_figures(const HostSpan& range, const Device& devi
   for_each_op_of(range, [&](const DeviceOp& op) {
     if (trace_.streams[op.stream].device != device.number) return;
     by_kind.at(static_cast<std::size_t>(op.kind)).push_back(op.time);
-    window.add(op.time);
+    // Copies do not widen the vendor's window.
+    if (trace_.vendor.empty() || op.kind != WorkKind::Copy) window.add(op.time);
   });
   const IntervalSet compute(std::move(by_kind[0]));
   const IntervalSet comm(std::move(by_kind[1]));
@@ -122,6 +129,7 @@ void ProcessWork::measure(const HostSpan& range, Span& span) {
   for (const Device& device : devices_) {
     if (device.is_used) span.figures += own_figures(range, device);
   }
+  span.lead_in = time_behind_earlier_work(range, span.time);
   for_each_op_of(range, [&](const DeviceOp& op) { count_kernel(op, op.time.length()); });
   span.kernels = take_kernels();
   span.figures = span.figures.divided(used_devices_);
@@ -144,21 +152,34 @@ void ProcessWork::measure_window(Span& span) {
 }
 
 void ProcessWork::measure_idle(Span& span) const {
-  Extent recorded;
+  span.recorded = recorded_.clipped_to(span.time);
+  span.in_job = job_.clipped_to(span.time);
   for (const Device& device : devices_) {
     if (!device.is_used) continue;
-    const Interval time = span.time.clipped_to(device.recorded);
-    recorded.add(device.recorded.clipped_to(span.time));
-    const Nanos idle = time.length() - device.activity.figures_within(time).busy;
+    const Nanos idle = span.recorded.length() - device.activity.figures_within(span.recorded).busy;
     span.idle_time += idle;
-    span.unrecorded += span.time.clipped_to(job_).length() - time.clipped_to(job_).length();
-    span.host_wait += std::min(idle, device.host_waits.length_within(time));
+    span.host_wait += std::min(idle, device.host_waits.length_within(span.recorded));
   }
-  span.recorded = recorded.interval();
   span.idle_time /= static_cast<Nanos>(used_devices_);
   span.host_wait /= static_cast<Nanos>(used_devices_);
-  span.unrecorded /= static_cast<Nanos>(used_devices_);
-  span.in_profiler = span.time.length() - span.time.clipped_to(job_).length();
+}
+
+Nanos ProcessWork::time_behind_earlier_work(const HostSpan& range, Interval time) const {
+  // An idle device starts a kernel sooner.
+  constexpr Nanos kShortestQueue = 100 * kMicrosecond;
+  const Request* first = nullptr;
+  for_each_request_of(range, [&](const Request& request) {
+    if (first == nullptr || request.op < first->op) first = &request;
+  });
+  if (first == nullptr) return 0;
+  const Nanos first_start = trace_.ops[first->op].time.start;
+  const Interval before = Interval{time.start, first_start}.clipped_to(time);
+  if (before.length() <= 0) return 0;
+  const DeviceFigures earlier = activity_.figures_within(before);
+  // If the op was not queued, the host waited for the earlier work, but hardly for a collective on another
+  // stream.
+  if (first_start - first->time < kShortestQueue) return earlier.compute;
+  return before.length() - before.clipped_to(recorded_).length() + earlier.busy;
 }
 
 std::vector<ActivityShare> ProcessWork::shares_within(Interval time, std::size_t slices) const {

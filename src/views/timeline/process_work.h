@@ -18,11 +18,14 @@ class ProcessWork {
               const std::vector<HostSpan>& spans);
 
   [[nodiscard]] const Activity& activity() const { return activity_; }
-  [[nodiscard]] bool recording_stopped() const { return recording_stopped_; }
+  [[nodiscard]] const std::optional<RecordingStop>& recording_stop() const { return recording_stop_; }
   [[nodiscard]] Nanos host_wait_of(std::int64_t device) const;
 
   // Each range ends when the work that it launched has, and the next starts no sooner. They must be by start.
   [[nodiscard]] std::vector<Interval> with_their_work(const std::vector<HostSpan>& ranges) const;
+
+  // How long, within `time` and before the range's first op, the device did work that was launched earlier.
+  [[nodiscard]] Nanos time_behind_earlier_work(const HostSpan& range, Interval time) const;
 
   // Fills in the span's device figures and kernels. `range` is what it was made of.
   void measure(const HostSpan& range, Span& span);
@@ -35,10 +38,12 @@ class ProcessWork {
     std::int64_t number = 0;
     Activity activity;
     IntervalSet host_waits;
-    Interval recorded;  // only then does no work mean that it idled
+
     bool is_used = true;
   };
 
+  template <typename Visit>
+  void for_each_request_of(const HostSpan& range, const Visit& visit) const;
   template <typename Visit>
   void for_each_op_of(const HostSpan& range, const Visit& visit) const;
   [[nodiscard]] DeviceFigures own_figures(const HostSpan& range, const Device& device) const;
@@ -49,12 +54,14 @@ class ProcessWork {
   const Trace& trace_;
   std::int64_t process_;
   Activity activity_;
+  std::optional<RecordingStop> recording_stop_;
+  Interval recorded_;                        // only then does no work mean that a device idled
   Interval job_{-kLatestTime, kLatestTime};  // without the profiler's start and stop
   std::vector<Device> devices_;
   std::size_t used_devices_ = 0;
   std::vector<Request> requests_;
   std::map<std::int64_t, IntervalSet> spans_by_thread_;
-  bool recording_stopped_ = false;
+
   std::vector<KernelTotal> totals_;  // scratch space, by NameId
   std::vector<NameId> seen_;
 };

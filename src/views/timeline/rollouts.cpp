@@ -19,8 +19,13 @@ IntervalSet time_of_training(const std::vector<Digest>& digests, const StageTabl
   return IntervalSet(std::move(times));
 }
 
+// A long reward, or missing mini-batches, can leave little training in it.
 bool is_for_training(Interval pause, const IntervalSet& training) {
-  return pause.length() > 0 && 4 * training.length_within(pause) >= pause.length();
+  if (pause.length() <= 0) return false;
+  return 4 * training.length_within(pause) >= pause.length() ||
+         std::ranges::any_of(training.parts_within(pause), [&](Interval part) {
+           return 2 * part.clipped_to(pause).length() >= part.length();
+         });
 }
 
 // An asynchronous engine also pauses while training runs, for a tool's answer say, but not for a whole stage.
@@ -47,15 +52,16 @@ std::vector<KernelTotal> kernels_of(std::span<const Burst> bursts) {
 // The part of the whole capture's span that `time` covers, and that holds these bursts.
 Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   Span part = whole;
-  part.time = time;
+  part.time = part.in_job = time;
   part.recorded = whole.recorded.clipped_to(time);
   part.figures = {};
-  part.host_wait = part.unrecorded = part.in_profiler = 0;
+  part.host_wait = 0;
   for (const Burst& burst : bursts) {
     part.figures += burst.figures;
     part.host_wait += burst.host_wait;
   }
-  part.figures.window = bursts.back().time.end - bursts.front().time.start;
+  part.figures.window =
+      Interval{bursts.front().time.start, bursts.back().time.end}.clipped_to(part.recorded).length();
   part.idle_time = part.figures.window - part.figures.busy;
   part.kernels = kernels_of(bursts);
   part.phases.clear();
@@ -93,10 +99,11 @@ void cut_capture(Digest& digest, const IntervalSet& training) {
   }
   // Waking up and taking new weights is work, but no rollout.
   const auto compute = [](const Span& part) { return part.figures.compute; };
-  const Nanos least = compute(*std::ranges::max_element(parts, {}, compute)) / 20;
+  const Nanos most = compute(*std::ranges::max_element(parts, {}, compute));
   digest.spans.clear();
   for (Span& part : parts) {
-    if (compute(part) >= least) {
+    const bool is_trained_on = training.length_within({part.time.end, whole.time.end}) > 0;
+    if (compute(part) >= most / (is_trained_on ? 20 : 2)) {
       digest.spans.push_back(std::move(part));
     } else {
       digest.outside_work.push_back(

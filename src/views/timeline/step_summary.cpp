@@ -77,6 +77,7 @@ struct SpansOfStep {
   std::vector<Phase> phases;
   std::set<std::uint32_t> workers;
   Nanos in_spans = 0;
+  Nanos own_time = 0;
 };
 
 std::map<std::int64_t, SpansOfStep> spans_by_step(const Timeline& timeline) {
@@ -93,11 +94,13 @@ std::map<std::int64_t, SpansOfStep> spans_by_step(const Timeline& timeline) {
       if (span.stage) step.unplaced[*span.stage].push_back(span.time);
       continue;
     }
-    (span.stage ? step.extent : step.drivers_range).add(span.time);
-    if (span.stage) step.stages[*span.stage].push_back(span.time);
+    const Interval time = timeline.time_in_step(span);
+    (span.stage ? step.extent : step.drivers_range).add(time);
+    if (span.stage) step.stages[*span.stage].push_back(time);
     if (!timeline.is_plain()) continue;
     step.workers.insert(span.worker);
     step.in_spans += span.time.length();
+    step.own_time += span.own_time().length();
     for (const Phase& phase : span.phases) add_phase(step.phases, phase);
   }
   return by_number;
@@ -124,6 +127,7 @@ std::vector<Step> summarise_steps(const Timeline& timeline) {
               .unattributed = time.length() - any_stage.length_within(time),
               .outside_work = outside_work.length_within(time),
               .in_spans = spans.in_spans / std::max<Nanos>(std::ssize(spans.workers), 1),
+              .own_time = spans.own_time / std::max<Nanos>(std::ssize(spans.workers), 1),
               .phases = std::move(spans.phases)};
     step.other_steps = time.length() - step.unattributed;
     for (const StepStage& stage : step.stages) step.other_steps -= stage.attributed;

@@ -46,14 +46,14 @@ struct Span {
   std::string domain = "default";
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
-  // These four are means over the process's devices.
+  // These three are means over the process's devices.
   DeviceFigures figures;  // of its own work
   Nanos idle_time = 0;    // no span's work ran, and the profiler would have recorded any
   Nanos host_wait = 0;    // the part of that before the launch of the next op
-  Nanos unrecorded = 0;   // the job ran, but the profiler did not record the device
-  Nanos in_profiler = 0;  // the profiler's own start and stop
   Nanos host_comm = 0;    // in gloo's collectives
-  Interval recorded;      // the part of `time` in which no work on any device means that it idled
+  Interval in_job;        // `time` without the profiler's own start and stop
+  Interval recorded;      // the part of that in which no work means that the devices idled
+  Nanos lead_in = 0;      // its first op waits so long for work that belongs to no span before it
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;
@@ -61,6 +61,12 @@ struct Span {
   std::vector<Nanos> collective_ends;  // of a few, evenly spread by their order, after the span's start
   std::vector<Phase> phases;           // in order of first start
 
+  [[nodiscard]] Nanos in_profiler() const { return time.length() - in_job.length(); }
+  [[nodiscard]] Nanos unrecorded() const { return in_job.length() - recorded.length(); }
+  // What it would take in any other step, and without a profiler.
+  [[nodiscard]] Interval own_time() const {
+    return {std::min(std::max(in_job.start, time.start + lead_in), in_job.end), in_job.end};
+  }
   [[nodiscard]] std::optional<Nanos> idle() const {
     return has_device_data ? std::optional(idle_time) : std::nullopt;
   }
@@ -131,6 +137,7 @@ struct Step {
   Nanos outside_work = 0;  // the part of `unattributed` in which some device works
                            // In a plain job, of the mean worker.
   Nanos in_spans = 0;
+  Nanos own_time = 0;  // as in Span
   std::vector<Phase> phases;
 };
 
@@ -155,6 +162,11 @@ struct Timeline {
 
   // A job that names no stage, such as most outside RL.
   [[nodiscard]] bool is_plain() const { return stages.size() == 1 && stages.front().is_unnamed(); }
+
+  // A worker's profiler may stop long after the step of the others, which name their stages, has ended.
+  [[nodiscard]] Interval time_in_step(const Span& span) const {
+    return span.stage && stages[*span.stage].is_unnamed() && !is_plain() ? span.in_job : span.time;
+  }
 
   // How long the run took, as far as one clock can tell.
   [[nodiscard]] Interval run_time() const { return wall_clock_time.value_or(time); }

@@ -15,9 +15,9 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/clocks.h"
+#include "rlinsight/trace/runs.h"
 #include "rlinsight/trace/steps.h"
 #include "rollouts.h"
-#include "runs.h"
 #include "step_summary.h"
 #include "workers.h"
 
@@ -44,6 +44,7 @@ void shift(Digest& digest, Nanos by) {
   for (Span& span : digest.spans) {
     move(span.time);
     move(span.on_host);
+    move(span.in_job);
     move(span.recorded);
     for (Phase& phase : span.phases) move(phase.extent);
   }
@@ -60,6 +61,30 @@ void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics
   for (std::size_t index = 0; index < digests.size(); ++index) {
     shift(digests[index], shifts[index].shift);
     digests[index].capture.has_wall_clock = shifts[index].has_wall_clock;
+  }
+}
+
+std::vector<CaptureSketch> sketches_of(const std::vector<Digest>& digests) {
+  std::vector<CaptureSketch> sketches;
+  sketches.reserve(digests.size());
+  for (const Digest& digest : digests) {
+    const Capture& capture = digest.capture;
+    sketches.push_back(sketch_of(capture.file, capture.origin,
+                                 capture.has_wall_clock ? std::optional(digest.time()) : std::nullopt,
+                                 digest.spans));
+  }
+  return sketches;
+}
+
+void keep_one_run(std::vector<Digest>& digests, std::optional<std::int64_t> run, const StageTable& stages,
+                  Diagnostics& diagnostics) {
+  const std::set<std::string> others = files_of_other_runs(sketches_of(digests), run, stages, diagnostics);
+  std::erase_if(digests, [&](const Digest& digest) { return others.contains(digest.capture.file); });
+  const std::vector<std::int64_t> offsets = step_offsets(sketches_of(digests));
+  for (std::size_t index = 0; index < digests.size(); ++index) {
+    for (Span& span : digests[index].spans) {
+      if (span.step) *span.step += offsets[index];
+    }
   }
 }
 

@@ -17,7 +17,7 @@ class TimelineBuilder {
  public:
   void add(Digest digest);
 
-  // Nothing if no span is left. `run` is as in keep_one_run.
+  // Nothing if no span is left. `run` is as in files_of_other_runs.
   std::optional<Timeline> finish(const StageTable& stages, const SpanFilter& filter, Diagnostics& diagnostics,
                                  std::optional<std::int64_t> run = {});
 

@@ -153,10 +153,7 @@ std::variant<TimelineResult, NothingToShow> TimelineReader::finish(Diagnostics& 
   if (no_captures_) return *no_captures_;
   std::ranges::move(search_diagnostics_, std::back_inserter(diagnostics));
   for (Diagnostics& some : capture_diagnostics_) std::ranges::move(some, std::back_inserter(diagnostics));
-  std::optional<std::int64_t> run;
-  if (!input_.is_baseline && input_.config.has("timeline.parser.run"))
-    run = input_.config.integer("timeline.parser.run");
-  std::optional<Timeline> timeline = builder_.finish(input_.stages, filter_, diagnostics, run);
+  std::optional<Timeline> timeline = builder_.finish(input_.stages, filter_, diagnostics, input_.run());
   if (!timeline) return no_spans(filter_, capture_count_);
   timeline->title = input_.files.title;
   Diagnosis diagnosis = diagnose_timeline(*timeline, diagnostics, filter_.roles.empty());

@@ -35,8 +35,6 @@ std::vector<config::Key> timeline_keys() {
       {"timeline.parser.type", Choice, "auto", "The profiler's format; auto decides per file, by content.",
        parser_types()},
       {"timeline.parser.step", Numbers, "", "Keeps only these steps."},
-      {"timeline.parser.run", Integer, "", "Of several runs in one folder, which to show; 1 is the oldest. Without it, the newest.",
-       {}, 1, 1e6},
       {"timeline.parser.role", Names, "", "Keeps only these roles or stages."},
       {"timeline.parser.stage_table", Path, "", "A YAML file that extends the built-in stage names."},
       {"timeline.parser.kernel_table", Path, "", "A YAML file that extends the built-in names of communication kernels."},

@@ -15,7 +15,7 @@ Trace parse_host(const TempFolder& folder,
   const StageTable stages;
   std::string file;
   return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0),
-                      {stages, kKernels, {}, needs}, file);
+                      {stages, some_kernels(), {}, needs}, file);
 }
 
 template <typename Items, typename Describe>

@@ -8,8 +8,10 @@
 
 namespace rlinsight::testing {
 
-inline const KernelTable kKernels{
-    {{"nccl"}, {"multimem_all_"}, {"cross_device_reduce"}, {"deep_ep::"}, {"hccl::"}, {"AivKernel"}}};
+inline const KernelTable& some_kernels() {
+  static const KernelTable kTable{{{"nccl"}, {"multimem_all_"}, {"cross_device_reduce"}, {"deep_ep::"}}};
+  return kTable;
+}
 
 // Every capture in the folder, in order of path.
 inline std::vector<Trace> parse_all(const TempFolder& folder) {
@@ -17,7 +19,7 @@ inline std::vector<Trace> parse_all(const TempFolder& folder) {
   std::vector<Trace> traces;
   for (const CaptureSource& source : find_captures(list_files({folder.path()}), 1).sources) {
     std::string file;
-    traces.push_back(read_capture(source, {stages, kKernels}, file));
+    traces.push_back(read_capture(source, {stages, some_kernels()}, file));
   }
   return traces;
 }

@@ -23,9 +23,9 @@ inline Trace parse_whole(const std::filesystem::path& path) {
   const StageTable stages;
   const CaptureSource source = find_captures(list_files({path}), 1).sources.at(0);
   std::string file;
-  Trace trace = read_capture(source, {stages, kKernels, {}, kEveryNeed}, file);
+  Trace trace = read_capture(source, {stages, some_kernels(), {}, kEveryNeed}, file);
   check_invariants(trace);
-  const Trace plain = read_capture(source, {stages, kKernels}, file);
+  const Trace plain = read_capture(source, {stages, some_kernels()}, file);
   EXPECT_EQ(op_lines(plain), op_lines(trace));
   EXPECT_EQ(range_lines(plain), range_lines(trace));
   EXPECT_EQ(plain.streams.size(), trace.streams.size());

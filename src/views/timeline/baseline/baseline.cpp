@@ -8,6 +8,7 @@
 
 #include "../findings.h"
 #include "../problems.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -123,7 +124,7 @@ void describe_spans(const Timeline& timeline, RunFigures& run) {
     const Worker& worker = timeline.workers[span.worker];
     StageFigures& stage = run.stages[timeline.stages[*span.stage].name];
     stage.calls = std::max(stage.calls, ++calls[{*span.stage, worker.replica, worker.rank, span.step}]);
-    lengths[*span.stage].first += span.time.length();
+    lengths[*span.stage].first += span.own_time().length();
     lengths[*span.stage].second += span.on_host.length();
   }
   for (const auto& [index, length] : lengths) {
@@ -151,10 +152,14 @@ RunFigures with_names_of(const RunFigures& current, RunFigures baseline) {
   return baseline;
 }
 
+bool has_diagnostic(const Report& report, const Problem& problem) {
+  return std::ranges::count(report.diagnostics, problem.code, &Diagnostic::code) > 0;
+}
+
 // Empty if the two figures measure the same.
-std::string why_incomparable(const StageFigures& before, const StageFigures& now) {
+std::string why_incomparable(const StageFigures& before, const StageFigures& now, bool has_several_runs) {
   if (before.spans_from.empty()) {
-    const bool differs = now.differs_from_host_time || before.calls > now.calls;
+    const bool differs = now.differs_from_host_time || has_several_runs || before.calls > now.calls;
     return differs ? "the baseline is a summary of rlinsight 0.1, which measured it differently. Make the "
                      "baseline again from its profiles"
                    : "";
@@ -194,17 +199,22 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
                            RegressionLimits limits, Report& report) {
   const RunFigures current = figures_of(result);
   const RunFigures baseline = with_names_of(current, earlier);
+  // Release 0.1 took the processes of a report for one worker, and cut no duration.
+  const bool kernels_count_as_before =
+      !has_diagnostic(report, problems::kDurationCut) &&
+      std::ranges::none_of(result.timeline.spans, [](const Span& span) { return span.process.has_value(); });
   Comparison comparison{std::move(name), {"step", baseline.step, current.step}};
   for (const auto& [stage, now] : current.stages) {
     StageDelta delta{stage, std::nullopt, now.per_step};
     if (const auto before = baseline.stages.find(stage); before != baseline.stages.end()) {
-      delta.why_incomparable = why_incomparable(before->second, now);
+      delta.why_incomparable =
+          why_incomparable(before->second, now, has_diagnostic(report, problems::kSeveralRuns));
       if (delta.why_incomparable.empty()) {
         delta.baseline = before->second.per_step;
-        add_kernel_deltas(stage, before->second, now, comparison.kernels);
+        if (!before->second.spans_from.empty() || kernels_count_as_before)
+          add_kernel_deltas(stage, before->second, now, comparison.kernels);
       }
-      // Release 0.1 counted validation into the next step.
-      if (!delta.baseline || (before->second.spans_from.empty() && baseline.has_time_between_steps))
+      if (!delta.baseline)
         comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
     }
     delta.regressed = beyond_limits(delta, limits);

@@ -26,8 +26,8 @@ struct RunFigures {
     std::uint64_t calls = 0;  // the most spans of one rank in one step
   };
   std::map<std::string, StageFigures> stages;
-  std::optional<Nanos> step;            // the mean step
-  bool has_time_between_steps = false;  // validation and the like; known only of a stored summary
+  std::optional<Nanos> step;  // the mean step
+
   bool complete = true;
 };
 
@@ -44,7 +44,7 @@ struct RegressionLimits {
 
 // Fills the result's comparison. With a limit, it adds a finding per regressed stage to the diagnosis, and a
 // gate to the report.
-void compare_with_baseline(TimelineResult& result, const RunFigures& baseline, std::string name,
+void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, std::string name,
                            RegressionLimits limits, Report& report);
 
 }  // namespace rlinsight

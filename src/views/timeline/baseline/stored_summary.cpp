@@ -3,10 +3,10 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "baseline.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/trace/steps.h"
 
 namespace rlinsight {
 namespace {
@@ -18,6 +18,30 @@ Nanos stored_time(const StoredNode& millis) {
   if (!(std::abs(nanos) < static_cast<double>(kLatestTime) / 2))
     throw Error("one of its times is impossible");
   return std::llround(nanos);
+}
+
+// Release 0.1 did not say where its spans came from, and its steps reached beyond the driver's ranges.
+void migrate_first_release(const StoredNode& spans, const StageTable& table, RunFigures& run) {
+  std::map<std::string, std::uint64_t> calls;
+  std::set<std::string> files;  // with a stage
+  std::vector<Nanos> drivers_steps;
+  for (const StoredNode& span : spans) {
+    if (span.at("stage").is_null()) {
+      drivers_steps.push_back(stored_time(span.at("duration_ms")));
+      continue;
+    }
+    const auto stage = run.stages.find(table.stage_of(span.at("stage").get<std::string>()));
+    if (stage == run.stages.end()) continue;
+    const std::string place =
+        StoredNode{stage->first, span.at("replica"), span.at("rank"), span.at("step")}.dump();
+    stage->second.calls = std::max(stage->second.calls, ++calls[place]);
+    // A stage that is only a folder's name has one span in a file.
+    if (!files.insert(StoredNode{stage->first, span.at("file")}.dump()).second)
+      stage->second.is_unnamed = false;
+  }
+  if (drivers_steps.empty()) return;
+  run.step = 0;
+  for (const Nanos step : drivers_steps) *run.step += step / std::ssize(drivers_steps);
 }
 
 void read_stored_timeline(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
@@ -35,20 +59,17 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
     stage.lists_every_kernel =
         stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
   }
-  std::map<std::string, std::uint64_t> calls;
-  for (const StoredNode& span : timeline.at("spans")) {
-    if (span.at("stage").is_null()) continue;
-    const std::string name = table.stage_of(span.at("stage").get<std::string>());
-    const auto stage = run.stages.find(name);
-    if (stage == run.stages.end()) continue;
-    const std::string place = StoredNode{name, span.at("replica"), span.at("rank"), span.at("step")}.dump();
-    stage->second.calls = std::max(stage->second.calls, ++calls[place]);
-    run.has_time_between_steps |= runs_between_steps(name);
-  }
+  const bool is_first_release =
+      std::ranges::any_of(run.stages, [](const auto& stage) { return stage.second.spans_from.empty(); });
+  if (is_first_release) migrate_first_release(timeline.at("spans"), table, run);
   for (const StoredNode& kernel : timeline.at("kernels")) {
     const auto stage = run.stages.find(table.stage_of(kernel.at("stage").get<std::string>()));
-    if (stage != run.stages.end())
-      stage->second.kernels[kernel.at("name").get<std::string>()] += stored_time(kernel.at("per_step_ms"));
+    const auto name = kernel.at("name").get<std::string>();
+    // Release 0.1 listed these beside the collectives that they are part of.
+    const bool is_repeated =
+        is_first_release && (name.ends_with("AivKernel") || name.ends_with("AicpuKernel"));
+    if (stage != run.stages.end() && !is_repeated)
+      stage->second.kernels[name] += stored_time(kernel.at("per_step_ms"));
   }
 }
 

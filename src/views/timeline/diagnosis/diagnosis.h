@@ -71,7 +71,8 @@ struct StageProfile {
   std::uint64_t worker_steps = 0;  // with device data
   TimeSplit split;                 // of the mean worker with device data, summed over steps
   Bound bound = Bound::Unknown;    // the largest part, unless too little is known
-  // Wall time beyond the slowest worker's own: from workers that start apart, or from clocks that disagree.
+  // Wall time beyond the slowest worker's own: from workers that start apart, clocks that disagree, the
+  // profiler, or earlier work.
   Nanos stagger = 0;
   Nanos host_comm = 0;               // of the mean worker in gloo's collectives, summed over steps
   std::vector<KernelTotal> kernels;  // the largest, by total time on all workers

@@ -53,7 +53,8 @@ std::optional<PoolUse> use_of(const Timeline& timeline, Pool pool) {
         has_device_data && span.has_device_data && !timeline.captures[span.capture].device_recording_stopped;
     // A nested span's work is already in the outer one's.
     const auto [until, is_first] = counted_until.try_emplace(span.worker, span.time.end);
-    add(span.worker, span.time, is_first || span.time.end > until->second ? span.figures.busy : 0);
+    add(span.worker, timeline.time_in_step(span),
+        is_first || span.time.end > until->second ? span.figures.busy : 0);
     until->second = std::max(until->second, span.time.end);
   }
   for (const OutsideWork& work : timeline.outside_work) {

@@ -52,8 +52,8 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
     add_to(sum, run.split);
     for (const Span* span : run.spans) {
       host_wait += span->host_wait;
-      unrecorded += span->unrecorded;
-      in_profiler += span->in_profiler;
+      unrecorded += span->unrecorded();
+      in_profiler += span->in_profiler();
       for (const KernelTotal& kernel : span->kernels) {
         KernelTotal& total = evidence.kernels[kernel.name];
         total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
@@ -248,9 +248,11 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
     profiles[stage].host_comm = evidence[stage].host_comm;
     if (profiles[stage].split.whole() == 0) continue;
     const auto [largest, bound] = largest_part(profiles[stage].split);
-    if (largest >= profiles[stage].split.unknown() - evidence[stage].in_profiler &&
-        largest >= profiles[stage].split.whole() / 5)
-      profiles[stage].bound = bound;
+    // In a whole capture, the rest of the unknown time lies before or after the job's work.
+    const Nanos in_doubt = context.timeline.stages[stage].source == SpanSource::Capture
+                               ? evidence[stage].unrecorded
+                               : profiles[stage].split.unknown() - evidence[stage].in_profiler;
+    if (largest >= in_doubt && largest >= profiles[stage].split.whole() / 5) profiles[stage].bound = bound;
     list_kernels(evidence[stage], profiles[stage]);
     add_stage_findings(context, stage, evidence[stage], time_of_steps);
   }

@@ -85,7 +85,9 @@ StageRun stage_run_of(const Timeline& timeline, std::uint32_t stage, WorkerRuns&
   std::vector<std::int64_t> steps;
   for (auto& [process, run] : worker_runs) {
     steps.push_back(run.spans.front()->step.value_or(0));
-    stage_run.longest = std::max(stage_run.longest, run.split.duration);
+    Nanos own_time = 0;
+    for (const Span* span : run.spans) own_time += span->own_time().length();
+    stage_run.longest = std::max(stage_run.longest, own_time);
     stage_run.worker_runs.push_back(std::move(run));
   }
   std::ranges::sort(steps);

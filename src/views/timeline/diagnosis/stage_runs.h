@@ -28,7 +28,7 @@ struct StageRun {
   std::int64_t step = 0;
   bool is_rollout = false;
   std::vector<WorkerRun> worker_runs;  // by worker
-  Nanos longest = 0;                   // of the slowest worker, drivers included
+  Nanos longest = 0;                   // the own time of the slowest worker, drivers included
 };
 
 // By step, then stage.

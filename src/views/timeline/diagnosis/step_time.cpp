@@ -38,19 +38,22 @@ void add_share(std::vector<std::string>& parts, Nanos time, Nanos total, std::st
 std::vector<std::string> shares_of_phases(const Timeline& timeline, Nanos total) {
   std::vector<Phase> phases;
   Nanos in_spans = 0;
+  Nanos own_time = 0;
   for (const Step& step : timeline.steps) {
-    in_spans += std::min(step.in_spans, step.time.length());
+    in_spans += step.in_spans;
+    own_time += step.own_time;
     for (const Phase& phase : step.phases) add_phase(phases, phase);
   }
   if (phases.empty()) return {};
   NamedTimes times;
-  Nanos rest = in_spans;
+  Nanos rest = own_time;
   for (const Phase& phase : phases) {
     times.emplace_back(phase.time, phase.name);
     rest -= phase.time;
   }
   std::vector<std::string> parts = largest_shares(std::move(times), total, "other annotation");
   add_share(parts, rest, total, "no annotation");
+  add_share(parts, in_spans - own_time, total, "the capture's start and end");
   add_share(parts, total - in_spans, total, "ranks starting and ending apart");
   return parts;
 }
@@ -84,6 +87,33 @@ bool shows_whole_steps(const Timeline& timeline) {
   return has(true) == has(false);
 }
 
+// On aligned clocks.
+template <typename TimeOf>
+Nanos time_in_steps(const DiagnosisContext& context, const TimeOf& time_of) {
+  std::map<std::int64_t, Extent> extents;
+  for (const Span& span : context.timeline.spans) {
+    const Nanos offset = context.clock_offsets[span.worker];
+    if (span.step) extents[*span.step].add({time_of(span).start - offset, time_of(span).end - offset});
+  }
+  Nanos total = 0;
+  for (const auto& [step, extent] : extents) total += extent.interval().length();
+  return total;
+}
+
+// What the steps would take if the capture had not begun and ended around them.
+std::string without_capture_effects(const DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  const Nanos all = time_in_steps(context, [](const Span& span) { return span.time; });
+  const Nanos in_job = time_in_steps(context, [](const Span& span) { return span.in_job; });
+  const Nanos own = time_in_steps(context, [](const Span& span) { return span.own_time(); });
+  if (!timeline.is_plain() || timeline.wall_clock_time || all == own || !at_least(all - own, 0.02, all))
+    return "";
+  return fmt::format(" Without {}, that is {}.",
+                     all - in_job > in_job - own ? "the profiler's start and stop"
+                                                 : "waiting for work from before the capture",
+                     human_duration(own / std::ssize(timeline.steps)));
+}
+
 std::string length_of_steps(const Timeline& timeline, Nanos total, bool all_stages) {
   const auto count = static_cast<Nanos>(timeline.steps.size());
   const std::string mean = human_duration(total / count);
@@ -115,6 +145,8 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
 
   Nanos total = 0;
   for (const Step& step : timeline.steps) total += step.time.length();
+  if (timeline.is_plain() && !timeline.wall_clock_time)
+    total = time_in_steps(context, [](const Span& span) { return span.time; });
   const std::vector<std::string> parts =
       timeline.is_plain() ? shares_of_phases(timeline, total) : shares_of_stages(timeline, total);
   std::string message = length_of_steps(timeline, total, all_stages);
@@ -125,6 +157,7 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
   }
   message +=
       timeline.wall_clock_time ? ". Captures without a wall clock are left out of steps that have one." : ".";
+  message += without_capture_effects(context);
   const Step& longest =
       *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
   context.diagnosis.answers.push_back({"steps", question, message, total, Evidence{longest.time}});

@@ -32,7 +32,7 @@ std::uint64_t captures_that_open_late(const Timeline& timeline) {
   std::vector<std::pair<Nanos, Nanos>> times(timeline.captures.size());  // unrecorded, and in all
   for (const Span& span : timeline.spans) {
     if (timeline.captures[span.capture].device_recording_stopped) continue;
-    times[span.capture].first += span.unrecorded;
+    times[span.capture].first += span.unrecorded();
     times[span.capture].second += span.time.length();
   }
   return static_cast<std::uint64_t>(

@@ -16,6 +16,7 @@ std::vector<OutsideWork> drawn_outside_work(const Timeline& timeline) {
 
 std::vector<Interval> long_gaps(const Timeline& timeline) {
   std::vector<Interval> times;
+  times.reserve(timeline.spans.size());
   for (const Span& span : timeline.spans) times.push_back(span.time);
   for (const OutsideWork& work : drawn_outside_work(timeline)) times.push_back(work.time);
   std::ranges::sort(times);

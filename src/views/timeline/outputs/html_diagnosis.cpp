@@ -90,6 +90,7 @@ class DiagnosisWriter {
     objects("phases", step.phases);
     json_.key("unattributed").integer(step.unattributed).key("otherSteps").integer(step.other_steps);
     json_.key("outsideWork").integer(step.outside_work).key("inSpans").integer(step.in_spans);
+    json_.key("ownTime").integer(step.own_time);
   }
 
   void members(const Phase& phase) {

@@ -32,6 +32,8 @@ export interface StepShares {
   outsideWork: number;
   /** Of the mean worker, in a plain job. */
   inSpans: number;
+  /** The same without the profiler's start and stop, and work from before the capture. */
+  ownTime: number;
 }
 
 export interface StageKernel {

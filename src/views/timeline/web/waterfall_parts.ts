@@ -7,7 +7,7 @@ import { type Run, stageAt, type Step } from "./run";
 
 export interface Part {
   /** A stage's index, or what else the time went to. */
-  what: number | "phase" | "other stages" | "other steps" | "outside work" | "no stage" | "rest" | "stagger";
+  what: number | "phase" | "other stages" | "other steps" | "outside work" | "no stage" | "rest" | "edges" | "stagger";
   label: string;
   color: string;
   /** Its share of the step. */
@@ -33,16 +33,17 @@ const sum = (parts: Part[], value: (part: Part) => number) =>
   parts.reduce((all, part) => all + value(part), 0);
 
 /** A plain job's step, by its own annotations. */
-function phasesOf(run: Run, step: Step, { phases, inSpans }: StepShares): Breakdown {
+function phasesOf(run: Run, step: Step, { phases, inSpans, ownTime }: StepShares): Breakdown {
   const whole = { overlap: 0, step, extent: step };
   if (phases.length === 0) {
     const { color } = stageAt(run, 0);
     return { step, parts: [{ ...whole, what: "rest", label: "whole step", color, time: lengthOf(step) }] };
   }
   const parts = phases.map(({ name, ...phase }): Part => ({ ...whole, ...phase, what: "phase", label: name }));
-  const unmarked = Math.min(inSpans, lengthOf(step)) - sum(parts, (part) => part.time);
+  const unmarked = ownTime - sum(parts, (part) => part.time);
   const remainders: Part[] = [
     { ...whole, what: "rest", label: "no annotation", color: "var(--line)", time: unmarked },
+    { ...whole, what: "edges", label: "capture's start and end", color: NEUTRAL, time: inSpans - ownTime },
     { ...whole, what: "stagger", label: "ranks out of step", color: NEUTRAL, time: lengthOf(step) - inSpans },
   ];
   return { step, parts: [...parts, ...remainders.filter((part) => part.time > 0)] };
