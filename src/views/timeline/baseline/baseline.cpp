@@ -203,6 +203,7 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
   const bool kernels_count_as_before =
       !has_diagnostic(report, problems::kDurationCut) &&
       std::ranges::none_of(result.timeline.spans, [](const Span& span) { return span.process.has_value(); });
+  const bool is_first_release = baseline.is_of_first_release();
   Comparison comparison{std::move(name), {"step", baseline.step, current.step}};
   for (const auto& [stage, now] : current.stages) {
     StageDelta delta{stage, std::nullopt, now.per_step};
@@ -211,12 +212,13 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
           why_incomparable(before->second, now, has_diagnostic(report, problems::kSeveralRuns));
       if (delta.why_incomparable.empty()) {
         delta.baseline = before->second.per_step;
-        if (!before->second.spans_from.empty() || kernels_count_as_before)
+        if (!is_first_release || kernels_count_as_before)
           add_kernel_deltas(stage, before->second, now, comparison.kernels);
       }
-      if (!delta.baseline)
-        comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
     }
+    // Release 0.1 may have made its steps of other spans.
+    if (!delta.baseline && (is_first_release || !delta.why_incomparable.empty()))
+      comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
     delta.regressed = beyond_limits(delta, limits);
     comparison.stages.push_back(delta);
   }

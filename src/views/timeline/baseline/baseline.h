@@ -29,6 +29,10 @@ struct RunFigures {
   std::optional<Nanos> step;  // the mean step
 
   bool complete = true;
+
+  [[nodiscard]] bool is_of_first_release() const {
+    return !stages.empty() && stages.begin()->second.spans_from.empty();
+  }
 };
 
 RunFigures figures_of(const TimelineResult& result);

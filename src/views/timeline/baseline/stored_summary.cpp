@@ -59,8 +59,7 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
     stage.lists_every_kernel =
         stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
   }
-  const bool is_first_release =
-      std::ranges::any_of(run.stages, [](const auto& stage) { return stage.second.spans_from.empty(); });
+  const bool is_first_release = run.is_of_first_release();
   if (is_first_release) migrate_first_release(timeline.at("spans"), table, run);
   for (const StoredNode& kernel : timeline.at("kernels")) {
     const auto stage = run.stages.find(table.stage_of(kernel.at("stage").get<std::string>()));

@@ -33,7 +33,8 @@ class TimelinePng : public ::testing::Test {
     }
     const Interval time{kOrigin + start_ms * kMillisecond, kOrigin + end_ms * kMillisecond};
     timeline.time = {kOrigin, std::max(timeline.time.end, time.end)};
-    return timeline.spans.emplace_back(Span{.stage = stage, .worker = worker, .time = time});
+    return timeline.spans.emplace_back(
+        Span{.stage = stage, .worker = worker, .time = time, .in_job = time, .recorded = time});
   }
 
   [[nodiscard]] TimelineResult result() const { return {timeline, {.findings = findings}}; }
