@@ -26,7 +26,12 @@ include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Pages.cmake)
 
-foreach(module base io cluster config draw msprobe trace report views app mpi)
+foreach(module base io draw)
+  add_subdirectory(src/${module})
+endforeach()
+# The rest has no inner loop that gains from -O3, and compiles faster without it.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+foreach(module cluster config msprobe trace report views app mpi)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(examples/demo)

@@ -7,6 +7,20 @@
 
 namespace rlinsight {
 
+namespace {
+
+// The length of the parts within the slice. Those that end in it are dropped, so slices must come in order.
+Nanos take_until(std::span<const Interval>& parts, Interval slice) {
+  Nanos length = 0;
+  for (; !parts.empty() && parts.front().start < slice.end; parts = parts.subspan(1)) {
+    length += parts.front().clipped_to(slice).length();
+    if (parts.front().end > slice.end) break;
+  }
+  return length;
+}
+
+}  // namespace
+
 Activity activity_of(const Trace& trace, const StreamChoice& chosen) {
   Activity activity;
   for (const VendorActivity& vendor : trace.vendor) {
@@ -84,10 +98,8 @@ DeviceFigures Activity::figures_within(Interval range) const {
 std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t slices) const {
   slices = std::min(slices, static_cast<std::size_t>(range.length()));
   std::vector<ActivityShare> shares(slices);
-  const std::array kinds{&compute, &exposed_comm, &exposed_copy};
-  std::array<Nanos, 3> before{};  // the time of each kind before the slice
-  std::ranges::transform(kinds, before.begin(),
-                         [&](const IntervalSet* kind) { return kind->length_before(range.start); });
+  std::array kinds{compute.parts_within(range), exposed_comm.parts_within(range),
+                   exposed_copy.parts_within(range)};
   Interval slice{range.start, range.start};
   for (std::size_t i = 0; i < slices; ++i) {
     slice = {slice.end, range.start + static_cast<Nanos>(__int128_t{range.length()} * (i + 1) / slices)};
@@ -95,8 +107,7 @@ std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t s
     Nanos covered = 0;
     long rounded = 0;
     const auto share_of = [&](std::size_t kind) {
-      const Nanos until_end = kinds[kind]->length_before(slice.end);
-      covered += until_end - std::exchange(before[kind], until_end);
+      covered += take_until(kinds[kind], slice);
       const long earlier = rounded;
       rounded = std::lround(255 * static_cast<double>(covered) / static_cast<double>(slice.length()));
       return static_cast<std::uint8_t>(rounded - earlier);

@@ -4,6 +4,7 @@
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/large_vector.h"
+#include "sort_runs.h"
 #include "trace_builder.h"
 
 namespace rlinsight {
@@ -74,10 +75,12 @@ void HostRecorder::sort_threads() {
 // A runtime call and the driver call inside it share their id. The one written first gets the launch.
 void HostRecorder::link_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
   std::erase_if(host_links_, [&](const Link& link) { return !host_ops.id_of(link.second); });
-  std::ranges::sort(host_links_);
+  sort_runs(host_links_.begin(), host_links_.end());
+  sort_runs(device_links_.begin(), device_links_.end());
   trace_.launches.resize(trace_.ops.size());
+  auto call = host_links_.begin();
   for (const auto& [link, arrival] : device_links_) {
-    const auto call = std::ranges::lower_bound(host_links_, link, {}, &Link::first);
+    while (call != host_links_.end() && call->first < link) ++call;
     const auto op = device_ops.id_of(arrival);
     if (op && call != host_links_.end() && call->first == link)
       trace_.launches[*op] = host_ops.id_of(call->second);
@@ -85,7 +88,7 @@ void HostRecorder::link_launches(const Arrivals<HostOpId>& host_ops, const Arriv
 }
 
 void HostRecorder::link_queued_calls(const Arrivals<HostOpId>& host_ops) {
-  std::ranges::sort(enqueues_);
+  sort_runs(enqueues_.begin(), enqueues_.end());
   for (const auto& [id, arrival] : dequeues_) {
     const auto fed_by = std::ranges::lower_bound(enqueues_, id, {}, &Link::first);
     if (fed_by == enqueues_.end() || fed_by->first != id) continue;

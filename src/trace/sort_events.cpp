@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "rlinsight/trace/trace.h"
+#include "sort_runs.h"
 
 namespace rlinsight {
 namespace {
@@ -14,7 +15,7 @@ std::vector<Id> sort_and_number(IdTable<Id, Row>& rows, const Less& less) {
   // Each entry holds a row's name until it is exchanged for the row's id.
   std::vector<Id> ids(rows.size());
   for (const Id id : rows.ids()) ids[index_of(id)] = Id{std::exchange(rows[id].name, index_of(id))};
-  if (!std::is_sorted(rows.begin(), rows.end(), less)) std::sort(rows.begin(), rows.end(), less);
+  sort_runs(rows.begin(), rows.end(), less);
   for (const Id id : rows.ids()) rows[id].name = index_of(std::exchange(ids[rows[id].name], id));
   return ids;
 }
@@ -68,8 +69,8 @@ FileOrder sort_events(Trace& trace, bool number_device_ops) {
   find_parents(trace);
   if (number_device_ops) {
     order.ops = sort_and_number(trace.ops, kDeviceOpOrder);
-  } else if (!std::is_sorted(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder)) {
-    std::sort(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder);
+  } else {
+    sort_runs(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder);
   }
   return order;
 }

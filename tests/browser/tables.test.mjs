@@ -141,7 +141,9 @@ test("without device work, the table shows durations", async (open) => {
 test("markup in the names of stages and kernels stays text in every tab", async (open) => {
   const name = "<img src=x onerror=alert(1)>";
   const run = (length) =>
-    writeFiles([[`${name}/prof_rank-0_41_1.json`, trace({ rank: 0 }, [kernel(name, 0, length)])[1]]]);
+    writeFiles([
+      [`${name}/prof_rank-0_41_1.json`, trace({ rank: 0 }, [kernel(name, 0, length), annotation(name, 0, 50)])[1]],
+    ]);
   const settings = [`baseline.path=${run(100)}`, "baseline.max_regression_pct=10"];
   const { page } = await open(writePage(run(200), { settings, exitCode: 3 }));
   for (const part of [page.getByRole("alert"), page.locator(".findings"), page.locator(".waterfall")])

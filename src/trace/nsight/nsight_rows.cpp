@@ -269,14 +269,19 @@ Nanos NsightRows::capture_end() const {
   return is_raw ? *others : ends.front();
 }
 
+// One that was created before the capture began has only its number.
+NameId NsightRows::domain_of(const Range& range) {
+  const auto found = domains_.find({pid_in(range.global_thread), range.domain});
+  if (found != domains_.end()) return name_of(found->second);
+  return range.domain == 0 ? TraceBuilder::kDefaultDomain
+                           : builder_.intern(fmt::format("domain {}", range.domain));
+}
+
 // A range that was never ended has no end, or a raw clock value far beyond the capture. A push that was
 // never popped has that value as its start too.
 void NsightRows::resolve_ranges() {
   Trace& trace = builder_.trace();
   const Nanos last = capture_end();
-  const auto name = [this](const Range& range) {
-    return range.name_id ? name_of(*range.name_id) : range.name;
-  };
   std::uint64_t clamped = 0;
   std::uint64_t without_start = 0;
   for (const Range& range : ranges_) {
@@ -292,15 +297,10 @@ void NsightRows::resolve_ranges() {
       ++clamped;
     }
     const std::int64_t process = pid_in(range.global_thread);
-    const auto domain = domains_.find({process, range.domain});
+
     trace.extent.add(time);
-    // A domain that was created before the capture began has no name.
-    NameId domain_name = TraceBuilder::kDefaultDomain;
-    if (range.domain != 0 || domain != domains_.end())
-      domain_name = domain != domains_.end() ? name(domain->second)
-                                             : builder_.intern(fmt::format("domain {}", range.domain));
     trace.ranges.push_back(
-        {time, name(range), domain_name, process, tid_in(range.global_thread), range.always_span});
+        {time, name_of(range), domain_of(range), process, tid_in(range.global_thread), range.always_span});
     if (nccl_) {
       const auto payload = payloads_.find(static_cast<std::size_t>(&range - ranges_.data()));
       nccl_->add(trace.ranges.back(), builder_.name(trace.ranges.back().name),

@@ -63,6 +63,8 @@ class NsightRows {
   NameId name_of(std::int64_t string_id);
   void choose_clock();
   void resolve_ops();
+  NameId name_of(const Range& range) { return range.name_id ? name_of(*range.name_id) : range.name; }
+  NameId domain_of(const Range& range);
   void resolve_ranges();
   void resolve_calls(HostRecorder& host);
   void add_memory_counters(HostRecorder& host);

@@ -207,7 +207,10 @@ Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget bu
 
   std::vector<HostSpan> all = host_spans(trace, stages);
   capture.has_some_mini_batches = has_some_mini_batches(trace, all);
-  const std::size_t slices = std::clamp<std::size_t>(budget.activity_slices / all.size(), 16, 2048);
+  // Where the page zooms in beyond the slices, it uses the detail.
+  constexpr std::size_t kMostSlices = 16'384;
+  const std::size_t slices =
+      std::clamp<std::size_t>(std::min(budget.activity_slices, kMostSlices) / all.size(), 16, 2048);
   std::map<std::int64_t, std::vector<HostSpan>> by_process;
   for (HostSpan& span : all) by_process[span.process].push_back(std::move(span));
   for (const auto& entry : by_process) {

@@ -86,18 +86,18 @@ std::vector<Phase> phases_of(const Trace& trace, const HostSpan& span, Interval 
   std::map<std::string, std::size_t> counts;
   for (const HostRange* range : chosen) ++counts[without_counter(trace.names[range->name])];
   std::vector<Phase> phases;
-  Nanos with_queue = 0;
+
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const std::string& name = trace.names[chosen[i]->name];
     Interval own = times[i].clipped_to(time);
-    with_queue += own.length();
+
     own.start += work.time_behind_earlier_work(ranges[i], own);
     add_phase(phases, {counts[without_counter(name)] > 1 ? without_counter(name) : name, own, own.length()});
   }
   Nanos covered = 0;
   for (const Phase& phase : phases) covered += phase.time;
-  const bool divides =
-      covered >= time.length() / 10 && (phases.size() > 1 || with_queue < time.length() / 10 * 9);
+  const Nanos own_time = time.length() - work.time_behind_earlier_work(span, time);
+  const bool divides = covered >= time.length() / 10 && (phases.size() > 1 || covered < own_time / 10 * 9);
   return divides ? phases : std::vector<Phase>();
 }
 

@@ -172,6 +172,30 @@ std::string why_incomparable(const StageFigures& before, const StageFigures& now
   return "";
 }
 
+Comparison differences(const RunFigures& baseline, const RunFigures& current, bool has_several_runs) {
+  Comparison comparison{"", {"step", baseline.step, current.step}};
+  for (const auto& [stage, now] : current.stages) {
+    StageDelta& delta = comparison.stages.emplace_back(StageDelta{stage, std::nullopt, now.per_step});
+    const auto before = baseline.stages.find(stage);
+    if (before != baseline.stages.end())
+      delta.why_incomparable = why_incomparable(before->second, now, has_several_runs);
+    if (before != baseline.stages.end() && delta.why_incomparable.empty()) {
+      delta.baseline = before->second.per_step;
+      add_kernel_deltas(stage, before->second, now, comparison.kernels);
+    } else if (before != baseline.stages.end() || baseline.is_of_first_release()) {
+      // Release 0.1 may have made its steps of other spans.
+      comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
+    }
+  }
+  for (const auto& [stage, before] : baseline.stages) {
+    if (!current.stages.contains(stage)) comparison.stages.push_back({stage, before.per_step});
+  }
+  std::ranges::stable_sort(comparison.stages, std::greater(), &StageDelta::delta);
+  std::ranges::stable_sort(comparison.kernels, std::greater(),
+                           [](const KernelDelta& kernel) { return std::abs(kernel.delta); });
+  return comparison;
+}
+
 }  // namespace
 
 RunFigures figures_of(const TimelineResult& result) {
@@ -198,36 +222,15 @@ RunFigures figures_of(const TimelineResult& result) {
 void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, std::string name,
                            RegressionLimits limits, Report& report) {
   const RunFigures current = figures_of(result);
-  const RunFigures baseline = with_names_of(current, earlier);
   // Release 0.1 took the processes of a report for one worker, and cut no duration.
-  const bool kernels_count_as_before =
-      !has_diagnostic(report, problems::kDurationCut) &&
-      std::ranges::none_of(result.timeline.spans, [](const Span& span) { return span.process.has_value(); });
-  const bool is_first_release = baseline.is_of_first_release();
-  Comparison comparison{std::move(name), {"step", baseline.step, current.step}};
-  for (const auto& [stage, now] : current.stages) {
-    StageDelta delta{stage, std::nullopt, now.per_step};
-    if (const auto before = baseline.stages.find(stage); before != baseline.stages.end()) {
-      delta.why_incomparable =
-          why_incomparable(before->second, now, has_diagnostic(report, problems::kSeveralRuns));
-      if (delta.why_incomparable.empty()) {
-        delta.baseline = before->second.per_step;
-        if (!is_first_release || kernels_count_as_before)
-          add_kernel_deltas(stage, before->second, now, comparison.kernels);
-      }
-    }
-    // Release 0.1 may have made its steps of other spans.
-    if (!delta.baseline && (is_first_release || !delta.why_incomparable.empty()))
-      comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
-    delta.regressed = beyond_limits(delta, limits);
-    comparison.stages.push_back(delta);
-  }
-  for (const auto& [stage, before] : baseline.stages) {
-    if (!current.stages.contains(stage)) comparison.stages.push_back({stage, before.per_step});
-  }
-  std::ranges::stable_sort(comparison.stages, std::greater(), &StageDelta::delta);
-  std::ranges::stable_sort(comparison.kernels, std::greater(),
-                           [](const KernelDelta& kernel) { return std::abs(kernel.delta); });
+  const bool kernels_differ =
+      has_diagnostic(report, problems::kDurationCut) ||
+      std::ranges::any_of(result.timeline.spans, [](const Span& span) { return span.process.has_value(); });
+  Comparison comparison =
+      differences(with_names_of(current, earlier), current, has_diagnostic(report, problems::kSeveralRuns));
+  comparison.name = std::move(name);
+  if (kernels_differ && earlier.is_of_first_release()) comparison.kernels.clear();
+  for (StageDelta& stage : comparison.stages) stage.regressed = beyond_limits(stage, limits);
 
   for (const StageDelta& stage : comparison.stages) {
     if (!stage.why_incomparable.empty()) {

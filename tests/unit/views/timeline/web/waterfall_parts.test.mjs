@@ -10,6 +10,7 @@ const shares = (times, unattributed = 0) => ({
   stages: times.map((attributed, stage) => ({ stage, attributed, wall: attributed })),
   unattributed,
   otherSteps: 0,
+  outsideWork: 0,
 });
 const means = (...steps) => meanParts(breakdowns(run, steps));
 const times = (parts) => parts.map(({ label, time }) => `${label} ${time}`).join(", ");
@@ -23,4 +24,13 @@ test("a mean is over all steps, also those without the stage, and points to the 
 test("past seven stages, the smallest become one part", () => {
   assert.equal(times(means(shares([9, 1, 8, 7, 2, 6, 5]))), "a 9, b 1, c 8, d 7, e 2, f 6, g 5");
   assert.equal(times(means(shares([9, 1, 8, 7, 2, 6, 5, 4]))), "a 9, c 8, d 7, f 6, g 5, h 4, 2 other stages 3");
+});
+
+test("a plain step has its annotations, and what they leave by its cause", () => {
+  const plain = { ...run, isPlain: true, steps: [{ number: 1, start: 0, end: 100 }] };
+  const step = { phases: [{ name: "forward", time: 50 }], ownTime: 70, inSpans: 75 };
+  assert.equal(
+    times(breakdowns(plain, [step])[0].parts),
+    "forward 50, no annotation 20, capture's start and end 5, ranks out of step 25",
+  );
 });
