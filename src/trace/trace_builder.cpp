@@ -154,6 +154,20 @@ std::int64_t id_number(std::string_view text) {
 }
 
 std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key) {
+  // Every launch and kernel comes here, nearly always with `"key": 123,` or `"key":123}`.
+  const std::size_t key = event.args.find(quoted_key.substr(1), 1);
+  if (key == std::string_view::npos) return std::nullopt;
+  std::string_view rest = event.args.substr(key + quoted_key.size() - 1);
+  if (event.args[key - 1] == '"' && rest.starts_with(':')) {
+    rest.remove_prefix(rest.starts_with(": ") ? 2 : 1);
+    std::int64_t number = 0;
+    std::size_t digits = 0;
+    for (; digits < std::min<std::size_t>(rest.size(), 18) && rest[digits] >= '0' && rest[digits] <= '9';
+         ++digits)
+      number = 10 * number + (rest[digits] - '0');
+    const char next = digits < rest.size() ? rest[digits] : ',';
+    if (digits > 0 && (next == ',' || next == '}' || next == '\n')) return number;
+  }
   const auto member = find_member(event.args, quoted_key);
   return member ? parse_integer(member->raw) : std::nullopt;
 }

@@ -218,7 +218,7 @@ class TorchParser {
     builder_.add_op(time, name, builder_.stream(process_, device_of(event), event.tid), kind);
     const HostRecorder::LinkId link = correlation_of(event);
     append_to_large(correlations_, static_cast<std::uint32_t>(link.value_or(0)));
-    rows_are_streams_ &= torch_category(event.category) != TorchCategory::Vendor;
+
     if (builder_.needs().launches) describe_device_op(event, link, category);
   }
 
@@ -242,7 +242,11 @@ class TorchParser {
   [[nodiscard]] TorchCategory category_of(const TraceEvent& event) {
     using enum TorchCategory;
     const TorchCategory category = torch_category(event.category);
-    if (category == Vendor) return vendor_category(event, builder_.trace().origin.pid);
+    if (category == Vendor) {
+      const TorchCategory found = vendor_category(event, builder_.trace().origin.pid);
+      rows_are_streams_ &= found != Kernel;
+      return found;
+    }
     // Until 2022, annotations had the operators' category.
     if (category == Operator && is_profiler_step(event.name)) return Annotation;
     if (category != OperatorOrAnnotation) return category;
@@ -280,8 +284,13 @@ class TorchParser {
     const std::string_view name = kind == HostOpKind::Python && !builder_.needs().object_addresses
                                       ? without_address(event.name, name_storage_)
                                       : event.name;
+    // Most launches have one name.
+    if (name != latest_call_.text || latest_call_.text.empty()) {
+      latest_call_.name = builder_.intern(name);
+      latest_call_.text = builder_.name(latest_call_.name);
+    }
     host.add_op(
-        time, builder_.intern(name),
+        time, latest_call_.name,
         process_ == 0 ? host.thread(event.tid) : host.thread(process_, id_number(event.tid)), kind,
         kind == HostOpKind::Runtime && builder_.needs().launches ? correlation_of(event) : std::nullopt);
     if (kind == HostOpKind::Operator && builder_.needs().shapes) describe_operator(event);
@@ -289,6 +298,7 @@ class TorchParser {
 
   // The pid of a device event is its device, unless a tool has renamed it.
   static std::int64_t device_of(const TraceEvent& event) {
+    if (event.pid.size() == 1 && event.pid[0] >= '0' && event.pid[0] <= '9') return event.pid[0] - '0';
     if (const auto device = parse_integer(event.pid)) return *device;
     const auto recorded = find_member(event.args, "\"device\"");
     return id_number(recorded ? recorded->raw : event.pid);
@@ -335,6 +345,10 @@ class TorchParser {
   std::int64_t process_ = 0;
   std::vector<std::uint32_t> correlations_;  // of the device ops
   bool rows_are_streams_ = true;
+  struct {
+    std::string_view text;
+    NameId name = 0;
+  } latest_call_;
   std::string name_storage_;
   TorchExtents timed_;
   TorchExtents clamped_;
