@@ -29,7 +29,7 @@ include(cmake/Pages.cmake)
 foreach(module base io draw trace)
   add_subdirectory(src/${module})
 endforeach()
-# The rest has no inner loop that gains from -O3, and compiles faster without it.
+# The readers' inner loops are above. The rest compiles faster without -O3.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 foreach(module cluster config msprobe report views app mpi)
   add_subdirectory(src/${module})

@@ -9,10 +9,6 @@
 namespace rlinsight {
 namespace {
 
-const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
-  return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
-}
-
 // torch_npu launches from a queue, so there the job's own call is the one that fed the queue.
 const HostOp& requesting_call(const Trace& trace, HostOpId launch) {
   for (OptionalId<HostOpId> call = launch; call && !trace.queued_calls.empty(); call = trace.parents[*call]) {
@@ -44,7 +40,7 @@ void mark_left_over(const Trace& trace, std::vector<Request>& requests) {
 
 // On Ascend, the ranges reach beyond the extent.
 Interval time_of_job(const Trace& trace) {
-  Extent job = trace.job_extent.empty() ? trace.extent : trace.job_extent;
+  Extent job = trace.job_extent;
   for (const HostRange& range : trace.ranges) job.add(range.time);
   return job.interval();
 }
@@ -55,6 +51,10 @@ bool launches_kernels(std::string_view call) {
 }
 
 }  // namespace
+
+const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
+  return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
+}
 
 std::vector<Request> requests_of(const Trace& trace, std::int64_t process) {
   std::vector<Request> requests;

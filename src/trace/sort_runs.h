@@ -6,7 +6,7 @@
 
 namespace rlinsight {
 
-// Profilers write their events nearly in order, and merging is several times faster on those than std::sort.
+// Profilers write their events nearly in order, which suits merging better than std::sort.
 // It needs half as much memory again, so the largest tables go without it.
 template <typename Iterator, typename Less = std::less<>>
 void sort_runs(Iterator first, Iterator last, const Less& less = {}) {

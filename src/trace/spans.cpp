@@ -10,6 +10,7 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/launches.h"
 #include "rlinsight/trace/steps.h"
 
 namespace rlinsight {
@@ -42,9 +43,9 @@ std::set<std::int64_t> processes_with_library_ranges(const Trace& trace, const S
       const DeviceOp& op = trace.ops[id];
       if (op.kind != WorkKind::Compute || trace.streams[op.stream].process != process) continue;
       all += op.time.length();
-      if (trace.launches.empty() || !trace.launches[id]) {
+      if (const HostOp* const launch = launch_of(trace, id); launch == nullptr) {
         held += ranges.length_within(op.time);
-      } else if (ranges.contains(trace.host_ops[*trace.launches[id]].time.start)) {
+      } else if (ranges.contains(launch->time.start)) {
         held += op.time.length();
       }
     }
@@ -148,13 +149,28 @@ HostSpan span_of_capture(const Trace& trace, std::int64_t process, Interval time
           .step = trace.origin.step};
 }
 
+// They label a process's stages, or are its spans if it has none.
+void add_profiler_steps(const Trace& trace, std::map<std::int64_t, std::vector<HostSpan>>& by_process) {
+  for (const auto& [process, steps] : profiler_steps(trace)) {
+    if (by_process.contains(process)) {
+      label_stages(by_process[process], steps, trace);
+      continue;
+    }
+    for (const StepRange& step : steps) {
+      HostSpan& span = by_process[process].emplace_back(span_of_range(trace, *step.range));
+      span.role = trace.role;
+      span.source = SpanSource::ProfilerStep;
+      span.step = number_of(step, steps, trace);
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<std::int64_t> profiler_step_in(std::string_view name) {
-  constexpr std::string_view kPrefix = "ProfilerStep#";
-  if (!name.starts_with(kPrefix)) return std::nullopt;
+  if (!is_profiler_step(name)) return std::nullopt;
   // emit_nvtx appends ", op_id = 7".
-  const std::string_view digits = name.substr(kPrefix.size(), name.find(',') - kPrefix.size());
+  const std::string_view digits = name.substr(kProfilerStep.size(), name.find(',') - kProfilerStep.size());
   return digits.size() <= 12 ? parse_integer(digits) : std::nullopt;
 }
 
@@ -191,20 +207,7 @@ std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages) {
   for (auto& [process, spans] : by_process) mark_batches(spans);
 
   // There the profiler's steps are an engine's iterations, or mini-batches.
-  const bool counts_steps = !trace.origin.replica && !trace.origin.is_window;
-  for (const auto& [process, steps] : profiler_steps(trace)) {
-    if (!counts_steps) break;
-    if (by_process.contains(process)) {
-      label_stages(by_process[process], steps, trace);
-      continue;
-    }
-    for (const StepRange& step : steps) {
-      HostSpan& span = by_process[process].emplace_back(span_of_range(trace, *step.range));
-      span.role = trace.role;
-      span.source = SpanSource::ProfilerStep;
-      span.step = number_of(step, steps, trace);
-    }
-  }
+  if (!trace.origin.replica && !trace.origin.is_window) add_profiler_steps(trace, by_process);
 
   const std::map<std::int64_t, Extent> extents = process_extents(trace);
   for (const auto& [process, extent] : extents) {

@@ -237,10 +237,7 @@ bool runs_between_steps(std::string_view role) {
 
 void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& workers) {
   const std::vector<Nanos> offsets = trainer_clock_offsets(spans, workers);
-  const auto aligned = [&](std::size_t i) {
-    return Interval{spans[i].time.start - offsets[spans[i].worker],
-                    spans[i].time.end - offsets[spans[i].worker]};
-  };
+  const auto aligned = [&](std::size_t i) { return spans[i].time.shifted(-offsets[spans[i].worker]); };
   SpanIndices order(spans.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return aligned(i).start; });

@@ -12,6 +12,7 @@
 #include "rlinsight/base/large_vector.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/trace/captures.h"
+#include "rlinsight/trace/spans.h"
 #include "rlinsight/trace/trace.h"
 #include "shape_recorder.h"
 #include "wait_recorder.h"
@@ -113,8 +114,6 @@ class TraceBuilder {
   std::uint64_t untimed_ = 0;
   std::uint64_t bad_times_ = 0;
 };
-
-inline bool is_profiler_step(std::string_view name) { return name.starts_with("ProfilerStep#"); }
 
 // A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
 std::int64_t id_number(std::string_view text);

@@ -28,6 +28,7 @@ class PlantedCapture {
   PlantedCapture& range(const std::string& name, Nanos start, Nanos end, bool always_span = false) {
     trace_.ranges.push_back({{start, end}, id_of(name), 0, 0, 1, always_span});
     trace_.extent.add({start, end});
+    trace_.job_extent = trace_.extent;
     return *this;
   }
 
@@ -37,6 +38,7 @@ class PlantedCapture {
     trace_.ops.push_back(
         DeviceOp{{start, end}, id_of(name.empty() ? usual : name), StreamId{communicates ? 1U : 0U}, kind});
     trace_.extent.add({start, end});
+    trace_.job_extent = trace_.extent;
     return *this;
   }
 

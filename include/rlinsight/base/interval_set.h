@@ -26,13 +26,12 @@ class IntervalSet {
   [[nodiscard]] Nanos length_within(Interval range) const;
   [[nodiscard]] Interval extent_within(Interval range) const;
 
-  [[nodiscard]] Nanos length_before(Nanos moment) const;
-
  private:
   // A running sum for every part would add half to the memory of millions of kernels.
   static constexpr std::size_t kPartsPerSum = 8;
 
   [[nodiscard]] Nanos length_of_first(std::size_t count) const;
+  [[nodiscard]] Nanos length_before(Nanos moment) const;
 
   struct Data {
     std::vector<Interval> parts;

@@ -22,6 +22,7 @@ struct Interval {
 
   [[nodiscard]] Nanos length() const { return end - start; }
   [[nodiscard]] bool contains(Interval other) const { return start <= other.start && other.end <= end; }
+  [[nodiscard]] Interval shifted(Nanos by) const { return {start + by, end + by}; }
   // Empty, at the nearer end of `bounds`, if it lies outside them.
   [[nodiscard]] Interval clipped_to(Interval bounds) const {
     return {std::clamp(start, bounds.start, bounds.end), std::clamp(end, bounds.start, bounds.end)};

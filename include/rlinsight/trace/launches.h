@@ -11,6 +11,9 @@
 
 namespace rlinsight {
 
+// Null if none was recorded.
+const HostOp* launch_of(const Trace& trace, DeviceOpId op);
+
 // When the job asked for a device op.
 struct Request {
   // Of work that was launched before the capture began.
@@ -21,8 +24,8 @@ struct Request {
   OptionalId<ThreadId> thread;
 };
 
-// One for each of the process's ops, by time; none if none of them has a launch. An op without one was asked
-// for no later than the next on its stream.
+// One for each of the process's ops, by time; none if under a fifth of them have a launch. An op without one
+// was asked for no later than the next on its stream.
 std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
 
 // The part of each gap in a device's work that lies before the call that launches the next op.

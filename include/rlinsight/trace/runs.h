@@ -1,6 +1,7 @@
 // A job that is started again writes into the same folder. This tells its runs apart.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -44,5 +45,24 @@ std::set<std::string> files_of_other_runs(const std::vector<CaptureSketch>& capt
 // Each time a process opens the profiler, ProfilerStep counts from the start. For each capture of one run,
 // this is what to add to its steps so that they go on.
 std::vector<std::int64_t> step_offsets(const std::vector<CaptureSketch>& captures);
+
+// Applies both to a view's captures, which have `spans`. `sketch` gives the CaptureSketch of one.
+template <typename Capture, typename Sketch>
+void keep_one_run(std::vector<Capture>& captures, const Sketch& sketch, std::optional<std::int64_t> wanted,
+                  const StageTable& stages, Diagnostics& diagnostics) {
+  std::vector<CaptureSketch> sketches(captures.size());
+  std::ranges::transform(captures, sketches.begin(), sketch);
+  const std::set<std::string> others = files_of_other_runs(sketches, wanted, stages, diagnostics);
+  if (!others.empty()) {
+    std::erase_if(captures, [&](const Capture& one) { return others.contains(sketch(one).file); });
+    std::erase_if(sketches, [&](const CaptureSketch& one) { return others.contains(one.file); });
+  }
+  const std::vector<std::int64_t> offsets = step_offsets(sketches);
+  for (std::size_t index = 0; index < captures.size(); ++index) {
+    for (auto& span : captures[index].spans) {
+      if (span.step) *span.step += offsets[index];
+    }
+  }
+}
 
 }  // namespace rlinsight

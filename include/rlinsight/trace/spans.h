@@ -14,6 +14,9 @@
 
 namespace rlinsight {
 
+inline constexpr std::string_view kProfilerStep = "ProfilerStep#";
+inline bool is_profiler_step(std::string_view name) { return name.starts_with(kProfilerStep); }
+
 // The N of "ProfilerStep#N". Nothing for any other name.
 std::optional<std::int64_t> profiler_step_in(std::string_view name);
 

@@ -288,7 +288,7 @@ class AscendDatabaseParser {
     database_.scan("STEP_TIME", {"startNs", "endNs", "id"}, [this](Row row) {
       const auto time = host_time(row, false);
       if (!time || !row[2].integer) return;
-      const std::string name = fmt::format("ProfilerStep#{}", *row[2].integer);
+      const std::string name = fmt::format("{}{}", kProfilerStep, *row[2].integer);
       if (!steps_.contains(builder_.intern(name)))
         add_step(*time, name, builder_.trace().origin.pid.value_or(0));
     });

@@ -247,7 +247,7 @@ void NsightRows::resolve_ops() {
   Trace& trace = builder_.trace();
   for (const DeviceOpId id : trace.ops.ids()) {
     DeviceOp& op = trace.ops[id];
-    op.time = {op.time.start - shift_, op.time.end - shift_};
+    op.time = op.time.shifted(-shift_);
     trace.extent.add(op.time);
     if (!has_indexed_name_[index_of(id)]) continue;
     op.name = kernel_names[op.name];
@@ -287,7 +287,7 @@ void NsightRows::resolve_ranges() {
   for (const Range& range : ranges_) {
     const auto recorded = builder_.checked(range.start, range.end ? range.end : range.start);
     if (!recorded) continue;
-    Interval time{recorded->start - shift_, recorded->end - shift_};
+    Interval time = recorded->shifted(-shift_);
     if (time.start > last || (shift_ > 0 && time.start < -shift_ / 2)) {
       ++without_start;
       continue;
@@ -297,7 +297,6 @@ void NsightRows::resolve_ranges() {
       ++clamped;
     }
     const std::int64_t process = pid_in(range.global_thread);
-
     trace.extent.add(time);
     trace.ranges.push_back(
         {time, name_of(range), domain_of(range), process, tid_in(range.global_thread), range.always_span});
@@ -331,7 +330,7 @@ void NsightRows::resolve_calls(HostRecorder& host) {
                                             : builder_.intern(without_cuda_version(found->second)));
   }
   for (HostOp& op : builder_.trace().host_ops) {
-    op.time = {op.time.start - shift_, op.time.end - shift_};
+    op.time = op.time.shifted(-shift_);
     op.name = names[op.name];
   }
   for (const auto& [thread, id] : thread_name_ids_) {

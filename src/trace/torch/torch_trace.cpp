@@ -262,7 +262,7 @@ class TorchParser {
     return category == Python ? std::optional(HostOpKind::Python) : std::nullopt;
   }
 
-  // These three stay out of the flattened loop, which most runs go through without them.
+  // These three stay out of the flattened loop, to keep it small.
   [[gnu::noinline]] void describe_device_op(const TraceEvent& event, HostRecorder::LinkId link,
                                             TorchCategory category) {
     builder_.launches()->link_last_device_op(link);

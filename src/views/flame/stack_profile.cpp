@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rlinsight/trace/spans.h"
+
 namespace rlinsight {
 namespace {
 
@@ -22,7 +24,7 @@ std::size_t opening_parenthesis(std::string_view text) {
 // torch counts steps, verl batches and vLLM requests in an annotation's name, and torch's NVTX ranges end in
 // the call's numbers.
 std::string_view without_counters(std::string_view name) {
-  if (name.starts_with("ProfilerStep#")) return "ProfilerStep";
+  if (is_profiler_step(name)) return "ProfilerStep";
   for (const std::string_view batch : {"micro_batch", "mini_batch"}) {
     if (name.starts_with(batch) && is_digits(name.substr(batch.size()))) return batch;
   }

@@ -25,29 +25,11 @@ using Digests = std::vector<MemoryDigest>;
 const MemoryCapture& first_device(const MemoryDigest& digest) { return digest.devices.front(); }
 bool is_snapshot(const MemoryDigest& digest) { return first_device(digest).format == "snapshot"; }
 
-std::vector<CaptureSketch> sketches_of(const Digests& digests) {
-  std::vector<CaptureSketch> sketches;
-  sketches.reserve(digests.size());
-  for (const MemoryDigest& digest : digests) {
-    const MemoryCapture& capture = first_device(digest);
-    const bool has_wall_clock = capture.time.start >= kEarliestWallClock;
-    sketches.push_back(sketch_of(capture.file, digest.origin,
-                                 has_wall_clock ? std::optional(capture.time) : std::nullopt, digest.spans));
-  }
-  return sketches;
-}
-
-void keep_one_run(Digests& digests, std::optional<std::int64_t> run, const StageTable& stages,
-                  Diagnostics& diagnostics) {
-  const std::set<std::string> others = files_of_other_runs(sketches_of(digests), run, stages, diagnostics);
-  std::erase_if(digests,
-                [&](const MemoryDigest& digest) { return others.contains(first_device(digest).file); });
-  const std::vector<std::int64_t> offsets = step_offsets(sketches_of(digests));
-  for (std::size_t index = 0; index < digests.size(); ++index) {
-    for (HostSpan& span : digests[index].spans) {
-      if (span.step) *span.step += offsets[index];
-    }
-  }
+CaptureSketch sketch_of_digest(const MemoryDigest& digest) {
+  const MemoryCapture& capture = first_device(digest);
+  const bool has_wall_clock = capture.time.start >= kEarliestWallClock;
+  return sketch_of(capture.file, digest.origin, has_wall_clock ? std::optional(capture.time) : std::nullopt,
+                   digest.spans);
 }
 
 // Cuts the spans to the time after `start`. One always stays, since it gives the capture its step and stage.
@@ -333,7 +315,7 @@ std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const Stag
   std::erase_if(digests, [](const MemoryDigest& digest) { return digest.devices.empty(); });
   std::ranges::sort(digests, {},
                     [](const MemoryDigest& digest) { return std::string_view(first_device(digest).file); });
-  keep_one_run(digests, run, stages, diagnostics);
+  keep_one_run(digests, sketch_of_digest, run, stages, diagnostics);
   trim_repeated_history(digests);
   for (const bool snapshots : {false, true}) number_steps(digests, snapshots, stages);
   apply_filter(digests, stages, filter, diagnostics);

@@ -148,7 +148,6 @@ struct ProcessDigest {
 
   [[nodiscard]] bool is_whole_rollout_capture() const {
     return ranges.front().source == SpanSource::Capture && !common.process && common.has_device_data &&
-
            (common.pool == Pool::Rollout || stages.stage_of(ranges.front().role) == kRolloutStage);
   }
 };

@@ -86,11 +86,9 @@ std::vector<Phase> phases_of(const Trace& trace, const HostSpan& span, Interval 
   std::map<std::string, std::size_t> counts;
   for (const HostRange* range : chosen) ++counts[without_counter(trace.names[range->name])];
   std::vector<Phase> phases;
-
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const std::string& name = trace.names[chosen[i]->name];
     Interval own = times[i].clipped_to(time);
-
     own.start += work.time_behind_earlier_work(ranges[i], own);
     add_phase(phases, {counts[without_counter(name)] > 1 ? without_counter(name) : name, own, own.length()});
   }

@@ -33,7 +33,7 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
       activity_(std::move(activity)),
       recording_stop_(device_recording_stop(trace, process)) {
   // On Ascend the extent is that of the device's work, and ranges reach beyond it.
-  if (trace.vendor.empty()) job_ = (trace.job_extent.empty() ? trace.extent : trace.job_extent).interval();
+  if (trace.vendor.empty()) job_ = trace.job_extent.interval();
   recorded_ = {end_of_unrecorded_work(trace, process).value_or(job_.start),
                recording_stop_ ? recording_stop_->time : job_.end};
   const std::set<std::int64_t> numbers = devices_of(trace, process);
@@ -203,7 +203,7 @@ void ProcessWork::count_kernel(const DeviceOp& op, Nanos time) {
   if (totals_.size() <= op.name) totals_.resize(trace_.names.size());
   KernelTotal& total = totals_[op.name];
   if (total.calls == 0) seen_.push_back(op.name);
-  total = {op.name, op.kind, total.calls + 1, total.total + time};
+  total.add({op.name, op.kind, 1, time});
 }
 
 std::vector<KernelTotal> ProcessWork::take_kernels() {

@@ -38,7 +38,6 @@ class ProcessWork {
     std::int64_t number = 0;
     Activity activity;
     IntervalSet host_waits;
-
     bool is_used = true;
   };
 

@@ -38,10 +38,7 @@ bool separates_rollouts(Interval pause, const IntervalSet& training) {
 std::vector<KernelTotal> kernels_of(std::span<const Burst> bursts) {
   std::map<std::uint32_t, KernelTotal> totals;
   for (const Burst& burst : bursts) {
-    for (const KernelTotal& kernel : burst.kernels) {
-      KernelTotal& total = totals[kernel.name];
-      total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
-    }
+    for (const KernelTotal& kernel : burst.kernels) totals[kernel.name].add(kernel);
   }
   std::vector<KernelTotal> kernels;
   kernels.reserve(totals.size());

@@ -20,6 +20,10 @@ struct KernelTotal {
   WorkKind kind = WorkKind::Compute;
   std::uint64_t calls = 0;
   Nanos total = 0;
+
+  void add(const KernelTotal& more) {
+    *this = {more.name, more.kind, calls + more.calls, total + more.total};
+  }
 };
 
 // What a job that names no stage does within a step, by its own annotations: "forward".
@@ -127,15 +131,16 @@ struct StepStage {
 
 struct Step {
   std::int64_t number = 0;
-  Interval
-      time;  // the driver's range, or else first start to last end; on the wall clock if any span has one
+  // The driver's range, or else first start to last end; on the wall clock if any span has one.
+  Interval time;
   std::vector<StepStage> stages;  // in order of first start
   Nanos unattributed = 0;         // no stage running anywhere
   // Only stages of other steps were running. This, `unattributed` and the stages' `attributed` add up to
   // `time`.
   Nanos other_steps = 0;
   Nanos outside_work = 0;  // the part of `unattributed` in which some device works
-                           // In a plain job, of the mean worker.
+
+  // In a plain job, of the mean worker.
   Nanos in_spans = 0;
   Nanos own_time = 0;  // as in Span
   std::vector<Phase> phases;

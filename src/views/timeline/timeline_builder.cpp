@@ -40,7 +40,7 @@ void drop_duplicates(std::vector<Digest>& digests, Diagnostics& diagnostics) {
 void shift(Digest& digest, Nanos by) {
   digest.capture.clock_shift += by;
   digest.capture.detail.origin += by;
-  const auto move = [by](Interval& time) { time = {time.start + by, time.end + by}; };
+  const auto move = [by](Interval& time) { time = time.shifted(by); };
   for (Span& span : digest.spans) {
     move(span.time);
     move(span.on_host);
@@ -64,28 +64,10 @@ void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics
   }
 }
 
-std::vector<CaptureSketch> sketches_of(const std::vector<Digest>& digests) {
-  std::vector<CaptureSketch> sketches;
-  sketches.reserve(digests.size());
-  for (const Digest& digest : digests) {
-    const Capture& capture = digest.capture;
-    sketches.push_back(sketch_of(capture.file, capture.origin,
-                                 capture.has_wall_clock ? std::optional(digest.time()) : std::nullopt,
-                                 digest.spans));
-  }
-  return sketches;
-}
-
-void keep_one_run(std::vector<Digest>& digests, std::optional<std::int64_t> run, const StageTable& stages,
-                  Diagnostics& diagnostics) {
-  const std::set<std::string> others = files_of_other_runs(sketches_of(digests), run, stages, diagnostics);
-  std::erase_if(digests, [&](const Digest& digest) { return others.contains(digest.capture.file); });
-  const std::vector<std::int64_t> offsets = step_offsets(sketches_of(digests));
-  for (std::size_t index = 0; index < digests.size(); ++index) {
-    for (Span& span : digests[index].spans) {
-      if (span.step) *span.step += offsets[index];
-    }
-  }
+CaptureSketch sketch_of_digest(const Digest& digest) {
+  const Capture& capture = digest.capture;
+  return sketch_of(capture.file, capture.origin,
+                   capture.has_wall_clock ? std::optional(digest.time()) : std::nullopt, digest.spans);
 }
 
 std::optional<Interval> wall_clock_time(const Timeline& timeline) {
@@ -260,7 +242,7 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   std::ranges::sort(digests_, {}, [](const Digest& digest) { return std::string_view(digest.capture.file); });
   drop_duplicates(digests_, diagnostics);
   move_to_common_clock(digests_, diagnostics);
-  keep_one_run(digests_, run, stages, diagnostics);
+  keep_one_run(digests_, sketch_of_digest, run, stages, diagnostics);
   cut_out_rollouts(digests_, stages);
 
   Timeline timeline;

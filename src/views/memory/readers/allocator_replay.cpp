@@ -3,6 +3,7 @@
 #include <span>
 
 #include "readers.h"
+#include "rlinsight/trace/spans.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -77,8 +78,7 @@ class AllocatorReplay {
   void index_calls() {
     const auto add = [this](std::int64_t thread, Interval time, NameId name, bool is_op) {
       // ProfilerStep#1, ProfilerStep#2, ... are left out, or each step's blocks would have a different stack.
-      if (!trace_.names[name].starts_with("ProfilerStep#"))
-        threads_[thread].calls.add(time, 2 * name + (is_op ? 1 : 0));
+      if (!is_profiler_step(trace_.names[name])) threads_[thread].calls.add(time, 2 * name + (is_op ? 1 : 0));
     };
     for (const RangeId id : trace_.file_order.ranges) {
       const HostRange& range = trace_.ranges[id];

@@ -5,6 +5,7 @@
 #include "readers.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
+#include "rlinsight/trace/spans.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -108,7 +109,7 @@ class MemoryDatabaseParser {
                           row[4].integer.value_or(0));
     });
     database_.scan("STEP_TIME", {"startNs", "endNs", "id"}, [&](Row row) {
-      recorder_.add_stage(fmt::format("ProfilerStep#{}", row[2].integer.value_or(0)),
+      recorder_.add_stage(fmt::format("{}{}", kProfilerStep, row[2].integer.value_or(0)),
                           {row[0].integer.value_or(-1), row[1].integer.value_or(-1)}, 0);
     });
   }

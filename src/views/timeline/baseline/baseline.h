@@ -27,7 +27,6 @@ struct RunFigures {
   };
   std::map<std::string, StageFigures> stages;
   std::optional<Nanos> step;  // the mean step
-
   bool complete = true;
 
   [[nodiscard]] bool is_of_first_release() const {

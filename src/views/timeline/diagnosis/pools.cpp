@@ -73,10 +73,9 @@ std::optional<PoolUse> use_of(const Timeline& timeline, Pool pool) {
 
 IntervalSet time_of_outside_work(const DiagnosisContext& context) {
   std::vector<Interval> times;
-  for (const OutsideWork& work : context.timeline.outside_work) {
-    const Nanos offset = context.clock_offsets[work.worker];
-    times.push_back({work.time.start - offset, work.time.end - offset});
-  }
+  times.reserve(context.timeline.outside_work.size());
+  for (const OutsideWork& work : context.timeline.outside_work)
+    times.push_back(work.time.shifted(-context.clock_offsets[work.worker]));
   return IntervalSet(std::move(times));
 }
 

@@ -24,7 +24,7 @@ struct DiagnosisContext {
 
   // The span's time on the clock of its worker's peers.
   [[nodiscard]] Interval aligned(const Span& span) const {
-    return {span.time.start - clock_offsets[span.worker], span.time.end - clock_offsets[span.worker]};
+    return span.time.shifted(-clock_offsets[span.worker]);
   }
   [[nodiscard]] Nanos time_of_steps() const;
 };

@@ -54,10 +54,7 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
       host_wait += span->host_wait;
       unrecorded += span->unrecorded();
       in_profiler += span->in_profiler();
-      for (const KernelTotal& kernel : span->kernels) {
-        KernelTotal& total = evidence.kernels[kernel.name];
-        total = {kernel.name, kernel.kind, total.calls + kernel.calls, total.total + kernel.total};
-      }
+      for (const KernelTotal& kernel : span->kernels) evidence.kernels[kernel.name].add(kernel);
     }
   }
   evidence.steps.insert(stage_run.step);

@@ -92,26 +92,23 @@ template <typename TimeOf>
 Nanos time_in_steps(const DiagnosisContext& context, const TimeOf& time_of) {
   std::map<std::int64_t, Extent> extents;
   for (const Span& span : context.timeline.spans) {
-    const Nanos offset = context.clock_offsets[span.worker];
-    if (span.step) extents[*span.step].add({time_of(span).start - offset, time_of(span).end - offset});
+    if (span.step) extents[*span.step].add(time_of(span).shifted(-context.clock_offsets[span.worker]));
   }
   Nanos total = 0;
   for (const auto& [step, extent] : extents) total += extent.interval().length();
   return total;
 }
 
-// What the steps would take if the capture had not begun and ended around them.
-std::string without_capture_effects(const DiagnosisContext& context) {
-  const Timeline& timeline = context.timeline;
-  const Nanos all = time_in_steps(context, [](const Span& span) { return span.time; });
+// What the steps of a plain job, which take `all`, would take if the capture had not begun and ended around
+// them.
+std::string without_capture_effects(const DiagnosisContext& context, Nanos all) {
   const Nanos in_job = time_in_steps(context, [](const Span& span) { return span.in_job; });
   const Nanos own = time_in_steps(context, [](const Span& span) { return span.own_time(); });
-  if (!timeline.is_plain() || timeline.wall_clock_time || all == own || !at_least(all - own, 0.02, all))
-    return "";
+  if (all == own || !at_least(all - own, 0.02, all)) return "";
   return fmt::format(" Without {}, that is {}.",
                      all - in_job > in_job - own ? "the profiler's start and stop"
                                                  : "waiting for work from before the capture",
-                     human_duration(own / std::ssize(timeline.steps)));
+                     human_duration(own / std::ssize(context.timeline.steps)));
 }
 
 std::string length_of_steps(const Timeline& timeline, Nanos total, bool all_stages) {
@@ -145,8 +142,8 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
 
   Nanos total = 0;
   for (const Step& step : timeline.steps) total += step.time.length();
-  if (timeline.is_plain() && !timeline.wall_clock_time)
-    total = time_in_steps(context, [](const Span& span) { return span.time; });
+  const bool is_plain_on_one_clock = timeline.is_plain() && !timeline.wall_clock_time;
+  if (is_plain_on_one_clock) total = time_in_steps(context, [](const Span& span) { return span.time; });
   const std::vector<std::string> parts =
       timeline.is_plain() ? shares_of_phases(timeline, total) : shares_of_stages(timeline, total);
   std::string message = length_of_steps(timeline, total, all_stages);
@@ -157,7 +154,7 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
   }
   message +=
       timeline.wall_clock_time ? ". Captures without a wall clock are left out of steps that have one." : ".";
-  message += without_capture_effects(context);
+  if (is_plain_on_one_clock) message += without_capture_effects(context, total);
   const Step& longest =
       *std::ranges::max_element(timeline.steps, {}, [](const Step& step) { return step.time.length(); });
   context.diagnosis.answers.push_back({"steps", question, message, total, Evidence{longest.time}});

@@ -106,10 +106,9 @@ TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_
   }
   for (const Span& span : timeline.spans) {
     const Nanos shift = timeline.captures[span.capture].clock_shift;
-    const auto own = [shift](Interval time) { return Interval{time.start - shift, time.end - shift}; };
     const Interval on_host = span.source == SpanSource::Capture ? span.time : span.on_host;
     places[span.capture].spans.push_back(
-        {own(span.time), own(on_host), span.process, worker_tracks[span.worker]});
+        {span.time.shifted(-shift), on_host.shifted(-shift), span.process, worker_tracks[span.worker]});
   }
   return {writer.finish(), std::move(places)};
 }
