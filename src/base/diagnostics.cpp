@@ -4,12 +4,15 @@
 
 #include <algorithm>
 
+#include "rlinsight/base/home_folders.h"
+
 namespace rlinsight {
 
 Diagnostic diagnose(const Problem& problem, std::string_view file, std::string_view cause,
                     std::uint64_t count) {
-  return {problem.severity, std::string(problem.code), std::string(file), count,
-          fmt::format("{}.{}{}", cause, problem.advice.empty() ? "" : " ", problem.advice)};
+  std::string message = fmt::format("{}.{}{}", cause, problem.advice.empty() ? "" : " ", problem.advice);
+  shorten_home_folders(message);
+  return {problem.severity, std::string(problem.code), std::string(file), count, std::move(message)};
 }
 
 std::string_view severity_name(Severity severity) {

@@ -140,7 +140,7 @@ Diagnostics diagnose_unlisted_roots(const std::vector<Listing>& listings,
         absent_on[fault.root].push_back(labels[site]);
       } else {
         losses.push_back(diagnose(problems::kUnreadable, labels[site],
-                                  fmt::format("{} cannot be read: {}", fault.path, fault.cause)));
+                                  fmt::format("{} cannot be read there: {}", paths.key, fault.cause)));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
@@ -117,6 +118,7 @@ Trace TraceBuilder::finish() {
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
   }
+  std::ranges::for_each(trace_.names, shorten_home_folders);
   finish_tables();
   if (trace_.job_extent.empty()) trace_.job_extent = trace_.extent;
   if (shapes_.left_out() > 0) {

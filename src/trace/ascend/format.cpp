@@ -26,12 +26,13 @@ std::optional<std::int64_t> rank_of_ascend_folder(const InputFile& file) {
 TraceFormat::BareFolder explain_unanalysed(const InputFile& folder) {
   const std::string command = fmt::format(
       "python -c 'import sys; from torch_npu.profiler.profiler import analyse; analyse(sys.argv[1])' {}",
-      shell_word(folder.path));
+      shell_word(folder.path.filename()));
   std::error_code absent;
   const bool has_output = std::filesystem::exists(folder.path / "ASCEND_PROFILER_OUTPUT", absent);
   const char* const cause = has_output ? "its analysis left neither trace_view.json nor a database"
                                        : "torch_npu has not analysed this capture";
-  return {fmt::format("{}. On a machine with CANN, run: {} and try again", cause, command),
+  return {fmt::format("{}. On a machine with CANN, go to the folder that holds it, run: {} and try again",
+                      cause, command),
           read_ascend_folder(folder.path, folder.relative).origin.rank};
 }
 

@@ -41,8 +41,8 @@ bool is_legacy_nsight_json(std::string_view name, std::string_view head) {
 std::optional<std::string> how_to_export_nsight(const InputFile& file, std::string_view head) {
   const std::string name = file.path.filename();
   if (name.ends_with(".nsys-rep") || name.ends_with(".qdrep"))
-    return "only Nsight can read this report. Export it first: nsys export -t sqlite " +
-           shell_word(file.path);
+    return "only Nsight can read this report. Export it first, in its folder: nsys export -t sqlite " +
+           shell_word(name);
   if (!is_legacy_nsight_json(name, head)) return std::nullopt;
   return "this is Nsight's deprecated JSON export. Export the report again with: nsys export -t sqlite "
          "FILE.nsys-rep";

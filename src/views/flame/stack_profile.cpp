@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "process_frames.h"
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -64,6 +66,7 @@ FrameName torch_frame(std::string_view text) {
 }
 
 FrameName text_frame(std::string_view text) {
+  if (is_process_frame(text)) return {text};
   const std::size_t open = text.ends_with(')') ? opening_parenthesis(text) : std::string_view::npos;
   if (open == std::string_view::npos || open < 2 || text[open - 1] != ' ') return torch_frame(text);
   std::string_view file = text.substr(open + 1, text.size() - open - 2);
@@ -74,13 +77,15 @@ FrameName text_frame(std::string_view text) {
 
 std::uint32_t StackTree::function(FrameName frame) {
   key_ = without_counters(frame.name);
+  if (is_process_frame(key_)) key_ = without_arguments(key_);
   if (key_.starts_with('<') && key_.ends_with('>')) {
     const std::size_t address = std::min(key_.find(" at 0x"), key_.find("_at_0x"));
     if (address != std::string::npos) key_.erase(address, key_.size() - 1 - address);
   }
   restore_spaces(key_);
   std::ranges::replace(key_, '\0', ' ');
-  return functions_.intern(key_.append(1, '\0').append(frame.file));
+  shorten_home_folders(key_.append(1, '\0').append(frame.file));
+  return functions_.intern(key_);
 }
 
 std::uint32_t StackTree::copied_function(FrameName frame) {

@@ -11,21 +11,9 @@
 namespace rlinsight::stacks {
 namespace {
 
-constexpr std::size_t kLongestCommand = std::size_t{16} << 10U;
-
-// The quote that closes the command at the start of the stack, if a frame follows it.
-std::size_t end_of_command(std::string_view stack) {
-  const std::size_t opening = stack.find(":\"");
-  return opening == std::string_view::npos ? opening : stack.find("\";", opening + 2);
-}
-
-Cursor enter_folded(std::string_view stack, Recorder& recorder) {
-  Cursor at = recorder.start();
+Cursor enter_folded(Cursor at, std::string_view stack, Recorder& recorder) {
   while (!stack.empty()) {
-    // Nothing is escaped, and a quoted command line may hold semicolons.
-    const bool is_command = at.node == FlameNode::kNoParent && stack.starts_with("process ");
-    const std::size_t quote = is_command ? end_of_command(stack) : std::string_view::npos;
-    const std::size_t end = quote == std::string_view::npos ? stack.find(';') : quote + 1;
+    const std::size_t end = stack.find(';');
     const std::string_view frame = trimmed(stack.substr(0, end));
     if (!frame.empty()) at = recorder.enter_text(at, frame);
     stack.remove_prefix(end == std::string_view::npos ? stack.size() : end + 1);
@@ -41,55 +29,38 @@ bool next_folded_line(TextWindow& window, std::string_view& rest, std::string_vi
   return true;
 }
 
-bool starts_with_command(std::string_view line) {
-  return line.starts_with("process ") && contains(line, ":\"");
-}
-
-bool ends_inside_command(std::string_view line) {
-  while (starts_with_command(line)) {
-    const std::size_t end = end_of_command(line);
-    if (end != std::string_view::npos) {
-      line.remove_prefix(end + 2);
-      continue;
-    }
-    const auto whole = parse_folded_line(line);
-    return !whole || !whole->stack.ends_with('"');
-  }
-  return false;
-}
-
 // py-spy copies the line breaks of a command line, so that one stack can take several lines.
 class StackLines {
  public:
   explicit StackLines(Recorder& recorder) : recorder_(recorder) {}
 
+  [[nodiscard]] bool in_command() const { return unfinished_ > 0; }
+
   void add(std::string_view line, std::uint64_t number, FlameUnit unit) {
-    if (starts_with_command(line)) give_up();
-    if (unfinished_.empty()) first_ = number;
-    if (!unfinished_.empty()) line = unfinished_.append(" ").append(line);
-    if (line.size() < kLongestCommand && ends_inside_command(line)) {
-      if (unfinished_.empty()) unfinished_ = line;
-      return;
-    }
-    if (const auto folded = parse_folded_line(line)) {
-      const double scale = unit == FlameUnit::Milliseconds ? 1e3 : 1;
-      recorder_.add(enter_folded(folded->stack, recorder_), unit, folded->weight * scale);
+    if (is_process_frame(line)) give_up();
+    const auto folded = parse_folded_line(line);
+    at_ = enter_folded(in_command() ? at_ : recorder_.start(), folded ? folded->stack : line, recorder_);
+    if (unfinished_++ == 0) first_ = number;
+    if (folded ? at_.command.is_open() : at_.command.took_last()) {
+      at_.command.reopen();
+    } else if (folded) {
+      recorder_.add(at_, unit, folded->weight * (unit == FlameUnit::Milliseconds ? 1e3 : 1));
+      unfinished_ = 0;
     } else {
-      recorder_.reject(first_);
+      give_up();
     }
-    unfinished_.clear();
   }
 
-  // Counts a stack that still waits for its end as unreadable.
+  // Counts the lines of a stack that has not ended as unreadable.
   void give_up() {
-    if (!unfinished_.empty()) recorder_.reject(first_);
-    unfinished_.clear();
+    for (; unfinished_ > 0; --unfinished_) recorder_.reject(first_);
   }
 
  private:
   Recorder& recorder_;
-  std::string unfinished_;
-  std::uint64_t first_ = 0;  // the number of its first line
+  Cursor at_;
+  std::uint64_t unfinished_ = 0;  // the stack's lines so far
+  std::uint64_t first_ = 0;       // the number of its first line
 };
 
 }  // namespace
@@ -116,7 +87,7 @@ void read_folded(const std::filesystem::path& path, bool in_microseconds, Record
     if (text == kFoldedMicroseconds) unit = FlameUnit::Milliseconds;
     if (text == kFoldedBytes) unit = FlameUnit::Bytes;
     if (text == kFoldedSynthetic) recorder.profile().synthetic = true;
-    if (!text.empty() && !text.starts_with('#')) lines.add(line, number, unit);
+    if (!text.empty() && (lines.in_command() || !text.starts_with('#'))) lines.add(line, number, unit);
   }
   lines.give_up();
   if (window.over_limit()) {

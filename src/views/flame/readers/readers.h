@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "../process_frames.h"
 #include "../stack_profile.h"
 #include "rlinsight/io/input_stream.h"
 
@@ -13,7 +14,7 @@ struct Cursor {
   std::uint32_t node = FlameNode::kNoParent;
   NameId process = 0;
   NameId thread = 0;
-  bool in_command = false;  // the quoted command line of a process goes on in the next frame
+  CommandParts command;
 };
 
 // Fills a profile. py-spy's process and thread frames become the stack's group, so that the same code on two

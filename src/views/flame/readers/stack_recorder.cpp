@@ -15,21 +15,11 @@ Recorder::Recorder(StackProfile& profile, FlameGroup group) : profile_(profile),
 
 // `process 12:"python train.py"`, `thread (12): MainThread` or `thread (12)`.
 bool Recorder::take_label(Cursor& at, std::string_view frame) {
+  if (at.command.take(frame)) {
+    if (is_process_frame(frame)) at.process = labels_.intern(process_label(frame));
+    return true;
+  }
   if (at.node != FlameNode::kNoParent) return false;
-  // An SVG has a box for each part between the semicolons of `python -c "a; b"`.
-  if (at.in_command) {
-    at.in_command = !frame.ends_with('"');
-    return true;
-  }
-  if (const std::size_t colon = frame.starts_with("process ") ? frame.find(":\"") : std::string_view::npos;
-      colon != std::string_view::npos) {
-    std::string_view command = frame.substr(colon + 2);
-    at.in_command = !command.ends_with('"');
-    if (!at.in_command) command.remove_suffix(1);
-    at.process =
-        labels_.intern(fmt::format("{} ({})", frame.substr(0, colon), shortened(valid_utf8(command), 60)));
-    return true;
-  }
   constexpr std::string_view kThread = "thread (";
   if (!frame.starts_with(kThread)) return false;
   const std::size_t close = frame.find_first_not_of("0123456789abcdefABCDEFx", kThread.size());
@@ -40,7 +30,7 @@ bool Recorder::take_label(Cursor& at, std::string_view frame) {
 }
 
 Cursor Recorder::enter_function(Cursor at, std::uint32_t function) {
-  if (at.node == FlameNode::kNoParent && take_label(at, profile_.tree.name_of(function).name)) return at;
+  if (take_label(at, profile_.tree.name_of(function).name)) return at;
   at.node = profile_.tree.child(at.node, function);
   return at;
 }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/spans.h"
@@ -56,6 +59,7 @@ void Recorder::add_bad_records(std::string_view file, std::uint64_t count, std::
 
 MemoryTrace Recorder::finish() {
   for (NameId id = 0; id < names_.size(); ++id) trace_.names.push_back(valid_utf8(names_[id]));
+  std::ranges::for_each(trace_.names, shorten_home_folders);
   for (auto& [number, memory] : devices_) {
     if (!memory.levels.empty() || !memory.allocations.empty()) trace_.devices.push_back(std::move(memory));
   }
