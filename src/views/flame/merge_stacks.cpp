@@ -5,6 +5,7 @@
 #include "flame_builder.h"
 #include "host_stacks.h"
 #include "problems.h"
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/spans.h"
@@ -62,12 +63,18 @@ ChosenSteps choose_steps(const Trace& trace, const StageTable& stages, const Num
   return {step, IntervalSet(std::move(times))};
 }
 
+std::string as_shown(std::string_view recorded) {
+  std::string text = valid_utf8(recorded);
+  shorten_home_folders(text);
+  return text;
+}
+
 // Returns where each node of `from` is in `into`.
 std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
   std::vector<std::uint32_t> functions(from.function_count());
   for (std::uint32_t index = 0; index < functions.size(); ++index) {
     const FrameName frame = from.name_of(index);
-    functions[index] = into.copied_function({valid_utf8(frame.name), valid_utf8(frame.file)});
+    functions[index] = into.copied_function({as_shown(frame.name), as_shown(frame.file)});
   }
   std::vector<std::uint32_t> nodes;
   nodes.reserve(from.nodes().size());

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "process_frames.h"
-#include "rlinsight/base/home_folders.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -84,8 +83,7 @@ std::uint32_t StackTree::function(FrameName frame) {
   }
   restore_spaces(key_);
   std::ranges::replace(key_, '\0', ' ');
-  shorten_home_folders(key_.append(1, '\0').append(frame.file));
-  return functions_.intern(key_);
+  return functions_.intern(key_.append(1, '\0').append(frame.file));
 }
 
 std::uint32_t StackTree::copied_function(FrameName frame) {

@@ -33,7 +33,7 @@ constexpr std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) {
 class StackTree {
  public:
   // Object addresses and counters are cut from the name, since they differ between calls, ranks and runs.
-  // Home folders and the arguments of a process are cut because they are private.
+  // So are the arguments of a process, which are private.
   std::uint32_t function(FrameName frame);
   // For a name from another tree. Cutting it again could make two functions one.
   std::uint32_t copied_function(FrameName frame);
