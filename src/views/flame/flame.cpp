@@ -12,7 +12,7 @@
 namespace rlinsight {
 
 std::string FlameFunction::short_label() const {
-  return shortened(FlameFunction{name, file.substr(file.find_last_of("/\\") + 1)}.label(), 60);
+  return shortened(FlameFunction{name, std::string(without_folders(file))}.label(), 60);
 }
 
 std::string amount_text(FlameUnit unit, double amount) {

@@ -22,6 +22,11 @@ std::string amount_text(FlameUnit unit, double amount);
 // "12,345", or "12,345.5" where a file weighs its samples in fractions.
 std::string sample_count_text(double samples);
 
+// The recording may be from Windows.
+inline std::string_view without_folders(std::string_view path) {
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
 // A function, whatever line it was at: a frame of the graph and a row of the table.
 struct FlameFunction {
   std::string name;

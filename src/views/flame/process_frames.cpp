@@ -23,13 +23,11 @@ std::string_view command_of(std::string_view process_frame) {
   return process_frame.substr(head_of(process_frame).size() + 2);
 }
 
-std::string_view last_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
 // Only Python's options that are known to take no value are passed over, since a value could be a secret.
 std::string python_target(const std::vector<std::string_view>& words) {
   for (std::size_t index = 1; index < words.size(); ++index) {
     const std::string_view word = words[index];
-    if (!word.starts_with('-')) return fmt::format(" {}", last_name(word));
+    if (!word.starts_with('-')) return fmt::format(" {}", without_folders(word));
     if (word == "-m" && index + 1 < words.size()) return fmt::format(" -m {}", words[index + 1]);
     if (word == "-c") return " -c";
     if (word == "-W" || word == "-X") {
@@ -48,10 +46,10 @@ std::string program_and_script(std::string_view process_frame) {
   std::vector<std::string_view> words = split(command, ' ');
   std::erase(words, "");
   if (words.empty()) return "";
-  const std::string program(last_name(words.front()));
+  const std::string program(without_folders(words.front()));
   if (lowercase(program).starts_with("python")) return program + python_target(words);
   const bool runs_script = program.ends_with("sh") && words.size() > 1 && words[1].ends_with(".sh");
-  return runs_script ? fmt::format("{} {}", program, last_name(words[1])) : program;
+  return runs_script ? fmt::format("{} {}", program, without_folders(words[1])) : program;
 }
 
 bool can_follow_command(std::string_view frame) {

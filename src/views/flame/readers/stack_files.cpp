@@ -79,9 +79,7 @@ std::optional<StackFormat> folded_format(const InputFile& file, std::string head
   for (const std::string_view line : lines) signs.count(line);
 
   // A command line may break a stack into lines, of which only the last has a weight.
-  if (head.starts_with("process ") && contains(lines.empty() ? "" : lines.front(), ":\"") &&
-      signs.weighted > 0)
-    return StackFormat::Folded;
+  if (is_process_frame(head) && signs.weighted > 0) return StackFormat::Folded;
 
   const bool meant = thorough && file.named_by_user;
   const bool fits = signs.nested * (thorough ? 4 : 2) > signs.lines || signs.python * 4 > signs.lines ||

@@ -40,7 +40,9 @@ Cursor Recorder::enter(Cursor at, FrameName frame) {
 }
 
 Cursor Recorder::enter_text(Cursor at, std::string_view frame) {
-  return take_label(at, frame) ? at : enter(at, text_frame(frame));
+  if (!take_label(at, frame))
+    at.node = profile_.tree.child(at.node, profile_.tree.function(text_frame(frame)));
+  return at;
 }
 
 void Recorder::add(Cursor at, FlameUnit unit, double value) {

@@ -204,7 +204,7 @@ class Plot {
     double free_from = 0;
     for (const TimeScale::Piece& piece : scale_.pieces()) {
       scene_.boxes.push_back({{piece.left, y, piece.right, y + 0.8}, kMutedInk});
-      add_ticks({piece.time.start - origin, piece.time.end - origin}, ticks, free_from);
+      add_ticks(piece.time.shifted(-origin), ticks, free_from);
     }
     for (std::size_t i = 1; i < scale_.pieces().size(); ++i)
       add_cut(scale_.pieces()[i - 1], scale_.pieces()[i]);
