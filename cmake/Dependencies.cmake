@@ -23,6 +23,18 @@ add_library(icu_common INTERFACE)
 target_include_directories(icu_common SYSTEM INTERFACE ${ICU_INCLUDE_DIR})
 target_link_libraries(icu_common INTERFACE ${ICU_COMMON_LIBRARY} ${CMAKE_DL_LIBS})
 
+# Likewise, because the shared library loads ICU for the XML of a format that is never read here.
+find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
+find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
+add_library(archive_reader INTERFACE)
+target_include_directories(archive_reader SYSTEM INTERFACE ${ARCHIVE_INCLUDE_DIR})
+target_link_libraries(archive_reader INTERFACE ${ARCHIVE_LIBRARY})
+if(ARCHIVE_LIBRARY MATCHES "\\.a$")
+  find_package(BZip2 REQUIRED)
+  pkg_check_modules(ARCHIVE_CODECS REQUIRED IMPORTED_TARGET libzstd liblzma liblz4 nettle)
+  target_link_libraries(archive_reader INTERFACE PkgConfig::ARCHIVE_CODECS BZip2::BZip2 ZLIB::ZLIB)
+endif()
+
 option(RLINSIGHT_ISAL "Inflate with ISA-L when it is installed" ON)
 if(RLINSIGHT_ISAL)
   pkg_check_modules(ISAL IMPORTED_TARGET libisal)

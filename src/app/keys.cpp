@@ -90,11 +90,11 @@ void check_regression_limit(const Config& config) {
     throw Error("baseline.max_regression_pct needs baseline.path, an earlier summary.json or profile folder.",
                 ExitCode::Usage);
   }
-  if (config.has("baseline.max_regression_pct") && config.named_views().contains("flame") &&
+  if (config.has("baseline.max_regression_pct") && !config.named_views().empty() &&
       !config.named_views().contains("timeline")) {
     throw Error(
-        "baseline.max_regression_pct limits the stages of the timeline, not stacks. Use "
-        "preset=[timeline,flame], or gate.rules.",
+        "baseline.max_regression_pct limits the stages of the timeline, which is not among the views. Add "
+        "timeline to preset, or use gate.rules.",
         ExitCode::Usage);
   }
 }

@@ -4,28 +4,17 @@
 
 #include <algorithm>
 
+#include "earlier_report.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/process.h"
 #include "rlinsight/report/summary.h"
 #include "views.h"
 
 namespace rlinsight {
 namespace {
-
-// Left as it is, the index of an earlier report would put its figures beside links to this one's pages.
-bool has_earlier_index(const std::filesystem::path& folder) {
-  try {
-    const std::string head = read_head(folder / "index.html", 1024);
-    return contains(head, R"(<link rel="icon" href="data:,">)"
-                          "\n<title>Report");
-  } catch (const Error&) {
-    return false;
-  }
-}
 
 std::vector<Output> collect_outputs(const ViewInput& input, std::span<const ViewResult> views) {
   std::vector<Output> outputs;
@@ -34,7 +23,7 @@ std::vector<Output> collect_outputs(const ViewInput& input, std::span<const View
                      [views](const Report& report) { return summary_markdown(report, views); }});
   outputs.push_back({"summary.json", "Every figure, for scripts and as a baseline.",
                      [views](const Report& report) { return summary_json(report, views); }});
-  if (input.config.named_views().size() == 1 && !has_earlier_index(input.output.folder)) return outputs;
+  if (!writes_index(input.config)) return outputs;
 
   std::vector<PageLink> links;
   for (const Output& output : outputs) {
@@ -89,17 +78,33 @@ OutputPlace output_place(const Config& config) {
   return place;
 }
 
-void write_outputs(const ViewInput& input, std::span<const ViewResult> views, const Report& report) {
-  const std::filesystem::path& folder = input.output.folder;
-  const std::vector<Output> outputs = collect_outputs(input, views);
-  OutputSet files;
-  stage_held_outputs(folder, outputs, report, input.cluster.jobs(), files);
-  for (const Output& output : outputs) {
-    if (output.stream) files.add_streamed(folder / output.file, output.stream);
-  }
-  files.commit();
+ReportFiles::ReportFiles(const ViewInput& input, std::span<const ViewResult> views)
+    : input_(input), views_(views), outputs_(collect_outputs(input, views)) {
+  for (const Output& output : outputs_) check_room_for(output, input.config, input.output);
+}
 
-  print_summary(report, views, folder / (views.size() > 1 ? outputs.back() : outputs.front()).file);
+Diagnostics ReportFiles::write_streamed() {
+  Diagnostics damage;
+  for (const Output& output : outputs_) {
+    if (!output.stream) continue;
+    files_.add_streamed(input_.output.folder / output.file, [&](OutputFile& out) {
+      std::ranges::move(output.stream(out), std::back_inserter(damage));
+    });
+  }
+  return damage;
+}
+
+void ReportFiles::finish(const Report& report) {
+  const std::filesystem::path& folder = input_.output.folder;
+  stage_held_outputs(folder, outputs_, report, input_.cluster.jobs(), files_);
+  const std::vector<std::filesystem::path> stale = stale_files(outputs_, input_.config, input_.output);
+  for (const std::filesystem::path& file : stale) files_.remove(folder, file);
+  files_.commit();
+  if (!stale.empty()) {
+    log::info(fmt::format("removed {} of the earlier report: {}{}", counted(stale.size(), "file"),
+                          stale.front().native(), stale.size() > 1 ? " and others" : ""));
+  }
+  print_summary(report, views_, folder / (views_.size() > 1 ? outputs_.back() : outputs_.front()).file);
 }
 
 }  // namespace rlinsight

@@ -9,8 +9,21 @@ namespace rlinsight {
 // Throws Error if the report could not be written there.
 OutputPlace output_place(const Config& config);
 
-// Writes the views' outputs and the summaries, all of them or none, and then prints the summary for the
-// terminal. Throws Error.
-void write_outputs(const ViewInput& input, std::span<const ViewResult> views, const Report& report);
+// The files of one report, which replace the earlier report all together or not at all. It throws Error.
+class ReportFiles {
+ public:
+  ReportFiles(const ViewInput& input, std::span<const ViewResult> views);
+
+  // Writes the outputs that read the captures again, and returns the damage that they met.
+  Diagnostics write_streamed();
+  // Writes the other outputs, puts all in place, and prints the summary for the terminal.
+  void finish(const Report& report);
+
+ private:
+  const ViewInput& input_;
+  std::span<const ViewResult> views_;
+  std::vector<Output> outputs_;
+  OutputSet files_;
+};
 
 }  // namespace rlinsight

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "earlier_report.h"
 #include "outputs.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
@@ -47,7 +48,10 @@ std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   const std::vector<const View*> views = chosen_views(config);
   std::vector<std::unique_ptr<Analysis>> analyses;
   analyses.reserve(views.size());
-  for (const View* view : views) analyses.push_back(view->start(input));
+  for (const View* view : views) {
+    analyses.push_back(view->start(input));
+    if (analyses.back()->has_input()) check_room_for({&view, 1}, config, input.output);
+  }
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
 
@@ -73,8 +77,15 @@ std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   throw Error(fmt::format("nothing to show for {}. The lines above say what each view needs.", paths));
 }
 
+void add_late_diagnostics(Diagnostics found, const Input& files, Report& report) {
+  const auto known = std::ssize(report.diagnostics);
+  add_diagnostics(report, std::move(found));
+  log_diagnostics({report.diagnostics.begin() + known, report.diagnostics.end()}, files);
+  sort_report(report);
+}
+
 // Refuses everything that can be refused before the long part begins. Returns the gate rules.
-std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
+std::vector<GateRule> check_usage(const Config& config, const StageTable& stages, bool is_alone) {
   if (config.list("input.path").empty()) {
     throw Error(
         "input.path is missing. Give the folder with the profiles, as in: rlinsight "
@@ -83,7 +94,8 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   }
   check_regression_limit(config);
   std::vector<GateRule> rules;
-  for (const std::string& text : config.list("gate.rules")) rules.push_back(parse_gate_rule(text));
+  for (const std::string& text : config.list("gate.rules"))
+    check_gate_words(rules.emplace_back(parse_gate_rule(text)), stages);
   for (const std::string& path : config.list("baseline.path")) {
     std::error_code unknown;
     // In a cluster, another node may have it.
@@ -95,11 +107,18 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   return rules;
 }
 
-void apply_gates(const std::vector<GateRule>& rules, std::span<const ViewResult> views, Report& report) {
-  if (!rules.empty()) {
-    const std::vector<GateResult> results = check_gates(rules, summary_json(report, views));
-    report.gates.insert(report.gates.begin(), results.begin(), results.end());
+void apply_gates(const std::vector<GateRule>& rules, const ViewInput& input,
+                 std::span<const ViewResult> views, Report& report) {
+  if (rules.empty()) return;
+  GateScope scope{input.stages, {}, report.unjudged};
+  for (const View& view : all_views()) {
+    for (const FindingKind* kind : view.finding_kinds) scope.kinds.push_back({std::string(view.name), kind});
   }
+  const std::vector<GateResult> results = check_gates(rules, summary_json(report, views), scope);
+  report.gates.insert(report.gates.begin(), results.begin(), results.end());
+}
+
+void log_failed_gates(const Report& report) {
   for (const GateResult& gate : report.gates) {
     if (!gate.passed) log::error("gate failed: " + gate.message);
   }
@@ -122,8 +141,13 @@ void log_cluster(const Cluster& cluster) {
 
 ExitCode run_pipeline(const Config& config, Network* network) {
   const bool is_alone = network == nullptr || network->size() == 1;
-  const std::vector<GateRule> rules = check_usage(config, is_alone);
+  const StageTable stages = stage_table_of(config);
+  const std::vector<GateRule> rules = check_usage(config, stages, is_alone);
   const OutputPlace output = output_place(config);
+  check_baseline_is_apart(config, output);
+  // A view that is only tried may write nothing.
+  check_room_for(config.named_views().empty() ? std::vector<const View*>() : chosen_views(config), config,
+                 output);
   if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
   Cluster cluster(network, chosen_jobs(config));
   if (!is_alone) log_cluster(cluster);
@@ -131,7 +155,6 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const bool compares = config.has("baseline.path");
   const Input baseline_files =
       compares ? list_input(cluster, "baseline.path", config.list("baseline.path")) : Input();
-  const StageTable stages = stage_table_of(config);
   const KernelTable kernels = kernel_table_of(config);
   const NumberSet ranks = config.number_set("input.rank_list");
   CaptureReader captures(cluster, files, stages, kernels, ranks);
@@ -145,8 +168,11 @@ ExitCode run_pipeline(const Config& config, Network* network) {
     log::info(fmt::format("the other processes sent {:.2f} MB",
                           static_cast<double>(cluster.bytes_received()) / 1e6));
   }
-  apply_gates(rules, views, report);
-  write_outputs(input, views, report);
+  ReportFiles report_files(input, views);
+  add_late_diagnostics(report_files.write_streamed(), files, report);
+  apply_gates(rules, input, views, report);
+  log_failed_gates(report);
+  report_files.finish(report);
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

@@ -6,11 +6,13 @@
 
 #include <algorithm>
 
+#include "archive_trees.h"
 #include "name_clashes.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/time.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace {
@@ -140,7 +142,8 @@ Diagnostics diagnose_unlisted_roots(const std::vector<Listing>& listings,
         absent_on[fault.root].push_back(labels[site]);
       } else {
         losses.push_back(diagnose(problems::kUnreadable, labels[site],
-                                  fmt::format("{} cannot be read there: {}", paths.key, fault.cause)));
+                                  fmt::format("{} of {} cannot be read there: {}", file_name_of(fault.path),
+                                              paths.key, fault.cause)));
       }
     }
   }
@@ -165,6 +168,7 @@ Input list_input(Cluster& cluster, const std::string& key, const std::vector<std
   Input input;
   if (cluster.processes().size() == 1) {
     add_tree(list_files(paths), input);
+    add_archive_trees(cluster, key, input);
     return input;
   }
   auto [processes, listings] = list_sites(cluster, {key, paths});
@@ -178,12 +182,13 @@ Input list_input(Cluster& cluster, const std::string& key, const std::vector<std
   }
   if (listings.size() > 1) rename_clashing_files(cluster, listings, labels);
   for (Listing& listing : listings) add_tree(std::move(listing.tree), input);
+  add_archive_trees(cluster, key, input);
   return input;
 }
 
 std::optional<std::string> only_host_of(const Input& input, const std::string& relative) {
   std::vector<std::string> hosts;
-  for (std::size_t index = 0; input.trees.size() > 1 && index < input.trees.size(); ++index) {
+  for (std::size_t index = 0; input.hosts.size() > 1 && index < input.trees.size(); ++index) {
     const FileTree& tree = input.trees[index];
     if (std::ranges::binary_search(tree.files, relative, {}, &InputFile::relative) ||
         std::ranges::binary_search(tree.ascend_folders, relative, {}, &InputFile::relative) ||

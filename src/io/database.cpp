@@ -61,11 +61,21 @@ std::uint64_t promised_size(const fs::path& path) {
   return number(28, 4) * (number(16, 2) == 1 ? 65536 : number(16, 2));
 }
 
+// SQLite writes the journal beside the real file. A copy may have put it beside a link to that.
+std::optional<fs::path> journal_of(const fs::path& path) {
+  std::error_code absent;
+  for (const fs::path& place : {fs::canonical(path, absent), path}) {
+    const fs::path journal = place.string() + "-wal";
+    if (!place.empty() && fs::file_size(journal, absent) > 0 && !absent) return journal;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 struct Database::State {
   sqlite3* connection = nullptr;
-  std::optional<ScratchFolder> scratch;  // holds a copy, when the file has a journal
+  std::optional<ScratchFolder> scratch;  // holds a copy, when the file is compressed or has a journal
   std::set<std::string, std::less<>> tables;
   std::uint64_t size = 0;
   std::uint64_t missing_bytes = 0;
@@ -84,6 +94,15 @@ struct Database::State {
     return folder.copy(path, "copy");
   }
 
+  // SQLite reads pages in any order.
+  fs::path unpack(InputStream& stream) {
+    std::string block(std::size_t{256} << 10U, '\0');
+    fs::path copy = scratch.emplace().write(
+        "copy", [&] { return std::string_view(block).substr(0, stream.read(block.data(), block.size())); });
+    if (stream.damage() == StreamDamage::Corrupt) damaged_tables.emplace_back("its compression");
+    return copy;
+  }
+
   // False if the query stopped before its last row.
   bool query(const std::string& sql, const std::function<void(Row)>& visit) const {
     const Statement statement = prepare_statement(connection, sql);
@@ -100,16 +119,18 @@ struct Database::State {
   }
 };
 
-Database::Database(const fs::path& path) : state_(std::make_unique<State>()) {
-  const fs::path journal = path.string() + "-wal";
+Database::Database(const fs::path& file) : state_(std::make_unique<State>()) {
+  InputStream stream(file);
+  const fs::path path = stream.is_compressed() ? state_->unpack(stream) : file;
+  const std::optional<fs::path> journal = journal_of(path);
+  const bool has_journal = journal.has_value();
   std::error_code absent;
-  const bool has_journal = fs::file_size(journal, absent) > 0 && !absent;
   const std::uint64_t promised = promised_size(path);
   state_->size = fs::file_size(path, absent);
   if (!has_journal && promised > state_->size) state_->missing_bytes = promised - state_->size;
 
-  const std::string uri = has_journal ? uri_of(state_->copy_with_journal(path, journal), "?mode=ro")
-                                      : uri_of(path, "?mode=ro&immutable=1");
+  const std::string uri = journal ? uri_of(state_->copy_with_journal(path, *journal), "?mode=ro")
+                                  : uri_of(path, "?mode=ro&immutable=1");
   sqlite3_open_v2(uri.c_str(), &state_->connection,
                   SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   // Despite its name, this only makes SQLite read the pages that a cut file still has.

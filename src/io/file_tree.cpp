@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 
 namespace rlinsight {
@@ -15,17 +16,34 @@ namespace {
 
 bool is_ascend_folder(const std::filesystem::path& folder) { return folder.native().ends_with("_ascend_pt"); }
 
-// Only torch_npu can read these, and some of the files inside look like traces.
-bool is_raw_ascend_data(const std::filesystem::path& folder) {
-  const std::string name = folder.filename();
-  return is_ascend_folder(folder.parent_path()) && (name == "FRAMEWORK" || name.starts_with("PROF_"));
+// What macOS and spreadsheets put beside a file.
+bool is_side_file(const std::filesystem::path& path) {
+  const std::string name = path.filename();
+  return name == "__MACOSX" || name.starts_with("._") || name.starts_with("~$");
+}
+
+std::string with_short_home(std::string path) {
+  shorten_home_folders(path);
+  return path;
+}
+
+// Roots on two file systems have only "/" in common, and relative paths would spell the user's name. Of two
+// users, only the names tell the files apart.
+bool leads_into_one_home(const std::filesystem::path& base, const std::vector<std::filesystem::path>& roots) {
+  std::set<std::string> homes;
+  for (const std::filesystem::path& root : roots) {
+    const std::string short_root = with_short_home(root);
+    if (short_root.starts_with('~'))
+      homes.insert(root.native().substr(0, root.native().size() + 1 - short_root.size()));
+  }
+  return homes.size() == 1 && !with_short_home(base).starts_with('~');
 }
 
 class TreeWalker {
  public:
   using Path = std::filesystem::path;
 
-  explicit TreeWalker(Path base) : base_(std::move(base)) {}
+  TreeWalker(Path base, bool hides_home) : base_(std::move(base)), hides_home_(hides_home) {}
 
   FileTree walk(const std::vector<Path>& roots) {
     for (const Path& root : roots) follow(root, true);
@@ -38,7 +56,9 @@ class TreeWalker {
 
  private:
   [[nodiscard]] std::string relative(const Path& path) const {
-    return path == base_ ? path.filename() : path.lexically_relative(base_);
+    if (path == base_) return path.filename();
+    const std::string short_path = hides_home_ ? with_short_home(path) : "";
+    return short_path.starts_with('~') ? short_path : path.lexically_relative(base_).native();
   }
 
   void follow(const Path& path, bool named_by_user) {
@@ -71,6 +91,7 @@ class TreeWalker {
 
     for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
          entry.increment(failure)) {
+      if (is_side_file(entry->path())) continue;
       if (entry->is_symlink(failure)) {
         links_.insert(entry->path());
       } else {
@@ -84,6 +105,7 @@ class TreeWalker {
   }
 
   Path base_;
+  bool hides_home_;
   FileTree tree_;
   std::unordered_set<std::string> visited_;
   std::set<Path> links_;  // in order, so that the result does not depend on the order of a listing
@@ -119,6 +141,17 @@ std::filesystem::path common_folder(const std::vector<std::filesystem::path>& ro
 
 }  // namespace
 
+void add_to_tree(FileTree& tree, FileTree more) {
+  std::ranges::move(more.files, std::back_inserter(tree.files));
+  std::ranges::move(more.ascend_folders, std::back_inserter(tree.ascend_folders));
+  std::ranges::move(more.diagnostics, std::back_inserter(tree.diagnostics));
+}
+
+bool is_raw_ascend_data(const std::filesystem::path& folder) {
+  const std::string name = folder.filename();
+  return is_ascend_folder(folder.parent_path()) && (name == "FRAMEWORK" || name.starts_with("PROF_"));
+}
+
 FileTree list_files(const std::vector<std::string>& roots, std::vector<RootFault>& faults) {
   std::vector<std::filesystem::path> paths;
   std::vector<std::filesystem::path> existing;
@@ -130,8 +163,8 @@ FileTree list_files(const std::vector<std::string>& roots, std::vector<RootFault
   }
   if (existing.empty()) return {};
   const std::filesystem::path base = common_folder(paths);
-  FileTree tree = TreeWalker(base).walk(existing);
-  tree.title = paths.size() == 1 ? paths.front().filename() : base.filename();
+  FileTree tree = TreeWalker(base, leads_into_one_home(base, paths)).walk(existing);
+  tree.title = std::filesystem::path(with_short_home(paths.size() == 1 ? paths.front() : base)).filename();
   return tree;
 }
 

@@ -1,7 +1,6 @@
 #include "rlinsight/io/input_stream.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,39 +9,36 @@
 #include <system_error>
 
 #include "inflater.h"
+#include "packed_file.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/problems.h"
 
 namespace rlinsight {
-namespace {
-
-// A gzip file is refused once it has given `mebibytes`, and more than `ratio` bytes for each byte read.
-struct InflationLimit {
-  std::uint64_t mebibytes;
-  std::uint64_t ratio;
-};
-// Real profiles give 10 to 50. Repeating one event gives about 300, and repeating a few bytes up to 1,032.
-constexpr std::array<InflationLimit, 2> kInflationLimits{{{80, 500}, {256, 200}}};
-
-}  // namespace
 
 class InputStream::State {
  public:
   explicit State(const std::filesystem::path& path) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (file_ < 0) throw Error("it cannot be opened: " + std::generic_category().message(errno));
-    std::array<char, 2> magic{};
-    if (::pread(file_, magic.data(), magic.size(), 0) == 2 && magic == std::array{'\x1F', '\x8B'}) {
+    std::array<char, 10> magic{};
+    StreamDamage ignored = StreamDamage::None;
+    const std::string_view start(magic.data(), read_at(0, magic, ignored));
+    if (start.starts_with("\x1F\x8B")) {
       inflater_ = std::make_unique<Inflater>();
       compressed_.resize(kCompressedChunk);
+    } else if (has_other_compression(start)) {
+      packed_ = std::make_unique<PackedFile>(file_, PackedFile::Kind::Compressed);
+      packed_->next_member();
     }
   }
   ~State() { ::close(file_); }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
-  std::size_t read(std::span<char> out) { return inflater_ ? inflate_into(out) : read_file(out); }
+  std::size_t read(std::span<char> out) {
+    if (packed_) return unpack_into(out);
+    return inflater_ ? inflate_into(out) : read_file(out);
+  }
   [[nodiscard]] StreamDamage damage() const { return damage_; }
-  [[nodiscard]] bool is_compressed() const { return inflater_ != nullptr; }
+  [[nodiscard]] bool is_compressed() const { return inflater_ || packed_; }
 
   std::size_t read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const {
     std::size_t filled = 0;
@@ -68,14 +64,11 @@ class InputStream::State {
     return got;
   }
 
-  void check_inflation(std::uint64_t inflated) const {
-    for (const InflationLimit limit : kInflationLimits) {
-      if (inflated >> 20U < limit.mebibytes || inflated / limit.ratio <= file_offset_ - pending_.size())
-        continue;
-      throw Error(fmt::format("its first {} MiB are packed more than {} to 1, like a gzip bomb",
-                              inflated >> 20U, limit.ratio),
-                  problems::kGzipBomb);
-    }
+  std::size_t unpack_into(std::span<char> out) {
+    const std::size_t got = packed_->read(out);
+    damage_ = packed_->damage();
+    refuse_bomb(packed_->packed_bytes_read(), inflated_ += got);
+    return got;
   }
 
   std::size_t inflate_into(std::span<char> out) {
@@ -85,7 +78,7 @@ class InputStream::State {
       if (between_members_ && !start_next_member()) break;
       const bool had_input = !pending_.empty();
       const Inflater::Status status = inflater_->run(pending_, room);
-      check_inflation(inflated_ + out.size() - room.size());
+      refuse_bomb(file_offset_ - pending_.size(), inflated_ + out.size() - room.size());
       between_members_ = status == Inflater::Status::MemberEnded;
       if (status == Inflater::Status::Corrupt) {
         end_with(StreamDamage::Corrupt);
@@ -113,6 +106,7 @@ class InputStream::State {
   std::uint64_t file_offset_ = 0;
   std::uint64_t inflated_ = 0;
   std::unique_ptr<Inflater> inflater_;
+  std::unique_ptr<PackedFile> packed_;
   std::string compressed_;
   std::span<char> pending_;
   bool between_members_ = false;
@@ -126,6 +120,7 @@ InputStream::InputStream(const std::filesystem::path& path)
 InputStream::~InputStream() = default;
 std::size_t InputStream::read(char* out, std::size_t capacity) { return text_.read({out, capacity}); }
 StreamDamage InputStream::damage() const { return state_->damage(); }
+bool InputStream::is_compressed() const { return state_->is_compressed(); }
 bool InputStream::is_seekable() const { return !state_->is_compressed() && text_.passes_unchanged(); }
 std::size_t InputStream::read_at(std::uint64_t offset, std::span<char> out, StreamDamage& damage) const {
   return state_->read_at(offset, out, damage);

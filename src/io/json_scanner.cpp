@@ -134,13 +134,31 @@ const char* JsonScanner::find_repaired_end(const char* start, Place place) {
   return nullptr;
 }
 
+// Whether a string with inner quotes is really parts of two events, between which bytes were lost. A quote
+// that was not escaped opens a word, and a name that holds JSON has it within braces.
+bool JsonScanner::is_splice(std::string_view text) {
+  const char* const first = text.data() + text.find('"');
+  const char* at = first + 1;
+  const char after_first = look(at);
+  // `Dispa": 7`, or `Dispa7, "stream": 7`.
+  at = first;
+  if (after_first == ':' || (trimmed({text.data(), first}).ends_with(',') && key_at(at))) return true;
+  const std::size_t key_end = text.find("\":");
+  if (key_end == std::string_view::npos) return contains(text, "\",\n");
+  const std::size_t brace = text.find('{');
+  if (brace < key_end) return std::ranges::count(text, '{') != std::ranges::count(text, '}');
+  const std::size_t key_start = text.rfind('"', key_end - 1) + 1;
+  return after_first == ',' || is_event_key(text.substr(key_start, key_end - key_start));
+}
+
 std::optional<JsonValue> JsonScanner::string(Place place) {
   const char* const start = at_ + 1;
   const char* quote = find_unescaped_quote(start);
   if (quote == nullptr) return std::nullopt;
   if (!continues_after_string(quote + 1, place)) {
     quote = find_repaired_end(start, place);
-    if (quote == nullptr) return std::nullopt;
+    if (quote == nullptr || (contains({start, quote}, "\"") && is_splice({start, quote})))
+      return std::nullopt;
     repairs_.add(JsonRepair::Quote);
   }
   at_ = quote + 1;
@@ -156,7 +174,8 @@ std::optional<JsonValue> JsonScanner::word() {
   });
   const std::string_view raw = trimmed({start, at_});
   if (at_ == end_) touched_end_ = true;
-  if (at_ == end_ || *at_ == '{' || *at_ == 0) return std::nullopt;
+  // No profiler writes a colon or a quote into a bare word.
+  if (at_ == end_ || *at_ == '{' || *at_ == '"' || *at_ == 0 || contains(raw, ":")) return std::nullopt;
   if (raw.empty()) {
     repairs_.add(JsonRepair::MissingValue);
   } else if (!is_json_word(raw)) {

@@ -71,12 +71,21 @@ void OutputSet::add_streamed(const std::filesystem::path& path,
   if (::close(std::exchange(out.file_, -1)) != 0) cannot_write(path, errno);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): its entries are on the stage
+void OutputSet::remove(const std::filesystem::path& folder, const std::filesystem::path& file) {
+  const std::filesystem::path path = folder / file;
+  // Checked now, as the renames are.
+  if (::access(path.parent_path().c_str(), W_OK | X_OK) != 0) cannot_write(path.parent_path(), errno);
+  stale_files_.push_back(path);
+  for (auto above = file.parent_path(); !above.empty(); above = above.parent_path())
+    stale_folders_.insert(folder / above);
+}
+
 void OutputSet::commit() {
   staging::Entries own;
   staging::Entries done;
   int failure = 0;
   bool any_renamed = false;
+  const std::string* kept = nullptr;
   {
     const staging::Lock lock;
     staging::take(this, own);
@@ -91,9 +100,17 @@ void OutputSet::commit() {
       }
     }
     staging::remove(own);
+    for (auto file = stale_files_.begin(); failure == 0 && file != stale_files_.end(); ++file) {
+      if (::unlink(file->c_str()) == 0 || errno == ENOENT) continue;
+      failure = errno;
+      kept = &*file;
+    }
+    for (const std::string& folder : stale_folders_) ::rmdir(folder.c_str());
     if (any_renamed) staging::note_commit();
   }
   if (failure == 0) return;
+  if (kept != nullptr)
+    cannot_write(*kept, failure, "The report was written, but this file of the earlier one stays");
   if (!any_renamed) cannot_write(own.back().final_path, failure);
   cannot_write(own.back().final_path, failure, "Only a part of the report has been replaced");
 }

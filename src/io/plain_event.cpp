@@ -1,6 +1,6 @@
 #include "plain_event.h"
 
-#include "plain_values.h"
+#include "flat_object.h"
 
 namespace rlinsight {
 namespace plain {
@@ -46,8 +46,10 @@ class MemberWalk {
 
   // Reads the member here if it has this key. False when the event has ended, or is not plain.
   template <auto Read, typename Value>
-  [[gnu::always_inline]] bool member(std::string_view key, Value& value) {
+  [[gnu::always_inline]] bool member(std::string_view key, unsigned number, Value& value) {
     if (!take(at_, key)) return true;
+    if (!usually((seen_ >> number & 1U) == 0)) return pass(nullptr);
+    seen_ |= 1U << number;
     // As a branch, so that reading the value need not wait for this comparison.
     if (__builtin_expect_with_probability(static_cast<long>(*at_ == ' '), 1, 0.999) != 0) ++at_;
     return pass(Read(at_, value));
@@ -83,6 +85,7 @@ class MemberWalk {
 
   const char* at_;
   const char* end_ = nullptr;
+  unsigned seen_ = 0;  // a bit for the number of each key
   bool more_ = false;
 };
 
@@ -100,23 +103,24 @@ template <typename Vector>
   while (walk.more()) {
     const char* const start = walk.position();
     std::string_view ignored;
-    const bool more = walk.template member<read_phase>("ph\":", event.phase) &&
-                      walk.template member<kReadText>("id\":", ignored) &&
-                      walk.template member<kReadText>("cat\":", event.category) &&
-                      walk.template member<kReadText>("name\":", event.name) &&
-                      walk.template member<kReadText>("bp\":", ignored) &&
-                      walk.template member<kReadText>("pid\":", event.pid) &&
-                      walk.template member<kReadText>("tid\":", event.tid) &&
-                      walk.template member<read_time>("ts\":", event.start) &&
-                      walk.template member<read_time>("dur\":", event.duration) &&
-                      walk.template member<read_flat_object<Vector>>("args\":", event.args);
+    const bool more = walk.template member<read_phase>("ph\":", 0, event.phase) &&
+                      walk.template member<kReadText>("id\":", 1, ignored) &&
+                      walk.template member<kReadText>("cat\":", 2, event.category) &&
+                      walk.template member<kReadText>("name\":", 3, event.name) &&
+                      walk.template member<kReadText>("bp\":", 4, ignored) &&
+                      walk.template member<kReadText>("pid\":", 5, event.pid) &&
+                      walk.template member<kReadText>("tid\":", 6, event.tid) &&
+                      walk.template member<read_time>("ts\":", 7, event.start) &&
+                      walk.template member<read_time>("dur\":", 8, event.duration) &&
+                      walk.template member<read_flat_object<Vector>>("args\":", 9, event.args);
     if (more && walk.position() == start) walk.other_member();
   }
   return event.phase != 0 && !event.pid.empty() ? walk.end() : nullptr;
 }
 
 #if defined(__x86_64__)
-[[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] const char* scan_with_avx2(const char* at, TraceEvent& event) {
+[[gnu::flatten, gnu::target("avx2,bmi,bmi2,popcnt")]] const char* scan_with_avx2(const char* at,
+                                                                                 TraceEvent& event) {
   return scan_event<simd::WideBytes>(at, event);
 }
 #endif

@@ -120,56 +120,6 @@ template <typename Vector>
   return end == at ? nullptr : end;
 }
 
-// Bit i of the result is set when bits 0..i of the input hold an odd number of ones.
-inline std::uint32_t running_parity(std::uint32_t bits) {
-  for (const unsigned shift : {1U, 2U, 4U, 8U, 16U}) bits ^= bits << shift;
-  return bits;
-}
-
-inline bool may_be_too_deep(std::string_view object) {
-  constexpr std::size_t kDeepest = kMaxJsonDepth;
-  if (object.size() < 2 * kDeepest) return false;
-  std::size_t brackets = 0;
-  for (std::size_t at = object.find('['); at != std::string_view::npos; at = object.find('[', at + 1))
-    ++brackets;
-  return brackets >= kDeepest;
-}
-
-// Finds the closing brace of a flat object without reading its members. Outside strings, such an object has
-// only numbers and punctuation, so the first letter or brace there must be its end. An unescaped quote
-// turns the strings inside out and exposes their letters, which makes this give up.
-template <typename Vector>
-[[gnu::always_inline]] inline const char* read_flat_object(const char* const start,
-                                                           std::string_view& object) {
-  if (!usually(*start == '{')) return nullptr;
-  std::uint32_t in_string = 0;
-  for (const char* at = start + 1;; at += 32) {
-    std::uint32_t quotes = 0;
-    std::uint32_t stops_outside = 0;
-    std::uint32_t stops_anywhere = 0;
-    for (unsigned part = 0; part < 32; part += sizeof(Vector)) {
-      Vector bytes;
-      Vector previous;
-      load_into(bytes, at + part);
-      load_into(previous, at + part - 1);
-      const Vector missing_value = (bytes == ',') & (previous == ' ');
-      quotes |= bits_of(bytes == '"') << part;
-      stops_outside |= bits_of(((bytes >= 'A') & (bytes != '[') & (bytes != ']')) | missing_value) << part;
-      stops_anywhere |= bits_of(((bytes == '"') & (previous == '\\')) | (bytes == 0)) << part;
-    }
-    in_string = running_parity(quotes) ^ (0 - (in_string >> 31U));
-    const std::uint32_t stops = (stops_outside & ~in_string) | stops_anywhere;
-    if (stops == 0) continue;
-
-    const char* const brace = at + std::countr_zero(stops);
-    if (!usually(*brace == '}')) return nullptr;
-    const char* last = brace - 1;
-    while (static_cast<unsigned char>(*last) <= ' ') --last;
-    object = {start, brace + 1};
-    return *last == ',' || *last == ':' || may_be_too_deep(object) ? nullptr : brace + 1;
-  }
-}
-
 inline const char* read_phase(const char* at, char& phase) {
   phase = at[1];
   return at[0] == '"' && at[1] >= 'A' && at[1] != '\\' && at[2] == '"' ? at + 3 : nullptr;

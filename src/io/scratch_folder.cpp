@@ -45,6 +45,11 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);  // what a library has put beside the files
 }
 
+void ScratchFolder::make_folder(const std::filesystem::path& relative) {
+  if (const int failure = staging::create_folders(this, path_ / relative))
+    no_scratch_space(path_.parent_path(), failure);
+}
+
 std::filesystem::path ScratchFolder::write(const std::filesystem::path& relative,
                                            const std::function<std::string_view()>& next_part) {
   std::filesystem::path path = path_ / relative;
@@ -54,10 +59,15 @@ std::filesystem::path ScratchFolder::write(const std::filesystem::path& relative
   };
   int failure = staging::create_folders(this, path.parent_path());
   if (failure == 0) failure = staging::create({.owner = this, .path = path}, create);
-  while (failure == 0) {
-    const std::string_view part = next_part();
-    if (part.empty()) break;
-    failure = staging::write_all(file, part);
+  try {
+    while (failure == 0) {
+      const std::string_view part = next_part();
+      if (part.empty()) break;
+      failure = staging::write_all(file, part);
+    }
+  } catch (...) {
+    ::close(file);
+    throw;
   }
   if (file >= 0 && ::close(file) != 0 && failure == 0) failure = errno;
   if (failure != 0) no_scratch_space(path_.parent_path(), failure);

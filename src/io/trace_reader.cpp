@@ -11,24 +11,40 @@
 namespace rlinsight {
 namespace {
 
-void set_event_field(TraceEvent& event, std::string_view key, const JsonValue& value) {
-  if (key == "ph") event.phase = value.raw.size() == 1 ? value.raw.front() : '\0';
-  if (key == "cat") event.category = value.raw;
-  if (key == "name") event.name = value.raw;
-  if (key == "pid") event.pid = value.raw;
-  if (key == "tid") event.tid = value.raw;
-  if (key == "ts") event.start = parse_microseconds(value.raw);
-  if (key == "dur") event.duration = parse_microseconds(value.raw);
-  if (key == "args") event.args = value.raw;
-}
+// A key that comes twice shows that bytes were lost, and that two events have become one.
+class EventFields {
+ public:
+  void set(TraceEvent& event, std::string_view key, const JsonValue& value) {
+    if (is(key, "ph", 0)) event.phase = value.raw.size() == 1 ? value.raw.front() : '\0';
+    if (is(key, "cat", 1)) event.category = value.raw;
+    if (is(key, "name", 2)) event.name = value.raw;
+    if (is(key, "pid", 3)) event.pid = value.raw;
+    if (is(key, "tid", 4)) event.tid = value.raw;
+    if (is(key, "ts", 5)) event.start = parse_microseconds(value.raw);
+    if (is(key, "dur", 6)) event.duration = parse_microseconds(value.raw);
+    if (is(key, "args", 7)) event.args = value.raw;
+  }
+
+  [[nodiscard]] bool any_twice() const { return any_twice_; }
+
+ private:
+  bool is(std::string_view key, std::string_view wanted, unsigned number) {
+    if (key != wanted) return false;
+    any_twice_ = any_twice_ || (seen_ >> number & 1U) != 0;
+    seen_ |= 1U << number;
+    return true;
+  }
+
+  unsigned seen_ = 0;
+  bool any_twice_ = false;
+};
 
 bool at_event(JsonScanner& scanner) {
   const auto key = scanner.take('{') ? scanner.key() : std::nullopt;
   return key && is_event_key(*key);
 }
 
-bool at_vital_member(JsonScanner& scanner) {
-  const auto key = scanner.key();
+bool is_vital_key(std::optional<std::string_view> key) {
   return key == "traceEvents" || key == "baseTimeNanoseconds" || key == "distributedInfo";
 }
 
@@ -198,14 +214,23 @@ void TraceReader::skip_bad_member(bool after_brace) {
   const std::uint64_t offset = window_.offset();
   skipped_hole_ = false;
   last_skipped_ = after_brace ? '}' : '\0';
-  const bool found = skip_to(at_vital_member);
+  bool skipped_events = false;
+  const bool found = skip_to([&](JsonScanner& scanner) {
+    const auto key = scanner.key();
+    skipped_events = skipped_events || key == "ph";
+    return is_vital_key(key);
+  });
   const bool closes = last_skipped_ == '}' || (after_brace && saw_events_);
-  if (skipped_hole_) {
+  if (skipped_events && saw_events_) {
+    // As when a trace was written over a longer one, so they may be of another run.
+    events_after_end_ = offset;
+  } else if (skipped_hole_) {
     count_bad(bad_events_, offset);
   } else if (found || closes) {
     ++repairs_[static_cast<std::size_t>(JsonRepair::Header)];
   }
-  if (found) return;
+  if (found && !(events_after_end_ && after_brace)) return;
+  if (found) return finish(TraceEnding::Complete);
   if (saw_events_) return finish(closes ? TraceEnding::Complete : TraceEnding::CutAfterEvents);
   finish(closes ? TraceEnding::NoEvents : TraceEnding::Cut);
 }
@@ -217,23 +242,27 @@ void TraceReader::count_bad(std::uint64_t& counter, std::uint64_t offset) {
 
 bool TraceReader::read_event(TraceEvent& event) {
   enum class Found : std::uint8_t { Event, Bracket, EndOfFile } found{};
+  bool promised_more = false;
   const bool read = scan([&](JsonScanner& scanner) {
     event = {};
+    promised_more = scanner.peek() == ',' || phase_ == Phase::FirstEvent;
     if (!scanner.next_member(phase_ == Phase::FirstEvent, ']')) {
       found = scanner.take(']') ? Found::Bracket : Found::EndOfFile;
       return found == Found::Bracket || scanner.touched_end();
     }
     found = Found::Event;
+    EventFields fields;
     return scanner.members(
-        [&](std::string_view key, const JsonValue& value) { set_event_field(event, key, value); },
-        JsonScanner::Place::Event);
+               [&](std::string_view key, const JsonValue& value) { fields.set(event, key, value); },
+               JsonScanner::Place::Event) &&
+           !fields.any_twice();
   });
   phase_ = Phase::Events;
 
   if (!read) {
     skip_bad_event();
   } else if (found == Found::EndOfFile) {
-    finish(bare_array_ ? TraceEnding::Unclosed : TraceEnding::Cut);
+    finish(bare_array_ && !promised_more ? TraceEnding::Unclosed : TraceEnding::Cut);
   } else if (found == Found::Bracket && !bare_array_) {
     phase_ = Phase::Members;
   } else if (found == Found::Bracket) {
@@ -251,7 +280,7 @@ void TraceReader::skip_bad_event() {
   window_.consume_until(last_scan_.position());
   last_skipped_ = 0;
   const bool more = skip_to([](JsonScanner& scanner) {
-    return scanner.peek() == '{' ? at_event(scanner) : at_vital_member(scanner);
+    return scanner.peek() == '{' ? at_event(scanner) : is_vital_key(scanner.key());
   });
   if (more || !reached_end) count_bad(too_deep ? deep_events_ : bad_events_, offset);
   first_member_ = true;
@@ -286,6 +315,11 @@ Diagnostics TraceReader::diagnostics(std::string_view file) const {
   add(problems::kOverLimit,
       fmt::format("left out {} nested more than {} deep", counted(deep_events_, "event"), kMaxJsonDepth),
       deep_events_);
+  if (events_after_end_) {
+    add(problems::kBadRecord,
+        fmt::format("events follow the end of the list of events, at byte {}, and are left out",
+                    *events_after_end_));
+  }
   if (text_after_end_)
     add(problems::kBadRecord, fmt::format("text follows the trace's end, at byte {}", end_offset_));
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "gate_doubts.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -81,10 +82,11 @@ class Selection {
   std::optional<std::string> filter(const PathStep& step) {
     if (!nodes_.empty() && !nodes_.front()->contains(step.key)) return missing(*nodes_.front(), step.key);
     fanned_out_ = true;
+    SummaryNode wanted = SummaryNode::parse(step.value, nullptr, false);
+    if (wanted.is_discarded()) wanted = step.value;
     std::erase_if(nodes_, [&](const SummaryNode* row) {
       const auto member = row->find(step.key);
-      return member == row->end() ||
-             (member->is_string() ? member->get<std::string>() : member->dump()) != step.value;
+      return member == row->end() || *member != (member->is_string() ? SummaryNode(step.value) : wanted);
     });
     return std::nullopt;
   }
@@ -156,7 +158,7 @@ bool gate_holds(const GateValue& value, const GateRule& rule) {
   return false;
 }
 
-GateResult check_gate(const GateRule& rule, const SummaryNode& summary) {
+GateResult check_gate(const GateRule& rule, const SummaryNode& summary, const GateScope& scope) {
   const auto missing = [&](std::string_view why) {
     return GateResult{rule.text, {}, false, fmt::format("{} is not in the summary: {}.", rule.metric, why)};
   };
@@ -177,6 +179,8 @@ GateResult check_gate(const GateRule& rule, const SummaryNode& summary) {
   constexpr std::array<std::string_view, 6> kWords{"at most ", "below ", "at least ",
                                                    "above ",   "",       "other than "};
   const bool passed = gate_holds(worst, rule);
+  if (const auto why = passed ? why_unchecked(rule, summary, scope) : std::nullopt)
+    return {rule.text, {}, false, fmt::format("{} cannot be judged: {}.", rule.metric, *why)};
   return {rule.text, worst, passed,
           fmt::format("{} is {}{}, {} must be {}{}.", rule.metric,
                       gate_value_text(rounded_for_message(worst, rule.limit)),
@@ -187,11 +191,12 @@ GateResult check_gate(const GateRule& rule, const SummaryNode& summary) {
 
 }  // namespace
 
-std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json) {
+std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json,
+                                    const GateScope& scope) {
   const SummaryNode summary = SummaryNode::parse(summary_json);
   std::vector<GateResult> results;
   results.reserve(rules.size());
-  for (const GateRule& rule : rules) results.push_back(check_gate(rule, summary));
+  for (const GateRule& rule : rules) results.push_back(check_gate(rule, summary, scope));
   return results;
 }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace {
@@ -52,6 +53,7 @@ std::vector<std::string_view> role_and_scope(std::string_view name) {
 
 // A step's folder is called step3, step_3 or global_step_3 and nothing more.
 std::optional<std::int64_t> step_of_folder(std::string_view folder) {
+  folder = archive_stem(folder).value_or(folder);
   for (const std::string_view prefix : {"global_step_", "step_", "step"}) {
     if (folder.starts_with(prefix)) return parse_integer(folder.substr(prefix.size()));
   }

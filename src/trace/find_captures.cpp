@@ -7,9 +7,11 @@
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/trace/captures.h"
 #include "rlinsight/trace/sniffing.h"
+#include "unread_profiles.h"
 
 namespace rlinsight {
 namespace {
@@ -24,10 +26,11 @@ struct DetectedFormat {
 
 // The path without the endings by which two exports of one capture differ. Nothing for other kinds of file.
 std::optional<std::string> export_stem(std::string_view path) {
-  if (path.ends_with(".gz")) path.remove_suffix(3);
+  path = without_compression(path);
+  const std::string name = plain_file_name(path);
   for (const TraceFormat& format : trace_formats()) {
     for (const std::string_view ending : format.endings) {
-      if (path.ends_with(ending)) return std::string(path.substr(0, path.size() - ending.size()));
+      if (name.ends_with(ending)) return std::string(path.substr(0, path.size() - ending.size()));
     }
   }
   return std::nullopt;
@@ -40,7 +43,7 @@ const TraceFormat* first_format(const Fits& fits) {
 }
 
 const TraceFormat* expecting_format(std::string_view name) {
-  return first_format([&](const TraceFormat& one) { return one.expects(name); });
+  return first_format([plain = plain_file_name(name)](const TraceFormat& one) { return one.expects(plain); });
 }
 
 const TraceFormat* recognising_format(const InputFile& file, std::string_view head) {
@@ -48,8 +51,11 @@ const TraceFormat* recognising_format(const InputFile& file, std::string_view he
 }
 
 const TraceFormat* format_by_ending(std::string_view name) {
+  const std::string plain = plain_file_name(name);
+  const std::string packed = plain.size() < name.size() ? plain + ".gz" : plain;
   return first_format([&](const TraceFormat& one) {
-    return !one.distinctive_ending.empty() && name.ends_with(one.distinctive_ending);
+    const std::string_view ending = one.distinctive_ending;
+    return !ending.empty() && (plain.ends_with(ending) || packed.ends_with(ending));
   });
 }
 
@@ -60,7 +66,8 @@ std::filesystem::path capture_of(const TraceFormat& format, const InputFile& fil
 // A capture's folder holds many tables and side files besides its exports.
 bool lies_beside_export(const InputFile& file, std::string_view name) {
   return std::ranges::any_of(trace_formats(), [&](const TraceFormat& one) {
-    return one.capture_of != nullptr && one.capture_of(file.path) != file.path && !one.expects(name);
+    return one.capture_of != nullptr && one.capture_of(file.path) != file.path &&
+           !one.expects(plain_file_name(name));
   });
 }
 
@@ -92,7 +99,8 @@ DetectedFormat detect_by_content(const InputFile& file, const std::string& name)
   if (auto detected = detect_unexported(file, head)) return std::move(*detected);
   if (const TraceFormat* format = recognising_format(file, head)) return {format};
   // Tools that rewrite a trace can put much before its events.
-  if (head.size() == kShortHead && first_character(head) == '{' && !contains(name, ".jsonl")) {
+  if (head.size() == kShortHead && first_character(head) == '{' &&
+      !plain_file_name(name).ends_with(".jsonl")) {
     head = read_head(file.path, std::size_t{1} << 20U);
     if (const TraceFormat* format = recognising_format(file, head)) return {format};
   }
@@ -113,9 +121,8 @@ DetectedFormat detect_by_content(const InputFile& file, const std::string& name)
 DetectedFormat detect_format(const InputFile& file) {
   const std::string name = file.path.filename();
   if (auto detected = detect_unexported(file, {})) return std::move(*detected);
-  // "._name" is what macOS puts beside each file in an archive.
-  if (!file.named_by_user && (!export_stem(name) || lies_beside_export(file, name) || name.starts_with("._")))
-    return {};
+  if (!file.named_by_user && !export_stem(name)) return {nullptr, unread_profile(file)};
+  if (!file.named_by_user && lies_beside_export(file, name)) return {};
   try {
     return detect_by_content(file, name);
   } catch (const Error& error) {
@@ -126,8 +133,7 @@ DetectedFormat detect_format(const InputFile& file) {
 }
 
 bool is_lesser_export(const TraceFormat& format, std::string_view name) {
-  if (name.ends_with(".gz")) name.remove_suffix(3);
-  return !format.lesser_ending.empty() && name.ends_with(format.lesser_ending);
+  return !format.lesser_ending.empty() && plain_file_name(name).ends_with(format.lesser_ending);
 }
 
 // SGLang merges the files ID-TP-0.trace.json.gz and so on of a folder into merged-ID.trace.json.gz.
@@ -182,6 +188,8 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     const InputFile& file = tree.files[index];
     const auto& [format, trouble] = verdicts[index];
+    if (format == nullptr && trouble && trouble->code == problems::kNotRead.code)
+      search.diagnostics.push_back(*trouble);
     if (format == nullptr) continue;
     if (contains(file.path.filename().native(), ".async_llm")) {
       search.diagnostics.push_back(diagnose(problems::kFrontEndSkipped, file.relative,

@@ -27,9 +27,12 @@ inline constexpr Problem kOverLimit{
 inline constexpr Problem kTooLarge{
     "over_limit", Severity::Loss,
     "It was left out. Record a shorter capture, or export it again if it is damaged."};
-inline constexpr Problem kGzipBomb{
+inline constexpr Problem kBomb{
     "over_limit", Severity::Loss,
-    "It is probably damaged, and was left out. If it is a real profile, unpack it with gunzip."};
+    "It is probably damaged, and was left out. If it is a real profile, unpack it yourself."};
+inline constexpr Problem kBadArchive{
+    "bad_archive", Severity::Loss,
+    "The other files are kept. Copy the archive again, or unpack it yourself."};
 inline constexpr Problem kOutOfMemory{"out_of_memory", Severity::Loss,
                                       "Lower pipeline.jobs, or use a larger machine."};
 inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};
@@ -56,6 +59,9 @@ inline constexpr Problem kClockGuessed{"clock_guessed", Severity::Warning,
 inline constexpr Problem kNoWallClock{"no_wall_clock", Severity::Warning,
                                       "Durations are exact, but its place among other captures is not."};
 inline constexpr Problem kBadMetadata{"bad_metadata", Severity::Warning, "Copy the folder again."};
+inline constexpr Problem kRoundedCounters{"rounded_times", Severity::Warning,
+                                          "Use the file as the profiler wrote it."};
+inline constexpr Problem kNotRead{"not_read", Severity::Warning, ""};
 inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Record the baseline again."};
 
 // Notes.

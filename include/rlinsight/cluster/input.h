@@ -8,7 +8,7 @@ namespace rlinsight {
 // folder. If node1 and node2 have different files called a.json, they become node1/a.json and node2/a.json.
 struct Input {
   std::string title;
-  std::vector<FileTree> trees;     // one for each site, and only one on a shared file system
+  std::vector<FileTree> trees;     // one for each site, and one for the members of its archives
   std::vector<std::string> hosts;  // one of each tree; none without a network
   Diagnostics diagnostics;
 };

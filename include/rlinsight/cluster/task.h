@@ -23,7 +23,8 @@ class Process {
 
   explicit Process(Paths own_paths = {}) : paths(std::move(own_paths)) {}
 
-  // For copies of other nodes' files. It is made on first use, and removed with this object. Throws Error.
+  // For unpacked archives and copies of other nodes' files. It is made on first use, and removed with this
+  // object. Throws Error.
   ScratchFolder& scratch() { return scratch_ ? *scratch_ : scratch_.emplace(); }
 
   Paths paths;  // input.path and baseline.path, as its own command line and environment give them

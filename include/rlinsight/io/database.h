@@ -23,7 +23,7 @@ using Row = std::span<const Cell>;
 // An SQLite file, opened so that nothing is ever written to it or beside it.
 class Database {
  public:
-  explicit Database(const std::filesystem::path& path);  // throws Error
+  explicit Database(const std::filesystem::path& file);  // throws Error
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;

@@ -24,6 +24,12 @@ struct FileTree {
   Diagnostics diagnostics;
 };
 
+// Appends the files, folders and diagnostics of `more`.
+void add_to_tree(FileTree& tree, FileTree more);
+
+// Only torch_npu can read these folders, and some of the files inside look like traces.
+bool is_raw_ascend_data(const std::filesystem::path& folder);
+
 // Lists the files below `roots`. Follows symbolic links, and takes each folder and file once, so that loops
 // end. Throws Error if a root does not exist.
 FileTree list_files(const std::vector<std::string>& roots);

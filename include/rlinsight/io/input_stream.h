@@ -12,8 +12,8 @@ namespace rlinsight {
 
 enum class StreamDamage : std::uint8_t { None, Cut, Corrupt };
 
-// A file's bytes, inflated if they are gzip, whatever the file is called. Text that starts with a byte-order
-// mark comes as UTF-8 without it.
+// A file's bytes, unpacked if they are gzip, zstd, xz, bzip2 or lz4, whatever the file is called. Text that
+// starts with a byte-order mark comes as UTF-8 without it.
 class InputStream {
  public:
   explicit InputStream(const std::filesystem::path& path);  // throws Error
@@ -22,9 +22,10 @@ class InputStream {
   InputStream& operator=(const InputStream&) = delete;
 
   // Fills `out` unless the data ends first. Damage ends the data, after every byte that came before it.
-  // Throws Error for a gzip bomb.
+  // Throws Error for a bomb.
   std::size_t read(char* out, std::size_t capacity);
   [[nodiscard]] StreamDamage damage() const;
+  [[nodiscard]] bool is_compressed() const;
 
   // Whether read_at gives what read would. False until the first read has shown that.
   [[nodiscard]] bool is_seekable() const;

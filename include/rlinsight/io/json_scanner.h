@@ -75,6 +75,7 @@ class JsonScanner {
   bool starts_event(const char* at);
   bool continues_after_string(const char* at, Place place);
   bool continues_event(const char* at);
+  bool is_splice(std::string_view text);
   const char* find_repaired_end(const char* start, Place place);
   std::optional<JsonValue> string(Place place);
   std::optional<JsonValue> word();

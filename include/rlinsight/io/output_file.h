@@ -2,7 +2,10 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
+#include <string>
 #include <string_view>
+#include <vector>
 
 // Everything here throws Error.
 namespace rlinsight {
@@ -35,7 +38,13 @@ class OutputSet {
 
   void add(const std::filesystem::path& path, std::string_view bytes);
   void add_streamed(const std::filesystem::path& path, const std::function<void(OutputFile&)>& write);
+  // commit() then removes `folder`/`file`, and the folders between the two that this leaves empty.
+  void remove(const std::filesystem::path& folder, const std::filesystem::path& file);
   void commit();
+
+ private:
+  std::vector<std::string> stale_files_;
+  std::set<std::string, std::greater<>> stale_folders_;  // a folder before its parent
 };
 
 // Checks that the folder can be written to, or created, without creating it.

@@ -17,15 +17,16 @@ class ScratchFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  // These two create the folders above the file, and return its path.
+  void make_folder(const std::filesystem::path& relative);
+
+  // These three create the folders above the file, and return its path.
   std::filesystem::path store(const std::filesystem::path& relative, std::string_view bytes);
   std::filesystem::path copy(const std::filesystem::path& source, const std::filesystem::path& relative);
-
- private:
   // `next_part` gives an empty text at the end.
   std::filesystem::path write(const std::filesystem::path& relative,
                               const std::function<std::string_view()>& next_part);
 
+ private:
   std::filesystem::path path_;
 };
 

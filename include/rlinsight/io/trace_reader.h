@@ -16,7 +16,7 @@ namespace rlinsight {
 
 enum class TraceEnding : std::uint8_t {
   Complete,
-  Unclosed,        // a bare array that stops after a whole event
+  Unclosed,        // a bare array that stops after a whole event, and no comma
   CutAfterEvents,  // among the values that follow the events
   Cut,
   NoEvents,  // the file has no list of events
@@ -66,6 +66,7 @@ class TraceReader {
   bool first_member_ = true;
   bool saw_events_ = false;
   bool text_after_end_ = false;
+  std::optional<std::uint64_t> events_after_end_;  // where they begin
   bool skipped_hole_ = false;
   bool skipped_too_far_ = false;
   char last_skipped_ = 0;  // the last character that skip_to passed, other than blanks

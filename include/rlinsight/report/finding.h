@@ -31,6 +31,16 @@ struct Finding {
   std::string title;  // for pages, where the kind is only a view's name: "leak"
 };
 
+// A kind of finding that a view could not look for. A gate on it fails, since none was found only for that
+// reason.
+struct Unjudged {
+  const FindingKind* kind = nullptr;
+  std::optional<std::string> stage;  // then it concerns only the rules that name this stage
+  std::string reason;                // "no rollout was recorded on two or more replicas"
+  bool unless_stage_is_named = false;
+  std::string metric;  // a path of summary.json that is empty for the same reason, if there is one
+};
+
 bool lists(FindingCatalogue catalogue, const Finding& finding);
 
 // Those of the catalogue's kinds, in their order.

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rlinsight/base/stage_table.h"
 #include "rlinsight/report/report.h"
 
 namespace rlinsight {
@@ -30,7 +31,23 @@ struct GateRule {
 // Throws Error with ExitCode::Usage, saying what is wrong and where.
 GateRule parse_gate_rule(std::string_view text);
 
+// Throws Error with ExitCode::Usage if the rule filters by a word that no summary can hold.
+void check_gate_words(const GateRule& rule, const StageTable& stages);
+
+struct ViewsKind {
+  std::string view;
+  const FindingKind* kind = nullptr;
+};
+
+// What tells a rule that holds from one that has checked nothing.
+struct GateScope {
+  const StageTable& stages;
+  std::vector<ViewsKind> kinds;  // of all views
+  std::vector<Unjudged> unjudged;
+};
+
 // Where a path matches several values, all must pass, and the result has the worst.
-std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json);
+std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json,
+                                    const GateScope& scope);
 
 }  // namespace rlinsight

@@ -22,6 +22,7 @@ struct GateResult {
 struct Report {
   Diagnostics diagnostics;        // once all views have run, losses first
   std::vector<Finding> findings;  // once all views have run, costliest first
+  std::vector<Unjudged> unjudged;
   std::vector<GateResult> gates;
 };
 

@@ -9,6 +9,7 @@
 
 #include "rlinsight/cluster/input.h"
 #include "rlinsight/config/config.h"
+#include "rlinsight/report/output_names.h"
 #include "rlinsight/report/view_result.h"
 #include "rlinsight/trace/capture_reader.h"
 
@@ -61,6 +62,8 @@ class Analysis {
   Analysis(const Analysis&) = delete;
   Analysis& operator=(const Analysis&) = delete;
 
+  // Whether it is known, before anything is read, that the view has something to read.
+  [[nodiscard]] virtual bool has_input() const { return false; }
   // Adds the view's diagnostics, findings and gates to the report. Throws Error for wrong usage.
   virtual ViewOutcome finish(Report& report) = 0;
 };
@@ -70,6 +73,7 @@ struct View {
   std::string_view name;          // a value of preset=, and the first part of its keys
   std::vector<config::Key> keys;  // one of them is NAME.parser.type
   FindingCatalogue finding_kinds;
+  std::vector<OutputName> outputs;  // all that it can write
   std::unique_ptr<Analysis> (*start)(const ViewInput& input) = nullptr;
   // Refuses keys that do not fit together, before anything is read. It may be null.
   void (*check_keys)(const Config& config) = nullptr;

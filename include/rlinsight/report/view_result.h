@@ -17,8 +17,9 @@ struct Output {
   std::string file;
   std::string description;  // for index.html; empty leaves it out
   std::function<std::string(const Report& report)> bytes;
-  // In place of `bytes`, for a file too large to hold. Such outputs are written last, one at a time.
-  std::function<void(OutputFile& out)> stream;
+  // In place of `bytes`, for a file too large to hold. Such outputs are written first, one at a time, so that
+  // the damage which they return is in the report.
+  std::function<Diagnostics(OutputFile& out)> stream;
 };
 
 // What one view found, in a line: "Memory of run7 (synthetic): a peak of 18.76 GiB."

@@ -19,9 +19,6 @@ namespace rlinsight {
 inline constexpr std::string_view kOperatorTable = "operator_memory";
 inline constexpr std::string_view kRecordTable = "memory_record";
 
-// In lower case and without ".gz". Empty for what macOS and spreadsheets put beside a file.
-std::string plain_file_name(const InputFile& file);
-
 // Which of the two tables such a name suggests; empty if neither.
 std::string_view memory_table_in_name(std::string_view name);
 

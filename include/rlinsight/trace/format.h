@@ -31,16 +31,18 @@ struct TraceFormat {
 
   // Finding its files.
 
-  // The endings by which two exports of one capture differ, apart from ".gz". Only such files are opened.
+  // The endings by which two exports of one capture differ, as in plain_file_name. Only such files are
+  // opened.
   std::vector<std::string_view> endings;
   // An unreadable file with this ending (".sqlite") is reported as a lost capture, whatever the rest of its
-  // name.
+  // name. Any compression counts as ".gz".
   std::string_view distinctive_ending;
   // Of two exports of one capture, the one that ends so is read only if the other is damaged.
   std::string_view lesser_ending;
   // Whether the file is in this format. `head` is its start, inflated.
   bool (*recognises)(const InputFile& file, std::string_view head) = nullptr;
-  // Whether its profiler gives files such a name. If such a file cannot be read, a capture is lost.
+  // Whether its profiler gives files such a plain_file_name. If such a file cannot be read, a capture is
+  // lost.
   bool (*expects)(std::string_view file_name) = [](std::string_view) { return false; };
   // Any JSON under such a name is parsed, since the events can come after more text than `head` holds.
   bool trusts_names = false;

@@ -10,7 +10,7 @@ namespace rlinsight {
 
 Trace read_ascend_trace(const InputFile& file, TraceBuilder& builder);
 Trace read_ascend_database(const InputFile& file, TraceBuilder& builder);
-void read_ascend_counters(const InputFile& trace, HostRecorder& host);
+Diagnostics read_ascend_counters(const InputFile& trace, HostRecorder& host);
 
 // "hcom_allReduce" for "hcom_allReduce__586_0_1": each call has its own name, which would defeat totals.
 inline std::string_view collective_name(std::string_view call) { return call.substr(0, call.find("__")); }

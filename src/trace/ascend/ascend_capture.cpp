@@ -9,6 +9,7 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/trace/capture_names.h"
 
 namespace rlinsight {
@@ -32,7 +33,7 @@ std::optional<std::int64_t> valid_rank(std::string_view text) {
 
 // The N of "profiler_info_N.json" or "ascend_pytorch_profiler_N.db".
 std::optional<std::int64_t> rank_suffix(const std::filesystem::path& file) {
-  const std::string stem = file.stem();
+  const std::string stem = std::filesystem::path(plain_file_name(file.native())).stem();
   return valid_rank(std::string_view(stem).substr(stem.rfind('_') + 1));
 }
 
@@ -41,7 +42,7 @@ std::optional<std::filesystem::path> find_profiler_info(const std::filesystem::p
   std::error_code failure;
   for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
        entry.increment(failure)) {
-    const std::string name = entry->path().filename();
+    const std::string name = plain_file_name(entry->path().native());
     const bool matches = name.starts_with("profiler_info") && name.ends_with(".json");
     if (matches && (!found || entry->path() > *found)) found = entry->path();
   }
@@ -128,8 +129,8 @@ void set_ascend_extent(TraceBuilder& builder) {
 }
 
 bool has_ascend_name(std::string_view file_name) {
-  return file_name == "trace_view.json" || file_name == "trace_view.json.gz" ||
-         (file_name.starts_with("ascend_pytorch_profiler") && file_name.ends_with(".db"));
+  const std::string name = plain_file_name(file_name);
+  return name == "trace_view.json" || (name.starts_with("ascend_pytorch_profiler") && name.ends_with(".db"));
 }
 
 Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
@@ -143,7 +144,7 @@ Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
   if (CollectiveRecorder* const collectives = builder.collectives())
     read_parallel_groups(info.parallel_groups, *collectives);
   if (!is_database(read_head(file.path, 16))) {
-    if (HostRecorder* const host = builder.counters()) read_ascend_counters(file, *host);
+    if (HostRecorder* const host = builder.counters()) builder.add(read_ascend_counters(file, *host));
     return read_ascend_trace(file, builder);
   }
   if (!trace.origin.rank && has_ascend_name(file.path.filename().native()))

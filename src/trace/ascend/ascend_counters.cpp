@@ -5,39 +5,33 @@
 
 #include "ascend.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/log.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/ascend_memory.h"
 
 namespace rlinsight {
 
-void read_ascend_counters(const InputFile& trace, HostRecorder& host) {
+Diagnostics read_ascend_counters(const InputFile& trace, HostRecorder& host) {
   constexpr std::string_view kTable = "memory_record.csv";
   InputFile table{trace.path.parent_path() / kTable,
                   std::filesystem::path(trace.relative).replace_filename(kTable)};
   std::error_code absent;
   table.size = std::filesystem::file_size(table.path, absent);
-  if (absent || !has_ascend_name(trace.path.filename().native())) return;
+  if (absent || !has_ascend_name(trace.path.filename().native())) return {};
 
   std::vector<RecordRow> rows;
-  Diagnostics losses;
+  Diagnostics found;
   try {
-    losses = read_memory_record(table, [&](const RecordRow& row) { rows.push_back(row); });
+    found = read_memory_record(table, [&](const RecordRow& row) { rows.push_back(row); });
   } catch (const Error& error) {
-    losses = {diagnose(problems::kUnreadable, table.relative, error)};
-  }
-  // No figure of the summary rests on these counters, so their loss is only logged.
-  if (!losses.empty()) {
-    log::warning(fmt::format("{}: the export has no counters from this table: {}", table.relative,
-                             losses.front().message));
-    return;
+    found = {diagnose(problems::kUnreadable, table.relative, error)};
   }
   if (const std::size_t rounded = std::erase_if(rows, [](const RecordRow& row) { return row.rounded; })) {
-    log::warning(
-        fmt::format("{}: the export's counters leave out {} whose times a spreadsheet has rounded. Use the "
-                    "file as the profiler wrote it.",
-                    table.relative, counted(rounded, "row")));
+    found.push_back(
+        diagnose(problems::kRoundedCounters, table.relative,
+                 fmt::format("the export's counters leave out {} whose times a spreadsheet has rounded",
+                             counted(rounded, "row")),
+                 rounded));
   }
   for (const auto& [device, totals, rounded] : rows) {
     const Nanos time = totals.time.value_or(0);
@@ -45,6 +39,7 @@ void read_ascend_counters(const InputFile& trace, HostRecorder& host) {
     if (totals.reserved > 0)
       host.add_sample(fmt::format("NPU {} reserved", device), time, totals.reserved.value_or(0));
   }
+  return found;
 }
 
 }  // namespace rlinsight

@@ -1,16 +1,10 @@
 #include "format.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/trace/ascend_folder.h"
 #include "rlinsight/trace/ascend_memory.h"
 
 namespace rlinsight {
-
-std::string plain_file_name(const InputFile& file) {
-  std::string name = lowercase(std::string_view(file.relative).substr(file.relative.rfind('/') + 1));
-  if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  // What macOS and spreadsheets put beside a file.
-  return name.starts_with("._") || name.starts_with("~$") ? "" : name;
-}
 
 std::string_view memory_table_in_name(std::string_view name) {
   if (!name.ends_with(".csv") && !name.ends_with(".tsv")) return {};
@@ -26,7 +20,8 @@ std::filesystem::path ascend_folder_of(const InputFile& file) {
 std::set<std::string> folders_with_memory_tables(const FileTree& tree) {
   std::set<std::filesystem::path> with_tables;
   for (const InputFile& file : tree.files) {
-    if (!memory_table_in_name(plain_file_name(file)).empty()) with_tables.insert(ascend_folder_of(file));
+    if (!memory_table_in_name(plain_file_name(file.relative)).empty())
+      with_tables.insert(ascend_folder_of(file));
   }
   std::set<std::string> folders;
   for (const InputFile& folder : tree.ascend_folders) {

@@ -2,6 +2,7 @@
 
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
 
@@ -26,7 +27,6 @@ bool is_nsight_export(const InputFile& file, std::string_view head) {
 }
 
 bool has_nsight_name(std::string_view file_name) {
-  if (file_name.ends_with(".gz")) file_name.remove_suffix(3);
   return (file_name.ends_with(".sqlite") || file_name.ends_with(".jsonl")) &&
          (contains(file_name, "worker_process_") ||
           (file_name.starts_with("report") && file_name.ends_with("e")));
@@ -40,7 +40,8 @@ bool is_legacy_nsight_json(std::string_view name, std::string_view head) {
 
 std::optional<std::string> how_to_export_nsight(const InputFile& file, std::string_view head) {
   const std::string name = file.path.filename();
-  if (name.ends_with(".nsys-rep") || name.ends_with(".qdrep"))
+  if (const std::string plain = plain_file_name(name);
+      plain.ends_with(".nsys-rep") || plain.ends_with(".qdrep"))
     return "only Nsight can read this report. Export it first, in its folder: nsys export -t sqlite " +
            shell_word(name);
   if (!is_legacy_nsight_json(name, head)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "format.h"
 
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
 
@@ -16,7 +17,6 @@ bool is_torch_trace(const InputFile& /*file*/, std::string_view head) {
 }
 
 bool has_torch_name(std::string_view file_name) {
-  if (file_name.ends_with(".gz")) file_name.remove_suffix(3);
   if (file_name.ends_with(".tmp")) file_name.remove_suffix(4);
   return file_name.ends_with(".json") &&
          (file_name.ends_with(".trace.json") || file_name == "trace.json" || is_verl_name(file_name) ||

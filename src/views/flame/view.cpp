@@ -1,6 +1,7 @@
 #include "view.h"
 
 #include "analyse.h"
+#include "own_files.h"
 
 namespace rlinsight {
 namespace {
@@ -21,6 +22,13 @@ std::vector<config::Key> flame_keys() {
 
 }  // namespace
 
-View make_flame_view() { return {.name = "flame", .keys = flame_keys(), .start = start_flame}; }
+View make_flame_view() {
+  return {.name = "flame",
+          .keys = flame_keys(),
+          .outputs = {{"flame.html", "html", is_own_page},
+                      {"flame.svg", "svg", is_own_flame_svg},
+                      {"flame.folded", "folded", is_own_folded}},
+          .start = start_flame};
+}
 
 }  // namespace rlinsight

@@ -30,6 +30,7 @@ View make_heatmap_view() {
   return {.name = "heatmap",
           .keys = heatmap_keys(),
           .finding_kinds = finding_kinds::kOfHeatmap,
+          .outputs = {{"gmm_heatmap.html", "", is_own_page}, {"gmm_heatmap.png", "", is_own_picture}},
           .start = start_without_captures<analyse_heatmap>,
           .output_path_may_name_picture = true};
 }

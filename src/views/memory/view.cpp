@@ -27,6 +27,9 @@ View make_memory_view() {
   return {.name = "memory",
           .keys = memory_keys(),
           .finding_kinds = finding_kinds::kOfMemory,
+          .outputs = {{"memory.html", "", is_own_page},
+                      {"memory_timeline_*_rank*[0-9].html", "", is_own_page},
+                      {"memory_timeline_*_norank.html", "", is_own_page}},
           .start = start_memory};
 }
 

@@ -24,6 +24,7 @@ View make_precision_view() {
   return {.name = "precision",
           .keys = precision_keys(),
           .finding_kinds = finding_kinds::kOfPrecision,
+          .outputs = {{"precision.html", "", is_own_page}},
           .start = start_without_captures<analyse_precision>};
 }
 

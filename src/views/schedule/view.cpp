@@ -2,6 +2,7 @@
 
 #include "analyse.h"
 #include "findings.h"
+#include "outputs/primus_dump.h"
 
 namespace rlinsight {
 namespace {
@@ -38,6 +39,11 @@ View make_schedule_view() {
   return {.name = "schedule",
           .keys = schedule_keys(),
           .finding_kinds = finding_kinds::kOfSchedule,
+          .outputs = {{"schedule.html", "html", is_own_page},
+                      {"schedule.png", "png", is_own_picture},
+                      {"schedule.pftrace", "perfetto", is_own_perfetto_trace},
+                      {"schedule_dumps/*/config.json", "primus", is_of_own_dump},
+                      {"schedule_dumps/*/pp_rank_*[0-9].json", "primus", is_of_own_dump}},
           .start = start_without_captures<analyse_schedule>};
 }
 

@@ -1,6 +1,9 @@
 #include "analyse.h"
 
+#include <algorithm>
+
 #include "baseline/read_baseline.h"
+#include "findings.h"
 #include "outputs/outputs.h"
 #include "timeline_reader.h"
 
@@ -13,14 +16,23 @@ class TimelineAnalysis : public Analysis {
     if (input.baseline != nullptr && run_.has_captures()) baseline_.emplace(*input.baseline);
   }
 
+  [[nodiscard]] bool has_input() const override { return run_.has_captures(); }
+
   ViewOutcome finish(Report& report) override {
     Diagnostics diagnostics = input_.files.diagnostics;
     auto outcome = run_.finish(diagnostics);
     add_diagnostics(report, std::move(diagnostics));
-    if (auto* nothing = std::get_if<NothingToShow>(&outcome)) return std::move(*nothing);
+    if (auto* nothing = std::get_if<NothingToShow>(&outcome)) {
+      fail_regression_gate(input_.config, report);
+      return std::move(*nothing);
+    }
 
     const auto result = std::make_shared<TimelineResult>(std::get<TimelineResult>(std::move(outcome)));
     if (baseline_) compare_timelines(*input_.baseline, *baseline_, *result, report);
+    if (!result->comparison)
+      report.unjudged.push_back(
+          {&finding_kinds::kRegression, std::nullopt, "no baseline.path has a timeline"});
+    std::ranges::copy(result->diagnosis.unjudged, std::back_inserter(report.unjudged));
     for (const Finding& finding : result->diagnosis.findings) report.findings.push_back(finding);
     return timeline_result(input_, result);
   }

@@ -46,6 +46,39 @@ void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
   }
 }
 
+// A rank whose files stop, or begin late. A stage counts only in the steps in which some rank recorded it.
+void note_ranks_missing_in_steps(const Timeline& timeline, Diagnostics& diagnostics) {
+  using Rank = std::pair<std::optional<std::int64_t>, std::int64_t>;  // with its replica
+  std::map<std::uint32_t, std::map<std::int64_t, std::set<Rank>>> by_stage;
+  for (const Span& span : timeline.spans) {
+    const Worker& worker = timeline.workers[span.worker];
+    if (span.stage && span.step && (worker.rank || worker.replica))
+      by_stage[*span.stage][*span.step].emplace(worker.replica, worker.rank.value_or(-1));
+  }
+  std::map<Rank, std::set<std::int64_t>> absences;
+  for (const auto& [stage, by_step] : by_stage) {
+    std::set<Rank> all;
+    for (const auto& [step, ranks] : by_step) all.insert(ranks.begin(), ranks.end());
+    for (const auto& [step, ranks] : by_step) {
+      for (const Rank& rank : all) {
+        if (!ranks.contains(rank)) absences[rank].insert(step);
+      }
+    }
+  }
+  if (absences.empty()) return;
+  const auto& [first, steps] = *absences.begin();
+  const std::string replica = first.first ? fmt::format("replica {} ", *first.first) : "";
+  const std::string rank = first.second < 0 ? "" : fmt::format("rank {} ", first.second);
+  diagnostics.push_back(diagnose(
+      problems::kRanksInSomeSteps, "",
+      fmt::format("{}{}is missing from stages of step{} {}{}", replica, rank, steps.size() > 1 ? "s" : "",
+                  shortened(number_ranges({steps.begin(), steps.end()}), 60),
+                  absences.size() > 1 ? fmt::format(", and {} from some steps too",
+                                                    counted(absences.size() - 1, "other rank"))
+                                      : ""),
+      absences.size()));
+}
+
 // A rollout can be ahead of the step that trains on it.
 bool misses_its_step(const Timeline& timeline, const Span& span) {
   const Step* const step = timeline.step_of(span);
@@ -67,6 +100,7 @@ void note_captures(const Timeline& timeline, const std::set<std::uint32_t>& capt
 
 void note_coverage(const Timeline& timeline, Diagnostics& diagnostics) {
   note_missing_ranks(timeline, diagnostics);
+  note_ranks_missing_in_steps(timeline, diagnostics);
   std::set<std::uint32_t> without_device;
   std::set<std::uint32_t> folded;
   std::set<std::uint32_t> stopped;

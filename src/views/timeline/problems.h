@@ -27,4 +27,8 @@ inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
                                        "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
                                        "fewer ranks, to see every event."};
 
+inline constexpr Problem kRanksInSomeSteps{
+    "some_ranks", Severity::Note,
+    "Those steps have the figures of the other ranks. Check that all files were copied."};
+
 }  // namespace rlinsight::problems

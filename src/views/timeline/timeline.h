@@ -150,11 +150,12 @@ struct Timeline {
   std::string title;  // the name of the input folder
   Interval time;      // its start is the origin
   bool synthetic = false;
-  std::vector<Capture> captures;  // by file
-  std::vector<Worker> workers;    // drivers, replicas, training ranks
-  std::vector<Stage> stages;      // in order of first start
-  std::vector<Step> steps;        // by number
-  std::vector<Span> spans;        // by start; the spans of one worker can nest or overlap
+  std::vector<Capture> captures;             // by file
+  std::vector<Worker> workers;               // drivers, replicas, training ranks
+  std::vector<Stage> stages;                 // in order of first start
+  std::vector<std::string> filtered_stages;  // the run has them, but no span passes the filters
+  std::vector<Step> steps;                   // by number
+  std::vector<Span> spans;                   // by start; the spans of one worker can nest or overlap
   std::vector<OutsideWork> outside_work;
   std::vector<std::string> names;  // kernel and annotation names, sorted
   // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.

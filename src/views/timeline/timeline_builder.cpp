@@ -252,9 +252,16 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   // Steps are found first, so that a span has the same step whatever the filter leaves.
   number_steps(timeline);
   note_unranked(timeline, filter, diagnostics);
+  const std::vector<Stage> all_stages = timeline.stages;
+  for (const Stage& stage : all_stages) roles_.insert(stage.name);
+  for (const Span& span : timeline.spans) roles_.insert(span.role);
   std::erase_if(timeline.spans, [&](const Span& span) { return !passes(span, timeline, stages, filter); });
   if (timeline.spans.empty()) return std::nullopt;
   drop_unused(timeline);
+  for (const Stage& stage : all_stages) {
+    if (std::ranges::count(timeline.stages, stage.name, &Stage::name) == 0)
+      timeline.filtered_stages.push_back(stage.name);
+  }
 
   Extent extent;
   for (const Span& span : timeline.spans) extent.add(span.time);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,11 @@ class TimelineBuilder {
   // Nothing if no span is left. `run` is as in files_of_other_runs.
   std::optional<Timeline> finish(const StageTable& stages, const SpanFilter& filter, Diagnostics& diagnostics,
                                  std::optional<std::int64_t> run = {});
+  // After finish(): the roles and stages of the run, whether or not they passed the filter.
+  [[nodiscard]] const std::set<std::string>& roles() const { return roles_; }
 
  private:
+  std::set<std::string> roles_;
   NamePool names_;  // shared, because thousands of captures repeat the same long kernel names
   std::vector<Digest> digests_;
 };

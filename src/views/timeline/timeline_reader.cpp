@@ -11,6 +11,7 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
+#include "rlinsight/report/roles.h"
 #include "rlinsight/trace/ascend_memory.h"
 #include "rlinsight/trace/capture_reader.h"
 #include "rlinsight/trace/captures.h"
@@ -117,11 +118,11 @@ TimelineReader::TimelineReader(const ViewInput& input)
   if (!input.named()) drop_folders_kept_for_tables(sources, input.files);
   const auto others = keep_format(sources, format);
   capture_count_ = sources.size();
+  search_diagnostics_ = std::move(diagnostics);
   if (sources.empty()) {
     no_captures_ = no_captures(format, others);
     return;
   }
-  search_diagnostics_ = std::move(diagnostics);
   for (const auto& [other, count] : others) {
     search_diagnostics_.push_back(
         diagnose(problems::kOtherFormat, "",
@@ -150,10 +151,11 @@ void TimelineReader::request_digests(const std::vector<CaptureSource>& sources) 
 }
 
 std::variant<TimelineResult, NothingToShow> TimelineReader::finish(Diagnostics& diagnostics) {
-  if (no_captures_) return *no_captures_;
   std::ranges::move(search_diagnostics_, std::back_inserter(diagnostics));
+  if (no_captures_) return *no_captures_;
   for (Diagnostics& some : capture_diagnostics_) std::ranges::move(some, std::back_inserter(diagnostics));
   std::optional<Timeline> timeline = builder_.finish(input_.stages, filter_, diagnostics, input_.run());
+  check_role_filter(input_, "timeline.parser.role", builder_.roles());
   if (!timeline) return no_spans(filter_, capture_count_);
   timeline->title = input_.files.title;
   Diagnosis diagnosis = diagnose_timeline(*timeline, diagnostics, filter_.roles.empty());

@@ -4,6 +4,7 @@
 
 #include "analyse.h"
 #include "findings.h"
+#include "outputs/outputs.h"
 #include "rlinsight/base/error.h"
 
 namespace rlinsight {
@@ -55,6 +56,10 @@ View make_timeline_view() {
   return {.name = "timeline",
           .keys = timeline_keys(),
           .finding_kinds = finding_kinds::kOfTimeline,
+          .outputs = {{"rl_timeline.html", "html", is_own_page},
+                      {"rl_timeline.png", "png", is_own_picture},
+                      {"rl_timeline.csv", "csv", is_own_timeline_csv},
+                      {"rl_timeline.pftrace", "perfetto", is_own_perfetto_trace}},
           .start = start_timeline,
           .check_keys = check_picture_width};
 }

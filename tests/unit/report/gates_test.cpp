@@ -7,12 +7,20 @@
 namespace rlinsight::testing {
 namespace {
 
+GateResult gate_on(const char* rule, const char* summary) {
+  static constexpr FindingKind kStraggler{"straggler"};
+  static constexpr FindingKind kLongTail{"long_tail"};
+  const StageTable stages;
+  return check_gates({parse_gate_rule(rule)}, summary,
+                     {stages, {{"steps", &kStraggler}, {"steps", &kLongTail}}})
+      .at(0);
+}
+
 GateResult gate_on_sample(const char* rule) {
-  return check_gates({parse_gate_rule(rule)}, R"({
+  return gate_on(rule, R"({
     "complete": true, "first": null, "findings": [{"kind": "straggler", "rank": 2}], "none": [],
     "stages": {"update": {"wall_ms": 5.5}, "my.stage": {"wall_ms": 9, "idle_ms": null}},
-    "steps": [{"step": 3, "wall_ms": 10, "loads": [1, 7]}, {"step": 4, "wall_ms": 20, "loads": [2, 3]}]})")
-      .at(0);
+    "steps": [{"step": 3, "wall_ms": 10, "loads": [1, 7]}, {"step": 4, "wall_ms": 20, "loads": [2, 3]}]})");
 }
 
 }  // namespace
@@ -48,9 +56,7 @@ TEST(Gates, PathsSelectValuesAndTheWorstDecides) {
 
 TEST(Gates, AMessageRoundsButNeverAcrossOrOntoTheLimit) {
   const auto message = [](const char* rule) {
-    return check_gates({parse_gate_rule(rule)}, R"({"a": 34.77492781288626, "b": 41412345678})")
-        .at(0)
-        .message;
+    return gate_on(rule, R"({"a": 34.77492781288626, "b": 41412345678})").message;
   };
   EXPECT_EQ(message("a<=20"), "a is 34.77, but must be at most 20.");
   EXPECT_EQ(message("a<=34.77"), "a is 34.775, but must be at most 34.77.");

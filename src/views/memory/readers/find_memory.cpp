@@ -6,6 +6,7 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/csv_reader.h"
 #include "rlinsight/io/database.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/json_scanner.h"
 #include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
@@ -67,7 +68,7 @@ class SourceFinder {
   explicit SourceFinder(const MemoryQuery& query) : query_(query) {}
 
   void consider(const InputFile& file) {
-    std::string name = plain_file_name(file);
+    std::string name = plain_file_name(file.relative);
     std::string_view table = memory_table_in_name(name);
     if (!table.empty()) {
       // The two tables of a capture differ in nothing else.

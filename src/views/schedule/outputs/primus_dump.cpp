@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/json_writer.h"
 
 namespace rlinsight {
@@ -55,6 +57,10 @@ std::string primus_config_json(const ScheduleRun& run) {
   json.begin_object().key("pp_size").integer(run.stages).key("vpp_size").integer(run.chunks);
   json.key("micro_batches").integer(run.micro_batches).key("rlinsight_schedule").text(run.schedule);
   return json.end_object().take() + '\n';
+}
+
+bool is_of_own_dump(const std::filesystem::path& file) {
+  return contains(read_head(file.parent_path() / "config.json", 1024), "\"rlinsight_schedule\"");
 }
 
 std::string primus_rank_json(const PipelineRank& rank) {

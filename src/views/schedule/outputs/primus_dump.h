@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "../schedule.h"
@@ -12,5 +13,8 @@ inline constexpr std::string_view kDumpFolder = "schedule_dumps";
 
 std::string primus_config_json(const ScheduleRun& run);
 std::string primus_rank_json(const PipelineRank& rank);
+
+// Whether rlinsight wrote the dump that the file belongs to. Throws Error.
+bool is_of_own_dump(const std::filesystem::path& file);
 
 }  // namespace rlinsight

@@ -17,6 +17,9 @@ namespace {
 using StageFigures = RunFigures::StageFigures;
 
 constexpr std::size_t kKernelDeltas = 20;
+// Without a limit, a stage that is this much slower is a finding. Steps of one RL run differ by a few
+// percent.
+constexpr double kNotablePct = 10;
 
 // A kernel's time, and whether it is exact. A summary lists only the largest kernels, so for one that is not
 // listed this is an upper bound: the smallest listed time.
@@ -50,8 +53,31 @@ void add_kernel_deltas(const std::string& stage, const StageFigures& before, con
 }
 
 bool beyond_limits(const StageDelta& stage, RegressionLimits limits) {
-  return limits.max_pct && stage.delta() > limits.min_delta &&
-         stage.delta_pct().value_or(HUGE_VAL) > *limits.max_pct;
+  return stage.delta() > limits.min_delta &&
+         stage.delta_pct().value_or(HUGE_VAL) > limits.max_pct.value_or(kNotablePct);
+}
+
+// Empty if the stage was compared, or need not be. Validation and checkpoints run only now and then.
+std::string why_unchecked(const StageDelta& stage) {
+  if (!stage.why_incomparable.empty())
+    return fmt::format("{} cannot be compared: {}", stage.stage, stage.why_incomparable);
+  if (stage.current || runs_between_steps(stage.stage)) return "";
+  return fmt::format(
+      "{} is in the baseline and not in this run, as after a crash. If that is meant, choose the other "
+      "stages with timeline.parser.role, or make a new baseline",
+      stage.stage);
+}
+
+void list_uncompared_stages(const Comparison& comparison, std::vector<Unjudged>& unjudged) {
+  const FindingKind* const kind = &finding_kinds::kRegression;
+  for (const StageDelta& stage : comparison.stages) {
+    if (const std::string why = why_unchecked(stage); !why.empty())
+      unjudged.push_back({kind, std::nullopt, why, true, "baseline.stages.*"});
+    if (!stage.delta())
+      unjudged.push_back({kind, stage.stage, stage.stage + " was not compared with the baseline"});
+  }
+  if (std::ranges::none_of(comparison.stages, [](const StageDelta& one) { return one.delta().has_value(); }))
+    unjudged.push_back({kind, std::nullopt, "this run and the baseline have no stage in common"});
 }
 
 std::string growth_text(const StageDelta& stage) {
@@ -72,18 +98,19 @@ std::optional<Evidence> longest_run_of(const Timeline& timeline, const std::stri
 }
 
 TimelineFinding regression_finding(const Timeline& timeline, const StageDelta& stage, std::uint64_t steps,
-                                   const std::vector<KernelDelta>& kernels, double max_pct) {
+                                   const std::vector<KernelDelta>& kernels, std::optional<double> max_pct) {
   const Nanos growth = stage.delta().value_or(0);
   const auto kernel = std::ranges::find_if(
       kernels, [&](const KernelDelta& one) { return one.stage == stage.stage && 4 * one.delta >= growth; });
   const Nanos cost = growth * static_cast<Nanos>(steps);
   return {{.kind = &finding_kinds::kRegression,
-           .message = fmt::format("{}, where {}% is allowed, which costs {}{}.", growth_text(stage), max_pct,
-                                  human_duration(cost),
-                                  kernel == kernels.end() ? ""
-                                                          : fmt::format("; {} grew most, by {} per step",
-                                                                        short_kernel_name(kernel->name),
-                                                                        human_duration(kernel->delta))),
+           .message = fmt::format(
+               "{}{}, which costs {}{}.", growth_text(stage),
+               max_pct ? fmt::format(", where {}% is allowed", *max_pct) : "", human_duration(cost),
+               kernel == kernels.end()
+                   ? ""
+                   : fmt::format("; {} grew most, by {} per step", short_kernel_name(kernel->name),
+                                 human_duration(kernel->delta))),
            .cost = cost,
            .stage = stage.stage},
           longest_run_of(timeline, stage.stage)};
@@ -91,21 +118,18 @@ TimelineFinding regression_finding(const Timeline& timeline, const StageDelta& s
 
 GateResult regression_gate(const Comparison& comparison, RegressionLimits limits) {
   const double max_pct = limits.max_pct.value_or(0);
-  GateResult gate{fmt::format("baseline.max_regression_pct={}", max_pct)};
+  GateResult gate{regression_rule(max_pct)};
+  const bool shares_a_stage = std::ranges::any_of(
+      comparison.stages, [](const StageDelta& one) { return one.delta() || !one.why_incomparable.empty(); });
+  if (!shares_a_stage) return {gate.rule, {}, false, "This run and the baseline have no stage in common."};
   for (const StageDelta& stage : comparison.stages) {
-    if (stage.why_incomparable.empty()) continue;
-    gate.message = fmt::format("{} cannot be compared: {}.", stage.stage, stage.why_incomparable);
-    return gate;
+    if (const std::string why = why_unchecked(stage); !why.empty()) return {gate.rule, {}, false, why + "."};
   }
   const auto badness = [&](const StageDelta& stage) {
     return std::tuple(stage.regressed, stage.delta() > limits.min_delta, stage.delta().has_value(),
                       stage.delta_pct());
   };
   const auto worst = std::ranges::max_element(comparison.stages, {}, badness);
-  if (worst == comparison.stages.end() || !worst->delta()) {
-    gate.message = "This run and the baseline have no stage in common.";
-    return gate;
-  }
   if (const auto pct = worst->delta_pct()) gate.value = std::round(*pct * 1000) / 1000;
   gate.passed = !worst->regressed;
   gate.message = gate.passed
@@ -198,6 +222,8 @@ Comparison differences(const RunFigures& baseline, const RunFigures& current, bo
 
 }  // namespace
 
+std::string regression_rule(double max_pct) { return fmt::format("baseline.max_regression_pct={}", max_pct); }
+
 RunFigures figures_of(const TimelineResult& result) {
   RunFigures run;
   const Timeline& timeline = result.timeline;
@@ -243,11 +269,11 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
           fmt::format("only {} has the stage {}", stage.current ? "this run" : "the baseline", stage.stage)));
     }
     if (!stage.regressed) continue;
-    result.diagnosis.findings.push_back(regression_finding(result.timeline, stage,
-                                                           current.stages.at(stage.stage).steps,
-                                                           comparison.kernels, limits.max_pct.value_or(0)));
+    result.diagnosis.findings.push_back(regression_finding(
+        result.timeline, stage, current.stages.at(stage.stage).steps, comparison.kernels, limits.max_pct));
   }
   std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::cost);
+  list_uncompared_stages(comparison, report.unjudged);
   if (limits.max_pct) report.gates.push_back(regression_gate(comparison, limits));
   comparison.kernels.resize(std::min(comparison.kernels.size(), kKernelDeltas));
   result.comparison = std::move(comparison);

@@ -41,12 +41,15 @@ RunFigures figures_of(const TimelineResult& result);
 RunFigures figures_of_summary(std::string_view json, const StageTable& stages);
 
 struct RegressionLimits {
-  std::optional<double> max_pct;  // without it, differences are shown and nothing fails
+  std::optional<double> max_pct;  // without it nothing fails
   Nanos min_delta = kMillisecond;
 };
 
-// Fills the result's comparison. With a limit, it adds a finding per regressed stage to the diagnosis, and a
-// gate to the report.
+// The gate's name.
+std::string regression_rule(double max_pct);
+
+// Fills the result's comparison, and adds a finding per regressed stage to the diagnosis. With a limit, it
+// adds a gate to the report.
 void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, std::string name,
                            RegressionLimits limits, Report& report);
 

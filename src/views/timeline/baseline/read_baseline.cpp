@@ -57,23 +57,41 @@ RunFigures read_baseline(const ViewInput& input, TimelineReader& profiles, Diagn
   return stored;
 }
 
+// A stored summary has every stage, but one that a filter keeps out of this run is not missing from it.
+void drop_unchosen_stages(RunFigures& baseline, const ViewInput& input, const Timeline& timeline) {
+  const std::vector<std::string> roles = input.config.list("timeline.parser.role");
+  std::erase_if(baseline.stages, [&](const auto& stage) {
+    const auto names_it = [&](const std::string& role) { return input.stages.stage_of(role) == stage.first; };
+    if (std::ranges::count(timeline.stages, stage.first, &Stage::name) > 0) return false;
+    return std::ranges::count(timeline.filtered_stages, stage.first) > 0 ||
+           (!roles.empty() && std::ranges::none_of(roles, names_it));
+  });
+}
+
 }  // namespace
 
 void compare_timelines(const ViewInput& baseline, TimelineReader& profiles, TimelineResult& result,
                        Report& report) {
   const Config& config = baseline.config;
-  const RunFigures figures = read_baseline(baseline, profiles, report.diagnostics);
+  RunFigures figures = read_baseline(baseline, profiles, report.diagnostics);
+  const bool has_timeline = !figures.stages.empty();
+  drop_unchosen_stages(figures, baseline, result.timeline);
   RegressionLimits limits{.min_delta = std::llround(config.number("baseline.min_delta_ms") * kMillisecond)};
   if (config.has("baseline.max_regression_pct"))
     limits.max_pct = config.number("baseline.max_regression_pct");
-  if (!figures.stages.empty())
-    return compare_with_baseline(result, figures, baseline.files.title, limits, report);
+  if (has_timeline) return compare_with_baseline(result, figures, baseline.files.title, limits, report);
 
   // It may be meant for another view.
   const std::string cause = fmt::format("the baseline {} has no timeline to compare with",
                                         joined(config.list("baseline.path"), ", "));
   if (limits.max_pct) throw Error(cause + ". Give an earlier summary.json or profile folder.");
   report.diagnostics.push_back(diagnose(problems::kWeakBaseline, "", cause));
+}
+
+void fail_regression_gate(const Config& config, Report& report) {
+  if (!config.has("baseline.max_regression_pct")) return;
+  report.gates.push_back({.rule = regression_rule(config.number("baseline.max_regression_pct")),
+                          .message = "This run has no timeline to compare with the baseline."});
 }
 
 }  // namespace rlinsight

@@ -9,4 +9,7 @@ namespace rlinsight {
 void compare_timelines(const ViewInput& baseline, TimelineReader& profiles, TimelineResult& result,
                        Report& report);
 
+// For a run without a timeline, if a limit is set.
+void fail_regression_gate(const Config& config, Report& report);
+
 }  // namespace rlinsight

@@ -42,6 +42,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   diagnose_bottlenecks(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
+  list_unjudged(context, all_stages);
   std::ranges::stable_sort(diagnosis.answers, std::greater(), &Answer::cost);
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::cost);
   return diagnosis;

@@ -112,9 +112,10 @@ struct StageGap {
 
 struct Diagnosis {
   std::vector<TimelineFinding> findings;  // costliest first
-  std::vector<Answer> answers;            // costliest first
-  std::vector<StageProfile> stages;       // parallel to Timeline::stages
-  std::vector<WorkerStage> cells;         // by worker, then stage
+  std::vector<Unjudged> unjudged;
+  std::vector<Answer> answers;       // costliest first
+  std::vector<StageProfile> stages;  // parallel to Timeline::stages
+  std::vector<WorkerStage> cells;    // by worker, then stage
   std::vector<RolloutSpread> rollouts;
   std::vector<PoolUse> pools;
   std::vector<StageGap> gaps;  // longest first

@@ -38,6 +38,7 @@ void diagnose_bottlenecks(DiagnosisContext& context);
 void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics);
 
 void fill_worker_table(DiagnosisContext& context);
+void list_unjudged(DiagnosisContext& context, bool all_stages);
 
 // The answer about the time of steps, if their captures seem to be of different runs.
 std::optional<std::string> unrelated_captures(const Timeline& timeline);

@@ -1,8 +1,13 @@
 #include "outputs.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
 
 namespace rlinsight {
 namespace {
+
+constexpr std::string_view kCsvHeader =
+    "name,role,domain,start_time_ms,end_time_ms,duration_ms,rank_id,tid,"
+    "stage,replica,step,compute_ms,comm_ms,exposed_comm_ms,copy_ms,busy_ms,idle_ms,file";
 
 std::string csv_text(std::string_view name) {
   std::string text = printable(name);
@@ -18,11 +23,12 @@ std::string csv_number(std::optional<std::int64_t> number) { return number ? std
 
 }  // namespace
 
-std::string timeline_csv(const Timeline& timeline) {
-  std::string out =
-      "name,role,domain,start_time_ms,end_time_ms,duration_ms,rank_id,tid,"
-      "stage,replica,step,compute_ms,comm_ms,exposed_comm_ms,copy_ms,busy_ms,idle_ms,file\n";
+bool is_own_timeline_csv(const std::filesystem::path& file) {
+  return read_head(file, kCsvHeader.size() + 1) == std::string(kCsvHeader) + '\n';
+}
 
+std::string timeline_csv(const Timeline& timeline) {
+  std::string out = std::string(kCsvHeader) + '\n';
   for (const Span& span : timeline.spans) {
     const Worker& worker = timeline.workers[span.worker];
     const auto figure = [&](Nanos time) { return span.has_device_data ? exact_millis(time) : ""; };

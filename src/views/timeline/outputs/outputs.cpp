@@ -28,7 +28,7 @@ std::vector<Output> timeline_files(const ViewInput& input,
     outputs.push_back({.file = std::string(kTimelineTrace),
                        .description = "The run as a trace, to open in ui.perfetto.dev.",
                        .stream = [&input, result](OutputFile& out) {
-                         write_timeline_trace(input, result->timeline, out);
+                         return write_timeline_trace(input, result->timeline, out);
                        }});
   }
   return outputs;

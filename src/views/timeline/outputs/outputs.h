@@ -21,5 +21,6 @@ std::vector<Section> comparison_sections(const Comparison& comparison);
 std::string timeline_html(const TimelineResult& result, const Report& report);
 std::string timeline_png(const TimelineResult& result, const Report& report, picture::Size size);
 std::string timeline_csv(const Timeline& timeline);
+bool is_own_timeline_csv(const std::filesystem::path& file);
 
 }  // namespace rlinsight

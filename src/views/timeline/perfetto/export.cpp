@@ -7,6 +7,7 @@
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/cluster/reading.h"
 #include "rlinsight/trace/capture_reader.h"
 #include "tracks.h"
@@ -35,19 +36,29 @@ struct ExportCapture {
 
     [[nodiscard]] std::uint64_t size() const { return size_of(source); }
   };
+  struct Result {
+    perfetto::Part part;
+    Diagnostics damage;  // in what only the export reads
+  };
   StageTable stages;
   KernelTable kernels;
 
-  perfetto::Part operator()(const Item& item, Process& /*here*/) const {
+  Result operator()(const Item& item, Process& /*here*/) const {
     std::string file;
     const Trace trace = read_capture(
         item.source, {.stages = stages, .kernels = kernels, .needs = perfetto::needs_of(item.place.level)},
         file);
-    // Damage that the first reading met has been reported. Any other would leave a silent gap.
-    const auto loss = std::ranges::find(trace.diagnostics, Severity::Loss, &Diagnostic::severity);
-    if (loss != trace.diagnostics.end() && (!item.was_incomplete || trace.extent.empty()))
-      cannot_read_again(file, loss->message);
-    return perfetto::capture_part(item.place, trace);
+    Diagnostics damage;
+    for (const Diagnostic& one : trace.diagnostics) {
+      const bool is_loss = one.severity == Severity::Loss;
+      if (one.file != file || (is_loss && one.code == problems::kBadRecord.code)) {
+        damage.push_back(one);
+      } else if (is_loss && (!item.was_incomplete || trace.extent.empty())) {
+        // The file has changed, so the export would not fit the timeline.
+        cannot_read_again(file, one.message);
+      }
+    }
+    return {perfetto::capture_part(item.place, trace), std::move(damage)};
   }
 };
 
@@ -69,13 +80,14 @@ std::vector<ExportCapture::Item> captures_to_export(const ViewInput& input, cons
 
 // Returns the number of events.
 std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCapture::Item>& captures,
-                             OutputFile& out) {
+                             OutputFile& out, Diagnostics& damage) {
   log::info(fmt::format("writing {}", kTimelineTrace));
   std::uint64_t events = 0;
   read_in_order(input.cluster, ExportCapture{input.stages, input.captures.kernels()}, captures, "capture",
-                [&](std::size_t /*index*/, const perfetto::Part& part) {
-                  out.append(part.bytes);
-                  events += part.events;
+                [&](std::size_t /*index*/, const ExportCapture::Result& result) {
+                  out.append(result.part.bytes);
+                  events += result.part.events;
+                  std::ranges::copy(result.damage, std::back_inserter(damage));
                 });
   return events;
 }
@@ -83,7 +95,7 @@ std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCap
 }  // namespace
 }  // namespace perfetto_export
 
-void write_timeline_trace(const ViewInput& input, const Timeline& timeline, OutputFile& out) {
+Diagnostics write_timeline_trace(const ViewInput& input, const Timeline& timeline, OutputFile& out) {
   using namespace perfetto_export;
   const perfetto::Level level = chosen_level(input.config);
   const bool filtered = !input.config.number_set("timeline.parser.step").is_all() ||
@@ -91,11 +103,14 @@ void write_timeline_trace(const ViewInput& input, const Timeline& timeline, Outp
   perfetto::TimelineExport exporter = perfetto::begin_export(timeline, level, filtered);
   out.append(exporter.overview.bytes);
   std::uint64_t events = exporter.overview.events;
+  Diagnostics damage;
   if (level != perfetto::Level::Stages)
-    events += write_captures(input, captures_to_export(input, timeline, std::move(exporter.places)), out);
+    events +=
+        write_captures(input, captures_to_export(input, timeline, std::move(exporter.places)), out, damage);
   perfetto::warn_if_too_large(kTimelineTrace, events,
                               "input.rank_list, timeline.parser.step, timeline.parser.role or "
                               "timeline.visualizer.perfetto_detail");
+  return damage;
 }
 
 }  // namespace rlinsight

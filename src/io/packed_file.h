@@ -1,0 +1,48 @@
+#pragma once
+
+#include <archive.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "rlinsight/io/input_stream.h"
+
+namespace rlinsight {
+
+// Whether a file that starts so is compressed by zstd, xz, bzip2 or lz4. gzip has a faster reader.
+bool has_other_compression(std::string_view start);
+
+// Throws Error if so few bytes of a file have given so many that it is no real profile.
+void refuse_bomb(std::uint64_t packed, std::uint64_t unpacked);
+
+// The members of an archive, or the one member of a compressed file, as libarchive reads them.
+class PackedFile {
+ public:
+  enum class Kind : std::uint8_t { Archive, Compressed };
+
+  // `file` stays open, and the caller's.
+  PackedFile(int file, Kind kind);
+
+  // Null after the last member, and once damage hides the rest.
+  archive_entry* next_member();
+  // Fills `out` unless the member ends first.
+  std::size_t read(std::span<char> out);
+
+  [[nodiscard]] std::uint64_t packed_bytes_read() const;
+  // Both are about the last member, or about the search for the next.
+  [[nodiscard]] StreamDamage damage() const { return damage_; }
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+
+ private:
+  void note_failure(std::int64_t status);
+
+  std::unique_ptr<archive, int (*)(archive*)> reader_;
+  StreamDamage damage_ = StreamDamage::None;
+  std::string complaint_;
+  bool ended_ = false;
+};
+
+}  // namespace rlinsight

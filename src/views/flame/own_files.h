@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+// py-spy's users call their recordings flame.svg and flame.folded too. These throw Error.
+namespace rlinsight {
+
+bool is_own_flame_svg(const std::filesystem::path& file);
+
+// Folded stacks have no place for a mark, so the summary of their report vouches for them.
+bool may_be_of_report(const std::filesystem::path& folded, const std::filesystem::path& summary);
+// The same beyond doubt, for the summary.json beside it.
+bool is_own_folded(const std::filesystem::path& file);
+
+}  // namespace rlinsight

@@ -1,0 +1,82 @@
+// Which kinds of finding this run cannot show, so that no gate takes their absence for health.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "../findings.h"
+#include "questions.h"
+
+namespace rlinsight {
+namespace {
+
+// Lists each stage that is not among `judged`, for the rules that name it, and the whole run if none is.
+void add_unjudged_stages(DiagnosisContext& context, const FindingKind& kind,
+                         const std::set<std::uint32_t>& judged, const std::string& reason) {
+  std::vector<Unjudged>& unjudged = context.diagnosis.unjudged;
+  if (judged.empty()) return unjudged.push_back({&kind, std::nullopt, reason});
+  for (std::uint32_t stage = 0; stage < context.timeline.stages.size(); ++stage) {
+    const std::string& name = context.timeline.stages[stage].name;
+    if (!judged.contains(stage)) unjudged.push_back({&kind, name, fmt::format("in {}, {}", name, reason)});
+  }
+}
+
+void list_uncompared_ranks(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  const auto trains = [&](const WorkerRun& run) {
+    return timeline.workers[run.worker].pool == Pool::Trainer;
+  };
+  std::set<std::uint32_t> compared;
+  std::set<std::uint32_t> on_several_ranks;
+  for (const StageRun& run : context.stage_runs) {
+    if (run.is_rollout) continue;
+    if (std::ranges::count_if(run.worker_runs, trains) > 1) on_several_ranks.insert(run.stage);
+    for (const auto& peers : peer_groups(timeline, run)) {
+      if (trains(*peers.front())) compared.insert(run.stage);
+    }
+  }
+  // Such a stage could hide a straggler, so the run is not cleared either.
+  if (!std::ranges::includes(compared, on_several_ranks) && !compared.empty()) {
+    const std::uint32_t stage =
+        *std::ranges::find_if(on_several_ranks, [&](auto one) { return !compared.contains(one); });
+    context.diagnosis.unjudged.push_back(
+        {.kind = &finding_kinds::kStraggler,
+         .reason = fmt::format("the ranks of {} could not be compared. Name the other "
+                               "stages in the rule, or record their device work",
+                               timeline.stages[stage].name),
+         .unless_stage_is_named = true});
+  }
+  add_unjudged_stages(context, finding_kinds::kStraggler, compared,
+                      "no two peer ranks have whole captures with device work");
+}
+
+}  // namespace
+
+void list_unjudged(DiagnosisContext& context, bool all_stages) {
+  using namespace finding_kinds;
+  const Diagnosis& diagnosis = context.diagnosis;
+  list_uncompared_ranks(context);
+
+  std::set<std::uint32_t> with_replicas;
+  const bool has_tail_answer = std::ranges::count(diagnosis.answers, "tail", &Answer::topic) > 0;
+  for (const StageRun& run : context.stage_runs) {
+    if (run.is_rollout && has_tail_answer) with_replicas.insert(run.stage);
+  }
+  add_unjudged_stages(context, kLongTail, with_replicas, "no rollout was recorded on two or more replicas");
+
+  std::set<std::uint32_t> with_device;
+  for (std::uint32_t stage = 0; stage < diagnosis.stages.size(); ++stage) {
+    if (diagnosis.stages[stage].bound != Bound::Unknown) with_device.insert(stage);
+  }
+  for (const FindingKind* kind : {&kExposedComm, &kLowUtilization})
+    add_unjudged_stages(context, *kind, with_device, "too little of the device's time was recorded");
+
+  if (context.clocks_compared == 0)
+    context.diagnosis.unjudged.push_back(
+        {&kClockSkew, std::nullopt, "no shared collectives check the clocks"});
+  if (!all_stages || context.timeline.is_plain() || unrelated_captures(context.timeline))
+    context.diagnosis.unjudged.push_back(
+        {&kIdleGap, std::nullopt, "the report does not have the stages of one run"});
+}
+
+}  // namespace rlinsight
