@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "rlinsight/base/text.h"
 
@@ -48,6 +49,42 @@ Interval time_of_job(const Trace& trace) {
 bool launches_kernels(std::string_view call) {
   const std::string name = lowercase(call);
   return contains(name, "launch") && !contains(name, "host");
+}
+
+// The thread that has the process's number, or else the one with the most events.
+OptionalId<ThreadId> main_thread_of(const Trace& trace, std::int64_t process) {
+  if (const auto main = find_thread(trace, process, trace.origin.pid.value_or(process))) return main;
+  IdTable<ThreadId, std::size_t> events(trace.threads.size());
+  for (const HostOp& op : trace.host_ops) ++events[op.thread];
+  OptionalId<ThreadId> busiest;
+  for (const ThreadId id : events.ids()) {
+    if (trace.threads[id].process == process && (!busiest || events[id] > events[*busiest])) busiest = id;
+  }
+  return busiest;
+}
+
+// Fills in the threads of the waits at `unknown`. Of the threads with operators, only `launchers` count, if
+// there are any.
+void infer_threads(const Trace& trace, std::int64_t process, const std::set<ThreadId>& launchers,
+                   const std::vector<std::size_t>& unknown, std::vector<LaunchWait>& waits) {
+  std::vector<const HostOp*> latest(unknown.size());
+  for (const HostOp& op : trace.host_ops) {
+    if (op.kind != HostOpKind::Operator || trace.threads[op.thread].process != process) continue;
+    const auto next = std::ranges::upper_bound(unknown, op.time.start, {},
+                                               [&](std::size_t index) { return waits[index].time.end; });
+    if (next == unknown.end() || !(launchers.empty() || launchers.contains(op.thread))) continue;
+    const HostOp*& known = latest[static_cast<std::size_t>(next - unknown.begin())];
+    if (known == nullptr || known->time.start < op.time.start) known = &op;
+  }
+  const ThreadId main = launchers.size() == 1 ? *launchers.begin() : *main_thread_of(trace, process);
+  OptionalId<ThreadId> before;
+  for (std::size_t i = 0; i < unknown.size(); ++i) {
+    LaunchWait& wait = waits[unknown[i]];
+    if (!wait.previous) wait.previous = before;
+    wait.thread = wait.previous ? *wait.previous : main;
+    if (latest[i] != nullptr) wait.thread = latest[i]->thread;
+    before = wait.thread;
+  }
 }
 
 }  // namespace
@@ -100,6 +137,43 @@ IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t
     busy_until = std::max(busy_until, op.time.end);
   }
   return IntervalSet(std::move(waits));
+}
+
+std::vector<LaunchWait> launch_waits_of(const Trace& trace, std::int64_t process, const IntervalSet& gaps) {
+  if (std::ranges::count(trace.threads, process, &HostThread::process) == 0) return {};
+  std::vector<Request> requests = requests_of(trace, process);
+  if (!std::ranges::is_sorted(requests, {}, &Request::op)) std::ranges::sort(requests, {}, &Request::op);
+  std::set<ThreadId> launchers;
+  for (const Request& request : requests) {
+    if (request.thread) launchers.insert(*request.thread);
+  }
+
+  std::vector<LaunchWait> waits;
+  std::vector<std::size_t> unknown;
+  OptionalId<ThreadId> previous;
+  auto next = requests.begin();
+  for (Interval gap : gaps.parts()) {
+    for (; next != requests.end() && trace.ops[next->op].time.end <= gap.end; ++next) {
+      if (next->thread) previous = next->thread;
+    }
+    const auto wait_until = [&](Nanos end, ThreadId thread, OptionalId<ThreadId> before) {
+      end = std::min(end, gap.end);
+      if (end <= gap.start) return false;
+      waits.push_back({{gap.start, end}, thread, before});
+      gap.start = end;
+      return true;
+    };
+    if (next != requests.end() && next->thread) {
+      // The two calls differ where torch_npu launches from its queue.
+      const HostOpId launch = *trace.launches[next->op];
+      wait_until(requesting_call(trace, launch).time.end, *next->thread, previous);
+      wait_until(trace.host_ops[launch].time.end, trace.host_ops[launch].thread, {});
+    } else if (wait_until(next == requests.end() ? gap.end : next->time, {}, previous)) {
+      unknown.push_back(waits.size() - 1);
+    }
+  }
+  if (!unknown.empty()) infer_threads(trace, process, launchers, unknown, waits);
+  return waits;
 }
 
 std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process) {

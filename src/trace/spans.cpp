@@ -224,10 +224,11 @@ std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages) {
   return spans;
 }
 
-std::map<std::int64_t, Interval> steps_of_capture(const Trace& trace, const StageTable& stages) {
+std::map<std::int64_t, Interval> steps_of_capture(const std::vector<HostSpan>& recorded,
+                                                  const StageTable& stages) {
   NamePool names;
   std::vector<StageSpan> spans;
-  for (const HostSpan& span : host_spans(trace, stages))
+  for (const HostSpan& span : recorded)
     spans.push_back({names.intern(stages.stage_of(span.role)), span.step, 0, span.time, span.may_open_step});
   if (std::ranges::none_of(spans, [](const StageSpan& span) { return span.step.has_value(); })) return {};
   assign_steps(spans, {Worker{}});

@@ -122,6 +122,16 @@ test("filters choose a stage and a rank, and the time of an idle device", () => 
   });
 });
 
+test("a filter that leaves nothing of the baseline compares nothing", () => {
+  const input = writeFiles([["rank0.txt", "main;walk 5\n"]]);
+  return withPage(flame(input, `baseline.path=${folded(["main;walk 4"])}`).html, async (page) => {
+    assert.match(await tooltipAt(page, 2, 0.5), /Baseline 4 samples/);
+    await choose(page, "Rank", "Rank 0");
+    assert.ok(await page.getByText("not compared").isVisible());
+    assert.doesNotMatch(await tooltipAt(page, 2, 0.4), /Baseline/);
+  });
+});
+
 test("a baseline colours what grew and shrank, and its widths show what is gone", async () => {
   const baseline = folded(["main;grew 40", "main;shrank 120", "main;gone 40"]);
   const { html, svg } = flame(folded(["main;grew 70", "main;shrank 30"]), `baseline.path=${baseline}`);

@@ -37,6 +37,11 @@ const FORMATS = {
   'folded with line breaks in its commands': ['samples',
     FOLDED.replace(/^main/gm, 'process 1:"sh -c a\nb";process 2:"python -c x = 1\n\nif x:\n  y; z\nrun()";thread (2): MainThread;main')],
   "torch's exported stacks": ['ms', 'a.py(1):_main 1000\na.py(1):_main;a.py(7):_walk 500\na.py(1):_main;a.py(7):_walk 1500\na.py(1):_main;a.py(7):_walk;a.py(7):_walk 3000\n'],
+  "torch's exported stacks, leaf first": ['ms', 'a.py(1):_main 1000\na.py(7):_walk;a.py(1):_main 2000\na.py(7):_walk;a.py(7):_walk;a.py(1):_main 3000\n<built-in_function_len>;a.py(1):_main 0\n'],
+  Austin: ['ms', '# austin: 3.7.0\n# interval: 100\n# mode: wall\n\nP1;T0:1;a.py:main:1 1000\nP1;T0:1;a.py:main:2;a.py:walk:7 2000\nP1;T0:2;a.py:main:3;a.py:walk:8;a.py:walk:7 3000\n\n# duration: 6000\n'],
+  'Austin with full metrics, and no header': ['ms', 'P1;T1;a.py:main:1 1000,0,0\nP1;T1;a.py:main:2;a.py:walk:7 2000,1,-4096\nP1;T1;a.py:main:3;a.py:walk:8;a.py:walk:7 3000,0,64\n'],
+  'Austin 2': ['ms', 'P1;T7f;main (a.py);L1 1000\nP1;T7f;main (a.py);L2;walk (a.py);L7 2000\nP1;T7f;main (a.py);L3;walk (a.py);L8;walk (a.py);L7 3000\n'],
+  "Austin's memory": ['bytes', '# austin: 3.7.0\n# mode: memory\nP1;T0:1;a.py:main:1 1\nP1;T0:1;a.py:main:1 -9\nP1;T0:1;a.py:main:2;a.py:walk:7 5\n'],
   'sampled speedscope': ['ms', speedscope(SAMPLED)],
   'speedscope in UTF-16': ['ms', utf16(speedscope(SAMPLED))],
   'evented speedscope': ['ms', speedscope({ type: 'evented', unit: 'milliseconds', events: STEPS.map(([at, type, frame]) => ({ type, at, frame })) })],
@@ -64,6 +69,43 @@ test('a line that is cut inside its command is counted, and does not take the ne
   const run = flame({ 'cut.txt': `process 1:"pyth\n${FOLDED.replace(/^main/gm, 'process 1:"python";main')}process 1:"py` });
   assert.deepEqual(table(run), TABLE);
   assert.deepEqual(run.summary().diagnostics.map(({ code, count }) => [code, count]), [['bad_record', 2]]);
+});
+
+test('a cut command takes no stack of the next file with it, and shows none of its own lines', () => {
+  const run = flame({ 'cut.txt': `process 1:"sh -c a\nsecret 5\n${FOLDED}` });
+  assert.deepEqual([table(run), run.summary().diagnostics.map(({ code, count }) => [code, count])], [TABLE, [['bad_record', 2]]]);
+});
+
+test('a corrupt frame costs only itself', () => {
+  const folded = rlinsight(`input.path=${folderWith({ 'a.txt': `main (a.py:1);\0\0\x01 (x.py:0) 9\n${FOLDED}` })}`);
+  assert.deepEqual([folded.code, table(folded), codes(folded)], [4, TABLE, ['bad_record']]);
+  const frames = ['main', 'damaged', 'walk'].map((name) => ({ name, file: 'a.py' }));
+  const text = JSON.stringify({ profiles: [{ ...SAMPLED, samples: [[0], [0, 1], [0, 2]] }], shared: { frames }, exporter: 'py-spy@0.4.0' });
+  const json = flame({ 'a.json': text.replace('"name":"damaged"', '\0\0\0') });
+  assert.deepEqual([json.code, table(json)], [4, { main: [1, 6], '(frame lost)': [2, 2], walk: [3, 3] }]);
+  const drawn = flame({ 'a.svg': `<svg xmlns:fg="x">${box('all', 0, 6, 0)}${box('a', 0, 4, 16).replace('<title>', '')}${box('b', 4, 2, 16)}${box('c', 0, 3, 32)}</svg>` });
+  assert.deepEqual([drawn.code, drawn.summary().flame.total, table(drawn).c], [4, 6, [3, 3]]);
+});
+
+test("py-spy's Chrome trace is cut if it stops between events, and its open calls last until then", () => {
+  const event = (name, tid, ts) => JSON.stringify({ cat: 'py-spy', ph: 'B', name, pid: 1, tid, ts });
+  for (const end of ['', ',']) {
+    const run = flame({ 'a.json': `[${event('main', 1, 0)},${event('other', 2, 4000)}${end}` });
+    assert.deepEqual([run.code, codes(run), table(run)], [4, ['cut_file'], { main: [4, 4] }]);
+  }
+});
+
+test('an empty export of stacks names its cause', () => {
+  const folder = folderWith({ 'stacks.txt': '' });
+  for (const run of [rlinsight(`input.path=${folder}`), flameOf(folder), flameOf(path.join(folder, 'stacks.txt'))])
+    assert.match(run.stderr, /stacks\.txt: the file is empty\. torch's export_stacks .*verbose=True/);
+});
+
+test('threads of one name stay apart', () => {
+  const threads = (files) => flame(files, 'flame.visualizer.type=folded').read('flame.folded').match(/(?<="thread":")[^"]*/g);
+  assert.deepEqual(threads({ 'a.txt': 'thread (10): pool;a;b 1\nthread (9): pool;a;b 2\n' }), ['pool', 'pool #2']);
+  const profiles = [1, 2].map((id) => ({ ...SAMPLED, name: `Thread ${id} "pool"` }));
+  assert.deepEqual(threads({ 'a.json': JSON.stringify({ profiles, shared: { frames: FRAMES } }) }), ['pool', 'pool #2']);
 });
 
 test('unrelated files are passed over, unless the user names one', () => {

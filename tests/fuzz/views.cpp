@@ -96,7 +96,7 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
          .kernels = builtin_kernels(),
          .needs = {.waits = true, .collectives = true, .shapes = true, .devices = true, .counters = true}},
         profile.file);
-    profile_of_trace(trace, builtin_stages(), profile);
+    profile_of_trace(trace, host_spans(trace, builtin_stages()), builtin_stages(), profile);
   }
   return profiles;
 }

@@ -31,6 +31,18 @@ std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
 // The part of each gap in a device's work that lies before the call that launches the next op.
 IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t device);
 
+// A time in which a process's devices had no work because `thread` had not finished launching the next op.
+struct LaunchWait {
+  Interval time;
+  ThreadId thread{};
+  OptionalId<ThreadId> previous;  // launched the op before
+};
+
+// The parts of the `gaps` in the process's device work that wait for a launch, by time. The rest of a gap is
+// queued work. Where the next launch is not recorded, as after the last op, its thread is taken to be the one
+// that last started an operator.
+std::vector<LaunchWait> launch_waits_of(const Trace& trace, std::int64_t process, const IntervalSet& gaps);
+
 // The start of the process's first op, if that had long been queued: behind work that was not recorded.
 std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t process);
 

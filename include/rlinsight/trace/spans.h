@@ -48,7 +48,8 @@ std::vector<HostSpan> host_spans(const Trace& trace, const StageTable& stages);
 
 // The host's time in each step, as far as the capture alone tells. Empty if nothing in it has a step's
 // number.
-std::map<std::int64_t, Interval> steps_of_capture(const Trace& trace, const StageTable& stages);
+std::map<std::int64_t, Interval> steps_of_capture(const std::vector<HostSpan>& recorded,
+                                                  const StageTable& stages);
 
 // Whether the capture holds only some mini-batches of its stage, as with the `schedule` of verl's profiler.
 bool has_some_mini_batches(const Trace& trace, const std::vector<HostSpan>& spans);

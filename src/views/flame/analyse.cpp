@@ -45,17 +45,17 @@ struct FoldCapture {
 
   NumberSet steps;
 
-  [[nodiscard]] static TraceNeeds needs() { return {.host_ops = true}; }
+  [[nodiscard]] static TraceNeeds needs() { return {.host_ops = true, .launches = true}; }
 
   Part operator()(const ParsedCapture& capture) const {
     const Trace& trace = capture.trace;
     StackProfile profile{.file = capture.file, .format = std::string(capture.format.name)};
-    profile_of_trace(trace, capture.stages, profile, steps);
+    const std::vector<HostSpan> spans = host_spans(trace, capture.stages);
+    profile_of_trace(trace, spans, capture.stages, profile, steps);
     const Interval time{trace.base + trace.extent.interval().start, trace.base + trace.extent.interval().end};
     const bool is_placed = trace.clock == Clock::Wall && !trace.extent.empty();
     return {std::move(profile),
-            sketch_of(capture.file, trace.origin, is_placed ? std::optional(time) : std::nullopt,
-                      host_spans(trace, capture.stages))};
+            sketch_of(capture.file, trace.origin, is_placed ? std::optional(time) : std::nullopt, spans)};
   }
 };
 
@@ -84,10 +84,10 @@ NothingToShow no_stacks(const StackFilter& filter, std::size_t sources) {
   if (!filter.stages.empty()) keys.emplace_back("flame.parser.role");
   if (filter.idle_only) keys.emplace_back("flame.parser.idle_only");
   if (sources == 0) {
-    return {
-        fmt::format("the flame view needs py-spy recordings (raw, speedscope, chrometrace or SVG), torch's "
-                    "exported stacks or, with preset=flame, torch, Ascend or Nsight traces{}.",
-                    filter.ranks.is_all() ? "" : " of the ranks in input.rank_list")};
+    return {fmt::format(
+        "the flame view needs py-spy recordings (raw, speedscope, chrometrace or SVG), Austin's, torch's "
+        "exported stacks or, with preset=flame, torch, Ascend or Nsight traces{}.",
+        filter.ranks.is_all() ? "" : " of the ranks in input.rank_list")};
   }
   if (keys.empty())
     return {fmt::format("no stack could be read from its {}.", counted(sources, "file")), true};
@@ -119,7 +119,6 @@ class FlameAnalysis : public Analysis {
     if (input_.baseline != nullptr) add_baseline_diagnostics();
     auto flame = std::make_shared<Flame>(builder_.finish(run_.diagnostics));
     flame->title = input_.files.title;
-    flame->idle_only = filter_.idle_only;
     add_diagnostics(report, std::move(run_.diagnostics));
     return flame_result(input_, flame);
   }

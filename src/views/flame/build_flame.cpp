@@ -9,6 +9,7 @@
 #include "flame_builder.h"
 #include "hot_spots.h"
 #include "problems.h"
+#include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace flame_build {
@@ -43,6 +44,45 @@ Weights in_unit(const UnitTallies& tallies, FlameUnit unit, std::string_view who
     }
   }
   return sum.weights();
+}
+
+// The time of an idle device compares only with its like.
+Weights like_the_run(Weights weights, const MergedStacks& baseline, const MergedStacks& run,
+                     Diagnostics& diagnostics) {
+  if (weights.empty() || baseline.idle_only == run.idle_only) return weights;
+  if (run.idle_only && !baseline.device_times.empty()) {
+    for (FlameWeight& weight : weights) weight = {weight.node, weight.group, weight.idle, weight.idle};
+    std::erase_if(weights, [](const FlameWeight& weight) { return weight.value <= 0; });
+    return weights;
+  }
+  diagnostics.push_back(
+      run.idle_only
+          ? diagnose(problems::kIdleUnknown, "",
+                     "nothing is compared, since the input holds only the time of an idle device, "
+                     "and the baseline does not tell when a device worked")
+          : diagnose(problems::kIdleOnlyBaseline, "",
+                     "nothing is compared, since the baseline holds only the time of an idle device"));
+  return {};
+}
+
+// As when the baseline was written under a filter.
+void report_new_stages(const Flame& flame, Diagnostics& diagnostics) {
+  const auto stages_of = [&](const Weights& weights) {
+    std::set<std::string_view> stages;
+    for (const FlameWeight& weight : weights) stages.insert(flame.groups[weight.group].stage);
+    stages.erase("");
+    return stages;
+  };
+  const std::set<std::string_view> before = stages_of(flame.baseline->weights);
+  std::vector<std::string> missing;
+  for (const std::string_view stage : stages_of(flame.weights)) {
+    if (!before.contains(stage)) missing.emplace_back(stage);
+  }
+  // Stages that are only folders' names differ between any two runs.
+  if (missing.empty() || missing.size() == stages_of(flame.weights).size()) return;
+  diagnostics.push_back(diagnose(problems::kStageNotInBaseline, "",
+                                 fmt::format("the baseline has no stacks of {}, so those show as new",
+                                             shortened(joined(missing, ", "), 200))));
 }
 
 // The nodes whose total is above 0, depth first, with siblings by name.
@@ -168,6 +208,7 @@ FlameWeight divide(Weights& weights, double divisor) {
     sum.idle += weight.idle;
     weight.value /= divisor;
     weight.idle /= divisor;
+    weight.waiting /= divisor;
   }
   return {.value = sum.value / divisor, .idle = sum.idle / divisor};
 }
@@ -183,6 +224,7 @@ Flame FlameBuilder::finish(Diagnostics& diagnostics) const {
               .formats = {run_.formats.begin(), run_.formats.end()}};
   std::array sides{flame_build::in_unit(run_.weights, flame.unit, "the input also", diagnostics),
                    flame_build::in_unit(baseline_.weights, flame.unit, "the baseline", diagnostics)};
+  sides[1] = flame_build::like_the_run(std::move(sides[1]), baseline_, run_, diagnostics);
   flame_build::place_nodes(tree_, sides, flame);
   flame_build::place_groups(groups_.groups(), sides, flame);
   auto& [run, baseline] = sides;
@@ -197,10 +239,12 @@ Flame FlameBuilder::finish(Diagnostics& diagnostics) const {
   }
   const FlameWeight sum = flame_build::divide(run, divisor);
   flame.total = sum.value;
-  if (run_.knows_idle) flame.idle_total = sum.idle;
+  for (const auto& [group, time] : run_.device_times) flame.device_times.push_back(time);
+  if (!flame.device_times.empty() || flame.idle_only) flame.idle_total = sum.idle;
   flame.weights = std::move(run);
   const double baseline_total = flame_build::divide(baseline, divisor).value;
   if (!baseline.empty()) flame.baseline = FlameBaseline{baseline_total, std::move(baseline)};
+  if (flame.baseline) flame_build::report_new_stages(flame, diagnostics);
   flame.hot_spots = find_hot_spots(flame);
   return flame;
 }

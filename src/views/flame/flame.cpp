@@ -30,6 +30,15 @@ std::string sample_count_text(double samples) {
   return text;
 }
 
+DeviceTime Flame::device_time() const {
+  DeviceTime sum;
+  for (const DeviceTime& one : device_times) {
+    sum.recorded += one.recorded;
+    sum.waited += one.waited;
+  }
+  return sum;
+}
+
 std::vector<double> Flame::node_totals(const std::vector<FlameWeight>& self_weights) const {
   std::vector<double> totals(nodes.size() + 1);
   for (const FlameWeight& weight : self_weights) totals[weight.node] += weight.value;

@@ -63,7 +63,16 @@ struct FlameWeight {
   std::uint32_t node = 0;
   std::uint32_t group = 0;
   double value = 0;
-  double idle = 0;  // the part of `value` during which the device was idle; 0 where unknown
+  double idle = 0;     // the part of `value` in which its thread kept the device waiting; 0 where unknown
+  double waiting = 0;  // the part in which a trace shows its thread to sleep, or to wait for autograd
+};
+
+// How long the device of a stage and rank was recorded, in nanoseconds, and how much of that it waited for
+// the host. Unlike weights, this does not grow with the number of threads.
+struct DeviceTime {
+  FlameGroup group;  // without a thread
+  double recorded = 0;
+  double waited = 0;
 };
 
 struct FlameBaseline {
@@ -83,8 +92,9 @@ struct Flame {
   std::string title;  // the name of the input
   FlameUnit unit = FlameUnit::Samples;
   double total = 0;
-  std::optional<double> idle_total;  // where a trace tells when its device was idle
-  bool idle_only = false;            // the weights hold nothing but the time of an idle device
+  std::optional<double> idle_total;      // where a trace tells when its device was idle
+  std::vector<DeviceTime> device_times;  // sorted by group; each once
+  bool idle_only = false;                // the weights hold nothing but the time of an idle device
   bool synthetic = false;
   std::size_t files = 0;
   std::vector<std::string> formats;  // of those files: "folded", "speedscope", "torch", ...
@@ -98,6 +108,7 @@ struct Flame {
   std::optional<FlameBaseline> baseline;
   std::vector<HotSpot> hot_spots;
 
+  [[nodiscard]] DeviceTime device_time() const;  // the sum
   // By node, its weight with its callees'. One more entry, the last, is the sum of all roots.
   [[nodiscard]] std::vector<double> node_totals(const std::vector<FlameWeight>& self_weights) const;
 };

@@ -5,14 +5,14 @@
 
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
-#include "rlinsight/trace/trace.h"
+#include "rlinsight/trace/spans.h"
 #include "stack_profile.h"
 
 namespace rlinsight {
 
-// Fills `profile` from a trace that was read with its host events.
-void profile_of_trace(const Trace& trace, const StageTable& stages, StackProfile& profile,
-                      const NumberSet& steps = {});
+// Fills `profile` from a trace that was read with its host events and launches, and from its host_spans.
+void profile_of_trace(const Trace& trace, const std::vector<HostSpan>& spans, const StageTable& stages,
+                      StackProfile& profile, const NumberSet& steps = {});
 
 struct StackFilter {
   NumberSet ranks;
@@ -25,10 +25,10 @@ struct StackFilter {
 struct MergedStacks {
   UnitTallies weights;
   std::map<std::string, std::string> files_by_identity;
+  std::map<FlameGroup, DeviceTime> device_times;
   std::set<std::string> formats;
   std::size_t files = 0;
   bool synthetic = false;
-  bool knows_idle = false;
   bool idle_only = false;
 };
 

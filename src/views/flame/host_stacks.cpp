@@ -6,8 +6,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "rlinsight/trace/activity.h"
-#include "rlinsight/trace/spans.h"
+#include "process_waits.h"
 #include "stack_profile.h"
 
 namespace rlinsight {
@@ -15,45 +14,6 @@ namespace host_stacks {
 namespace {
 
 constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
-
-struct Call {
-  Interval time;
-  NameId name = 0;
-  HostFrameKind kind = HostFrameKind::Operator;
-};
-
-HostFrameKind frame_kind(HostOpKind kind) {
-  if (kind == HostOpKind::Python) return HostFrameKind::Python;
-  return kind == HostOpKind::Runtime ? HostFrameKind::Runtime : HostFrameKind::Operator;
-}
-
-bool starts_outside(const Call& one, const Call& other) {
-  return one.time.start != other.time.start ? one.time.start < other.time.start
-                                            : one.time.end > other.time.end;
-}
-
-// By thread, with callers before the calls that they make. A range encloses an op with the same times.
-IdTable<ThreadId, std::vector<Call>> calls_of(const Trace& trace) {
-  std::map<std::pair<std::int64_t, std::int64_t>, ThreadId> ids;
-  for (const ThreadId id : trace.threads.ids())
-    ids[{trace.threads[id].process, trace.threads[id].thread}] = id;
-
-  IdTable<ThreadId, std::vector<Call>> calls(trace.threads.size());
-  for (const HostRange& range : trace.ranges) {
-    if (const auto thread = ids.find({range.process, range.thread}); thread != ids.end())
-      calls[thread->second].push_back({range.time, range.name, HostFrameKind::Annotation});
-  }
-  for (const ThreadId id : calls.ids()) {
-    const auto ops =
-        std::ranges::equal_range(trace.host_ops, id, {}, [](const HostOp& op) { return op.thread; });
-    std::vector<Call>& of_thread = calls[id];
-    const auto ranges = std::ssize(of_thread);
-    of_thread.reserve(of_thread.size() + ops.size());
-    for (const HostOp& op : ops) of_thread.push_back({op.time, op.name, frame_kind(op.kind)});
-    std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, starts_outside);
-  }
-  return calls;
-}
 
 struct RoleSpan {
   Interval time;
@@ -63,16 +23,16 @@ struct RoleSpan {
 };
 
 // By start. Fills `roles`.
-std::vector<RoleSpan> role_spans(const Trace& trace, const StageTable& stages,
+std::vector<RoleSpan> role_spans(const Trace& trace, const std::vector<HostSpan>& recorded,
                                  std::vector<std::string>& roles) {
   roles = {trace.role};
-  std::map<NameId, std::uint32_t> numbers;
+  std::map<std::string_view, std::uint32_t> numbers;
   std::vector<RoleSpan> spans;
-  for (const HostRange& range : stage_ranges(trace, stages)) {
-    if (range.time.length() == 0) continue;
-    const auto [entry, is_new] = numbers.try_emplace(range.name, roles.size());
-    if (is_new) roles.push_back(trace.names[range.name]);
-    spans.push_back({range.time, range.process, range.thread, entry->second});
+  for (const HostSpan& span : recorded) {
+    if (span.source != SpanSource::StageRange || span.time.length() == 0) continue;
+    const auto [entry, is_new] = numbers.try_emplace(span.role, roles.size());
+    if (is_new) roles.push_back(span.role);
+    spans.push_back({span.time, span.process, span.thread, entry->second});
   }
   if (!spans.empty()) roles.front().clear();
   return spans;
@@ -123,36 +83,25 @@ std::vector<RolePeriod> only_within(std::vector<RolePeriod> periods,
   return kept;
 }
 
-// When devices worked. A process that did work is judged by its own, and any other by
-// that of the whole capture.
-class DeviceWork {
- public:
-  explicit DeviceWork(const Trace& trace) : trace_(trace) {}
-
-  [[nodiscard]] bool is_known() const { return !trace_.ops.empty() || !trace_.vendor.empty(); }
-
-  std::span<const Interval> seen_from(std::int64_t process) {
-    const auto own = [process](const DeviceStream& stream) { return stream.process == process; };
-    const bool worked = std::ranges::any_of(trace_.streams, own);
-    const auto [entry, is_new] = busy_.try_emplace(worked ? std::optional(process) : std::nullopt);
-    if (is_new) {
-      const Activity activity =
-          activity_of(trace_, [&](const DeviceStream& stream) { return !worked || own(stream); });
-      entry->second = activity.compute.united(activity.comm).united(activity.copy);
-    }
-    return entry->second.parts();
+void add_device_times(const ProcessWaits& waits, const std::vector<RolePeriod>& periods, HostStacks& stacks) {
+  if (waits.recorded.length() == 0) return;
+  stacks.device_times.resize(stacks.roles.size());
+  Nanos start = waits.recorded.start;
+  for (const RolePeriod& period : periods) {
+    const Interval time{start, std::clamp(period.end, start, waits.recorded.end)};
+    start = time.end;
+    if (period.role == kLeftOut) continue;
+    HostDeviceTime& sum = stacks.device_times[period.role];
+    sum.recorded += time.length();
+    for (const auto& [thread, times] : waits.by_thread) sum.waited += times.length_within(time);
   }
-
- private:
-  const Trace& trace_;
-  std::map<std::optional<std::int64_t>, IntervalSet> busy_;
-};
+}
 
 class FrameTable {
  public:
   explicit FrameTable(std::vector<HostFrame>& frames) : frames_(frames) {}
 
-  std::uint32_t frame_of(std::uint32_t parent, const Call& call) {
+  std::uint32_t frame_of(std::uint32_t parent, const HostCall& call) {
     const auto [entry, is_new] = index_.try_emplace(pair_key(parent, call.name), frames_.size());
     if (is_new) frames_.push_back({parent, call.name, call.kind});
     return entry->second;
@@ -167,16 +116,24 @@ class FrameTable {
 class SelfTimes {
  public:
   SelfTimes(HostStacks& stacks, ThreadId thread, std::span<const RolePeriod> periods,
-            std::span<const Interval> busy)
-      : stacks_(stacks), thread_(thread), periods_(periods), busy_(busy) {}
+            const ProcessWaits& waits)
+      : stacks_(stacks), thread_(thread), periods_(periods) {
+    if (const auto own = waits.by_thread.find(thread); own != waits.by_thread.end())
+      idle_ = own->second.parts();
+    if (waits.calls_backward && *waits.calls_backward == thread) backward_ = &waits.backward;
+  }
 
   void charge(std::uint32_t frame, Interval time) {
+    const HostFrameKind kind = stacks_.frames[frame].kind;
+    const bool may_wait =
+        backward_ != nullptr && (kind == HostFrameKind::Python || kind == HostFrameKind::Annotation);
     while (time.start < time.end) {
       while (periods_.front().end <= time.start) periods_ = periods_.subspan(1);
       const Interval part{time.start, std::min(time.end, periods_.front().end)};
       HostWeight& weight = weight_of(frame, periods_.front().role);
       weight.self += part.length();
-      if (stacks_.has_device_data) weight.idle += part.length() - busy_within(part);
+      weight.idle += idle_within(part);
+      if (may_wait) weight.waiting += backward_->extent_within(part).length();
       time.start = part.end;
     }
   }
@@ -188,20 +145,21 @@ class SelfTimes {
     return stacks_.weights[entry->second];
   }
 
-  Nanos busy_within(Interval time) {
-    while (!busy_.empty() && busy_.front().end <= time.start) busy_ = busy_.subspan(1);
-    Nanos busy = 0;
-    for (const Interval& work : busy_) {
-      if (work.start >= time.end) break;
-      busy += std::min(work.end, time.end) - std::max(work.start, time.start);
+  Nanos idle_within(Interval time) {
+    while (!idle_.empty() && idle_.front().end <= time.start) idle_ = idle_.subspan(1);
+    Nanos idle = 0;
+    for (const Interval& wait : idle_) {
+      if (wait.start >= time.end) break;
+      idle += wait.clipped_to(time).length();
     }
-    return busy;
+    return idle;
   }
 
   HostStacks& stacks_;
   ThreadId thread_;
   std::span<const RolePeriod> periods_;  // those that are not over yet
-  std::span<const Interval> busy_;       // likewise
+  std::span<const Interval> idle_;       // likewise
+  const IntervalSet* backward_ = nullptr;
   std::unordered_map<std::uint64_t, std::size_t> index_;
 };
 
@@ -210,12 +168,15 @@ class CallStack {
  public:
   CallStack(FrameTable& frames, SelfTimes& self_times) : frames_(frames), self_times_(self_times) {}
 
-  // False if the call outlasts one that it starts in.
-  bool enter(const Call& call) {
+  // False if the call outlasts one that it starts in. With Python's calls, every annotation does, which is no
+  // fault.
+  bool enter(const HostCall& call) {
     advance(call.time.start);
     const Nanos callers_end = first_end();
+    const bool meets_python = call.kind == HostFrameKind::Python ||
+                              (!open_.empty() && open_.back().call->kind == HostFrameKind::Python);
     push(call, callers_end);
-    return call.time.end <= callers_end;
+    return call.time.end <= callers_end || meets_python;
   }
 
   void advance(Nanos until) {
@@ -232,14 +193,14 @@ class CallStack {
   static constexpr std::size_t kMostMovedCalls = 32;
 
   struct OpenCall {
-    const Call* call = nullptr;
+    const HostCall* call = nullptr;
     std::uint32_t frame = 0;
     Nanos first_end = 0;  // of it and its callers
   };
 
   [[nodiscard]] Nanos first_end() const { return open_.empty() ? kNever : open_.back().first_end; }
 
-  void push(const Call& call, Nanos callers_end) {
+  void push(const HostCall& call, Nanos callers_end) {
     const std::uint32_t parent = open_.empty() ? HostFrame::kNoParent : open_.back().frame;
     open_.push_back({&call, frames_.frame_of(parent, call), std::min(call.time.end, callers_end)});
   }
@@ -265,25 +226,56 @@ class CallStack {
   FrameTable& frames_;
   SelfTimes& self_times_;
   std::vector<OpenCall> open_;
-  std::vector<const Call*> moved_;
+  std::vector<const HostCall*> moved_;
   Nanos now_ = 0;
 };
 
-HostStacks fold(const Trace& trace, const StageTable& stages, const std::optional<IntervalSet>& only) {
-  DeviceWork work(trace);
-  HostStacks stacks{.has_device_data = work.is_known()};
-  const std::vector<RoleSpan> spans = role_spans(trace, stages, stacks.roles);
-  const auto calls = calls_of(trace);
+// torch files the Python threads that make no call during the capture under thread 0, all of them.
+bool never_woke(const HostThread& thread, const std::vector<HostCall>& calls) {
+  return thread.thread == 0 && std::ranges::all_of(calls, [&](const HostCall& call) {
+           return call.kind == HostFrameKind::Python && call.time.end == calls.front().time.end;
+         });
+}
+
+void fold_thread(const Trace& trace, ThreadId id, const std::vector<HostCall>& calls,
+                 const std::vector<RolePeriod>& periods, const ProcessWaits& waits, FrameTable& frames,
+                 HostStacks& stacks) {
+  const bool sleeps = trace.threads.size() > 1 && never_woke(trace.threads[id], calls);
+  const auto starts_thread = [&](const HostCall& call) {
+    return sleeps && trace.names[call.name].ends_with("): _bootstrap");
+  };
+  const std::size_t first_weight = stacks.weights.size();
+  for (auto call = calls.begin(); call != calls.end();) {
+    SelfTimes self_times(stacks, id, periods, waits);
+    CallStack stack(frames, self_times);
+    for (const auto end = std::find_if(call + 1, calls.end(), starts_thread); call != end; ++call) {
+      if (call->time.length() > 0 && !stack.enter(*call)) ++stacks.overlapping_events;
+    }
+    stack.advance(kNever);
+  }
+  if (!sleeps) return;
+  for (HostWeight& weight : std::span(stacks.weights).subspan(first_weight)) weight.waiting = weight.self;
+}
+
+HostStacks fold(const Trace& trace, const std::vector<HostSpan>& recorded,
+                const std::optional<IntervalSet>& only) {
+  HostStacks stacks;
+  const std::vector<RoleSpan> spans = role_spans(trace, recorded, stacks.roles);
+  ThreadCalls calls = calls_of(trace);
+  for (std::vector<HostCall>& of_thread : calls)
+    stacks.unclosed_calls += end_unclosed_calls(trace, of_thread);
   FrameTable frames(stacks.frames);
+  std::optional<std::int64_t> process;
+  ProcessWaits waits;
   for (const ThreadId id : calls.ids()) {
     const HostThread& thread = trace.threads[id];
     const std::vector<RolePeriod> periods = only_within(role_periods(spans, thread), only);
-    SelfTimes self_times(stacks, id, periods, work.seen_from(thread.process));
-    CallStack stack(frames, self_times);
-    for (const Call& call : calls[id]) {
-      if (call.time.length() > 0 && !stack.enter(call)) ++stacks.overlapping_events;
+    if (process != thread.process) {
+      process = thread.process;
+      waits = waits_of_process(trace, calls, thread.process);
+      add_device_times(waits, periods, stacks);
     }
-    stack.advance(kNever);
+    fold_thread(trace, id, calls[id], periods, waits, frames, stacks);
   }
   std::erase_if(stacks.weights, [](const HostWeight& weight) { return weight.role == kLeftOut; });
   return stacks;
@@ -292,9 +284,9 @@ HostStacks fold(const Trace& trace, const StageTable& stages, const std::optiona
 }  // namespace
 }  // namespace host_stacks
 
-HostStacks fold_host_stacks(const Trace& trace, const StageTable& stages,
+HostStacks fold_host_stacks(const Trace& trace, const std::vector<HostSpan>& spans,
                             const std::optional<IntervalSet>& only) {
-  return host_stacks::fold(trace, stages, only);
+  return host_stacks::fold(trace, spans, only);
 }
 
 }  // namespace rlinsight

@@ -86,7 +86,7 @@ void report_unknown_files(const Input& input, std::set<std::string> known, Sourc
       if (!file.named_by_user || known.contains(file.relative)) continue;
       sources.diagnostics.push_back(
           file.size == 0
-              ? diagnose(problems::kEmptyFile, file.relative, "the file is empty")
+              ? diagnose(problems::kEmptyStackFile, file.relative, "the file is empty")
               : diagnose(problems::kForeignFile, file.relative, "it holds neither stacks nor a trace"));
     }
   }

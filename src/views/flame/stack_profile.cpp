@@ -1,5 +1,7 @@
 #include "stack_profile.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "process_frames.h"
@@ -109,6 +111,17 @@ void StackTally::add(const FlameWeight& weight) {
   if (is_new) weights_.push_back({weight.node, weight.group});
   weights_[place->second].value += weight.value;
   weights_[place->second].idle += weight.idle;
+  weights_[place->second].waiting += weight.waiting;
+}
+
+std::string ThreadLabels::next(const std::string& name, const std::string& suffix) {
+  std::string label = name + suffix;
+  std::size_t& uses = uses_[label];
+  if (++uses == 1) return label;
+  // A thread can have the name that another would get.
+  const auto numbered = [&] { return fmt::format("{} #{}{}", name, uses, suffix); };
+  while (!uses_.try_emplace(numbered(), 1).second) ++uses;
+  return numbered();
 }
 
 std::uint32_t GroupPool::intern(const FlameGroup& group) {

@@ -90,7 +90,8 @@ struct StackProfile {
   std::string identity;  // as Trace::identity
   std::optional<std::int64_t> step;
   bool synthetic = false;
-  bool knows_idle = false;
+  bool idle_only = false;                // an earlier report kept nothing but the time of an idle device
+  std::vector<DeviceTime> device_times;  // empty where idle time is unknown
 
   StackTree tree;
   GroupPool groups;
@@ -98,9 +99,14 @@ struct StackProfile {
   Diagnostics diagnostics;
 };
 
-// The folded format cannot say its unit, or that it is synthetic, so rlinsight writes these comment lines.
-inline constexpr std::string_view kFoldedMicroseconds = "# rlinsight: microseconds";
-inline constexpr std::string_view kFoldedBytes = "# rlinsight: bytes";
-inline constexpr std::string_view kFoldedSynthetic = "# rlinsight: synthetic";
+// Tells apart threads of one name by their order: "worker", "worker #2". Their ids would differ between ranks
+// and runs, and their order seldom does.
+class ThreadLabels {
+ public:
+  std::string next(const std::string& name, const std::string& suffix = "");
+
+ private:
+  std::map<std::string, std::size_t> uses_;
+};
 
 }  // namespace rlinsight

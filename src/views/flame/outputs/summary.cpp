@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -116,15 +117,22 @@ Section changes_of(const Flame& flame, double baseline_total) {
 void write_flame_json(JsonWriter& json, const Flame& flame) {
   json.begin_object().key("synthetic").boolean(flame.synthetic).key("unit").text(unit_name(flame.unit));
   json.key("total").number(flame.total).key("idle_total").number(flame.idle_total);
+  const DeviceTime device = flame.device_time();
+  json.key("device_wait_pct")
+      .number(device.recorded > 0 ? std::optional(flame_summary::percent_of(device.waited, device.recorded))
+                                  : std::nullopt);
   json.key("idle_only").boolean(flame.idle_only);
   json.key("baseline_total").number(flame.baseline ? std::optional(flame.baseline->total) : std::nullopt);
   json.key("files").integer(static_cast<std::int64_t>(flame.files)).key("formats").begin_array();
   for (const std::string& format : flame.formats) json.text(format);
+  std::set<std::string_view> with_device;
+  for (const DeviceTime& one : flame.device_times) with_device.insert(one.group.stage);
   json.end_array().key("stages").begin_object();
   for (const auto& [stage, sum] : flame_summary::stage_sums(flame)) {
     json.key(stage).begin_object().key("total").number(flame_summary::to_the_nanosecond(sum.value));
     json.key("idle_total")
-        .number(flame.idle_total ? std::optional(flame_summary::to_the_nanosecond(sum.idle)) : std::nullopt);
+        .number(with_device.contains(stage) ? std::optional(flame_summary::to_the_nanosecond(sum.idle))
+                                            : std::nullopt);
     json.end_object();
   }
   json.end_object().key("hot_spots").begin_array();
@@ -140,13 +148,15 @@ void write_flame_json(JsonWriter& json, const Flame& flame) {
 
 std::string flame_headline(const Flame& flame) {
   std::string amount = amount_text(flame.unit, flame.total);
-  if (flame.unit == FlameUnit::Milliseconds) amount += " of host time";
+  // export_stacks does not say whether it was asked for the host's time or the device's.
+  if (flame.unit == FlameUnit::Milliseconds && std::ranges::count(flame.formats, "torch_stacks") == 0)
+    amount += " of host time";
   std::string idle;
   if (flame.idle_only) {
     idle = ", counting only the time of an idle device";
-  } else if (flame.idle_total) {
-    idle = fmt::format(", {} of it with the device idle",
-                       flame_summary::share_text(*flame.idle_total, flame.total));
+  } else if (const DeviceTime device = flame.device_time(); device.recorded > 0) {
+    idle = fmt::format("; the device waits for the host {} of the time",
+                       flame_summary::share_text(device.waited, device.recorded));
   }
   return fmt::format("{} in {}{}", amount, counted(flame.files, "file"), idle);
 }

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <limits>
 #include <pugixml.hpp>
+#include <span>
 #include <tuple>
 
 #include "readers.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight::stacks {
@@ -20,7 +22,8 @@ struct Box {
   double left = 0;
   double right = std::numeric_limits<double>::infinity();  // known only where positions are exact
   double total = 0;
-  bool in_bytes = false;
+  FlameUnit unit = FlameUnit::Samples;
+  double factor = 1;  // to nanoseconds, for time
   double self = 0;
   Cursor at;
 };
@@ -29,6 +32,13 @@ std::optional<double> number_attribute(pugi::xml_node element, const char* name)
   std::string_view value = element.attribute(name).value();
   if (value.ends_with('%')) value.remove_suffix(1);
   return parse_weight(value);
+}
+
+// flamegraph.pl's --countname can name a unit of time.
+std::optional<double> nanos_per(std::string_view unit) {
+  if (unit == "ns") return 1;
+  if (unit == "us" || unit == "μs" || unit == "µs" || unit == "microseconds") return 1e3;
+  return unit == "ms" ? std::optional(1e6) : std::nullopt;
 }
 
 // A title that was edited by hand can have Python's "<module>" as it is, which is no XML.
@@ -65,7 +75,12 @@ std::optional<Box> parse_box(std::string_view xml) {
   if (!total || !row || !left) return std::nullopt;
   Box box{.frame = std::string(title.substr(0, open)), .row = *row, .left = *left, .total = *total};
   box.self = *total;
-  box.in_bytes = contains(figures, " bytes");
+  const std::string_view unit = figures.substr(figures.find(' ') + 1);
+  if (unit.starts_with("bytes")) box.unit = FlameUnit::Bytes;
+  if (const auto nanos = nanos_per(unit.substr(0, unit.find_first_of(",.)")))) {
+    box.unit = FlameUnit::Milliseconds;
+    box.factor = *nanos;
+  }
   if (exact) box.right = *left + *total;
   return box;
 }
@@ -96,22 +111,38 @@ void sort_from_root(std::vector<Box>& boxes, bool declared_inverted) {
   std::ranges::stable_sort(boxes, {}, [](const Box& box) { return std::tuple(box.row, box.left); });
 }
 
-void link_boxes(std::vector<Box>& boxes, Recorder& recorder) {
-  auto callers = boxes.begin();
+// The box of the row that spans a position.
+Box* box_at(std::span<Box> row, double left) {
+  const auto after = std::ranges::upper_bound(row, left, {}, &Box::left);
+  return after != row.begin() && left < std::prev(after)->right ? &*std::prev(after) : nullptr;
+}
+
+// Returns how many boxes have lost their caller. Each goes below the nearest box that is left, whose self
+// weight would otherwise count it again.
+std::uint64_t link_boxes(std::vector<Box>& boxes, Recorder& recorder) {
+  constexpr std::size_t kMostLostRows = 64;
+  std::uint64_t orphans = 0;
+  std::vector<std::span<Box>> rows;
   for (auto row = boxes.begin(); row != boxes.end();) {
     const auto end = std::find_if(row, boxes.end(), [&](const Box& box) { return box.row != row->row; });
     for (auto box = row; box != end; ++box) {
-      const auto after = std::ranges::upper_bound(callers, row, box->left, {}, &Box::left);
-      if (after != callers && box->left < std::prev(after)->right) {
-        std::prev(after)->self -= box->total;
-        box->at = recorder.enter_text(std::prev(after)->at, box->frame);
-      } else if (box != boxes.begin() || box->frame != "all") {
-        box->at = recorder.enter_text(recorder.enter({}, {"(caller lost)"}), box->frame);
+      if (box == boxes.begin() && box->frame == "all") continue;
+      Box* caller = nullptr;
+      std::size_t up = 0;
+      while (caller == nullptr && up < std::min(rows.size(), kMostLostRows))
+        caller = box_at(rows[rows.size() - ++up], box->left);
+      Cursor at = caller == nullptr ? Cursor{} : caller->at;
+      if (caller != nullptr) caller->self -= box->total;
+      if (caller == nullptr || up > 1) {
+        at = recorder.enter(at, {"(caller lost)"});
+        ++orphans;
       }
+      box->at = recorder.enter_text(at, box->frame);
     }
-    callers = row;
+    rows.emplace_back(row, end);
     row = end;
   }
+  return orphans;
 }
 
 }  // namespace
@@ -120,10 +151,15 @@ void read_svg(const std::filesystem::path& path, Recorder& recorder) {
   const std::string text = read_whole(path);
   std::vector<Box> boxes = parse_boxes(text, recorder);
   sort_from_root(boxes, contains(text, "inverted = true"));
-  link_boxes(boxes, recorder);
-  for (const Box& box : boxes)
-    recorder.add(box.at, box.in_bytes ? FlameUnit::Bytes : FlameUnit::Samples, box.self);
+  const std::uint64_t orphans = link_boxes(boxes, recorder);
+  for (const Box& box : boxes) recorder.add(box.at, box.unit, box.self * box.factor);
   recorder.finish("frame", trimmed(text).ends_with("</svg>") ? StreamDamage::None : StreamDamage::Cut);
+  StackProfile& profile = recorder.profile();
+  if (orphans > 0 && !any_loss(profile.diagnostics)) {
+    profile.diagnostics.push_back(
+        diagnose(problems::kBadRecord, profile.file,
+                 fmt::format("it has {} without a caller", counted(orphans, "frame")), orphans));
+  }
 }
 
 }  // namespace rlinsight::stacks

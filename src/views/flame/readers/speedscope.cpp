@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -36,10 +37,12 @@ std::vector<std::string_view> elements_of(std::string_view array) {
 std::string string_of(const JsonValue& value) { return value.is_string ? decode_json_string(value.raw) : ""; }
 
 // py-spy calls a profile `Thread 12 "MainThread"`, with `Process 11 ` before it when it follows subprocesses.
-std::string thread_of(std::string name) {
+Cursor start_of_thread(const std::string& name, Recorder& recorder) {
   const std::size_t quote = name.find(" \"");
-  if (quote == std::string::npos || !name.ends_with('"') || !contains(name, "Thread ")) return name;
-  return quote + 3 < name.size() ? name.substr(quote + 2, name.size() - quote - 3) : name.substr(0, quote);
+  if (quote == std::string::npos || !name.ends_with('"') || !contains(name, "Thread "))
+    return recorder.start(name);
+  const std::string id = name.substr(0, quote);
+  return recorder.start(quote + 3 < name.size() ? name.substr(quote + 2, name.size() - quote - 3) : id, id);
 }
 
 struct Scale {
@@ -56,6 +59,44 @@ std::optional<Scale> scale_of(std::string_view unit) {
     factor *= 1e3;
   }
   return std::nullopt;
+}
+
+std::size_t frames_in_use(std::string_view profiles) {
+  std::int64_t last = -1;
+  for (const std::string_view profile : elements_of(profiles)) {
+    for (const std::string_view sample : elements_of(members_of(profile)["samples"].raw)) {
+      for (const std::string_view index : elements_of(sample))
+        last = std::max(last, parse_integer(index).value_or(-1));
+    }
+  }
+  // No file has more frames in use than bytes.
+  return last < 0 ? 0 : std::min(static_cast<std::size_t>(last), profiles.size()) + 1;
+}
+
+// py-spy writes its table of frames after the samples, and uses every entry. So the frames before the damage
+// count from the table's start, and those after it from its end.
+std::vector<std::string_view> salvaged_frames(std::string_view text, std::string_view profiles) {
+  const std::size_t table = text.rfind(R"("frames":[)");
+  if (table == std::string_view::npos) return {};
+  text.remove_prefix(text.find('[', table));
+  std::vector<std::string_view> frames = elements_of(text);
+  const std::size_t count = frames_in_use(profiles);
+  if (count <= frames.size()) return frames;
+  const std::size_t before = frames.size();
+  frames.resize(count, R"json({"name":"(frame lost)"})json");
+  std::size_t end = contains(text, "py-spy@") ? text.rfind("]}") : std::string_view::npos;
+  for (std::size_t index = count; index > before + 1 && end != std::string_view::npos; --index) {
+    const std::size_t start = text.rfind(R"(,{"name")", end - 1);
+    if (start == std::string_view::npos) break;
+    const std::string_view frame = text.substr(start + 1, end - start - 1);
+    JsonScanner scanner(frame);
+    const bool is_whole =
+        scanner.members([](std::string_view, const JsonValue&) {}) && !scanner.repairs().any();
+    if (!is_whole || scanner.position() != frame.data() + frame.size()) break;
+    frames[index - 1] = frame;
+    end = start;
+  }
+  return frames;
 }
 
 class SpeedscopeReader {
@@ -80,7 +121,7 @@ class SpeedscopeReader {
     const std::string_view type = profile["type"].raw;
     if (!scale || (type != "sampled" && type != "evented")) return false;
     scale_ = *scale;
-    const Cursor root = recorder_.start(thread_of(string_of(profile["name"])));
+    const Cursor root = start_of_thread(string_of(profile["name"]), recorder_);
     if (type == "sampled") {
       read_samples(root, elements_of(profile["samples"].raw), elements_of(profile["weights"].raw));
     } else {
@@ -175,9 +216,12 @@ void read_speedscope(const std::filesystem::path& path, Recorder& recorder) {
   if (!whole) {
     profile.diagnostics.push_back(
         diagnose(problems::kCorruptFile, profile.file, "its JSON is cut off or damaged"));
-    if (!root.contains("shared")) return;
   }
-  SpeedscopeReader reader(elements_of(members_of(root["shared"].raw)["frames"].raw), recorder);
+  const std::vector<std::string_view> frames = root.contains("shared")
+                                                   ? elements_of(members_of(root["shared"].raw)["frames"].raw)
+                                                   : salvaged_frames(text, root["profiles"].raw);
+  if (!whole && frames.empty()) return;
+  SpeedscopeReader reader(frames, recorder);
   std::uint64_t unknown = 0;
   for (const std::string_view one : elements_of(root["profiles"].raw)) {
     if (!reader.read(members_of(one))) ++unknown;

@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "../folded_notes.h"
 #include "../problems.h"
 #include "readers.h"
 #include "rlinsight/base/error.h"
@@ -39,11 +40,18 @@ struct FoldedSigns {
   std::size_t weighted = 0;  // end in a number
   std::size_t nested = 0;    // and have several frames
   std::size_t python = 0;    // and end in a Python frame
+  std::size_t damaged = 0;   // hold a zero byte
+  std::size_t from_austin = 0;
   bool from_torch = false;
 
   void count(std::string_view line) {
     if (trimmed(line).empty() || trimmed(line).starts_with('#')) return;
     ++lines;
+    if (line.find('\0') != std::string_view::npos) {
+      ++damaged;
+      return;
+    }
+    if (is_austin_sample(line)) ++from_austin;
     const auto folded = parse_folded_line(line);
     if (!folded) return;
     ++weighted;
@@ -58,14 +66,30 @@ struct FoldedSigns {
     const FrameName leaf = text_frame(frames.back());
     if (leaf.file.ends_with(".py") && !contains(leaf.name, " ")) ++python;
     const auto is_torch_frame = [](std::string_view frame) {
-      return !contains(frame, " ") && !torch_frame(frame).file.empty();
+      return !contains(frame, " ") && (!torch_frame(frame).file.empty() || frame.starts_with("<built-in_") ||
+                                       frame.starts_with("nn.Module:_"));
     };
     from_torch = from_torch || std::ranges::any_of(frames, is_torch_frame);
   }
 };
 
+// A few damaged lines among stacks are no sign of it, unless they are the header of a tar archive.
+bool is_binary(std::string_view head, const FoldedSigns& signs) {
+  if (head.find('\0') == std::string_view::npos) return false;
+  const bool is_tar = head.size() > 262 && head.substr(257, 5) == "ustar";
+  return is_tar || signs.nested < std::max<std::size_t>(signs.damaged, 1) || signs.weighted * 2 < signs.lines;
+}
+
+// Only its name can tell what an empty file was meant to be.
+bool is_empty_export(const InputFile& file) {
+  const std::string ending = ending_of(file);
+  return file.size == 0 && !file.named_by_user && (ending == ".txt" || ending == ".stacks") &&
+         contains(lowercase(file.path.filename().native()), "stack");
+}
+
 std::optional<StackFormat> folded_format(const InputFile& file, std::string head, bool thorough) {
-  if (contains(head, std::string_view("\0", 1))) return std::nullopt;
+  if (head.starts_with(folded_notes::kPrefix)) return StackFormat::Folded;
+  if (head.starts_with("# austin: ")) return StackFormat::Austin;
   bool partial = head.size() == kHeadBytes;
   // One deep stack can be longer than the head.
   if (partial && std::ranges::count(head, '\n') < 4 && std::ranges::count(head, ';') > 16) {
@@ -78,6 +102,8 @@ std::optional<StackFormat> folded_format(const InputFile& file, std::string head
   FoldedSigns signs;
   for (const std::string_view line : lines) signs.count(line);
 
+  if (is_binary(head, signs)) return std::nullopt;
+  if (signs.from_austin * 2 > signs.lines) return StackFormat::Austin;
   // A command line may break a stack into lines, of which only the last has a weight.
   if (is_process_frame(head) && signs.weighted > 0) return StackFormat::Folded;
 
@@ -98,6 +124,7 @@ bool is_speedscope(std::string_view head) {
 }
 
 std::optional<StackFormat> format_of(const InputFile& file, bool thorough) {
+  if (is_empty_export(file)) return StackFormat::TorchStacks;
   std::string head = read_head(file.path, kHeadBytes);
   const char first = first_character(head);
   if (first == '{' && is_speedscope(head)) return StackFormat::Speedscope;
@@ -159,7 +186,7 @@ std::vector<StackFile> find_stack_files(const FileTree& tree, bool thorough, uns
 }
 
 void read_stack_file(const StackFile& source, const StageTable& stages, StackProfile& profile) {
-  constexpr std::array kFormatNames{"folded", "torch_stacks", "speedscope", "chrometrace", "svg"};
+  constexpr std::array kFormatNames{"folded", "torch_stacks", "austin", "speedscope", "chrometrace", "svg"};
   const auto& [file, format] = source;
   profile.file = file.relative;
   profile.format = kFormatNames[static_cast<std::size_t>(format)];
@@ -170,6 +197,9 @@ void read_stack_file(const StackFile& source, const StageTable& stages, StackPro
       case StackFormat::Folded:
       case StackFormat::TorchStacks:
         stacks::read_folded(file.path, format == StackFormat::TorchStacks, recorder);
+        break;
+      case StackFormat::Austin:
+        stacks::read_austin(file.path, recorder);
         break;
       case StackFormat::Speedscope:
         stacks::read_speedscope(file.path, recorder);
@@ -185,10 +215,14 @@ void read_stack_file(const StackFile& source, const StageTable& stages, StackPro
     profile.diagnostics.push_back(diagnose(problems::kUnreadable, file.relative, error));
   } catch (const std::bad_alloc&) {
     profile = {.file = file.relative, .format = profile.format};
-    profile.diagnostics.push_back(problems::out_of_memory(file.relative));
+    return profile.diagnostics.push_back(problems::out_of_memory(file.relative));
   }
+  recorder.name_groups();
   if (file.size == 0) {
-    profile.diagnostics.push_back(diagnose(problems::kEmptyFile, file.relative, "the file is empty"));
+    // A file that only its name suggests must not fail a run of other views.
+    const bool guessed = format == StackFormat::TorchStacks;
+    profile.diagnostics.push_back(diagnose(guessed ? problems::kEmptyExport : problems::kEmptyStackFile,
+                                           file.relative, "the file is empty"));
   } else if (profile.weights.empty() && !any_loss(profile.diagnostics)) {
     profile.diagnostics.push_back(
         diagnose(problems::kNoStacks, file.relative, "it holds no sample. Record while the process works"));

@@ -6,10 +6,10 @@
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/io/file_tree.h"
 
-// Files of call stacks: what py-spy records and what torch exports.
+// Files of call stacks: what py-spy and Austin record and what torch exports.
 namespace rlinsight {
 
-enum class StackFormat : std::uint8_t { Folded, TorchStacks, Speedscope, ChromeTrace, Svg };
+enum class StackFormat : std::uint8_t { Folded, TorchStacks, Austin, Speedscope, ChromeTrace, Svg };
 
 struct StackFile {
   InputFile file;

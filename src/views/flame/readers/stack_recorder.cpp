@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "readers.h"
@@ -26,6 +27,7 @@ bool Recorder::take_label(Cursor& at, std::string_view frame) {
   if (close == std::string_view::npos || frame[close] != ')') return false;
   const bool named = frame.substr(close).starts_with("): ");
   at.thread = labels_.intern(named ? frame.substr(close + 3) : frame);
+  at.thread_id = labels_.intern(frame.substr(kThread.size(), close - kThread.size()));
   return true;
 }
 
@@ -49,14 +51,39 @@ void Recorder::add(Cursor at, FlameUnit unit, double value) {
   if (value <= 0) return;
   if (at.node == FlameNode::kNoParent)
     at.node = profile_.tree.child(at.node, profile_.tree.function({"(no frame)"}));
-  const auto [place, is_new] = groups_.try_emplace({at.process, at.thread});
+  const auto [place, is_new] = groups_.try_emplace({at.process, at.thread, at.thread_id});
   if (is_new) {
-    const std::string& process = labels_[at.process];
-    const std::string& thread = labels_[at.thread];
-    group_.thread = valid_utf8(thread + (thread.empty() || process.empty() ? "" : " of ") + process);
-    place->second = profile_.groups.intern(group_);
+    place->second = number_of({{group_.stage, group_.rank, valid_utf8(labels_[at.thread])},
+                               labels_[at.process],
+                               labels_[at.thread_id]});
   }
   profile_.weights[unit].add({at.node, place->second, value});
+}
+
+FlameGroup Recorder::with_path_labels(FlameGroup group) const {
+  if (group.stage.empty()) group.stage = group_.stage;
+  if (!group.rank) group.rank = group_.rank;
+  return group;
+}
+
+std::uint32_t Recorder::stored_group(const FlameGroup& group) { return number_of({with_path_labels(group)}); }
+
+std::uint32_t Recorder::number_of(Thread thread) {
+  return threads_.try_emplace(std::move(thread), static_cast<std::uint32_t>(threads_.size())).first->second;
+}
+
+void Recorder::name_groups() {
+  std::vector<std::pair<Thread, std::uint32_t>> threads(threads_.begin(), threads_.end());
+  // Ids are numbers, so the shorter is the smaller.
+  std::ranges::stable_sort(threads, {}, [](const auto& one) { return one.first.id.size(); });
+  std::vector<FlameGroup> groups(threads.size());
+  std::map<FlameGroup, ThreadLabels> labels;  // by stage and rank
+  for (const auto& [thread, number] : threads) {
+    const auto& [stage, rank, name] = thread.group;
+    const std::string process = (name.empty() || thread.process.empty() ? "" : " of ") + thread.process;
+    groups[number] = {stage, rank, labels[{stage, rank}].next(name, process)};
+  }
+  for (const FlameGroup& group : groups) profile_.groups.intern(group);
 }
 
 void Recorder::reject(std::uint64_t place) {

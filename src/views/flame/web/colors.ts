@@ -15,7 +15,7 @@ export function changeColor({ changeColors }: Profile, change: number, { isDark 
 }
 
 export function boxColor(explorer: Explorer, box: Box, theme: Theme): Pixel {
-  if (explorer.profile.hasBaseline) {
+  if (explorer.isCompared) {
     const { run, baseline } = explorer.compared(box);
     return changeColor(explorer.profile, (run - baseline) / Math.max(run, baseline), theme);
   }

@@ -4,7 +4,7 @@ import { BottomUp, type Graph, TopDown } from "./boxes";
 import { type Group, type Profile, ROOT } from "./data";
 import type { Zoom } from "./layout";
 import { findMatches, type Matches, matchingFunctions } from "./search";
-import { type Amounts, type FunctionRow, functionRows, select, type Selection } from "./selection";
+import { type Amounts, type FunctionRow, functionRows, labelsOf, select, type Selection } from "./selection";
 
 export const FILTERS = ["stage", "rank", "thread"] as const;
 const KEYS = [...FILTERS, "idle", "view", "widths", "compare", "search", "function", "zoom"] as const;
@@ -21,6 +21,8 @@ function readSettings(): Settings {
 export class Explorer {
   settings = readSettings();
   selection!: Selection;
+  /** False also where the filters leave nothing of the baseline, against which all would look new. */
+  isCompared = false;
   rows!: FunctionRow[];
   graph!: Graph;
   zoom!: Zoom;
@@ -100,10 +102,15 @@ export class Explorer {
         isKept,
         settings.idle !== null && profile.knowsIdle && !profile.isIdleOnly,
       );
+      // A baseline without ranks is all of an unknown rank, and yet no match for the run's unknown one.
+      const lacksLabel = (key: keyof Group) =>
+        settings[key] === "" && [...labelsOf(profile, "baseline", key)].every((label) => label === "");
+      this.isCompared = this.whole.baseline > 0 && !FILTERS.some(lacksLabel);
+      if (!this.isCompared) for (const sums of [this.selection.self, this.selection.total]) sums.baseline.fill(0);
       this.rows = functionRows(profile, this.selection);
     }
     if (touches("view", "widths")) {
-      const side = profile.hasBaseline && settings.widths === "baseline" ? "baseline" : "run";
+      const side = this.isCompared && settings.widths === "baseline" ? "baseline" : "run";
       this.graph = new (this.isBottomUp ? BottomUp : TopDown)(profile, this.selection, side);
     }
     if (touches("view", "widths", "zoom")) this.zoom = this.findZoom();

@@ -24,7 +24,7 @@ function measureColumns(explorer: Explorer, measure: Measure): Column<FunctionRo
     { title, value, cell: (row) => briefAmount(profile, value(row)) },
     { title: `${title} %`, value, cell: (row) => shareBar(value(row), whole.run) },
   ];
-  if (profile.hasBaseline) {
+  if (explorer.isCompared) {
     const before = (row: FunctionRow) => row[measure].baseline;
     const difference = (row: FunctionRow) => {
       const { run, baseline } = explorer.compared(row[measure]);
@@ -69,7 +69,7 @@ function table(explorer: Explorer, showGraph: () => void): HTMLElement {
     });
   return sortableTable(columns, rows, {
     name: "functions",
-    order: profile.hasBaseline ? "-Self change" : "-Self",
+    order: explorer.isCompared ? "-Self change" : "-Self",
   });
 }
 

@@ -12,13 +12,16 @@ import { functionTable } from "./function_table";
 import { chartKey, colorKey, toolbar } from "./toolbar";
 import { amount } from "./words";
 
-function subtitle({ profile, whole }: Explorer, everything: number): string {
+function subtitle({ profile, whole, isCompared }: Explorer, everything: number): string {
   const part = `${amount(profile, whole.run)} of ${amount(profile, everything)} (${percent(whole.run, everything)})`;
+  const baseline = isCompared
+    ? `against a baseline of ${amount(profile, whole.baseline)}`
+    : "not compared: the baseline has nothing under these filters";
   return [
     counted(profile.files, "file"),
     whole.run === everything ? amount(profile, everything) : part,
     ...(profile.isIdleOnly ? ["only while the device was idle"] : []),
-    ...(profile.hasBaseline ? [`against a baseline of ${amount(profile, whole.baseline)}`] : []),
+    ...(profile.hasBaseline ? [baseline] : []),
   ].join(" · ");
 }
 

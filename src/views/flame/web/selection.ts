@@ -24,6 +24,11 @@ function zeros(length: number): Amounts<Float64Array> {
   return { run: new Float64Array(length), baseline: new Float64Array(length) };
 }
 
+/** The labels that one side's stacks have. */
+export function labelsOf({ weights, groups }: Profile, side: keyof Amounts, key: keyof Group): Set<string> {
+  return new Set([...new Set(weights[side].group)].map((group) => groups[group][key]));
+}
+
 export function select(profile: Profile, isKept: (group: Group) => boolean, idleOnly: boolean): Selection {
   const { parent } = profile;
   const self = zeros(parent.length);

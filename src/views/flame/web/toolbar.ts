@@ -7,6 +7,7 @@ import type { KeyEntry } from "@report/picture";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { changeColor, MATCH } from "./colors";
 import { type Explorer, FILTERS, type Key } from "./explorer";
+import { labelsOf } from "./selection";
 import { amountAndShare, functionName } from "./words";
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -23,7 +24,8 @@ function setting(explorer: Explorer, key: Key, name: string, labels: Record<stri
 
 /** Nothing where the input has no such label. */
 function filter(explorer: Explorer, key: (typeof FILTERS)[number]): HTMLElement[] {
-  const values = [...new Set(explorer.profile.groups.map((group) => group[key]))].sort((left, right) =>
+  const ofBaseline = [...labelsOf(explorer.profile, "baseline", key)].filter((value) => value !== "");
+  const values = [...new Set([...labelsOf(explorer.profile, "run", key), ...ofBaseline])].sort((left, right) =>
     collator.compare(left, right),
   );
   if (values.every((value) => value === "") && explorer.settings[key] === null) return [];
@@ -42,7 +44,7 @@ function idleSwitch(explorer: Explorer): HTMLElement[] {
   const box = element("input", { type: "checkbox" });
   box.addEventListener("change", () => explorer.set({ idle: box.checked ? "only" : null }));
   explorer.follow(() => (box.checked = explorer.settings.idle !== null), ["idle"]);
-  const title = "Counts only the host time during which the device ran nothing";
+  const title = "Counts only the time in which the device waited for a launch, on the thread that made it";
   return [element("label", { class: "cluster", title }, box, "Device idle only")];
 }
 
@@ -65,7 +67,7 @@ function matchText(explorer: Explorer): string {
   const count = rows.filter(({ fn }) => matches.isMatch[fn]).length;
   if (count === 0) return "No match";
   const subject = chosen === null ? counted(count, "function") : shortened(functionName(profile, chosen), 40);
-  const before = profile.hasBaseline
+  const before = explorer.isCompared
     ? `, baseline ${amountAndShare(explorer, matches.amount, "baseline")}`
     : "";
   return `${subject}: ${amountAndShare(explorer, matches.amount, "run")}${before}`;
@@ -80,22 +82,28 @@ function matchStatus(explorer: Explorer): HTMLElement {
   return node;
 }
 
+function comparison(explorer: Explorer): HTMLElement[] {
+  const nodes = [
+    setting(explorer, "compare", "Compare", { shares: "Compare shares", amounts: "Compare amounts" }),
+    setting(explorer, "widths", "Widths", { run: "Widths of this run", baseline: "Widths of the baseline" }),
+  ];
+  const enable = () => nodes.forEach((node) => node.toggleAttribute("disabled", !explorer.isCompared));
+  explorer.follow(enable, [...FILTERS, "idle"]);
+  return nodes;
+}
+
 export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
   const reset = button("Reset zoom", () => explorer.set({ zoom: null }), {
     title: "Show the whole graph (0)",
   });
   explorer.follow(() => (reset.disabled = explorer.settings.zoom === null), ["zoom"]);
-  const comparison = () => [
-    setting(explorer, "compare", "Compare", { shares: "Compare shares", amounts: "Compare amounts" }),
-    setting(explorer, "widths", "Widths", { run: "Widths of this run", baseline: "Widths of the baseline" }),
-  ];
   return element(
     "div",
     { class: "toolbar" },
     setting(explorer, "view", "View", { "top-down": "Top down", "bottom-up": "Bottom up" }),
     ...FILTERS.flatMap((key) => filter(explorer, key)),
     ...idleSwitch(explorer),
-    ...(explorer.profile.hasBaseline ? comparison() : []),
+    ...(explorer.profile.hasBaseline ? comparison(explorer) : []),
     reset,
     button("Save PNG", save),
     searchBox(explorer),
@@ -104,9 +112,9 @@ export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
 }
 
 /** What the colours mean, where they mean more than a file. */
-export function colorKey({ profile }: Explorer): KeyEntry[] {
+export function colorKey({ profile, isCompared }: Explorer): KeyEntry[] {
   const steps = { Gone: -1, Half: -0.5, "As in the baseline": 0, Twice: 0.5, New: 1 };
-  return Object.entries(profile.hasBaseline ? steps : {}).map(([label, change]) => ({
+  return Object.entries(isCompared ? steps : {}).map(([label, change]) => ({
     label,
     color: cssColor(changeColor(profile, change, currentTheme())),
   }));
@@ -120,12 +128,12 @@ export function chartKey(explorer: Explorer): HTMLElement {
         ? "The first row is self time. Below a function stand its callers."
         : "Below a function stand those that it calls.",
       ...colorKey(explorer).map(({ label, color }) => element("span", {}, swatch(color), label)),
-      ...(explorer.profile.hasBaseline ? [] : [hint(["Colour", "by file"])]),
+      ...(explorer.isCompared ? [] : [hint(["Colour", "by file"])]),
       hint(["Zoom", "click, arrow keys"]),
       hint(["Reset", "0"]),
       hint(["Search", "/"]),
     );
-  explorer.follow(show, ["view"]);
+  explorer.follow(show, [...FILTERS, "idle", "view"]);
   onThemeChange(show);
   return node;
 }

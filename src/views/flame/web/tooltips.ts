@@ -9,7 +9,7 @@ import { amountAndShare, change, functionFile } from "./words";
 const LONGEST_TEXT = 400;
 
 function boxFigures(explorer: Explorer, { box }: Cell): string[][] {
-  const { profile, selection, graph, zoom } = explorer;
+  const { selection, graph, zoom } = explorer;
   const rows = [
     [explorer.isBottomUp && box.depth === 1 ? "Self" : "Total", amountAndShare(explorer, box, "run")],
   ];
@@ -19,7 +19,7 @@ function boxFigures(explorer: Explorer, { box }: Cell): string[][] {
   }
   if (zoom.box.parent && box.depth > zoom.box.depth)
     rows.push(["Of the zoomed frame", percent(box[graph.side], zoom.box[graph.side])]);
-  if (profile.hasBaseline)
+  if (explorer.isCompared)
     rows.push(["Baseline", amountAndShare(explorer, box, "baseline")], ["Change", change(explorer, box)]);
   return rows;
 }

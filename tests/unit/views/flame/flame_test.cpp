@@ -77,9 +77,15 @@ TEST(Flame, HotSpotsPassOverAThreadThatOnlyWaits) {
   EXPECT_EQ(flame.hot_spots[0].message,
             "step takes 40.0% of the whole, with 20.0% in pad, 12.0% in model, 7.0% in stack.");
   EXPECT_EQ(flame.functions[flame.hot_spots[0].function].name, "pad");
-  EXPECT_EQ(flame.hot_spots[1].message,
-            "wait takes 60.0% of the whole without its callees, the most of any function; all of that is in "
-            "calls from thread.");
+  EXPECT_EQ(
+      flame.hot_spots[1].message,
+      "copy takes 27.0% of the whole without its callees, the most of any function outside sleeping threads; "
+      "74.1% of that is in calls from pad.");
+}
+
+TEST(Flame, AThreadThatAlsoWorksIsNamedForItsWaits) {
+  const Flame flame = flame_of({{"main;next;wait", 95}, {"main;step", 5}, {"loader;decode", 20}});
+  EXPECT_EQ(flame.functions[flame.hot_spots.back().function].name, "wait");
 }
 
 TEST(Flame, MutualRecursionCountsOnce) {

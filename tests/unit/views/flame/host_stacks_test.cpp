@@ -40,7 +40,7 @@ struct PlantedHost {
   [[nodiscard]] HostStacks fold() const {
     Trace sorted = trace;
     sort_events(sorted);
-    return fold_host_stacks(sorted, verl_stages());
+    return fold_host_stacks(sorted, host_spans(sorted, verl_stages()));
   }
 
   // "thread role stack self idle".
@@ -73,7 +73,8 @@ TEST(HostStacks, SelfTimeAndItsIdlePart) {
   host.work({35, 45}, 0, WorkKind::Comm);
   host.work({65, 66}, 0, WorkKind::Copy);
   EXPECT_THAT(host.lines(), ElementsAre("0 folder forward 70 55", "0 folder forward;mm 30 19"));
-  EXPECT_TRUE(host.fold().has_device_data);
+  EXPECT_EQ(host.fold().device_times.at(0).recorded, 100);
+  EXPECT_EQ(host.fold().device_times.at(0).waited, 74);
   EXPECT_EQ(host.fold().overlapping_events, 0);
 }
 
@@ -86,7 +87,7 @@ TEST(HostStacks, EqualTimesNestByKind) {
   host.range("inner", {0, 9});
   host.range("outer", {0, 9});
   EXPECT_THAT(host.lines(), ElementsAre("0 folder outer;inner;f;linear;mm;launch 9 0"));
-  EXPECT_FALSE(host.fold().has_device_data);
+  EXPECT_TRUE(host.fold().device_times.empty());
 }
 
 TEST(HostStacks, AnAnnotationOutlastsTheCallThatOpensIt) {
@@ -112,7 +113,7 @@ TEST(HostStacks, StagesAndDevicesBelongToAProcess) {
   host.work({0, 45}, 0);
   host.work({90, 100}, 1);
   EXPECT_THAT(host.lines(),
-              ElementsAre("0 update_actor update_actor 30 5", "0 update_actor update_actor;train_batch 10 0",
+              ElementsAre("0 update_actor update_actor 30 0", "0 update_actor update_actor;train_batch 10 0",
                           "1 update_actor backward 10 5", "1  backward 15 15", "2  other 100 90"));
 }
 
@@ -122,6 +123,31 @@ TEST(HostStacks, AThreadsOwnStageComesFirst) {
   host.range("compute_log_prob", {20, 70}, 1);
   EXPECT_THAT(host.lines(),
               ElementsAre("0 update_actor update_actor 50 0", "1 compute_log_prob compute_log_prob 50 0"));
+}
+
+TEST(HostStacks, UnclosedCallsEndWithTheirCallers) {
+  for (const HostOpKind kind : {HostOpKind::Python, HostOpKind::Operator}) {
+    PlantedHost host;
+    host.call("main", {0, 100'000}, 0, HostOpKind::Python);
+    host.call("forward", {10'000, 20'000}, 0, HostOpKind::Python);
+    host.call("op", {19'000, 100'000}, 0, kind);
+    host.call("load", {30'000, 90'000}, 0, HostOpKind::Python);
+    EXPECT_THAT(host.lines(),
+                UnorderedElementsAre("0 folder main 30000 0", "0 folder main;forward 9000 0",
+                                     "0 folder main;forward;op 1000 0", "0 folder main;load 60000 0"));
+    EXPECT_EQ(host.fold().unclosed_calls, 1);
+  }
+}
+
+TEST(HostStacks, UnclosedBuiltInsDoNotNestInEachOther) {
+  PlantedHost host;
+  host.call("main", {0, 100}, 0, HostOpKind::Python);
+  for (const Nanos start : {10, 20, 60}) host.call("<built-in op>", {start, 100}, 0, HostOpKind::Python);
+  host.call("load", {30, 50}, 0, HostOpKind::Python);
+  host.call("load", {70, 90}, 0, HostOpKind::Python);
+  // The first has the second as its callee, which proves that this built-in is never closed.
+  EXPECT_THAT(host.lines(), UnorderedElementsAre("0 folder main 30 0", "0 folder main;<built-in op> 30 0",
+                                                 "0 folder main;load 40 0"));
 }
 
 TEST(HostStacks, TenThousandDeep) {
@@ -156,6 +182,8 @@ TEST(HostStacks, AgreesWithCountingEachNanosecond) {
       std::fill(innermost.begin() + time.start, innermost.begin() + time.end,
                 host.trace.host_ops.back().name);
     }
+    host.call("last", {599, 600});  // or else the call that ends last would count as unclosed
+    innermost.back() = host.trace.host_ops.back().name;
     std::map<NameId, Nanos> expected;
     for (const NameId name : innermost) ++expected[name];
     expected.erase(0);

@@ -1,0 +1,141 @@
+#include "host_calls.h"
+
+#include <algorithm>
+#include <set>
+
+#include "rlinsight/base/text.h"
+#include "rlinsight/trace/spans.h"
+
+namespace rlinsight {
+namespace host_calls {
+namespace {
+
+// Old traces round a start and a duration to a microsecond each.
+constexpr Nanos kRounding = 2 * kMicrosecond;
+
+HostFrameKind frame_kind(HostOpKind kind) {
+  if (kind == HostOpKind::Python) return HostFrameKind::Python;
+  return kind == HostOpKind::Runtime ? HostFrameKind::Runtime : HostFrameKind::Operator;
+}
+
+bool starts_outside(const HostCall& one, const HostCall& other) {
+  return one.time.start != other.time.start ? one.time.start < other.time.start
+                                            : one.time.end > other.time.end;
+}
+
+bool is_python(const HostCall& call) { return call.kind == HostFrameKind::Python; }
+
+void drop_ended(std::vector<const HostCall*>& open, Nanos now) {
+  while (!open.empty() && open.back()->time.end <= now) open.pop_back();
+}
+
+// A Python call cannot outlast the one that made it. `unclosed` gets the built-ins that are open at the
+// `last` moment and seem to call a built-in, which only Python code does.
+std::uint64_t end_with_python_callers(const Trace& trace, std::vector<HostCall>& calls, Nanos last,
+                                      std::set<NameId>& unclosed) {
+  const auto is_built_in = [&](const HostCall& call) {
+    return trace.names[call.name].starts_with("<built-in ");
+  };
+  std::uint64_t count = 0;
+  std::vector<const HostCall*> open;
+  for (HostCall& call : calls) {
+    if (!is_python(call)) continue;
+    // With rounded times, a call can seem to start just before the end of the one before it.
+    const Nanos start = call.time.start + (call.time.end == last ? 0 : kRounding);
+    drop_ended(open, std::max(call.time.start, std::min(start, call.time.end - 1)));
+    if (!open.empty()) {
+      const HostCall& caller = *open.back();
+      if (caller.time.end == last && is_built_in(caller) && is_built_in(call)) unclosed.insert(caller.name);
+      if (call.time.end > caller.time.end + kRounding) {
+        call.time.end = caller.time.end;
+        ++count;
+      }
+    }
+    open.push_back(&call);
+  }
+  return count;
+}
+
+// Their callers never returned either, so the next Python call is the only sign of their end.
+std::uint64_t end_at_next_python_call(std::vector<HostCall>& calls, Nanos last,
+                                      const std::set<NameId>& unclosed) {
+  std::uint64_t count = 0;
+  HostCall* open = nullptr;
+  for (HostCall& call : calls) {
+    if (!is_python(call)) continue;
+    if (open != nullptr) {
+      open->time.end = call.time.start;
+      ++count;
+    }
+    open = call.time.end == last && unclosed.contains(call.name) ? &call : nullptr;
+  }
+  return count;
+}
+
+// An annotation starts inside the call that opens it, and may go on through the profiler's steps.
+bool must_end_within(const Trace& trace, const HostCall& call, const HostCall& caller) {
+  const std::string& name = trace.names[caller.name];
+  return !call.may_overlap && !caller.may_overlap && !contains(name, "record_function_enter") &&
+         !is_profiler_step(trace.names[call.name]) &&
+         (call.kind != HostFrameKind::Annotation || !is_profiler_step(name));
+}
+
+// Operators and annotations can outlast their callers, so only those that reach the `last` moment are ended.
+std::uint64_t end_with_callers(const Trace& trace, std::vector<HostCall>& calls, Nanos last) {
+  std::uint64_t count = 0;
+  std::vector<const HostCall*> open;
+  std::vector<const HostCall*> open_without_python;
+  for (HostCall& call : calls) {
+    drop_ended(open, call.time.start);
+    drop_ended(open_without_python, call.time.start);
+    const auto& callers = call.kind == HostFrameKind::Annotation ? open_without_python : open;
+    if (!is_python(call) && call.time.end == last && !callers.empty()) {
+      const HostCall& caller = *callers.back();
+      const bool covers_later_calls = caller.time.end < last && caller.time.end <= calls.back().time.start;
+      if (covers_later_calls && must_end_within(trace, call, caller)) {
+        call.time.end = caller.time.end;
+        ++count;
+      }
+    }
+    open.push_back(&call);
+    if (!is_python(call)) open_without_python.push_back(&call);
+  }
+  return count;
+}
+
+}  // namespace
+}  // namespace host_calls
+
+ThreadCalls calls_of(const Trace& trace) {
+  ThreadCalls calls(trace.threads.size());
+  for (const HostRange& range : trace.ranges) {
+    if (const auto thread = find_thread(trace, range.process, range.thread))
+      calls[*thread].push_back({range.time, range.name, HostFrameKind::Annotation, range.always_span});
+  }
+  for (const ThreadId id : calls.ids()) {
+    const auto ops =
+        std::ranges::equal_range(trace.host_ops, id, {}, [](const HostOp& op) { return op.thread; });
+    std::vector<HostCall>& of_thread = calls[id];
+    const auto ranges = std::ssize(of_thread);
+    of_thread.reserve(of_thread.size() + ops.size());
+    for (const HostOp& op : ops) of_thread.push_back({op.time, op.name, host_calls::frame_kind(op.kind)});
+    std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, host_calls::starts_outside);
+  }
+  return calls;
+}
+
+std::uint64_t end_unclosed_calls(const Trace& trace, std::vector<HostCall>& calls) {
+  // Python's tracer stops at another moment than the rest of the profiler.
+  Nanos last_of_python = -kLatestTime;
+  Nanos last_of_others = -kLatestTime;
+  for (const HostCall& call : calls) {
+    Nanos& last = host_calls::is_python(call) ? last_of_python : last_of_others;
+    last = std::max(last, call.time.end);
+  }
+  std::set<NameId> unclosed;
+  std::uint64_t count = host_calls::end_with_python_callers(trace, calls, last_of_python, unclosed);
+  if (!unclosed.empty()) count += host_calls::end_at_next_python_call(calls, last_of_python, unclosed);
+  return count + host_calls::end_with_callers(trace, calls, last_of_others);
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,96 @@
+#include "sleeping_threads.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace flame_sleep {
+namespace {
+
+// The share of its time from which a thread only sleeps. A starved main thread is a hot spot, so it needs
+// more.
+constexpr double kOfBackgroundThread = 0.9;
+constexpr double kOfOtherThread = 0.99;
+
+// "sleep" for "<built-in function sleep>", and "wait" for "Condition.wait".
+std::string_view bare_name(std::string_view name) {
+  for (const std::string_view prefix : {"<built-in function ", "<built-in method "}) {
+    if (!name.starts_with(prefix)) continue;
+    name.remove_prefix(prefix.size());
+    return name.substr(0, name.find_first_of(" >"));
+  }
+  return name.substr(name.rfind('.') + 1);
+}
+
+bool blocks(const FlameFunction& function) {
+  constexpr auto kCalls = std::to_array<std::string_view>(
+      {"wait", "_wait_for_tstate_lock", "join", "acquire", "sleep", "select", "poll", "accept", "recv",
+       "_recv", "recv_into", "recv_multipart", "readinto", "waitpid", "_try_wait"});
+  const std::string_view name = bare_name(function.name);
+  const std::string_view file = without_folders(function.file);
+  // A sampler does not see the C function in which a pool's idle worker, or Ray's, waits for a task.
+  return std::ranges::count(kCalls, name) > 0 || (name == "get" && contains(function.name, "Queue")) ||
+         (name == "_worker" && file == "thread.py") || (name == "main_loop" && file == "worker.py");
+}
+
+// By node: whether its stack ends in a call that blocks, or in the native frames below one.
+std::vector<bool> blocked_nodes(const Flame& flame) {
+  std::vector<bool> functions(flame.functions.size());
+  for (std::size_t index = 0; index < functions.size(); ++index)
+    functions[index] = blocks(flame.functions[index]);
+  std::vector<bool> blocked(flame.nodes.size());
+  for (std::size_t node = 0; node < blocked.size(); ++node) {
+    const auto [parent, function] = flame.nodes[node];
+    const bool is_native = contains(flame.functions[function].file, ".so");
+    blocked[node] = functions[function] || (is_native && parent != FlameNode::kNoParent && blocked[parent]);
+  }
+  return blocked;
+}
+
+bool is_of_threading(const Flame& flame, std::uint32_t node) {
+  return without_folders(flame.functions[flame.nodes[node].function].file) == "threading.py";
+}
+
+// By node: the first frame of its stack that is not Python's start of a thread. It tells threads apart in a
+// recording that does not name them.
+std::vector<std::uint32_t> entry_nodes(const Flame& flame) {
+  std::vector<std::uint32_t> entries(flame.nodes.size());
+  for (std::uint32_t node = 0; node < entries.size(); ++node) {
+    const std::uint32_t parent = flame.nodes[node].parent;
+    const bool starts =
+        parent == FlameNode::kNoParent || (entries[parent] == parent && is_of_threading(flame, parent));
+    entries[node] = starts ? node : entries[parent];
+  }
+  return entries;
+}
+
+}  // namespace
+}  // namespace flame_sleep
+
+std::vector<FlameWeight> without_sleeping_threads(const Flame& flame,
+                                                  const std::vector<FlameWeight>& weights) {
+  using namespace flame_sleep;
+  if (flame.idle_only) return weights;  // there, a thread that sleeps keeps the device waiting
+  const std::vector<bool> blocked = blocked_nodes(flame);
+  const std::vector<std::uint32_t> entries = entry_nodes(flame);
+  std::map<std::pair<std::uint32_t, std::uint32_t>, FlameWeight> threads;
+  for (const FlameWeight& weight : weights) {
+    FlameWeight& sum = threads[{weight.group, entries[weight.node]}];
+    sum.value += weight.value;
+    sum.waiting += blocked[weight.node] ? weight.value - weight.idle : weight.waiting;
+  }
+  std::vector<FlameWeight> awake;
+  for (const FlameWeight& weight : weights) {
+    const std::uint32_t entry = entries[weight.node];
+    const FlameWeight& sum = threads[{weight.group, entry}];
+    const bool in_background = flame.nodes[entry].parent != FlameNode::kNoParent;
+    if (sum.waiting < (in_background ? kOfBackgroundThread : kOfOtherThread) * sum.value)
+      awake.push_back(weight);
+  }
+  return awake.empty() ? weights : awake;
+}
+
+}  // namespace rlinsight
