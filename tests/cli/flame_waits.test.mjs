@@ -69,7 +69,7 @@ test('a stored report remembers that it is idle-only', () => {
 });
 
 test('the flame.folded of release 0.1 is a whole baseline', () => {
-  const stored = folderWith({ 'summary.json': '{"format": 1}', 'flame.folded': '# rlinsight: microseconds\n## forward ##;aten::mm 2000\nmain (a.py) 3000\n' });
+  const stored = folderWith({ 'summary.json': '{"format": 1}', 'flame.folded': '# rlinsight: microseconds\n## forward ##;aten::mm 2000\nmain (a.py) 3000\nunpack (cached) 4000\n' });
   const run = flameOf(folderWith({ 'rank0.json': trace(0) }), `baseline.path=${stored}/summary.json`);
-  assert.deepEqual([column(run, 'baseline_self'), codes(run)], [{ main: 3, 'aten::mm': 2 }, []]);
+  assert.deepEqual([column(run, 'baseline_self'), codes(run)], [{ main: 3, 'aten::mm': 2, 'unpack (cached)': 4 }, []]);
 });

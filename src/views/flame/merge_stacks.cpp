@@ -17,6 +17,22 @@ bool passes(const FlameGroup& group, const StackFilter& filter) {
          (filter.stages.empty() || filter.stages.contains(group.stage));
 }
 
+bool is_filtered_out(const StackProfile& profile, const StackFilter& filter) {
+  const std::vector<FlameGroup>& groups = profile.groups.groups();
+  const auto is_other_rank = [&](const FlameGroup& group) {
+    return group.rank && !filter.ranks.contains(*group.rank);
+  };
+  return (!groups.empty() && std::ranges::all_of(groups, is_other_rank)) ||
+         (profile.step && !filter.steps.contains(*profile.step));
+}
+
+FlameWeight kept_part(const FlameWeight& weight, std::uint32_t node, std::uint32_t group,
+                      const StackProfile& profile, const StackFilter& filter) {
+  if (profile.idle_only) return {node, group, weight.value, weight.value};
+  if (filter.idle_only) return {node, group, weight.idle, weight.idle};
+  return {node, group, weight.value, weight.idle, weight.waiting};
+}
+
 // Why the filter cannot judge the profile, which is then left out.
 std::optional<Diagnostic> cannot_filter(const StackProfile& profile, const StackFilter& filter) {
   if (filter.idle_only && profile.device_times.empty() && !profile.idle_only) {
@@ -79,10 +95,7 @@ void FlameBuilder::add(const StackProfile& profile, const StackFilter& filter, b
                        Diagnostics& diagnostics) {
   MergedStacks& merged = is_baseline ? baseline_ : run_;
   const std::vector<FlameGroup>& groups = profile.groups.groups();
-  const bool other_rank = !groups.empty() && std::ranges::all_of(groups, [&](const FlameGroup& group) {
-    return group.rank && !filter.ranks.contains(*group.rank);
-  });
-  if (other_rank || (profile.step && !filter.steps.contains(*profile.step))) return;
+  if (flame_merge::is_filtered_out(profile, filter)) return;
   diagnostics.insert(diagnostics.end(), profile.diagnostics.begin(), profile.diagnostics.end());
   if (profile.weights.empty()) return;
   if (const auto reason = flame_merge::cannot_filter(profile, filter)) return diagnostics.push_back(*reason);
@@ -105,11 +118,8 @@ void FlameBuilder::add(const StackProfile& profile, const StackFilter& filter, b
   const std::vector<std::uint32_t> nodes = flame_merge::graft(profile.tree, tree_);
   for (const FlameUnit unit : {FlameUnit::Samples, FlameUnit::Milliseconds, FlameUnit::Bytes}) {
     for (const FlameWeight& one : profile.weights[unit].weights()) {
-      const auto group = kept[one.group];
-      if (!group) continue;
-      const double idle = profile.idle_only ? one.value : one.idle;
-      merged.weights[unit].add(
-          {nodes[one.node], *group, idle_only ? idle : one.value, idle, idle_only ? 0 : one.waiting});
+      if (const auto group = kept[one.group])
+        merged.weights[unit].add(flame_merge::kept_part(one, nodes[one.node], *group, profile, filter));
     }
   }
   flame_merge::add_device_times(profile, filter, merged);

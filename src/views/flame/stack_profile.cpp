@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "process_frames.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -74,6 +75,13 @@ FrameName text_frame(std::string_view text) {
   const std::size_t colon = file.rfind(':');
   if (colon != std::string_view::npos && is_digits(file.substr(colon + 1))) file = file.substr(0, colon);
   return {text.substr(0, open - 1), file};
+}
+
+FrameName stored_frame(std::string_view text) {
+  const FrameName parts = text_frame(text);
+  const bool is_file = parts.file.find_first_of("/\\<") != std::string_view::npos ||
+                       contains(parts.file, ".py") || contains(parts.file, ".so");
+  return is_file ? parts : FrameName{text};
 }
 
 std::uint32_t StackTree::function(FrameName frame) {

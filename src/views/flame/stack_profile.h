@@ -21,6 +21,8 @@ struct FrameName {
 
 // py-spy's "name (file:line)" or "name (file)", or else as torch_frame.
 FrameName text_frame(std::string_view text);
+// The same for flame.folded, where an annotation such as "FSDP::forward (layers.3)" is a name as a whole.
+FrameName stored_frame(std::string_view text);
 // torch's "file(line): name", also with its space as an underscore. Any other text is a name.
 FrameName torch_frame(std::string_view text);
 

@@ -31,11 +31,14 @@ std::string frame_of(const FlameFunction& function) {
   return frame;
 }
 
-// An annotation such as "load (cached)" would be read back as a function in a file.
+// For a frame that would be read back as another function, with or without other notes before it.
 void add_function_note(std::string& text, const FlameFunction& function, StackTree& read_back) {
   const std::string frame = frame_of(function);
-  const FrameName read = read_back.name_of(read_back.function(text_frame(trimmed(frame))));
-  if (read.name == function.name && read.file == function.file) return;
+  const auto is_same = [&](FrameName parts) {
+    const FrameName read = read_back.name_of(read_back.function(parts));
+    return read.name == function.name && read.file == function.file;
+  };
+  if (is_same(text_frame(trimmed(frame))) && is_same(stored_frame(trimmed(frame)))) return;
   JsonWriter json;
   json.begin_object().key("frame").text(trimmed(frame));
   json.key("name").text(function.name).key("file").text(function.file);

@@ -58,8 +58,10 @@ void StoredNotes::read_parts(std::string_view text) {
 
 Cursor StoredNotes::enter(Cursor at, std::string_view frame) {
   const auto function = functions_.find(frame);
-  return function == functions_.end() ? recorder_.enter_text(at, frame)
-                                      : recorder_.enter_function(at, function->second);
+  if (function != functions_.end()) return recorder_.enter_function(at, function->second);
+  const bool is_label = at.command.took_last() || is_process_frame(frame);
+  const bool is_annotation = any_ && !is_label && stored_frame(frame).file.empty();
+  return is_annotation ? recorder_.enter(at, {frame}) : recorder_.enter_text(at, frame);
 }
 
 void StoredNotes::add(Cursor at, double weight) {
