@@ -1,8 +1,11 @@
 #include "stack_profile.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "process_frames.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -74,6 +77,13 @@ FrameName text_frame(std::string_view text) {
   return {text.substr(0, open - 1), file};
 }
 
+FrameName stored_frame(std::string_view text) {
+  const FrameName parts = text_frame(text);
+  const bool is_file = parts.file.find_first_of("/\\<") != std::string_view::npos ||
+                       contains(parts.file, ".py") || contains(parts.file, ".so");
+  return is_file ? parts : FrameName{text};
+}
+
 std::uint32_t StackTree::function(FrameName frame) {
   key_ = without_counters(frame.name);
   if (is_process_frame(key_)) key_ = without_arguments(key_);
@@ -109,6 +119,17 @@ void StackTally::add(const FlameWeight& weight) {
   if (is_new) weights_.push_back({weight.node, weight.group});
   weights_[place->second].value += weight.value;
   weights_[place->second].idle += weight.idle;
+  weights_[place->second].waiting += weight.waiting;
+}
+
+std::string ThreadLabels::next(const std::string& name, const std::string& suffix) {
+  std::string label = name + suffix;
+  std::size_t& uses = uses_[label];
+  if (++uses == 1) return label;
+  // A thread can have the name that another would get.
+  const auto numbered = [&] { return fmt::format("{} #{}{}", name, uses, suffix); };
+  while (!uses_.try_emplace(numbered(), 1).second) ++uses;
+  return numbered();
 }
 
 std::uint32_t GroupPool::intern(const FlameGroup& group) {
