@@ -11,9 +11,10 @@
 namespace rlinsight {
 
 void check_role_filter(const ViewInput& input, const std::string& key, const std::set<std::string>& present) {
-  if (input.is_baseline || present.empty()) return;
   const StageTable& stages = input.stages;
-  const std::vector<std::string> own(present.begin(), present.end());
+  std::vector<std::string> own(present.begin(), present.end());
+  std::erase(own, "");
+  if (input.is_baseline || own.empty()) return;
   for (const std::string& role : input.config.list(key)) {
     if (present.contains(role) || stages.names_stage(role)) continue;
     std::vector<std::string> candidates = own;

@@ -93,16 +93,21 @@ bool read_overrides(std::string_view input) {
 bool read_gates(std::string_view input) {
   constexpr std::array kOpposites{Relation::Above,  Relation::AtLeast, Relation::Below,
                                   Relation::AtMost, Relation::Unequal, Relation::Equal};
+  const StageTable stages;
   std::vector<GateRule> rules;
   for (const std::string_view line : split(input, '\n')) {
     auto rule = unless_refused([&] { return parse_gate_rule(line); });
     if (!rule) continue;
+    unless_refused([&] {
+      check_gate_words(*rule, stages);
+      return true;
+    });
     rules.push_back(*rule);
     rule->relation = kOpposites.at(static_cast<std::size_t>(rule->relation));
     rules.push_back(*rule);
   }
   if (rules.empty()) return false;
-  const std::vector<GateResult> results = check_gates(rules, stored_summary());
+  const std::vector<GateResult> results = check_gates(rules, stored_summary(), {stages});
   require(results.size() == rules.size(), "each rule has a result");
   for (std::size_t index = 0; index < results.size(); index += 2)
     require(!results[index].passed || !results[index + 1].passed, "a rule and its opposite do not both pass");

@@ -4,6 +4,7 @@
 
 #include "flame_builder.h"
 #include "outputs/outputs.h"
+#include "rlinsight/report/roles.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
@@ -64,6 +65,7 @@ struct Side {
   Sources sources;
   Diagnostics diagnostics;
   std::vector<CaptureSketch> sketches;
+  std::set<std::string> stages;  // before the filter
 };
 
 StackFilter filter_of(const ViewInput& input) {
@@ -101,17 +103,18 @@ class FlameAnalysis : public Analysis {
   explicit FlameAnalysis(const ViewInput& input) : input_(input), filter_(filter_of(input)) {
     run_.sources = find_sources(input, filter_.ranks);
     source_count_ = run_.sources.count();
-    if (source_count_ > 0) protect_recordings(input, run_.sources.files);
     if (source_count_ > 0 && input.baseline != nullptr) {
       baseline_.sources = find_sources(*input.baseline, filter_.ranks);
       baseline_.sources.diagnostics = input.baseline->files.diagnostics;
-      if (!baseline_.sources.are_stored) protect_recordings(input, baseline_.sources.files);
     }
     merge_all();
   }
 
+  [[nodiscard]] bool has_input() const override { return source_count_ > 0; }
+
   ViewOutcome finish(Report& report) override {
     keep_one_run();
+    check_role_filter(input_, "flame.parser.role", run_.stages);
     if (!builder_.has_stacks(false)) {
       add_diagnostics(report, std::move(run_.diagnostics));
       return no_stacks(filter_, source_count_);
@@ -134,6 +137,7 @@ class FlameAnalysis : public Analysis {
     side.diagnostics = side.sources.diagnostics;
     const StackFilter filter = filter_of(input);
     const auto add = [this, &input, &side, filter](const StackProfile& profile) {
+      for (const FlameGroup& group : profile.groups.groups()) side.stages.insert(group.stage);
       builder_.add(profile, filter, input.is_baseline, side.diagnostics);
     };
     std::vector<ReadStackFile::Item> items;

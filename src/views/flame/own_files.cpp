@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/json_scanner.h"
@@ -52,8 +53,12 @@ bool is_own_flame_svg(const std::filesystem::path& file) {
 
 bool may_be_of_report(const std::filesystem::path& folded, const std::filesystem::path& summary) {
   using namespace own_files;
-  const Vouches vouches = summary_vouches(summary, folded);
-  return vouches == Vouches::Yes || (vouches == Vouches::Maybe && !has_line_numbers(folded));
+  try {
+    const Vouches vouches = summary_vouches(summary, folded);
+    return vouches == Vouches::Yes || (vouches == Vouches::Maybe && !has_line_numbers(folded));
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 bool is_own_folded(const std::filesystem::path& file) {

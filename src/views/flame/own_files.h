@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-// py-spy's users call their recordings flame.svg and flame.folded too. These throw Error.
+// py-spy's users call their recordings flame.svg and flame.folded too.
 namespace rlinsight {
 
 bool is_own_flame_svg(const std::filesystem::path& file);

@@ -1,12 +1,10 @@
 #include "sources.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
+#include "own_files.h"
 #include "problems.h"
-#include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 
 namespace rlinsight::flame_view {
@@ -23,9 +21,8 @@ struct FoundStacks {
 void pass_over_own_outputs(FoundStacks& found) {
   std::erase_if(found.files, [&](const StackFile& source) {
     const InputFile& file = source.file;
-    std::error_code absent;
     const bool is_own = !file.named_by_user && file.path.filename() == "flame.folded" &&
-                        std::filesystem::exists(file.path.parent_path() / "summary.json", absent);
+                        may_be_of_report(file.path, file.path.parent_path() / "summary.json");
     if (is_own) {
       found.diagnostics.push_back(
           diagnose(problems::kEarlierOutput, file.relative,
@@ -43,7 +40,7 @@ std::vector<StackFile> stored_stacks(const FileTree& tree) {
     const std::filesystem::path path = file.path.parent_path() / "flame.folded";
     std::error_code absent;
     const std::uint64_t size = std::filesystem::file_size(path, absent);
-    if (!absent && file.path.extension() == ".json")
+    if (!absent && may_be_of_report(path, file.path))
       stored.push_back({{.path = path, .relative = "flame.folded", .size = size, .site = file.site}});
   }
   return stored;
@@ -110,21 +107,6 @@ Sources find_sources(const ViewInput& input, const NumberSet& ranks) {
   sources.are_stored = sources.count() == 0;
   if (sources.are_stored) sources.files = join_found(searches, &FoundStacks::stored);
   return sources;
-}
-
-// py-spy's users call their recordings flame.svg and flame.folded too.
-void protect_recordings(const ViewInput& input, const std::vector<StackFile>& recordings) {
-  for (const std::string& type : input.config.list("flame.visualizer.type")) {
-    const std::filesystem::path output = input.output.folder / ("flame." + type);
-    std::error_code absent;
-    if (!std::filesystem::exists(output, absent)) continue;
-    for (const StackFile& recording : recordings) {
-      if (!std::filesystem::equivalent(recording.file.path, output, absent)) continue;
-      throw Error(
-          fmt::format("{} is an input, and the report would replace it. Set output.path to another folder.",
-                      output.native()));
-    }
-  }
 }
 
 }  // namespace rlinsight::flame_view

@@ -17,7 +17,4 @@ struct Sources {
 
 Sources find_sources(const ViewInput& input, const NumberSet& ranks);
 
-// Throws Error if an output would replace one of the recordings.
-void protect_recordings(const ViewInput& input, const std::vector<StackFile>& recordings);
-
 }  // namespace rlinsight::flame_view

@@ -170,12 +170,40 @@ TEST(TraceReader, ACutAtAnyByteGivesAPrefixAndIsReported) {
 }
 
 TEST(TraceReader, AnArrayWithoutItsBracketLosesNothing) {
-  for (const char* ending : {"", ",", ",]", ",\n]\n"}) {
+  for (const char* ending : {"", ",]", ",\n]\n"}) {
     const Seen seen = read_text("[" + event_text("a") + "," + event_text("b") + ending);
     EXPECT_EQ(seen.events.size(), 2U);
     EXPECT_FALSE(seen.lost);
     EXPECT_EQ(seen.codes.size(), 1U);
   }
+}
+
+TEST(TraceReader, AnArrayThatEndsAfterACommaIsCut) {
+  for (const std::string& text : {"[" + event_text("a") + ",", "[" + event_text("a") + ",\n  "})
+    EXPECT_THAT(read_text(text).codes, ElementsAre("cut_file")) << text;
+}
+
+TEST(TraceReader, LostBytesThatJoinTwoEventsAreALoss) {
+  const std::string start = R"({"ph": "X", "name": "b", "pid": 0, "tid": 7, "ts": 1, "dur": 2)";
+  for (const char* rest :
+       {R"(, "args": {"deviispatch Task"}})", R"(, "args": {"stream":"dur":7}})", R"(, "args": {"a": 1, "k"}})",
+        R"(, "args": {"a": 1, "bk", "c": 2}})", R"(, "args": {"grid": [1, 7, "c": 2}})",
+        R"(, "args": {"stream": 7, 1, 1], "c": 2}})", R"(, "args": {"stream": 7: 5}})",
+        R"(, "args": {"kind": "Dispa": 7, "kind": "Task"}})", R"(, "args": {"kind": "Dispa7, "to": "x"}})",
+        R"(, "args": {"a long key that passes the first thirty-two bytes": [1, 2], "nor a value"}})",
+        R"(, "tid": 7, "ts": 9, "dur": 2})", R"(, "cat": "kern "name": "gemm"})"}) {
+    const Seen seen = read_text(trace_of({event_text("a"), start + rest, event_text("c")}));
+    EXPECT_THAT(seen.events, ElementsAre("a 1500 2000", "c 1500 2000")) << rest;
+    EXPECT_THAT(seen.codes, ElementsAre("bad_record")) << rest;
+  }
+}
+
+TEST(TraceReader, EventsAfterTheEndAreALoss) {
+  const std::string longer = trace_of({event_text("old"), event_text("old"), event_text("old")});
+  const std::string shorter = trace_of({event_text("a")});
+  const Seen seen = read_text(shorter + longer.substr(shorter.size()));
+  EXPECT_THAT(seen.events, ElementsAre("a 1500 2000"));
+  EXPECT_THAT(seen.codes, ElementsAre("bad_record"));
 }
 
 TEST(TraceReader, GarbageCostsOnlyTheEventThatItHits) {

@@ -11,7 +11,7 @@ namespace rlinsight {
 ViewResult flame_result(const ViewInput& input, const std::shared_ptr<const Flame>& flame);
 
 // For summary.json, summary.md and the terminal.
-void write_flame_json(JsonWriter& json, const Flame& flame);
+void write_flame_json(JsonWriter& json, const Flame& flame, std::optional<std::int64_t> folded_bytes);
 std::string flame_headline(const Flame& flame);
 std::vector<Section> flame_sections(const Flame& flame);
 

@@ -114,14 +114,14 @@ Section changes_of(const Flame& flame, double baseline_total) {
 }  // namespace
 }  // namespace flame_summary
 
-void write_flame_json(JsonWriter& json, const Flame& flame) {
+void write_flame_json(JsonWriter& json, const Flame& flame, std::optional<std::int64_t> folded_bytes) {
   json.begin_object().key("synthetic").boolean(flame.synthetic).key("unit").text(unit_name(flame.unit));
   json.key("total").number(flame.total).key("idle_total").number(flame.idle_total);
   const DeviceTime device = flame.device_time();
   json.key("device_wait_pct")
       .number(device.recorded > 0 ? std::optional(flame_summary::percent_of(device.waited, device.recorded))
                                   : std::nullopt);
-  json.key("idle_only").boolean(flame.idle_only);
+  json.key("idle_only").boolean(flame.idle_only).key("folded_bytes").integer(folded_bytes);
   json.key("baseline_total").number(flame.baseline ? std::optional(flame.baseline->total) : std::nullopt);
   json.key("files").integer(static_cast<std::int64_t>(flame.files)).key("formats").begin_array();
   for (const std::string& format : flame.formats) json.text(format);

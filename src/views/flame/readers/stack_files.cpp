@@ -7,6 +7,7 @@
 #include "../folded_notes.h"
 #include "../problems.h"
 #include "readers.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
@@ -22,14 +23,13 @@ namespace {
 constexpr std::size_t kHeadBytes = std::size_t{16} << 10U;
 
 std::string ending_of(const InputFile& file) {
-  const std::filesystem::path name = lowercase(file.path.filename().native());
-  return name.extension() == ".gz" ? name.stem().extension() : name.extension();
+  return std::filesystem::path(plain_file_name(file.relative)).extension();
 }
 
 bool is_folded_ending(std::string_view ending) { return ending == ".folded" || ending == ".collapsed"; }
 
 bool is_usual_ending(std::string_view ending) {
-  constexpr std::array<std::string_view, 6> kEndings{".txt", ".svg",    ".json",
+  constexpr std::array<std::string_view, 7> kEndings{".austin", ".txt", ".svg",    ".json",
                                                      ".raw", ".stacks", ".speedscope"};
   return is_folded_ending(ending) || std::ranges::count(kEndings, ending) > 0;
 }
@@ -141,8 +141,7 @@ std::optional<StackFormat> format_of(const InputFile& file, bool thorough) {
 
 std::optional<StackFormat> detect_stack_file(const InputFile& file, bool thorough) {
   const std::string ending = ending_of(file);
-  const bool skipped = file.path.filename().native().starts_with("._") ||
-                       contains(file.relative, "_ascend_pt/") || (!thorough && !is_usual_ending(ending));
+  const bool skipped = contains(file.relative, "_ascend_pt/") || (!thorough && !is_usual_ending(ending));
   if (skipped && !file.named_by_user) return std::nullopt;
   try {
     return format_of(file, thorough);
