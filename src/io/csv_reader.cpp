@@ -38,13 +38,15 @@ char* find_letter(char* start, char* end, char letter) {
 }
 
 // Unescapes in place, and leaves `at` after the closing quote.
-std::string_view unquote(char*& at, const char* end) {
+std::string_view unquote(char*& at, const char* end, bool& is_open) {
+  is_open = true;
   char* const start = ++at;
   char* out = start;
   while (at < end) {
     if (*at == '"') {
       ++at;
-      if (at == end || *at != '"') break;
+      is_open = at != end && *at == '"';
+      if (!is_open) break;
     }
     *out++ = *at++;
   }
@@ -126,6 +128,8 @@ bool CsvReader::read_line(std::span<char>& line) {
   std::size_t end = buffer_.find(line_end_, position_);
   while (end == std::string::npos && refill()) end = buffer_.find(line_end_, position_);
   if (position_ >= buffer_.size() || over_limit_) return false;
+  latest_end_ = LineEnd::Whole;
+  if (end == std::string::npos) latest_end_ = buffer_.back() == '\r' ? LineEnd::Half : LineEnd::None;
   end = std::min(end, buffer_.size());
   line = {buffer_.data() + position_, end - position_};
   position_ = std::min(end + 1, buffer_.size());
@@ -135,13 +139,14 @@ bool CsvReader::read_line(std::span<char>& line) {
 
 void CsvReader::split_cells(std::span<char> line) {
   cells_.clear();
+  in_quotes_ = false;
   char* const end = line.data() + line.size();
   for (char* at = line.data();; ++at) {
     while (at < end && *at == ' ') ++at;
     const char* const start = at;
     const bool takes_the_rest = cells_.size() == csv::kMostCells;
     const bool quoted = at < end && *at == '"' && !takes_the_rest;
-    if (quoted) cells_.push_back(csv::unquote(at, end));
+    if (quoted) cells_.push_back(csv::unquote(at, end, in_quotes_));
     at = takes_the_rest ? end : csv::find_letter(at, end, separator_);
     if (!quoted) cells_.push_back(csv::without_blanks(start, at));
     if (at == end) return;

@@ -95,10 +95,34 @@ test('pools are never added, also in a table that a spreadsheet has saved', () =
 });
 
 test('bad rows are counted, and the rank is kept', () => {
-  const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: `${OPERATORS}aten::x,big,${at(50)},,,1.0,2.0,,,NPU:0\naten::cut,1.0,17` });
+  const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: `${OPERATORS}aten::x,big,${at(50)},,,1.0,2.0,,,NPU:0\naten::short,1.0,17\n` });
   assert.equal(run.code, 4);
   assert.match(run.stderr, /left out 2 rows .* line 6/);
   assertPlantedTable(run);
+});
+
+test('a table that is cut in its last row is a loss, and one that only lacks its last line end is not', () => {
+  const whole = OPERATORS.replaceAll('NPU:0', 'NPU:12').replaceAll('\n', '\r\n');
+  const levels = record(`PTA,${at(10)},1100.5,2000.0,NPU:12`, `PTA,${at(30)},1250.5,2048.0,NPU:12`).replaceAll('\n', '\r\n');
+  const files = {};
+  const cut = [];
+  const add = (name, text, isCut) => {
+    const file = inRank(Object.keys(files).length, name);
+    files[file] = text;
+    if (isCut) cut.push(`cut_file ${file}`);
+  };
+  for (let lost = 0; lost < 12; lost++) {
+    // Without 2 bytes, only the CRLF is missing.
+    add('operator_memory.csv', whole.slice(0, whole.length - lost), lost !== 0 && lost !== 2);
+    add('memory_record.csv', levels.slice(0, levels.length - lost), lost !== 0 && lost !== 2);
+  }
+  add('operator_memory.csv', whole.slice(0, whole.indexOf('evice Type')), true);
+  add('operator_memory.csv', whole.replace(/NPU:12\r\n$/, '"NPU:12'), true);
+  add('operator_memory.csv', whole.replace(/NPU:12\r\n$/, '"NPU:12"'), false);
+  add('operator_memory.csv', whole.replace(/NPU:12\r\n$/, 'NPU:3'), false);
+  const { diagnostics, memory } = memoryOf(files).summary();
+  assert.deepEqual(diagnostics.filter((one) => one.severity === 'loss').map((one) => `${one.code} ${one.file}`).sort(), cut.sort());
+  assert.deepEqual([...new Set(memory.captures.map((one) => one.device))], [12]);
 });
 
 test('rounded times get a message, and the peak survives', () => {

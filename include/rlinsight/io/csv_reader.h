@@ -31,6 +31,13 @@ class CsvReader {
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   [[nodiscard]] std::uint64_t line() const { return line_; }
 
+  // How the latest line ends. An editor can leave the last line without an end, but only a cut leaves half of
+  // a CRLF.
+  enum class LineEnd : std::uint8_t { Whole, None, Half };
+  [[nodiscard]] LineEnd line_end() const { return latest_end_; }
+  // The row's last cell has a quote that is not closed.
+  [[nodiscard]] bool in_quotes() const { return in_quotes_; }
+
   // An ambiguous number such as "1,234" is read with the decimal mark that the table's other numbers have.
   [[nodiscard]] std::optional<double> number(std::string_view cell) const;
   [[nodiscard]] std::optional<Nanos> microseconds(std::string_view cell) const;
@@ -51,6 +58,8 @@ class CsvReader {
   std::size_t position_ = 0;
   bool over_limit_ = false;
   char line_end_ = '\n';
+  LineEnd latest_end_ = LineEnd::Whole;
+  bool in_quotes_ = false;
   char separator_ = ',';
   char decimal_mark_ = '.';
   std::uint64_t line_ = 0;

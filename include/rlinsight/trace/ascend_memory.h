@@ -83,9 +83,7 @@ class MemoryTable {
   [[nodiscard]] bool bad() const { return bad_; }
   // A spreadsheet has rounded the row's times beyond use.
   [[nodiscard]] bool rounded() const { return rounded_; }
-  void reject() {
-    if (bad_rows_++ == 0) first_bad_line_ = reader_.line();
-  }
+  void reject();
 
   // After the last row. Empty if the table was whole.
   [[nodiscard]] Diagnostics losses() const;
@@ -94,11 +92,15 @@ class MemoryTable {
 
  private:
   std::optional<Nanos> time(Column column);
+  [[nodiscard]] bool ends_inside_cell() const;
+  void note_last_cell();
 
   const InputFile& file_;
   CsvReader reader_;
   Column device_;
   std::pair<std::string, std::int64_t> latest_device_;
+  std::vector<std::string> last_cells_;  // distinct values of the last column, and at its end the latest
+  bool is_cut_ = false;
   bool all_rounded_ = false;
   bool bad_ = false;
   bool rounded_ = false;

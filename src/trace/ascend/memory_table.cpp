@@ -78,17 +78,51 @@ MemoryTable::Column MemoryTable::column(std::string_view stem) const {
   return {};
 }
 
+// The profiler ends every line, but an editor need not end the last. What tells a cut from that is the last
+// cell: it is only the beginning of what its column holds, as "NPU:" or the "NPU:1" below rows of "NPU:12".
+bool MemoryTable::ends_inside_cell() const {
+  if (reader_.line_end() != CsvReader::LineEnd::None) return false;
+  if (reader_.in_quotes()) return true;
+  const std::size_t last = reader_.keys().size() - 1;
+  const std::string_view cell = reader_.cells()[last];
+  if (reader_.cells().size() > last + 1 || std::ranges::count(last_cells_, cell) > 0) return false;
+  if (device_.index == last && std::string_view("NPU:").starts_with(cell)) return true;
+  return std::ranges::any_of(last_cells_, [&](const std::string& whole) { return whole.starts_with(cell); });
+}
+
+void MemoryTable::note_last_cell() {
+  constexpr std::size_t kMostValues = 64;
+  const std::string_view cell = reader_.cells()[reader_.keys().size() - 1];
+  if (std::ranges::find(last_cells_, cell) != last_cells_.end()) return;
+  if (last_cells_.size() == kMostValues) last_cells_.pop_back();
+  last_cells_.emplace_back(cell);
+}
+
 bool MemoryTable::next() {
   while (reader_.next()) {
     bad_ = rounded_ = false;
     const auto cells = reader_.cells();
     const std::size_t columns = reader_.keys().size();
     // With cells too few or too many, none of them is sure to be in its column.
-    if (cells.size() >= columns && std::ranges::all_of(cells.subspan(columns), &std::string_view::empty))
+    if (cells.size() >= columns && std::ranges::all_of(cells.subspan(columns), &std::string_view::empty) &&
+        !ends_inside_cell()) {
+      note_last_cell();
       return true;
+    }
     reject();
   }
+  // The profiler writes no table without rows.
+  const bool ends_in_header = last_cells_.empty() && reader_.line_end() == CsvReader::LineEnd::None;
+  is_cut_ |= ends_in_header || reader_.line_end() == CsvReader::LineEnd::Half;
   return false;
+}
+
+void MemoryTable::reject() {
+  if (reader_.line_end() == CsvReader::LineEnd::None && reader_.cells().size() <= reader_.keys().size()) {
+    is_cut_ = true;
+  } else if (bad_rows_++ == 0) {
+    first_bad_line_ = reader_.line();
+  }
 }
 
 std::optional<std::int64_t> MemoryTable::bytes(Column column) {
@@ -137,6 +171,9 @@ Diagnostics MemoryTable::losses() const {
     losses.push_back(
         diagnose(reader_.damage() == StreamDamage::Cut ? problems::kCutFile : problems::kCorruptFile,
                  file_.relative, "its compressed data is damaged"));
+  } else if (is_cut_) {
+    losses.push_back(diagnose(problems::kCutFile, file_.relative,
+                              fmt::format("it ends in the middle of line {}", reader_.line())));
   }
   return losses;
 }
