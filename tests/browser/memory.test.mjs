@@ -256,14 +256,15 @@ test("a fragment that makes no sense falls back to the defaults", async (open) =
   assert.equal((await ganttRows(view)).length, 6);
 });
 
-test("the overview marks the rank that leaks", async (open) => {
+test("the overview marks the rank that leaks, and leaves out a step that ends in another stage", async (open) => {
   const leaking = (step) => {
     const events = memoryEvents([{ start: 0, size: 100 }], { held: 100 * step, reserved: 800 });
-    const all = [annotation("update_actor", 0, 500), ...events];
+    const all = [annotation(step < 4 ? "update_actor" : "compute_log_prob", 0, 500), ...events];
     return [{ rank: 1, ranks: 2, step }, all.map((event) => ({ ...event, ts: event.ts + step * 2e6 }))];
   };
-  const view = await open(writeMemoryPages([planted(0, 1), ...[1, 2, 3].map(leaking)])("memory.html"), AT_TOP);
+  const view = await open(writeMemoryPages([planted(0, 1), ...[1, 2, 3, 4].map(leaking)])("memory.html"), AT_TOP);
   assert.match(await region(view, "Findings"), /^1 finding leak In /i);
   assertNear((await view.text(/^leak$/)).x, (await view.text(/^rank 1$/)).x, 12);
   assert.deepEqual(await view.page.locator("td:has(.culprit)").allInnerTexts(), ["rank 1 leak"]);
+  assert.match(await tile(view, "Largest growth, over 3 steps"), /\+200.0 MiB/);
 });

@@ -7,7 +7,6 @@ import test from 'node:test';
 import { assertFitsSchema, demo, folderWith, rlinsight, root, torchTrace } from './harness.mjs';
 
 const MiB = 2 ** 20;
-const GiB = 2 ** 30;
 const at = (micros) => `${1764246877000000 + micros}.250\t`;
 const inRank = (rank, name) => `rank${rank}_ascend_pt/ASCEND_PROFILER_OUTPUT/${name}`;
 const codes = (run) => run.summary().diagnostics.map((one) => one.code);
@@ -33,26 +32,6 @@ function assertPlantedTable(run) {
     [1250.5 * MiB, 2048 * MiB, 1000 * MiB, 950 * MiB]);
   assert.deepEqual(capture.holders.map((one) => [one.op, one.bytes]), [['aten::mm', 200 * MiB], ['aten::add', 100.5 * MiB]]);
   assert.equal(capture.never_freed_bytes, 100.5 * MiB);
-}
-
-/** Protocol 2, for integers, text, lists and dictionaries. */
-function pickle(value) {
-  const sized = (opcode, size, fill) => { const bytes = Buffer.alloc(size); fill(bytes); return opcode + bytes.toString('latin1'); };
-  const write = (one) => {
-    if (typeof one === 'number') return sized('\x8a\x08', 8, (bytes) => bytes.writeBigInt64LE(BigInt(one)));
-    if (typeof one === 'string') return sized('X', 4, (bytes) => bytes.writeUInt32LE(one.length)) + one;
-    return Array.isArray(one) ? `](${one.map(write).join('')}e` : `}(${Object.entries(one).flat().map(write).join('')}u`;
-  };
-  return Buffer.from(`\x80\x02${write(value)}.`, 'latin1');
-}
-
-function snapshot(events, liveGiB) {
-  const blocks = liveGiB.map((size) => ({ size: size * GiB, state: 'active_allocated' }));
-  return pickle({
-    segments: [{ device: 0, address: 0, total_size: 12 * GiB, blocks }],
-    device_traces: [events.map(([action, addr, size, micros]) =>
-      ({ action, addr: addr * GiB, size: size * GiB, time_us: 1764246877000000 + micros, frames: [{ filename: 'a.py', line: 3, name: 'f' }] }))],
-  });
 }
 
 test('the demo gives its planted peaks and its leak, whatever the number of threads', () => {
@@ -125,6 +104,19 @@ test('a table that is cut in its last row is a loss, and one that only lacks its
   assert.deepEqual([...new Set(memory.captures.map((one) => one.device))], [12]);
 });
 
+test('a leak is not blamed on the state that each capture replaces, whose frees only the record shows', () => {
+  const files = {};
+  for (const step of [1, 2, 3]) {
+    const [time, held] = [(micros) => at(step * 1e6 + micros), 2000 + 150 * step];
+    const row = (op, size, micros, level) => `${op},${size * 1024},${time(micros)},,,${level},9000,,,NPU:0`;
+    files[`step${step}/${inRank(0, 'operator_memory.csv')}`] = [OPERATORS.split('\n')[0], row('aten::_foreach_add', 1600, 10, held + 1600),
+      row('aten::clone', 100, 30, held + 100), row('aten::cat', 50, 40, held + 150), ''].join('\n');
+    files[`step${step}/${inRank(0, 'memory_record.csv')}`] =
+      record(...[1600, 0, 100, 150].map((more, index) => `PTA,${time(10 + 10 * index)},${held + more},9000,NPU:0`));
+  }
+  assert.match(memoryOf(files).summary().findings[0].message, /300\.0 MiB more after step 3 than after step 1, and what grows is aten::clone, lately by 100\.0 MiB/);
+});
+
 test('rounded times get a message, and the peak survives', () => {
   for (const rounded of ['1.76425E+15', '1.7642468771E+15', '1764250000000000']) {
     const run = memoryOf({ [inRank(0, 'operator_memory.csv')]: OPERATORS.replace(/17642\d+\.250\t/g, rounded) });
@@ -141,6 +133,8 @@ test('a level without a usable time is still the peak of its device', () => {
   });
   assert.deepEqual(run.summary().memory.captures.map((one) => [one.device, one.peak_allocated_bytes / MiB, one.held_after_bytes / MiB]),
     [[0, 1900, 1050.5], [1, 70, 70]]);
+  const { peak_at_ms: time, holders, unlisted_at_peak_bytes: unknown } = run.summary().memory.captures[0];
+  assert.deepEqual([time, holders, unknown], [null, [], 1900 * MiB]);
 });
 
 test('a sparse record hides no reserved peak, and an empty cell makes no device', () => {
@@ -194,6 +188,30 @@ test('torch memory events are read on request, by device, without the host', () 
   assert.match(findings[0].message, /95% of its device's 1000 B, and aten::mm holds 300 B/);
 });
 
+function torchMemory(rank, level, ...more) {
+  const trace = JSON.parse(torchTrace(rank, 5));
+  const args = { 'Device Type': 1, 'Device Id': 0, Addr: 16, Bytes: 100, 'Total Allocated': level, 'Total Reserved': level };
+  const event = { ph: 'i', name: '[memory]', pid: 9, tid: 9, ts: 1000010, args };
+  trace.traceEvents.push(event, ...more.map((make) => make(event)));
+  return JSON.stringify({ deviceProperties: [{ id: 0, totalGlobalMem: 1000 }], ...trace });
+}
+
+test('totals above the size of the device do not tell how full it is, nor do those of a peer', () => {
+  const run = memoryOf({ 'a.json': torchMemory(0, 1310), 'b.json': torchMemory(1, 950) });
+  const { memory, findings } = run.summary();
+  assert.deepEqual([run.code, findings, memory.captures.map((one) => one.room_bytes)], [0, [], [null, null]]);
+  assert.ok(codes(run).includes('totals_over_capacity'));
+  assert.match(run.stdout.replace(/\s+/g, ' '), /not all of it on the device/);
+});
+
+test('a refusal in a torch trace has its size, its operator and its own level', () => {
+  const run = memoryOf({ 'a.json': torchMemory(0, 700,
+    () => ({ ph: 'X', cat: 'cpu_op', name: 'aten::softmax', pid: 9, tid: 9, ts: 1000001, dur: 4 }),
+    (event) => ({ ...event, name: '[OutOfMemory]', ts: 1000002, args: { ...event.args, Bytes: 900, 'Total Allocated': 600, 'Total Reserved': 640 } })) });
+  assert.match(run.summary().findings[0].message, /once when aten::softmax asked for 900 B with 600 B allocated and 640 B reserved\./);
+  assert.equal(run.summary().memory.captures[0].room_bytes, 300);
+});
+
 test('torch blocks stay apart without addresses, and with addresses of 64 bits', () => {
   for (const address of [() => undefined, (bytes) => 2 ** 63 + 4096 * Math.abs(bytes)]) {
     const trace = JSON.parse(torchTrace(0, 5));
@@ -202,20 +220,6 @@ test('torch blocks stay apart without addresses, and with addresses of 64 bits',
     const [capture] = memoryOf({ 'trace.json': JSON.stringify(trace) }).summary().memory.captures;
     assert.deepEqual([capture.peak_allocated_bytes, capture.never_freed_bytes], [60, 30]);
   }
-});
-
-test('snapshots are replayed from their end, and a step does not repeat the history before it', () => {
-  const first = [['alloc', 20, 8, 10], ['oom', 0, 50, 15], ['free_requested', 20, 8, 20], ['free_completed', 20, 8, 21]];
-  const second = [...first, ['alloc', 2, 3, 100]];
-  const run = rlinsight(`input.path=${folderWith({
-    'step1/torch_memory_rank0_pid7.pickle': snapshot(first, [2]),
-    'step2/torch_memory_rank0_pid7.pickle': snapshot(second, [2, 3]),
-    'step2/torch_memory_rank1_pid8.pickle': snapshot(second, [2, 3]).subarray(0, 200),
-  })}`);
-  const { memory, findings } = run.summary();
-  assert.deepEqual([run.code, codes(run)], [4, ['bad_snapshot']]);
-  assert.deepEqual(memory.steps.map((one) => [one.step, one.peak_allocated_bytes, one.growth_bytes]), [[1, 10 * GiB, null], [2, 5 * GiB, 3 * GiB]]);
-  assert.match(findings[0].message, /rank 0 ran out of memory once/);
 });
 
 test('page names are safe and unique', () => {

@@ -31,8 +31,8 @@ struct DeviceAllocator {
   std::string type;  // "CUDA"
   std::int64_t device = 0;
   std::optional<std::int64_t> capacity;
-  std::vector<AllocatorEvent> events;  // by time
-  std::vector<Nanos> out_of_memory;    // when it refused a request
+  std::vector<AllocatorEvent> events;         // by time
+  std::vector<AllocatorEvent> out_of_memory;  // the requests that it refused; `bytes` is 0 if unknown
 };
 
 struct AllocatorLog {

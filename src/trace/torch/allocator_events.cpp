@@ -62,7 +62,10 @@ bool AllocatorRecorder::add_if_valid(const TraceEvent& event) {
   DeviceAllocator& allocator = entry->second;
   if (is_new) allocator = {std::string(*accelerator), device};
   if (event.name == "[OutOfMemory]") {
-    allocator.out_of_memory.push_back(change.time);
+    // A request can be of any size.
+    change.bytes = std::max<std::int64_t>(bytes.value_or(0), 0);
+    if (!is_size(change.allocated) || !is_size(change.reserved)) change.allocated.reset();
+    allocator.out_of_memory.push_back(change);
     return true;
   }
   if (!bytes || *bytes < -kLargestMemory || *bytes > kLargestMemory ||

@@ -177,11 +177,7 @@ class MemoryAnalysis : public Analysis {
 
   ViewOutcome finish(Report& report) override {
     if (capture_count_ == 0) return NothingToShow{fmt::format("the memory view needs {}.", kInputs)};
-    if (!files_.empty()) {
-      std::ranges::move(
-          read_all(input_.cluster, DigestMemoryFiles{input_.stages, filter_.ranks}, files_, "memory capture"),
-          std::back_inserter(digests_));
-    }
+    if (!files_.empty()) std::ranges::move(digest_files(), std::back_inserter(digests_));
     bool any_read = false;
     for (MemoryDigest& digest : digests_) {
       std::ranges::move(digest.diagnostics, std::back_inserter(diagnostics_));
@@ -198,6 +194,25 @@ class MemoryAnalysis : public Analysis {
   }
 
  private:
+  std::vector<MemoryDigest> digest_files() {
+    const DigestMemoryFiles task{input_.stages, filter_.ranks};
+    std::vector<MemoryDigest> digests = read_all(input_.cluster, task, files_, "memory capture");
+    std::vector<std::vector<HistoryEnd>> repeated = repeated_histories(digests);
+    std::vector<DigestMemoryFiles::Item> again;
+    std::vector<std::size_t> slots;
+    for (std::size_t index = 0; index < digests.size(); ++index) {
+      if (repeated[index].empty()) continue;
+      again.emplace_back(files_[index]).source.earlier_ends = std::move(repeated[index]);
+      slots.push_back(index);
+      digests[index] = {};
+    }
+    if (again.empty()) return digests;
+    auto slot = slots.begin();
+    for (MemoryDigest& digest : read_all(input_.cluster, task, again, "overlapping snapshot"))
+      digests[*slot++] = std::move(digest);
+    return digests;
+  }
+
   void request_digests(std::vector<MemorySource> sources, const std::vector<CaptureSource>& traces) {
     std::map<std::string, const CaptureSource*> by_first_export;
     for (const CaptureSource& capture : input_.captures.search().sources) {

@@ -1,4 +1,4 @@
-// Joins the captures of a run: their steps and stages, their pages, and each page's peaks and growth.
+// Joins the captures of a run: their steps and stages, their pages, and each page's peaks.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,8 +9,9 @@
 #include <tuple>
 
 #include "digest.h"
-#include "levels.h"
+#include "growth.h"
 #include "problems.h"
+#include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/runs.h"
@@ -30,41 +31,6 @@ CaptureSketch sketch_of_digest(const MemoryDigest& digest) {
   const bool has_wall_clock = capture.time.start >= kEarliestWallClock;
   return sketch_of(capture.file, digest.origin, has_wall_clock ? std::optional(capture.time) : std::nullopt,
                    digest.spans);
-}
-
-// Cuts the spans to the time after `start`. One always stays, since it gives the capture its step and stage.
-void keep_spans_after(MemoryDigest& digest, Nanos start) {
-  for (std::size_t index = digest.spans.size(); index-- > 0;) {
-    const Interval time = first_device(digest).spans[index].time;
-    const auto at = static_cast<std::ptrdiff_t>(index);
-    if (time.start < start && start < time.end) {
-      for (MemoryCapture& capture : digest.devices)
-        capture.spans[index] = measure_span(capture.levels, {start, time.end});
-    } else if (time.end <= start && digest.spans.size() > 1) {
-      digest.spans.erase(digest.spans.begin() + at);
-      for (MemoryCapture& capture : digest.devices) capture.spans.erase(capture.spans.begin() + at);
-    }
-  }
-}
-
-// The snapshot of step 2 also holds the process's history of step 1. Its spans are cut to the time after the
-// previous snapshot.
-void trim_repeated_history(Digests& digests) {
-  using Process =
-      std::tuple<std::string, std::optional<std::int64_t>, std::optional<std::int64_t>, std::int64_t>;
-  std::map<Process, std::set<Nanos>> ends;
-  const auto ends_of = [&](const MemoryDigest& one) -> std::set<Nanos>& {
-    return ends[{one.role, one.origin.replica, one.origin.rank, one.origin.pid.value_or(0)}];
-  };
-  for (const MemoryDigest& digest : digests) {
-    if (is_snapshot(digest)) ends_of(digest).insert(first_device(digest).time.end);
-  }
-  for (MemoryDigest& digest : digests) {
-    if (!is_snapshot(digest) || !digest.origin.pid) continue;
-    const auto own = ends_of(digest).find(first_device(digest).time.end);
-    if (own == ends_of(digest).begin()) continue;
-    keep_spans_after(digest, *std::prev(own));
-  }
 }
 
 // A snapshot covers a whole step, so it says nothing about the order of stages, and
@@ -256,38 +222,36 @@ std::vector<StagePeak> stage_peaks(const MemoryPage& page, const std::vector<Mem
   return list;
 }
 
-std::vector<StepMemory> step_levels(const MemoryPage& page, const std::vector<MemoryCapture>& captures) {
-  struct Gathered {
-    StepMemory row;
-    Nanos end = kBeforeCapture;
-    std::uint32_t last_stage = 0;
-  };
-  std::map<std::pair<std::int64_t, std::int64_t>, Gathered> steps;
-  for (const std::uint32_t capture : page.captures) {
-    const std::int64_t device = captures[capture].device;
-    for (const MemorySpan& span : captures[capture].spans) {
-      const std::int64_t step = span.step.value_or(0);
-      Gathered& own = steps.try_emplace({device, step}, Gathered{{step, device, capture}}).first->second;
-      if (span.peak_allocated > own.row.peak_allocated) own.row.capture = capture;
-      own.row.peak_allocated = std::max(own.row.peak_allocated, span.peak_allocated);
-      own.row.peak_reserved = std::max(own.row.peak_reserved, span.peak_reserved);
-      if (span.time.end < own.end) continue;
-      own.end = span.time.end;
-      own.last_stage = span.stage;
-      own.row.held_after = span.held_after;
-    }
+std::int64_t taken_by(const MemoryCapture& capture) {
+  return std::max(capture.peak_allocated, capture.peak_reserved.value_or(0));
+}
+
+// Totals above a device's size prove that they count memory that is elsewhere. That holds for the process's
+// other captures too, and for its peers, which run the same program.
+void measure_room(Memory& memory, Diagnostics& diagnostics) {
+  std::set<std::string_view> roles;
+  std::set<std::string_view> workers;
+  const MemoryCapture* worst = nullptr;
+  std::uint64_t count = 0;
+  for (const MemoryCapture& capture : memory.captures) {
+    if (!capture.capacity || taken_by(capture) <= *capture.capacity) continue;
+    roles.insert(memory.pages[capture.page].role);
+    workers.insert(memory.pages[capture.page].worker);
+    if (worst == nullptr || taken_by(capture) > taken_by(*worst)) worst = &capture;
+    ++count;
   }
-  std::vector<StepMemory> list;
-  const Gathered* previous = nullptr;
-  for (auto& [key, own] : steps) {
-    // Growth is measured only between steps that end with the same stage.
-    if (previous != nullptr && previous->row.device == own.row.device &&
-        previous->last_stage == own.last_stage)
-      own.row.growth = own.row.held_after - previous->row.held_after;
-    list.push_back(own.row);
-    previous = &own;
+  for (MemoryCapture& capture : memory.captures) {
+    const MemoryPage& page = memory.pages[capture.page];
+    if (capture.capacity && !roles.contains(page.role) && !workers.contains(page.worker))
+      capture.room = *capture.capacity - taken_by(capture);
   }
-  return list;
+  if (worst == nullptr) return;
+  diagnostics.push_back(diagnose(
+      problems::kTotalsOverCapacity, worst->file,
+      fmt::format("the allocator counts {} for a device of {}, so some of that is not on the device, and how "
+                  "full it was is unknown",
+                  byte_size_text(taken_by(*worst)), byte_size_text(worst->capacity.value_or(0))),
+      count));
 }
 
 void note_omissions(const Memory& memory, Diagnostics& diagnostics) {
@@ -316,7 +280,6 @@ std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const Stag
   std::ranges::sort(digests, {},
                     [](const MemoryDigest& digest) { return std::string_view(first_device(digest).file); });
   keep_one_run(digests, sketch_of_digest, run, stages, diagnostics);
-  trim_repeated_history(digests);
   for (const bool snapshots : {false, true}) number_steps(digests, snapshots, stages);
   apply_filter(digests, stages, filter, diagnostics);
   if (digests.empty()) return std::nullopt;
@@ -329,10 +292,11 @@ std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const Stag
                              [&memory](std::uint32_t capture) { return memory.captures[capture].time; });
     page.peak_capture = *std::ranges::max_element(page.captures, {}, peak_of);
     page.stages = stage_peaks(page, memory.captures);
-    page.steps = step_levels(page, memory.captures);
+    measure_steps(page, memory.captures);
     if (&page == memory.pages.data() || peak_of(page.peak_capture) > peak_of(memory.peak_capture))
       memory.peak_capture = page.peak_capture;
   }
+  measure_room(memory, diagnostics);
   note_omissions(memory, diagnostics);
   return memory;
 }

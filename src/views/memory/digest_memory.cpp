@@ -1,11 +1,12 @@
 // Measures one capture: its peak, who holds it, and its stages' peaks. The budget is applied last.
 #include <algorithm>
-#include <tuple>
-#include <unordered_map>
 
 #include "digest.h"
+#include "holders.h"
+#include "ledger.h"
 #include "levels.h"
 #include "problems.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -22,7 +23,7 @@ void add_times(const DeviceMemory& memory, Extent& extent) {
     if (time != kBeforeCapture && time != kNeverFreed) extent.add({time, time});
   };
   for (const MemoryLevel& level : memory.levels) add(level.time);
-  for (const Nanos time : memory.out_of_memory) add(time);
+  for (const Refusal& refusal : memory.out_of_memory) add(refusal.time);
   for (const Allocation& block : memory.allocations) {
     add(block.start);
     add(block.end);
@@ -66,66 +67,6 @@ void finish_curve(MemoryCapture& capture) {
   if (reserved > 0) capture.peak_reserved = reserved;
 }
 
-using HolderGroups = std::unordered_map<std::uint64_t, MemoryHolder>;
-
-void add_to_group(HolderGroups& groups, const MemoryHolder& more) {
-  MemoryHolder& group = groups[std::uint64_t{more.op} << 32U | more.stack];
-  group = {more.op, more.stack, group.blocks + more.blocks, group.bytes + more.bytes};
-}
-
-std::vector<MemoryHolder> largest_groups(const HolderGroups& groups) {
-  std::vector<MemoryHolder> list;
-  list.reserve(groups.size());
-  for (const auto& [key, group] : groups) list.push_back(group);
-  std::ranges::sort(list, {},
-                    [](const MemoryHolder& one) { return std::tuple(-one.bytes, one.op, one.stack); });
-  return {list.begin(), list.begin() + static_cast<std::ptrdiff_t>(std::min(list.size(), kListedHolders))};
-}
-
-template <typename Counts>
-MemoryHolders holders_among(const std::vector<Allocation>& allocations, const Counts& counts) {
-  HolderGroups by_stack;
-  for (const Allocation& block : allocations) {
-    if (counts(block)) add_to_group(by_stack, {block.op, block.stack, 1, block.size});
-  }
-  MemoryHolders holders;
-  HolderGroups by_op;
-  for (const auto& [key, group] : by_stack) {
-    add_to_group(by_op, {group.op, 0, group.blocks, group.bytes});
-    holders.blocks += group.blocks;
-    holders.bytes += group.bytes;
-  }
-  holders.by_op = largest_groups(by_op);
-  holders.by_stack = largest_groups(by_stack);
-  return holders;
-}
-
-void find_holders(MemoryCapture& capture) {
-  const auto is_holder = [&](const Allocation& block) {
-    return block.live_at(capture.peak_time) &&
-           (block.start != kBeforeCapture || block.op != 0 || block.stack != 0);
-  };
-  capture.at_peak = holders_among(capture.allocations, is_holder);
-  capture.never_freed = holders_among(capture.allocations, [](const Allocation& block) {
-    return block.start != kBeforeCapture && block.end == kNeverFreed;
-  });
-
-  std::int64_t left = capture.held_before;
-  for (const Allocation& block : capture.allocations) {
-    if (block.start != kBeforeCapture) break;
-    if (block.end <= capture.peak_time || is_holder(block)) left -= block.size;
-  }
-  // Ascend does not list the frees of blocks from before the capture. But if the level fell to 3 GiB before
-  // the peak, at most 3 GiB of them are left.
-  for (const MemoryLevel& level : capture.levels) {
-    if (level.time > capture.peak_time) break;
-    left = std::min(left, level.allocated);
-  }
-  const std::int64_t unexplained = std::max<std::int64_t>(capture.peak_allocated - capture.at_peak.bytes, 0);
-  capture.held_before_at_peak = std::clamp<std::int64_t>(left, 0, unexplained);
-  capture.unlisted_at_peak = unexplained - capture.held_before_at_peak;
-}
-
 // Keeps the `most` largest blocks. Where many have the size at the cut-off, those kept are evenly spread over
 // time.
 void keep_largest(MemoryCapture& capture, std::size_t most) {
@@ -153,6 +94,30 @@ void keep_largest(MemoryCapture& capture, std::size_t most) {
   blocks = std::move(kept);
 }
 
+bool reports(const MemoryTrace& trace, const Problem& problem) {
+  return std::ranges::any_of(trace.diagnostics,
+                             [&](const Diagnostic& one) { return one.code == problem.code; });
+}
+
+// Whether the recording stops in the middle of the work: the file is cut, or is a snapshot of no step that
+// was taken because a request was refused.
+bool stops_early(const MemoryCapture& capture, const MemoryTrace& trace) {
+  return reports(trace, problems::kCutFile) ||
+         (capture.format == "snapshot" && !trace.stages.origin.step && !capture.out_of_memory.empty() &&
+          capture.out_of_memory.back().time >= capture.levels.back().time);
+}
+
+void measure_spans(MemoryCapture& capture, const std::vector<HostSpan>& spans, bool stopped_early) {
+  // A peak without a time is in none of several spans.
+  const Nanos latest = capture.peak_is_untimed && spans.size() > 1 ? capture.peak_time - 1 : kNeverFreed;
+  for (const HostSpan& span : spans) {
+    MemorySpan& own = capture.spans.emplace_back(
+        measure_span(capture.levels, {std::min(span.time.start, latest), std::min(span.time.end, latest)}));
+    own.time = span.time;
+    own.is_cut_short = stopped_early && span.time.end >= capture.levels.back().time;
+  }
+}
+
 MemoryCapture measure_device(DeviceMemory memory, const MemoryTrace& trace, Interval time) {
   MemoryCapture capture{.file = trace.file,
                         .format = trace.format,
@@ -161,17 +126,24 @@ MemoryCapture measure_device(DeviceMemory memory, const MemoryTrace& trace, Inte
                         .incomplete = any_loss(trace.diagnostics),
                         .time = time,
                         .levels = std::move(memory.levels),
+                        .peak_is_untimed = memory.peak_is_untimed,
                         .capacity = memory.capacity,
                         .out_of_memory = std::move(memory.out_of_memory),
                         .names = trace.names,
                         .stacks = trace.stacks,
                         .allocations = std::move(memory.allocations)};
-  std::ranges::sort(capture.out_of_memory);
+  capture.peak_is_lower_bound = capture.levels.empty() ||
+                                (capture.format == "snapshot" && trace.history_ends.empty()) ||
+                                reports(trace, problems::kCutFile) || reports(trace, problems::kPartialTable);
+  sort_unless_sorted(capture.out_of_memory, &Refusal::time);
   sort_unless_sorted(capture.allocations, &Allocation::start);
   sort_unless_sorted(capture.levels, &MemoryLevel::time);
   if (capture.levels.empty()) capture.levels = levels_of(capture.allocations);
   capture.allocation_count = capture.allocations.size();
   finish_curve(capture);
+  for (Refusal& refusal : capture.out_of_memory) {
+    if (!refusal.level) refusal.level = level_at(capture.levels, refusal.time);
+  }
   find_holders(capture);
   return capture;
 }
@@ -181,8 +153,10 @@ MemoryCapture measure_device(DeviceMemory memory, const MemoryTrace& trace, Inte
 
 MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::size_t budget) {
   using namespace device_memory;
-  MemoryDigest digest{
-      .origin = trace.stages.origin, .role = valid_utf8(trace.stages.role), .diagnostics = trace.diagnostics};
+  MemoryDigest digest{.origin = trace.stages.origin,
+                      .role = valid_utf8(trace.stages.role),
+                      .history_ends = trace.history_ends,
+                      .diagnostics = trace.diagnostics};
   if (trace.devices.empty()) return digest;
   if (std::ranges::any_of(trace.devices, [](const DeviceMemory& one) { return one.levels.empty(); })) {
     digest.diagnostics.push_back(
@@ -204,8 +178,8 @@ MemoryDigest digest_memory(MemoryTrace trace, const StageTable& stages, std::siz
   const std::size_t share = budget / trace.devices.size();
   for (DeviceMemory& memory : trace.devices) {
     MemoryCapture capture = measure_device(std::move(memory), trace, extent.interval());
-    for (const HostSpan& span : digest.spans)
-      capture.spans.push_back(measure_span(capture.levels, span.time));
+    measure_spans(capture, digest.spans, stops_early(capture, trace));
+    capture.ledger = ledger_of(capture);
     keep_largest(capture, share);
     capture.omitted.levels = fold_levels(capture.levels, 2 * share);
     if (capture.levels.capacity() > 2 * capture.levels.size()) capture.levels.shrink_to_fit();

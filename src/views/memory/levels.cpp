@@ -25,6 +25,11 @@ std::vector<MemoryLevel> levels_of(const std::vector<Allocation>& allocations) {
   return levels;
 }
 
+MemoryLevel level_at(const std::vector<MemoryLevel>& levels, Nanos time) {
+  const auto after = std::ranges::upper_bound(levels, time, {}, &MemoryLevel::time);
+  return after == levels.begin() ? *after : *std::prev(after);
+}
+
 MemorySpan measure_span(const std::vector<MemoryLevel>& levels, Interval time) {
   MemorySpan span{.time = time};
   auto level = std::ranges::lower_bound(levels, time.start, {}, &MemoryLevel::time);

@@ -10,6 +10,9 @@ namespace rlinsight::device_memory {
 // The curve of allocations alone, for an input without totals.
 std::vector<MemoryLevel> levels_of(const std::vector<Allocation>& allocations);
 
+// The level that holds after everything at `time` has happened. The curve must not be empty.
+MemoryLevel level_at(const std::vector<MemoryLevel>& levels, Nanos time);
+
 // The peaks and the last level within `time`, counting the level that held when it began.
 MemorySpan measure_span(const std::vector<MemoryLevel>& levels, Interval time);
 

@@ -46,6 +46,12 @@ struct MemoryHolder {
   std::int64_t bytes = 0;
 };
 
+// All blocks of one operator and one place in the program, whichever way it was reached.
+struct MemorySite {
+  std::string name;  // "aten::mm at model.py(12): forward"; empty if there is none
+  std::int64_t bytes = 0;
+};
+
 inline constexpr std::size_t kListedHolders = 100;
 
 // A set of blocks. The totals cover all of it; each list has its largest groups, largest first.
@@ -54,6 +60,35 @@ struct MemoryHolders {
   std::int64_t bytes = 0;
   std::vector<MemoryHolder> by_op;
   std::vector<MemoryHolder> by_stack;  // by operator and call stack
+  MemorySite largest_site;
+};
+
+// A request that the allocator refused.
+struct Refusal {
+  Nanos time = 0;
+  std::optional<std::int64_t> requested;
+  std::uint32_t op = 0;  // who asked, as in Allocation
+  std::uint32_t stack = 0;
+  std::optional<MemoryLevel> level;  // at that moment; always set in a MemoryCapture
+  std::optional<std::int64_t> device_free;
+};
+
+// How much more a site holds at `time`, the end of a span or of the capture, than at the previous such time.
+struct SiteChange {
+  Nanos time = 0;          // kBeforeCapture for what it held at the start
+  std::uint32_t site = 0;  // index into SiteLedger::sites
+  std::int64_t bytes = 0;
+};
+
+// Who holds a capture's memory whenever a span ends. The changes up to such a time add up to its level.
+struct SiteLedger {
+  static constexpr std::uint32_t kUnnamed = 0;   // blocks of the capture without an operator or a stack
+  static constexpr std::uint32_t kUnlisted = 1;  // the rest of the level, mostly from before the capture
+
+  std::vector<std::string> sites;
+  std::vector<SiteChange> changes;  // by time
+  // Blocks that are never freed, but only take the place of a nameless older block of their size.
+  std::vector<SiteChange> replacements;
 };
 
 // A stage behind a capture's curves.
@@ -64,6 +99,7 @@ struct MemorySpan {
   std::int64_t peak_allocated = 0;
   std::int64_t peak_reserved = 0;
   std::int64_t held_after = 0;  // allocated at its end
+  bool is_cut_short = false;    // the recording stops inside it
 };
 
 // What the run's budget kept out of a capture's lists. Peaks, holders and spans count everything.
@@ -77,7 +113,7 @@ struct MemoryOmissions {
 struct MemoryCapture {
   std::string file;         // relative to input.path
   std::string format;       // "ascend_csv", "ascend_db", "torch" or "snapshot"
-  std::string device_type;  // "NPU", "CUDA"
+  std::string device_type;  // "NPU", "CUDA"; "device" where the input does not tell
   std::int64_t device = 0;
   std::optional<std::int64_t> step;  // none if it is unknown, or if the capture covers several
   std::uint32_t page = 0;            // index into Memory::pages
@@ -88,12 +124,17 @@ struct MemoryCapture {
   std::int64_t held_before = 0;     // allocated when the capture began, in listed blocks or not
   std::int64_t held_after = 0;      // allocated when it ended
   std::int64_t peak_allocated = 0;
-  Nanos peak_time = 0;  // when it was first reached
+  Nanos peak_time = 0;               // when it was first reached
+  bool peak_is_untimed = false;      // its time was lost, so `peak_time` is only where it is drawn
+  bool peak_is_lower_bound = false;  // the input shows only part of the memory, or part of the time
   // None if the input has no totals. The curve then counts from 0, and `held_before` is only what was freed.
   std::optional<std::int64_t> peak_reserved;
   std::int64_t reserved_at_peak = 0;
   std::optional<std::int64_t> capacity;  // of the device, where the input gives it
-  std::vector<Nanos> out_of_memory;      // when the allocator refused a request
+  // What the peaks leave of it. None if the totals count memory that is not on the device.
+  std::optional<std::int64_t> room;
+  std::vector<Refusal> out_of_memory;  // by time
+  MemorySite largest_at_refusal;       // at the first of them
 
   std::vector<std::string> names;       // operators and frames; names[0] is empty
   std::vector<StackNode> stacks;        // never empty
@@ -109,6 +150,7 @@ struct MemoryCapture {
   MemoryHolders never_freed;          // allocated during the capture, and still live at its end
 
   std::vector<MemorySpan> spans;  // by start; can be empty, and can overlap
+  SiteLedger ledger;
 };
 
 // The highest levels of a stage on one page, over its captures and devices.
@@ -128,6 +170,17 @@ struct StepMemory {
   std::int64_t peak_reserved = 0;
   std::int64_t held_after = 0;         // allocated at the step's end
   std::optional<std::int64_t> growth;  // of `held_after`, since the device's previous listed step
+  Nanos end = kBeforeCapture;
+  std::uint32_t last_capture = 0;           // where it ends
+  std::optional<std::uint32_t> last_stage;  // none if the recording stops before the step does
+};
+
+// The sums over those steps of one device that have a growth.
+struct MemoryTrend {
+  std::int64_t device = 0;
+  std::int64_t steps = 0;  // that were compared
+  std::int64_t growth = 0;
+  std::int64_t peak_growth = 0;
 };
 
 // One role of one rank.
@@ -141,6 +194,7 @@ struct MemoryPage {
   std::uint32_t peak_capture = 0;       // the one of them with the highest peak
   std::vector<StagePeak> stages;        // by stage
   std::vector<StepMemory> steps;        // by device, then step
+  std::vector<MemoryTrend> trends;      // by device
   std::optional<std::int64_t> pipeline_stage;
 };
 

@@ -12,10 +12,14 @@ inline constexpr Problem kBadSnapshot{"bad_snapshot", Severity::Loss,
                                       "Only this file is left out. Copy or dump it again."};
 
 inline constexpr Problem kRoundedRecord{"rounded_record", Severity::Warning, kRoundedTimes.advice};
-inline constexpr Problem kPartialTable{"partial_table", Severity::Warning,
-                                       "Use the whole table, or put memory_record.csv beside it."};
+inline constexpr Problem kPartialTable{
+    "partial_table", Severity::Warning,
+    "Use the whole table, or the profiler's own memory_record.csv beside it."};
 inline constexpr Problem kNoMemoryTotals{"no_memory_totals", Severity::Warning,
                                          "The true peak is higher by what was held all along."};
+inline constexpr Problem kTotalsOverCapacity{
+    "totals_over_capacity", Severity::Warning,
+    "PyTorch goes on counting what a sleeping vLLM or SGLang engine has given back."};
 
 inline constexpr Problem kNoMemoryData{"no_memory_data", Severity::Note,
                                        "Profile with memory among the contents to see it."};

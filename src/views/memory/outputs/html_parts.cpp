@@ -28,6 +28,10 @@ void write_page_figures(JsonWriter& json, const MemoryPage& page) {
     json.key("allocated").integer(step.peak_allocated).key("reserved").integer(step.peak_reserved);
     json.key("heldAfter").integer(step.held_after).key("growth").integer(step.growth);
   });
+  write_objects(json, "trends", page.trends, [&](const MemoryTrend& trend) {
+    json.key("device").integer(trend.device).key("steps").integer(trend.steps);
+    json.key("growth").integer(trend.growth).key("peakGrowth").integer(trend.peak_growth);
+  });
 }
 
 void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t index) {
@@ -39,13 +43,15 @@ void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t
   json.key("heldBefore").integer(capture.held_before).key("heldAfter").integer(capture.held_after);
   json.key("peak").integer(capture.peak_allocated);
   json.key("peakTime").integer(since_start(capture, capture.peak_time));
+  json.key("isPeakUntimed").boolean(capture.peak_is_untimed).key("room").integer(capture.room);
+  json.key("isPeakLowerBound").boolean(capture.peak_is_lower_bound);
   json.key("peakReserved").integer(capture.peak_reserved);
   json.key("reservedAtPeak").integer(capture.reserved_at_peak).key("capacity").integer(capture.capacity);
   json.key("allocationCount").integer(static_cast<std::int64_t>(capture.allocation_count));
   json.key("neverFreedBytes").integer(capture.never_freed.bytes);
-  json.key("refusals").begin_array();
-  for (const Nanos time : capture.out_of_memory) json.integer(since_start(capture, time));
-  json.end_array();
+  write_objects(json, "refusals", capture.out_of_memory, [&](const Refusal& refusal) {
+    json.key("time").integer(since_start(capture, refusal.time)).key("requested").integer(refusal.requested);
+  });
 }
 
 bool is_about(const Finding& finding, const Memory& memory, const MemoryPage& page) {

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
+#include "../sites.h"
 #include "outputs.h"
 #include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/text.h"
@@ -13,6 +15,7 @@ namespace memory_summary {
 namespace {
 
 constexpr std::size_t kHolders = 10;
+constexpr std::size_t kRefusals = 10;
 constexpr std::size_t kRanksInTerminal = 16;
 
 std::optional<std::int64_t> if_known(std::int64_t reserved) {
@@ -46,14 +49,34 @@ void write_holders(JsonWriter& json, std::string_view key, const MemoryCapture& 
   json.end_array();
 }
 
+void write_refusals(JsonWriter& json, const MemoryCapture& capture) {
+  json.key("refusals").begin_array();
+  for (const Refusal& refusal :
+       std::span(capture.out_of_memory).first(std::min(capture.out_of_memory.size(), kRefusals))) {
+    const MemoryLevel level = refusal.level.value_or(MemoryLevel{});
+    json.begin_object().key("at_ms").millis(refusal.time - capture.time.start);
+    json.key("requested_bytes").integer(refusal.requested).key("allocated_bytes").integer(level.allocated);
+    json.key("reserved_bytes").integer(if_known(level.reserved));
+    json.key("device_free_bytes").integer(refusal.device_free);
+    json.key("op").text_or_null(refusal.op == 0 ? std::nullopt : std::optional(capture.names[refusal.op]));
+    json.key("stack").begin_array();
+    for (const std::string_view frame : device_memory::frames_of(capture, refusal.stack)) json.text(frame);
+    json.end_array().end_object();
+  }
+  json.end_array();
+}
+
 void write_capture(JsonWriter& json, const MemoryCapture& capture, const MemoryPage& page) {
   write_worker(json.begin_object(), page);
   json.key("device").integer(capture.device).key("step").integer(capture.step);
   write_peaks(json, capture.peak_allocated, capture.peak_reserved);
-  json.key("capacity_bytes")
-      .integer(capture.capacity)
-      .key("peak_at_ms")
-      .millis(capture.peak_time - capture.time.start);
+  json.key("capacity_bytes").integer(capture.capacity).key("room_bytes").integer(capture.room);
+  json.key("peak_at_ms");
+  if (capture.peak_is_untimed) {
+    json.null();
+  } else {
+    json.millis(capture.peak_time - capture.time.start);
+  }
   json.key("held_before_bytes")
       .integer(capture.held_before)
       .key("held_after_bytes")
@@ -66,6 +89,7 @@ void write_capture(JsonWriter& json, const MemoryCapture& capture, const MemoryP
   json.key("file").text(capture.file).key("format").text(capture.format).key("page").text(page.file);
   write_holders(json, "holders", capture, capture.at_peak);
   write_holders(json, "never_freed", capture, capture.never_freed);
+  write_refusals(json, capture);
   json.end_object();
 }
 
@@ -95,6 +119,13 @@ std::optional<std::int64_t> largest_growth(const MemoryPage& page) {
   return largest;
 }
 
+std::optional<std::int64_t> highest_reserved(const Memory& memory, const MemoryPage& page) {
+  std::optional<std::int64_t> highest;
+  for (const std::uint32_t capture : page.captures)
+    highest = std::max(highest, memory.captures[capture].peak_reserved);
+  return highest;
+}
+
 std::string size_cell(std::optional<std::int64_t> bytes) { return bytes ? byte_size_text(*bytes) : "-"; }
 
 Section ranks_section(const Memory& memory) {
@@ -115,7 +146,8 @@ Section ranks_section(const Memory& memory) {
   for (const MemoryPage* page : pages) {
     const MemoryCapture& capture = memory.captures[page->peak_capture];
     section.rows.push_back({page->role, page->worker, size_cell(capture.peak_allocated),
-                            size_cell(capture.peak_reserved), size_cell(capture.held_before),
+                            size_cell(highest_reserved(memory, *page)),
+                            capture.peak_reserved ? size_cell(capture.held_before) : "-",
                             size_cell(largest_growth(*page))});
   }
   return section;
@@ -151,7 +183,9 @@ Section holders_section(const MemoryCapture& capture) {
     rest.bytes -= holder.bytes;
   }
   add("(other operators)", rest.blocks, rest.bytes);
-  add("(blocks that the input does not list)", 0, capture.unlisted_at_peak);
+  add(capture.peak_is_untimed ? "(unknown, since the peak has no time)"
+                              : "(blocks that the input does not list)",
+      0, capture.unlisted_at_peak);
   return section;
 }
 
@@ -196,11 +230,18 @@ std::string memory_headline(const Memory& memory) {
   const MemoryCapture& capture = memory.captures[memory.peak_capture];
   const MemoryPage& page = memory.pages[capture.page];
   std::string limits;
-  if (capture.peak_reserved)
-    limits += fmt::format(", with up to {} reserved", byte_size_text(*capture.peak_reserved));
-  if (capture.capacity) limits += fmt::format(", on a device of {}", byte_size_text(*capture.capacity));
-  return fmt::format("{}, a peak of {} allocated ({}, {}){}", counted(memory.captures.size(), "capture"),
-                     byte_size_text(capture.peak_allocated), page.role, page.worker, limits);
+  if (const auto reserved = memory_summary::highest_reserved(memory, page))
+    limits += fmt::format(", with up to {} reserved", byte_size_text(*reserved));
+  if (capture.capacity) {
+    limits +=
+        fmt::format(", {} {}", capture.room ? "on a device of" : "not all of it on the device, which has",
+                    byte_size_text(*capture.capacity));
+  }
+  std::set<std::string_view> files;
+  for (const MemoryCapture& one : memory.captures) files.insert(one.file);
+  return fmt::format("{}, a peak of {}{} allocated ({}, {}){}", counted(files.size(), "capture"),
+                     capture.peak_is_lower_bound ? "at least " : "", byte_size_text(capture.peak_allocated),
+                     page.role, page.worker, limits);
 }
 
 std::vector<Section> memory_sections(const Memory& memory) {

@@ -38,8 +38,8 @@ class AllocatorReplay {
   std::uint64_t replay(const DeviceAllocator& allocator) {
     DeviceMemory& memory = recorder_.device(allocator.type, allocator.device);
     memory.capacity = allocator.capacity;
-    for (const Nanos time : allocator.out_of_memory) {
-      if (is_time(trace_.base + time)) memory.out_of_memory.push_back(trace_.base + time);
+    for (const AllocatorEvent& event : allocator.out_of_memory) {
+      if (is_time(trace_.base + event.time)) memory.out_of_memory.push_back(refusal_of(event));
     }
     const auto too_late =
         std::ranges::lower_bound(allocator.events, kLatestTime - trace_.base, {}, &AllocatorEvent::time);
@@ -110,6 +110,14 @@ class AllocatorReplay {
       thread.owners[pending.back()] = owner;
     }
     return owner;
+  }
+
+  Refusal refusal_of(const AllocatorEvent& event) {
+    const Owner owner = owner_of(event);
+    Refusal refusal{.time = trace_.base + event.time, .op = owner.op, .stack = owner.stack};
+    if (event.bytes > 0) refusal.requested = event.bytes;
+    if (event.allocated) refusal.level = MemoryLevel{refusal.time, *event.allocated, event.reserved};
+    return refusal;
   }
 
   const Trace& trace_;

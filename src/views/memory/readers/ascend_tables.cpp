@@ -144,14 +144,14 @@ class TablesParser {
   std::string_view place_rounded_rows(RoundedRows& rows) {
     std::string_view effect;
     for (auto& [device, levels] : rows.levels) {
-      std::vector<MemoryLevel>& curve = recorder_.device("NPU", device).levels;
-      if (curve.empty()) {
-        curve = std::move(levels);
+      DeviceMemory& memory = recorder_.device("NPU", device);
+      if (memory.levels.empty()) {
+        memory.levels = std::move(levels);
+        memory.peak_is_untimed = true;
         effect = ". The peak is right, but the curve shows rows in order, not times";
-      } else if (add_untimed_peak(levels, curve)) {
-        effect =
-            ". One of them is the peak. Its time is unknown, so it is drawn at the curve's end, with the "
-            "holders of that moment";
+      } else if (add_untimed_peak(levels, memory.levels)) {
+        memory.peak_is_untimed = true;
+        effect = ". One of them is the peak, so its time and its holders are unknown";
       }
     }
     return effect;

@@ -4,6 +4,7 @@
 #include "readers.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/trace/capture_names.h"
 
 namespace rlinsight {
@@ -71,13 +72,31 @@ MemoryTrace from_ascend(const MemorySource& source, const StageTable& stages, co
   return second;
 }
 
-MemoryTrace from_snapshot(const InputFile& file, const StageTable& stages) {
+// verl names the folder of several steps "steps1-2". The snapshot is taken after the last.
+std::optional<std::int64_t> last_step_of_folder(std::string_view folder) {
+  const std::size_t dash = folder.find('-');
+  if (!folder.starts_with("steps") || dash == std::string_view::npos) return std::nullopt;
+  return parse_integer(folder.substr(dash + 1));
+}
+
+// "oom_20260101-120000-000000", where verl dumps a snapshot when a request is refused.
+bool is_refusal_folder(std::string_view folder) {
+  return folder.starts_with("oom_") && folder.find_first_not_of("0123456789-", 4) == std::string_view::npos;
+}
+
+MemoryTrace from_snapshot(const InputFile& file, const std::vector<HistoryEnd>& earlier_ends,
+                          const StageTable& stages) {
   return read_or_explain(file.relative, "snapshot", problems::kBadSnapshot, [&](Recorder& recorder) {
     Trace& own = recorder.trace().stages;
     own.origin = origin_in_names(file.path, file.relative);
+    std::filesystem::path folder = file.path.parent_path();
+    const std::string folder_name = folder.filename();
+    const auto last_step = last_step_of_folder(folder_name);
+    if (!own.origin.step) own.origin.step = last_step;
+    if (last_step || is_refusal_folder(folder_name)) folder = folder.parent_path();
     // verl's name for the file, "torch_memory_...", is no role.
-    own.role = role_in_names(file.path.parent_path() / "snapshot", {}, stages);
-    read_snapshot(file, stages, recorder);
+    own.role = role_in_names(folder / "snapshot", {}, stages);
+    read_snapshot(file, earlier_ends, stages, recorder);
   });
 }
 
@@ -86,7 +105,8 @@ MemoryTrace from_snapshot(const InputFile& file, const StageTable& stages) {
 
 MemoryTrace read_memory(const MemorySource& source, const StageTable& stages, const Trace* parsed) {
   using namespace device_memory;
-  return source.snapshot ? from_snapshot(*source.snapshot, stages) : from_ascend(source, stages, parsed);
+  return source.snapshot ? from_snapshot(*source.snapshot, source.earlier_ends, stages)
+                         : from_ascend(source, stages, parsed);
 }
 
 MemoryTrace memory_of_trace(const Trace& trace, const std::string& file, std::string_view format,

@@ -15,7 +15,8 @@ void add_ascend_calls(const Trace& trace, const std::string& file, const StageTa
                       Recorder& recorder);
 void read_ascend_memory_database(const InputFile& file, const StageTable& stages, Recorder& recorder);
 void replay_allocator(const Trace& trace, const StageTable& stages, Recorder& recorder);
-void read_snapshot(const InputFile& file, const StageTable& stages, Recorder& recorder);
+void read_snapshot(const InputFile& file, const std::vector<HistoryEnd>& earlier_ends,
+                   const StageTable& stages, Recorder& recorder);
 
 // What an Ascend file's folder says, and for a file that stands alone, what its own name says.
 AscendFolderInfo ascend_origin(const InputFile& file);

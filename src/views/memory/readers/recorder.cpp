@@ -10,6 +10,16 @@
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight::device_memory {
+namespace {
+
+// Taking a snapshot leaves an event on every device that the process can see.
+bool is_used(const DeviceMemory& memory) {
+  return !memory.out_of_memory.empty() || std::ranges::any_of(memory.levels, [](const MemoryLevel& one) {
+    return one.allocated > 0 || one.reserved > 0;
+  }) || std::ranges::any_of(memory.allocations, [](const Allocation& block) { return block.size > 0; });
+}
+
+}  // namespace
 
 Recorder::Recorder(std::string file, std::string format)
     : trace_{.file = std::move(file), .format = std::move(format), .stacks = {StackNode{}}} {
@@ -61,7 +71,12 @@ MemoryTrace Recorder::finish() {
   for (NameId id = 0; id < names_.size(); ++id) trace_.names.push_back(valid_utf8(names_[id]));
   std::ranges::for_each(trace_.names, shorten_home_folders);
   for (auto& [number, memory] : devices_) {
-    if (!memory.levels.empty() || !memory.allocations.empty()) trace_.devices.push_back(std::move(memory));
+    if (!is_used(memory)) continue;
+    if (memory.levels.empty() && memory.allocations.empty()) {
+      const Refusal& only = memory.out_of_memory.front();
+      memory.levels.push_back(only.level.value_or(MemoryLevel{only.time}));
+    }
+    trace_.devices.push_back(std::move(memory));
   }
   return std::move(trace_);
 }

@@ -2,7 +2,8 @@
 // before it, so the level at the start is the end's less every change.
 #include <fmt/format.h>
 
-#include <cctype>
+#include <algorithm>
+#include <map>
 
 #include "../problems.h"
 #include "readers.h"
@@ -10,6 +11,8 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/pickle.h"
 #include "rlinsight/trace/spans.h"
+#include "snapshot_frames.h"
+#include "snapshot_history.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -17,75 +20,19 @@ namespace {
 // Events give the size that was asked for. The allocator hands out multiples of this.
 constexpr std::int64_t kBlockUnit = 512;
 
-// "aten::mul" for "at::_ops::mul_Tensor::call(...)".
-std::string operator_in(std::string_view function) {
-  constexpr std::string_view kPrefix = "at::_ops::";
-  if (!function.starts_with(kPrefix)) return {};
-  std::string_view name = function.substr(kPrefix.size());
-  name = name.substr(0, name.find("::"));
-  const auto overload = std::ranges::adjacent_find(
-      name, [](char left, unsigned char right) { return left == '_' && std::isupper(right) != 0; });
-  return "aten::" + std::string(name.begin(), overload);
+std::int64_t block_size(std::int64_t requested) {
+  return (requested + kBlockUnit - 1) / kBlockUnit * kBlockUnit;
 }
 
-// Reduces a list of frames, innermost first, to its operator and its Python calls.
-class FrameLists {
- public:
-  struct Owner {
-    NameId op = 0;
-    std::uint32_t stack = 0;
-  };
-
-  explicit FrameLists(Recorder& recorder) : recorder_(recorder) {}
-
-  Owner owner_of(PickleValue frames) {
-    const auto [entry, is_new] = lists_.try_emplace(frames.identity());
-    if (!is_new) return entry->second;
-    Owner owner;
-    for (std::size_t index = frames.size(); index-- > 0;) {
-      const Frame frame = frame_of(frames[index]);
-      // The operator is the first one below the innermost Python call: aten::linear, and not the aten::addmm
-      // inside it.
-      if (frame.call != 0) owner = {0, recorder_.call(owner.stack, frame.call)};
-      if (owner.op == 0) owner.op = frame.op;
-    }
-    // Without C++ frames, the innermost call is the best name there is.
-    if (owner.op == 0) owner.op = recorder_.trace().stacks[owner.stack].frame;
-    return entry->second = owner;
-  }
-
- private:
-  struct Frame {
-    NameId call = 0;  // a Python function, or a node of the backward pass, whose thread runs no Python
-    NameId op = 0;
-  };
-
-  Frame frame_of(PickleValue value) {
-    const auto [entry, is_new] = frames_.try_emplace(value.identity());
-    if (!is_new) return entry->second;
-    constexpr std::string_view kBackward = "torch::autograd::generated::";
-    const std::string_view file = value.find("filename").text();
-    const std::string_view function = value.find("name").text();
-    Frame frame{.op = recorder_.intern(operator_in(function))};
-    if (file.ends_with(".py") || file.starts_with('<')) {
-      frame.call = recorder_.intern(
-          fmt::format("{}({}): {}", file, value.find("line").integer().value_or(0), function));
-    } else if (function.starts_with(kBackward) && contains(function, "::apply(")) {
-      frame.call =
-          recorder_.intern(function.substr(kBackward.size(), function.find("::apply(") - kBackward.size()));
-    }
-    return entry->second = frame;
-  }
-
-  Recorder& recorder_;
-  std::unordered_map<std::uint64_t, Owner> lists_;
-  std::unordered_map<std::uint64_t, Frame> frames_;
-};
+std::int64_t reserving_sign(std::string_view action) {
+  if (action == "segment_alloc" || action == "segment_map") return 1;
+  return action == "segment_free" || action == "segment_unmap" ? -1 : 0;
+}
 
 class SnapshotParser {
  public:
-  SnapshotParser(const InputFile& file, Recorder& recorder)
-      : file_(file), recorder_(recorder), frames_(recorder) {}
+  SnapshotParser(const InputFile& file, const std::vector<HistoryEnd>& earlier_ends, Recorder& recorder)
+      : file_(file), earlier_ends_(earlier_ends), recorder_(recorder), frames_(recorder) {}
 
   void parse(const StageTable& stages) {
     const Pickle pickle = Pickle::read(file_.path);
@@ -104,12 +51,13 @@ class SnapshotParser {
       if (traces[device].size() > 0) by_device[static_cast<std::int64_t>(device)];
     }
     for (const auto& [device, own] : by_device)
-      read_device(recorder_.device("CUDA", device), own, traces[static_cast<std::size_t>(device)]);
-    if (first_time_) {
+      read_device(recorder_.device("device", device), own, traces[static_cast<std::size_t>(device)]);
+    if (!first_time_) first_time_ = repeated_until_;
+    if (has_times_) {
       read_stages(root.find("external_annotations"), stages);
     } else if (!by_device.empty()) {
       recorder_.add(diagnose(problems::kNoMemoryHistory, file_.relative,
-                             has_events_
+                             first_time_
                                  ? "its events have no times, so they are drawn a microsecond apart"
                                  : "it has no history, so its peak is only the level when it was taken"));
     }
@@ -134,6 +82,7 @@ class SnapshotParser {
     LiveBlocks live_blocks(memory.allocations);
     std::vector<MemoryLevel> changes = read_events(events, live_blocks, memory);
     MemoryLevel level = read_segments(segments, live_blocks, memory);
+    std::erase_if(memory.allocations, [](const Allocation& block) { return block.end == kBeforeCapture; });
     for (const Allocation& block : memory.allocations) {
       if (block.start != kBeforeCapture) changes.push_back({block.start, block.size, 0});
       if (block.end != kNeverFreed) changes.push_back({block.end, -block.size, 0});
@@ -164,37 +113,58 @@ class SnapshotParser {
     return "free_completed";
   }
 
-  // Returns the changes of reserved memory.
+  // Returns the changes of reserved memory. Repeated events only name the blocks from before the capture.
   std::vector<MemoryLevel> read_events(PickleValue events, LiveBlocks& live_blocks, DeviceMemory& memory) {
     count_work(events.size());
-    has_events_ |= events.size() > 0;
     const std::string_view frees = freeing_action(events);
+    const std::size_t repeated = repeated_events(events, memory.device, earlier_ends_);
     std::vector<MemoryLevel> changes;
+    std::optional<std::size_t> last;
     for (std::size_t index = 0; index < events.size(); ++index) {
       const PickleValue event = events[index];
       const std::string_view action = event.find("action").text();
+      if (action == "snapshot") continue;  // the mark of an earlier dump, on every device
       const std::int64_t size = event.find("size").integer().value_or(-1);
-      const auto micros = event.find("time_us").integer();
-      if (action.empty() || (!is_size(size) && action != "oom") || micros.value_or(0) < 0 ||
-          micros > kLatestTime / kMicrosecond / 2) {
+      const auto recorded = event_time(events, index);
+      if (action.empty() || (!is_size(size) && action != "oom") || !recorded) {
         ++bad_records_;
         continue;
       }
-      const Nanos time =
-          live_blocks.moment(micros.value_or(static_cast<std::int64_t>(index) + 1) * kMicrosecond);
-      if (micros && !first_time_) first_time_ = time;
+      if (!last) has_times_ |= event.find("time_us").integer().has_value();
+      last = index;
+      const Nanos time = place(live_blocks.moment(*recorded), index < repeated);
       const std::int64_t address = event.find("addr").integer().value_or(0);
-      const std::int64_t block_size = (size + kBlockUnit - 1) / kBlockUnit * kBlockUnit;
       if (action == "alloc") {
         const FrameLists::Owner owner = frames_.owner_of(event.find("frames"));
-        live_blocks.allocate(address, {time, kNeverFreed, block_size, owner.op, owner.stack});
+        live_blocks.allocate(address, {time, kNeverFreed, block_size(size), owner.op, owner.stack});
       }
-      if (action == frees) live_blocks.release(address, time, block_size);
-      if (action == "segment_alloc" || action == "segment_map") changes.push_back({time, 0, size});
-      if (action == "segment_free" || action == "segment_unmap") changes.push_back({time, 0, -size});
-      if (action == "oom") memory.out_of_memory.push_back(time);
+      if (action == frees) live_blocks.release(address, time, block_size(size));
+      if (index < repeated) continue;
+      if (const std::int64_t sign = reserving_sign(action); sign != 0)
+        changes.push_back({time, 0, sign * size});
+      if (action == "oom") memory.out_of_memory.push_back(refusal_of(event, time));
     }
+    if (last) recorder_.trace().history_ends.push_back(history_end(events, *last, memory.device));
     return changes;
+  }
+
+  // The time at which an event counts.
+  Nanos place(Nanos time, bool is_repeated) {
+    if (is_repeated) {
+      repeated_until_ = std::max(repeated_until_.value_or(time), time);
+      return kBeforeCapture;
+    }
+    first_time_ = std::min(first_time_.value_or(time), time);
+    last_time_ = std::max(last_time_, time);
+    return time;
+  }
+
+  Refusal refusal_of(PickleValue event, Nanos time) {
+    const FrameLists::Owner owner = frames_.owner_of(event.find("frames"));
+    Refusal refusal{.time = time, .op = owner.op, .stack = owner.stack};
+    if (const auto size = event.find("size").integer(); size > 0) refusal.requested = size;
+    if (const auto free = event.find("device_free").integer(); is_size(free)) refusal.device_free = free;
+    return refusal;
   }
 
   // Returns the level at the end.
@@ -230,14 +200,16 @@ class SnapshotParser {
 
   void add_final_block(PickleValue block, std::int64_t address, std::int64_t size, LiveBlocks& live_blocks,
                        DeviceMemory& memory) {
-    if (Allocation* const seen = live_blocks.live(block.find("address").integer().value_or(address))) {
-      seen->size = size;
-      return;
-    }
+    Allocation* listed = live_blocks.live(block.find("address").integer().value_or(address));
+    if (listed == nullptr) listed = &memory.allocations.emplace_back();
+    listed->size = size;
+    // With context="state", only the blocks have frames, and not the events.
+    if (listed->op != 0) return;
     const PickleValue frames = block.find("frames");
     const FrameLists::Owner owner =
         frames_.owner_of(frames.is_none() ? block.find("history")[0].find("frames") : frames);
-    memory.allocations.push_back({.size = size, .op = owner.op, .stack = owner.stack});
+    listed->op = owner.op;
+    listed->stack = owner.stack;
   }
 
   // The ranges of record_function. A snapshot keeps annotations for longer than allocator events, so those
@@ -258,21 +230,30 @@ class SnapshotParser {
         starts.pop_back();
       }
     }
+    // The stage in which a request was refused has not ended when the snapshot is taken.
+    for (const auto& [name, starts] : open) {
+      if (!starts.empty())
+        recorder_.add_stage(name, {std::max(starts.back(), first_time_.value_or(0) - 1), last_time_}, 0);
+    }
   }
 
   const InputFile& file_;
+  const std::vector<HistoryEnd>& earlier_ends_;
   Recorder& recorder_;
   FrameLists frames_;
-  std::optional<Nanos> first_time_;
-  bool has_events_ = false;
+  std::optional<Nanos> repeated_until_;
+  std::optional<Nanos> first_time_;  // of the events that are new
+  Nanos last_time_ = 0;
+  bool has_times_ = false;
   std::uint64_t bad_records_ = 0;
   std::uint64_t work_ = 0;
 };
 
 }  // namespace
 
-void read_snapshot(const InputFile& file, const StageTable& stages, Recorder& recorder) {
-  SnapshotParser(file, recorder).parse(stages);
+void read_snapshot(const InputFile& file, const std::vector<HistoryEnd>& earlier_ends,
+                   const StageTable& stages, Recorder& recorder) {
+  SnapshotParser(file, earlier_ends, recorder).parse(stages);
 }
 
 }  // namespace rlinsight::device_memory

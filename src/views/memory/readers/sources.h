@@ -16,6 +16,7 @@ struct MemorySource {
   std::optional<InputFile> ascend_trace;    // for the tables' call stacks and stages
   std::optional<InputFile> ascend_database;
   std::optional<InputFile> snapshot;
+  std::vector<HistoryEnd> earlier_ends;  // the snapshot's events up to one of these are left out
 
   std::optional<std::int64_t> named_rank;  // where a name or a small side file tells it
   std::uint64_t size = 0;

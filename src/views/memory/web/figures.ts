@@ -25,6 +25,14 @@ export interface StepPeak extends Levels {
   growth: number | null;
 }
 
+/** The sums over those steps of one device that have a growth. */
+export interface Trend {
+  device: number;
+  steps: number;
+  growth: number;
+  peakGrowth: number;
+}
+
 export interface PageName {
   file: string;
   role: string;
@@ -37,6 +45,7 @@ export interface PageFigures extends PageName {
   peakCapture: number;
   stagePeaks: StagePeak[];
   steps: StepPeak[];
+  trends: Trend[];
 }
 
 export interface CaptureFigures {
@@ -53,12 +62,18 @@ export interface CaptureFigures {
   heldBeforeAtPeak: number;
   peak: number;
   peakTime: number;
+  /** Its time was lost, so `peakTime` is only where it is drawn. */
+  isPeakUntimed: boolean;
+  /** The input shows only part of the memory, or part of the time. */
+  isPeakLowerBound: boolean;
   /** Null when the input has no totals, so that its curve counts from 0. */
   peakReserved: number | null;
   reservedAtPeak: number;
   capacity: number | null;
+  /** What the peaks leave of it. Null if the totals count memory that is not on the device. */
+  room: number | null;
   allocationCount: number;
   neverFreedBytes: number;
-  /** When the allocator was out of memory. */
-  refusals: number[];
+  /** The requests for which the allocator was out of memory. */
+  refusals: { time: number; requested: number | null }[];
 }

@@ -3,7 +3,7 @@ import "./memory.css";
 import { signedBytes } from "@report/bytes";
 import { largest } from "@report/collections";
 import { element } from "@report/dom";
-import { findingsSection } from "@report/findings";
+import { type Finding, findingsSection } from "@report/findings";
 import { counted } from "@report/format";
 import { remark } from "@report/table_parts";
 import { tabs } from "@report/tabs";
@@ -27,8 +27,8 @@ function subtitle({ workers, pages, captures }: Run): string {
 }
 
 /** One that ran out of memory comes before any that did not. */
-function nearness({ refusals, capacity, peak, peakReserved }: Capture): number {
-  return (refusals.length > 0 ? 2 : 0) + (capacity ? Math.max(peak, peakReserved ?? 0) / capacity : 0);
+function nearness({ refusals, capacity, room }: Capture): number {
+  return (refusals.length > 0 ? 2 : 0) + (capacity && room !== null ? 1 - room / capacity : 0);
 }
 
 function tiles(run: Run): HTMLElement {
@@ -39,8 +39,8 @@ function tiles(run: Run): HTMLElement {
   if (reserving?.peakReserved) {
     node.append(tile("Highest peak reserved", size(reserving.peakReserved), captureLink(reserving)));
   }
-  const nearest = largest(captures, nearness) ?? highest;
-  node.append(...headroomTiles(nearest).map((each) => withPlace(each, nearest)));
+  const nearest = largest([highest, ...captures], nearness) ?? highest;
+  node.append(...headroomTiles(nearest, captures.filter(({ page }) => page === nearest.page)).map((each) => withPlace(each, nearest)));
   const growing = fastestGrowing(run);
   if (growing && growing.growth > 0) {
     const label = `Largest growth, over ${counted(growing.steps, "step")}`;
@@ -54,10 +54,14 @@ function withPlace(node: HTMLElement, capture: Capture): HTMLElement {
   return node;
 }
 
-/** A finding leads to the highest peak among the pages that it is about. */
-function evidence(run: Run, finding: number): (() => void) | undefined {
-  const captures = run.subjects[finding].map((page) => run.captures[run.pages[page].peakCapture]);
-  const capture = largest(captures, ({ peak }) => peak);
+/** A finding leads to the first refusal, or else to the highest peak, among the pages that it is about. */
+function evidence(run: Run, finding: Finding, subjects: number[]): (() => void) | undefined {
+  const pages = subjects.map((page) => run.pages[page]);
+  const refused = run.captures.filter(({ page, refusals }) => refusals.length > 0 && pages.includes(page));
+  const highest = pages.map(({ peakCapture }) => run.captures[peakCapture]);
+  const capture = finding.title?.includes("out of memory")
+    ? largest(refused, ({ step }) => -(step ?? 0))
+    : largest(highest, ({ peak }) => peak);
   return capture && (() => location.assign(withTheme(captureUrl(capture))));
 }
 
@@ -73,7 +77,9 @@ startPage(async (shell) => {
   ];
   const lacking = run.captures.filter(({ peakReserved }) => peakReserved === null).length;
   shell.main.append(
-    findingsSection(shell.findings, "No finding about memory.", (index) => evidence(run, index)),
+    findingsSection(shell.findings, "No finding about memory.", (index) =>
+      evidence(run, shell.findings[index], run.subjects[index]),
+    ),
     tiles(run),
     ...(lacking ? [remark(`In ${counted(lacking, "capture")}: ${NO_TOTALS}`)] : []),
     chart.node,

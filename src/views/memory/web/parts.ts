@@ -49,24 +49,28 @@ export function tile(label: string, value: Content, ...note: Content[]): HTMLEle
   );
 }
 
-/** How near a capture came to the end of its device's memory, if the input tells. */
+function roomTiles({ capacity, room, isPeakLowerBound }: CaptureFigures): HTMLElement[] {
+  if (capacity === null) return [];
+  const label = "Left on the device";
+  if (room === null) return [tile(label, "unknown", `totals count memory outside its ${bytes(capacity)}`)];
+  const taken = `${percent(capacity - room, capacity)} of ${bytes(capacity)} taken`;
+  return [tile(isPeakLowerBound ? `${label}, at most` : label, size(room), taken)];
+}
+
+/** How near a capture came to the end of its device's memory, and the refusals of `all`. */
 export function headroomTiles(
-  capture: CaptureFigures,
-  refusalNote: Content = "a request was refused",
+  nearest: CaptureFigures,
+  all: CaptureFigures[],
+  ...refusalNote: Content[]
 ): HTMLElement[] {
-  const { capacity, refusals, peak, peakReserved } = capture;
-  const tiles: HTMLElement[] = [];
-  if (capacity !== null) {
-    const taken = Math.max(peak, peakReserved ?? 0);
-    const note = `${percent(taken, capacity)} of ${bytes(capacity)} taken`;
-    tiles.push(tile("Left on the device", size(capacity - taken), note));
-  }
+  const tiles = roomTiles(nearest);
+  const refusals = all.flatMap((capture) => capture.refusals);
   if (refusals.length > 0) {
-    const node = tile(
-      "Out of memory",
-      refusals.length === 1 ? "once" : counted(refusals.length, "time"),
-      refusalNote,
-    );
+    const [{ requested }] = refusals;
+    const isOnly = refusals.length === 1;
+    const refused = `${isOnly ? "" : "first "}${requested === null ? "a request" : bytes(requested)} was refused`;
+    const times = isOnly ? "once" : counted(refusals.length, "time");
+    const node = tile("Out of memory", times, refused, ...refusalNote);
     node.classList.add("alarm");
     tiles.push(node);
   }

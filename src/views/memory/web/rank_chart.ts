@@ -77,7 +77,8 @@ function drawColumns(context: Context, columns: RankColumn[], pitch: number, axi
 }
 
 function columnTooltip({ peak: { capture, allocated }, reserved, ranks, tag }: RankColumn): Content[] {
-  const { capacity } = capture;
+  const { capacity, room } = capture;
+  const taken = capacity && room !== null ? `, ${percent(reserved || allocated, capacity)} taken` : "";
   return [
     tooltipTitle(pageName(capture.page)),
     tooltipNote(captureName(capture) + (ranks > 1 ? `; the highest of ${counted(ranks, "rank")} here` : "")),
@@ -85,9 +86,7 @@ function columnTooltip({ peak: { capture, allocated }, reserved, ranks, tag }: R
       ...(tag ? [["Finding", tag]] : []),
       ["Peak allocated", bytes(allocated)],
       ...(reserved ? [["Peak reserved", bytes(reserved)]] : []),
-      ...(capacity
-        ? [["Device", `${bytes(capacity)}, ${percent(reserved || allocated, capacity)} taken`]]
-        : []),
+      ...(capacity ? [["Device", bytes(capacity) + taken]] : []),
     ]),
     tooltipNote("Click to open its page."),
   ];

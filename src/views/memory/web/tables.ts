@@ -4,7 +4,7 @@ import { type Content, element } from "@report/dom";
 import { percent, shortened } from "@report/format";
 import { type Column, sortableTable } from "@report/table";
 import { remark } from "@report/table_parts";
-import type { StepPeak } from "./figures";
+import type { StepPeak, Trend } from "./figures";
 import { captureLink } from "./links";
 import { growthColumn, levelBar, peakLevels, size, sizeColumn } from "./parts";
 import { type Capture, highestPeak, type Peak, peakNames, type Run, type Worker } from "./run";
@@ -83,8 +83,8 @@ export function reservedTable({ captures }: Run): Content[] {
     sizeColumn("Allocated", ({ peak }) => peak),
     sizeColumn("Reserved", ({ peakReserved }) => peakReserved),
     sizeColumn("Unused", (row) => (row.peakReserved === null ? null : row.reservedAtPeak - row.peak)),
-    sizeColumn("Left on the device", (row) => (row.capacity === null ? null : row.capacity - taken(row))),
-    sizeColumn("Held before", ({ heldBefore }) => heldBefore),
+    sizeColumn("Left on the device", ({ room }) => room),
+    sizeColumn("Held before", ({ heldBefore, peakReserved }) => (peakReserved === null ? null : heldBefore)),
     sizeColumn("Never freed", ({ neverFreedBytes }) => neverFreedBytes),
     { title: "Largest holder at the peak", value: holderText },
   ];
@@ -100,22 +100,25 @@ export function reservedTable({ captures }: Run): Content[] {
 interface Series {
   capture: Capture;
   steps: StepPeak[];
+  /** None if no two steps in a row end with the same stage. */
+  trend?: Trend;
 }
 
 function stepSeries({ pages, captures }: Run): Series[] {
-  const all = pages.flatMap((page) => [...groupBy(page.steps, ({ device }) => device).values()]);
-  return all
-    .filter(({ length }) => length > 1)
-    .map((steps) => ({ capture: captures[steps[0].capture], steps }));
+  return pages.flatMap(({ steps: all, trends }) =>
+    [...groupBy(all, ({ device }) => device)]
+      .filter(([, steps]) => steps.length > 1)
+      .map(([device, steps]) => ({
+        capture: captures[steps[0].capture],
+        steps,
+        trend: trends.find((trend) => trend.device === device),
+      })),
+  );
 }
 
-function totalGrowth({ steps }: Series, level: "heldAfter" | "allocated" = "heldAfter"): number {
-  return steps[steps.length - 1][level] - steps[0][level];
-}
-
-export function fastestGrowing(run: Run): { capture: Capture; growth: number; steps: number } | undefined {
-  const series = largest(stepSeries(run), totalGrowth);
-  return series && { capture: series.capture, growth: totalGrowth(series), steps: series.steps.length };
+export function fastestGrowing(run: Run): (Trend & { capture: Capture }) | undefined {
+  const trends = stepSeries(run).flatMap(({ capture, trend }) => (trend ? [{ ...trend, capture }] : []));
+  return largest(trends, ({ growth }) => growth);
 }
 
 function stepColumn(run: Run, number: number): Column<Series> {
@@ -150,15 +153,18 @@ export function growthTable(run: Run): Content[] {
       cell: ({ capture }) => pageCell(capture),
     },
     { title: "Device", value: ({ capture }) => deviceName(capture) },
-    growthColumn("Growth", totalGrowth),
-    growthColumn("Growth of the peak", (row) => totalGrowth(row, "allocated")),
+    growthColumn("Growth", ({ trend }) => trend?.growth ?? null),
+    growthColumn("Growth of the peak", ({ trend }) => trend?.peakGrowth ?? null),
     ...shown.map((number) => stepColumn(run, number)),
   ];
   const cut =
     shown.length < numbers.length ? " Each rank's page lists the steps that are left out here." : "";
   return [
     table(columns, series, "growth", "-Growth"),
-    remark(`What is still allocated when a step ends. Growth is from the first step to the last.${cut}`),
+    remark(
+      "What is still allocated when a step ends. A step is compared with the one before it if both end with " +
+        `the same stage, and Growth adds up those changes.${cut}`,
+    ),
   ];
 }
 

@@ -157,17 +157,21 @@ function drawReservedAbove(context: Context, scene: Scene, axis: ByteAxis): void
   drawLabel(context, scene, text, isPeakLeft ? Infinity : 8, 10, memoryColors(scene.theme).reserved);
 }
 
-function drawRefusals(context: Context, scene: Scene, height: number): void {
+function drawRefusals(context: Context, scene: Scene, axis: ByteAxis): void {
+  const { height } = axis;
+  // Clear of the label below the line of what was held before.
+  const heldY = axis.y(scene.capture.heldBefore);
+  const labelY = heldY > height - 36 && heldY < height - 16 ? heldY - 10 : height - 10;
   const width = textWidth(context, REFUSAL);
   let labelled = -Infinity;
-  for (const time of scene.capture.refusals) {
+  for (const { time } of scene.capture.refusals) {
     const x = Math.floor(scene.viewport.x(time));
     if (x < 0 || x > scene.viewport.width) continue;
     context.fillStyle = scene.theme.loss;
     context.fillRect(x - 1, 0, 2, height);
     if (x < labelled) continue;
     const labelX = x + width + 9 > scene.viewport.width ? x - width - 5 : x + 5;
-    drawLabel(context, scene, REFUSAL, labelX, height - 10, scene.theme.loss);
+    drawLabel(context, scene, REFUSAL, labelX, labelY, scene.theme.loss);
     labelled = x + 2 * width;
   }
 }
@@ -209,7 +213,7 @@ export function drawCurves(context: Context, scene: Scene): void {
     drawStageBands(context, scene, height);
     drawTimeFilter(context, scene, height);
     drawMoment(context, scene, height);
-    drawRefusals(context, scene, height);
+    drawRefusals(context, scene, axis);
     drawLimits(context, scene, axis);
     drawReservedAbove(context, scene, axis);
     drawPeak(context, scene, axis);

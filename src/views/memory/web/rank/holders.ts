@@ -22,6 +22,7 @@ export interface Live extends Levels {
 
 const HELD_BEFORE = "Held before the capture";
 const UNLISTED = "In blocks that are not listed";
+const UNTIMED = "Unknown, since the peak has no time";
 export const SMALLER = "Smaller groups";
 const FLEETING = "Freed at this same time";
 
@@ -75,7 +76,7 @@ function liveAtPeak(capture: Capture): Live {
   const { atPeak, peakTime: time, peak: allocated, reservedAtPeak: reserved } = capture;
   const rests = restsOf({
     [HELD_BEFORE]: capture.heldBeforeAtPeak,
-    [UNLISTED]: capture.unlistedAtPeak,
+    [capture.isPeakUntimed ? UNTIMED : UNLISTED]: capture.unlistedAtPeak,
     [SMALLER]: atPeak.bytes - total(atPeak.byOp),
   });
   return { time, allocated, reserved, blocks: atPeak.blocks, byOp: atPeak.byOp, rests };
@@ -126,6 +127,7 @@ export function shares({ byOp, rests }: Live, most: number): (Holder | Rest)[] {
 }
 
 export function largestLive(capture: Capture, time: number): number | null {
+  if (capture.isPeakUntimed && time === capture.peakTime) return null;
   const { size } = capture.blocks;
   let largest: number | null = null;
   forEachLive(capture, time, (i) => {

@@ -45,13 +45,17 @@ function headline(chart: Chart): HTMLElement[] {
   const { capture, rank } = chart;
   const { peak, peakTime, peakReserved, reservedAtPeak, heldBefore, heldAfter, neverFreed } = capture;
   const stages = stagesText(capture, rank.stages, peakTime);
+  const peakLabel = capture.isPeakLowerBound ? "Peak allocated, at least" : "Peak allocated";
+  const before = tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`);
+  const when = `at ${duration(peakTime)}${stages && `, in ${stages}`}`;
   const unused = `${bytes(reservedAtPeak - peak)} unused at the peak`;
-  const showRefusal = () => chart.chooseMoment(capture.refusals[0]);
+  const showRefusal = () => chart.chooseMoment(capture.refusals[0].time);
+  const showLive = button("Show what was live then", showRefusal, { class: "link" });
   const tiles = [
-    tile("Peak allocated", size(peak), `at ${duration(peakTime)}${stages && `, in ${stages}`}`),
+    tile(peakLabel, size(peak), capture.isPeakUntimed ? "at an unknown time" : when),
     ...(peakReserved === null ? [] : [tile("Peak reserved", size(peakReserved), unused)]),
-    ...headroomTiles(capture, button("Show what was live then", showRefusal, { class: "link" })),
-    tile("Held before the capture", size(heldBefore), `${bytes(heldAfter)} held at its end`),
+    ...headroomTiles(capture, [capture], ". ", showLive),
+    ...(peakReserved === null ? [] : [before]),
     tile("Never freed", size(neverFreed.bytes), `in ${counted(neverFreed.blocks, "block")}`),
   ];
   const caveats = [

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "memory.h"
+
+// How memory grows from step to step, and whose it is.
+namespace rlinsight::device_memory {
+
+// Fills the page's `steps` and `trends`.
+void measure_steps(MemoryPage& page, const std::vector<MemoryCapture>& captures);
+
+// Growth on one device that lasts to its last step that can be compared.
+struct Leak {
+  std::int64_t first_step = 0;
+  std::int64_t last_step = 0;
+  std::int64_t bytes = 0;
+  std::optional<MemorySite> site;  // with what it lately adds in a step; none unless the input shows it
+};
+
+std::vector<Leak> leaks_of(const MemoryPage& page, const std::vector<MemoryCapture>& captures);
+
+}  // namespace rlinsight::device_memory
