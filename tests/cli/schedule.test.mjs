@@ -242,3 +242,61 @@ test('the example script falls back to demo data and says so', () => {
   const { runs } = JSON.parse(fs.readFileSync(path.join(cwd, 'output/summary.json'), 'utf8')).schedule;
   assert.deepEqual(runs.map((one) => one.typical_iteration), [7, 7]);
 });
+
+// Four ranks and four micro-batches, whose ops take 10 ms, and 12 ms on rank 3. `stalls` delays the first
+// forward of one rank, by iteration.
+function stalledDump(iterations, stalls) {
+  const rankFile = (rank) => Object.fromEntries(iterations.map((number) => {
+    const [stalled, delay, total] = stalls[number] ?? [null, 0, 200];
+    const op = rank === 3 ? 12 : 10;
+    const times = (offset) => [0, 1, 2, 3].map((batch) => (2 * batch + offset) * op + (rank === stalled && batch + offset > 0 ? delay : 0));
+    return [number, { total, fwd_start: times(0), fwd_end: times(1), bwd_start: times(1), bwd_end: times(2) }];
+  }));
+  return folderWith({
+    'config.json': '{"pp_size": 4, "vp_size": 1, "num_mbs": 4}',
+    ...Object.fromEntries([0, 1, 2, 3].map((rank) => [`pp_rank_${rank}.json`, JSON.stringify(rankFile(rank))])),
+  });
+}
+
+test('no choice of iterations or ranks makes a warm-up or a stall the busiest stage', () => {
+  const stalls = { 1: [0, 500, 700], 3: [1, 50, 201] };
+  const imbalances = (run) => run.summary().findings.filter(({ kind }) => kind === 'pipeline_imbalance');
+  const folder = stalledDump([1, 2, 3, 4], stalls);
+  for (const choice of ['schedule.parser.iterations=1', 'schedule.parser.iterations=1,2', 'schedule.parser.iterations=3', 'input.rank_list=0-1']) {
+    const run = view(folder, 0, choice);
+    assert.match(imbalances(run)[0].message, /^Rank 3 .* 20\.0% \(16\.0 ms\)/, choice);
+    // The mean rank works 84 of 200 ms. Iteration 3 is not slow, so it keeps its own bubble.
+    if (!choice.endsWith('=3')) assert.match(run.stdout, /4 ranks of \S+ idle for\s+58\.0%/, choice);
+  }
+  assert.equal(imbalances(view(stalledDump([1, 2], stalls), 0))[0].rank, 3);
+  const warmUp = view(stalledDump([1], stalls), 0).summary();
+  assert.deepEqual([warmUp.findings, warmUp.diagnostics[0].code, warmUp.schedule.runs[0].busiest_rank], [[], 'only_warm_up', null]);
+  assertFitsSchema(warmUp);
+  fs.rmSync(path.join(folder, 'pp_rank_2.json'));
+  assert.match(imbalances(view(folder, 4))[0].message, /A missing rank may be busier\.$/);
+});
+
+test('the what-if shows memory in GiB, and which predictions tie or are unchecked', () => {
+  const run = view(path.join(smallDemo('--healthy').folder, '1f1b'), 0);
+  const candidates = Object.fromEntries(runsOf(run)[0].what_if.candidates.map((one) => [one.name, one]));
+  // By the closed forms, GPipe takes as long as 1F1B, and ZB-V has far less bubble.
+  assert.deepEqual(['gpipe', 'zb-v'].map((name) => candidates[name].ties_with_measured), [true, false]);
+  assert.deepEqual(Object.keys(candidates).filter((name) => candidates[name].checked).sort(), ['1f1b', 'interleaved-1f1b-v2']);
+  assert.match(run.stdout, /GPipe .* [\d.]+ GiB +as run +no\n/);
+  assert.match(run.summary().findings[0].message, /no measured run has checked/);
+});
+
+test("ops without ids are labelled by the group size that the warm-up shows", () => {
+  // Megatron's order for 2 ranks, 2 chunks and 4 micro-batches in one group: rank r warms up with 6 - 2r forwards.
+  const rankFile = (warmUp) => {
+    const order = [...'F'.repeat(warmUp), ...'FB'.repeat(8 - warmUp), ...'B'.repeat(warmUp)];
+    const starts = (kind) => order.flatMap((one, at) => (one === kind ? [10 * at] : []));
+    // Chunk 0 is the first four forwards and the last four backwards.
+    const ends = (kind) => starts(kind).map((start, at) => start + ((at < 4) === (kind === 'F') ? 1 : 9));
+    return JSON.stringify({ 2: { total: 160, fwd_start: starts('F'), fwd_end: ends('F'), bwd_start: starts('B'), bwd_end: ends('B') } });
+  };
+  const folder = folderWith({ 'config.json': '{"pp_size": 2, "vp_size": 2, "num_mbs": 4}', 'pp_rank_0.json': rankFile(6), 'pp_rank_1.json': rankFile(4) });
+  const [{ what_if: whatIf, schedule }] = runsOf(view(folder, 0));
+  assert.deepEqual([whatIf.refusal, schedule], [null, null]);
+  assert.ok(whatIf.candidates.some(({ name }) => name === 'measured'));
+});

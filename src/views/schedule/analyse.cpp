@@ -21,6 +21,7 @@
 #include "rlinsight/base/text.h"
 #include "simulated_runs.h"
 #include "simulator/simulator.h"
+#include "steady.h"
 
 namespace rlinsight {
 namespace schedule_view {
@@ -126,19 +127,22 @@ class RunCollector {
     PrimusRun read = read_primus_dump(dump, choice_, input_.cluster.jobs(), diagnostics_);
     ScheduleRun& run = read.run;
     run.name = name;
-    if (run.iterations.empty()) {
-      if (read.all_iterations.empty()) return;
-      leave_out(run, fmt::format("schedule.parser.iterations matches none of {}, which has {}", name,
-                                 shortened(number_ranges(read.all_iterations), 200)));
-      return;
-    }
-    schedule_.synthetic |= read.synthetic;
+    if (run.iterations.empty()) return;
+    narrow_if_enough(run, choice_.iterations);
     measure_run(run);
     if (run.origin == RunOrigin::Measured && input_.config.flag("schedule.parser.what_if")) {
       run.what_if = what_if(run, {.wgrad_share = input_.config.number("schedule.parser.wgrad_share"),
                                   .jobs = input_.cluster.jobs()});
       if (run.schedule.empty()) run.schedule = run.what_if->measured_schedule;
     }
+    if (!keep_iterations(run, choice_.iterations)) {
+      leave_out(run, fmt::format("schedule.parser.iterations matches none of {}, which has {}", name,
+                                 shortened(number_ranges(read.all_iterations), 200)));
+      return;
+    }
+    if (run.steady.iterations.empty())
+      diagnostics_.push_back(diagnose(problems::kOnlyWarmUp, run.source, "it has only the job's warm-up"));
+    schedule_.synthetic |= read.synthetic;
     std::vector<ScheduleRun> predicted =
         predicted_runs(run, input_.config.integer("schedule.parser.predicted_runs"));
     add(std::move(run));

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "rlinsight/base/intervals.h"
+#include "steady.h"
 
 namespace rlinsight {
 namespace bubbles {
 namespace {
-
-// Steady iterations of a job differ by about 1%.
-constexpr double kSlowRatio = 1.05;
 
 double ratio(Nanos part, Nanos whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
@@ -71,44 +68,6 @@ void sum_up_ranks(PipelineIteration& iteration) {
                            mean_part(ranks, &Bubble::cool_down)};
   iteration.mean_bubble_pct = 100 * ratio(iteration.mean_bubble.total(), iteration.time);
   iteration.peak_memory = std::ranges::max_element(ranks, {}, &PipelineRank::memory)->memory;
-  iteration.busiest_rank = std::ranges::max_element(ranks, {}, &PipelineRank::busy)->rank;
-}
-
-// The indices of the iterations that train, or of all if none does.
-std::vector<std::uint32_t> comparable_iterations(const ScheduleRun& run) {
-  const bool all_evaluate = std::ranges::all_of(run.iterations, &PipelineIteration::forward_only);
-  std::vector<std::uint32_t> indices;
-  for (std::uint32_t index = 0; index < run.iterations.size(); ++index) {
-    if (all_evaluate || !run.iterations[index].forward_only) indices.push_back(index);
-  }
-  return indices;
-}
-
-void find_busiest_rank(ScheduleRun& run, const std::vector<std::uint32_t>& indices) {
-  std::map<std::uint32_t, std::vector<Nanos>> busy_by_rank;
-  for (const std::uint32_t index : indices) {
-    for (const PipelineRank& rank : run.iterations[index].ranks) busy_by_rank[rank.rank].push_back(rank.busy);
-  }
-  std::vector<Nanos> medians;
-  Nanos most = -1;
-  for (auto& [rank, times] : busy_by_rank) {
-    medians.push_back(median(std::move(times)));
-    if (medians.back() <= most) continue;
-    most = medians.back();
-    run.busiest_rank = rank;
-  }
-  const Nanos usual = median(std::move(medians));
-  run.busiest_excess_pct = 100 * ratio(most - usual, usual);
-}
-
-void sum_up_run(ScheduleRun& run) {
-  std::ranges::for_each(run.iterations, sum_up_ranks);
-  std::vector<std::uint32_t> indices = comparable_iterations(run);
-  std::ranges::stable_sort(indices, {}, [&](std::uint32_t index) { return run.iterations[index].time; });
-  run.typical = indices[(indices.size() - 1) / 2];
-  for (const std::uint32_t index : indices)
-    run.iterations[index].slow = ratio(run.iterations[index].time, run.typical_iteration().time) > kSlowRatio;
-  find_busiest_rank(run, indices);
 }
 
 }  // namespace
@@ -119,8 +78,10 @@ void measure_run(ScheduleRun& run) {
     iteration.time = std::ranges::max_element(iteration.ranks, {}, &PipelineRank::total)->total;
     iteration.forward_only = std::ranges::none_of(iteration.ranks, bubbles::has_backward);
     for (PipelineRank& rank : iteration.ranks) bubbles::measure_rank(rank, iteration.time);
+    iteration.busiest_rank = std::ranges::max_element(iteration.ranks, {}, &PipelineRank::busy)->rank;
+    bubbles::sum_up_ranks(iteration);
   }
-  bubbles::sum_up_run(run);
+  judge_iterations(run);
 }
 
 bool keep_ranks(ScheduleRun& run, const NumberSet& ranks) {
@@ -128,9 +89,11 @@ bool keep_ranks(ScheduleRun& run, const NumberSet& ranks) {
   std::erase_if(run.missing_ranks, [&](std::uint32_t rank) { return !ranks.contains(rank); });
   for (PipelineIteration& iteration : run.iterations)
     std::erase_if(iteration.ranks, [&](const PipelineRank& rank) { return !ranks.contains(rank.rank); });
-  std::erase_if(run.iterations, [](const PipelineIteration& iteration) { return iteration.ranks.empty(); });
+  const bool lost_some =
+      std::erase_if(run.iterations, [](const PipelineIteration& one) { return one.ranks.empty(); }) > 0;
   if (run.iterations.empty()) return false;
-  bubbles::sum_up_run(run);
+  std::ranges::for_each(run.iterations, bubbles::sum_up_ranks);
+  if (lost_some) choose_typical(run);
   return true;
 }
 

@@ -11,12 +11,20 @@ namespace rlinsight {
 void measure_run(ScheduleRun& run);
 
 // After measure_run, drops the other ranks, and iterations that are left without any. An iteration keeps
-// its time. False if nothing is left.
+// its time and its busiest rank, and the run its steady figures. False if nothing is left.
 bool keep_ranks(ScheduleRun& run, const NumberSet& ranks);
 
 // Fills Schedule::fastest and each run's relative time.
 void compare_runs(Schedule& schedule);
 
 std::vector<Finding> find_pipeline_waste(const Schedule& schedule);
+
+// A kind of finding that a measured run may deserve, although it got none.
+struct ScheduleGap {
+  const FindingKind* kind = nullptr;
+  std::string reason;
+};
+
+std::vector<ScheduleGap> schedule_gaps(const Schedule& schedule);
 
 }  // namespace rlinsight

@@ -23,6 +23,9 @@ inline constexpr Problem kDoubtfulTotal{"doubtful_total", Severity::Warning,
 inline constexpr Problem kOtherBatchSize{
     "other_batch_size", Severity::Warning,
     "Every op that is listed counts. Unless the batch size changed, check that all files come from one run."};
+inline constexpr Problem kOnlyWarmUp{
+    "only_warm_up", Severity::Warning,
+    "It is drawn, but gets no finding and no what-if. Dump more iterations."};
 inline constexpr Problem kSimulationDoubt{"simulation_doubt", Severity::Warning, ""};
 
 inline constexpr Problem kRunLeftOut{"run_left_out", Severity::Note, "It is left out."};

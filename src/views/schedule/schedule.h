@@ -63,9 +63,9 @@ struct PipelineIteration {
   Bubble mean_bubble;          // over the ranks
   double mean_bubble_pct = 0;  // likewise
   std::optional<double> peak_memory;
-  std::uint32_t busiest_rank = 0;
-  bool forward_only = false;  // an evaluation, which is typical only in a run that has nothing else
-  bool slow = false;          // clearly slower than the run's typical iteration, as the first one usually is
+  std::uint32_t busiest_rank = 0;  // of all ranks, chosen or not
+  bool forward_only = false;       // an evaluation, which is typical only in a run that has nothing else
+  bool slow = false;               // clearly slower than is usual in the run, as the first one mostly is
 };
 
 enum class RunOrigin : std::uint8_t {
@@ -77,6 +77,19 @@ enum class MemoryUnit : std::uint8_t {
   Gibibytes,     // the allocator's reserved peak since the job began
   MicroBatches,  // activations held; all chunks of one micro-batch on one rank make 1
   Given,         // activations held, in the unit of the `activation` values in the YAML file
+};
+
+// What findings say of a run. It is taken over all ranks that were read, and never from a slow iteration,
+// whichever of them are shown.
+struct SteadyFigures {
+  std::vector<std::int64_t> iterations;  // those that are not slow; with none, the rest says nothing
+  std::uint32_t ranks = 0;
+  Nanos time = 0;  // of a typical one, as are the bubbles
+  Bubble mean_bubble;
+  double mean_bubble_pct = 0;
+  std::uint32_t busiest_rank = 0;  // by median busy time over the iterations
+  Nanos excess = 0;                // how much longer it works than the median rank
+  double excess_pct = 0;
 };
 
 struct ScheduleRun {
@@ -94,14 +107,17 @@ struct ScheduleRun {
 
   // The iteration of median time (the faster of two), as an index. It stands for the run in comparisons.
   std::uint32_t typical = 0;
-  std::uint32_t busiest_rank = 0;  // by median busy time over the iterations
-  double busiest_excess_pct = 0;   // how much longer it works than the median rank
+  SteadyFigures steady;
   // The typical time over that of Schedule::runs[Schedule::fastest]; 1 for that run. None if the two differ
   // in origin, stages or micro-batches, so that their times say nothing about each other.
   std::optional<double> relative_time;
   std::optional<WhatIf> what_if;  // only for a measured run
 
   [[nodiscard]] const PipelineIteration& typical_iteration() const { return iterations[typical]; }
+  // Half of the ranks or fewer do not tell what the median rank does.
+  [[nodiscard]] bool knows_busiest_rank() const {
+    return !steady.iterations.empty() && 2 * steady.ranks > stages;
+  }
 };
 
 struct Schedule {

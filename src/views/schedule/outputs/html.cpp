@@ -76,12 +76,16 @@ void write_colors(JsonWriter& json, const ScheduleRun& run) {
   json.end_array();
 }
 
-void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
+void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate, const WhatIf& what_if) {
   json.begin_object().key("schedule").text(candidate.schedule).key("title").text(candidate.title);
   json.key("chunks").integer(candidate.vpp_size).key("measured").boolean(candidate.measured);
   json.key("refusal").text(printable(candidate.refusal)).key("time").integer(candidate.time);
   json.key("changePct").number(candidate.change_pct).key("bubblePct").number(candidate.bubble_pct);
-  json.key("memory").number(candidate.activation_memory);
+  json.key("memory").number(candidate.activation_memory).key("memoryGib").number(candidate.memory_gib);
+  json.key("tiesWith")
+      .text(schedule_style::ties_text(candidate, what_if))
+      .key("checked")
+      .boolean(candidate.checked);
   json.key("bestForMemory").boolean(candidate.best_for_memory).end_object();
 }
 
@@ -94,8 +98,9 @@ void write_what_if(JsonWriter& json, const std::optional<WhatIf>& what_if) {
   json.begin_object().key("refusal").text(printable(what_if->refusal));
   json.key("measuredTime").integer(what_if->measured_time);
   json.key("simulatedTime").integer(what_if->simulated_time).key("errorPct").number(what_if->error_pct);
+  json.key("certainty").text(schedule_style::certainty_text(*what_if));
   json.key("iterations").text(number_ranges(what_if->iterations)).key("candidates").begin_array();
-  for (const WhatIfCandidate& candidate : what_if->candidates) write_candidate(json, candidate);
+  for (const WhatIfCandidate& candidate : what_if->candidates) write_candidate(json, candidate, *what_if);
   json.end_array().key("assumptions").begin_array();
   for (const std::string& assumption : what_if->assumptions) json.text(printable(assumption));
   json.end_array().end_object();
@@ -129,8 +134,9 @@ class Writer {
     json_.key("microBatches").integer(run.micro_batches).key("labelsInferred").boolean(run.labels_inferred);
     json_.key("splitsBackward").boolean(schedule_style::has_kind(run, PipelineOpKind::WeightGradient));
     json_.key("typical").integer(run.typical).key("relativeTime").number(run.relative_time);
-    json_.key("busiestRank").integer(run.busiest_rank);
-    json_.key("busiestExcessPct").number(run.busiest_excess_pct);
+    json_.key("busiestRank").integer(run.steady.busiest_rank);
+    json_.key("isJudged").boolean(run.knows_busiest_rank());
+    json_.key("busiestExcessPct").number(run.steady.excess_pct);
     write_colors(json_, run);
     write_what_if(json_, run.what_if);
     json_.key("missingRanks").begin_array();

@@ -48,4 +48,19 @@ std::string memory_text(std::optional<double> memory, MemoryUnit unit) {
   return fmt::format("{:.5g}{}", *memory, unit == MemoryUnit::MicroBatches ? " held" : "");
 }
 
+std::string ties_text(const WhatIfCandidate& candidate, const WhatIf& what_if) {
+  const WhatIfCandidate& fastest = what_if.candidates.front();
+  const bool with_fastest = candidate.ties_with_fastest && &candidate != &fastest && !fastest.measured;
+  const bool with_measured = candidate.ties_with_measured && !candidate.measured;
+  if (with_fastest) return with_measured ? "both" : "fastest";
+  return with_measured ? "as run" : "-";
+}
+
+std::string certainty_text(const WhatIf& what_if) {
+  return fmt::format(
+      "Times within {:.0f}% tie. A schedule is checked if its simulation has been compared with a measured "
+      "run.",
+      what_if.tie_pct);
+}
+
 }  // namespace rlinsight::schedule_style

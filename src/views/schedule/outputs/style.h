@@ -32,4 +32,9 @@ std::string iteration_time_text(Nanos time);
 
 std::string memory_text(std::optional<double> memory, MemoryUnit unit);
 
+// "fastest", "as run", "both" or "-". A candidate does not tie with itself.
+std::string ties_text(const WhatIfCandidate& candidate, const WhatIf& what_if);
+// Sentences that explain ties and checks.
+std::string certainty_text(const WhatIf& what_if);
+
 }  // namespace rlinsight::schedule_style

@@ -94,6 +94,11 @@ void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
   json.key("mean_bubble_pct").number(if_it_applies(candidate.bubble_pct));
   json.key("activation_memory").number(if_it_applies(candidate.activation_memory));
   json.key("memory_gib").number(candidate.memory_gib);
+  json.key("ties_with_fastest").boolean(candidate.ties_with_fastest);
+  json.key("ties_with_measured")
+      .boolean(candidate.ties_with_measured)
+      .key("checked")
+      .boolean(candidate.checked);
   json.key("best_for_memory").boolean(candidate.best_for_memory).end_object();
 }
 
@@ -105,6 +110,7 @@ void write_what_if(JsonWriter& json, const WhatIf& what_if) {
   json.key("measured_ms").millis(if_made(what_if.measured_time));
   json.key("simulated_ms").millis(if_made(what_if.simulated_time));
   json.key("error_pct").number(if_made(what_if.error_pct));
+  json.key("tie_pct").number(if_made(what_if.tie_pct));
   json.key("comm_time_ms").millis(if_made(what_if.communication));
   write_integers(json, "iterations", what_if.iterations);
   json.key("assumptions").begin_array();
@@ -128,7 +134,11 @@ void write_run(JsonWriter& json, const ScheduleRun& run) {
   json.key("steady_bubble_ms").millis(typical.mean_bubble.steady);
   json.key("cool_down_bubble_ms").millis(typical.mean_bubble.cool_down);
   json.key("peak_memory").number(typical.peak_memory);
-  json.key("busiest_rank").integer(run.busiest_rank).key("busiest_excess_pct").number(run.busiest_excess_pct);
+  write_integers(json, "steady_iterations", run.steady.iterations);
+  const bool judged = run.knows_busiest_rank();
+  json.key("busiest_rank")
+      .integer(judged ? std::optional<std::int64_t>(run.steady.busiest_rank) : std::nullopt);
+  json.key("busiest_excess_pct").number(judged ? std::optional(run.steady.excess_pct) : std::nullopt);
   if (run.what_if) {
     write_what_if(json.key("what_if"), *run.what_if);
   } else {
@@ -147,8 +157,8 @@ std::string share(Nanos part, Nanos whole) {
 
 std::string busiest_text(const ScheduleRun& run) {
   constexpr double kVisiblePct = 0.05;
-  if (run.busiest_excess_pct < kVisiblePct) return "-";
-  return fmt::format("{} (+{:.1f}%)", run.busiest_rank, run.busiest_excess_pct);
+  if (!run.knows_busiest_rank() || run.steady.excess_pct < kVisiblePct) return "-";
+  return fmt::format("{} (+{:.1f}%)", run.steady.busiest_rank, run.steady.excess_pct);
 }
 
 Section runs_section(const Schedule& schedule) {
@@ -162,6 +172,12 @@ Section runs_section(const Schedule& schedule) {
   for (const ScheduleRun& run : schedule.runs) {
     const PipelineIteration& typical = run.typical_iteration();
     const Bubble& bubble = typical.mean_bubble;
+    if (typical.slow)
+      section.bullets.push_back(
+          fmt::format("{} shows iteration {}, which is slow.", run.name, typical.number));
+    if (typical.ranks.size() < run.stages)
+      section.bullets.push_back(fmt::format("The bubble and memory of {} are those of {} of its {}.",
+                                            run.name, typical.ranks.size(), counted(run.stages, "rank")));
     section.rows.push_back({run.name, fmt::format("{}x{}x{}", run.stages, run.chunks, run.micro_batches),
                             human_duration(typical.time),
                             run.relative_time ? fmt::format("+{:.1f}%", 100 * (*run.relative_time - 1)) : "-",
@@ -198,17 +214,22 @@ Section ranks_section(const ScheduleRun& run) {
 Section what_if_section(const std::string& run, const WhatIf& what_if) {
   Section section{.title = fmt::format("What if {} had another schedule", run),
                   .text = what_if.refusal,
-                  .columns = {"Schedule", "Chunks", "Predicted", "Change", "Bubble", "Micro-batches held"}};
+                  .columns = {"Schedule", "Chunks", "Predicted", "Change", "Bubble", "Held", "Memory",
+                              "Ties with", "Checked"}};
   if (!what_if.refusal.empty()) return section;
   section.text = fmt::format("Its own schedule simulates to {} where {} were measured, an error of {:+.1f}%.",
                              human_duration(what_if.simulated_time), human_duration(what_if.measured_time),
                              what_if.error_pct);
+  section.text += " Held: micro-batches.";
+  section.bullets = {schedule_style::certainty_text(what_if)};
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty()) continue;
     section.rows.push_back({candidate.title + (candidate.measured ? " (as run)" : ""),
                             std::to_string(candidate.vpp_size), human_duration(candidate.time),
                             fmt::format("{:+.1f}%", candidate.change_pct), percent(candidate.bubble_pct),
-                            fmt::format("{:.4g}", candidate.activation_memory)});
+                            fmt::format("{:.4g}", candidate.activation_memory),
+                            memory_text(candidate.memory_gib, MemoryUnit::Gibibytes),
+                            schedule_style::ties_text(candidate, what_if), candidate.checked ? "yes" : "no"});
   }
   return section;
 }
@@ -246,10 +267,18 @@ std::string schedule_headline(const Schedule& schedule) {
   const ScheduleRun& best = schedule.runs[schedule.fastest];
   const auto compared = std::ranges::count_if(
       schedule.runs, [](const ScheduleRun& run) { return run.relative_time.has_value(); });
-  const bool beats_all = compared > 1 && compared == std::ssize(schedule.runs);
-  return fmt::format("{}; {}{} takes {} an iteration, {:.1f}% of it bubble", joined(counts, " and "),
+  const bool any_slow =
+      std::ranges::any_of(schedule.runs, [](const ScheduleRun& run) { return run.typical_iteration().slow; });
+  const bool beats_all = compared > 1 && compared == std::ssize(schedule.runs) && !any_slow;
+  const PipelineIteration& shown = best.typical_iteration();
+  return fmt::format("{}; {}{} takes {} {}, {:.1f}% of it bubble{}", joined(counts, " and "),
                      beats_all ? "the fastest, " : "", beats_all ? best.name + "," : best.name,
-                     human_duration(best.typical_iteration().time), best.typical_iteration().mean_bubble_pct);
+                     human_duration(shown.time),
+                     shown.slow ? fmt::format("in its slow iteration {}", shown.number) : "an iteration",
+                     shown.mean_bubble_pct,
+                     shown.ranks.size() < best.stages
+                         ? fmt::format(" on {} of its {} ranks", shown.ranks.size(), best.stages)
+                         : "");
 }
 
 std::vector<Section> schedule_sections(const Schedule& schedule) {

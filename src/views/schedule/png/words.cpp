@@ -65,7 +65,8 @@ std::string strip_figures(const Strip& strip) {
   if (run.origin != RunOrigin::Measured) time += " simulated";
   if (iteration.forward_only) time += " (forward only)";
   if (iteration.slow) time += " (slow)";
-  if (run.iterations.size() > 1 && &iteration == &run.typical_iteration()) time += " (typical)";
+  if (!iteration.slow && run.iterations.size() > 1 && &iteration == &run.typical_iteration())
+    time += " (typical)";
   std::vector<std::string> parts{time, bubble_text(iteration)};
   if (!evenly_busy(iteration)) parts.push_back(fmt::format("busiest: rank {}", iteration.busiest_rank));
   if (iteration.peak_memory)

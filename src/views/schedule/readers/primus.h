@@ -19,14 +19,15 @@ struct PrimusDump {
 // `thorough` also opens each config.json that stands alone, to find dumps that lost all their rank files.
 std::vector<PrimusDump> find_primus_dumps(const FileTree& files, bool thorough);
 
+// All ranks and iterations are read, but only these have their damage reported.
 struct PrimusChoice {
-  NumberSet ranks;       // all ranks are read, but only these have their damage reported
+  NumberSet ranks;
   NumberSet iterations;  // applies to measured runs only, since a simulation has one iteration
 };
 
 struct PrimusRun {
-  ScheduleRun run;  // without name and figures; it has no iterations if none was read or chosen
-  std::vector<std::int64_t> all_iterations;  // chosen or not
+  ScheduleRun run;  // without name and figures; it has no iterations if none was read
+  std::vector<std::int64_t> all_iterations;
   bool synthetic = false;
 };
 

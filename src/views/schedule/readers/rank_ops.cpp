@@ -23,13 +23,14 @@ bool is_id(double id, std::uint32_t limit) { return id >= 0 && id < limit && id 
 Nanos nanos_of(double millis) { return std::llround(millis * kMillisecond); }
 std::size_t listed_in(const OpArrays& arrays) { return std::max(arrays.starts.size(), arrays.ends.size()); }
 
-// Megatron takes as many micro-batches as there are stages through each chunk in turn; the last group may be
-// smaller. Backward runs through the chunks from the last to the first.
+// Megatron takes a group of micro-batches through each chunk in turn; the last group may be smaller.
+// Backward runs through the chunks from the last to the first.
 Label label_by_order(std::size_t index, const PipelineShape& shape, bool backward) {
-  const std::size_t group_ops = std::size_t{shape.stages} * shape.chunks;
-  const std::size_t first = index / group_ops * shape.stages;
+  const std::size_t whole_group = shape.group.value_or(shape.stages);
+  const std::size_t group_ops = whole_group * shape.chunks;
+  const std::size_t first = index / group_ops * whole_group;
   if (first >= shape.micro_batches) return {};
-  const std::size_t group = std::min<std::size_t>(shape.stages, shape.micro_batches - first);
+  const std::size_t group = std::min<std::size_t>(whole_group, shape.micro_batches - first);
   const std::size_t turn = index % group_ops / group;
   if (turn >= shape.chunks) return {};
   return {static_cast<std::int32_t>(first + (index % group_ops % group)),
@@ -117,6 +118,25 @@ void set_total_time(double total, RankOps& result) {
 }
 
 }  // namespace
+
+// Rank r of p runs 2(p - 1 - r) + (chunks - 1) * group forwards to warm up, and one more before its first
+// backward.
+std::optional<std::uint32_t> group_size_in(const RankEntry& entry, const PipelineShape& shape,
+                                           std::uint32_t rank) {
+  const std::vector<double>& forwards = entry.kinds[0].starts;
+  const std::vector<double>& backwards = entry.kinds[1].starts;
+  if (shape.chunks < 2 || backwards.empty() || forwards.size() != backwards.size()) return std::nullopt;
+  const std::int64_t stages = shape.stages;
+  const std::int64_t early =
+      std::ranges::count_if(forwards, [&](double at) { return at < backwards.front(); });
+  const std::int64_t in_groups = early - 1 - 2 * (stages - 1 - rank);
+  const std::int64_t group = in_groups / (shape.chunks - 1);
+  if (early == std::ssize(forwards) || in_groups % (shape.chunks - 1) != 0 || group < stages)
+    return std::nullopt;
+  // Megatron refuses a last group with fewer micro-batches than there are stages.
+  const std::int64_t rest = std::ssize(forwards) / shape.chunks % group;
+  return rest == 0 || rest >= stages ? std::optional(static_cast<std::uint32_t>(group)) : std::nullopt;
+}
 
 RankOps ops_of(const RankEntry& entry, const PipelineShape& shape) {
   RankOps result;

@@ -19,14 +19,14 @@ namespace {
 struct RankFile {
   std::uint32_t rank = 0;
   const InputFile* file = nullptr;
-  std::map<std::int64_t, RankOps> iterations;  // the chosen ones
+  std::map<std::int64_t, RankOps> iterations;
   std::vector<std::int64_t> all_iterations;
   std::optional<double> first_activation;  // only a simulator writes it
   bool whole = false;
   Diagnostics diagnostics;
 };
 
-// The most forwards or backwards that any rank lists, by iteration.
+// The most forwards or backwards that any rank lists, by chosen iteration.
 using OpCounts = std::map<std::int64_t, std::array<std::size_t, 2>>;
 
 // One kind of fault in one file, over its iterations.
@@ -60,18 +60,32 @@ void read_rank(RankFile& rank, const PipelineShape& shape, bool simulator_config
     if (!entry.activation_usage.empty()) rank.first_activation = entry.activation_usage.front();
     // Training counts from 1, and a simulator's only iteration always stays.
     const bool simulated = entry.iteration == 0 && (simulator_config || rank.first_activation);
-    if (!simulated && !chosen.contains(entry.iteration)) return;
-    if (!rank.iterations.emplace(entry.iteration, ops_of(entry, shape)).second) repeated.add(entry.iteration);
+    const bool is_chosen = simulated || chosen.contains(entry.iteration);
+    const auto [ops, is_new] = rank.iterations.emplace(entry.iteration, ops_of(entry, shape));
+    ops->second.chosen = is_chosen;
+    if (!is_new && is_chosen) repeated.add(entry.iteration);
   };
   rank.whole = read_rank_file(*rank.file, visit, rank.diagnostics);
   std::ranges::sort(repeated.iterations);
   repeated.report(problems::kBadRecord, "a second entry is left out for", rank);
 }
 
+// The last rank has the shortest warm-up, which is the least likely to take in every forward.
+std::optional<std::uint32_t> group_size_of(const RankFile& last, const PipelineShape& shape) {
+  std::optional<std::uint32_t> size;
+  Diagnostics reported_later;
+  const auto visit = [&](const RankEntry& entry) {
+    if (!size) size = group_size_in(entry, shape, last.rank);
+  };
+  read_rank_file(*last.file, visit, reported_later);
+  return size;
+}
+
 OpCounts count_ops(const std::vector<RankFile>& ranks) {
   OpCounts counts;
   for (const RankFile& rank : ranks) {
     for (const auto& [iteration, ops] : rank.iterations) {
+      if (!ops.chosen) continue;
       auto& [forwards, backwards] = counts[iteration];
       forwards = std::max({forwards, ops.listed[0], ops.listed[1]});
       backwards = std::max(backwards, ops.listed[1]);
@@ -173,6 +187,7 @@ void move_ops(std::vector<RankFile>& ranks, ScheduleRun& run) {
     for (auto& [number, ops] : rank.iterations) {
       for (const PipelineOp& op : ops.rank.ops) {
         run.chunks = std::max<std::uint32_t>(run.chunks, op.chunk + 1U);
+        if (!ops.chosen) continue;
         run.micro_batches = std::max(run.micro_batches, static_cast<std::uint32_t>(op.micro_batch + 1));
       }
       run.labels_inferred |= ops.labels_inferred;
@@ -213,8 +228,8 @@ PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, u
                            Diagnostics& diagnostics) {
   using namespace primus;
   const DumpConfig config = read_dump_config(dump.folder / "config.json");
-  const PipelineShape shape{config.stages.value_or(dump.ranks.empty() ? 1 : dump.ranks.rbegin()->first + 1),
-                            config.chunks.value_or(1), config.micro_batches.value_or(0)};
+  PipelineShape shape{config.stages.value_or(dump.ranks.empty() ? 1 : dump.ranks.rbegin()->first + 1),
+                      config.chunks.value_or(1), config.micro_batches.value_or(0)};
   std::vector<RankFile> ranks;
   for (const auto& [rank, file] : dump.ranks) {
     if (rank < shape.stages) {
@@ -224,6 +239,8 @@ PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, u
                                      fmt::format("config.json has pp_size {}", shape.stages)));
     }
   }
+  if (shape.chunks > 1 && !config.simulated && !ranks.empty())
+    shape.group = group_size_of(ranks.back(), shape);
   parallel_for(ranks.size(), jobs, [&](std::size_t index) {
     read_rank(ranks[index], shape, config.simulated, choice.iterations);
   });

@@ -63,7 +63,10 @@ struct WhatIfCandidate {
   double bubble_pct = 0;             // the mean over ranks
   double activation_memory = 0;      // the peak of the fullest rank, in micro-batches held
   std::optional<double> memory_gib;  // the predicted peak, if the run's memory follows its activations
-  bool best_for_memory = false;  // no other candidate is as good in both time and memory, and better in one
+  bool best_for_memory = false;    // no other candidate is as good in both time and memory, and better in one
+  bool ties_with_fastest = false;  // within WhatIf::tie_pct of it; also true of the fastest itself
+  bool ties_with_measured = false;  // likewise
+  bool checked = false;             // predictions for this schedule have been compared with a measured run
 
   SimulationRequest request;  // simulate() draws the candidate from this, if it has a schedule
 };
@@ -76,6 +79,7 @@ struct WhatIf {
   Nanos measured_time = 0;               // their median
   Nanos simulated_time = 0;              // of the measured op order, with the op times below
   double error_pct = 0;                  // 100 * (simulated - measured) / measured
+  double tie_pct = 0;                    // times that differ by less than this cannot be told apart
 
   std::vector<std::vector<ChunkCost>> costs;  // [rank][chunk]
   Nanos communication = 0;

@@ -1,6 +1,7 @@
 // Replays a measured run in the engine, then tries every schedule with the same op times.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <set>
@@ -16,6 +17,9 @@
 
 namespace rlinsight::simulator {
 namespace {
+
+// Predicting each of Primus's two measured runs from the other is off by up to 4.3%.
+constexpr double kKnownErrorPct = 5;
 
 // The measured order, simulated.
 struct Replay {
@@ -66,7 +70,9 @@ Sample usable_iterations(const ScheduleRun& run) {
                             counted(run.stages, "rank")));
   }
   const auto slow = [](const PipelineIteration* iteration) { return iteration->slow; };
-  if (!std::ranges::all_of(sample, slow)) std::erase_if(sample, slow);
+  std::erase_if(sample, slow);
+  if (sample.empty())
+    throw Error("every whole iteration is slow or the job's warm-up, so its op times are not the usual ones");
   return sample;
 }
 
@@ -198,6 +204,24 @@ void rank_candidates(std::vector<WhatIfCandidate>& candidates) {
   }
 }
 
+// The schedules of those two runs, and the one that this run measures.
+bool is_checked(const WhatIfCandidate& candidate) {
+  return candidate.measured || candidate.name == "1f1b" || candidate.name == "interleaved-1f1b-v2";
+}
+
+void mark_certainty(WhatIf& result) {
+  result.tie_pct = std::max(kKnownErrorPct, std::abs(result.error_pct));
+  const auto ties = [&](Nanos left, Nanos right) {
+    return left == right || -percent_over(std::min(left, right), std::max(left, right)) < result.tie_pct;
+  };
+  for (WhatIfCandidate& candidate : result.candidates) {
+    if (!candidate.refusal.empty()) continue;
+    candidate.ties_with_fastest = ties(candidate.time, result.candidates.front().time);
+    candidate.ties_with_measured = ties(candidate.time, result.simulated_time);
+    candidate.checked = is_checked(candidate);
+  }
+}
+
 bool times_weight_gradients(const Plan& plan) {
   return std::ranges::all_of(plan.order, [](const RankOrder& tasks) {
     return std::ranges::find(tasks, Work::WeightGradient, &Task::work) != tasks.end();
@@ -230,6 +254,9 @@ std::vector<std::string> assumptions_of(const Replay& replay, double wgrad_share
         fmt::format("Each micro-batch held takes {:.2f} GiB, the slope of memory across this run's "
                     "ranks. The rest of a rank's memory stays as measured.",
                     *replay.gib_per_micro_batch));
+  } else {
+    assumptions.emplace_back(
+        "Memory in GiB is not predicted, since this run's peaks do not show what a micro-batch takes.");
   }
   return assumptions;
 }
@@ -253,6 +280,7 @@ WhatIf what_if_of(const ScheduleRun& run, const WhatIfOptions& options) {
   parallel_for(result.candidates.size(), options.jobs,
                [&](std::size_t index) { predict(result.candidates[index], replay); });
   rank_candidates(result.candidates);
+  mark_certainty(result);
   result.assumptions = assumptions_of(replay, options.wgrad_share);
   return result;
 }

@@ -44,11 +44,16 @@ export interface Candidate {
   changePct: number;
   bubblePct: number;
   memory: number;
+  memoryGib: number | null;
   bestForMemory: boolean;
+  tiesWith: string;
+  checked: boolean;
 }
 
 export interface WhatIf {
   refusal: string;
+  /** What a tie and a check are. */
+  certainty: string;
   iterations: string;
   measuredTime: number;
   simulatedTime: number;
@@ -71,6 +76,8 @@ export interface Run {
   typical: number;
   relativeTime: number | null;
   busiestRank: number;
+  /** It has the iterations and ranks to tell its busiest stage. */
+  isJudged: boolean;
   busiestExcessPct: number;
   /** By an op's style. */
   colors: string[];

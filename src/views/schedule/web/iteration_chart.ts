@@ -79,7 +79,8 @@ class IterationChart {
     context.fillStyle = theme.text;
     context.fillText(fitText(context, run.name, NAMES - 8), 0, bottom - 20);
     context.fillStyle = theme.muted;
-    context.fillText(`typically ${duration(typicalOf(run).time)}`, 0, bottom - 6);
+    const { slow, time } = typicalOf(run);
+    context.fillText(slow ? "all slow" : `typically ${duration(time)}`, 0, bottom - 6);
     context.textAlign = "center";
     // Bars may share a pixel, so those that matter come last.
     const weights = run.iterations.map((iteration) => ({

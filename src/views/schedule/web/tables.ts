@@ -57,8 +57,8 @@ function runName(chart: Chart, run: Run): HTMLElement {
 }
 
 function busiestText({ run, iteration }: Figures): string {
-  if (run.iterations.every(({ isEvenlyBusy }) => isEvenlyBusy) && iteration.ranks.length > 1)
-    return "all equal";
+  if (!run.isJudged) return "–";
+  if (run.busiestExcessPct === 0 && iteration.isEvenlyBusy && iteration.ranks.length > 1) return "all equal";
   return `rank ${run.busiestRank}, ${signedPercent(run.busiestExcessPct, 100)}`;
 }
 

@@ -1,6 +1,6 @@
 // The schedules that a measured run could have used, by their predicted time.
 import { element } from "@report/dom";
-import { counted, duration, shortened, signedPercent } from "@report/format";
+import { counted, duration, fixed, shortened, signedPercent } from "@report/format";
 import { type Column, countColumn, sortableTable } from "@report/table";
 import { remark, sideBySide, titled } from "@report/table_parts";
 import type { Candidate, Run, WhatIf } from "./data";
@@ -17,6 +17,13 @@ function nameCell({ title, schedule, measured }: Candidate): HTMLElement {
   if (measured) name.append(" (as run)");
   return name;
 }
+
+const MEMORY: Column<Candidate> = {
+  title: "Memory",
+  value: ({ memoryGib }) => memoryGib,
+  cell: ({ memoryGib }) => `${fixed(memoryGib ?? 0, 1)} GiB`,
+  isNumber: true,
+};
 
 function ranking(candidates: Candidate[]): HTMLElement {
   const [slowest, fullest] = (["time", "memory"] as const).map((key) =>
@@ -36,6 +43,9 @@ function ranking(candidates: Candidate[]): HTMLElement {
     number("Held", "memory", ({ memory, bestForMemory }) =>
       withBar((bestForMemory ? "★ " : "") + rounded(memory), memory / fullest),
     ),
+    ...(candidates.some(({ memoryGib }) => memoryGib !== null) ? [MEMORY] : []),
+    { title: "Ties with", value: ({ tiesWith }) => (tiesWith === "-" ? "" : tiesWith) },
+    { title: "Checked", value: ({ checked }) => (checked ? "yes" : "no") },
   ];
   return sortableTable(columns, candidates, { order: "Time" });
 }
@@ -63,6 +73,7 @@ function section(run: Run, whatIf: WhatIf): HTMLElement {
     ),
     ranking(candidates.filter(({ refusal }) => !refusal)),
     remark("Held is the most micro-batches whose activations a rank keeps. ★ None is faster with as little."),
+    remark(whatIf.certainty),
     ...folded(counted(assumptions.length, "assumption"), assumptions),
     ...folded(`${counted(refused.length, "schedule")} that cannot run at this size`, refused),
   );

@@ -29,7 +29,7 @@ TEST(Bubbles, SplitsIdleTimeByPhaseAndCountsAFusedPairOnce) {
   EXPECT_EQ(rank.bubble.steady, 3);
   EXPECT_EQ(rank.bubble.cool_down, 30);
   EXPECT_DOUBLE_EQ(rank.bubble_pct, 43);
-  EXPECT_EQ(run.busiest_rank, 0U);
+  EXPECT_EQ(run.steady.busiest_rank, 0U);
 
   ASSERT_TRUE(keep_ranks(run, {{{1, 1}}}));
   EXPECT_EQ(run.iterations[0].time, 100);
