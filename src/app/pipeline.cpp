@@ -97,7 +97,13 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
 
 void apply_gates(const std::vector<GateRule>& rules, std::span<const ViewResult> views, Report& report) {
   if (!rules.empty()) {
-    const std::vector<GateResult> results = check_gates(rules, summary_json(report, views));
+    std::vector<GateResult> results = check_gates(rules, summary_json(report, views));
+    for (const ViewResult& view : views) {
+      for (const UncheckedMetrics& unchecked : view.unchecked) {
+        for (std::size_t at = 0; at < rules.size(); ++at)
+          fail_if_unchecked(rules[at], unchecked, results[at]);
+      }
+    }
     report.gates.insert(report.gates.begin(), results.begin(), results.end());
   }
   for (const GateResult& gate : report.gates) {

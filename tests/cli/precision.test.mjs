@@ -36,7 +36,7 @@ test('gates pass on rounding and fresh memory, and fail on a fault', heavy, () =
   assert.equal(faulty.code, 3);
   assert.deepEqual(faulty.summary().gates.map(({ passed }) => passed), [false, false, false]);
   const uncompared = rlinsight(`input.path=${healthy}/run`, gates);
-  assert.deepEqual(uncompared.summary().gates.map(({ passed }) => passed), [true, true, false]);
+  assert.deepEqual(uncompared.summary().gates.map(({ passed }) => passed), [true, false, false]);
 });
 
 test('filters choose dumps, and a path inside the layout keeps its place', () => {
@@ -55,8 +55,34 @@ test('a dump that only the baseline has is named, unless a filter left it out', 
   const paths = [`input.path=${run}`, `baseline.path=${baseline}`, 'preset=precision'];
   const [warning] = rlinsight(...paths).summary().diagnostics;
   assert.equal(warning.code, 'not_compared');
-  assert.match(warning.message, /1 dump of the baseline, such as step0\/rank1\/dump\.json/);
+  assert.match(warning.message, /1 dump of the baseline: step0\/rank1\/dump\.json/);
   assert.deepEqual(codes(rlinsight(...paths, 'input.rank_list=0')), []);
+});
+
+test('no gate passes on a stage, step, rank or part of a dump that was not checked', () => {
+  const dumps = (places, changed = {}) => folderWith({ ...Object.fromEntries(places.map((one) => [`${one}/dump.json`, soundDump])), ...changed });
+  const whole = ['step_1/actor_update/rank0', 'step_1/actor_update/rank1', 'step_1/ref/rank0', 'step_2/actor_update/rank0', 'step_2/actor_update/rank1', 'step_2/ref/rank0'];
+  const without = (part) => whole.filter((one) => !one.includes(part));
+  const passes = (input, ...args) => {
+    const gates = "gate.rules=['precision.first_non_finite==null','precision.first_divergence==null','precision.dumps.divergent_ops<=0']";
+    const summary = rlinsight(`input.path=${input}`, 'input.allow_partial=true', gates, ...args).summary();
+    assertFitsSchema(summary);
+    return summary.gates.map(({ passed }) => passed);
+  };
+  const baseline = `baseline.path=${dumps(whole)}`;
+  assert.deepEqual(passes(dumps(whole), baseline), [true, true, true]);
+  for (const part of ['ref', 'step_2', 'rank1']) {
+    assert.deepEqual(passes(dumps(without(part)), baseline), [false, false, false], part);
+    assert.deepEqual(passes(dumps(whole), `baseline.path=${dumps(without(part))}`), [true, false, false], part);
+  }
+  assert.deepEqual(passes(dumps(without('ref')), baseline, 'precision.parser.role=actor_update'), [true, true, true]);
+  assert.deepEqual(passes(dumps(without('step_2')), baseline, 'precision.parser.step=1,2'), [false, false, false]);
+  const half = soundDump.slice(0, soundDump.indexOf('"Torch.matmul.0.forward"'));
+  for (const [text, finite] of [[half, false], [half.replace(/,\s*$/, '}}'), true], ['{"data": {}}', false]])
+    assert.deepEqual(passes(dumps(whole, { [`${whole[0]}/dump.json`]: text }), baseline), [finite, false, false]);
+  assert.equal(passes(dumps(whole))[0], true);
+  for (const part of ['step_2/ref', 'step_2/actor_update/rank1']) assert.equal(passes(dumps(without(part)))[0], false, part);
+  assert.equal(passes(dumps(without('ref')), 'precision.parser.role=[ref,actor_update]')[0], false);
 });
 
 test('a damaged dump is named, costs only itself, and gives exit code 4', () => {

@@ -33,4 +33,14 @@ GateRule parse_gate_rule(std::string_view text);
 // Where a path matches several values, all must pass, and the result has the worst.
 std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json);
 
+// Fields of summary.json that say "none" or "little" without having seen everything.
+struct UncheckedMetrics {
+  std::string_view member;               // of the top-level object
+  std::vector<std::string_view> fields;  // at any depth below it
+  std::string reason;                    // a clause
+};
+
+// Fails the result if it passed on such a field, unless the rule asks that something was found.
+void fail_if_unchecked(const GateRule& rule, const UncheckedMetrics& unchecked, GateResult& result);
+
 }  // namespace rlinsight

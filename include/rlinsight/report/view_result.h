@@ -7,6 +7,7 @@
 
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/io/output_file.h"
+#include "rlinsight/report/gates.h"
 #include "rlinsight/report/report.h"
 #include "rlinsight/report/section.h"
 
@@ -44,6 +45,7 @@ struct ViewResult {
   std::vector<Section> sections;  // of summary.md and the terminal
   std::vector<Output> outputs;    // the terminal names the first
   bool has_hints = false;         // its sections point at something that is no finding, such as a hot spot
+  std::vector<UncheckedMetrics> unchecked;
 };
 
 }  // namespace rlinsight

@@ -26,6 +26,7 @@ constexpr DetailBudget kAnswerBudget{.rows = 6'000, .bins = 2'000};
 struct JobOutcome {
   std::optional<DumpResult> result;
   Diagnostics diagnostics;
+  std::vector<DumpShortfall> shortfalls;
   bool synthetic = false;
 };
 
@@ -42,6 +43,7 @@ JobOutcome examine_job(const DumpJob& job, DetailBudget budget) {
   JobOutcome outcome;
   NamePool names;
   auto run = read_usable(job.run, names, outcome.diagnostics);
+  if (!run || run->incomplete) outcome.shortfalls.push_back({Shortfall::Unread, job.run.id});
   if (!run) return outcome;
   outcome.synthetic = run->synthetic;
   Diagnostics of_baseline;
@@ -50,17 +52,15 @@ JobOutcome examine_job(const DumpJob& job, DetailBudget budget) {
     one.file = "baseline: " + one.file;
     outcome.diagnostics.push_back(one);
   }
+  if (job.baseline && (!baseline || baseline->incomplete))
+    outcome.shortfalls.push_back({Shortfall::BaselineUnread, job.baseline->id});
   const bool compares = baseline.has_value();
   DumpResult& result =
       outcome.result.emplace(examine_dump(std::move(*run), std::move(baseline), names, budget));
   result.id = job.run.id;
   if (compares) result.baseline_file = job.baseline->id.file;
-  if (compares && 2 * result.counts.compared < result.counts.ops) {
-    outcome.diagnostics.push_back(
-        diagnose(problems::kNotCompared, result.id.file,
-                 fmt::format("the baseline has only {} of its {}", with_commas(result.counts.compared),
-                             counted(result.counts.ops, "op"))));
-  }
+  if (compares && leaves_ops_unmatched(result.counts))
+    outcome.shortfalls.push_back({Shortfall::OpsUnmatched, job.run.id});
   return outcome;
 }
 
@@ -73,7 +73,8 @@ struct ExamineDump {
     try {
       return examine_job(job, budget);
     } catch (const std::bad_alloc&) {
-      return {.diagnostics = {problems::out_of_memory(job.run.id.file)}};
+      return {.diagnostics = {problems::out_of_memory(job.run.id.file)},
+              .shortfalls = {{Shortfall::Unread, job.run.id}}};
     }
   }
 };
@@ -111,21 +112,23 @@ void add_notes(const Precision& precision, Diagnostics& diagnostics) {
   }
 }
 
-ViewOutcome analyse_dumps(const ViewInput& input, const StageTable& stages,
-                          const std::vector<DumpFile>& dumps, Report& report) {
+ViewOutcome analyse_dumps(const ViewInput& input, const std::vector<DumpFile>& dumps, Report& report) {
   std::vector<DumpJob> jobs(dumps.size());
   std::ranges::transform(dumps, jobs.begin(), [](const DumpFile& dump) { return DumpJob{dump}; });
   Diagnostics diagnostics;
-  const std::string baseline =
-      input.baseline != nullptr ? attach_baseline(input, stages, dumps, jobs, diagnostics) : "";
+  // A baseline says which dumps there should be. Without one, only the run's other dumps can.
+  std::vector<DumpShortfall> shortfalls = input.baseline != nullptr
+                                              ? attach_baseline(input, dumps, jobs, diagnostics)
+                                              : absent_dumps(ids_of(dumps));
 
   const DetailBudget share{kSharedBudget.rows / jobs.size(),
                            std::clamp<std::size_t>(kSharedBudget.bins / jobs.size(), 1, kAnswerBudget.bins)};
   Precision precision{.title = input.files.title};
   for (JobOutcome& outcome : read_all(input.cluster, ExamineDump{share}, jobs, "dump")) {
     std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics));
+    std::ranges::move(outcome.shortfalls, std::back_inserter(shortfalls));
     precision.synthetic = precision.synthetic || outcome.synthetic;
-    if (outcome.result && outcome.result->baseline_file) precision.baseline = baseline;
+    if (outcome.result && outcome.result->baseline_file) precision.baseline = input.baseline->files.title;
     if (outcome.result) precision.dumps.push_back(std::move(*outcome.result));
   }
   if (precision.dumps.empty()) {
@@ -136,6 +139,8 @@ ViewOutcome analyse_dumps(const ViewInput& input, const StageTable& stages,
     return NothingToShow{
         fmt::format("no tensor's statistics could be read from its {}.", counted(jobs.size(), "dump")), true};
   }
+  precision.gaps = gaps_of(shortfalls, diagnostics);
+  std::ranges::move(absent_stages(input, dumps, diagnostics), std::back_inserter(precision.gaps));
   std::ranges::move(summarise_run(precision), std::back_inserter(report.findings));
   if (share.rows < kAnswerBudget.rows) read_answers_again(precision, jobs, input.cluster);
   add_notes(precision, diagnostics);
@@ -153,7 +158,7 @@ ViewOutcome analyse_precision(const ViewInput& input, Report& report) {
   const auto found = precision::search_dumps(input.cluster, input.files, stages);
   if (found.empty()) return NothingToShow{"the precision view needs msprobe's dump.json."};
   const auto dumps = precision::chosen_dumps(found, input.config, stages, false);
-  if (!dumps.empty()) return precision::analyse_dumps(input, stages, dumps, report);
+  if (!dumps.empty()) return precision::analyse_dumps(input, dumps, report);
   return NothingToShow{fmt::format("none of its {} passes input.rank_list, precision.parser.step and "
                                    "precision.parser.role. Run without them to see what there is.",
                                    counted(found.size(), "dump")),

@@ -27,7 +27,8 @@ auto precedence(const DumpResult& dump, const NonFiniteOp& first) {
   const bool made_later =
       dump.first_made && dump.first_made->origin == Origin::Made && first.origin != Origin::Received;
   const NonFiniteOp& op = made_later ? *dump.first_made : first;
-  return std::tuple(op.origin != Origin::Made, op.origin == Origin::Received, op.index, op.origin);
+  return std::tuple(op.origin != Origin::Made, op.origin == Origin::Doubtful, op.origin == Origin::Received,
+                    op.index, op.origin);
 }
 auto precedence(const DumpResult& /*dump*/, const DivergentOp& op) {
   return std::tuple(op.is_collective, op.index);

@@ -24,16 +24,11 @@ struct FindDumps {
   Result operator()(const FileTree& tree, Process& /*here*/) const { return {find_dump_files(tree, stages)}; }
 };
 
-std::vector<DumpId> ids_of(const std::vector<DumpFile>& dumps) {
-  std::vector<DumpId> ids(dumps.size());
-  std::ranges::transform(dumps, ids.begin(), &DumpFile::id);
-  return ids;
-}
-
-// Reports baseline dumps without a partner, since the run may have lost a rank or a stage.
-void report_unused_baseline(const std::vector<DumpFile>& others,
-                            const std::vector<std::optional<std::size_t>>& partners, bool all_steps,
-                            Diagnostics& diagnostics) {
+// The run may have lost a rank, a stage or a step. A step of the baseline counts if the filter names it, or
+// if it is paired with a chosen one.
+void add_unused_baseline(const std::vector<DumpFile>& others,
+                         const std::vector<std::optional<std::size_t>>& partners,
+                         const NumberSet& chosen_steps, std::vector<DumpShortfall>& shortfalls) {
   std::vector<bool> used(others.size());
   std::set<std::optional<std::int64_t>> steps;
   for (const auto& partner : partners) {
@@ -41,19 +36,21 @@ void report_unused_baseline(const std::vector<DumpFile>& others,
     used[*partner] = true;
     steps.insert(others[*partner].id.step);
   }
-  std::vector<std::string> unused;
   for (std::size_t index = 0; index < others.size(); ++index) {
-    if (!used[index] && (all_steps || steps.contains(others[index].id.step)))
-      unused.push_back(others[index].id.file);
+    const DumpId& id = others[index].id;
+    const bool is_chosen = chosen_steps.is_all() || (id.step && chosen_steps.contains(*id.step));
+    if (!used[index] && (is_chosen || steps.contains(id.step)))
+      shortfalls.push_back({Shortfall::OnlyInBaseline, id});
   }
-  if (steps.empty() || unused.empty()) return;
-  diagnostics.push_back(diagnose(problems::kNotCompared, "",
-                                 fmt::format("this run has no counterpart for {} of the baseline, such as {}",
-                                             counted(unused.size(), "dump"), unused.front()),
-                                 unused.size()));
 }
 
 }  // namespace
+
+std::vector<DumpId> ids_of(const std::vector<DumpFile>& dumps) {
+  std::vector<DumpId> ids(dumps.size());
+  std::ranges::transform(dumps, ids.begin(), &DumpFile::id);
+  return ids;
+}
 
 std::vector<DumpFile> search_dumps(Cluster& cluster, const Input& files, const StageTable& stages) {
   auto searches = cluster.collect(FindDumps{stages}, files.trees);
@@ -78,41 +75,45 @@ std::vector<DumpFile> chosen_dumps(std::vector<DumpFile> dumps, const Config& co
   return dumps;
 }
 
-std::string attach_baseline(const ViewInput& input, const StageTable& stages,
-                            const std::vector<DumpFile>& dumps, std::vector<DumpJob>& jobs,
-                            Diagnostics& diagnostics) {
+std::vector<DumpShortfall> attach_baseline(const ViewInput& input, const std::vector<DumpFile>& dumps,
+                                           std::vector<DumpJob>& jobs, Diagnostics& diagnostics) {
+  const StageTable& stages = input.stages;
   const std::vector<DumpFile> others =
       chosen_dumps(search_dumps(input.cluster, input.baseline->files, stages), input.config, stages, true);
   const auto partners = pair_dumps(ids_of(dumps), ids_of(others), diagnostics);
-  std::vector<std::string> unpaired;
+  std::vector<DumpShortfall> shortfalls;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     if (const auto partner = partners[index]) {
       // A rank need not have run on the same node in both runs.
       jobs[index].baseline = {ensure_on_site(input.cluster, others[*partner].file, dumps[index].file.site),
                               others[*partner].id};
     } else {
-      unpaired.push_back(dumps[index].id.file);
+      shortfalls.push_back({Shortfall::NotInBaseline, dumps[index].id});
     }
   }
-  const std::string paths = joined(input.config.list("baseline.path"), ", ");
-  if (unpaired.size() == jobs.size()) {
-    const std::string cause =
-        fmt::format("the baseline {} has no {}", paths,
-                    others.empty() ? "msprobe dump to compare ops with (a summary.json keeps no statistics)"
-                                   : "dump of the run's stages and ranks");
-    // With other views in the run, it may be meant for one of them.
-    if (input.config.named_views().size() == 1)
-      throw Error(fmt::format("{}. {}", cause, problems::kNotCompared.advice));
-    diagnostics.push_back(diagnose(problems::kNotCompared, "", cause));
-  } else if (!unpaired.empty()) {
-    diagnostics.push_back(diagnose(problems::kNotCompared, "",
-                                   fmt::format("the baseline has no counterpart for {}, such as {}",
-                                               counted(unpaired.size(), "dump"), unpaired.front()),
-                                   unpaired.size()));
+  // With other views in the run, the baseline may be meant for one of them.
+  if (shortfalls.size() == jobs.size() && input.config.named_views().size() == 1) {
+    throw Error(fmt::format("the baseline {} has no {}. {}", joined(input.config.list("baseline.path"), ", "),
+                            others.empty()
+                                ? "msprobe dump to compare ops with (a summary.json keeps no statistics)"
+                                : "dump of the run's stages and ranks",
+                            problems::kNotCompared.advice));
   }
-  report_unused_baseline(others, partners, input.config.number_set("precision.parser.step").is_all(),
-                         diagnostics);
-  return input.baseline->files.title;
+  add_unused_baseline(others, partners, input.config.number_set("precision.parser.step"), shortfalls);
+  return shortfalls;
+}
+
+std::vector<Gap> absent_stages(const ViewInput& input, const std::vector<DumpFile>& dumps,
+                               Diagnostics& diagnostics) {
+  std::vector<Gap> gaps;
+  for (const std::string& role : input.config.list("precision.parser.role")) {
+    const std::string stage = input.stages.stage_of(role);
+    if (std::ranges::any_of(dumps, [&](const DumpFile& dump) { return dump.id.stage == stage; })) continue;
+    gaps.push_back(
+        {stage, fmt::format("this run has no dump of {}, which precision.parser.role names", role)});
+    diagnostics.push_back(diagnose(problems::kMissingDumps, "", gaps.back().reason));
+  }
+  return gaps;
 }
 
 }  // namespace rlinsight::precision

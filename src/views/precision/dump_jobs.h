@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coverage.h"
 #include "readers/readers.h"
 #include "rlinsight/report/view.h"
 
@@ -19,9 +20,14 @@ std::vector<DumpFile> search_dumps(Cluster& cluster, const Input& files, const S
 std::vector<DumpFile> chosen_dumps(std::vector<DumpFile> dumps, const Config& config,
                                    const StageTable& stages, bool is_baseline);
 
-// Gives each job its baseline, and returns the baseline's name.
-std::string attach_baseline(const ViewInput& input, const StageTable& stages,
-                            const std::vector<DumpFile>& dumps, std::vector<DumpJob>& jobs,
-                            Diagnostics& diagnostics);
+std::vector<DumpId> ids_of(const std::vector<DumpFile>& dumps);
+
+// Gives each job its baseline, and returns the dumps that only one side has.
+std::vector<DumpShortfall> attach_baseline(const ViewInput& input, const std::vector<DumpFile>& dumps,
+                                           std::vector<DumpJob>& jobs, Diagnostics& diagnostics);
+
+// The stages that the user asked for, and that have no dump.
+std::vector<Gap> absent_stages(const ViewInput& input, const std::vector<DumpFile>& dumps,
+                               Diagnostics& diagnostics);
 
 }  // namespace rlinsight::precision

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "alignment.h"
 #include "checked_dump.h"
+#include "op_bounds.h"
 #include "op_kinds.h"
 
 namespace rlinsight::precision {
@@ -79,6 +81,30 @@ void check_both_sides(CheckedOp& op, const NamePool& names, DumpResult& result) 
     result.first_error = divergence_of(op, names);
 }
 
+// By dtype and shape, the last op that reads such a tensor with NaN or infinity.
+using LastReaders = std::map<std::pair<NameId, NameId>, std::size_t>;
+
+LastReaders last_readers_of_non_finite(const OpDump& dump) {
+  LastReaders readers;
+  for (std::size_t index = 0; index < dump.ops.size(); ++index) {
+    for (const OpValue& value : dump.ops[index].values) {
+      if (value.is_tensor && !value.is_output && !value.is_garbage && !value.statistics.is_finite())
+        readers[{value.type, value.form}] = index;
+    }
+  }
+  return readers;
+}
+
+// A value that the inputs cannot give is a faulty kernel's if it spreads, and else a statistic that is wrong.
+void weigh_against_inputs(CheckedOp& op, const LastReaders& readers, const NamePool& names) {
+  NonFiniteCheck& check = op.finite;
+  if (check.output == nullptr || check.origin != Origin::Made || !must_be_finite(*op.run, names)) return;
+  check.is_impossible = true;
+  const auto reader = readers.find({check.output->type, check.output->form});
+  const bool spreads = reader != readers.end() && reader->second > op.index;
+  if (!spreads) check.origin = Origin::Doubtful;
+}
+
 void record_non_finite(CheckedOp& op, const NamePool& names, DumpResult& result) {
   op.status = Status::NonFinite;
   ++result.counts.non_finite;
@@ -89,6 +115,7 @@ void record_non_finite(CheckedOp& op, const NamePool& names, DumpResult& result)
   if (!result.first_non_finite) result.first_non_finite = found();
   // The first non-finite op may be a harmless -inf mask, so the first that produces such a value, or has a
   // NaN, is kept as well.
+  if (op.finite.origin == Origin::Doubtful) return;
   if (result.first_made || (op.finite.origin != Origin::Made && !op.finite.has_nan)) return;
   result.first_made = found();
   if (op.finite.makes_nan && op.finite.origin == Origin::Inherited) result.first_made->origin = Origin::Made;
@@ -102,8 +129,10 @@ DumpResult examine_dump(OpDump run, std::optional<OpDump> baseline, const NamePo
   if (baseline) mark_garbage(*baseline, names);
   DumpResult result{.counts = {.ops = run.ops.size()}};
   std::vector<CheckedOp> ops = merge_ops(run, baseline);
+  const LastReaders readers = last_readers_of_non_finite(run);
   for (CheckedOp& op : ops) {
     if (op.run != nullptr) op.finite = check_finite(*op.run);
+    weigh_against_inputs(op, readers, names);
     if (op.run != nullptr && op.baseline != nullptr) {
       check_both_sides(op, names, result);
     } else if (baseline) {

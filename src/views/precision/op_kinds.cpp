@@ -8,18 +8,7 @@
 namespace rlinsight::precision {
 namespace {
 
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool is_module(std::string_view key) { return key.starts_with("Module.") || key.starts_with("Cell."); }
-
-// "linear" of "Functional.linear.5.forward". Modules and backward calls have none.
-std::string_view forward_api(std::string_view key) {
-  if (!key.ends_with(".forward") || is_module(key)) return {};
-  key.remove_prefix(key.find('.') + 1);
-  return key.substr(0, key.find('.'));
-}
 
 bool allocates(std::string_view api) {
   return api.starts_with("empty") || api.starts_with("new_empty") ||
@@ -115,6 +104,16 @@ void mark_handed_on(RecordedOp& op, const std::set<Fingerprint>& unwritten) {
 }
 
 }  // namespace
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::string_view forward_api(std::string_view key) {
+  if (!key.ends_with(".forward") || is_module(key)) return {};
+  key.remove_prefix(key.find('.') + 1);
+  return key.substr(0, key.find('.'));
+}
 
 bool fills_with_scalar(std::string_view key) {
   return is_among(forward_api(key),

@@ -58,6 +58,27 @@ double range_error(const Statistics& run, const Statistics& baseline) {
   return std::min(apart / scale, std::numeric_limits<double>::max());
 }
 
+// Whether the output is the baseline's with the other sign, which keeps its Norm. Random numbers can mirror
+// Max and Min by chance, but hardly Mean as well. A result far below its inputs is what cancellation leaves,
+// and has either sign.
+bool is_negated(ValuePair values, double input_error, double input_magnitude) {
+  constexpr double kVisible = 0.02;
+  const Statistics& ours = values.run->statistics;
+  const Statistics& theirs = values.baseline->statistics;
+  Statistics mirrored = ours;
+  mirrored.max = -ours.min;
+  mirrored.min = -ours.max;
+  mirrored.mean = -ours.mean;
+  const double error = range_error(ours, theirs);
+  const double mirror_error = range_error(mirrored, theirs);
+  // In float16 a small Mean rounds to 0, and then only an exact mirror image tells.
+  const bool mean_flips = theirs.mean == 0
+                              ? mirror_error == 0 && ours.norm == theirs.norm
+                              : std::abs(ours.mean + theirs.mean) <= kVisible * std::abs(theirs.mean);
+  return mean_flips && error > kVisible && error > kGrowthFactor * std::max(input_error, mirror_error) &&
+         theirs.magnitude() > kVisible * input_magnitude;
+}
+
 // Ranks the non-finite inputs as the cause of a non-finite output: NaN before infinity, and a tensor before a
 // scalar, since norm(x, inf) is finite if x is.
 int weight_as_cause(const OpValue* value) {
@@ -97,12 +118,36 @@ std::string error_text(double error) {
   return error >= 0.9995 ? fmt::format("{:.0f}%", 100 * error) : fmt::format("{:.3g}%", 100 * error);
 }
 
-std::string describe_inputs(const WorstError& input, const NamePool& names) {
+std::string describe_inputs(const OpComparison& comparison, const NamePool& names) {
+  const WorstError& input = comparison.input;
+  const WorstError& range = comparison.input_range;
   if (!input.error) return "and it has no input to compare";
-  if (*input.error < 1e-4) return "although its inputs' Norms agree within 0.01%";
-  if (*input.error < kAgreeingError)
-    return fmt::format("although its inputs' Norms agree within {}", error_text(*input.error));
-  return fmt::format("and {} was already off by {}", names[input.values.run->name], error_text(*input.error));
+  if (*input.error >= kAgreeingError)
+    return fmt::format("and {} was already off by {}", names[input.values.run->name],
+                       error_text(*input.error));
+  const std::string within = error_text(std::max(*input.error, 1e-4));
+  // Equal Norms would otherwise suggest that the op itself is at fault.
+  if (range.error > kAgreeingError)
+    return fmt::format(
+        "and its inputs differ too: their Norms agree within {}, but the Max, Min or Mean of {} is off by {}",
+        within, names[range.values.run->name], error_text(*range.error));
+  return "although its inputs' Norms agree within " + within;
+}
+
+std::optional<ValuePair> negated_output(const RecordedOp& run, const std::vector<const OpValue*>& theirs,
+                                        const WorstError& input_range) {
+  if (!input_range.error) return std::nullopt;
+  // Of the first input, since later ones may be indices.
+  const auto first = std::ranges::find_if(run.values, [](const OpValue& value) {
+    return value.is_tensor && !value.is_output && !value.is_garbage;
+  });
+  for (std::size_t position = 0; position < run.values.size(); ++position) {
+    const ValuePair values{&run.values[position], theirs[position]};
+    if (values.run->is_output && values.baseline != nullptr && tensor_error(values) &&
+        is_negated(values, *input_range.error, first->statistics.magnitude()))
+      return values;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -181,10 +226,15 @@ OpComparison compare_ops(const RecordedOp& run, const RecordedOp& baseline, cons
     const auto error = tensor_error({&value, other});
     WorstError& worst = value.is_output ? result.output : result.input;
     if (error > worst.error) worst = {error, {&value, other}};
-    if (error && value.is_output)
-      result.largest_error = std::max(
-          {result.largest_error.value_or(0), *error, range_error(value.statistics, other->statistics)});
+    if (!error) continue;
+    const double of_range = range_error(value.statistics, other->statistics);
+    if (value.is_output) {
+      result.largest_error = std::max({result.largest_error.value_or(0), *error, of_range});
+    } else if (of_range > result.input_range.error) {
+      result.input_range = {of_range, {&value, other}};
+    }
   }
+  if (const auto negated = negated_output(run, theirs, result.input_range)) consider(Rule::Sign, *negated);
   const std::vector<const OpValue*> ours = counterparts(baseline, run);
   for (std::size_t position = 0; position < ours.size(); ++position) {
     if (ours[position] == nullptr && is_result(baseline.values[position]))
@@ -201,6 +251,14 @@ std::string describe(const NonFiniteCheck& check, const NamePool& names) {
   if (check.makes_nan && check.input != nullptr)
     return fmt::format("{}, although no input has NaN; {} has {}", fact, names[check.input->name],
                        non_finite_word(check.input->statistics));
+  if (check.origin == Origin::Doubtful)
+    return fact +
+           ", but its finite inputs are too small to give that and no later op reads it, so the statistic "
+           "itself may be wrong";
+  if (check.is_impossible)
+    return fact +
+           ", which the op made from finite inputs that are too small to overflow: suspect the kernel or "
+           "overwritten memory";
   if (check.origin == Origin::Made) return fact + ", which the op made from finite inputs";
   if (check.origin == Origin::Received)
     return fact + ", although this rank's inputs were finite: another rank sent it, or the sum overflowed";
@@ -244,6 +302,11 @@ std::string describe(const OpComparison& comparison, const NamePool& names) {
     case Rule::RequiresGrad:
       return fmt::format("{} has requires_grad={}, unlike the baseline's", names[ours.name],
                          *ours.requires_grad);
+    case Rule::Sign:
+      return fmt::format(
+          "{} has the other sign: it runs from {:.5g} to {:.5g}, and the baseline's from {:.5g} to {:.5g}",
+          names[ours.name], ours.statistics.min, ours.statistics.max, theirs.statistics.min,
+          theirs.statistics.max);
     case Rule::NonFinite:
       return fmt::format(
           "{} has {} where the baseline {}", names[ours.name], non_finite_word(ours.statistics),
@@ -251,7 +314,7 @@ std::string describe(const OpComparison& comparison, const NamePool& names) {
                                         : fmt::format("has {}", non_finite_word(theirs.statistics)));
     default:
       return fmt::format("{}, {}", describe_sizes(comparison.culprit, names),
-                         describe_inputs(comparison.input, names));
+                         describe_inputs(comparison, names));
   }
 }
 

@@ -19,7 +19,8 @@ struct NonFiniteCheck {
   const OpValue* input = nullptr;   // the one that brought it in
   Origin origin = Origin::Made;
   bool has_nan = false;
-  bool makes_nan = false;  // it returns NaN, and no input had any
+  bool makes_nan = false;      // it returns NaN, and no input had any
+  bool is_impossible = false;  // its inputs are too small to give it
 };
 
 struct WorstError {
@@ -30,6 +31,7 @@ struct WorstError {
 struct OpComparison {
   WorstError input;
   WorstError output;
+  WorstError input_range;               // of Max, Min and Mean
   std::optional<Rule> rule;             // the first that it breaks
   ValuePair culprit;                    // one is null for an output that only one side has
   std::optional<double> largest_error;  // of any statistic of any output

@@ -7,14 +7,14 @@
 namespace rlinsight::precision {
 
 std::string_view origin_name(Origin origin) {
-  constexpr std::array<std::string_view, 4> kNames{"made", "inherited", "requested", "received"};
+  constexpr std::array<std::string_view, 5> kNames{"made", "inherited", "requested", "received", "doubtful"};
   return kNames.at(static_cast<std::size_t>(origin));
 }
 
 std::string_view rule_name(Rule rule) {
-  constexpr std::array<std::string_view, 9> kNames{"shape",      "dtype",       "scalar",
-                                                   "non_finite", "norm_jump",   "requires_grad",
-                                                   "checksum",   "norm_growth", "drift"};
+  constexpr std::array<std::string_view, 10> kNames{"shape",     "dtype",         "scalar",   "non_finite",
+                                                    "norm_jump", "requires_grad", "checksum", "norm_growth",
+                                                    "sign",      "drift"};
   return kNames.at(static_cast<std::size_t>(rule));
 }
 

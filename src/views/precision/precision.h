@@ -20,9 +20,10 @@ enum class Origin : std::uint8_t {
   Inherited,  // from an input tensor
   Requested,  // by a scalar argument, as for a mask
   Received,   // in a collective whose own input was finite
+  Doubtful,   // its inputs are too small to give it, and no later op reads it
 };
 
-// Why an op differs from the baseline's. The last two are warnings, and the others errors.
+// Why an op differs from the baseline's. The last three are warnings, and the others errors.
 enum class Rule : std::uint8_t {
   Shape,
   Dtype,
@@ -32,6 +33,7 @@ enum class Rule : std::uint8_t {
   RequiresGrad,
   Checksum,
   NormGrowth,
+  Sign,
   Drift
 };
 
@@ -137,6 +139,13 @@ struct DumpResult {
   PageDetail detail;
 };
 
+// Dumps of one stage that were not checked in full, for one cause.
+struct Gap {
+  std::optional<std::string> stage;
+  std::string reason;            // a clause
+  bool only_comparison = false;  // the run's own ops were all checked for NaN and infinity
+};
+
 // The op that a finding is about.
 struct OpPointer {
   std::size_t dump = 0;
@@ -156,6 +165,7 @@ struct Precision {
   std::optional<std::size_t> non_finite_dump;  // the dump with the first of all
   std::optional<std::size_t> divergent_dump;
   std::vector<precision::OpPointer> evidence;  // one for each `precision` finding, in their order
+  std::vector<precision::Gap> gaps;            // with any, the lack of a finding proves nothing
 };
 
 }  // namespace rlinsight

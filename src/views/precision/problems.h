@@ -11,6 +11,9 @@ inline constexpr Problem kSortedOps{"sorted_ops", Severity::Warning, "Use the fi
 inline constexpr Problem kNotCompared{
     "not_compared", Severity::Warning,
     "Give baseline.path dumps of the same steps, stages and ranks, recorded at the same level."};
+inline constexpr Problem kMissingDumps{
+    "missing_dumps", Severity::Warning,
+    "Gather the dumps of every node, or choose the steps, stages and ranks that are there."};
 inline constexpr Problem kPairedByOrder{"paired_by_order", Severity::Note,
                                         "Check that both saw the same data and weights."};
 inline constexpr Problem kOpsFolded{

@@ -105,7 +105,9 @@ std::string overview_json(const Precision& precision) {
   json.begin_object()
       .key("baseline")
       .text_or_null(precision.baseline ? std::optional(printable(*precision.baseline)) : std::nullopt);
-  json.key("limits").begin_array().number(kAgreeingError).number(kDivergedError).end_array();
+  json.key("gaps").begin_array();
+  for (const Gap& gap : precision.gaps) json.text(printable(gap.reason));
+  json.end_array().key("limits").begin_array().number(kAgreeingError).number(kDivergedError).end_array();
   put_count(json.key("dumpsPerBlock"), dumps_per_block(precision)).key("evidence").begin_array();
   for (const OpPointer& pointer : precision.evidence) {
     put_count(json.begin_object().key("dump"), pointer.dump);

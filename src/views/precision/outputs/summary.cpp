@@ -15,7 +15,7 @@ void write_place(JsonWriter& json, const DumpId& id) {
 
 void write_details(JsonWriter& json, const NonFiniteOp& op) {
   json.key("origin").text(origin_name(op.origin));
-  json.key("inputs_finite").boolean(op.origin == Origin::Made || op.origin == Origin::Received);
+  json.key("inputs_finite").boolean(op.origin != Origin::Inherited && op.origin != Origin::Requested);
 }
 
 void write_details(JsonWriter& json, const DivergentOp& op) {
@@ -93,6 +93,13 @@ Section divergence_section(const Precision& precision) {
                            "Rule", [](const DivergentOp& op) { return rule_name(op.rule); });
 }
 
+Section gaps_section(const Precision& precision) {
+  Section section{.title = "Not checked"};
+  for (const Gap& gap : precision.gaps)
+    section.bullets.push_back(gap.stage ? fmt::format("{}: {}", *gap.stage, gap.reason) : gap.reason);
+  return section;
+}
+
 Section one_sided_section(const Precision& precision) {
   Section section{.title = "Ops that only one side has"};
   const auto add = [&](std::string_view side, std::size_t count,
@@ -130,7 +137,12 @@ void write_precision_json(JsonWriter& json, const Precision& precision) {
   precision::write_first(json.key("first_divergence"), dump_at(precision.divergent_dump),
                          &DumpResult::first_divergence);
   precision::write_counts(json, precision.counts);
-  json.key("dumps").begin_array();
+  json.key("gaps").begin_array();
+  for (const precision::Gap& gap : precision.gaps) {
+    json.begin_object().key("stage").text_or_null(gap.stage).key("reason").text(gap.reason);
+    json.key("only_comparison").boolean(gap.only_comparison).end_object();
+  }
+  json.end_array().key("dumps").begin_array();
   for (const DumpResult& dump : precision.dumps) precision::write_dump(json, dump);
   json.end_array().end_object();
 }
@@ -143,11 +155,11 @@ std::string precision_headline(const Precision& precision) {
   if (precision.baseline)
     line += fmt::format("; {} compared with {}, {} divergent", with_commas(counts.compared),
                         *precision.baseline, with_commas(counts.divergent));
-  return line;
+  return precision.gaps.empty() ? line : line + "; not everything could be checked";
 }
 
 std::vector<Section> precision_sections(const Precision& precision) {
-  std::vector<Section> sections{precision::one_sided_section(precision)};
+  std::vector<Section> sections{precision::gaps_section(precision), precision::one_sided_section(precision)};
   // With a single dump, these tables would only repeat the findings.
   if (precision.dumps.size() > 1)
     sections.insert(sections.begin(),

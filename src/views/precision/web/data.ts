@@ -24,6 +24,8 @@ export interface Dump {
 
 export interface Overview {
   baseline: string | null;
+  /** Why some ops were not checked or not compared, as clauses. */
+  gaps: string[];
   /** Below the first error two tensors agree, and above the second they have diverged. */
   limits: [number, number];
   dumpsPerBlock: number;

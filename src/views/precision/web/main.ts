@@ -35,7 +35,8 @@ function tellApart(dumps: Dump[]): void {
   dumps.forEach((dump, i) => (dump.label = `${folders[i].at(fork) ?? ""}: ${dump.label}`));
 }
 
-function calmText({ baseline }: Overview): string {
+function calmText({ baseline, gaps }: Overview): string {
+  if (gaps.length > 0) return `No finding in what could be checked, but ${gaps.join("; ")}.`;
   return baseline === null
     ? "Every op's output is finite. Give baseline.path to compare the ops with another run's."
     : "Every op's output is finite, and no compared op diverges from the baseline.";

@@ -225,11 +225,36 @@ TEST_F(PrecisionChecks, FreshMemoryPassesThroughCastsModulesAndPendingCollective
   EXPECT_EQ(origin_in({with_scalar(op("Torch.fill.0.forward", {1}, kNan), "float", "nan")}), "requested");
 }
 
-TEST_F(PrecisionChecks, ASignFlipShowsInTheLargestError) {
+TEST_F(PrecisionChecks, ASignFlipDivergesAlthoughTheNormIsKept) {
   RecordedOp flipped = op("T.f.0.forward", {1}, 4);
   flipped.values.back().statistics.max = 0;
   flipped.values.back().statistics.min = -4;
   EXPECT_EQ(compare({flipped}, {op("T.f.0.forward", {1}, 4)}).counts.max_error, 1);
+  EXPECT_EQ(rule_between(flipped, op("T.f.0.forward", {1}, 4)), "sign");
+  EXPECT_EQ(rule_between(flipped, op("T.f.0.forward", {1}, 4.01)), "none") << "a Mean of 0 shows no sign";
+  flipped.values.front().statistics = {4000, 0, 0, 4000, true, true, true};
+  EXPECT_EQ(rule_between(flipped, op("T.f.0.forward", {4000}, 4)), "none")
+      << "cancellation leaves either sign";
+}
+
+TEST_F(PrecisionChecks, AnOpIsNotBlamedForAnOverflowThatItsInputsCannotGive) {
+  const auto times_five = [&](double input) {
+    return with_scalar(op("Tensor.__mul__.0.forward", {input}, kInf), "float", "5.0");
+  };
+  const RecordedOp inherited = op("Tensor.div_.0.forward", {kInf}, kInf);
+  EXPECT_FALSE(check({inherited, times_five(0), op("Torch.clamp.0.forward", {0}, 0)}).first_made);
+  EXPECT_EQ(origin_in({times_five(0)}), "doubtful");
+  EXPECT_EQ(origin_in({op("Torch.add.0.forward", {1, 2}, kNan)}), "doubtful");
+  EXPECT_EQ(origin_in({times_five(20'000)}), "made") << "float16 ends at 65,504";
+  EXPECT_EQ(origin_in({op("Torch.div.0.forward", {1, 2}, kInf)}), "made") << "the divisor's Min is 0";
+  EXPECT_THAT(check({times_five(0), inherited}).first_made.value().reason, HasSubstr("suspect the kernel"));
+}
+
+TEST_F(PrecisionChecks, InputsWithEqualNormsAreNotSaidToAgreeIfTheirRangesDiffer) {
+  RecordedOp other = op("T.f.0.forward", {10}, 50);
+  other.values.front().statistics.max = 6;
+  EXPECT_THAT(compare({other}, {op("T.f.0.forward", {10}, 5)}).first_divergence.value().reason,
+              HasSubstr("Mean of input.0 is off by 40%"));
 }
 
 TEST_F(PrecisionChecks, AMaskNeitherExplainsNorHidesNan) {
