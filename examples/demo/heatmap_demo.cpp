@@ -92,8 +92,9 @@ void write_dump(const Options& options, const Dump& dump, const std::filesystem:
   std::filesystem::create_directories(folder / "dump_tensor_data");
   const bool pairs = options.group_list_type == 2;
   std::vector<std::string> entries;
+  const auto next_key = [&] { return fmt::format("NPU.npu_grouped_matmul.{}.forward", entries.size()); };
   const auto record = [&](const Loads& loads, int group_type) {
-    const std::string key = fmt::format("NPU.npu_grouped_matmul.{}.forward", entries.size());
+    const std::string key = next_key();
     const std::string file = key + ".kwargs.group_list.pt";
     save_tensor(folder / "dump_tensor_data" / file, group_list(loads, options.group_list_type),
                 pairs ? 2 : 1);
@@ -103,14 +104,21 @@ void write_dump(const Options& options, const Dump& dump, const std::filesystem:
         R"("group_list_type": {{"type": "int", "value": {}}}}}, "output": []}})",
         key, loads.size(), pairs ? ", 2" : "", file, group_type, options.group_list_type));
   };
-  for (const Loads& loads : dump.layers) {
-    for (int call = 0; call < kCallsPerLayer; ++call) record(loads, 0);
+  JsonWriter construct(2);
+  construct.begin_object();
+  for (std::size_t layer = 0; layer < dump.layers.size(); ++layer) {
+    for (int call = 0; call < kCallsPerLayer; ++call) {
+      construct.key(next_key())
+          .text(fmt::format("Module.model.layers.{}.mlp.SparseMoeBlock.forward.0", layer));
+      record(dump.layers[layer], 0);
+    }
   }
+  save(folder / "construct.json", construct.end_object().take());
   for (std::size_t layer = dump.layers.size(); dump.role == "actor_update" && layer-- > 0;) {
     for (int call = 0; call < 2 * kCallsPerLayer; ++call) record(dump.layers[layer], call % 2 == 0 ? 0 : 2);
   }
   save(folder / "dump.json", fmt::format("{{\"rlinsight_synthetic\": true, \"task\": \"tensor\", \"level\": "
-                                         "\"L1\", \"data\": {{\n{}\n}}}}\n",
+                                         "\"mix\", \"data\": {{\n{}\n}}}}\n",
                                          joined(entries, ",\n")));
 }
 

@@ -65,7 +65,8 @@ function assertSameAloneAsTogether(folder, views, together) {
 const EVERY_SAMPLE = {
   'nothing is lost, repaired or guessed'({ summary }) {
     assert.equal(summary.complete, true);
-    assert.deepEqual(summary.diagnostics.filter(({ severity }) => severity !== 'note'), []);
+    // Two bare group_lists with the same hot expert do not show whether they are two layers.
+    assert.deepEqual(summary.diagnostics.filter(({ severity, code }) => severity !== 'note' && code !== 'layers_unknown'), []);
   },
 
   'one job and four write the same bytes'({ folder, views, run }) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "build_heatmap.h"
+#include "layers.h"
 #include "outputs/outputs.h"
 #include "readers/readers.h"
 #include "rlinsight/base/problems.h"
@@ -72,8 +73,13 @@ NothingToShow no_files() {
 }
 
 LayerOptions layer_options(const Config& config) {
-  LayerOptions options{.gmm_per_layer =
-                           static_cast<std::size_t>(config.integer("heatmap.visualizer.gmm_per_layer"))};
+  const auto count = [&](std::string_view key) { return static_cast<std::size_t>(config.integer(key)); };
+  LayerOptions options;
+  // The recipe's scripts always pass the default, so it does not overrule the dump.
+  if (const std::size_t calls = count("heatmap.visualizer.gmm_per_layer");
+      calls != experts::kUsualGmmPerLayer)
+    options.gmm_per_layer = calls;
+  if (config.has("heatmap.parser.layers")) options.layers = count("heatmap.parser.layers");
   const std::string type = config.text("heatmap.parser.group_list_type");
   if (type == "counts") options.type = GroupListType::Counts;
   if (type == "cumulative") options.type = GroupListType::Cumulative;

@@ -11,8 +11,9 @@
 namespace rlinsight {
 
 struct LayerOptions {
-  std::optional<GroupListType> type;  // the user's override
-  std::size_t gmm_per_layer = 3;
+  std::optional<GroupListType> type;         // the user's override
+  std::optional<std::size_t> gmm_per_layer;  // unset, the calls tell it
+  std::optional<std::size_t> layers;         // of a rank, for dumps that do not show them
 };
 
 // Turns the dumps' calls into layers, adds the bands whose format already has layers, and works out every

@@ -24,6 +24,14 @@ struct GroupList {
   friend auto operator<=>(const GroupList&, const GroupList&) = default;
 };
 
+// A numbered layer in a module's name: "model.layers" and 3 of "Module.model.layers.3.mlp.Moe.forward.0".
+struct ModuleLayer {
+  std::string list;
+  std::uint32_t number = 0;
+
+  friend auto operator<=>(const ModuleLayer&, const ModuleLayer&) = default;
+};
+
 struct GmmCall {
   std::string op;  // "NPU.npu_grouped_matmul"
   std::uint64_t number = 0;
@@ -35,6 +43,12 @@ struct GmmCall {
   bool described = false;            // dump.json has its entry
   bool recompute = false;
   bool weight_gradient = false;
+  bool follows_backward = false;         // dump.json has a backward entry before it
+  std::optional<std::uint64_t> weights;  // a hash of their statistics
+  // Into GmmDump::modules: the layer that made the call, if msprobe records a module when it starts, and if
+  // it does when it ends.
+  std::optional<std::uint32_t> module_before;
+  std::optional<std::uint32_t> module_after;
 };
 
 // Whether a stage runs a backward pass.
@@ -46,6 +60,8 @@ struct GmmDump {
   std::vector<GroupList> lists;  // distinct
   std::vector<GmmCall> calls;    // in recording order
   bool synthetic = false;
+  bool skips_calls = false;  // some may be lost, and it is unknown how many
+  std::vector<ModuleLayer> modules;
 };
 
 }  // namespace rlinsight

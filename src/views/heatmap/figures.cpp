@@ -6,6 +6,8 @@
 #include <span>
 #include <tuple>
 
+#include "missing_loads.h"
+
 namespace rlinsight::experts {
 namespace {
 
@@ -17,20 +19,23 @@ Eigen::Map<const Counts> counts_in(const ExpertLayer& layer) {
 
 // max / mean - 1, arranged so that equal counts give exactly 0.
 template <typename Derived>
-double excess_over_mean(const Eigen::ArrayBase<Derived>& counts) {
+double excess_over_mean(const Eigen::ArrayBase<Derived>& counts, std::size_t among) {
   const auto total = static_cast<double>(counts.sum());
-  return total > 0 ? static_cast<double>(counts.maxCoeff()) * static_cast<double>(counts.size()) / total - 1
-                   : 0;
+  return total > 0 ? static_cast<double>(counts.maxCoeff()) * static_cast<double>(among) / total - 1 : 0;
 }
+
+bool is_whole(const ExpertLayer& layer) { return !layer.lost && !layer.partial; }
 
 void measure(ExpertBand& band) {
   for (ExpertLayer& layer : band.layers) {
     const auto counts = counts_in(layer);
     layer.tokens = counts.sum();
-    layer.mean = static_cast<double>(layer.tokens) / static_cast<double>(counts.size());
-    layer.max_vio = excess_over_mean(counts);
+    layer.mean = static_cast<double>(layer.tokens) / static_cast<double>(layer.experts());
+    layer.max_vio = excess_over_mean(counts, layer.experts());
     layer.hottest = static_cast<std::uint32_t>(std::ranges::max_element(layer.loads) - layer.loads.begin());
-    layer.dead = layer.lost ? 0 : static_cast<std::uint32_t>((counts == 0).count());
+    const auto used = static_cast<std::size_t>((counts > 0).count());
+    layer.dead =
+        layer.lost ? 0 : static_cast<std::uint32_t>(layer.experts() - std::min(used, layer.experts()));
     band.tokens += layer.tokens;
     band.max_vio = std::max(band.max_vio, layer.max_vio);
   }
@@ -50,14 +55,19 @@ double mean_max_vio(std::span<const ExpertBand> bands) {
 }
 
 void add_band(ExpertBand& sum, const ExpertBand& band) {
-  sum.layers.resize(std::max(sum.layers.size(), band.layers.size()), {.lost = true});
+  sum.layers.resize(std::max(sum.layers.size(), band.layers.size()), {.lost = true, .absent = true});
   for (std::size_t index = 0; index < band.layers.size(); ++index) {
     const auto counts = counts_in(band.layers[index]);
     ExpertLayer& layer = sum.layers[index];
     layer.loads.resize(std::max(layer.loads.size(), band.layers[index].loads.size()));
     Eigen::Map<Counts>(layer.loads.data(), counts.size()) += counts;
-    layer.lost = layer.lost && band.layers[index].lost;
+    const ExpertLayer& added = band.layers[index];
+    layer.lost = layer.lost && added.lost;
+    layer.absent = layer.absent && added.absent;
+    layer.partial = layer.partial || added.partial || (added.lost && !added.absent);
+    layer.summed += added.lost ? 0 : 1;
   }
+  if (band.layer_source == LayerSource::Guess) sum.layer_source = LayerSource::Guess;
   sum.calls_left_out += band.calls_left_out;
 }
 
@@ -68,7 +78,7 @@ bool has_local_experts(std::span<const ExpertBand> bands) {
   std::size_t pairs = 0;
   for (const ExpertBand& band : bands) {
     for (std::size_t index = 1; index < band.layers.size() && !band.lists_all_experts; ++index) {
-      if (band.layers[index - 1].lost || band.layers[index].lost) continue;
+      if (!is_whole(band.layers[index - 1]) || !is_whole(band.layers[index])) continue;
       ++pairs;
       changes += band.layers[index - 1].tokens != band.layers[index].tokens ? 1 : 0;
     }
@@ -94,18 +104,30 @@ void compare_ranks(std::span<const ExpertBand> bands, ExpertGroup& group) {
     for (Eigen::Index index = 0; index < std::ssize(band.layers); ++index) {
       const ExpertLayer& layer = band.layers[static_cast<std::size_t>(index)];
       tokens(row, index) += layer.tokens;
-      if (!layer.lost) present(row, index) = 1;
+      if (is_whole(layer)) present(row, index) = 1;
     }
   }
   // Only layers that all ranks have count, or a rank that lacks one would seem to have less work.
   for (Eigen::Index index = 0; index < layers; ++index) {
     tokens.col(index) *= present.col(index).minCoeff();
-    group.layer_rank_imbalance[static_cast<std::size_t>(index)] = excess_over_mean(tokens.col(index));
+    group.layer_rank_imbalance[static_cast<std::size_t>(index)] =
+        excess_over_mean(tokens.col(index), ranks.size());
   }
   const Counts by_rank = tokens.rowwise().sum();
-  group.rank_imbalance = excess_over_mean(by_rank);
+  group.rank_imbalance = excess_over_mean(by_rank, ranks.size());
   group.busiest_rank =
       ranks[static_cast<std::size_t>(std::max_element(by_rank.begin(), by_rank.end()) - by_rank.begin())];
+}
+
+// Where ranks recorded only their own experts and some ranks are missing, the experts that the sum covers.
+std::uint32_t experts_held(std::span<const ExpertBand> bands) {
+  const ExpertLayer& layer = bands.front().layers.front();
+  if (bands.size() >= std::ranges::min_element(bands, {}, &ExpertBand::expert_ranks)->expert_ranks) return 0;
+  return static_cast<std::uint32_t>(std::min(layer.held * bands.size(), layer.loads.size()));
+}
+
+void set_held(ExpertBand& sum, std::uint32_t held) {
+  for (ExpertLayer& layer : sum.layers) layer.held = held;
 }
 
 ExpertGroup group_of(std::span<const ExpertBand> bands, std::size_t first) {
@@ -114,6 +136,7 @@ ExpertGroup group_of(std::span<const ExpertBand> bands, std::size_t first) {
                     .bands = static_cast<std::uint32_t>(bands.size()),
                     .local_experts = has_local_experts(bands)};
   for (const ExpertBand& band : bands) add_band(group.sum, band);
+  set_held(group.sum, experts_held(bands));
   measure(group.sum);
   group.mean_max_vio = mean_max_vio({&group.sum, 1});
   compare_ranks(bands, group);
@@ -143,6 +166,10 @@ std::map<std::string, RoleTotals> totals_by_role(const Heatmap& heatmap) {
   std::map<std::string, RoleTotals> totals;
   for (const ExpertBand& band : heatmap.bands)
     add_band(totals[band.role][local[band.role] ? band.rank : std::nullopt], band);
+  for (const ExpertGroup& group : heatmap.groups) {
+    if (const std::uint32_t held = group.sum.layers.front().held; held > 0)
+      set_held(totals[group.sum.role].begin()->second, held);
+  }
   return totals;
 }
 
@@ -155,21 +182,22 @@ std::vector<double> mean_loads(const RoleTotals& totals) {
     experts.resize(tokens.size());
     for (std::size_t index = 0; index < band.layers.size(); ++index) {
       tokens[index] += static_cast<double>(counts_in(band.layers[index]).sum());
-      if (!band.layers[index].lost) experts[index] += static_cast<double>(band.layers[index].loads.size());
+      if (!band.layers[index].lost) experts[index] += static_cast<double>(band.layers[index].experts());
     }
   }
   for (std::size_t index = 0; index < tokens.size(); ++index) tokens[index] /= std::max(experts[index], 1.0);
   return tokens;
 }
 
-// `place` says whose layer it is.
-void list_experts(const ExpertLayer& layer, double mean, ExpertPlace place, Heatmap& heatmap) {
+// `place` says whose layer it is. An expert without a token is dead only if `has_all` of the layer's tokens.
+void list_experts(const ExpertLayer& layer, double mean, bool has_all, ExpertPlace place, Heatmap& heatmap) {
   auto& hottest = heatmap.hottest;
   for (place.expert = 0; place.expert < layer.loads.size(); ++place.expert) {
     place.tokens = layer.loads[place.expert];
     place.ratio = static_cast<double>(place.tokens) / mean;
     if (place.tokens == 0) {
-      if (++heatmap.dead_experts <= kListedExperts) heatmap.dead.push_back(place);
+      heatmap.dead_unknown |= !has_all;
+      if (has_all && ++heatmap.dead_experts <= kListedExperts) heatmap.dead.push_back(place);
     } else if (hottest.size() < kListedExperts || place.ratio > hottest.back().ratio) {
       hottest.insert(std::ranges::upper_bound(hottest, place.ratio, std::greater(), &ExpertPlace::ratio),
                      place);
@@ -178,13 +206,21 @@ void list_experts(const ExpertLayer& layer, double mean, ExpertPlace place, Heat
   }
 }
 
-void add_hottest_and_dead(Heatmap& heatmap) {
+void add_hottest_and_dead(Heatmap& heatmap, const std::vector<ExpertBand>& lost) {
   for (const auto& [role, totals] : totals_by_role(heatmap)) {
     const std::vector<double> means = mean_loads(totals);
     for (const auto& [rank, band] : totals) {
+      const ExpertPlace whose{role, rank};
+      const bool is_sure =
+          band.layer_source != LayerSource::Guess && std::ranges::none_of(lost, [&](const ExpertBand& one) {
+            return one.role == whose.role && (!whose.rank || one.rank == whose.rank);
+          });
       for (std::uint32_t index = 0; index < band.layers.size(); ++index) {
-        if (means[index] > 0 && !band.layers[index].lost)
-          list_experts(band.layers[index], means[index], {role, rank, index}, heatmap);
+        const ExpertLayer& layer = band.layers[index];
+        heatmap.dead_unknown |= layer.lost && !layer.absent;
+        if (means[index] > 0 && !layer.lost)
+          list_experts(layer, means[index], is_sure && is_whole(layer) && layer.held == 0,
+                       {role, rank, index}, heatmap);
       }
     }
   }
@@ -272,12 +308,13 @@ void add_extremes(Heatmap& heatmap) {
 
 }  // namespace
 
-void add_figures(Heatmap& heatmap) {
+void add_figures(Heatmap& heatmap, const std::vector<ExpertBand>& lost) {
   for (ExpertBand& band : heatmap.bands) measure(band);
   heatmap.mean_max_vio = mean_max_vio(heatmap.bands);
   add_extremes(heatmap);
   add_groups(heatmap);
-  add_hottest_and_dead(heatmap);
+  note_missing_loads(heatmap, lost);
+  add_hottest_and_dead(heatmap, lost);
   add_drift(heatmap);
 }
 

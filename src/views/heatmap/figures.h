@@ -5,6 +5,7 @@
 namespace rlinsight::experts {
 
 // Fills in everything that follows from the loads of `heatmap.bands`, which must be in order.
-void add_figures(Heatmap& heatmap);
+// `lost` are the dumps of which no load could be read.
+void add_figures(Heatmap& heatmap, const std::vector<ExpertBand>& lost);
 
 }  // namespace rlinsight::experts

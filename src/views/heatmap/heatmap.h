@@ -8,7 +8,7 @@
 // How many tokens each expert of a mixture-of-experts model got.
 namespace rlinsight {
 
-// One routing decision: a row of the heatmap.
+// One layer's routing, summed over micro-batches: a row of the heatmap.
 struct ExpertLayer {
   std::vector<std::int64_t> loads;  // tokens by expert; never empty, but layers may differ in length
   std::int64_t tokens = 0;          // the sum of the loads
@@ -18,10 +18,30 @@ struct ExpertLayer {
   std::uint32_t dead = 0;           // experts without a token
   std::uint32_t calls = 0;          // grouped matmuls that shared these loads; 0 for sums and for SGLang
   std::uint64_t first_call = 0;     // the number that msprobe gave to the first of them
-  bool lost = false;  // its files are damaged; the loads are zeros that keep later layers' numbers right
+  bool lost = false;     // its files are damaged; the loads are zeros that keep later layers' numbers right
+  bool absent = false;   // it is `lost`, but nothing is damaged: the layer is dense, or on another rank
+  bool partial = false;  // some micro-batch or rank that it should sum is lost
+  std::uint32_t summed = 0;  // in a sum over ranks, the bands that have this layer
+  std::uint32_t held = 0;    // the experts that were recorded, if the others only show as 0
+
+  [[nodiscard]] std::size_t experts() const { return held > 0 ? held : loads.size(); }
 };
 
-// The layers of one step, role and rank, in the order in which they ran. A layer's number is its index.
+// What tells which layer a routing belongs to.
+enum class LayerSource : std::uint8_t {
+  Format,
+  ModuleNames,
+  Weights,
+  Backward,
+  Key,
+  Tokens,
+  Loads,
+  OtherDumps,
+  Count,
+  Guess
+};
+
+// The layers of one step, role and rank. A layer's number is its index.
 struct ExpertBand {
   std::optional<std::int64_t> step;
   std::string role;
@@ -32,6 +52,9 @@ struct ExpertBand {
   double max_vio = 0;                // of the worst layer
   std::uint64_t calls_left_out = 0;  // backward and recompute calls
   bool lists_all_experts = false;    // the format guarantees it, as SGLang's does
+  std::uint32_t expert_ranks = 0;    // how many ranks share the experts, if it recorded only its own
+  std::uint32_t micro_batches = 0;   // 0 for sums and for SGLang, or if the layers are a guess
+  LayerSource layer_source = LayerSource::Format;
 };
 
 // One step and role, over its ranks.
@@ -39,6 +62,7 @@ struct ExpertGroup {
   ExpertBand sum;                // each layer summed over the ranks
   std::uint32_t first_band = 0;  // its ranks are Heatmap::bands[first_band, first_band + bands)
   std::uint32_t bands = 0;
+  std::vector<std::int64_t> missing_ranks;  // of the role's, those that this step lacks or lost
   // The ranks seem to list only their own experts (expert parallelism), so a column of `sum` mixes several
   // experts.
   bool local_experts = false;
@@ -80,6 +104,12 @@ struct GroupListReading {
   std::string message;  // a sentence that says both
 };
 
+// Loads of a role that could not be read, so that the lack of a finding proves nothing.
+struct LoadGap {
+  std::string role;
+  std::string reason;  // a clause
+};
+
 inline constexpr std::size_t kListedExperts = 20;
 
 struct Heatmap {
@@ -94,7 +124,9 @@ struct Heatmap {
   std::vector<ExpertPlace> hottest;  // the kListedExperts with the highest ratio, highest first
   std::vector<ExpertPlace> dead;     // the first kListedExperts that never got a token
   std::uint64_t dead_experts = 0;    // how many there are in all
-  std::vector<ExpertDrift> drift;    // by role and step; empty with one step
+  bool dead_unknown = false;         // there may be more, where loads are lost or the layers are a guess
+  std::vector<LoadGap> gaps;
+  std::vector<ExpertDrift> drift;  // by role and step; empty with one step
   std::vector<GroupListReading> readings;
   std::uint64_t calls = 0;  // group_lists read
   std::uint64_t calls_left_out = 0;

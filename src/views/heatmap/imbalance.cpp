@@ -28,11 +28,12 @@ bool is_beyond_chance(double excess, double mean) {
 struct HotLayers {
   const ExpertBand* band = nullptr;
   std::size_t worst = 0;
+  std::size_t ranks = 0;  // that `band` should sum; 0 if it is one rank's
   // By number, so that a layer counts once whatever the steps and ranks.
   std::set<std::size_t> hot;
   std::set<std::size_t> all;
 
-  void add(const ExpertBand& other) {
+  void add(const ExpertBand& other, std::size_t of_ranks = 0) {
     for (std::size_t index = 0; index < other.layers.size(); ++index) {
       const ExpertLayer& layer = other.layers[index];
       if (layer.tokens > 0) all.insert(index);
@@ -41,6 +42,7 @@ struct HotLayers {
       if (band != nullptr && layer.max_vio <= band->layers[worst].max_vio) continue;
       band = &other;
       worst = index;
+      ranks = of_ranks;
     }
   }
 };
@@ -52,9 +54,9 @@ struct StageLoads {
 
   void add(const ExpertGroup& group, std::span<const ExpertBand> bands) {
     const bool summable = bands.size() > 1 && !group.local_experts;
-    if (summable) over_ranks.add(group.sum);
+    if (summable) over_ranks.add(group.sum, bands.size() + group.missing_ranks.size());
     for (const ExpertBand& band : bands) {
-      // A rank of SGLang may show the other ranks' experts as idle.
+      // A rank of SGLang serves few requests, or has few of the experts, so only the sum tells.
       if (!summable || !band.lists_all_experts) on_one_rank.add(band);
     }
     const double mean = static_cast<double>(group.sum.tokens) / static_cast<double>(bands.size());
@@ -70,18 +72,24 @@ std::string location_text(const ExpertBand& band) {
          (band.step ? fmt::format(" at step {}", *band.step) : "");
 }
 
-Finding hot_expert(const HotLayers& layers, bool summed) {
+Finding hot_expert(const HotLayers& layers) {
   const ExpertBand& band = *layers.band;
   const ExpertLayer& layer = band.layers[layers.worst];
-  std::string scope = summed ? ", summed over ranks" : "";
+  std::string scope = layers.ranks > 0 ? ", summed over ranks" : "";
+  if (layer.summed < layers.ranks)
+    scope = fmt::format(", summed over {} of {} ranks", layer.summed, layers.ranks);
+  const std::string_view doubt =
+      band.layer_source == LayerSource::Guess
+          ? " The layer numbers are a guess: they may run on through several micro-batches."
+          : "";
   if (band.rank) scope = fmt::format(" on rank {}", *band.rank);
   return {.kind = &finding_kinds::kExpertImbalance,
           .message = fmt::format(
               "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
-              "{:.2f}); an expert gets twice the mean or more in {} of {}.",
+              "{:.2f}); an expert gets twice the mean or more in {} of {}.{}",
               layer.hottest, layers.worst, layer.max_vio + 1, location_text(band), scope,
               with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens), layer.max_vio,
-              layers.hot.size(), counted(layers.all.size(), "layer")),
+              layers.hot.size(), counted(layers.all.size(), "layer"), doubt),
           .rank = band.rank};
 }
 
@@ -94,9 +102,9 @@ std::string busy_rank_message(const ExpertGroup& group) {
 std::vector<Finding> findings_of(const StageLoads& loads) {
   std::vector<Finding> findings;
   if (!loads.over_ranks.hot.empty()) {
-    findings.push_back(hot_expert(loads.over_ranks, true));
+    findings.push_back(hot_expert(loads.over_ranks));
   } else if (!loads.on_one_rank.hot.empty()) {
-    findings.push_back(hot_expert(loads.on_one_rank, false));
+    findings.push_back(hot_expert(loads.on_one_rank));
   }
   if (const ExpertGroup* group = loads.most_uneven) {
     if (!findings.empty() && findings.back().rank == group->busiest_rank) {

@@ -1,4 +1,4 @@
-// Forms layers from runs of calls with equal loads.
+// Forms routings from runs of calls with equal loads.
 //
 // A backward pass repeats the loads of its forward pass in reverse, as in AAA BBB CCCCCCCCC BBBBBB AAAAAA,
 // where a letter is one call's loads. Calls that dump.json marks as backward are dropped first. For the rest,
@@ -16,7 +16,7 @@ namespace {
 
 struct CallRun {
   std::optional<std::uint32_t> list;  // none for lost calls
-  std::vector<std::uint64_t> numbers;
+  std::vector<std::size_t> numbers;   // into GmmDump::calls
 
   [[nodiscard]] std::size_t size() const { return numbers.size(); }
 };
@@ -44,15 +44,21 @@ bool is_marked(const std::vector<GmmCall>& calls, std::size_t index) {
 
 class LayerFormer {
  public:
-  LayerFormer(const GmmDump& dump, std::size_t gmm_per_layer)
-      : dump_(dump), most_calls_(gmm_per_layer), totals_(dump.lists.size()), result_{dump.band} {}
+  LayerFormer(const GmmDump& dump, std::optional<std::size_t> gmm_per_layer)
+      : dump_(dump),
+        is_given_(gmm_per_layer.has_value()),
+        most_calls_(gmm_per_layer.value_or(kUsualGmmPerLayer)),
+        totals_(dump.lists.size()) {}
 
   Layering form() {
     collect_runs();
     const bool may_go_back = !marks_explain_all() && (dump_.backward == Backward::Expected ||
                                                       (dump_.backward == Backward::Unknown && turns_back()));
-    result_.calls_per_layer = usual_run(may_go_back);
-    forward_calls_ = std::min(most_calls_, result_.calls_per_layer.value_or(most_calls_));
+    const std::optional<std::size_t> usual = usual_run(may_go_back);
+    if (usual && !is_given_ && (runs_.size() > 1 || *usual < most_calls_)) most_calls_ = *usual;
+    result_.calls_per_layer = usual;
+    result_.overruled = usual && usual != most_calls_;
+    forward_calls_ = std::min(most_calls_, usual.value_or(most_calls_));
     share_out_lost_calls();
     for (const CallRun& run : runs_) {
       if (run.list) totals_[*run.list] += run.size();
@@ -61,10 +67,11 @@ class LayerFormer {
       keep_forward_calls(*calls);
     } else {
       for (const CallRun& run : runs_) add_layers(run, run.size());
-      result_.backward_unknown = may_go_back && result_.band.calls_left_out == 0 &&
-                                 result_.band.layers.size() > 1 && std::ranges::all_of(dump_.lists, is_even);
+      result_.backward_unknown = may_go_back && result_.calls_left_out == 0 && result_.routings.size() > 1 &&
+                                 std::ranges::all_of(dump_.lists, is_even);
     }
-    if (std::ranges::all_of(result_.band.layers, &ExpertLayer::lost)) result_.band.layers.clear();
+    if (std::ranges::all_of(result_.routings, [](const Routing& one) { return one.layer.lost; }))
+      result_.routings.clear();
     return std::move(result_);
   }
 
@@ -77,10 +84,10 @@ class LayerFormer {
     for (std::size_t index = 0; index < dump_.calls.size(); ++index) {
       const GmmCall& call = dump_.calls[index];
       if (is_marked(dump_.calls, index)) {
-        ++result_.band.calls_left_out;
+        ++result_.calls_left_out;
         continue;
       }
-      append_call(call.list, call.number);
+      append_call(call.list, index);
     }
   }
 
@@ -89,7 +96,7 @@ class LayerFormer {
   [[nodiscard]] bool marks_explain_all() const {
     const auto gradients =
         static_cast<std::size_t>(std::ranges::count_if(dump_.calls, &GmmCall::weight_gradient));
-    return gradients > 0 && dump_.calls.size() - result_.band.calls_left_out <= gradients;
+    return gradients > 0 && dump_.calls.size() - result_.calls_left_out <= gradients;
   }
 
   // Whether a backward pass shows, as in AAA BBBBBBBBB AAAAAA: the last layer's run is longer, since it
@@ -122,7 +129,7 @@ class LayerFormer {
     return most_common(lengths);
   }
 
-  void append_call(std::optional<std::uint32_t> list, std::uint64_t number) {
+  void append_call(std::optional<std::uint32_t> list, std::size_t number) {
     if (runs_.empty() || runs_.back().list != list) runs_.push_back({list});
     runs_.back().numbers.push_back(number);
   }
@@ -146,7 +153,7 @@ class LayerFormer {
     for (std::size_t index = 0; index < runs.size(); ++index) {
       const CallRun& run = runs[index];
       if (run.list) {
-        for (const std::uint64_t number : run.numbers) append_call(run.list, number);
+        for (const std::size_t number : run.numbers) append_call(run.list, number);
       } else {
         append_lost(run, index + 1 < runs.size() ? runs[index + 1].list : std::nullopt);
       }
@@ -216,7 +223,7 @@ class LayerFormer {
       }
       pending += add_layers(run, forward) * layer_calls;
       pending -= std::min(pending, calls);
-      result_.band.calls_left_out += calls - forward;
+      result_.calls_left_out += calls - forward;
     }
   }
 
@@ -225,17 +232,19 @@ class LayerFormer {
     if (dump_.lists.empty()) return 0;
     const std::size_t step = is_uneven(run) ? most_calls_ : forward_calls_;
     for (std::size_t first = 0; first < calls; first += step) {
-      result_.band.layers.push_back(
-          {.loads = run.list ? dump_.lists[*run.list].values
-                             : std::vector<std::int64_t>(dump_.lists.front().values.size()),
-           .calls = static_cast<std::uint32_t>(std::min(step, calls - first)),
-           .first_call = run.numbers[first],
-           .lost = !run.list});
+      const std::size_t count = std::min(step, calls - first);
+      ExpertLayer layer{.loads = run.list ? dump_.lists[*run.list].values
+                                          : std::vector<std::int64_t>(dump_.lists.front().values.size()),
+                        .calls = static_cast<std::uint32_t>(count),
+                        .first_call = dump_.calls[run.numbers[first]].number,
+                        .lost = !run.list};
+      result_.routings.push_back({std::move(layer), run.numbers[first], run.numbers[first + count - 1]});
     }
     return (calls + step - 1) / step;
   }
 
   const GmmDump& dump_;
+  bool is_given_;
   std::size_t most_calls_;
   std::size_t forward_calls_ = 1;
   std::vector<CallRun> runs_;
@@ -245,7 +254,7 @@ class LayerFormer {
 
 }  // namespace
 
-Layering form_layers(const GmmDump& dump, std::size_t gmm_per_layer) {
+Layering form_layers(const GmmDump& dump, std::optional<std::size_t> gmm_per_layer) {
   return LayerFormer(dump, gmm_per_layer).form();
 }
 

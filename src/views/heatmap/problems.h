@@ -19,6 +19,9 @@ inline constexpr Problem kGmmPerLayer{"gmm_per_layer", Severity::Warning, ""};
 inline constexpr Problem kBackwardUnknown{"backward_unknown", Severity::Warning,
                                           "All its calls count as layers. Keep dump.json beside "
                                           "dump_tensor_data, or look at a forward-only stage."};
+inline constexpr Problem kLayersUnknown{"layers_unknown", Severity::Warning,
+                                        "Layer numbers are a guess, so no expert is called dead. Set "
+                                        "heatmap.parser.layers to the MoE layers of a rank."};
 inline constexpr Problem kSkippedCalls{"skipped_calls", Severity::Warning,
                                        "Copy the whole dump again, with its dump.json."};
 inline constexpr Problem kUnorderedCalls{"unordered_calls", Severity::Warning,

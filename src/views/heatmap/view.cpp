@@ -16,6 +16,8 @@ std::vector<config::Key> heatmap_keys() {
       {"heatmap.parser.role", Names, "", "Keeps only these roles or stages."},
       {"heatmap.parser.group_list_type", Choice, "auto", "How a group_list holds its loads.",
        {"auto", "counts", "cumulative", "pairs"}},
+      {"heatmap.parser.layers", Integer, "", "MoE layers of one rank, for dumps that do not show them.",
+       {}, 1, 1024},
       {"heatmap.visualizer.type", Choice, "gmm_heatmap", "Writes the PNG and the page.", {"gmm_heatmap"}},
       {"heatmap.visualizer.dpi", Integer, "200", "The PNG's resolution.", {}, 30, 1200},
       {"heatmap.visualizer.cmap", Word, "viridis", "A matplotlib colormap's name; add _r to reverse it."},

@@ -7,6 +7,7 @@
 #include "rlinsight/base/varint.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/report/page.h"
+#include "words.h"
 
 // Writes what web/run.ts reads.
 namespace rlinsight {
@@ -40,6 +41,7 @@ void write_group(JsonWriter& json, const ExpertGroup& group) {
   json.begin_object();
   write_band(json.key("sum"), group.sum, "");
   json.key("firstBand").integer(group.first_band).key("bandCount").integer(group.bands);
+  json.key("missingRanks").integer(std::ssize(group.missing_ranks));
   json.key("hasLocalExperts").boolean(group.local_experts).key("meanMaxVio").number(group.mean_max_vio);
   json.key("rankImbalance").number(group.rank_imbalance).key("busiestRank").integer(group.busiest_rank);
   write_list(json, "layerRankImbalance", group.layer_rank_imbalance, write_number);
@@ -70,6 +72,7 @@ std::string overview_json(const Heatmap& heatmap, const Colormap& colormap) {
   json.key("experts").integer(heatmap.experts).key("meanMaxVio").number(heatmap.mean_max_vio);
   json.key("worstBand").integer(heatmap.worst_band).key("worstLayer").integer(heatmap.worst_layer);
   json.key("deadExperts").integer(static_cast<std::int64_t>(heatmap.dead_experts));
+  json.key("deadUnknown").boolean(heatmap.dead_unknown);
   json.key("callsLeftOut").integer(static_cast<std::int64_t>(heatmap.calls_left_out));
   write_list(json, "bands", heatmap.bands, [&](JsonWriter& out, const ExpertBand& band) {
     write_band(out, band, heatmap_picture::distinction(heatmap, band));
@@ -78,8 +81,8 @@ std::string overview_json(const Heatmap& heatmap, const Colormap& colormap) {
   write_list(json, "hottest", heatmap.hottest, write_place);
   write_list(json, "dead", heatmap.dead, write_place);
   write_list(json, "drift", heatmap.drift, write_drift);
-  write_list(json, "readings", heatmap.readings,
-             [](JsonWriter& out, const GroupListReading& reading) { out.text(printable(reading.message)); });
+  write_list(json, "readings", heatmap_words::reading_sentences(heatmap),
+             [](JsonWriter& out, const std::string& sentence) { out.text(printable(sentence)); });
   write_list(json, "colors", colormap.colors, write_color);
   write_list(json, "changeColors", colormap_named("RdBu_r").colors, write_color);
   return json.end_object().take();
@@ -114,6 +117,9 @@ void add_layers(Page& page, const std::vector<const ExpertLayer*>& layers) {
   page.add_column("layers.maxVioPpm", layers, [](Layer layer) { return std::round(layer->max_vio * 1e6); });
   page.add_column("layers.hottest", layers, [](Layer layer) { return layer->hottest; });
   page.add_column("layers.lost", layers, [](Layer layer) { return layer->lost; });
+  page.add_column("layers.absent", layers, [](Layer layer) { return layer->absent; });
+  page.add_column("layers.summed", layers, [](Layer layer) { return layer->summed; });
+  page.add_column("layers.recorded", layers, [](Layer layer) { return layer->experts(); });
   page.add_column("layers.dead", layers, [](Layer layer) { return layer->dead; });
   page.add_column("layers.calls", layers, [](Layer layer) { return layer->calls; });
   page.add_column("layers.firstCall", layers, [](Layer layer) { return layer->first_call; });

@@ -38,6 +38,9 @@ void write_layers(JsonWriter& json, const ExpertBand& band) {
     write_count(json, "hottest_expert", layer.hottest);
     write_count(json, "idle_experts", layer.dead);
     write_count(json, "calls", layer.calls);
+    json.key("micro_batches")
+        .integer(band.micro_batches > 0 ? std::optional<std::int64_t>(band.micro_batches) : std::nullopt);
+    json.key("layer_source").text(heatmap_words::source_name(band.layer_source));
     json.key("file").text(band.source).key("loads").begin_array();
     for (const std::int64_t load : layer.loads) json.integer(load);
     json.end_array().end_object();
@@ -48,7 +51,12 @@ void write_group(JsonWriter& json, const ExpertGroup& group) {
   json.begin_object().key("step").integer(group.sum.step);
   write_role(json, group.sum.role);
   write_count(json, "dumps", group.bands);
-  write_count(json, "layers", group.sum.layers.size());
+  write_count(json, "layers", heatmap_words::layer_count(group.sum));
+  json.key("missing_ranks").begin_array();
+  for (const std::int64_t rank : group.missing_ranks) json.integer(rank);
+  json.end_array().key("dumps_by_layer").begin_array();
+  for (const ExpertLayer& layer : group.sum.layers) json.integer(layer.summed);
+  json.end_array();
   json.key("tokens").integer(group.sum.tokens).key("local_experts").boolean(group.local_experts);
   json.key("max_vio").number(group.sum.max_vio).key("mean_max_vio").number(group.mean_max_vio);
   json.key("rank_imbalance").number(group.rank_imbalance).key("busiest_rank").integer(group.busiest_rank);
@@ -83,22 +91,33 @@ std::string cell(std::optional<std::int64_t> number) { return number ? std::to_s
 std::string cell(const std::string& role) { return role.empty() ? "-" : role; }
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
+// "8", "7 of 8", or "7-8 of 8" where only some layers lack a rank.
+std::string dumps_cell(const ExpertGroup& group) {
+  std::uint32_t least = group.bands;
+  std::uint32_t most = 0;
+  for (const ExpertLayer& layer : group.sum.layers) {
+    if (layer.lost) continue;
+    least = std::min(least, layer.summed);
+    most = std::max(most, layer.summed);
+  }
+  const std::size_t all = group.bands + group.missing_ranks.size();
+  if (least == all) return std::to_string(all);
+  return least < most ? fmt::format("{}-{} of {}", least, most, all) : fmt::format("{} of {}", most, all);
+}
+
 Section groups_section(const Heatmap& heatmap) {
   Section section{.title = "Expert loads",
                   .columns = {"Role", "Step", "Dumps", "Layers", "MaxVio of a rank", "MaxVio of sum",
                               "Rank imbalance", "Drift"}};
-  std::vector<std::string> sentences;
-  sentences.reserve(heatmap.readings.size() + 1);
-  for (const GroupListReading& reading : heatmap.readings) sentences.push_back(reading.message);
+  std::vector<std::string>& sentences = section.bullets = heatmap_words::reading_sentences(heatmap);
   if (heatmap.calls_left_out > 0)
     sentences.push_back(
         fmt::format("Left out {}.", counted(heatmap.calls_left_out, "backward or recompute call")));
-  section.text = joined(sentences, " ");
   for (const ExpertGroup& group : heatmap.groups) {
     const auto bands = std::span(heatmap.bands).subspan(group.first_band, group.bands);
     section.rows.push_back(
-        {cell(group.sum.role), cell(group.sum.step), cell(group.bands),
-         std::to_string(group.sum.layers.size()),
+        {cell(group.sum.role), cell(group.sum.step), dumps_cell(group),
+         std::to_string(heatmap_words::layer_count(group.sum)),
          fmt::format("{:.2f}", std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio),
          group.local_experts ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
          group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
@@ -129,7 +148,9 @@ void write_heatmap_json(JsonWriter& json, const Heatmap& heatmap) {
   json.key("max_vio").number(heatmap.max_vio).key("mean_max_vio").number(heatmap.mean_max_vio);
   json.key("rank_imbalance").number(heatmap.rank_imbalance);
   write_count(json, "experts", heatmap.experts);
-  write_count(json, "dead_experts", heatmap.dead_experts);
+  json.key("dead_experts")
+      .integer(heatmap.dead_unknown ? std::nullopt
+                                    : std::optional(static_cast<std::int64_t>(heatmap.dead_experts)));
   write_count(json, "calls", heatmap.calls);
   write_count(json, "calls_left_out", heatmap.calls_left_out);
   json.key("readings").begin_array();

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "../heatmap.h"
 
@@ -12,5 +13,13 @@ namespace rlinsight::heatmap_words {
 std::string_view max_vio_name(const Heatmap& heatmap);
 
 std::string dead_experts_text(const Heatmap& heatmap);
+
+std::size_t layer_count(const ExpertBand& band);
+
+// "module_names", as in summary.json.
+std::string_view source_name(LayerSource source);
+
+// Sentences on how the group_lists were read and the layers told apart.
+std::vector<std::string> reading_sentences(const Heatmap& heatmap);
 
 }  // namespace rlinsight::heatmap_words

@@ -26,6 +26,7 @@ constexpr double kColumnGap = 18;
 
 constexpr Color kTrackColor{0xF4, 0xF6, 0xF8};
 constexpr Color kEdgeColor{0xC4, 0xCB, 0xD3};
+constexpr Color kAbsentColor{0xEE, 0xEE, 0xEE};
 constexpr Color kLostColor{0xF8, 0xD7, 0xD4};
 constexpr Color kBarColor{0x8C, 0x95, 0x9F};
 constexpr Color kWorstColor{0xF0, 0x2D, 0x2D};
@@ -187,9 +188,10 @@ void ColumnWriter::add_layer_numbers(const Panel& panel, Point corner) {
 void ColumnWriter::add_row(const ExpertLayer& layer, const Edges& edges, double top) {
   if (layer.lost) {
     const Rect row{edges.cells, top, edges.cells + cells_width(), top + grid_.row_height};
-    scene_.boxes.push_back({row, kLostColor});
+    scene_.boxes.push_back({row, layer.absent ? kAbsentColor : kLostColor});
     if (grid_.row_height >= kLine)
-      scene_.labels.push_back({row.center(), "lost", {kSmallFont, kInk, Align::Center}});
+      scene_.labels.push_back(
+          {row.center(), layer.absent ? "no experts here" : "lost", {kSmallFont, kInk, Align::Center}});
     return;
   }
   scene_.columns.back().rows.push_back({top, layer.loads});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../outputs/words.h"
 #include "columns.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/ticks.h"
@@ -105,7 +106,7 @@ int affordable_dpi(int dpi, double width, double height) {
 std::string footnote(const Heatmap& heatmap, const Scene& scene) {
   std::string text = "A row is one layer, and its MaxVio is max / mean − 1 of its loads.";
   if (scene.marks.size() > 1) text += " Corners mark a band's hottest expert, from twice the mean.";
-  for (const GroupListReading& reading : heatmap.readings) text += " " + reading.message;
+  for (const std::string& sentence : heatmap_words::reading_sentences(heatmap)) text += " " + sentence;
   if (heatmap.calls_left_out > 0) {
     text += fmt::format(" Left out: {}.", counted(heatmap.calls_left_out, "backward or recompute call"));
   }

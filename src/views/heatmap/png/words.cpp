@@ -52,12 +52,15 @@ std::string extent_line(const Heatmap& heatmap) {
     if (band.step) steps.insert(*band.step);
     if (band.rank) ranks.insert(*band.rank);
     roles.insert(band.role);
-    depths.insert(band.layers.size());
+    depths.insert(heatmap_words::layer_count(band));
   }
   std::vector<std::string> parts;
   add_numbers(parts, steps, "step");
   if (roles.size() > 1) parts.push_back(counted(roles.size(), "role"));
   add_numbers(parts, ranks, "rank");
+  if (ranks.size() > 1 &&
+      std::ranges::any_of(heatmap.groups, [&](const ExpertGroup& one) { return one.bands < ranks.size(); }))
+    parts.back().insert(0, "up to ");
   parts.push_back((depths.size() > 1 ? "up to " : "") + counted(*depths.rbegin(), "layer"));
   parts.push_back(counted(heatmap.experts, "expert"));
   parts.push_back(fmt::format("mean MaxVio {:.2f}", heatmap.mean_max_vio));

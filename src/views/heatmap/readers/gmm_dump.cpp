@@ -7,6 +7,7 @@
 #include <set>
 
 #include "../problems.h"
+#include "gmm_modules.h"
 #include "gmm_ops.h"
 #include "readers.h"
 #include "rlinsight/base/text.h"
@@ -73,6 +74,7 @@ class DumpReader {
     read_described_calls();
     for (const auto& [key, file] : unread_) add_from_file(call_named(key), *file);
     if (!std::ranges::all_of(dump_.calls, &GmmCall::described)) order_by_number();
+    modules_.read_construct(source_.folder / "construct.json");
     return std::move(dump_);
   }
 
@@ -124,7 +126,9 @@ class DumpReader {
                                                            [&](std::string_view key, std::string_view json) {
                                                              if (auto described = describe_call(key, json))
                                                                add_described(key, std::move(*described));
+                                                             modules_.see(key, json);
                                                            });
+    modules_.settle_order();
     dump_.synthetic = outcome.synthetic;
     if (!dump_.calls.empty() || !unread_.empty())
       std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics_));
@@ -155,6 +159,7 @@ class DumpReader {
     if (std::ranges::any_of(dump_.calls, &GmmCall::described) || !source_.expects_files) return;
     const std::uint64_t numbers = dump_.calls.back().number - dump_.calls.front().number + 1;
     if (numbers <= dump_.calls.size()) return;
+    dump_.skips_calls = true;
     const std::uint64_t skipped = numbers - dump_.calls.size();
     diagnostics_.push_back(diagnose(
         problems::kSkippedCalls, dump_.band.source,
@@ -179,6 +184,7 @@ class DumpReader {
   const LoadSource& source_;
   Diagnostics& diagnostics_;
   GmmDump dump_;
+  ModuleFinder modules_{dump_};
   std::map<std::string_view, const InputFile*> unread_;  // by key
   std::map<GroupList, std::uint32_t> list_ids_;
 };

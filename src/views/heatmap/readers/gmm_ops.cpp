@@ -71,6 +71,17 @@ std::optional<std::int64_t> rows_of(std::string_view x) {
   return parse_integer(element(member(tensors.empty() ? x : tensors.front(), "shape"), 0));
 }
 
+// Dumps have no addresses, so weights are recognised by their statistics. They are a tensor, or a list.
+std::optional<std::uint64_t> hash_of_weights(std::string_view weights) {
+  const auto tensors = elements(weights);
+  const std::string_view first = tensors.empty() ? weights : tensors.front();
+  if (const std::string_view max = member(first, "Max"); max.empty() || max == "null") return std::nullopt;
+  std::string statistics;
+  for (const std::string_view name : {"Max", "Min", "Mean", "Norm", "md5"})
+    statistics.append(member(first, name)).push_back(' ');
+  return std::hash<std::string>()(statistics);
+}
+
 void read_type(std::string_view argument, const GmmOp* op, GmmCall& call) {
   if (call.type) return;
   const auto number = scalar(argument);
@@ -114,6 +125,8 @@ std::optional<std::string_view> group_list_key(std::string_view file_name) {
   return key;
 }
 
+bool is_recomputed(std::string_view json) { return member(json, "is_recompute") == "true"; }
+
 std::optional<DescribedCall> describe_call(std::string_view key, std::string_view json) {
   constexpr std::int64_t kSplitsInnerAxis = 2;  // the group_type of a weight gradient
   if (!key.ends_with(".forward") || (!contains(key, "grouped_matmul") && !contains(json, "\"group_list\"")))
@@ -135,6 +148,7 @@ std::optional<DescribedCall> describe_call(std::string_view key, std::string_vie
   call.described = true;
   call.weight_gradient |= scalar(member(keywords, "group_type")) == kSplitsInnerAxis;
   if (!call.weight_gradient) call.rows = rows_of(element(arguments, 0));
+  call.weights = hash_of_weights(element(arguments, 1));
   read_type(member(keywords, "group_list_type"), op, call);
   described.tensor_file = decode_json_string(member(list, "data_name"));
   for (const std::string_view item : elements(list))

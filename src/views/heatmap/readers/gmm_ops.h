@@ -17,6 +17,9 @@ GmmCall call_named(std::string_view key);
 // The key of the call whose group_list a file of this name holds, if it holds one.
 std::optional<std::string_view> group_list_key(std::string_view file_name);
 
+// Whether an entry of dump.json is marked as a recomputation.
+bool is_recomputed(std::string_view json);
+
 struct DescribedCall {
   GmmCall call;
   std::string tensor_file;     // the name under which its group_list was saved, if it was

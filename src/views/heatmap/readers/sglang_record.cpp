@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "../problems.h"
 #include "readers.h"
@@ -96,29 +97,55 @@ Loads by_logical_expert(const Loads& physical, const Tensor& map) {
   return logical;
 }
 
-Loads read_passes(TorchFile& file, PickleValue records) {
+// With DeepEP, rank r counts only its own block of physical experts, and writes zeros for the rest. Returns
+// the size of that block, or 0. A block that is mostly idle is a collapsed router instead.
+std::size_t own_block(const Loads& physical, std::int64_t rank) {
+  std::set<std::size_t> used;
+  for (const auto& layer : physical) {
+    for (std::size_t expert = 0; expert < layer.size(); ++expert) {
+      if (layer[expert] > 0) used.insert(expert);
+    }
+  }
+  const std::size_t all = physical.front().size();
+  const auto own = static_cast<std::size_t>(rank);
+  for (std::size_t size = 2; size < all && size < 2 * used.size(); ++size) {
+    if (all % size == 0 && *used.begin() / size == own && *used.rbegin() / size == own) return size;
+  }
+  return 0;
+}
+
+struct Record {
+  Loads loads;
+  std::size_t held = 0;          // as in ExpertLayer
+  std::size_t expert_ranks = 0;  // as in ExpertBand
+};
+
+Record read_passes(TorchFile& file, PickleValue records, std::optional<std::int64_t> rank) {
   const Tensor map = file.tensor(file.root().find("last_physical_to_logical_map"));
   if (map.shape().size() != 2) refuse_shape("last_physical_to_logical_map", map);
   Loads physical = zero_loads(map.shape()[0], map.shape()[1]);
+  bool has_choices = false;  // they are among all experts
   for (std::size_t index = 0; index < records.size(); ++index) {
     const PickleValue counted_already = records[index].find("global_physical_count");
     if (counted_already.is_none()) {
       add_choices(file.tensor(records[index].find("topk_ids_of_layer")), physical);
+      has_choices = true;
       continue;
     }
     const Tensor counts = file.tensor(counted_already);
     if (counts.shape() != map.shape()) refuse_shape("global_physical_count", counts);
     add_counts(counts, physical);
   }
-  return by_logical_expert(physical, map);
+  const std::size_t held = rank && !has_choices ? own_block(physical, *rank) : 0;
+  return {by_logical_expert(physical, map), held, held > 0 ? physical.front().size() / held : 0};
 }
 
-Loads read_archive(const std::filesystem::path& path) {
+Record read_archive(const std::filesystem::path& path, std::optional<std::int64_t> rank) {
   TorchFile file(path);
   if (const PickleValue counts = file.root().find("logical_count"); !counts.is_none())
-    return read_stat(file, counts);
+    return {read_stat(file, counts)};
   if (const PickleValue records = file.root().find("records"); !records.is_none())
-    return read_passes(file, records);
+    return read_passes(file, records, rank);
   throw Error("it has neither logical_count nor records");
 }
 
@@ -211,9 +238,12 @@ ExpertBand read_sglang_record(const LoadSource& source, Diagnostics& diagnostics
   ExpertBand band = source.band;
   const std::filesystem::path& path = source.files.front().path;
   try {
-    sglang::Loads loads = path.extension() == ".csv" ? sglang::read_csv(path) : sglang::read_archive(path);
+    auto [loads, held, expert_ranks] = path.extension() == ".csv" ? sglang::Record{sglang::read_csv(path)}
+                                                                  : sglang::read_archive(path, band.rank);
+    band.expert_ranks = static_cast<std::uint32_t>(expert_ranks);
     if (std::ranges::any_of(loads, [](const auto& layer) { return std::ranges::max(layer) > 0; })) {
-      for (auto& layer : loads) band.layers.push_back({std::move(layer)});
+      const auto recorded = static_cast<std::uint32_t>(std::min(held, loads.front().size()));
+      for (auto& layer : loads) band.layers.push_back({.loads = std::move(layer), .held = recorded});
     } else {
       diagnostics.push_back(diagnose(problems::kNoEvents, band.source, "it recorded no token"));
     }

@@ -136,11 +136,13 @@ function explainBlanks(context: Context, scene: Scene): void {
   const { layout, scroll, height } = scene;
   const middle = (layout.left + layout.right) / 2;
   context.textAlign = "center";
-  context.fillStyle = scene.theme.loss;
   const [first, end] = rowsWithin(layout, scroll, scroll + height);
   for (let row = first; layout.rowHeight >= LINE && row < end; row++) {
-    if (layout.layers[row].isLost)
-      context.fillText("lost", middle, layout.tops[row] + layout.rowHeight / 2 + 1);
+    const { isLost, isAbsent } = layout.layers[row];
+    if (!isLost) continue;
+    context.fillStyle = isAbsent ? scene.theme.muted : scene.theme.loss;
+    const text = isAbsent ? "no experts here" : "lost";
+    context.fillText(text, middle, layout.tops[row] + layout.rowHeight / 2 + 1);
   }
   if (scene.scale.measure !== "change") return;
   context.fillStyle = scene.theme.muted;

@@ -8,7 +8,7 @@ import { AXIS_HEIGHT } from "./layout";
 import { ratioOf } from "./run";
 import type { Scene } from "./scene";
 import type { Cell } from "./settings";
-import { figure, layerName, LOST_LAYER, ratioText } from "./words";
+import { blankText, figure, layerName, ratioText } from "./words";
 
 const TOP = 8;
 const TALLEST = 64;
@@ -49,7 +49,7 @@ function caption({ layer, expert }: Cell): HTMLElement[] {
     element(
       "span",
       {},
-      layer.isLost ? LOST_LAYER : `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.`,
+      layer.isLost ? blankText(layer) : `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.`,
     ),
   ];
 }

@@ -7,7 +7,7 @@ import type { Chart } from "./chart";
 import { AXIS_HEIGHT, cellAt } from "./layout";
 import { isSum, type Layer, previousLayer, ratioOf } from "./run";
 import type { Cell } from "./settings";
-import { changeText, figure, layerName, LOST_LAYER, ratioText } from "./words";
+import { blankText, changeText, figure, layerName, ratioText } from "./words";
 
 const MOVES: Partial<Record<string, [number, number]>> = {
   ArrowUp: [-1, 0],
@@ -34,7 +34,7 @@ function layerRows({ band, index, maxVio, hottest, dead, calls, firstCall }: Lay
 
 function cellTooltip(cell: Cell): Content[] {
   const { layer, expert } = cell;
-  if (layer.isLost) return [tooltipTitle(layerName(layer)), tooltipNote(LOST_LAYER)];
+  if (layer.isLost) return [tooltipTitle(layerName(layer)), tooltipNote(blankText(layer))];
   const load = layer.loads[expert];
   return [
     tooltipTitle(`Expert ${expert}`),

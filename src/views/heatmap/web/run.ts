@@ -13,6 +13,10 @@ export interface Layer {
   dead: number;
   /** Its files are damaged, and its loads mean nothing. */
   isLost: boolean;
+  /** It counts as lost, but is dense or on another rank. */
+  isAbsent: boolean;
+  /** In a sum, the bands that have this layer. */
+  summed: number;
   calls: number;
   firstCall: number;
 }
@@ -41,6 +45,7 @@ interface StoredGroup {
   sum: StoredBand;
   firstBand: number;
   bandCount: number;
+  missingRanks: number;
   hasLocalExperts: boolean;
   meanMaxVio: number;
   rankImbalance: number;
@@ -76,6 +81,7 @@ interface Figures {
   experts: number;
   meanMaxVio: number;
   deadExperts: number;
+  deadUnknown: boolean;
   callsLeftOut: number;
   hottest: Place[];
   dead: Place[];
@@ -110,6 +116,9 @@ const LAYER_COLUMNS = [
   "hottest",
   "dead",
   "lost",
+  "absent",
+  "summed",
+  "recorded",
   "calls",
   "firstCall",
 ] as const;
@@ -136,11 +145,13 @@ async function readLayers(bands: Band[]): Promise<void> {
         index,
         loads: loads.subarray(start, (start += columns.experts[row])),
         tokens: columns.tokens[row],
-        mean: columns.tokens[row] / columns.experts[row],
+        mean: columns.tokens[row] / columns.recorded[row],
         maxVio: columns.maxVioPpm[row] / 1e6,
         hottest: columns.hottest[row],
         dead: columns.dead[row],
         isLost: columns.lost[row] > 0,
+        isAbsent: columns.absent[row] > 0,
+        summed: columns.summed[row],
         calls: columns.calls[row],
         firstCall: columns.firstCall[row],
       });

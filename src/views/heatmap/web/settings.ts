@@ -43,8 +43,11 @@ export function defaultRows(run: Run): Settings["rows"] {
 }
 
 export function layerNumbers(run: Run): number[] {
-  const deepest = run.bands.reduce((most, band) => Math.max(most, band.layers.length), 0);
-  return Array.from({ length: deepest }, (_, index) => index);
+  const numbers = new Set<number>();
+  for (const band of run.bands) {
+    for (const { index, isAbsent } of band.layers) if (!isAbsent) numbers.add(index);
+  }
+  return [...numbers].sort((a, b) => a - b);
 }
 
 function among<Value extends number | string>(values: Value[], text: string | null): Value | null {

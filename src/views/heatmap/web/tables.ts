@@ -45,7 +45,7 @@ export function groupTable(chart: Chart): Content[] {
       (group) => showGroup(chart, group),
     ),
     countColumn("Dumps", (group: Group) => group.bands.length),
-    countColumn("Layers", (group: Group) => group.sum.layers.length),
+    countColumn("Layers", (group: Group) => group.sum.layers.filter(({ isAbsent }) => !isAbsent).length),
     countColumn("Tokens", (group: Group) => group.sum.tokens),
     numberColumn("Mean MaxVio", (group: Group) => group.meanMaxVio, figure),
     numberColumn("Worst MaxVio", (group: Group) => group.sum.maxVio, figure),
@@ -129,11 +129,13 @@ export function hottestTable(chart: Chart): Content[] {
 }
 
 export function deadTable(chart: Chart): Content[] {
-  const { dead, deadExperts } = chart.run;
-  if (deadExperts === 0) return [note("Every expert got a token.")];
+  const { dead, deadExperts, deadUnknown } = chart.run;
+  const doubt = "Where loads are missing or the layers are a guess, no expert is called dead.";
+  if (deadExperts === 0) return [note(deadUnknown ? doubt : "Every expert got a token.")];
   const cut = deadExperts > dead.length ? ` These are the first ${integer(dead.length)}.` : "";
   return [
     table("dead", placeColumns(chart), dead),
     note(`${counted(deadExperts, "expert")} never got a token, counted once per role.${cut}`),
+    ...(deadUnknown ? [note(doubt)] : []),
   ];
 }

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "views/heatmap/build_heatmap.h"
+#include "views/heatmap/layers.h"
 
 namespace rlinsight::experts_test {
 namespace {
@@ -44,18 +45,20 @@ Outcome analysed(std::vector<GmmDump> dumps, const LayerOptions& options = {}) {
   return outcome;
 }
 
-std::string layers_of(std::string_view pattern, Backward backward, std::size_t per_layer = 3) {
-  const Outcome outcome = analysed({calls_like(pattern, backward)}, {.gmm_per_layer = per_layer});
+std::string layers_of(std::string_view pattern, Backward backward, std::optional<std::size_t> per_layer = 3) {
+  const experts::Layering layering = experts::form_layers(calls_like(pattern, backward), per_layer);
   std::string letters;
-  for (const ExpertLayer& layer : outcome.heatmap.bands[0].layers)
-    letters += layer.lost ? '?' : static_cast<char>(layer.loads[0]);
+  for (const experts::Routing& routing : layering.routings)
+    letters += routing.layer.lost ? '?' : static_cast<char>(routing.layer.loads[0]);
   return letters;
 }
 
 GmmDump dump_of(const Lists& layers, std::optional<GroupListType> type, ExpertBand band = {}) {
   GmmDump dump{std::move(band), Backward::Never};
   for (const auto& values : layers) {
-    dump.calls.insert(dump.calls.end(), 3, {.list = dump.lists.size(), .type = type});
+    const auto number = static_cast<std::uint32_t>(dump.lists.size());
+    dump.calls.insert(dump.calls.end(), 3, {.list = number, .type = type, .module_after = number});
+    dump.modules.push_back({"layers.", number});
     dump.lists.push_back({values});
   }
   return dump;
@@ -104,7 +107,7 @@ TEST(ExpertLayers, KeepsEvenLayersOfATrainingStage) {
 TEST(ExpertLayers, KeepsEqualLayersWhenWeightGradientsAreMarked) {
   EXPECT_EQ(layers_of("AAA AAA AAA AaAaAa AaAaAa AaAaAa", Backward::Expected), "AAA");
   EXPECT_EQ(layers_of("AAA BBB BbBbBb AaAaAa AAA BBB BbBbBb AaAaAa", Backward::Expected), "ABAB");
-  EXPECT_THAT(analysed({calls_like("AAA AAA AAA", Backward::Never)}).codes, IsEmpty());
+  EXPECT_THAT(analysed({calls_like("AAA AAA AAA", Backward::Never)}).codes, ElementsAre("layers_unknown"));
 }
 
 TEST(ExpertLayers, SplitsEvenRunsAsTheOtherLayersAre) {
@@ -125,9 +128,11 @@ TEST(ExpertLayers, LostCallsDoNotShiftLaterLayers) {
     EXPECT_EQ(layers_of(std::string(whole).replace(at, 1, "?"), Backward::Expected), "ABC") << at;
 }
 
-TEST(ExpertLayers, SuggestsTheNumberOfCallsThatTheDataHas) {
-  EXPECT_THAT(analysed({calls_like("AA BB CC", Backward::Never)}).messages, HasSubstr("gmm_per_layer=2"));
-  EXPECT_THAT(analysed({calls_like("AAAA BBBB", Backward::Never)}).messages, HasSubstr("gmm_per_layer=4"));
+TEST(ExpertLayers, TakesTheNumberOfCallsThatTheDataHasUnlessAnotherIsGiven) {
+  EXPECT_EQ(layers_of("AAAA BBBB", Backward::Never, std::nullopt), "AB");
+  EXPECT_EQ(layers_of("AA BBBB CC", Backward::Never, std::nullopt), "ABBC");
+  EXPECT_THAT(analysed({calls_like("AAAA BBBB", Backward::Never)}, {.gmm_per_layer = 2}).messages,
+              HasSubstr("gmm_per_layer=4"));
   EXPECT_THAT(analysed({calls_like("AAA BBB BBBBBB AAAAAA", Backward::Expected)}).codes, IsEmpty());
 }
 
