@@ -111,6 +111,7 @@ void apply_gates(const std::vector<GateRule>& rules, const ViewInput& input,
                  std::span<const ViewResult> views, Report& report) {
   if (rules.empty()) return;
   GateScope scope{input.stages, {}, report.unjudged};
+  for (const ViewResult& view : views) std::ranges::copy(view.unchecked, std::back_inserter(scope.unchecked));
   for (const View& view : all_views()) {
     for (const FindingKind* kind : view.finding_kinds) scope.kinds.push_back({std::string(view.name), kind});
   }

@@ -283,8 +283,8 @@ void TraceReader::skip_bad_event() {
     return scanner.peek() == '{' ? at_event(scanner) : is_vital_key(scanner.key());
   });
   if (more || !reached_end) count_bad(too_deep ? deep_events_ : bad_events_, offset);
-  first_member_ = true;
   phase_ = window_.text().starts_with('{') ? Phase::FirstEvent : Phase::Members;
+  first_member_ = phase_ == Phase::Members;
   if (more) return;
   const bool closes = !reached_end && last_skipped_ == (bare_array_ ? ']' : '}');
   finish(closes ? TraceEnding::Complete : TraceEnding::Cut);

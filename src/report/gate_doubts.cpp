@@ -56,7 +56,7 @@ Doubt why_unjudged(const ViewsKind& kind, const std::optional<std::string>& stag
   if (!summary.contains(kind.view))
     return fmt::format("the {0} view did not run. Give it its files, and add {0} to preset", kind.view);
   const auto found = std::ranges::find_if(scope.unjudged, [&](const Unjudged& one) {
-    return one.kind == kind.kind && (one.stage ? one.stage == stage : !(stage && one.unless_stage_is_named));
+    return one.kind == kind.kind && (!one.stage || (stage ? one.stage == stage : !one.does_not_apply));
   });
   return found == scope.unjudged.end() ? Doubt() : found->reason;
 }
@@ -78,6 +78,22 @@ Doubt about_findings(const GateRule& rule, const Node& summary, const GateScope&
     if (step.kind != PathStep::Kind::Where || !names_place || step.value == "null") continue;
     const std::set<std::string> present = values_in(summary, judges, step.key);
     if (!present.contains(step.value)) return absence(step, present);
+  }
+  return std::nullopt;
+}
+
+Doubt about_metrics(const GateRule& rule, const GateScope& scope) {
+  const bool wants_none =
+      rule.relation == Relation::Equal &&
+      (rule.limit == GateValue() || rule.limit == GateValue(0.0) || rule.limit == GateValue(false));
+  const bool wants_little = rule.relation == Relation::AtMost || rule.relation == Relation::Below;
+  if (!wants_none && !wants_little) return std::nullopt;
+  const auto last =
+      std::ranges::find(rule.path.rbegin(), rule.path.rend(), PathStep::Kind::Key, &PathStep::kind);
+  for (const UncheckedMetrics& one : scope.unchecked) {
+    if (last != rule.path.rend() && rule.path.front().key == one.member &&
+        std::ranges::count(one.fields, last->key) > 0)
+      return one.reason;
   }
   return std::nullopt;
 }
@@ -106,9 +122,7 @@ std::optional<std::string> why_unchecked(const GateRule& rule, const nlohmann::j
   // What was found stays found, whatever else could not be looked at.
   const bool is_lower_bound = rule.relation == Relation::AtLeast || rule.relation == Relation::Above;
   if (rule.path.back().kind == PathStep::Kind::Count && is_lower_bound) return std::nullopt;
-  for (const Unjudged& one : scope.unjudged) {
-    if (!one.metric.empty() && rule.metric.starts_with(one.metric)) return one.reason;
-  }
+  if (auto doubt = gate_doubts::about_metrics(rule, scope)) return doubt;
   return rule.path.front().key == "findings" ? gate_doubts::about_findings(rule, summary, scope)
                                              : gate_doubts::about_names(rule, summary, scope);
 }

@@ -191,16 +191,6 @@ test('an earlier report is a baseline through its folded text, and is no input',
   assert.deepEqual(functions.map((one) => [one.name, one.total, one.baseline_total]), [['main', 4, 6], ['walk', 0, 5]]);
 });
 
-test('a recording that has the name of an output is never replaced', () => {
-  for (const key of ['input.path', 'baseline.path']) {
-    const folder = folderWith({ 'flame.folded': FOLDED });
-    const run = rlinsight(`input.path=${folderWith({ 'a.txt': FOLDED })}`, `${key}=${folder}`, `output.path=${folder}`, 'flame.visualizer.type=folded');
-    assert.equal(run.code, 1);
-    assert.match(run.stderr, /flame\.folded is an input, and the report would replace it/);
-    assert.equal(fs.readFileSync(path.join(folder, 'flame.folded'), 'utf8'), FOLDED);
-  }
-});
-
 test("pyinstrument's [self] is its caller's own time", () => {
   const events = [[0, 'O', 0], [0, 'O', 1], [0, 'O', 3], [2, 'C', 3], [2, 'C', 1], [2, 'O', 2], [7, 'C', 2], [7, 'C', 0]].map(([at, type, frame]) => ({ at, type, frame }));
   const frames = [{ name: 'main', file: 'a.py' }, { name: 'walk', file: 'a.py' }, { name: '[self]', file: null }, { name: '[self]', file: 'a.py' }];

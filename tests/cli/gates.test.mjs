@@ -76,6 +76,7 @@ test('ci_gate.sh fails the slow demo, passes an unchanged run, and fills the job
   const gate = (env) => spawnSync('bash', [path.join(root, 'examples/ci_gate.sh')], {
     cwd, env: { PATH: process.env.PATH, RLINSIGHT_BUILD: build, GITHUB_STEP_SUMMARY: 'job.md', ...env } }).status;
   assert.equal(gate({}), 3);
-  assert.equal(gate({ PROFILE_PATH: runOf(30), BASELINE_PATH: runOf(30) }), 0);
+  const twoRanks = folderWith({ 'actor_update/prof_rank-0.json': torchTrace(0, 30), 'actor_update/prof_rank-1.json': torchTrace(1, 30) });
+  assert.equal(gate({ PROFILE_PATH: twoRanks, BASELINE_PATH: twoRanks }), 0);
   assert.match(fs.readFileSync(path.join(cwd, 'job.md'), 'utf8'), /Gates: 2 of 2 failed[^]*Gates: all passed/);
 });

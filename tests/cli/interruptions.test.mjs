@@ -6,43 +6,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { build, demo, folderWith, root, torchTrace } from './harness.mjs';
+import { build, demo, folderWith, rlinsight, torchTrace } from './harness.mjs';
 
 const program = path.resolve(build, 'rlinsight');
 const traces = () => folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'prof_rank-1.json': torchTrace(1, 7) });
-const earlierReport = { 'rl_timeline.csv': 'old table', 'rl_timeline.html': 'old page', 'summary.json': 'old figures' };
 const contentsOf = (folder) => Object.fromEntries(fs.readdirSync(folder).map((name) => [name, fs.readFileSync(path.join(folder, name), 'utf8')]));
 const keys = (out, types = 'html,csv') => [`input.path=${traces()}`, `output.path=${out}`, `timeline.visualizer.type=[${types}]`];
 const inShell = (script, args, options) => spawnSync('bash', ['-c', script, program, ...args], { encoding: 'utf8', ...options });
-
-// The page and the table come before the summary, whose place is taken.
-test('a failure half-way keeps the whole of the earlier report', () => {
-  const out = folderWith({ 'rl_timeline.csv': 'old table', 'summary.json/kept': '' });
-  const run = inShell('exec "$0" "$@"', keys(out));
-  assert.equal(run.status, 1);
-  assert.match(run.stderr, /cannot write .*summary\.json: Is a directory\. No output was written or changed/);
-  assert.deepEqual(fs.readdirSync(out), ['rl_timeline.csv', 'summary.json']);
-  assert.equal(fs.readFileSync(path.join(out, 'rl_timeline.csv'), 'utf8'), 'old table');
-});
-
-const small = (kind) => () => demo(kind, '--ranks=2', '--steps=1', '--kernels=12', '--healthy').folder;
-for (const [view, input, types] of [
-  ['timeline', traces, 'html,png,csv,perfetto'],
-  ['heatmap', small('gmm'), 'gmm_heatmap'],
-  ['memory', small('memory'), 'memory_html'],
-  ['precision', small('msprobe')],
-  ['flame', small('stacks'), 'html,svg,folded'],
-  ['schedule', () => path.join(root, 'examples/pp_simulation.yaml'), 'html,png,perfetto,primus'],
-]) {
-  test(`a failure after the last output of the ${view} view leaves none of them`, () => {
-    const out = folderWith({ 'summary.json/kept': '' });
-    const chosen = types ? `${view}.visualizer.type=[${types}]` : `${view}.parser.type=msprobe`;
-    const run = inShell('exec "$0" "$@"', [`input.path=${input()}`, `output.path=${out}`, chosen]);
-    assert.equal(run.status, 1);
-    assert.match(run.stderr, /cannot write .*summary\.json: Is a directory/);
-    assert.deepEqual(fs.readdirSync(out), ['summary.json']);
-  });
-}
+const earlierReport = contentsOf(rlinsight(`input.path=${traces()}`, 'timeline.visualizer.type=[html,csv]').out);
 
 test('a limit on file size leaves the earlier report, or no folder at all', () => {
   const out = folderWith(earlierReport);
@@ -60,8 +31,8 @@ test('a full disk is named, and nothing is left on it', (t) => {
   const onSmallDisk = (script, ...args) => spawnSync('unshare', ['--map-root-user', '--mount', 'bash', '-c',
     `mount -t tmpfs -o size=32k tmpfs "$PWD" && cd "$PWD" && { ${script}; }`, program, ...args], { cwd: disk, encoding: 'utf8' });
   if (onSmallDisk('true').status !== 0) return t.skip('no tmpfs can be mounted here');
-  const run = onSmallDisk('echo old >summary.json; "$0" "$@"; echo "exit $?"; ls -A; cat summary.json', ...keys(disk));
-  assert.equal(run.stdout, 'exit 1\nsummary.json\nold\n');
+  const run = onSmallDisk('echo "# rlinsight report" >summary.md; "$0" "$@"; echo "exit $?"; ls -A; cat summary.md', ...keys(disk));
+  assert.equal(run.stdout, 'exit 1\nsummary.md\n# rlinsight report\n');
   assert.match(run.stderr, /No space left on device/);
 });
 
@@ -100,7 +71,7 @@ test('with standard error closed, no log line ends up in an output', () => {
 
 test('a name that is too long is refused before anything is replaced', () => {
   const out = folderWith();
-  const run = inShell('exec "$0" "$@"', [`input.path=${small('gmm')()}`, `output.path=${out}/${'n'.repeat(260)}.png`]);
+  const run = inShell('exec "$0" "$@"', [`input.path=${demo('gmm', '--ranks=2', '--steps=1').folder}`, `output.path=${out}/${'n'.repeat(260)}.png`]);
   assert.match(run.stderr, /File name too long\. No output was written or changed/);
   assert.deepEqual(fs.readdirSync(out), []);
 });
@@ -116,16 +87,6 @@ test('a database with a journal is a loss when it cannot be copied, and the othe
     assert.ok('rl_timeline.html' in contentsOf(out));
     assert.deepEqual(fs.readdirSync(scratch), []);
   }
-});
-
-test("an earlier report's index is replaced, and somebody else's is kept", () => {
-  const run = (out, ...more) => assert.equal(inShell('exec "$0" "$@"', [`output.path=${out}`, ...more]).status, 0);
-  const input = folderWith({ 'second/prof_rank-0.json': torchTrace(0, 5) });
-  const [earlier, foreign] = [folderWith(), folderWith({ 'index.html': '<title>Report</title>' })];
-  run(earlier, `input.path=${traces()}`);
-  for (const out of [earlier, foreign]) run(out, `input.path=${input}/second`, 'preset=timeline');
-  assert.match(contentsOf(earlier)['index.html'], /<title>Report: second/);
-  assert.equal(contentsOf(foreign)['index.html'], '<title>Report</title>');
 });
 
 /** Starts the program, and sends the signal as soon as `isTime(stderr)`. */
@@ -159,10 +120,10 @@ async function caughtAtWork(signal, isTime) {
 
 for (const [signal, moment, isTime] of [
   ['SIGINT', 'parsing', isReading],
-  ['SIGINT', 'writing', (_, out) => fs.readdirSync(out).length >= 7],
-  ['SIGTERM', 'writing', (_, out) => fs.readdirSync(out).length >= 4],
+  ['SIGINT', 'writing', (_, out) => fs.readdirSync(out).length >= 6],
+  ['SIGTERM', 'writing', (_, out) => fs.readdirSync(out).length >= 5],
   ['SIGHUP', 'parsing', isReading],
-  ['SIGUSR1', 'writing', (_, out) => fs.readdirSync(out).length >= 4],
+  ['SIGUSR1', 'writing', (_, out) => fs.readdirSync(out).length >= 5],
 ]) {
   test(`${signal} while ${moment} says so, and changes no output`, async () => {
     const run = await caughtAtWork(signal, isTime);

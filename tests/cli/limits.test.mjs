@@ -28,7 +28,7 @@ Object.entries(BOMBS).forEach(([what, [content, cause]], index) => {
     const run = confined(mebibytes, folderWith({ ...soundFiles(40), 'bad.json.gz': content() }), `pipeline.jobs=${jobs}`);
     const loss = assertSoundFilesKept(run, 40).find((one) => cause.test(one.message));
     assert.ok(loss, run.stderr);
-    assert.match(loss.message, /\. .*(again|gunzip)/, 'the cause is followed by a remedy');
+    assert.match(loss.message, /\. .*(again|unpack it)/, 'the cause is followed by a remedy');
     assert.ok(run.stderr.includes(`bad.json.gz: ${loss.message}`), run.stderr);
   });
 });

@@ -77,20 +77,27 @@ test('flows join launches and kernels, and counters follow memory', () => {
   assert.deepEqual(rows.paths.slice(-4), ['stages', 'thread 5', 'device 0 stream 7', 'GPU 0 allocated'].map((name) => `Training ranks/rank 0/${name}`));
 });
 
-test("an Ascend text export gets counters from the allocator's table, unless that is damaged", () => {
+test("an Ascend text export gets counters from the allocator's table, and reports its damage", () => {
   const task = { ph: 'X', name: 'MatMul', pid: 1, tid: 2, ts: '1700000000000000.000', dur: 90, args: { 'Task Type': 'AI_CORE' } };
   const header = 'Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Device Type\n';
   const withTable = (rows) => exported(folderWith({
     'rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json': JSON.stringify([task]),
     'rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/memory_record.csv': header + rows,
-  }));
+  }), 'input.allow_partial=true');
   const sound = withTable('PTA,1700000000000010.5,1,4,NPU:3\nGE,1700000000000015,9,9,NPU:3\nPTA,1700000000000020,2,4,NPU:3\n');
   assert.deepEqual(sound.paths.slice(-2).map((track) => track.split('/').at(-1)), ['NPU 3 allocated', 'NPU 3 reserved']);
   assert.deepEqual(sorted(sound.samples.map(({ ts, value }) => [ts - 1700000000000000000n, value / 2 ** 20])),
     sorted([[10500, 1], [20000, 2], [10500, 4]]));
-  const damaged = withTable('PTA,noon,1,4,NPU:3\n');
-  assert.deepEqual(damaged.samples, []);
-  assert.match(damaged.stderr, /memory_record\.csv: the export has no counters/);
+  const damaged = withTable('PTA,noon,1,4,NPU:3\nPTA,1700000000000020,2,0,NPU:3\n');
+  assert.deepEqual(damaged.samples.map(({ value }) => value), [2 * 2 ** 20]);
+  const { complete, diagnostics: [loss] } = damaged.summary();
+  assert.deepEqual([complete, loss.code, path.basename(loss.file)], [false, 'bad_record', 'memory_record.csv']);
+});
+
+test('a host operator that only the export reads is a loss, and costs nothing else', () => {
+  const rows = exported(run([kernel('gemm', 10, 5, 1), event('cpu_op', 'aten::mm', 5, -3)]), 'input.allow_partial=true');
+  assert.deepEqual(rowsOn(rows, 'stream 7').map(([name]) => name), ['gemm']);
+  assert.equal(rows.summary().complete, false);
 });
 
 test('a role keeps the events of its spans, and the kernels that they launched', () => {

@@ -35,10 +35,11 @@ struct Finding {
 // reason.
 struct Unjudged {
   const FindingKind* kind = nullptr;
-  std::optional<std::string> stage;  // then it concerns only the rules that name this stage
+  std::optional<std::string> stage;  // none for the whole run
   std::string reason;                // "no rollout was recorded on two or more replicas"
-  bool unless_stage_is_named = false;
-  std::string metric;  // a path of summary.json that is empty for the same reason, if there is one
+  // The kind does not apply to the stage, as a straggler to the driver's. Only a rule that names the stage
+  // fails.
+  bool does_not_apply = false;
 };
 
 bool lists(FindingCatalogue catalogue, const Finding& finding);

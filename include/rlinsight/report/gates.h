@@ -39,11 +39,19 @@ struct ViewsKind {
   const FindingKind* kind = nullptr;
 };
 
+// Fields of summary.json that say "none" or "little" without having seen everything.
+struct UncheckedMetrics {
+  std::string_view member;               // of the top-level object
+  std::vector<std::string_view> fields;  // at any depth below it
+  std::string reason;                    // a clause
+};
+
 // What tells a rule that holds from one that has checked nothing.
 struct GateScope {
   const StageTable& stages;
   std::vector<ViewsKind> kinds;  // of all views
   std::vector<Unjudged> unjudged;
+  std::vector<UncheckedMetrics> unchecked;
 };
 
 // Where a path matches several values, all must pass, and the result has the worst.

@@ -19,10 +19,10 @@ enum class Vouches : std::uint8_t { No, Maybe, Yes };
 Vouches summary_vouches(const std::filesystem::path& summary, const std::filesystem::path& folded) {
   constexpr std::size_t kLargestSummary = std::size_t{1} << 30U;
   std::error_code absent;
-  if (!std::filesystem::is_regular_file(summary, absent) || !is_own_summary_json(summary)) return Vouches::No;
+  if (!std::filesystem::is_regular_file(summary, absent)) return Vouches::No;
   const std::string json = read_head(summary, kLargestSummary);
   const auto bytes = find_member(json, "\"folded_bytes\"");
-  if (!bytes) return find_member(json, "\"function_count\"") ? Vouches::Maybe : Vouches::No;
+  if (!bytes) return find_member(json, "\"flame\"") ? Vouches::Maybe : Vouches::No;
   return bytes->raw == std::to_string(std::filesystem::file_size(folded, absent)) ? Vouches::Yes
                                                                                   : Vouches::No;
 }
@@ -64,6 +64,7 @@ bool may_be_of_report(const std::filesystem::path& folded, const std::filesystem
 bool is_own_folded(const std::filesystem::path& file) {
   using namespace own_files;
   const std::filesystem::path summary = file.parent_path() / "summary.json";
+  if (!is_own_summary_json(summary)) return false;
   const Vouches vouches = summary_vouches(summary, file);
   return vouches == Vouches::Yes ||
          (vouches == Vouches::Maybe && !has_line_numbers(file) && written_together(file, summary));

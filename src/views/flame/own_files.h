@@ -9,7 +9,7 @@ bool is_own_flame_svg(const std::filesystem::path& file);
 
 // Folded stacks have no place for a mark, so the summary of their report vouches for them.
 bool may_be_of_report(const std::filesystem::path& folded, const std::filesystem::path& summary);
-// The same beyond doubt, for the summary.json beside it.
+// The same beyond doubt, for the summary.json beside it. Throws Error.
 bool is_own_folded(const std::filesystem::path& file);
 
 }  // namespace rlinsight

@@ -6,12 +6,15 @@
 #include <set>
 
 #include "build_heatmap.h"
+#include "findings.h"
+#include "layers.h"
 #include "outputs/outputs.h"
 #include "readers/readers.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
 #include "rlinsight/draw/colormap.h"
+#include "rlinsight/report/roles.h"
 
 namespace rlinsight {
 namespace heatmap_view {
@@ -72,8 +75,13 @@ NothingToShow no_files() {
 }
 
 LayerOptions layer_options(const Config& config) {
-  LayerOptions options{.gmm_per_layer =
-                           static_cast<std::size_t>(config.integer("heatmap.visualizer.gmm_per_layer"))};
+  const auto count = [&](std::string_view key) { return static_cast<std::size_t>(config.integer(key)); };
+  LayerOptions options;
+  // The recipe's scripts always pass the default, so it does not overrule the dump.
+  if (const std::size_t calls = count("heatmap.visualizer.gmm_per_layer");
+      calls != experts::kUsualGmmPerLayer)
+    options.gmm_per_layer = calls;
+  if (config.has("heatmap.parser.layers")) options.layers = count("heatmap.parser.layers");
   const std::string type = config.text("heatmap.parser.group_list_type");
   if (type == "counts") options.type = GroupListType::Counts;
   if (type == "cumulative") options.type = GroupListType::Cumulative;
@@ -158,6 +166,7 @@ ViewOutcome analyse_heatmap(const ViewInput& input, Report& report) {
     choices.add(*sources);
     std::erase_if(*sources, [&](const LoadSource& source) { return !filter.keeps(source.band, stages); });
   }
+  check_role_filter(input, "heatmap.parser.role", choices.roles);
   if (folders.empty() && records.empty()) return nothing_passes(filter, choices);
 
   Diagnostics diagnostics;
@@ -180,6 +189,10 @@ ViewOutcome analyse_heatmap(const ViewInput& input, Report& report) {
                  fmt::format("expert loads were dumped only on rank {}", listed(choices.ranks))));
   }
   std::ranges::move(find_expert_imbalance(*heatmap, stages), std::back_inserter(report.findings));
+  for (const LoadGap& gap : heatmap->gaps) {
+    const auto stage = gap.role.empty() ? std::nullopt : std::optional(stages.stage_of(gap.role));
+    report.unjudged.push_back({&finding_kinds::kExpertImbalance, stage, gap.reason});
+  }
   return heatmap_result(input, std::make_shared<Heatmap>(std::move(*heatmap)));
 }
 

@@ -11,6 +11,7 @@
 #include "readers/sources.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
+#include "rlinsight/report/roles.h"
 #include "rlinsight/trace/capture_reader.h"
 
 namespace rlinsight {
@@ -175,14 +176,20 @@ class MemoryAnalysis : public Analysis {
     if (capture_count_ > 0) request_digests(std::move(search.sources), traces);
   }
 
+  [[nodiscard]] bool has_input() const override { return capture_count_ > 0; }
+
   ViewOutcome finish(Report& report) override {
     if (capture_count_ == 0) return NothingToShow{fmt::format("the memory view needs {}.", kInputs)};
     if (!files_.empty()) std::ranges::move(digest_files(), std::back_inserter(digests_));
     bool any_read = false;
+    std::set<std::string> roles;
     for (MemoryDigest& digest : digests_) {
       std::ranges::move(digest.diagnostics, std::back_inserter(diagnostics_));
       any_read |= !digest.devices.empty();
+      roles.insert(digest.role);
+      for (const HostSpan& span : digest.spans) roles.insert(span.role);
     }
+    check_role_filter(input_, "memory.parser.role", roles);
     std::optional<Memory> memory =
         build_memory(std::move(digests_), input_.stages, filter_, diagnostics_, input_.run());
     add_diagnostics(report, std::move(diagnostics_));

@@ -19,8 +19,10 @@
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/report/roles.h"
 #include "simulated_runs.h"
 #include "simulator/simulator.h"
+#include "steady.h"
 
 namespace rlinsight {
 namespace schedule_view {
@@ -119,6 +121,7 @@ class RunCollector {
   }
 
   [[nodiscard]] const std::string& first_left_out() const { return first_left_out_; }
+  [[nodiscard]] const std::set<std::string>& offered() const { return offered_; }
   Schedule take() { return std::move(schedule_); }
 
  private:
@@ -126,19 +129,22 @@ class RunCollector {
     PrimusRun read = read_primus_dump(dump, choice_, input_.cluster.jobs(), diagnostics_);
     ScheduleRun& run = read.run;
     run.name = name;
-    if (run.iterations.empty()) {
-      if (read.all_iterations.empty()) return;
-      leave_out(run, fmt::format("schedule.parser.iterations matches none of {}, which has {}", name,
-                                 shortened(number_ranges(read.all_iterations), 200)));
-      return;
-    }
-    schedule_.synthetic |= read.synthetic;
+    if (run.iterations.empty()) return;
+    narrow_if_enough(run, choice_.iterations);
     measure_run(run);
     if (run.origin == RunOrigin::Measured && input_.config.flag("schedule.parser.what_if")) {
       run.what_if = what_if(run, {.wgrad_share = input_.config.number("schedule.parser.wgrad_share"),
                                   .jobs = input_.cluster.jobs()});
       if (run.schedule.empty()) run.schedule = run.what_if->measured_schedule;
     }
+    if (!keep_iterations(run, choice_.iterations)) {
+      leave_out(run, fmt::format("schedule.parser.iterations matches none of {}, which has {}", name,
+                                 shortened(number_ranges(read.all_iterations), 200)));
+      return;
+    }
+    if (run.steady.iterations.empty())
+      diagnostics_.push_back(diagnose(problems::kOnlyWarmUp, run.source, "it has only the job's warm-up"));
+    schedule_.synthetic |= read.synthetic;
     std::vector<ScheduleRun> predicted =
         predicted_runs(run, input_.config.integer("schedule.parser.predicted_runs"));
     add(std::move(run));
@@ -178,6 +184,7 @@ class RunCollector {
   }
 
   void add(ScheduleRun run) {
+    offered_.insert(run.name);
     if (!is_chosen(run)) return leave_out(run, "schedule.parser.role does not name the run " + run.name);
     if (!keep_ranks(run, choice_.ranks)) {
       leave_out(run, fmt::format("input.rank_list matches no rank that was read of {}, which has {}",
@@ -200,6 +207,7 @@ class RunCollector {
   PrimusChoice choice_;
   Schedule schedule_;
   std::set<std::string> names_;
+  std::set<std::string> offered_;  // before the filter
   std::string first_left_out_;
 };
 
@@ -225,6 +233,8 @@ ViewOutcome analyse_schedule(const ViewInput& input, Report& report) {
   RunCollector collector(input, diagnostics);
   collector.add_dumps(dumps);
   for (const InputFile* file : simulations) collector.add_simulations(*file);
+  // A run that could not be read has no name to compare with.
+  if (!any_loss(diagnostics)) check_role_filter(input, "schedule.parser.role", collector.offered());
   Schedule schedule = collector.take();
   add_diagnostics(report, std::move(diagnostics));
   if (schedule.runs.empty()) {
@@ -235,6 +245,7 @@ ViewOutcome analyse_schedule(const ViewInput& input, Report& report) {
   }
   compare_runs(schedule);
   std::ranges::move(find_pipeline_waste(schedule), std::back_inserter(report.findings));
+  std::ranges::move(schedule_gaps(schedule), std::back_inserter(report.unjudged));
   return schedule_result(input, std::make_shared<Schedule>(std::move(schedule)));
 }
 

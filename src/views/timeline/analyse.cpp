@@ -29,9 +29,12 @@ class TimelineAnalysis : public Analysis {
 
     const auto result = std::make_shared<TimelineResult>(std::get<TimelineResult>(std::move(outcome)));
     if (baseline_) compare_timelines(*input_.baseline, *baseline_, *result, report);
-    if (!result->comparison)
+    if (result->comparison) {
+      std::ranges::copy(result->comparison->gaps, std::back_inserter(report.unjudged));
+    } else {
       report.unjudged.push_back(
           {&finding_kinds::kRegression, std::nullopt, "no baseline.path has a timeline"});
+    }
     std::ranges::copy(result->diagnosis.unjudged, std::back_inserter(report.unjudged));
     for (const Finding& finding : result->diagnosis.findings) report.findings.push_back(finding);
     return timeline_result(input_, result);

@@ -7,9 +7,11 @@
 #include <set>
 
 #include "../problems.h"
+#include "gmm_modules.h"
 #include "gmm_ops.h"
 #include "readers.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/torch_file.h"
 #include "rlinsight/msprobe/dump_json.h"
 #include "rlinsight/msprobe/dump_layout.h"
@@ -19,10 +21,7 @@ namespace rlinsight {
 namespace experts {
 namespace {
 
-std::string_view name_of(const InputFile& file) {
-  const std::string_view path = file.path.native();
-  return path.substr(path.rfind('/') + 1);
-}
+std::string_view name_of(const InputFile& file) { return file_name_of(file.path.native()); }
 
 Backward backward_of(std::string_view stage) {
   const auto has_any = [stage](std::initializer_list<std::string_view> words) {
@@ -73,6 +72,7 @@ class DumpReader {
     read_described_calls();
     for (const auto& [key, file] : unread_) add_from_file(call_named(key), *file);
     if (!std::ranges::all_of(dump_.calls, &GmmCall::described)) order_by_number();
+    modules_.read_construct(source_.folder / "construct.json");
     return std::move(dump_);
   }
 
@@ -117,14 +117,17 @@ class DumpReader {
   }
 
   void read_described_calls() {
-    const std::filesystem::path path = source_.folder / "dump.json";
+    const std::filesystem::path path =
+        source_.dump_json ? source_.dump_json->path : source_.folder / "dump.json";
     std::error_code absent;
     if (!std::filesystem::is_regular_file(path, absent)) return;
-    msprobe::DumpOutcome outcome = msprobe::read_dump_json(path, relative("dump.json"),
+    msprobe::DumpOutcome outcome = msprobe::read_dump_json(path, relative(path.filename()),
                                                            [&](std::string_view key, std::string_view json) {
                                                              if (auto described = describe_call(key, json))
                                                                add_described(key, std::move(*described));
+                                                             modules_.see(key, json);
                                                            });
+    modules_.settle_order();
     dump_.synthetic = outcome.synthetic;
     if (!dump_.calls.empty() || !unread_.empty())
       std::ranges::move(outcome.diagnostics, std::back_inserter(diagnostics_));
@@ -155,6 +158,7 @@ class DumpReader {
     if (std::ranges::any_of(dump_.calls, &GmmCall::described) || !source_.expects_files) return;
     const std::uint64_t numbers = dump_.calls.back().number - dump_.calls.front().number + 1;
     if (numbers <= dump_.calls.size()) return;
+    dump_.skips_calls = true;
     const std::uint64_t skipped = numbers - dump_.calls.size();
     diagnostics_.push_back(diagnose(
         problems::kSkippedCalls, dump_.band.source,
@@ -179,6 +183,7 @@ class DumpReader {
   const LoadSource& source_;
   Diagnostics& diagnostics_;
   GmmDump dump_;
+  ModuleFinder modules_{dump_};
   std::map<std::string_view, const InputFile*> unread_;  // by key
   std::map<GroupList, std::uint32_t> list_ids_;
 };
@@ -191,7 +196,7 @@ std::vector<LoadSource> find_gmm_dumps(const FileTree& tree, const StageTable& s
   for (const InputFile& file : tree.files) {
     const std::string_view name = experts::name_of(file);
     const bool has_list = experts::group_list_key(name).has_value();
-    if (!has_list && name != "dump.json") continue;
+    if (!has_list && plain_file_name(name) != "dump.json") continue;
     const std::filesystem::path folder = msprobe::dump_folder_of(file.path);
     const auto [entry, is_new] = by_folder.try_emplace(folder.native());
     if (is_new) entry->second = experts::source_at(folder, file, stages);

@@ -1,6 +1,7 @@
 #include "readers.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/msprobe/dump_layout.h"
 
@@ -24,8 +25,8 @@ bool begins_like_a_dump(const InputFile& file, bool if_unreadable) {
 std::vector<DumpFile> find_dump_files(const FileTree& tree, const StageTable& stages) {
   std::vector<DumpFile> dumps;
   for (const InputFile& file : tree.files) {
-    const std::string name = lowercase(std::string_view(file.relative).substr(file.relative.rfind('/') + 1));
-    const bool has_dump_name = name == "dump.json" || name == "dump.json.gz";
+    const std::string name = plain_file_name(file.relative);
+    const bool has_dump_name = name == "dump.json";
     if (!has_dump_name && !(file.named_by_user && contains(name, ".json"))) continue;
     const msprobe::DumpPlace place = msprobe::place_of_dump(file.path.parent_path(), stages);
     const bool expected = has_dump_name && (place.rank || place.inner_step || file.named_by_user);

@@ -3,6 +3,7 @@
 #include "dump_config.h"
 #include "primus.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace primus {
@@ -11,7 +12,6 @@ namespace {
 std::optional<std::uint32_t> rank_in_name(std::string_view name) {
   constexpr std::string_view kStart = "pp_rank_";
   constexpr std::string_view kEnd = ".json";
-  if (name.ends_with(".gz")) name.remove_suffix(3);
   if (!name.starts_with(kStart) || !name.ends_with(kEnd)) return std::nullopt;
   const auto rank = parse_integer(name.substr(kStart.size(), name.size() - kStart.size() - kEnd.size()));
   if (!rank || *rank < 0 || *rank >= kMostStages) return std::nullopt;
@@ -26,7 +26,9 @@ bool describes_a_dump(const InputFile& file) {
 // Naming a dump's config.json names the dump.
 void add_neighbours(PrimusDump& dump) {
   for (InputFile& file : list_files({dump.folder}).files) {
-    const auto rank = rank_in_name(file.relative);
+    const auto rank = file.relative == file_name_of(file.relative)
+                          ? rank_in_name(plain_file_name(file.relative))
+                          : std::nullopt;
     if (!rank) continue;
     file.relative = (std::filesystem::path(dump.relative) / file.relative).lexically_normal();
     dump.ranks.emplace(*rank, std::move(file));
@@ -44,7 +46,7 @@ std::vector<PrimusDump> find_primus_dumps(const FileTree& files, bool thorough) 
     return dumps.try_emplace(folder, PrimusDump{file.path.parent_path(), folder}).first->second;
   };
   for (const InputFile& file : files.files) {
-    const std::string_view name = std::string_view(file.relative).substr(file.relative.rfind('/') + 1);
+    const std::string name = plain_file_name(file.relative);
     if (const auto rank = primus::rank_in_name(name)) {
       dump_of(file).ranks.emplace(*rank, file);
     } else if (name == "config.json" && (thorough || file.named_by_user) && primus::describes_a_dump(file)) {

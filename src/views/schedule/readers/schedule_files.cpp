@@ -4,6 +4,7 @@
 #include <set>
 
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace {
@@ -16,7 +17,7 @@ std::map<std::string, InputFile> schedule_candidates(const ViewInput& input) {
   std::map<std::string, InputFile> files;
   for (const FileTree& tree : input.files.trees) {
     for (const InputFile& file : tree.files) {
-      const std::string_view name = std::string_view(file.relative).substr(file.relative.rfind('/') + 1);
+      const std::string name = plain_file_name(file.relative);
       if (name.starts_with("pp_rank_") || name == "config.json" || has_yaml_ending(file) ||
           (takes_any_name && file.named_by_user))
         files.try_emplace(file.relative, file);

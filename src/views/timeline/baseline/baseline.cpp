@@ -68,16 +68,18 @@ std::string why_unchecked(const StageDelta& stage) {
       stage.stage);
 }
 
-void list_uncompared_stages(const Comparison& comparison, std::vector<Unjudged>& unjudged) {
+std::vector<Unjudged> gaps_of(const Comparison& comparison) {
+  std::vector<Unjudged> unjudged;
   const FindingKind* const kind = &finding_kinds::kRegression;
   for (const StageDelta& stage : comparison.stages) {
-    if (const std::string why = why_unchecked(stage); !why.empty())
-      unjudged.push_back({kind, std::nullopt, why, true, "baseline.stages.*"});
-    if (!stage.delta())
-      unjudged.push_back({kind, stage.stage, stage.stage + " was not compared with the baseline"});
+    if (stage.delta()) continue;
+    const std::string why = why_unchecked(stage);
+    unjudged.push_back(
+        {kind, stage.stage, why.empty() ? "only one of the runs has " + stage.stage : why, why.empty()});
   }
   if (std::ranges::none_of(comparison.stages, [](const StageDelta& one) { return one.delta().has_value(); }))
     unjudged.push_back({kind, std::nullopt, "this run and the baseline have no stage in common"});
+  return unjudged;
 }
 
 std::string growth_text(const StageDelta& stage) {
@@ -212,7 +214,10 @@ Comparison differences(const RunFigures& baseline, const RunFigures& current, bo
     }
   }
   for (const auto& [stage, before] : baseline.stages) {
-    if (!current.stages.contains(stage)) comparison.stages.push_back({stage, before.per_step});
+    if (current.stages.contains(stage)) continue;
+    comparison.stages.push_back({stage, before.per_step});
+    if (!runs_between_steps(stage))
+      comparison.step = {"step", std::nullopt, current.step, false, "its stages are not"};
   }
   std::ranges::stable_sort(comparison.stages, std::greater(), &StageDelta::delta);
   std::ranges::stable_sort(comparison.kernels, std::greater(),
@@ -273,7 +278,7 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
         result.timeline, stage, current.stages.at(stage.stage).steps, comparison.kernels, limits.max_pct));
   }
   std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::cost);
-  list_uncompared_stages(comparison, report.unjudged);
+  comparison.gaps = gaps_of(comparison);
   if (limits.max_pct) report.gates.push_back(regression_gate(comparison, limits));
   comparison.kernels.resize(std::min(comparison.kernels.size(), kKernelDeltas));
   result.comparison = std::move(comparison);

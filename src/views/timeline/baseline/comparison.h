@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rlinsight/base/time.h"
+#include "rlinsight/report/finding.h"
 
 // This run against a baseline. Every time is per step, so runs of different lengths compare.
 namespace rlinsight {
@@ -40,6 +41,7 @@ struct Comparison {
   StageDelta step;                   // the whole step
   std::vector<StageDelta> stages;    // the largest growth first
   std::vector<KernelDelta> kernels;  // the largest changes, either way
+  std::vector<Unjudged> gaps;
 };
 
 }  // namespace rlinsight

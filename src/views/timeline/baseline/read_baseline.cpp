@@ -60,12 +60,13 @@ RunFigures read_baseline(const ViewInput& input, TimelineReader& profiles, Diagn
 // A stored summary has every stage, but one that a filter keeps out of this run is not missing from it.
 void drop_unchosen_stages(RunFigures& baseline, const ViewInput& input, const Timeline& timeline) {
   const std::vector<std::string> roles = input.config.list("timeline.parser.role");
-  std::erase_if(baseline.stages, [&](const auto& stage) {
+  const std::size_t dropped = std::erase_if(baseline.stages, [&](const auto& stage) {
     const auto names_it = [&](const std::string& role) { return input.stages.stage_of(role) == stage.first; };
     if (std::ranges::count(timeline.stages, stage.first, &Stage::name) > 0) return false;
     return std::ranges::count(timeline.filtered_stages, stage.first) > 0 ||
            (!roles.empty() && std::ranges::none_of(roles, names_it));
   });
+  if (dropped > 0) baseline.step.reset();
 }
 
 }  // namespace

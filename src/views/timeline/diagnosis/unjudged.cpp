@@ -17,7 +17,8 @@ void add_unjudged_stages(DiagnosisContext& context, const FindingKind& kind,
   if (judged.empty()) return unjudged.push_back({&kind, std::nullopt, reason});
   for (std::uint32_t stage = 0; stage < context.timeline.stages.size(); ++stage) {
     const std::string& name = context.timeline.stages[stage].name;
-    if (!judged.contains(stage)) unjudged.push_back({&kind, name, fmt::format("in {}, {}", name, reason)});
+    if (!judged.contains(stage))
+      unjudged.push_back({&kind, name, fmt::format("in {}, {}", name, reason), true});
   }
 }
 
@@ -35,16 +36,14 @@ void list_uncompared_ranks(DiagnosisContext& context) {
       if (trains(*peers.front())) compared.insert(run.stage);
     }
   }
-  // Such a stage could hide a straggler, so the run is not cleared either.
-  if (!std::ranges::includes(compared, on_several_ranks) && !compared.empty()) {
-    const std::uint32_t stage =
-        *std::ranges::find_if(on_several_ranks, [&](auto one) { return !compared.contains(one); });
+  for (const std::uint32_t stage : on_several_ranks) {
+    if (compared.empty() || compared.contains(stage)) continue;
+    const std::string& name = timeline.stages[stage].name;
     context.diagnosis.unjudged.push_back(
-        {.kind = &finding_kinds::kStraggler,
-         .reason = fmt::format("the ranks of {} could not be compared. Name the other "
-                               "stages in the rule, or record their device work",
-                               timeline.stages[stage].name),
-         .unless_stage_is_named = true});
+        {&finding_kinds::kStraggler, name,
+         fmt::format(
+             "the ranks of {} could not be compared. Record their device work, or name a stage in the rule",
+             name)});
   }
   add_unjudged_stages(context, finding_kinds::kStraggler, compared,
                       "no two peer ranks have whole captures with device work");

@@ -45,6 +45,9 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
     view.json.push_back(
         {"baseline", [result](JsonWriter& json) { write_comparison_json(json, *result->comparison); }});
     view.sections = comparison_sections(*result->comparison);
+    for (const Unjudged& one : result->comparison->gaps) {
+      if (!one.does_not_apply) view.unchecked.push_back({"baseline", {"regressed"}, one.reason});
+    }
   }
   view.json.push_back({"timeline", [result](JsonWriter& json) {
                          write_timeline_json(json, result->timeline, result->diagnosis);
