@@ -42,7 +42,7 @@ void add_archive_trees(Cluster& cluster, const std::string& key, Input& input) {
     if (count == 0) continue;
     archives += count;
     items.push_back({{cluster.processes_at({files.front().site}).front()}, files});
-    if (!input.hosts.empty()) input.hosts.push_back(std::string(input.hosts[index]));
+    if (!input.hosts.empty()) input.hosts.push_back(input.hosts[index]);
   }
   if (items.empty()) return;
   log::info(fmt::format("unpacking {}", counted(archives, "archive")));

@@ -65,7 +65,7 @@ std::uint64_t promised_size(const fs::path& path) {
 std::optional<fs::path> journal_of(const fs::path& path) {
   std::error_code absent;
   for (const fs::path& place : {fs::canonical(path, absent), path}) {
-    const fs::path journal = place.string() + "-wal";
+    fs::path journal = place.string() + "-wal";
     if (!place.empty() && fs::file_size(journal, absent) > 0 && !absent) return journal;
   }
   return std::nullopt;

@@ -51,6 +51,7 @@ class WordChecker {
   }
 
   [[nodiscard]] const Node& rows_of(const Node& node) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every node is part of schema_
     return node.contains("items") ? resolved(node["items"]) : node;
   }
 

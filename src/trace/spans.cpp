@@ -228,6 +228,7 @@ std::map<std::int64_t, Interval> steps_of_capture(const std::vector<HostSpan>& r
                                                   const StageTable& stages) {
   NamePool names;
   std::vector<StageSpan> spans;
+  spans.reserve(recorded.size());
   for (const HostSpan& span : recorded)
     spans.push_back({names.intern(stages.stage_of(span.role)), span.step, 0, span.time, span.may_open_step});
   if (std::ranges::none_of(spans, [](const StageSpan& span) { return span.step.has_value(); })) return {};
