@@ -46,6 +46,21 @@ test('only the thread that launches next keeps the device waiting, whatever else
   assert.match(run.read('flame.folded'), /"python #2"[^]*\n_bootstrap \(threading.py\);monitor \(m.py\) 196000\n/);
 });
 
+const sampled = (...lines) => flameOf(folderWith({ 'stacks.txt': `${lines.join('\n')}\n` }));
+const background = (stack) => `_bootstrap (threading.py:1);run (threading.py:2);${stack}`;
+
+test('a monitor in time.sleep is no hot spot where idle threads were sampled', () => {
+  const lines = ['main (a.py:1);load (a.py:2) 60', 'main (a.py:1);step (a.py:3) 40', background('monitor (m.py:1) 100')];
+  assert.equal(spot(sampled(...lines, background('log (m.py:2);wait (threading.py:3) 100')), 'most_self_time').name, 'load');
+  assert.equal(spot(sampled(...lines, background('log (m.py:2);wait (threading.py:3) 2')), 'most_self_time').name, 'monitor');
+});
+
+test('a starved main thread is the hot spot, and a launcher that waits for its workers is none', () => {
+  const waiting = 'main (a.py:1);next_batch (a.py:2);wait (threading.py:3) 1000';
+  assert.equal(spot(sampled(waiting, background('log (m.py:2) 3')), 'most_self_time').name, 'wait');
+  assert.equal(spot(sampled(waiting, 'worker (w.py:1);step (w.py:2) 900'), 'most_self_time').name, 'step');
+});
+
 test('a stored report compares under every filter as its profiles would', () => {
   const staged = [event('user_annotation', 'update_actor', MAIN, 0, 50), ...EVENTS];
   const folder = folderWith({ 'rank0.json': trace(0, staged), 'rank1.json': trace(1, staged) });

@@ -29,8 +29,13 @@ void drop_ended(std::vector<const HostCall*>& open, Nanos now) {
   while (!open.empty() && open.back()->time.end <= now) open.pop_back();
 }
 
+bool ends_profiling(std::string_view name) {
+  return contains(name, "profiler.py(") &&
+         (name.ends_with("): __exit__") || name.ends_with("): stop") || name.ends_with("): step"));
+}
+
 // A Python call cannot outlast the one that made it. `unclosed` gets the built-ins that are open at the
-// `last` moment and seem to call a built-in, which only Python code does.
+// `last` moment and seem to call a built-in or to end the profiling, which only Python code does.
 std::uint64_t end_with_python_callers(const Trace& trace, std::vector<HostCall>& calls, Nanos last,
                                       std::set<NameId>& unclosed) {
   const auto is_built_in = [&](const HostCall& call) {
@@ -45,7 +50,9 @@ std::uint64_t end_with_python_callers(const Trace& trace, std::vector<HostCall>&
     drop_ended(open, std::max(call.time.start, std::min(start, call.time.end - 1)));
     if (!open.empty()) {
       const HostCall& caller = *open.back();
-      if (caller.time.end == last && is_built_in(caller) && is_built_in(call)) unclosed.insert(caller.name);
+      if (caller.time.end == last && is_built_in(caller) &&
+          (is_built_in(call) || ends_profiling(trace.names[call.name])))
+        unclosed.insert(caller.name);
       if (call.time.end > caller.time.end + kRounding) {
         call.time.end = caller.time.end;
         ++count;

@@ -14,6 +14,8 @@ namespace {
 // more.
 constexpr double kOfBackgroundThread = 0.9;
 constexpr double kOfOtherThread = 0.99;
+// What the other threads must work, as a share of a main thread's sleep, for it to be passed over.
+constexpr double kLeastWork = 0.1;
 
 // "sleep" for "<built-in function sleep>", and "wait" for "Condition.wait".
 std::string_view bare_name(std::string_view name) {
@@ -67,6 +69,57 @@ std::vector<std::uint32_t> entry_nodes(const Flame& flame) {
   return entries;
 }
 
+struct ThreadTime {
+  double total = 0;
+  double blocked = 0;
+  double in_one_frame = 0;  // the most self time of a stack that ends in Python code
+  bool in_background = false;
+  bool sleeps = false;
+};
+using Threads = std::map<std::pair<std::uint32_t, std::uint32_t>, ThreadTime>;  // by group and entry node
+
+Threads thread_times(const Flame& flame, const std::vector<FlameWeight>& weights,
+                     const std::vector<std::uint32_t>& entries) {
+  const std::vector<bool> blocked = blocked_nodes(flame);
+  Threads threads;
+  for (const FlameWeight& weight : weights) {
+    const std::uint32_t entry = entries[weight.node];
+    ThreadTime& thread = threads[{weight.group, entry}];
+    thread.in_background = flame.nodes[entry].parent != FlameNode::kNoParent;
+    thread.total += weight.value;
+    thread.blocked += blocked[weight.node] ? weight.value - weight.idle : weight.waiting;
+    if (flame.functions[flame.nodes[weight.node].function].file.ends_with(".py"))
+      thread.in_one_frame = std::max(thread.in_one_frame, weight.value - weight.idle);
+  }
+  for (auto& [id, thread] : threads)
+    thread.sleeps =
+        thread.blocked >= (thread.in_background ? kOfBackgroundThread : kOfOtherThread) * thread.total;
+  return threads;
+}
+
+// A sampler does not see time.sleep, only a thread that never leaves its caller. That could also be work,
+// unless a thread that is known to sleep has as many samples, which shows that idle threads were sampled.
+void mark_unseen_sleep(Threads& threads) {
+  double longest_sleep = 0;
+  for (const auto& [id, thread] : threads) {
+    if (thread.sleeps) longest_sleep = std::max(longest_sleep, thread.total);
+  }
+  for (auto& [id, thread] : threads) {
+    if (thread.in_background && thread.in_one_frame >= kOfOtherThread * thread.total &&
+        longest_sleep >= kOfBackgroundThread * thread.total)
+      thread.sleeps = true;
+  }
+}
+
+// A launcher sleeps while its children work. Where hardly anything works, the main thread's wait is the news.
+void wake_starved_threads(Threads& threads) {
+  double awake = 0;
+  for (const auto& [id, thread] : threads) awake += thread.sleeps ? 0 : thread.total;
+  for (auto& [id, thread] : threads) {
+    if (!thread.in_background && awake < kLeastWork * thread.total) thread.sleeps = false;
+  }
+}
+
 }  // namespace
 }  // namespace flame_sleep
 
@@ -74,21 +127,13 @@ std::vector<FlameWeight> without_sleeping_threads(const Flame& flame,
                                                   const std::vector<FlameWeight>& weights) {
   using namespace flame_sleep;
   if (flame.idle_only) return weights;  // there, a thread that sleeps keeps the device waiting
-  const std::vector<bool> blocked = blocked_nodes(flame);
   const std::vector<std::uint32_t> entries = entry_nodes(flame);
-  std::map<std::pair<std::uint32_t, std::uint32_t>, FlameWeight> threads;
-  for (const FlameWeight& weight : weights) {
-    FlameWeight& sum = threads[{weight.group, entries[weight.node]}];
-    sum.value += weight.value;
-    sum.waiting += blocked[weight.node] ? weight.value - weight.idle : weight.waiting;
-  }
+  Threads threads = thread_times(flame, weights, entries);
+  mark_unseen_sleep(threads);
+  wake_starved_threads(threads);
   std::vector<FlameWeight> awake;
   for (const FlameWeight& weight : weights) {
-    const std::uint32_t entry = entries[weight.node];
-    const FlameWeight& sum = threads[{weight.group, entry}];
-    const bool in_background = flame.nodes[entry].parent != FlameNode::kNoParent;
-    if (sum.waiting < (in_background ? kOfBackgroundThread : kOfOtherThread) * sum.value)
-      awake.push_back(weight);
+    if (!threads.at({weight.group, entries[weight.node]}).sleeps) awake.push_back(weight);
   }
   return awake.empty() ? weights : awake;
 }

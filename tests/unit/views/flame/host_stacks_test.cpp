@@ -150,6 +150,17 @@ TEST(HostStacks, UnclosedBuiltInsDoNotNestInEachOther) {
                                                  "0 folder main;load 40 0"));
 }
 
+TEST(HostStacks, NoBuiltInStopsTheProfiler) {
+  PlantedHost host;
+  host.call("main", {0, 100}, 0, HostOpKind::Python);
+  host.call("<built-in len>", {10, 100}, 0, HostOpKind::Python);
+  host.call("load", {15, 85}, 0, HostOpKind::Python);
+  host.call("profiler.py(9): __exit__", {90, 100}, 0, HostOpKind::Python);
+  EXPECT_THAT(host.lines(),
+              UnorderedElementsAre("0 folder main 15 0", "0 folder main;<built-in len> 5 0",
+                                   "0 folder main;load 70 0", "0 folder main;profiler.py(9): __exit__ 10 0"));
+}
+
 TEST(HostStacks, TenThousandDeep) {
   constexpr Nanos kDepth = 10'000;
   PlantedHost nested;
