@@ -117,7 +117,39 @@ test('what is allocated once is no leak, and a dump at a refusal is not the end 
   const { captures, steps, said } = reportOn(files);
   assert.equal(new Set(captures.map((one) => one.page)).size, 1);
   assert.deepEqual(steps.map((one) => [one.step, one.growth_bytes]), [[2, null], [3, 200 * MiB], [4, 1100 * MiB], [5, null]]);
-  assert.match(said, /once when logits.* after step 4 than after step 2, and what grows is remember/);
+  assert.match(said, /once when logits.* after step 4 than after step 2, and remember.* adds 200\.0 MiB of the latest 1\.07 GiB/);
+});
+
+/** What is said of a job that runs `work` in each step, with snapshots of the `dumped` ones. */
+function saidOf(dumped, work) {
+  const [job, files] = [new Allocator(), {}];
+  for (let step = 1; step <= dumped.at(-1); ++step) {
+    work(job, step);
+    if (dumped.includes(step)) files[verlName(step)] = job.dump();
+  }
+  return reportOn(files).said;
+}
+
+test('a refusal between two snapshots is not put in the step of the later one', () => {
+  const said = saidOf([1, 5], (job, step) => {
+    job.free(job.allocate(100, python('activations')));
+    if (step === 2) job.refuse(5000, python('logits'));
+  });
+  assert.match(said, /once in or before step 5, when logits/);
+});
+
+test('a holder with a small part of the growth is named as a part', () => {
+  const said = saidOf([1, 2, 3], (job) => [job.allocate(100, []), job.allocate(15, python('small'))]);
+  assert.match(said, /small adds 15\.0 MiB of the latest 115\.0 MiB a step/);
+});
+
+test('a level that varies with the batch is no leak until it passes its earlier ones', () => {
+  const withBatches = (sizes) => saidOf([1, 2, 3, 4, 5], (job, step) => {
+    if (job.batch) job.free(job.batch);
+    job.batch = job.allocate(sizes[step - 1], python('batch'));
+  });
+  assert.equal(withBatches([500, 900, 300, 600, 800]), '');
+  assert.match(withBatches([2000, 400, 300, 600, 800]), /500\.0 MiB more after step 5 than after step 3/);
 });
 
 test('a last step that ends in another stage has no growth, and hides no leak', () => {

@@ -84,6 +84,12 @@ std::string state_at(const Refusal& refusal) {
   return state;
 }
 
+// A snapshot's history reaches back through the steps that have no snapshot of their own.
+bool may_be_of_earlier_step(const MemoryPage& page, const MemoryCapture& capture, std::int64_t step) {
+  return capture.format == "snapshot" && step > 1 &&
+         std::ranges::find(page.steps, step - 1, &StepMemory::step) == page.steps.end();
+}
+
 // The first refusal is described, with the memory of its own moment, since later ones can be its results.
 void find_out_of_memory(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   const MemoryCapture* first = nullptr;
@@ -102,7 +108,8 @@ void find_out_of_memory(const Memory& memory, const MemoryPage& page, Candidates
   // The step of a dump at the refusal is only counted on from the others.
   if (span != nullptr && span->step && !span->is_cut_short &&
       page.steps.front().step != page.steps.back().step)
-    when += fmt::format(" in step {},", *span->step);
+    when += fmt::format(" in {}step {},",
+                        may_be_of_earlier_step(page, *first, *span->step) ? "or before " : "", *span->step);
   const MemorySite& holder = first->largest_at_refusal;
   const std::string held = holder.name.empty() ? ""
                                                : fmt::format("; {} held {} then", brief_name(holder.name),
@@ -127,18 +134,24 @@ void find_nearly_full(const Memory& memory, const MemoryPage& page, Candidates& 
   }
 }
 
+std::string cause_of(const Leak& leak) {
+  if (!leak.site) return "with no holder that is known to grow";
+  const std::string name = brief_name(leak.site->name);
+  const std::string size = byte_size_text(leak.site->bytes);
+  if (2 * leak.site->bytes > leak.latest_per_step)
+    return fmt::format("and what grows is {}, lately by {} a step", name, size);
+  return fmt::format("and {} adds {} of the latest {} a step", name, size,
+                     byte_size_text(leak.latest_per_step));
+}
+
 void find_growth(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   for (const Leak& leak : leaks_of(page, memory.captures)) {
-    const std::string cause = leak.site
-                                  ? fmt::format("and what grows is {}, lately by {} a step",
-                                                brief_name(leak.site->name), byte_size_text(leak.site->bytes))
-                                  : "with no holder that is known to grow";
     candidates.push_back(
         {.page = &page,
          .weight = leak.bytes,
          .sentence =
              fmt::format("keeps more memory after every step: {} more after step {} than after step {}, {}",
-                         byte_size_text(leak.bytes), leak.last_step, leak.first_step, cause),
+                         byte_size_text(leak.bytes), leak.last_step, leak.first_step, cause_of(leak)),
          .names_cause = leak.site.has_value()});
   }
 }

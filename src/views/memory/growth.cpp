@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t kLeastStepGrowth = kMebibyte;
 constexpr std::int64_t kLeastGrowth = 64 * kMebibyte;
 constexpr std::size_t kLeastGrowingSteps = 2;
+constexpr std::size_t kMostRisesByChance = 4;
 // A site is named if it has one of this many parts of a step's growth.
 constexpr std::int64_t kPartsOfGrowth = 10;
 
@@ -121,14 +122,18 @@ SiteBytes known_growth(const Turnover& turnover, std::int64_t growth) {
   return known;
 }
 
+// `steps` has the latest first.
+std::int64_t latest_growth_per_step(const std::vector<const StepMemory*>& steps) {
+  return (steps[0]->held_after - steps[1]->held_after) / (steps[0]->step - steps[1]->step);
+}
+
 // The site that grows most in both of the last two steps. What is allocated once, or anew in each step as an
 // optimizer's state can be, is none, however large. `steps` has the latest first.
 std::optional<MemorySite> growing_site(const std::vector<const StepMemory*>& steps, const MemoryPage& page,
                                        const Captures& captures) {
   const Turnover earlier = turnover_between(*steps[2], *steps[1], page, captures);
   const Turnover latest = turnover_between(*steps[1], *steps[0], page, captures);
-  const std::int64_t growth =
-      (steps[0]->held_after - steps[1]->held_after) / (steps[0]->step - steps[1]->step) * latest.steps;
+  const std::int64_t growth = latest_growth_per_step(steps) * latest.steps;
   std::optional<MemorySite> best;
   std::int64_t steadiest = 0;
   for (const auto& [site, bytes] : known_growth(latest, growth)) {
@@ -156,6 +161,18 @@ std::vector<const StepMemory*> growing_steps(const std::vector<StepMemory>& step
   return growing;
 }
 
+// A level that varies with the batch rises twice in a row in one step of six. So a short rise must pass the
+// earlier levels, other than the warm-up's.
+bool is_within_earlier_levels(const std::vector<StepMemory>& steps,
+                              const std::vector<const StepMemory*>& growing) {
+  if (growing.size() > kMostRisesByChance + 1) return false;
+  const StepMemory& last = *growing.front();
+  return std::ranges::any_of(steps, [&](const StepMemory& step) {
+    return step.growth && step.step < growing.back()->step && end_alike(step, last) &&
+           last.held_after - step.held_after < kLeastGrowth;
+  });
+}
+
 }  // namespace
 
 void measure_steps(MemoryPage& page, const Captures& captures) {
@@ -178,8 +195,10 @@ std::vector<Leak> leaks_of(const MemoryPage& page, const Captures& captures) {
   for (const MemoryTrend& trend : page.trends) {
     const std::vector<const StepMemory*> steps = growing_steps(page.steps, trend.device);
     const std::int64_t bytes = steps.front()->held_after - steps.back()->held_after;
-    if (steps.size() > kLeastGrowingSteps && bytes >= kLeastGrowth)
-      leaks.push_back({steps.back()->step, steps.front()->step, bytes, growing_site(steps, page, captures)});
+    if (steps.size() > kLeastGrowingSteps && bytes >= kLeastGrowth &&
+        !is_within_earlier_levels(page.steps, steps))
+      leaks.push_back({steps.back()->step, steps.front()->step, bytes, latest_growth_per_step(steps),
+                       growing_site(steps, page, captures)});
   }
   return leaks;
 }

@@ -16,6 +16,7 @@ struct Leak {
   std::int64_t first_step = 0;
   std::int64_t last_step = 0;
   std::int64_t bytes = 0;
+  std::int64_t latest_per_step = 0;
   std::optional<MemorySite> site;  // with what it lately adds in a step; none unless the input shows it
 };
 

@@ -137,7 +137,7 @@ Section ranks_section(const Memory& memory) {
   });
   Section section{.title = "Memory by rank",
                   .columns = {"Role", "Worker", "Peak allocated", "Peak reserved", "Held before",
-                              "Most growth in a step"},
+                              "Most growth between steps"},
                   .text_columns = 2};
   if (pages.size() > kRanksInTerminal) {
     section.text = fmt::format("The {} highest of {}.", kRanksInTerminal, pages.size());
