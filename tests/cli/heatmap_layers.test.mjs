@@ -80,6 +80,9 @@ test('numbers of tokens, and loads that repeat, tell the layers', () => {
   const longer = SECOND.map((loads) => loads.map((load) => 2 * load));
   assertLayers(dump([FIRST, longer]), 'tokens', [[120, 10, 80, 90], [50, 70, 180, 0]]);
   assertLayers(dump([FIRST, [[2, 8, 25, 65], [45, 52, 3, 0]]]), 'loads', [[2, 18, 45, 135], [95, 102, 3, 0]]);
+  const alike = [FIRST, [[2, 8, 25, 65], [45, 52, 3, 0]]];
+  const inPairs = [...alike, ...alike.map((layers) => layers.map((loads) => loads.map((load) => 2 * load)))];
+  assertLayers(dump(inPairs), 'loads', [[6, 54, 135, 405], [285, 306, 9, 0]]);
 });
 
 test('where nothing shows the layers, no expert is dead until the key gives them', () => {

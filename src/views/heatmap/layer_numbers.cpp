@@ -112,9 +112,15 @@ LayerNumbers number_layers(const GmmDump& dump, const Layering& layering, std::o
   if (const auto found = layers_by_backward(dump, routings))
     return {in_turn(*found, count), LayerSource::Backward};
   if (layers) return {in_turn(*layers, count), count % *layers == 0 ? LayerSource::Key : LayerSource::Guess};
-  if (const auto found = layers_by_tokens(routings)) return {in_turn(*found, count), LayerSource::Tokens};
+  const auto of_loads = layers_by_loads(routings);
+  if (const auto found = layers_by_tokens(routings)) {
+    // Neighbouring micro-batches can have as many tokens, and then only their loads part them.
+    if (of_loads && *of_loads < *found && *found % *of_loads == 0)
+      return {in_turn(*of_loads, count), LayerSource::Loads};
+    return {in_turn(*found, count), LayerSource::Tokens};
+  }
   if (of_weights) return {std::move(*of_weights), LayerSource::Weights};
-  if (const auto found = layers_by_loads(routings)) return {in_turn(*found, count), LayerSource::Loads};
+  if (of_loads) return {in_turn(*of_loads, count), LayerSource::Loads};
   return {in_turn(count, count)};
 }
 
