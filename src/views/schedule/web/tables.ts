@@ -100,7 +100,7 @@ export function runTable(chart: Chart): HTMLElement {
   const typical = runs.some((run) => run.iterations.length > 1)
     ? "each by its iteration of median time; "
     : "";
-  return titled("Runs", `${typical}bubbles are means over the ranks`, table);
+  return titled("Runs", `${typical}bubbles are means over the ranks shown`, table);
 }
 
 /** Follows the chart: the ranks of the iterations that it shows. */
