@@ -63,7 +63,7 @@ test('iterations and ranks can be chosen, without changing a figure', () => {
   assert.deepEqual(iterations.map((row) => [row.iteration, row.time_ms, row.bubble_pct]),
     [[3, whole.time_ms, [null, whole.bubble_pct[1], whole.bubble_pct[2], null]]]);
   assert.equal(runsOf(view(folder, 0, 'schedule.parser.step=3', 'schedule.parser.role=1f1b'))[0].iterations.length, 1);
-  assert.match(view(folder, 1, 'schedule.parser.role=other').stderr, /does not name the run 1f1b/);
+  assert.match(view(folder, 2, 'schedule.parser.role=other').stderr, /The input has 1f1b, interleaved/);
   assert.match(view(folder, 1, 'schedule.parser.iterations=9').stderr, /matches none of 1f1b, which has 1-4/);
   assert.match(view(folder, 1, 'input.rank_list=9').stderr, /input.rank_list matches no rank/);
 });
