@@ -94,6 +94,14 @@ void check_file(const OutputName& name, const fs::path& file, const Config& conf
                   file.native()));
 }
 
+bool is_own_output(const fs::path& file, const OutputPlace& place) {
+  return std::ranges::any_of(all_names(), [&](const OutputName& name) {
+    std::error_code absent;
+    return fs::equivalent(file, place.folder / name.pattern, absent) &&
+           is_own(name, place.folder / name.pattern);
+  });
+}
+
 OutputName name_of(const std::string& file, const OutputPlace& place) {
   if (file == place.picture) return {file, "", is_own_picture};
   const std::vector<OutputName> names = all_names();
@@ -111,7 +119,7 @@ void check_baseline_is_apart(const Config& config, const OutputPlace& place) {
   for (const std::string& baseline : config.list("baseline.path")) {
     std::error_code absent;
     if (!std::filesystem::equivalent(baseline, place.folder, absent) &&
-        !std::filesystem::equivalent(baseline, place.folder / "summary.json", absent))
+        !earlier_report::is_own_output(baseline, place))
       continue;
     throw Error(
         fmt::format("baseline.path {} is where this report goes, so a run that fails would become the next "

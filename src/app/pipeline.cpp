@@ -85,7 +85,7 @@ void add_late_diagnostics(Diagnostics found, const Input& files, Report& report)
 }
 
 // Refuses everything that can be refused before the long part begins. Returns the gate rules.
-std::vector<GateRule> check_usage(const Config& config, const StageTable& stages, bool is_alone) {
+std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   if (config.list("input.path").empty()) {
     throw Error(
         "input.path is missing. Give the folder with the profiles, as in: rlinsight "
@@ -94,8 +94,7 @@ std::vector<GateRule> check_usage(const Config& config, const StageTable& stages
   }
   check_regression_limit(config);
   std::vector<GateRule> rules;
-  for (const std::string& text : config.list("gate.rules"))
-    check_gate_words(rules.emplace_back(parse_gate_rule(text)), stages);
+  for (const std::string& text : config.list("gate.rules")) rules.push_back(parse_gate_rule(text));
   for (const std::string& path : config.list("baseline.path")) {
     std::error_code unknown;
     // In a cluster, another node may have it.
@@ -142,16 +141,17 @@ void log_cluster(const Cluster& cluster) {
 
 ExitCode run_pipeline(const Config& config, Network* network) {
   const bool is_alone = network == nullptr || network->size() == 1;
-  const StageTable stages = stage_table_of(config);
-  const std::vector<GateRule> rules = check_usage(config, stages, is_alone);
+  if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
+  const std::vector<GateRule> rules = check_usage(config, is_alone);
   const OutputPlace output = output_place(config);
   check_baseline_is_apart(config, output);
   // A view that is only tried may write nothing.
   check_room_for(config.named_views().empty() ? std::vector<const View*>() : chosen_views(config), config,
                  output);
-  if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
   Cluster cluster(network, chosen_jobs(config));
   if (!is_alone) log_cluster(cluster);
+  const StageTable stages = stage_table_of(config);
+  for (const GateRule& rule : rules) check_gate_words(rule, stages);
   const Input files = list_input(cluster, "input.path", config.list("input.path"));
   const bool compares = config.has("baseline.path");
   const Input baseline_files =

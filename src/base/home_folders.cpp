@@ -1,5 +1,6 @@
 #include "rlinsight/base/home_folders.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "rlinsight/base/text.h"
@@ -22,16 +23,22 @@ bool holds_homes(std::string_view folder) {
 
 // The length of the home folder at the start of `path`, or 0. It may be mounted, as /mnt/nfs/home/ada is.
 std::size_t home_length(std::string_view path) {
-  constexpr int kDeepestUser = 4;
+  constexpr int kDeepestUser = 7;
   bool is_user = false;
   std::size_t end = 0;
   for (int depth = 1; depth <= kDeepestUser && end < path.size() && is_slash(path[end]); ++depth) {
     const std::size_t start = ++end;
     while (end < path.size() && !is_slash(path[end]) && !is_path_boundary(path[end])) ++end;
     const std::string_view folder = path.substr(start, end - start);
-    if (folder.empty()) return 0;
-    if (is_user || (depth == 1 && folder == "root")) return end;
-    is_user = holds_homes(folder);
+    // A package can have a folder called users.
+    if (folder.empty() || folder == "lib" || folder == "src" || folder == "app" ||
+        folder.ends_with("-packages"))
+      return 0;
+    // Large sites sort their users by first letter: /global/homes/a/ada.
+    const bool is_initial =
+        folder.size() == 1 && path.substr(std::min(end + 1, path.size())).starts_with(folder);
+    if ((is_user && !is_initial) || (depth == 1 && folder == "root")) return end;
+    is_user = is_user || holds_homes(folder) || (depth == 1 && folder == "u");
   }
   return 0;
 }
@@ -47,7 +54,9 @@ std::size_t start_with_drive(std::string_view text, std::size_t slash) {
 
 void shorten_home_folders(std::string& text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (!is_slash(text[at]) || (at > 0 && !is_path_boundary(text[at - 1]))) continue;
+    const std::string_view before = std::string_view(text).substr(0, at);
+    if (!is_slash(text[at]) || (at > 0 && !is_path_boundary(before.back()) && !before.ends_with("file://")))
+      continue;
     const std::size_t length = home_length(std::string_view(text).substr(at));
     if (length == 0) continue;
     const std::size_t start = start_with_drive(text, at);

@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <clocale>
-#include <fstream>
-#include <map>
-#include <set>
 #include <system_error>
 
+#include "copies.h"
 #include "packed_file.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/file_names.h"
@@ -42,27 +41,29 @@ class Utf8Locale {
   locale_t before_;
 };
 
-// The member's place below the archive's folder. Nothing if its name leads out of that.
-std::optional<Path> place_of(const char* name) {
-  std::string text = name == nullptr ? "" : name;
+// The member's place below the archive's `folder`. Nothing if its name leads out of that.
+std::optional<Path> place_of(const char* name, const Path& folder) {
+  if (name == nullptr) return std::nullopt;
+  std::string text = name;
   std::ranges::replace(text, '\\', '/');
   const Path place = Path(text).relative_path().lexically_normal();
-  return name == nullptr || (!place.empty() && *place.begin() == "..") ? std::nullopt : std::optional(place);
+  if (place.empty()) return place;
+  if (*place.begin() == "..") return std::nullopt;
+  // run.zip usually holds run/, which is then the archive's folder itself.
+  if (*place.begin() == folder.filename() && place.has_parent_path())
+    return place.lexically_relative(folder.filename());
+  // tar keeps an absolute path without its first slash.
+  text = "/" + place.native();
+  shorten_home_folders(text);
+  return text.starts_with("~/") ? Path(text) : place;
 }
 
-// Weights and data sets would only fill the disk.
-bool is_bulk(const Path& member) {
-  constexpr std::array<std::string_view, 8> kEndings{".safetensors", ".bin",     ".distcp", ".pth",
-                                                     ".gguf",        ".parquet", ".arrow",  ".so"};
+// Weights and data sets would only fill the disk, and nothing is lost with source code.
+bool is_no_profile(const Path& member) {
+  constexpr std::array<std::string_view, 15> kEndings{".safetensors", ".bin",   ".distcp", ".pth", ".gguf",
+                                                      ".parquet",     ".arrow", ".so",     ".py",  ".pyc",
+                                                      ".sh",          ".md",    ".cpp",    ".cu",  ".h"};
   return std::ranges::count(kEndings, lowercase(member.extension().native())) > 0;
-}
-
-bool same_bytes(const InputFile& left, const InputFile& right) {
-  using Bytes = std::istreambuf_iterator<char>;
-  if (left.size != right.size) return false;
-  std::ifstream one(left.path, std::ios::binary);
-  std::ifstream other(right.path, std::ios::binary);
-  return std::equal(Bytes(one), Bytes(), Bytes(other), Bytes());
 }
 
 // One archive of the input, with those inside it, which share its limits.
@@ -76,19 +77,23 @@ class Unpacker {
   FileTree unpack(const InputFile& archive, const Path& folder, const std::string& prefix, int depth = 1) {
     Diagnostics troubles;
     try {
-      write_members(archive, folder, prefix, troubles);
+      open_and_write(archive, folder, prefix, troubles);
     } catch (const Error& error) {
       troubles.push_back(diagnose(problems::kUnreadable, archive.relative, error));
     }
     std::error_code absent;
     const Path top = scratch_.path() / folder;
     FileTree tree = std::filesystem::is_directory(top, absent) ? list_files({top}) : FileTree();
+    // The archive may be named after a capture that it holds deeper down.
+    if (tree.ascend_folders.size() > 1)
+      std::erase_if(tree.ascend_folders, [&](const InputFile& one) { return one.path == top; });
     for (InputFile& file : tree.files) file.relative.insert(0, prefix);
     for (InputFile& inner : tree.ascend_folders) {
       inner.relative = inner.path == top ? archive.relative : prefix + inner.relative;
       inner.named_by_user = false;
     }
-    tree.diagnostics = std::move(troubles);
+    for (Diagnostic& one : tree.diagnostics) one.file.insert(0, prefix);
+    std::ranges::move(troubles, std::back_inserter(tree.diagnostics));
     for (const InputFile& file : std::vector(tree.files)) {
       if (!is_archive(file)) continue;
       if (depth == kDeepestArchive) {
@@ -111,24 +116,37 @@ class Unpacker {
   }
 
  private:
-  void write_members(const InputFile& archive, const Path& folder, const std::string& prefix,
-                     Diagnostics& troubles) {
+  void open_and_write(const InputFile& archive, const Path& folder, const std::string& prefix,
+                      Diagnostics& troubles) {
+    const std::string head = read_head(archive.path, 8);
+    // An empty zip, and the pickle that older torch saves as checkpoint.tar.
+    if (head.starts_with("PK\x05\x06") || head.starts_with("\x80\x02")) return;
+    if (!head.starts_with("PK\x03\x04") && !head.starts_with("7z\xBC\xAF")) {
+      InputStream stream(archive.path);
+      PackedFile packed(stream);
+      return write_members(packed, archive, folder, prefix, troubles);
+    }
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(archive.path.c_str(), "rbe"),
                                                                std::fclose);
     if (!file) throw Error("it cannot be opened: " + std::generic_category().message(errno));
-    PackedFile packed(fileno(file.get()), PackedFile::Kind::Archive);
+    PackedFile packed(fileno(file.get()), PackedFile::Kind::Indexed);
+    write_members(packed, archive, folder, prefix, troubles);
+  }
+
+  void write_members(PackedFile& packed, const InputFile& archive, const Path& folder,
+                     const std::string& prefix, Diagnostics& troubles) {
     while (archive_entry* const member = packed.next_member()) {
       if (++members_ > kMostMembers)
         throw Error(fmt::format("it has over {} members", with_commas(kMostMembers)), problems::kBadArchive);
       const char* const name = archive_entry_pathname(member);
-      const std::optional<Path> place = place_of(name);
+      const std::optional<Path> place = place_of(name, folder);
       const auto lose = [&](const Problem& problem, std::string_view cause) {
         troubles.push_back(diagnose(problem, place ? prefix + place->native() : archive.relative, cause));
       };
       if (!place) {
         lose(problems::kBadArchive, name == nullptr ? "the name of a member cannot be read"
                                                     : "the name of a member leads out of the archive");
-      } else if (is_bulk(*place) || is_skipped_folder(*place, folder)) {
+      } else if (is_no_profile(*place) || is_skipped_folder(*place, folder)) {
         continue;
       } else if (archive_entry_filetype(member) == AE_IFLNK) {
         lose(
@@ -139,10 +157,10 @@ class Unpacker {
       }
     }
     if (packed.damage() == StreamDamage::None) return;
-    const bool is_cut = packed.damage() == StreamDamage::Cut;
-    troubles.push_back(diagnose(
-        is_cut ? problems::kCutFile : problems::kBadArchive, archive.relative,
-        is_cut ? "the archive is cut off" : "the archive cannot be read to its end: " + packed.complaint()));
+    if (packed.damage() == StreamDamage::Cut)
+      return troubles.push_back(diagnose(problems::kCutFile, archive.relative, "the archive is cut off"));
+    troubles.push_back(diagnose(members_ > 0 ? problems::kCorruptFile : problems::kBadArchive,
+                                archive.relative, "the archive is damaged: " + packed.complaint()));
   }
 
   // Ascend's raw data is large, and only its folder is of use: it shows that a capture was never analysed.
@@ -163,7 +181,7 @@ class Unpacker {
     if (linked == nullptr && archive_entry_filetype(member) != AE_IFREG) return std::nullopt;
     std::error_code absent;
     try {
-      if (const auto original = linked == nullptr ? std::nullopt : place_of(linked)) {
+      if (const auto original = linked == nullptr ? std::nullopt : place_of(linked, folder)) {
         if (*original == place) return std::nullopt;
         count(
             std::filesystem::file_size(scratch_.copy(scratch_.path() / folder / *original, folder / place)));
@@ -195,42 +213,6 @@ class Unpacker {
   std::string block_ = std::string(std::size_t{256} << 10U, '\0');
 };
 
-using FilesByName = std::multimap<std::string_view, const InputFile*>;
-
-// Those that the input also has outside the archive.
-std::vector<InputFile> copies_among(const std::vector<InputFile>& members, const std::string& prefix,
-                                    const FilesByName& files) {
-  std::vector<InputFile> copies;
-  std::ranges::copy_if(members, std::back_inserter(copies), [&](const InputFile& member) {
-    const std::string tail = "/" + member.relative.substr(prefix.size());
-    const auto [first, last] = files.equal_range(file_name_of(member.relative));
-    return std::any_of(first, last, [&](const auto& other) {
-      return other.second->path.native().ends_with(tail) && same_bytes(member, *other.second);
-    });
-  });
-  // A few small files, such as the settings of two runs, can be equal by chance.
-  constexpr std::uint64_t kSmall = 4096;
-  if (2 * copies.size() <= members.size())
-    std::erase_if(copies, [](const InputFile& one) { return one.size < kSmall; });
-  return copies;
-}
-
-// People unpack an archive and leave it there. Its files would then count twice.
-void drop_copies(FileTree& members, const std::vector<InputFile>& copies, const InputFile& archive) {
-  if (copies.empty()) return;
-  std::set<Path> places;
-  for (const InputFile& copy : copies) {
-    for (Path place = copy.path; place.has_relative_path(); place = place.parent_path()) places.insert(place);
-  }
-  const auto is_copied = [&](const InputFile& one) { return places.contains(one.path); };
-  std::erase_if(members.files, is_copied);
-  std::erase_if(members.ascend_folders, is_copied);
-  members.diagnostics.push_back(
-      diagnose(problems::kDuplicateCapture, archive.relative,
-               fmt::format("the input also has {} of this archive unpacked", counted(copies.size(), "file")),
-               copies.size()));
-}
-
 }  // namespace
 }  // namespace archives
 
@@ -239,8 +221,7 @@ bool is_archive(const InputFile& file) { return archive_stem(file_name_of(file.r
 FileTree unpack_archives(const std::vector<InputFile>& files, ScratchFolder& scratch,
                          const std::filesystem::path& folder) {
   const archives::Utf8Locale locale;
-  archives::FilesByName by_name;
-  for (const InputFile& file : files) by_name.emplace(file_name_of(file.relative), &file);
+  std::vector<InputFile> others = files;
   FileTree all;
   for (const InputFile& file : files) {
     if (!is_archive(file)) continue;
@@ -249,7 +230,8 @@ FileTree unpack_archives(const std::vector<InputFile>& files, ScratchFolder& scr
     FileTree members =
         archives::Unpacker(scratch, file.size)
             .unpack(file, own / archives::Unpacker::place_beside(file).relative_path(), prefix);
-    archives::drop_copies(members, archives::copies_among(members.files, prefix, by_name), file);
+    drop_copied_members(members, others, file);
+    std::ranges::copy(members.files, std::back_inserter(others));
     add_to_tree(all, std::move(members));
   }
   std::ranges::sort(all.files, {}, &InputFile::relative);

@@ -10,6 +10,7 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/scratch_folder.h"
 
@@ -65,8 +66,11 @@ std::uint64_t promised_size(const fs::path& path) {
 std::optional<fs::path> journal_of(const fs::path& path) {
   std::error_code absent;
   for (const fs::path& place : {fs::canonical(path, absent), path}) {
-    fs::path journal = place.string() + "-wal";
-    if (!place.empty() && fs::file_size(journal, absent) > 0 && !absent) return journal;
+    const std::string plain(without_compression(place.native()));
+    for (const std::string& journal :
+         {plain + "-wal", plain + "-wal" + place.native().substr(plain.size())}) {
+      if (!place.empty() && fs::file_size(journal, absent) > 0 && !absent) return journal;
+    }
   }
   return std::nullopt;
 }
@@ -86,21 +90,22 @@ struct Database::State {
   State& operator=(const State&) = delete;
   ~State() { sqlite3_close(connection); }
 
-  // Rows that are still in a write-ahead log can only be read by writing beside it, so read a copy.
-  fs::path copy_with_journal(const fs::path& path, const fs::path& journal) {
+  // SQLite reads pages in any order, and rows that are still in a write-ahead log only by writing beside it.
+  fs::path plain_copy(const fs::path& file, const std::optional<fs::path>& journal) {
     ScratchFolder& folder = scratch.emplace();
-    folder.copy(journal, "copy-wal");
-    folder.store("copy-shm", "");  // SQLite would create it, and then a signal would not remove it
-    return folder.copy(path, "copy");
-  }
-
-  // SQLite reads pages in any order.
-  fs::path unpack(InputStream& stream) {
-    std::string block(std::size_t{256} << 10U, '\0');
-    fs::path copy = scratch.emplace().write(
-        "copy", [&] { return std::string_view(block).substr(0, stream.read(block.data(), block.size())); });
-    if (stream.damage() == StreamDamage::Corrupt) damaged_tables.emplace_back("its compression");
-    return copy;
+    const auto copy = [&](const fs::path& source, const fs::path& name) {
+      InputStream stream(source);
+      std::string block(std::size_t{256} << 10U, '\0');
+      fs::path path = folder.write(
+          name, [&] { return std::string_view(block).substr(0, stream.read(block.data(), block.size())); });
+      if (stream.damage() == StreamDamage::Corrupt) damaged_tables.emplace_back("its bytes");
+      return path;
+    };
+    if (journal) {
+      copy(*journal, "copy-wal");
+      folder.store("copy-shm", "");  // SQLite would create it, and then a signal would not remove it
+    }
+    return copy(file, "copy");
   }
 
   // False if the query stopped before its last row.
@@ -120,17 +125,16 @@ struct Database::State {
 };
 
 Database::Database(const fs::path& file) : state_(std::make_unique<State>()) {
-  InputStream stream(file);
-  const fs::path path = stream.is_compressed() ? state_->unpack(stream) : file;
-  const std::optional<fs::path> journal = journal_of(path);
+  const std::optional<fs::path> journal = journal_of(file);
+  const fs::path path =
+      journal || InputStream(file).is_compressed() ? state_->plain_copy(file, journal) : file;
   const bool has_journal = journal.has_value();
   std::error_code absent;
   const std::uint64_t promised = promised_size(path);
   state_->size = fs::file_size(path, absent);
   if (!has_journal && promised > state_->size) state_->missing_bytes = promised - state_->size;
 
-  const std::string uri = journal ? uri_of(state_->copy_with_journal(path, *journal), "?mode=ro")
-                                  : uri_of(path, "?mode=ro&immutable=1");
+  const std::string uri = uri_of(path, has_journal ? "?mode=ro" : "?mode=ro&immutable=1");
   sqlite3_open_v2(uri.c_str(), &state_->connection,
                   SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   // Despite its name, this only makes SQLite read the pages that a cut file still has.

@@ -1,14 +1,18 @@
 #include "rlinsight/io/file_names.h"
 
-#include <initializer_list>
+#include <array>
+#include <span>
 
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
 
+constexpr std::array<std::string_view, 7> kCompressions{".gz", ".gzip", ".zst", ".zstd",
+                                                        ".xz", ".bz2",  ".lz4"};
+
 std::optional<std::string_view> without_ending(std::string_view path,
-                                               std::initializer_list<std::string_view> endings) {
+                                               std::span<const std::string_view> endings) {
   for (const std::string_view ending : endings) {
     if (path.size() > ending.size() && lowercase(path.substr(path.size() - ending.size())) == ending)
       return path.substr(0, path.size() - ending.size());
@@ -19,18 +23,30 @@ std::optional<std::string_view> without_ending(std::string_view path,
 }  // namespace
 
 std::string_view without_compression(std::string_view path) {
-  return without_ending(path, {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2", ".lz4"}).value_or(path);
+  return without_ending(path, kCompressions).value_or(path);
 }
 
 std::string plain_file_name(std::string_view path) {
   return lowercase(without_compression(file_name_of(path)));
 }
 
+std::filesystem::path plain_or_compressed(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (std::filesystem::exists(path, absent)) return path;
+  for (const std::string_view ending : kCompressions) {
+    std::filesystem::path compressed = path.native() + std::string(ending);
+    if (std::filesystem::exists(compressed, absent)) return compressed;
+  }
+  return path;
+}
+
 std::optional<std::string_view> archive_stem(std::string_view name) {
+  constexpr std::array<std::string_view, 7> kArchives{".zip", ".tar",  ".tgz", ".tbz2",
+                                                      ".txz", ".tzst", ".7z"};
+  // As PyTorch's examples call them.
+  constexpr std::array<std::string_view, 2> kCheckpoints{".pth.tar", ".pt.tar"};
   name = without_compression(name);
-  // PyTorch's examples call their checkpoints so.
-  if (without_ending(name, {".pth.tar", ".pt.tar"})) return std::nullopt;
-  return without_ending(name, {".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tzst", ".7z"});
+  return without_ending(name, kCheckpoints) ? std::nullopt : without_ending(name, kArchives);
 }
 
 }  // namespace rlinsight

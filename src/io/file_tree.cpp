@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "copies.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
@@ -51,6 +52,7 @@ class TreeWalker {
     while (!links_.empty()) follow(links_.extract(links_.begin()).value(), false);
     std::ranges::sort(tree_.files, {}, &InputFile::relative);
     std::ranges::sort(tree_.ascend_folders, {}, &InputFile::relative);
+    drop_compressed_twins(tree_);
     return std::move(tree_);
   }
 

@@ -11,6 +11,17 @@
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
+
+constexpr std::size_t kPackedBlock = std::size_t{64} << 10U;
+
+archive* new_archive_reader() {
+  archive* const reader = archive_read_new();
+  if (reader == nullptr) throw std::bad_alloc();
+  return reader;
+}
+
+}  // namespace
 
 bool has_other_compression(std::string_view start) {
   // The second is zstd's skippable frame, with which pzstd begins.
@@ -37,25 +48,54 @@ void refuse_bomb(std::uint64_t packed, std::uint64_t unpacked) {
   }
 }
 
-PackedFile::PackedFile(int file, Kind kind) : reader_(archive_read_new(), archive_read_free) {
-  constexpr std::size_t kBlock = std::size_t{64} << 10U;
+PackedFile::PackedFile(int file, Kind kind) : reader_(new_archive_reader(), archive_read_free) {
   archive* const reader = reader_.get();
-  if (reader == nullptr) throw std::bad_alloc();
-  // Listed one by one, since "all" includes filters that start other programs.
-  for (const auto support :
-       {archive_read_support_filter_gzip, archive_read_support_filter_zstd, archive_read_support_filter_xz,
-        archive_read_support_filter_bzip2, archive_read_support_filter_lz4})
-    support(reader);
   if (kind == Kind::Compressed) {
-    archive_read_support_format_raw(reader);
-    archive_read_support_format_empty(reader);
+    // Listed one by one, since "all" includes filters that start other programs.
+    for (const auto support : {archive_read_support_filter_zstd, archive_read_support_filter_xz,
+                               archive_read_support_filter_bzip2, archive_read_support_filter_lz4,
+                               archive_read_support_format_raw, archive_read_support_format_empty})
+      support(reader);
   } else {
-    archive_read_support_format_tar(reader);
     archive_read_support_format_zip(reader);
     archive_read_support_format_7zip(reader);
-    archive_read_set_options(reader, "tar:read_concatenated_archives");
   }
-  if (archive_read_open_fd(reader, file, kBlock) < ARCHIVE_WARN) note_failure(ARCHIVE_FATAL);
+  if (archive_read_open_fd(reader, file, kPackedBlock) < ARCHIVE_WARN) note_failure(ARCHIVE_FATAL);
+}
+
+PackedFile::PackedFile(InputStream& stream)
+    : stream_(&stream), block_(kPackedBlock, '\0'), reader_(new_archive_reader(), archive_read_free) {
+  archive* const reader = reader_.get();
+  archive_read_support_format_tar(reader);
+  archive_read_set_options(reader, "tar:read_concatenated_archives");
+  if (archive_read_open(reader, this, nullptr, read_stream, nullptr) < ARCHIVE_WARN)
+    note_failure(ARCHIVE_FATAL);
+}
+
+la_ssize_t PackedFile::read_stream(archive* /*reader*/, void* self, const void** block) {
+  PackedFile& file = *static_cast<PackedFile*>(self);
+  try {
+    const std::string_view got(file.block_.data(),
+                               file.stream_->read(file.block_.data(), file.block_.size()));
+    const std::size_t last = got.find_last_not_of('\0');
+    file.final_zeros_ =
+        last == std::string_view::npos ? file.final_zeros_ + got.size() : got.size() - 1 - last;
+    *block = got.data();
+    return std::ssize(got);
+  } catch (...) {
+    file.stream_failure_ = std::current_exception();
+    return -1;
+  }
+}
+
+void PackedFile::check_end_of_stream() {
+  constexpr std::size_t kEndMark = 512;
+  if (stream_->damage() != StreamDamage::None) {
+    damage_ = stream_->damage();
+    complaint_ = "its compressed data is corrupt";
+  } else if (final_zeros_ < kEndMark) {
+    damage_ = StreamDamage::Cut;
+  }
 }
 
 archive_entry* PackedFile::next_member() {
@@ -66,6 +106,7 @@ archive_entry* PackedFile::next_member() {
   if (status == ARCHIVE_OK || status == ARCHIVE_WARN) return member;
   ended_ = true;
   if (status != ARCHIVE_EOF) note_failure(status);
+  if (status == ARCHIVE_EOF && stream_ != nullptr) check_end_of_stream();
   return nullptr;
 }
 
@@ -85,6 +126,7 @@ std::uint64_t PackedFile::packed_bytes_read() const {
 }
 
 void PackedFile::note_failure(std::int64_t status) {
+  if (stream_failure_) std::rethrow_exception(stream_failure_);
   const char* const text = archive_error_string(reader_.get());
   complaint_ = trimmed(text == nullptr ? "it ends early" : text);
   // libarchive has no code for a cut, but all its readers use one word for it.

@@ -3,6 +3,7 @@
 #include <archive.h>
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,10 +22,17 @@ void refuse_bomb(std::uint64_t packed, std::uint64_t unpacked);
 // The members of an archive, or the one member of a compressed file, as libarchive reads them.
 class PackedFile {
  public:
-  enum class Kind : std::uint8_t { Archive, Compressed };
+  // A zip or 7z archive is indexed: it is read from its end.
+  enum class Kind : std::uint8_t { Indexed, Compressed };
 
   // `file` stays open, and the caller's.
   PackedFile(int file, Kind kind);
+  // A tar archive. libarchive would neither check gzip's checksum, nor notice a cut between two members.
+  // Reading throws what `stream` throws.
+  explicit PackedFile(InputStream& stream);
+  PackedFile(const PackedFile&) = delete;
+  PackedFile& operator=(const PackedFile&) = delete;
+  ~PackedFile() = default;
 
   // Null after the last member, and once damage hides the rest.
   archive_entry* next_member();
@@ -37,8 +45,14 @@ class PackedFile {
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
  private:
+  static la_ssize_t read_stream(archive* reader, void* self, const void** block);
   void note_failure(std::int64_t status);
+  void check_end_of_stream();
 
+  InputStream* stream_ = nullptr;
+  std::string block_;
+  std::size_t final_zeros_ = 0;
+  std::exception_ptr stream_failure_;  // it must not pass through libarchive
   std::unique_ptr<archive, int (*)(archive*)> reader_;
   StreamDamage damage_ = StreamDamage::None;
   std::string complaint_;

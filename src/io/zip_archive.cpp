@@ -5,12 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/input_stream.h"
 
 namespace rlinsight {
 namespace zip {
@@ -20,13 +18,11 @@ constexpr std::uint64_t kLargestArchive = std::uint64_t{4} << 30U;
 constexpr std::uint64_t kLargestEntry = std::uint64_t{1} << 30U;
 
 std::string whole_file(const std::filesystem::path& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::error_code failure(file ? 0 : errno, std::generic_category());
-  const std::uint64_t size = failure ? 0 : std::filesystem::file_size(path, failure);
-  if (failure) throw Error("it cannot be opened: " + failure.message());
-  if (size > kLargestArchive) throw Error(fmt::format("it is larger than {} GiB", kLargestArchive >> 30U));
-  std::string data(size, '\0');
-  data.resize(std::fread(data.data(), 1, data.size(), file.get()));
+  std::error_code unknown;
+  const bool is_too_large = std::filesystem::file_size(path, unknown) > kLargestArchive && !unknown;
+  std::string data = is_too_large ? "" : read_head(path, kLargestArchive + 1);
+  if (is_too_large || data.size() > kLargestArchive)
+    throw Error(fmt::format("it is larger than {} GiB", kLargestArchive >> 30U));
   return data;
 }
 

@@ -72,7 +72,13 @@ Doubt about_findings(const GateRule& rule, const Node& summary, const GateScope&
     if (!own && std::ranges::count(judges, kind.view) == 0) judges.emplace_back(kind.view);
     if (!doubt) doubt = own;
   }
-  if (judges.empty()) return doubt.value_or("no view that ran makes findings");
+  if (judges.empty()) return name && doubt ? doubt : "this input allows no kind of finding";
+  // A stage that was missed is another matter than a kind that the input does not allow.
+  for (const Unjudged& one : scope.unjudged) {
+    if (!name && one.stage && !one.does_not_apply &&
+        filter_on(rule, "stage").value_or(*one.stage) == one.stage)
+      return one.reason;
+  }
   for (const PathStep& step : rule.path) {
     const bool names_place = step.key == "stage" || step.key == "rank" || step.key == "replica";
     if (step.kind != PathStep::Kind::Where || !names_place || step.value == "null") continue;

@@ -17,6 +17,12 @@ std::string_view summary_schema();
 
 namespace {
 
+// "integer or null".
+std::string type_words(const nlohmann::json& field) {
+  const nlohmann::json& type = field.at("type");
+  return type.is_string() ? type.get<std::string>() : joined(type.get<std::vector<std::string>>(), " or ");
+}
+
 class WordChecker {
  public:
   WordChecker(const GateRule& rule, const StageTable& stages) : rule_(rule), stages_(stages) {}
@@ -82,16 +88,18 @@ class WordChecker {
     for (const Node& word : field.value("enum", field.value("examples", Node::array())))
       words.push_back(word.is_string() ? word.get<std::string>() : word.dump());
     if (!words.empty() && std::ranges::count(words, value) == 0) {
-      refuse(fmt::format("{} is never {}. Did you mean {}? It can be {}", key, value,
-                         nearest_word(value, words), shortened(joined(words, ", "), 300)));
+      const std::string nearest = nearest_word(value, words);
+      const bool is_near = 2 * edit_distance(lowercase(value), nearest) <= value.size();
+      refuse(fmt::format("{} is never {}. {}It can be {}", key, value,
+                         is_near ? "Did you mean " + nearest + "? " : "",
+                         shortened(joined(words, ", "), 300)));
     }
     const std::string types = field.value("type", Node("string")).dump();
     if (contains(types, "string")) return;
     const Node parsed = Node::parse(value, nullptr, false);
     const bool is_number = parsed.is_number() && (contains(types, "integer") || contains(types, "number"));
     if (!is_number && (parsed.is_discarded() || !contains(types, parsed.type_name())))
-      refuse(fmt::format("{} is never {}. It is {}", key, value,
-                         contains(types, "boolean") ? "true or false" : "a number"));
+      refuse(fmt::format("{} is never {}. Its type is {}", key, value, type_words(field)));
   }
 
   const GateRule& rule_;

@@ -29,6 +29,13 @@ constexpr std::array<ForeignEnding, 6> kForeignEndings{{
     {".rar", "rlinsight does not open this kind of archive. Unpack it, if it holds profiles"},
 }};
 
+constexpr std::array<std::string_view, 5> kArchiveParts{".tar.", ".tgz.", ".zip.", ".7z.", ".z01"};
+// The other views' files, with more after their ending.
+constexpr std::array<std::string_view, 6> kRenamedProfiles{
+    "dump.json.", ".pickle.", "_memory.csv.", "memory_record.csv.", ".folded.", "group_list.pt."};
+constexpr std::string_view kRenamed =
+    "it is named like a profile, but has another ending and is not read. Unpack or rename it";
+
 // "trace.json.bak", "trace.json (1)" or "trace.json.br": a format's ending, and then something else.
 bool has_inner_ending(const std::string& name, bool must_be_expected) {
   // SQLite's own side files.
@@ -64,6 +71,13 @@ std::optional<Diagnostic> unread_profile(const InputFile& file) {
   for (const auto& [ending, cause] : kForeignEndings) {
     if (name.ends_with(ending)) return warning(cause);
   }
+  constexpr std::uint64_t kLargestChecksumFile = 1024;
+  const auto has_inside = [&](std::string_view part) {
+    return contains(name, part) && file.size > kLargestChecksumFile;
+  };
+  if (!archive_stem(name) && std::ranges::any_of(kArchiveParts, has_inside))
+    return warning("it seems to be a part of an archive. Join the parts, if they hold profiles");
+  if (std::ranges::any_of(kRenamedProfiles, has_inside)) return warning(kRenamed);
   // Opening every file would be slow among a dump's thousands of tensors.
   const bool is_suspect = has_inner_ending(name, false) || contains(name, "trace") ||
                           contains(name, "prof") || is_verl_name(name);
@@ -74,9 +88,8 @@ std::optional<Diagnostic> unread_profile(const InputFile& file) {
                     "name it in input.path",
                     format->reads));
   }
-  constexpr std::uint64_t kLargestChecksumFile = 1024;
   if (!has_inner_ending(name, true) || file.size <= kLargestChecksumFile) return std::nullopt;
-  return warning("it is named like a profile, but has another ending and is not read. Unpack or rename it");
+  return warning(kRenamed);
 }
 
 }  // namespace rlinsight

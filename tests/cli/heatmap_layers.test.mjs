@@ -120,3 +120,14 @@ test("an SGLang rank that records only its own experts is measured among them", 
   const alone = run(second).summary();
   assert.deepEqual([alone.heatmap.sums[0].max_vio, alone.heatmap.dead, alone.findings], [0.5, [], []]);
 });
+
+test('pipeline stages that each count from 0 are not summed as the same layers', () => {
+  const place = (rank) => `step_1/actor_compute_log_prob/step0/rank${rank}`;
+  const stage = (rank, loads, before) => dump([loads], { place: place(rank), before, parent: (layer) => moduleKey(layer, 0) });
+  const receives = (layer) => (layer === 0 ? ['Distributed.batch_isend_irecv.0.forward'] : []);
+  const { heatmap, diagnostics } = run({ ...stage(0, FIRST), ...stage(1, SECOND, receives) }).summary();
+  assert.deepEqual(diagnostics.map((one) => one.code), ['local_layers']);
+  // In a sum, the other stage's tokens would hide all but one of them.
+  assert.equal(heatmap.dead_experts, [...FIRST, ...SECOND].flat().filter((load) => load === 0).length);
+  assert.equal(run({ ...stage(0, FIRST, receives), ...stage(1, SECOND, receives) }).summary().heatmap.dead_experts, 1);
+});

@@ -29,6 +29,7 @@ for (const script of [
   'zip -qm last.ZIP "$@"',
   'tar --zstd --remove-files -cf last.tar.zst "$@"',
   'gzip "$@"; mkdir é; mv *step2* é; tar -czf inner.tgz é; zip -qm outer.zip inner.tgz; rm -r é',
+  'echo x >train.py; ln -s train.py main.py; zip -qmy -P secret code.zip *.py; printf "\\x80\\x02" >checkpoint.tar',
   'mkdir -p __MACOSX/x_ascend_pt; for f; do echo junk >__MACOSX/$f; echo junk >._$f; done',
 ]) {
   test(`all steps are read after: ${script}`, () => {
@@ -49,14 +50,43 @@ test('an archive gives the summary of its folder, and leaves no temporary file',
   }
 });
 
-test('an archive beside its unpacked files counts once', () => {
-  const run = rlinsight(`input.path=${shipped('zip -q all.zip *.json')}`);
-  assert.deepEqual([run.code, codes(run), spans(run)], [0, ['duplicate_capture'], planted]);
+test('copies count once', () => {
+  for (const script of ['zip -q all.zip *.json', 'zstd -q "$@"', 'gzip "$@"; tar -cf last.tar *.gz; gunzip *.gz',
+    'mkdir run; mv "$@" run; tar -czf old.tgz run; mv run renamed', 'tar -cf a.tar "$@"; zip -qm b.zip "$@"']) {
+    const run = rlinsight(`input.path=${shipped(script)}`);
+    assert.deepEqual([run.code, [...new Set(codes(run))], spans(run)], [0, ['duplicate_capture'], planted], script);
+  }
+});
+
+test('two ranks that wrote the same bytes both count', () => {
+  const folder = folderWith(Object.fromEntries([0, 1].map((rank) => [`rank${rank}/stacks.folded`, 'main;work 7\n'])));
+  shell(folder, 'zip -qrm rank1.zip rank1');
+  assert.equal(rlinsight(`input.path=${folder}`).summary().flame.total, 14);
+});
+
+test("an archive that is named after its capture, or made from a home folder, adds nothing of its own", () => {
+  const { folder } = demo('mstx', '--ranks=2', '--steps=1', '--kernels=12', '--healthy');
+  const expected = spans(rlinsight(`input.path=${folder}`));
+  shell(folder, 'for d in $(find . -name "*_ascend_pt"); do tar -C ${d%/*} --remove-files -czf $d.tgz ${d##*/}; done');
+  const run = rlinsight(`input.path=${folder}`);
+  assert.deepEqual([run.code, spans(run)], [0, expected]);
+  const fromHome = rlinsight(`input.path=${shipped('tar --transform "s,^,home/ada/," --remove-files -cf last.tar "$@"')}`);
+  assert.equal(fromHome.summary().timeline.spans.at(-1).file, `last.tar/~/${nameOf(2, 0)}`);
+});
+
+test('the side files and tensors of other views can be compressed', () => {
+  const { folder } = demo('gmm', '--ranks=2', '--steps=1', '--healthy');
+  const loads = () => rlinsight(`input.path=${folder}`, 'heatmap.visualizer.dpi=30').summary().heatmap.layers.map((layer) => layer.loads);
+  const expected = loads();
+  shell(folder, 'gzip -r .');
+  assert.deepEqual(loads(), expected);
 });
 
 test('a damaged archive or compressed file is a loss that names it, and the rest is kept', () => {
   for (const [script, file, kept] of [
     ['tar --remove-files -cf last.tar "$@"; truncate -s 1600 last.tar', `last.tar/${nameOf(2, 1)}`, 3],
+    ['tar --remove-files -cf last.tar "$@"; truncate -s 1024 last.tar', 'last.tar', 3],
+    ['tar --remove-files -czf last.tgz "$@"; printf 1234 | dd of=last.tgz bs=1 seek=$(($(stat -c%s last.tgz) - 8)) conv=notrunc status=none', 'last.tgz', 4],
     ['rm "$@"; echo "<html>Sign in</html>" >last.zip', 'last.zip', 2],
     ['zstd -q --rm $2; truncate -s 40 $2.zst', `${nameOf(2, 1)}.zst`, 3],
     ['tar -P --transform "s,.*rank1,../&," --remove-files -cf last.tar "$@"', 'last.tar', 3],
@@ -74,9 +104,9 @@ test('an archive that unpacks like a bomb is refused', heavy, () => {
 });
 
 test('a file that looks like a profile and is not read is named', () => {
-  const run = rlinsight(`input.path=${shipped('mv $1 $1.bak; mv $2 "$2 (1)"; echo x >host.xplane.pb; echo x >profile_notes.txt')}`);
+  const run = rlinsight(`input.path=${shipped('mv $1 $1.bak; mv $2 "$2 (1)"; echo x >host.xplane.pb; seq 999 >last.tar.gz.part-aa; echo x >profile_notes.txt')}`);
   const named = run.summary().diagnostics.filter((one) => one.code === 'not_read').map((one) => one.file);
-  assert.deepEqual(named, [`${nameOf(2, 0)}.bak`, `${nameOf(2, 1)} (1)`, 'host.xplane.pb']);
+  assert.deepEqual(named, [`${nameOf(2, 0)}.bak`, `${nameOf(2, 1)} (1)`, 'host.xplane.pb', 'last.tar.gz.part-aa']);
 });
 
 test('a rank that is missing from one step is named', () => {

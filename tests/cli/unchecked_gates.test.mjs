@@ -19,7 +19,7 @@ test('a word that no summary can hold is wrong usage, with the right one', () =>
     ['findings.kind!=longtail', 'Did you mean long_tail?'],
     ['findings[knd=straggler].#==0', 'Did you mean kind?'],
     ['findings[stage=update_actor].#==0', 'Write its stage, actor_update'],
-    ['findings[rank=one].#==0', 'It is a number'],
+    ['findings[rank=one].#==0', 'Its type is integer or null'],
     ['diagnostics[code=cutfile].#==0', 'Did you mean cut_file?'],
     ['diagnostics[severity=error].#==0', 'It can be note, warning, loss'],
     ['timeline.stages.*[bound=idel].#==0', 'Did you mean idle?'],
@@ -38,6 +38,7 @@ test('a rule on what the run did not look at fails, and says why', () => {
     [whole, 'findings[rank=2].#==0', 'this run has no rank 2'],
     [whole, 'timeline.spans[stage=actor_updte].#==0', 'the nearest is actor_update'],
     [whole, 'timeline.kernels[name=GEMM].#==0', 'the nearest is gemm'],
+    [folderWith({ 'trace.json': torchTrace(0, 5).replace('kernel', 'cpu_op') }), 'timeline.spans.exposed_comm_ms<=5', 'no device work'],
     [runOf({ update_actor: 100 }, [0]), 'findings[kind=straggler].#==0', 'no two peer ranks'],
   ]) {
     const run = gated(input, rule);
@@ -79,9 +80,20 @@ test("a run that lacks a stage of the baseline fails, unless a filter leaves it 
   const compare = (input, ...args) => rlinsight(`input.path=${input}`, `baseline.path=${stored}`, 'baseline.max_regression_pct=5', ...args);
   assert.match(compare(crashed).summary().gates[0].message, /actor_update is in the baseline and not in this run/);
   assert.equal(compare(crashed).code, 3);
-  for (const rule of ['findings[kind=regression].#==0', 'baseline.step.delta_pct<=5', 'baseline.stages.*.regressed==false'])
+  for (const rule of ['findings.#==0', 'findings[kind=regression].#==0', 'baseline.step.delta_pct<=5', 'baseline.stages.*.regressed==false'])
     assert.equal(gated(crashed, rule, `baseline.path=${stored}`).code, 3, rule);
   for (const input of [crashed, whole]) assert.equal(compare(input, 'timeline.parser.role=compute_log_prob').code, 0);
+});
+
+test('a last step that ends early is named, and does not shorten the mean step', () => {
+  const files = (steps) => folderWith(Object.fromEntries(steps.flatMap((stages, step) => stages.map((stage, index) =>
+    [`actor_${stage}_step${step + 1}_rank0-of-1_pid7_2026.json`, torchTrace(0, 100, 1000 * (step + 1) + 100 * index)]))));
+  const both = ['compute-log-prob', 'update-actor'];
+  const crashed = files([both, both, both.slice(0, 1)]);
+  const run = rlinsight(`input.path=${crashed}`, `baseline.path=${files([both, both])}`);
+  assert.match(run.stderr, /step 3, the last, has no actor_update/);
+  assert.equal(run.summary().baseline.step.delta_ms, 0);
+  assert.equal(rlinsight(`input.path=${crashed}`, `baseline.path=${run.out}`).summary().baseline.step.baseline_ms, 200);
 });
 
 test('a limit on regressions needs a timeline', () => {

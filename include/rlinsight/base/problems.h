@@ -32,7 +32,7 @@ inline constexpr Problem kBomb{
     "It is probably damaged, and was left out. If it is a real profile, unpack it yourself."};
 inline constexpr Problem kBadArchive{
     "bad_archive", Severity::Loss,
-    "The other files are kept. Copy the archive again, or unpack it yourself."};
+    "The other files are kept. Copy the archive again, or move it out of the input folder."};
 inline constexpr Problem kOutOfMemory{"out_of_memory", Severity::Loss,
                                       "Lower pipeline.jobs, or use a larger machine."};
 inline constexpr Problem kNotExported{"not_exported", Severity::Loss, ""};

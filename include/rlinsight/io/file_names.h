@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@ std::string_view without_compression(std::string_view path);
 
 // The name by which a kind of file is known: "run/Trace.JSON.zst" gives "trace.json".
 std::string plain_file_name(std::string_view path);
+
+// For a side file: the path, with a compression's ending if only such a file exists.
+std::filesystem::path plain_or_compressed(const std::filesystem::path& path);
 
 // "run" for "run.zip" or "run.tar.gz". Nothing if the name is no archive's.
 std::optional<std::string_view> archive_stem(std::string_view name);

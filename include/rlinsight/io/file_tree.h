@@ -31,7 +31,7 @@ void add_to_tree(FileTree& tree, FileTree more);
 bool is_raw_ascend_data(const std::filesystem::path& folder);
 
 // Lists the files below `roots`. Follows symbolic links, and takes each folder and file once, so that loops
-// end. Throws Error if a root does not exist.
+// end and a compressed copy does not count. Throws Error if a root does not exist.
 FileTree list_files(const std::vector<std::string>& roots);
 
 // A root that cannot be listed.

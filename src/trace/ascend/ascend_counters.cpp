@@ -7,13 +7,14 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/trace/ascend_memory.h"
 
 namespace rlinsight {
 
 Diagnostics read_ascend_counters(const InputFile& trace, HostRecorder& host) {
   constexpr std::string_view kTable = "memory_record.csv";
-  InputFile table{trace.path.parent_path() / kTable,
+  InputFile table{plain_or_compressed(trace.path.parent_path() / kTable),
                   std::filesystem::path(trace.relative).replace_filename(kTable)};
   std::error_code absent;
   table.size = std::filesystem::file_size(table.path, absent);

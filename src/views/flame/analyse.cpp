@@ -4,10 +4,10 @@
 
 #include "flame_builder.h"
 #include "outputs/outputs.h"
-#include "rlinsight/report/roles.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
+#include "rlinsight/report/roles.h"
 #include "rlinsight/trace/runs.h"
 #include "sources.h"
 #include "wire_forms.h"

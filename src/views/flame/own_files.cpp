@@ -39,7 +39,7 @@ bool has_line_numbers(const std::filesystem::path& folded) {
 bool written_together(const std::filesystem::path& one, const std::filesystem::path& other) {
   std::error_code unknown;
   return std::chrono::abs(last_write_time(one, unknown) - last_write_time(other, unknown)) <=
-         std::chrono::seconds(2);
+         std::chrono::seconds(10);
 }
 
 }  // namespace
@@ -67,7 +67,8 @@ bool is_own_folded(const std::filesystem::path& file) {
   if (!is_own_summary_json(summary)) return false;
   const Vouches vouches = summary_vouches(summary, file);
   return vouches == Vouches::Yes ||
-         (vouches == Vouches::Maybe && !has_line_numbers(file) && written_together(file, summary));
+         (vouches == Vouches::Maybe && !has_line_numbers(file) &&
+          (written_together(file, summary) || read_head(file, 12) == "# rlinsight:"));
 }
 
 }  // namespace rlinsight

@@ -48,6 +48,11 @@ std::optional<Heatmap> build_heatmap(std::vector<GmmDump> dumps, std::vector<Exp
                  "a rank's tokens change from layer to layer, so each rank seems to list only its "
                  "own experts, as under expert parallelism"));
   }
+  if (std::ranges::any_of(heatmap.groups, &ExpertGroup::local_layers)) {
+    diagnostics.push_back(
+        diagnose(problems::kLocalLayers, "",
+                 "only some ranks receive before their first layer, so they are pipeline stages"));
+  }
   return heatmap;
 }
 

@@ -86,6 +86,19 @@ bool has_local_experts(std::span<const ExpertBand> bands) {
   return bands.front().rank != bands.back().rank && 2 * changes > pairs;
 }
 
+// Only the first pipeline stage starts without receiving. Where names give the model's own numbers, the
+// stages have different layers, and a sum is right.
+bool has_local_layers(std::span<const ExpertBand> bands) {
+  const auto first_layer = [](const ExpertBand& band) {
+    return std::ranges::find(band.layers, false, &ExpertLayer::absent) - band.layers.begin();
+  };
+  const auto first_stage = std::ranges::find(bands, false, &ExpertBand::receives_input);
+  if (first_stage == bands.end()) return false;
+  return std::ranges::any_of(bands, [&](const ExpertBand& band) {
+    return band.receives_input && first_layer(band) < std::ssize(first_stage->layers);
+  });
+}
+
 void compare_ranks(std::span<const ExpertBand> bands, ExpertGroup& group) {
   const auto layers = static_cast<Eigen::Index>(group.sum.layers.size());
   group.layer_rank_imbalance.resize(group.sum.layers.size());
@@ -134,12 +147,17 @@ ExpertGroup group_of(std::span<const ExpertBand> bands, std::size_t first) {
   ExpertGroup group{.sum = {.step = bands.front().step, .role = bands.front().role},
                     .first_band = static_cast<std::uint32_t>(first),
                     .bands = static_cast<std::uint32_t>(bands.size()),
-                    .local_experts = has_local_experts(bands)};
+                    .local_experts = has_local_experts(bands),
+                    .local_layers = has_local_layers(bands)};
   for (const ExpertBand& band : bands) add_band(group.sum, band);
   set_held(group.sum, experts_held(bands));
   measure(group.sum);
   group.mean_max_vio = mean_max_vio({&group.sum, 1});
   compare_ranks(bands, group);
+  if (group.local_layers) {
+    group.rank_imbalance = 0;
+    group.busiest_rank.reset();
+  }
   return group;
 }
 
@@ -162,7 +180,7 @@ using RoleTotals = std::map<std::optional<std::int64_t>, ExpertBand>;
 
 std::map<std::string, RoleTotals> totals_by_role(const Heatmap& heatmap) {
   std::map<std::string, bool> local;
-  for (const ExpertGroup& group : heatmap.groups) local[group.sum.role] |= group.local_experts;
+  for (const ExpertGroup& group : heatmap.groups) local[group.sum.role] |= group.sum_mixes();
   std::map<std::string, RoleTotals> totals;
   for (const ExpertBand& band : heatmap.bands)
     add_band(totals[band.role][local[band.role] ? band.rank : std::nullopt], band);
@@ -230,7 +248,7 @@ void add_hottest_and_dead(Heatmap& heatmap, const std::vector<ExpertBand>& lost)
 using BandPairs = std::vector<std::pair<const ExpertBand*, const ExpertBand*>>;
 
 BandPairs comparable_bands(const Heatmap& heatmap, const ExpertGroup& from, const ExpertGroup& to) {
-  if (!from.local_experts && !to.local_experts) return {{&from.sum, &to.sum}};
+  if (!from.sum_mixes() && !to.sum_mixes()) return {{&from.sum, &to.sum}};
   BandPairs pairs;
   const auto later = bands_of(heatmap, to);
   for (const ExpertBand& band : bands_of(heatmap, from)) {

@@ -55,6 +55,7 @@ struct ExpertBand {
   std::uint32_t expert_ranks = 0;    // how many ranks share the experts, if it recorded only its own
   std::uint32_t micro_batches = 0;   // 0 for sums and for SGLang, or if the layers are a guess
   LayerSource layer_source = LayerSource::Format;
+  bool receives_input = false;  // from another rank before its first layer, as a later pipeline stage does
 };
 
 // One step and role, over its ranks.
@@ -66,10 +67,14 @@ struct ExpertGroup {
   // The ranks seem to list only their own experts (expert parallelism), so a column of `sum` mixes several
   // experts.
   bool local_experts = false;
+  // The ranks are pipeline stages that each count layers from 0, so a row of `sum` mixes several layers.
+  bool local_layers = false;
   double mean_max_vio = 0;                   // over the layers of `sum`
   double rank_imbalance = 0;                 // max / mean - 1 of the ranks' tokens
   std::optional<std::int64_t> busiest_rank;  // none with fewer than two ranks
   std::vector<double> layer_rank_imbalance;  // the same for each layer of `sum`
+
+  [[nodiscard]] bool sum_mixes() const { return local_experts || local_layers; }
 };
 
 // An expert of one layer of a role, with its tokens summed over steps, and over ranks unless each has its own

@@ -53,7 +53,7 @@ struct StageLoads {
   const ExpertGroup* most_uneven = nullptr;  // between ranks that have their own experts
 
   void add(const ExpertGroup& group, std::span<const ExpertBand> bands) {
-    const bool summable = bands.size() > 1 && !group.local_experts;
+    const bool summable = bands.size() > 1 && !group.sum_mixes();
     if (summable) over_ranks.add(group.sum, bands.size() + group.missing_ranks.size());
     for (const ExpertBand& band : bands) {
       // A rank of SGLang serves few requests, or has few of the experts, so only the sum tells.

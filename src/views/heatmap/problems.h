@@ -27,6 +27,8 @@ inline constexpr Problem kSkippedCalls{"skipped_calls", Severity::Warning,
 inline constexpr Problem kUnorderedCalls{"unordered_calls", Severity::Warning,
                                          "Keep dump.json beside dump_tensor_data to use them all."};
 
+inline constexpr Problem kLocalLayers{"local_layers", Severity::Note,
+                                      "Layers are numbered within each stage, so each rank is judged alone."};
 inline constexpr Problem kLocalExperts{
     "local_experts", Severity::Note,
     "Experts are numbered within each rank, and a sum over ranks mixes several of them."};

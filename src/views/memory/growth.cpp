@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "rlinsight/base/byte_size.h"
 
@@ -150,12 +151,12 @@ std::optional<MemorySite> growing_site(const std::vector<const StepMemory*>& ste
 // Memory that a warm-up takes stops growing, so only the growth that lasts counts. The latest step is first.
 std::vector<const StepMemory*> growing_steps(const std::vector<StepMemory>& steps, std::int64_t device) {
   std::vector<const StepMemory*> growing;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+  for (const StepMemory& step : std::views::reverse(steps)) {
     if (growing.empty()) {
-      if (step->device == device && step->growth) growing.push_back(&*step);
-    } else if (end_alike(*step, *growing.back())) {
-      if (growing.back()->held_after - step->held_after < kLeastStepGrowth) break;
-      growing.push_back(&*step);
+      if (step.device == device && step.growth) growing.push_back(&step);
+    } else if (end_alike(step, *growing.back())) {
+      if (growing.back()->held_after - step.held_after < kLeastStepGrowth) break;
+      growing.push_back(&step);
     }
   }
   return growing;

@@ -8,6 +8,7 @@
 #include "problems.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "step_summary.h"
 
 namespace rlinsight {
 namespace {
@@ -101,6 +102,11 @@ void note_captures(const Timeline& timeline, const std::set<std::uint32_t>& capt
 void note_coverage(const Timeline& timeline, Diagnostics& diagnostics) {
   note_missing_ranks(timeline, diagnostics);
   note_ranks_missing_in_steps(timeline, diagnostics);
+  if (const std::vector<std::string> missing = stages_missing_at_end(timeline); !missing.empty()) {
+    diagnostics.push_back(diagnose(problems::kShortLastStep, "",
+                                   fmt::format("step {}, the last, has no {}", timeline.steps.back().number,
+                                               shortened(joined(missing, ", "), 200))));
+  }
   std::set<std::uint32_t> without_device;
   std::set<std::uint32_t> folded;
   std::set<std::uint32_t> stopped;

@@ -27,6 +27,9 @@ inline constexpr Problem kDetailFolded{"detail_folded", Severity::Note,
                                        "Totals are exact. Raise timeline.visualizer.detail_mb, or choose "
                                        "fewer ranks, to see every event."};
 
+inline constexpr Problem kShortLastStep{
+    "short_last_step", Severity::Note,
+    "The job or its profiler stopped within it. A comparison of whole steps leaves it out."};
 inline constexpr Problem kRanksInSomeSteps{
     "some_ranks", Severity::Note,
     "Those steps have the figures of the other ranks. Check that all files were copied."};

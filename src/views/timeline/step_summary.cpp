@@ -138,4 +138,24 @@ std::vector<Step> summarise_steps(const Timeline& timeline) {
   return steps;
 }
 
+std::vector<std::string> stages_missing_at_end(const std::vector<std::set<std::string>>& steps) {
+  std::vector<std::string> missing;
+  // With stages of its own, the last step is of another kind, as in asynchronous training.
+  if (steps.size() < 2 || !std::ranges::includes(steps[steps.size() - 2], steps.back())) return missing;
+  std::ranges::copy_if(steps.front(), std::back_inserter(missing), [&](const std::string& stage) {
+    const auto has_it = [&](const std::set<std::string>& step) { return step.contains(stage); };
+    return !has_it(steps.back()) && std::all_of(steps.begin(), steps.end() - 1, has_it);
+  });
+  return missing;
+}
+
+std::vector<std::string> stages_missing_at_end(const Timeline& timeline) {
+  std::vector<std::set<std::string>> steps;
+  for (const Step& step : timeline.steps) {
+    std::set<std::string>& names = steps.emplace_back();
+    for (const StepStage& stage : step.stages) names.insert(timeline.stages[stage.stage].name);
+  }
+  return stages_missing_at_end(steps);
+}
+
 }  // namespace rlinsight

@@ -18,6 +18,10 @@ TEST(HomeFolders, AreShortenedWhereverAPathStarts) {
   EXPECT_EQ(with_short_homes("<module 'x' from '/Users/ada/x.so'>"), "<module 'x' from '~/x.so'>");
   EXPECT_EQ(with_short_homes("main (/mnt/nfs/home2/ada/home/a.py:3)"), "main (~/home/a.py:3)");
   EXPECT_EQ(with_short_homes("C:\\Users\\ada\\a.py"), "~\\a.py");
+  for (const char* path :
+       {"/lustre/fs1/portfolios/llm/users/ada/a.py", "/global/homes/a/ada/a.py", "/u/ada/a.py"})
+    EXPECT_EQ(with_short_homes(path), "~/a.py");
+  EXPECT_EQ(with_short_homes("file:///home/ada/a.py"), "file://~/a.py");
   EXPECT_EQ(with_short_homes("cwd=/home/ada"), "cwd=~");
 }
 

@@ -186,10 +186,11 @@ TEST(TraceReader, AnArrayThatEndsAfterACommaIsCut) {
 TEST(TraceReader, LostBytesThatJoinTwoEventsAreALoss) {
   const std::string start = R"({"ph": "X", "name": "b", "pid": 0, "tid": 7, "ts": 1, "dur": 2)";
   for (const char* rest :
-       {R"(, "args": {"deviispatch Task"}})", R"(, "args": {"stream":"dur":7}})", R"(, "args": {"a": 1, "k"}})",
-        R"(, "args": {"a": 1, "bk", "c": 2}})", R"(, "args": {"grid": [1, 7, "c": 2}})",
-        R"(, "args": {"stream": 7, 1, 1], "c": 2}})", R"(, "args": {"stream": 7: 5}})",
-        R"(, "args": {"kind": "Dispa": 7, "kind": "Task"}})", R"(, "args": {"kind": "Dispa7, "to": "x"}})",
+       {R"(, "args": {"deviispatch Task"}})", R"(, "args": {"stream":"dur":7}})",
+        R"(, "args": {"a": 1, "k"}})", R"(, "args": {"a": 1, "bk", "c": 2}})",
+        R"(, "args": {"grid": [1, 7, "c": 2}})", R"(, "args": {"stream": 7, 1, 1], "c": 2}})",
+        R"(, "args": {"stream": 7: 5}})", R"(, "args": {"kind": "Dispa": 7, "kind": "Task"}})",
+        R"(, "args": {"kind": "Dispa7, "to": "x"}})",
         R"(, "args": {"a long key that passes the first thirty-two bytes": [1, 2], "nor a value"}})",
         R"(, "tid": 7, "ts": 9, "dur": 2})", R"(, "cat": "kern "name": "gemm"})"}) {
     const Seen seen = read_text(trace_of({event_text("a"), start + rest, event_text("c")}));

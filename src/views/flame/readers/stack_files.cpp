@@ -7,11 +7,11 @@
 #include "../folded_notes.h"
 #include "../problems.h"
 #include "readers.h"
-#include "rlinsight/io/file_names.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/text_window.h"
 #include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
@@ -29,8 +29,8 @@ std::string ending_of(const InputFile& file) {
 bool is_folded_ending(std::string_view ending) { return ending == ".folded" || ending == ".collapsed"; }
 
 bool is_usual_ending(std::string_view ending) {
-  constexpr std::array<std::string_view, 7> kEndings{".austin", ".txt", ".svg",    ".json",
-                                                     ".raw", ".stacks", ".speedscope"};
+  constexpr std::array<std::string_view, 7> kEndings{".austin", ".txt",    ".svg",       ".json",
+                                                     ".raw",    ".stacks", ".speedscope"};
   return is_folded_ending(ending) || std::ranges::count(kEndings, ending) > 0;
 }
 

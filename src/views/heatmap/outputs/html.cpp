@@ -42,7 +42,7 @@ void write_group(JsonWriter& json, const ExpertGroup& group) {
   write_band(json.key("sum"), group.sum, "");
   json.key("firstBand").integer(group.first_band).key("bandCount").integer(group.bands);
   json.key("missingRanks").integer(std::ssize(group.missing_ranks));
-  json.key("hasLocalExperts").boolean(group.local_experts).key("meanMaxVio").number(group.mean_max_vio);
+  json.key("sumMixes").boolean(group.sum_mixes()).key("meanMaxVio").number(group.mean_max_vio);
   json.key("rankImbalance").number(group.rank_imbalance).key("busiestRank").integer(group.busiest_rank);
   write_list(json, "layerRankImbalance", group.layer_rank_imbalance, write_number);
   json.end_object();

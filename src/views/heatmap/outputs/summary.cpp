@@ -58,6 +58,7 @@ void write_group(JsonWriter& json, const ExpertGroup& group) {
   for (const ExpertLayer& layer : group.sum.layers) json.integer(layer.summed);
   json.end_array();
   json.key("tokens").integer(group.sum.tokens).key("local_experts").boolean(group.local_experts);
+  json.key("local_layers").boolean(group.local_layers);
   json.key("max_vio").number(group.sum.max_vio).key("mean_max_vio").number(group.mean_max_vio);
   json.key("rank_imbalance").number(group.rank_imbalance).key("busiest_rank").integer(group.busiest_rank);
   write_numbers(json, "rank_imbalance_by_layer", group.layer_rank_imbalance);
@@ -119,7 +120,7 @@ Section groups_section(const Heatmap& heatmap) {
         {cell(group.sum.role), cell(group.sum.step), dumps_cell(group),
          std::to_string(heatmap_words::layer_count(group.sum)),
          fmt::format("{:.2f}", std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio),
-         group.local_experts ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
+         group.sum_mixes() ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
          group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
   }
   for (const ExpertDrift& drift : heatmap.drift) section.rows[drift.group].back() = percent(drift.mean);

@@ -72,7 +72,7 @@ class DumpReader {
     read_described_calls();
     for (const auto& [key, file] : unread_) add_from_file(call_named(key), *file);
     if (!std::ranges::all_of(dump_.calls, &GmmCall::described)) order_by_number();
-    modules_.read_construct(source_.folder / "construct.json");
+    modules_.read_construct(plain_or_compressed(source_.folder / "construct.json"));
     return std::move(dump_);
   }
 
@@ -121,12 +121,16 @@ class DumpReader {
         source_.dump_json ? source_.dump_json->path : source_.folder / "dump.json";
     std::error_code absent;
     if (!std::filesystem::is_regular_file(path, absent)) return;
-    msprobe::DumpOutcome outcome = msprobe::read_dump_json(path, relative(path.filename()),
-                                                           [&](std::string_view key, std::string_view json) {
-                                                             if (auto described = describe_call(key, json))
-                                                               add_described(key, std::move(*described));
-                                                             modules_.see(key, json);
-                                                           });
+    bool saw_call = false;
+    const auto see = [&](std::string_view key, std::string_view json) {
+      if (auto described = describe_call(key, json)) {
+        saw_call = true;
+        add_described(key, std::move(*described));
+      }
+      dump_.band.receives_input |= !saw_call && contains(key, "Distributed.") && contains(key, "recv.");
+      modules_.see(key, json);
+    };
+    msprobe::DumpOutcome outcome = msprobe::read_dump_json(path, relative(path.filename()), see);
     modules_.settle_order();
     dump_.synthetic = outcome.synthetic;
     if (!dump_.calls.empty() || !unread_.empty())

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 #include "rlinsight/io/json_scanner.h"
 
 namespace rlinsight::experts {
@@ -113,6 +114,7 @@ GmmCall call_named(std::string_view key) {
 }
 
 std::optional<std::string_view> group_list_key(std::string_view file_name) {
+  file_name = without_compression(file_name);
   if (!file_name.ends_with(".pt")) return std::nullopt;
   if (file_name.ends_with("group_list.pt")) return file_name.substr(0, file_name.rfind(".kwargs."));
   const std::size_t end = file_name.rfind(".input.");

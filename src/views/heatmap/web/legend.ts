@@ -47,8 +47,8 @@ export function drawColorBar(context: Context, { scale, theme }: Scene): void {
 }
 
 export function caveat({ layout, pixelRatio }: Scene): string {
-  if (layout.panels.some(({ band }) => isSum(band) && band.group.hasLocalExperts)) {
-    return "Each rank seems to list its own experts, so a summed column mixes several.";
+  if (layout.panels.some(({ band }) => isSum(band) && band.group.sumMixes)) {
+    return "Each rank seems to number its own experts or layers, so a sum mixes several.";
   }
   const sharesPixels = Math.min(layout.rowHeight, layout.cellWidth) * pixelRatio < 1;
   return sharesPixels ? "Cells that share a pixel show the largest." : "";

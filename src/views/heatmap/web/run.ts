@@ -46,7 +46,7 @@ interface StoredGroup {
   firstBand: number;
   bandCount: number;
   missingRanks: number;
-  hasLocalExperts: boolean;
+  sumMixes: boolean;
   meanMaxVio: number;
   rankImbalance: number;
   busiestRank: number | null;

@@ -39,7 +39,7 @@ export function hasSums(run: Run): boolean {
 
 /** Under expert parallelism, a column of the sum mixes different experts, so the default is a row per rank. */
 export function defaultRows(run: Run): Settings["rows"] {
-  return hasSums(run) && !run.groups.some((group) => group.hasLocalExperts) ? "sum" : "rank";
+  return hasSums(run) && !run.groups.some((group) => group.sumMixes) ? "sum" : "rank";
 }
 
 export function layerNumbers(run: Run): number[] {

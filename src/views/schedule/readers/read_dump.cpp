@@ -11,6 +11,7 @@
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace primus {
@@ -227,7 +228,7 @@ std::vector<std::int64_t> iterations_in(const std::vector<RankFile>& ranks) {
 PrimusRun read_primus_dump(const PrimusDump& dump, const PrimusChoice& choice, unsigned jobs,
                            Diagnostics& diagnostics) {
   using namespace primus;
-  const DumpConfig config = read_dump_config(dump.folder / "config.json");
+  const DumpConfig config = read_dump_config(plain_or_compressed(dump.folder / "config.json"));
   PipelineShape shape{config.stages.value_or(dump.ranks.empty() ? 1 : dump.ranks.rbegin()->first + 1),
                       config.chunks.value_or(1), config.micro_batches.value_or(0)};
   std::vector<RankFile> ranks;

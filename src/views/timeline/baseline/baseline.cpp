@@ -8,6 +8,7 @@
 
 #include "../findings.h"
 #include "../problems.h"
+#include "../step_summary.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 
@@ -232,8 +233,9 @@ std::string regression_rule(double max_pct) { return fmt::format("baseline.max_r
 RunFigures figures_of(const TimelineResult& result) {
   RunFigures run;
   const Timeline& timeline = result.timeline;
-  for (const Step& step : timeline.steps)
-    run.step = run.step.value_or(0) + step.time.length() / std::ssize(timeline.steps);
+  const auto whole = std::span(timeline.steps)
+                         .first(timeline.steps.size() - (stages_missing_at_end(timeline).empty() ? 0 : 1));
+  for (const Step& step : whole) run.step = run.step.value_or(0) + step.time.length() / std::ssize(whole);
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
     const StageProfile& profile = result.diagnosis.stages[i];
     StageFigures& stage = run.stages[timeline.stages[i].name];

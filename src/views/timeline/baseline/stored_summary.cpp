@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "../step_summary.h"
 #include "baseline.h"
 #include "rlinsight/base/error.h"
 
@@ -46,8 +47,15 @@ void migrate_first_release(const StoredNode& spans, const StageTable& table, Run
 
 void read_stored_timeline(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
   const StoredNode& steps = timeline.at("steps");
-  for (const StoredNode& step : steps)
-    run.step = run.step.value_or(0) + stored_time(step.at("wall_ms")) / std::ssize(steps);
+  std::vector<std::set<std::string>> stages_of_steps;
+  for (const StoredNode& step : steps) {
+    std::set<std::string>& names = stages_of_steps.emplace_back();
+    const StoredNode stages = step.value("stages", StoredNode::object());
+    for (const auto& [name, stage] : stages.items()) names.insert(name);
+  }
+  const auto whole = std::ssize(steps) - (stages_missing_at_end(stages_of_steps).empty() ? 0 : 1);
+  for (auto step = steps.begin(); step != std::next(steps.begin(), whole); ++step)
+    run.step = run.step.value_or(0) + stored_time(step->at("wall_ms")) / whole;
   for (const auto& [name, stored] : timeline.at("stages").items()) {
     const auto count = std::clamp<std::uint64_t>(stored.at("steps").get<std::uint64_t>(), 1, kLatestTime);
     const Nanos wall = stored_time(stored.at("wall_ms")) - stored_time(stored.at("stagger_ms"));

@@ -95,6 +95,7 @@ void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnos
   }
   if (const std::uint64_t late = captures_that_open_late(context.timeline); late > 0)
     parts.push_back("work that was queued earlier is missing from the start of " + counted(late, "capture"));
+  if (counts[problems::kShortLastStep.code] > 0) parts.emplace_back("the last step ends early");
   const bool has_defects = parts.size() > 2;
   if (skewed > 0) {
     parts.push_back("the clock is off on " + counted(skewed, "rank"));

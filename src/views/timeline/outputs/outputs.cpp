@@ -1,5 +1,7 @@
 #include "outputs.h"
 
+#include <algorithm>
+
 #include "../perfetto/export.h"
 
 namespace rlinsight {
@@ -41,6 +43,11 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   ViewResult view{.headline = {"Timeline", "rl_timeline.html", timeline.title, timeline.synthetic,
                                timeline_headline(timeline)},
                   .outputs = timeline_files(input, result)};
+  if (std::ranges::none_of(timeline.spans, &Span::has_device_data)) {
+    view.unchecked.push_back({"timeline",
+                              {"compute_ms", "comm_ms", "exposed_comm_ms", "copy_ms", "busy_ms"},
+                              "no device work was recorded"});
+  }
   if (result->comparison) {
     view.json.push_back(
         {"baseline", [result](JsonWriter& json) { write_comparison_json(json, *result->comparison); }});
