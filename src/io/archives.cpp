@@ -46,7 +46,7 @@ std::optional<Path> place_of(const char* name, const Path& folder) {
   if (name == nullptr) return std::nullopt;
   std::string text = name;
   std::ranges::replace(text, '\\', '/');
-  const Path place = Path(text).relative_path().lexically_normal();
+  Path place = Path(text).relative_path().lexically_normal();
   if (place.empty()) return place;
   if (*place.begin() == "..") return std::nullopt;
   // run.zip usually holds run/, which is then the archive's folder itself.
