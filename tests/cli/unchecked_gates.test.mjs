@@ -106,6 +106,9 @@ test('without a limit, a stage that is a quarter slower is a finding, and nothin
   const run = rlinsight(`input.path=${runOf({ compute_log_prob: 104, update_actor: 125 })}`, `baseline.path=${whole}`);
   assert.equal(run.code, 0);
   assert.deepEqual(run.summary().findings.map((one) => [one.kind, one.stage, one.cost_ms]), [['regression', 'actor_update', 25]]);
+  const longer = rlinsight(`input.path=${whole}`, `baseline.path=${runOf({ compute_log_prob: 100 })}`).summary().findings;
+  assert.deepEqual(longer.map((one) => [one.kind, one.stage, one.cost_ms]), [['regression', null, 100]]);
+  assert.match(longer[0].message, /only this run has actor_update/);
 });
 
 test("a rule on precision findings fails when a stage's dumps are missing", () => {

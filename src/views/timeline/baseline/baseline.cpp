@@ -119,6 +119,23 @@ TimelineFinding regression_finding(const Timeline& timeline, const StageDelta& s
           longest_run_of(timeline, stage.stage)};
 }
 
+// For a step that is slower although none of the compared stages is.
+TimelineFinding step_finding(const Comparison& comparison, const Timeline& timeline) {
+  std::vector<std::string> added;
+  for (const StageDelta& stage : comparison.stages) {
+    if (!stage.baseline && stage.current) added.push_back(stage.stage);
+  }
+  const StageDelta& step = comparison.step;
+  return {{.kind = &finding_kinds::kRegression,
+           .message = fmt::format(
+               "A step takes {} against the baseline's {} ({:+.1f}%), though no stage of both runs is over "
+               "{}% slower{}.",
+               human_duration(step.current.value_or(0)), human_duration(step.baseline.value_or(0)),
+               step.delta_pct().value_or(HUGE_VAL), kNotablePct,
+               added.empty() ? "" : "; only this run has " + shortened(joined(added, ", "), 200)),
+           .cost = step.delta().value_or(0) * std::ssize(timeline.steps)}};
+}
+
 GateResult regression_gate(const Comparison& comparison, RegressionLimits limits) {
   const double max_pct = limits.max_pct.value_or(0);
   GateResult gate{regression_rule(max_pct)};
@@ -279,6 +296,9 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
     result.diagnosis.findings.push_back(regression_finding(
         result.timeline, stage, current.stages.at(stage.stage).steps, comparison.kernels, limits.max_pct));
   }
+  if (!limits.max_pct && beyond_limits(comparison.step, limits) &&
+      std::ranges::none_of(comparison.stages, &StageDelta::regressed))
+    result.diagnosis.findings.push_back(step_finding(comparison, result.timeline));
   std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::cost);
   comparison.gaps = gaps_of(comparison);
   if (limits.max_pct) report.gates.push_back(regression_gate(comparison, limits));
