@@ -129,12 +129,17 @@ std::size_t InputStream::read_at(std::uint64_t offset, std::span<char> out, Stre
 std::string read_head(const std::filesystem::path& path, std::size_t limit) {
   InputStream stream(path);
   std::string head;
-  // Growing in steps keeps a generous limit cheap for the many files that are small.
+  std::error_code unknown;
+  const std::uint64_t size = std::filesystem::file_size(path, unknown);
+  // A plain file takes one step, and a compressed one grows from there, so a generous limit costs nothing.
+  const std::size_t first_step = std::max<std::size_t>(16 << 10, unknown ? 0 : size + 1);
   for (std::size_t filled = 0; filled == head.size() && filled < limit;) {
-    const std::size_t wanted = std::min(limit, std::max<std::size_t>(16 << 10, 4 * filled));
+    const std::size_t wanted = std::min(limit, std::max(first_step, 4 * filled));
     head.resize(wanted);
     filled += stream.read(head.data() + filled, wanted - filled);
-    if (filled < wanted) return head.substr(0, filled);
+    if (filled == wanted) continue;
+    head.resize(filled);
+    break;
   }
   return head;
 }

@@ -1,6 +1,7 @@
 // Which layer a routing belongs to, in synthetic dumps of several micro-batches.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 
 import { assertFitsSchema, folderWith, rlinsight } from './harness.mjs';
 import { tensor, torchSave } from './torch_files.mjs';
@@ -130,4 +131,9 @@ test('pipeline stages that each count from 0 are not summed as the same layers',
   // In a sum, the other stage's tokens would hide all but one of them.
   assert.equal(heatmap.dead_experts, [...FIRST, ...SECOND].flat().filter((load) => load === 0).length);
   assert.equal(run({ ...stage(0, FIRST, receives), ...stage(1, SECOND, receives) }).summary().heatmap.dead_experts, 1);
+});
+
+test('a compressed construct.json is read to its end', () => {
+  const files = Object.entries(dump([FIRST, SECOND], { parent: moduleKey }));
+  assertLayers(Object.fromEntries(files.map(([name, text]) => [`${name}.gz`, gzipSync(text)])), 'module_names', SUMS);
 });

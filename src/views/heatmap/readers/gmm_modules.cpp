@@ -91,8 +91,7 @@ void ModuleFinder::read_construct(const std::filesystem::path& path) {
   if (dump_.calls.empty() || !std::filesystem::is_regular_file(path, absent)) return;
   std::string text;
   try {
-    text =
-        read_head(path, std::min<std::size_t>(std::filesystem::file_size(path, absent), kLargestConstruct));
+    text = read_head(path, kLargestConstruct);
   } catch (const Error&) {
     return;  // it holds no loads, and the summary says what told the layers in its place
   }
