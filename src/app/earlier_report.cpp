@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
@@ -156,16 +157,17 @@ std::vector<std::filesystem::path> stale_files(std::span<const Output> outputs, 
   using namespace earlier_report;
   const bool input_holds_report = std::ranges::any_of(
       config.list("input.path"), [&](const std::string& root) { return lies_in(place.folder, root); });
+  std::set<std::string_view> replaced;
+  for (const Output& output : outputs) replaced.insert(output.file);
   std::vector<fs::path> stale;
   for (const OutputName& name : all_names()) {
     for (const fs::path& relative : files_named(place.folder, name.pattern)) {
+      if (replaced.contains(relative.native())) continue;
       const fs::path file = place.folder / relative;
       // What a view writes into a folder of its own, a view can read.
       const bool is_input =
           is_given(file, config, place) || (input_holds_report && relative.has_parent_path());
-      if (std::ranges::count(outputs, relative.native(), &Output::file) == 0 && !is_input &&
-          is_own(name, file))
-        stale.push_back(relative);
+      if (!is_input && is_own(name, file)) stale.push_back(relative);
     }
   }
   return stale;

@@ -50,7 +50,7 @@ std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   analyses.reserve(views.size());
   for (const View* view : views) {
     analyses.push_back(view->start(input));
-    if (analyses.back()->has_input()) check_room_for({&view, 1}, config, input.output);
+    if (!input.named() && analyses.back()->has_input()) check_room_for({&view, 1}, config, input.output);
   }
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");

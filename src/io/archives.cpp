@@ -221,7 +221,7 @@ bool is_archive(const InputFile& file) { return archive_stem(file_name_of(file.r
 FileTree unpack_archives(const std::vector<InputFile>& files, ScratchFolder& scratch,
                          const std::filesystem::path& folder) {
   const archives::Utf8Locale locale;
-  std::vector<InputFile> others = files;
+  KnownFiles known(files);
   FileTree all;
   for (const InputFile& file : files) {
     if (!is_archive(file)) continue;
@@ -230,8 +230,7 @@ FileTree unpack_archives(const std::vector<InputFile>& files, ScratchFolder& scr
     FileTree members =
         archives::Unpacker(scratch, file.size)
             .unpack(file, own / archives::Unpacker::place_beside(file).relative_path(), prefix);
-    drop_copied_members(members, others, file);
-    std::ranges::copy(members.files, std::back_inserter(others));
+    known.drop_copies(members, file);
     add_to_tree(all, std::move(members));
   }
   std::ranges::sort(all.files, {}, &InputFile::relative);

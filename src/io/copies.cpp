@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/problems.h"
@@ -67,31 +68,6 @@ bool may_be_of_one_place(const InputFile& left, const InputFile& right) {
                              });
 }
 
-std::vector<InputFile> copies_among(const std::vector<InputFile>& members,
-                                    const std::vector<InputFile>& others) {
-  std::set<std::string> names;
-  for (const InputFile& member : members) names.insert(plain_file_name(member.relative));
-  std::multimap<std::pair<std::string, std::size_t>, const InputFile*> namesakes;
-  for (const InputFile& file : others) {
-    std::string name = plain_file_name(file.relative);
-    if (names.contains(name)) namesakes.emplace(std::pair(std::move(name), hash_of_head(file)), &file);
-  }
-  std::vector<InputFile> found;
-  if (namesakes.empty()) return found;
-  std::ranges::copy_if(members, std::back_inserter(found), [&](const InputFile& member) {
-    const auto [first, last] =
-        namesakes.equal_range({plain_file_name(member.relative), hash_of_head(member)});
-    return std::any_of(first, last, [&](const auto& other) {
-      return may_be_of_one_place(member, *other.second) && same_content(member, *other.second);
-    });
-  });
-  // A few small files, such as the settings of two runs, can be equal by chance.
-  constexpr std::uint64_t kSmall = 4096;
-  if (2 * found.size() <= members.size())
-    std::erase_if(found, [](const InputFile& one) { return one.size < kSmall; });
-  return found;
-}
-
 }  // namespace
 }  // namespace copies
 
@@ -109,9 +85,30 @@ void drop_compressed_twins(FileTree& tree) {
   std::erase_if(tree.files, [&](const InputFile& file) { return twins.contains(file.relative); });
 }
 
-void drop_copied_members(FileTree& members, const std::vector<InputFile>& others, const InputFile& archive) {
-  const std::vector<InputFile> found = copies::copies_among(members.files, others);
-  if (found.empty()) return;
+void KnownFiles::add(const std::vector<InputFile>& files) {
+  for (const InputFile& file : files) by_name_[plain_file_name(file.relative)].unread.push_back(file);
+}
+
+bool KnownFiles::has(const InputFile& member) {
+  const auto found = by_name_.find(plain_file_name(member.relative));
+  if (found == by_name_.end()) return false;
+  Namesakes& namesakes = found->second;
+  for (const InputFile& file : std::exchange(namesakes.unread, {}))
+    namesakes.by_head.emplace(copies::hash_of_head(file), file);
+  const auto [first, last] = namesakes.by_head.equal_range(copies::hash_of_head(member));
+  return std::any_of(first, last, [&](const auto& other) {
+    return copies::may_be_of_one_place(member, other.second) && copies::same_content(member, other.second);
+  });
+}
+
+void KnownFiles::drop_copies(FileTree& members, const InputFile& archive) {
+  std::vector<InputFile> found;
+  std::ranges::copy_if(members.files, std::back_inserter(found),
+                       [this](const InputFile& one) { return has(one); });
+  // A few small files, such as the settings of two runs, can be equal by chance.
+  constexpr std::uint64_t kSmall = 4096;
+  if (2 * found.size() <= members.files.size())
+    std::erase_if(found, [](const InputFile& one) { return one.size < kSmall; });
   // With the folders above them, so that a capture's folder does not stay without its files.
   std::set<std::filesystem::path> places;
   for (const InputFile& copy : found) {
@@ -120,6 +117,8 @@ void drop_copied_members(FileTree& members, const std::vector<InputFile>& others
   const auto is_copied = [&](const InputFile& one) { return places.contains(one.path); };
   std::erase_if(members.files, is_copied);
   std::erase_if(members.ascend_folders, is_copied);
+  add(members.files);
+  if (found.empty()) return;
   members.diagnostics.push_back(
       diagnose(problems::kDuplicateCapture, archive.relative,
                fmt::format("the input has {} of this archive elsewhere too", counted(found.size(), "file")),

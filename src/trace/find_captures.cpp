@@ -16,8 +16,6 @@
 namespace rlinsight {
 namespace {
 
-constexpr std::size_t kShortHead = std::size_t{16} << 10U;
-
 // The format of one file, and why it cannot be read, if so. Without a format, it is no capture.
 struct DetectedFormat {
   const TraceFormat* format = nullptr;
@@ -44,10 +42,6 @@ const TraceFormat* first_format(const Fits& fits) {
 
 const TraceFormat* expecting_format(std::string_view name) {
   return first_format([plain = plain_file_name(name)](const TraceFormat& one) { return one.expects(plain); });
-}
-
-const TraceFormat* recognising_format(const InputFile& file, std::string_view head) {
-  return first_format([&](const TraceFormat& one) { return one.recognises(file, head); });
 }
 
 const TraceFormat* format_by_ending(std::string_view name) {

@@ -16,6 +16,12 @@ std::span<const TraceFormat> trace_formats() {
   return formats;
 }
 
+const TraceFormat* recognising_format(const InputFile& file, std::string_view head) {
+  const auto found = std::ranges::find_if(trace_formats(),
+                                          [&](const TraceFormat& one) { return one.recognises(file, head); });
+  return found == trace_formats().end() ? nullptr : &*found;
+}
+
 const TraceFormat* find_trace_format(std::string_view name) {
   const auto found = std::ranges::find(trace_formats(), name, &TraceFormat::name);
   return found == trace_formats().end() ? nullptr : &*found;

@@ -52,10 +52,7 @@ bool has_inner_ending(const std::string& name, bool must_be_expected) {
 // The format whose profile the file holds, or null.
 const TraceFormat* format_in_content(const InputFile& file) {
   try {
-    const std::string head = read_head(file.path, std::size_t{16} << 10U);
-    const auto found = std::ranges::find_if(
-        trace_formats(), [&](const TraceFormat& one) { return one.recognises(file, head); });
-    return found == trace_formats().end() ? nullptr : &*found;
+    return recognising_format(file, read_head(file.path, kShortHead));
   } catch (const Error&) {
     return nullptr;
   }
@@ -75,7 +72,7 @@ std::optional<Diagnostic> unread_profile(const InputFile& file) {
   const auto has_inside = [&](std::string_view part) {
     return contains(name, part) && file.size > kLargestChecksumFile;
   };
-  if (!archive_stem(name) && std::ranges::any_of(kArchiveParts, has_inside))
+  if (std::ranges::any_of(kArchiveParts, has_inside))
     return warning("it seems to be a part of an archive. Join the parts, if they hold profiles");
   if (std::ranges::any_of(kRenamedProfiles, has_inside)) return warning(kRenamed);
   // Opening every file would be slow among a dump's thousands of tensors.

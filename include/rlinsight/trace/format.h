@@ -80,6 +80,12 @@ struct TraceFormat {
 
 std::span<const TraceFormat> trace_formats();
 
+// How much of a file is first read to recognise it.
+inline constexpr std::size_t kShortHead = std::size_t{16} << 10U;
+
+// The format of a file that starts with `head`, or null.
+const TraceFormat* recognising_format(const InputFile& file, std::string_view head);
+
 // Null if there is none of that name.
 const TraceFormat* find_trace_format(std::string_view name);
 

@@ -64,7 +64,7 @@ void add_band(ExpertBand& sum, const ExpertBand& band) {
     const ExpertLayer& added = band.layers[index];
     layer.lost = layer.lost && added.lost;
     layer.absent = layer.absent && added.absent;
-    layer.partial = layer.partial || added.partial || (added.lost && !added.absent);
+    layer.partial = layer.partial || added.is_damaged();
     layer.summed += added.lost ? 0 : 1;
   }
   if (band.layer_source == LayerSource::Guess) sum.layer_source = LayerSource::Guess;

@@ -24,6 +24,7 @@ struct ExpertLayer {
   std::uint32_t summed = 0;  // in a sum over ranks, the bands that have this layer
   std::uint32_t held = 0;    // the experts that were recorded, if the others only show as 0
 
+  [[nodiscard]] bool is_damaged() const { return partial || (lost && !absent); }
   [[nodiscard]] std::size_t experts() const { return held > 0 ? held : loads.size(); }
 };
 

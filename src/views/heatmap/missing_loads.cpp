@@ -15,13 +15,10 @@ namespace rlinsight::experts {
 void note_missing_loads(Heatmap& heatmap, const std::vector<ExpertBand>& lost) {
   std::map<std::string, std::set<std::int64_t>> ranks;
   std::map<std::string, std::vector<std::string>> damaged;  // sources, by role
-  const auto is_damaged = [](const ExpertLayer& layer) {
-    return layer.partial || (layer.lost && !layer.absent);
-  };
   for (const std::vector<ExpertBand>* bands : {&lost, &std::as_const(heatmap).bands}) {
     for (const ExpertBand& band : *bands) {
       if (band.rank) ranks[band.role].insert(*band.rank);
-      if (band.layers.empty() || std::ranges::any_of(band.layers, is_damaged))
+      if (band.layers.empty() || std::ranges::any_of(band.layers, &ExpertLayer::is_damaged))
         damaged[band.role].push_back(band.source);
     }
   }

@@ -56,7 +56,7 @@ MemoryHolders holders_among(const MemoryCapture& capture, const Counts& counts) 
 }
 
 bool holds_at(const Allocation& block, Nanos time) {
-  return block.live_at(time) && (block.start != kBeforeCapture || block.op != 0 || block.stack != 0);
+  return block.live_at(time) && !block.is_nameless_and_old();
 }
 
 void find_holders_of_peak(MemoryCapture& capture) {

@@ -33,10 +33,6 @@ class SiteNumbers {
   std::unordered_map<std::uint64_t, std::uint32_t> by_stack_;
 };
 
-bool is_nameless_and_old(const Allocation& block) {
-  return block.start == kBeforeCapture && block.op == 0 && block.stack == 0;
-}
-
 std::vector<SiteChange> site_changes(const MemoryCapture& capture, SiteNumbers& sites) {
   std::vector<Nanos> times{kBeforeCapture, capture.time.end};
   for (const MemorySpan& span : capture.spans) times.push_back(span.time.end);
@@ -50,7 +46,7 @@ std::vector<SiteChange> site_changes(const MemoryCapture& capture, SiteNumbers& 
   };
   for (const Allocation& block : capture.allocations) {
     const auto from = std::ranges::lower_bound(times, block.start);
-    if (from == times.end() || block.end <= *from || is_nameless_and_old(block)) continue;
+    if (from == times.end() || block.end <= *from || block.is_nameless_and_old()) continue;
     const std::uint32_t site = sites.of(block);
     add(*from, site, block.size);
     const auto until = std::ranges::lower_bound(times, block.end);
@@ -87,7 +83,7 @@ std::vector<SiteChange> replacements_in(const MemoryCapture& capture, SiteNumber
     if (fall > 0) count_free(fall, 1);
   }
   for (const Allocation& block : capture.allocations) {
-    if (block.end != kNeverFreed && !is_nameless_and_old(block)) count_free(block.size, -1);
+    if (block.end != kNeverFreed && !block.is_nameless_and_old()) count_free(block.size, -1);
   }
   std::vector<SiteChange> replacements;
   for (const auto& [size, own] : sizes) {

@@ -29,6 +29,7 @@ struct Allocation {
   std::uint32_t op = 0;     // index into MemoryCapture::names; 0 if unknown
   std::uint32_t stack = 0;  // its innermost frame, as an index into MemoryCapture::stacks; 0 if unknown
 
+  [[nodiscard]] bool is_nameless_and_old() const { return start == kBeforeCapture && op == 0 && stack == 0; }
   [[nodiscard]] bool live_at(Nanos time) const { return start <= time && time < end; }
 };
 
