@@ -28,7 +28,10 @@ struct Finding {
   std::optional<std::string> stage;
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> replica;
-  std::string title;  // for pages, where the kind is only a view's name: "leak"
+  std::string title;                // for pages, where the kind is only a view's name: "leak"
+  std::string cause;                // "slow_device"; empty where the kind has none, or the input cannot tell
+  std::vector<std::int64_t> ranks;  // where it is about several
+  std::string advice;               // one sentence: what to try
 };
 
 // A kind of finding that a view could not look for. A gate on it fails, since none was found only for that

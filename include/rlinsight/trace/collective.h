@@ -57,6 +57,9 @@ struct CollectiveCall {
   // The other side of a send or receive: its global rank in torch, and its place in the group in NCCL.
   std::optional<std::int64_t> peer;
   std::optional<std::int64_t> peer_in_group;
+
+  // How long data moved, by HCCL's tasks. In the rest of the call this rank waited for others.
+  std::optional<Nanos> transit;
 };
 
 struct Collective {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "detail.h"
+#include "idle/host_causes.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/trace/activity.h"
 #include "rlinsight/trace/spans.h"
@@ -51,13 +52,16 @@ struct Span {
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
   // These three are means over the process's devices.
-  DeviceFigures figures;  // of its own work
-  Nanos idle_time = 0;    // no span's work ran, and the profiler would have recorded any
-  Nanos host_wait = 0;    // the part of that before the launch of the next op
-  Nanos host_comm = 0;    // in gloo's collectives
-  Interval in_job;        // `time` without the profiler's own start and stop
-  Interval recorded;      // the part of that in which no work means that the devices idled
-  Nanos lead_in = 0;      // its first op waits so long for work that belongs to no span before it
+  DeviceFigures figures;                 // of its own work
+  Nanos idle_time = 0;                   // no span's work ran, and the profiler would have recorded any
+  Nanos host_wait = 0;                   // the part of that before the launch of the next op
+  Nanos host_comm = 0;                   // in gloo's collectives
+  std::vector<HostCause> host_causes;    // of `host_wait`, the largest first
+  std::vector<HostCause> causes_before;  // the same for the time since its worker's previous span
+  std::vector<IdleGap> longest_gaps;     // a few, the longest first
+  Interval in_job;                       // `time` without the profiler's own start and stop
+  Interval recorded;                     // the part of that in which no work means that the devices idled
+  Nanos lead_in = 0;  // its first op waits so long for work that belongs to no span before it
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;

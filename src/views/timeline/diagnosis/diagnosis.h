@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../timeline.h"
+#include "communication.h"
 #include "rlinsight/report/finding.h"
 
 // Why the steps of a timeline took as long as they did.
@@ -119,6 +120,7 @@ struct Diagnosis {
   std::vector<RolloutSpread> rollouts;
   std::vector<PoolUse> pools;
   std::vector<StageGap> gaps;  // longest first
+  Communication communication;
 };
 
 // "compute", "exposed_comm", "copy", "idle"; "unknown" without device data.

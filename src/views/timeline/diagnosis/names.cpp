@@ -25,6 +25,18 @@ std::string_view work_kind_name(WorkKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view collective_kind_name(CollectiveKind kind) {
+  constexpr std::array<std::string_view, 13> kNames{
+      "unknown", "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast",   "reduce",
+      "gather",  "scatter",    "barrier",    "send",           "receive",    "send_receive"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view group_role_name(GroupRole role) {
+  constexpr std::array<std::string_view, 6> kNames{"", "tensor", "pipeline", "data", "expert", "context"};
+  return kNames.at(static_cast<std::size_t>(role));
+}
+
 std::string short_kernel_name(std::string_view name) {
   if (name.starts_with("void ")) name.remove_prefix(5);
   const std::size_t parameters = name.rfind('(');
