@@ -20,7 +20,7 @@ std::string finding_pages_json(const Report& report, std::span<const ViewResult>
                                const std::vector<PageLink>& links) {
   JsonWriter json;
   json.begin_array();
-  for (const Finding& finding : report.findings) {
+  for (const Finding& finding : stories_of(report.findings)) {
     const auto view =
         std::ranges::find_if(views, [&](const ViewResult& one) { return lists(one.finding_kinds, finding); });
     const auto link =

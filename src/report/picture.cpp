@@ -35,7 +35,8 @@ std::string loss_notice(const Diagnostics& diagnostics) {
                      files.empty() ? "" : " in " + counted(files.size(), "file"));
 }
 
-std::string finding_line(const std::vector<Finding>& findings) {
+std::string finding_line(const std::vector<Finding>& all) {
+  const std::vector<Finding> findings = stories_of(all);
   if (findings.empty()) return "";
   if (findings.size() == 1) return "Finding: " + findings.front().message;
   return fmt::format("Costliest of {} findings: {}", findings.size(), findings.front().message);

@@ -19,11 +19,17 @@ void write_summary_diagnostics(JsonWriter& json, const Diagnostics& diagnostics)
 }
 
 void write_summary_findings(JsonWriter& json, const std::vector<Finding>& findings) {
+  const auto if_any = [](const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+  };
   json.key("findings").begin_array();
   for (const Finding& finding : findings) {
     json.begin_object().key("kind").text(finding.kind->name).key("cost_ms").millis(finding.cost);
     json.key("stage").text_or_null(finding.stage).key("rank").integer(finding.rank);
-    json.key("replica").integer(finding.replica).key("message").text(finding.message).end_object();
+    json.key("replica").integer(finding.replica).key("ranks").begin_array();
+    for (const std::int64_t rank : finding.ranks) json.integer(rank);
+    json.end_array().key("cause").text_or_null(if_any(finding.cause)).key("message").text(finding.message);
+    json.key("advice").text_or_null(if_any(finding.advice)).end_object();
   }
   json.end_array();
 }

@@ -45,10 +45,10 @@ Section gates_section(std::vector<GateResult> gates) {
 Section findings_section(const Report& report, std::span<const ViewResult> views) {
   const bool is_calm = report.findings.empty() && std::ranges::none_of(views, &ViewResult::has_hints);
   Section section{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
-  for (const Finding& finding : report.findings) {
-    section.bullets.push_back(fmt::format("{}{}: {}", finding.kind->name,
-                                          finding.cost ? ", " + human_duration(*finding.cost) : "",
-                                          finding.message));
+  for (const Finding& finding : stories_of(report.findings)) {
+    section.bullets.push_back(fmt::format(
+        "{}{}: {}{}", finding.kind->name, finding.cost ? ", " + human_duration(*finding.cost) : "",
+        finding.message, finding.advice.empty() ? "" : " Try: " + finding.advice));
   }
   return section;
 }

@@ -93,6 +93,15 @@ const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
   return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
 }
 
+OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op) {
+  if (trace.launches.empty() || !trace.launches[op]) return {};
+  const auto request =
+      static_cast<HostOpId>(&requesting_call(trace, *trace.launches[op]) - trace.host_ops.data());
+  OptionalId<HostOpId> caller = trace.parents[request];
+  while (caller && trace.host_ops[*caller].kind != HostOpKind::Operator) caller = trace.parents[*caller];
+  return caller;
+}
+
 std::vector<Request> requests_of(const Trace& trace, std::int64_t process) {
   std::vector<Request> requests;
   if (trace.launches.empty()) return requests;

@@ -46,6 +46,11 @@ class PlantedCapture {
   [[nodiscard]] Trace sorted() const {
     Trace copy = trace_;
     sort_events(copy);
+    if (!copy.collectives.empty()) return copy;
+    for (const DeviceOpId id : copy.ops.ids()) {
+      if (copy.ops[id].kind == WorkKind::Comm)
+        copy.collectives.push_back({.time = copy.ops[id].time, .op = id});
+    }
     return copy;
   }
 

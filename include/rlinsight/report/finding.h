@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -23,7 +24,7 @@ using FindingCatalogue = std::span<const FindingKind* const>;
 // Something that is wrong with the run.
 struct Finding {
   const FindingKind* kind = nullptr;
-  std::string message;  // one sentence, with its evidence and its cost
+  std::string message;  // what is wrong, with its evidence
   std::optional<Nanos> cost;
   std::optional<std::string> stage;
   std::optional<std::int64_t> rank;
@@ -32,7 +33,21 @@ struct Finding {
   std::string cause;                // "slow_device"; empty where the kind has none, or the input cannot tell
   std::vector<std::int64_t> ranks;  // where it is about several
   std::string advice;               // one sentence: what to try
+
+  // One culprit in several stages is one story. Its costliest finding tells it, and the others are left to
+  // summary.json and the gates.
+  bool is_retold = false;
+  std::optional<Nanos> story_cost;  // if that is more than `cost`
 };
+
+// The findings as people read them, costliest first.
+template <typename AnyFinding>
+std::vector<AnyFinding> stories_of(std::vector<AnyFinding> findings) {
+  std::erase_if(findings, [](const Finding& one) { return one.is_retold; });
+  for (Finding& one : findings) one.cost = std::max(one.cost, one.story_cost);
+  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+  return findings;
+}
 
 // A kind of finding that a view could not look for. A gate on it fails, since none was found only for that
 // reason.

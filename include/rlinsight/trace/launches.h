@@ -14,6 +14,9 @@ namespace rlinsight {
 // Null if none was recorded.
 const HostOp* launch_of(const Trace& trace, DeviceOpId op);
 
+// The innermost operator of the framework around its launch.
+OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op);
+
 // When the job asked for a device op.
 struct Request {
   // Of work that was launched before the capture began.

@@ -8,6 +8,8 @@ export interface Finding {
   /** Where it is not empty, it says more than the kind. */
   title?: string;
   message: string;
+  /** What to try; it can be empty. */
+  advice?: string;
   cost: number | null;
 }
 
@@ -50,16 +52,17 @@ export function findingTitle({ kind, title = "" }: Finding): string {
 }
 
 function findingItem(finding: Finding, largest: number, show?: () => void): HTMLElement {
-  const { message, cost } = finding;
+  const { message, cost, advice = "" } = finding;
   const name = findingTitle(finding);
   const label = show ? element("button", { type: "button", class: "link" }, name) : element("b", {}, name);
   const price =
     cost === null ? [] : [element("span", { class: "cost" }, duration(cost)), costBar(cost, largest)];
+  const tryThis = advice ? [element("p", { class: "advice" }, element("b", {}, "Try: "), advice)] : [];
   const item = element(
     "li",
     {},
     element("div", { class: "kind" }, label, ...price),
-    element("div", {}, ...sentence(message)),
+    element("div", {}, ...sentence(message), ...tryThis),
   );
   return show ? clickable(item, "Show the evidence", show) : item;
 }

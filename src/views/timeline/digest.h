@@ -42,6 +42,7 @@ void for_each_name(Digest& digest, const Visit& visit) {
   for (NameId& name : digest.capture.detail.names) visit(name);
   for (Span& span : digest.spans) {
     for (KernelTotal& kernel : span.kernels) visit(kernel.name);
+    for (OperatorLoad& load : span.loads) visit(load.name);
   }
   for (Burst& burst : digest.bursts) {
     for (KernelTotal& kernel : burst.kernels) visit(kernel.name);

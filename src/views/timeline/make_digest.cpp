@@ -7,39 +7,13 @@
 #include <utility>
 
 #include "detail_packer.h"
+#include "graph/record_calls.h"
 #include "phases.h"
 #include "process_work.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
-
-// A send, receive or broadcast can end long before its partners do.
-std::vector<Nanos> ends_of_collectives(const Trace& trace, std::int64_t process) {
-  std::vector<std::optional<bool>> ends_together(trace.names.size());
-  std::vector<Nanos> ends;
-  for (const DeviceOp& op : trace.ops) {
-    if (op.kind != WorkKind::Comm || trace.streams[op.stream].process != process) continue;
-    std::optional<bool>& together = ends_together[op.name];
-    if (!together) {
-      const std::string name = lowercase(trace.names[op.name]);
-      together = !contains(name, "send") && !contains(name, "receive") && !contains(name, "broadcast");
-    }
-    if (*together) ends.push_back(op.time.end);
-  }
-  std::ranges::sort(ends);
-  return ends;
-}
-
-void sample_collectives(const std::vector<Nanos>& ends, Span& span) {
-  constexpr std::size_t kSamples = 16;
-  const std::span inside(std::ranges::upper_bound(ends, span.time.start),
-                         std::ranges::upper_bound(ends, span.time.end));
-  span.collectives = inside.size();
-  const std::size_t samples = std::min(kSamples, inside.size());
-  for (std::size_t i = 0; i < samples; ++i)
-    span.collective_ends.push_back(inside[i * inside.size() / samples] - span.time.start);
-}
 
 IntervalSet gloo_calls(const Trace& trace, std::int64_t process) {
   std::vector<Interval> calls;
@@ -85,7 +59,6 @@ struct ProcessDigest {
 
   void add_spans(std::size_t slices, Digest& digest) const {
     const std::vector<Interval> times = work.with_their_work(ranges);
-    const std::vector<Nanos> collective_ends = ends_of_collectives(trace, ranges.front().process);
     const IntervalSet gloo = gloo_calls(trace, ranges.front().process);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       Span& span = digest.spans.emplace_back(span_of(ranges[i], times[i]));
@@ -95,8 +68,9 @@ struct ProcessDigest {
       if (!span.has_device_data) continue;
       work.measure(ranges[i], span);
       span.activity = work.shares_within(span.time, slices);
-      sample_collectives(collective_ends, span);
     }
+    record_calls(trace, ranges.front().process, work.activity(), std::span(digest.spans).last(ranges.size()),
+                 digest.capture.calls);
     if (common.has_device_data) add_outside_work(IntervalSet(times), digest);
   }
 

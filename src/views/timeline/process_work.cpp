@@ -132,6 +132,7 @@ void ProcessWork::measure(const HostSpan& range, Span& span) {
   span.lead_in = time_behind_earlier_work(range, span.time);
   for_each_op_of(range, [&](const DeviceOp& op) { count_kernel(op, op.time.length()); });
   span.kernels = take_kernels();
+  span.loads = loads_.take();
   span.figures = span.figures.divided(used_devices_);
   measure_idle(span);
 }
@@ -147,6 +148,7 @@ void ProcessWork::measure_window(Span& span) {
       count_kernel(*op, op->time.clipped_to(span.time).length());
   }
   span.kernels = take_kernels();
+  span.loads = loads_.take();
   span.figures = span.figures.divided(used_devices_);
   measure_idle(span);
 }
@@ -204,6 +206,7 @@ void ProcessWork::count_kernel(const DeviceOp& op, Nanos time) {
   KernelTotal& total = totals_[op.name];
   if (total.calls == 0) seen_.push_back(op.name);
   total.add({op.name, op.kind, 1, time});
+  loads_.add(static_cast<DeviceOpId>(&op - trace_.ops.data()), time);
 }
 
 std::vector<KernelTotal> ProcessWork::take_kernels() {

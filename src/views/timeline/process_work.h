@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/operator_loads.h"
 #include "rlinsight/trace/launches.h"
 #include "timeline.h"
 
@@ -63,6 +64,7 @@ class ProcessWork {
 
   std::vector<KernelTotal> totals_;  // scratch space, by NameId
   std::vector<NameId> seen_;
+  OperatorLoads loads_{trace_};
 };
 
 }  // namespace rlinsight

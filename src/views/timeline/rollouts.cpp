@@ -62,10 +62,7 @@ Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   part.idle_time = part.figures.window - part.figures.busy;
   part.kernels = kernels_of(bursts);
   part.phases.clear();
-  if (time.start != whole.time.start) {
-    part.collectives = 0;
-    part.collective_ends.clear();
-  }
+  part.loads.clear();
   const auto slice_at = [&](Nanos moment) {
     return static_cast<std::ptrdiff_t>(__int128_t{moment - whole.time.start} * whole.activity.size() /
                                        whole.time.length());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "detail.h"
+#include "graph/recorded_calls.h"
 #include "idle/host_causes.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/trace/activity.h"
@@ -65,9 +66,11 @@ struct Span {
   std::vector<ActivityShare> activity;  // equal slices of `time`; empty without device data
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;
-  std::uint64_t collectives = 0;       // how many of them end on all ranks together
-  std::vector<Nanos> collective_ends;  // of a few, evenly spread by their order, after the span's start
-  std::vector<Phase> phases;           // in order of first start
+  std::vector<OperatorLoad> loads;
+  Nanos host_time = 0;          // by the clock of RecordedCall::host_before
+  std::uint64_t sends = 0;      // and receives
+  Nanos work_before_sends = 0;  // its compute before the first of them
+  std::vector<Phase> phases;    // in order of first start
 
   [[nodiscard]] Nanos in_profiler() const { return time.length() - in_job.length(); }
   [[nodiscard]] Nanos unrecorded() const { return in_job.length() - recorded.length(); }
@@ -101,6 +104,7 @@ struct Capture {
   CaptureOrigin origin;
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
+  CaptureCalls calls;
   Nanos clock_shift = 0;               // added to the times in its file, it gives the timeline's
   bool has_wall_clock = true;          // its own, or one that it borrowed
   bool incomplete = false;             // some of it was lost
@@ -157,6 +161,7 @@ struct Timeline {
   std::vector<Capture> captures;             // by file
   std::vector<Worker> workers;               // drivers, replicas, training ranks
   std::vector<Stage> stages;                 // in order of first start
+  bool is_filtered = false;                  // some spans do not pass the filters of steps and roles
   std::vector<std::string> filtered_stages;  // the run has them, but no span passes the filters
   std::vector<Step> steps;                   // by number
   std::vector<Span> spans;                   // by start; the spans of one worker can nest or overlap

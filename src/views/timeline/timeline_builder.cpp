@@ -48,6 +48,10 @@ void shift(Digest& digest, Nanos by) {
     move(span.recorded);
     for (Phase& phase : span.phases) move(phase.extent);
   }
+  for (DeviceCalls& device : digest.capture.calls.devices) {
+    device.start += by;
+    for (RecordedCall& call : device.calls) move(call.time);
+  }
   for (OutsideWork& work : digest.outside_work) move(work.time);
   for (Burst& burst : digest.bursts) move(burst.time);
 }
@@ -257,6 +261,7 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   for (const Span& span : timeline.spans) roles_.insert(span.role);
   std::erase_if(timeline.spans, [&](const Span& span) { return !passes(span, timeline, stages, filter); });
   if (timeline.spans.empty()) return std::nullopt;
+  timeline.is_filtered = !filter.steps.is_all() || !filter.roles.empty();
   drop_unused(timeline);
   for (const Stage& stage : all_stages) {
     if (std::ranges::count(timeline.stages, stage.name, &Stage::name) == 0)

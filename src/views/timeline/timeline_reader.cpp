@@ -72,7 +72,7 @@ struct DigestCapture {
 
   DigestBudget budget;
 
-  [[nodiscard]] static TraceNeeds needs() { return {.launches = true}; }
+  [[nodiscard]] static TraceNeeds needs() { return {.waits = true, .collectives = true, .shapes = true}; }
 
   Part operator()(const ParsedCapture& capture) const {
     Diagnostics diagnostics = capture.trace.diagnostics;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "../graph/match_calls.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/text.h"
@@ -29,17 +30,48 @@ std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
   return fmt::format("in {} of {} steps ({})", steps.size(), of, shortened(number_ranges(steps), 30));
 }
 
+std::vector<std::int64_t> ranks_of(const Timeline& timeline, const std::vector<std::uint32_t>& workers) {
+  std::set<std::int64_t> ranks;
+  for (const std::uint32_t worker : workers) {
+    if (const auto rank = timeline.workers[worker].rank) ranks.insert(*rank);
+  }
+  return {ranks.begin(), ranks.end()};
+}
+
+std::string workers_words(const Timeline& timeline, const std::vector<std::uint32_t>& workers) {
+  const Worker& first = timeline.workers[workers.front()];
+  if (workers.size() == 1) {
+    const bool names_itself = first.label.starts_with("rank") || first.replica;
+    return (names_itself ? "" : first.rank ? "the " : "the process with ") + first.label;
+  }
+  const std::vector<std::int64_t> ranks = ranks_of(timeline, workers);
+  if (ranks.size() < workers.size() || timeline.workers[workers.back()].replica != first.replica)
+    return counted(workers.size(), "worker");
+  return fmt::format("{}ranks {}", first.replica ? fmt::format("replica {} ", *first.replica) : "",
+                     shortened(number_ranges(ranks), 40));
+}
+
 Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages) {
   Diagnosis diagnosis;
   DiagnosisContext context{timeline, stage_runs_of(timeline), diagnosis};
-  // Clock skew comes first, because the other rules need aligned times. Stragglers and tails come before
+  const std::vector<PipelineSigns> signs = pipeline_signs_of(timeline);
+  context.graph = match_calls(timeline, signs);
+  context.layout = layout_of(timeline, context.graph, signs);
+  context.origins = origins_of(timeline, context.graph, context.layout);
+  context.span_calls = calls_of_spans(timeline, context.graph, context.layout);
+  summarise_communication(context);
+  // Clock skew comes first, because the other rules need aligned times. Culprits and tails come before
   // bottlenecks, which leave out the waiting that they explain.
   find_clock_skew(context);
   diagnose_step_time(context, all_stages);
-  diagnose_stragglers(context);
+  find_late_ranks(context);
+  find_heavy_pipeline_stages(context);
+  find_slow_links(context);
+  answer_about_ranks(context);
   diagnose_rollout_tail(context);
   diagnose_pools(context, all_stages);
   diagnose_bottlenecks(context);
+  find_exposed_communication(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
   list_unjudged(context, all_stages);

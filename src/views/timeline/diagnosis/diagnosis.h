@@ -27,10 +27,10 @@ struct TimelineFinding : Finding {
   std::vector<std::uint32_t> culprits;
 };
 
-// The answer to one of six questions about a run. It is given if the question applies, whether or not
+// The answer to one of seven questions about a run. It is given if the question applies, whether or not
 // anything is wrong.
 struct Answer {
-  std::string topic;     // "steps", "tail", "ranks", "pools", "bound" or "trust"
+  std::string topic;     // "steps", "tail", "ranks", "collectives", "pools", "bound" or "trust"
   std::string question;  // "Where did the steps go?"
   std::string message;
   std::optional<Nanos> cost;

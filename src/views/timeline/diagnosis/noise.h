@@ -22,6 +22,8 @@ class StepNoise {
     latest->second = share;
   }
 
+  [[nodiscard]] std::size_t changes() const { return changes_.size(); }
+
   // As a share of the median: the standard deviation that normal noise with the same median change has.
   [[nodiscard]] double deviation() const {
     if (changes_.empty()) return 0;

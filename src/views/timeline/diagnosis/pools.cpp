@@ -251,11 +251,11 @@ void diagnose_pools(DiagnosisContext& context, bool all_stages) {
   if (idle < kSmallestCost || !at_least(idle, kGapShare, total)) return;
   diagnosis.findings.push_back(
       {{.kind = &finding_kinds::kIdleGap,
-        .message = fmt::format(
-            "No profiled stage runs for {} ({} of the step time), {}; look there for driver work, "
-            "data transfer, or the profiler writing its files.",
-            human_duration(idle), percent_text(idle, total), place_of_gaps(timeline, diagnosis.gaps)),
-        .cost = idle},
+        .message =
+            fmt::format("No profiled stage runs for {} ({} of the step time), {}.", human_duration(idle),
+                        percent_text(idle, total), place_of_gaps(timeline, diagnosis.gaps)),
+        .cost = idle,
+        .advice = "Look there for driver work, data transfer, or the profiler writing its files."},
        answer.evidence});
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
+#include "../graph/origins.h"
 #include "diagnosis.h"
 #include "rlinsight/base/diagnostics.h"
+#include "span_calls.h"
 #include "stage_runs.h"
 
 // One function per question. Each adds its answer, its findings and its part of the diagnosis.
@@ -15,22 +18,39 @@ struct DiagnosisContext {
   std::vector<StageRun> stage_runs;
   Diagnosis& diagnosis;
 
+  Graph graph;
+  Layout layout;
+  Origins origins;
+  std::vector<SpanCalls> span_calls;
+
   // By worker: how far its clock is ahead of its peers'. 0 unless the collectives show otherwise.
   std::vector<Nanos> clock_offsets;
   std::uint64_t clocks_compared = 0;
-  // By stage: waiting that a straggler or a long tail causes. It is not reported again as a bottleneck.
-  std::map<std::uint32_t, Nanos> explained_comm;
+  // The stages that have like calls in two groups, and those that have two pipeline stages.
+  std::set<std::uint32_t> links_compared;
+  std::set<std::uint32_t> pipelines_compared;
+  // By stage: time that another finding explains. It is not reported again as a bottleneck.
+  std::map<std::uint32_t, Nanos> explained_wait;
+  std::map<std::uint32_t, Nanos> explained_transfer;
   std::map<std::uint32_t, Nanos> explained_idle;
 
   // The span's time on the clock of its worker's peers.
   [[nodiscard]] Interval aligned(const Span& span) const {
     return span.time.shifted(-clock_offsets[span.worker]);
   }
+  [[nodiscard]] std::size_t index_of(const Span& span) const {
+    return static_cast<std::size_t>(&span - timeline.spans.data());
+  }
   [[nodiscard]] Nanos time_of_steps() const;
 };
 
+void summarise_communication(DiagnosisContext& context);
 void find_clock_skew(DiagnosisContext& context);
-void diagnose_stragglers(DiagnosisContext& context);
+void find_late_ranks(DiagnosisContext& context);
+void find_heavy_pipeline_stages(DiagnosisContext& context);
+void find_slow_links(DiagnosisContext& context);
+void find_exposed_communication(DiagnosisContext& context);
+void answer_about_ranks(DiagnosisContext& context);
 void diagnose_rollout_tail(DiagnosisContext& context);
 void diagnose_step_time(DiagnosisContext& context, bool all_stages);
 void diagnose_pools(DiagnosisContext& context, bool all_stages);
@@ -48,5 +68,9 @@ std::string stage_words(const Timeline& timeline, std::uint32_t stage);
 
 // "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);
+
+// "rank 3", "ranks 4-7", "replica 2 ranks 0-1", "the process with pid 41", "3 workers". They must be sorted.
+std::string workers_words(const Timeline& timeline, const std::vector<std::uint32_t>& workers);
+std::vector<std::int64_t> ranks_of(const Timeline& timeline, const std::vector<std::uint32_t>& workers);
 
 }  // namespace rlinsight

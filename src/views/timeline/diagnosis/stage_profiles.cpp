@@ -13,7 +13,6 @@
 namespace rlinsight {
 namespace {
 
-constexpr double kExposedCommShare = 0.20;
 constexpr double kIdleShare = 0.30;
 constexpr double kShareOfSteps = 0.02;
 
@@ -134,12 +133,6 @@ void add_stage_findings(DiagnosisContext& context, std::uint32_t stage, const St
                        timeline.is_plain() ? "the time" : "the stage");
   };
   const char* const device = evidence.workers.size() > 1 ? "the mean rank's device" : "the device";
-
-  const Nanos comm = profile.split.exposed_comm - context.explained_comm[stage];
-  add(&finding_kinds::kExposedComm, comm, kExposedCommShare,
-      fmt::format("{} is in collectives with no compute beside them for {}{}{}.", device, amount(comm),
-                  context.explained_comm[stage] > 0 ? " beyond waiting for a straggler" : "",
-                  led_by(timeline, profile, WorkKind::Comm)));
 
   const Nanos idle = profile.split.idle - context.explained_idle[stage];
   add(&finding_kinds::kLowUtilization, idle, kIdleShare,

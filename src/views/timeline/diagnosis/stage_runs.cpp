@@ -114,27 +114,6 @@ std::vector<StageRun> stage_runs_of(const Timeline& timeline) {
   return stage_runs;
 }
 
-std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline, const StageRun& stage_run) {
-  using Number = std::optional<std::int64_t>;
-  std::map<std::tuple<Number, Number, std::string_view, std::size_t, bool>, std::vector<const WorkerRun*>>
-      groups;
-  for (const WorkerRun& run : stage_run.worker_runs) {
-    const Worker& worker = timeline.workers[run.worker];
-    if (!run.is_comparable() || !run.has_device_data || (!worker.rank && !run.spans.front()->process))
-      continue;
-    // A worker with fewer spans than the others has lost a file, or does another job.
-    const CaptureOrigin& origin = run.capture->origin;
-    groups[{worker.replica, origin.pipeline_stage, worker.group.empty() ? origin.group : worker.group,
-            run.spans.size(), run.capture->unclosed}]
-        .push_back(&run);
-  }
-  std::vector<std::vector<const WorkerRun*>> peers;
-  for (auto& [key, group] : groups) {
-    if (group.size() > 1) peers.push_back(std::move(group));
-  }
-  return peers;
-}
-
 void add_to(TimeSplit& sum, const TimeSplit& more) {
   sum = {sum.duration + more.duration, sum.compute + more.compute, sum.exposed_comm + more.exposed_comm,
          sum.exposed_copy + more.exposed_copy, sum.idle + more.idle};

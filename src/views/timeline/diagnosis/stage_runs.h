@@ -34,10 +34,6 @@ struct StageRun {
 // By step, then stage.
 std::vector<StageRun> stage_runs_of(const Timeline& timeline);
 
-// Groups the workers that should take equally long: those of one replica or of the trainer, in one pipeline
-// stage.
-std::vector<std::vector<const WorkerRun*>> peer_groups(const Timeline& timeline, const StageRun& stage_run);
-
 void add_to(TimeSplit& sum, const TimeSplit& more);
 TimeSplit divided(TimeSplit split, std::uint64_t by);
 

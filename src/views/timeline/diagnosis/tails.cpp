@@ -123,21 +123,25 @@ TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Rollout
   }
   const std::string_view unit = worker.replica ? "replica" : "rank";
   const Evidence evidence = evidence_of(worst);
-  return {{.kind = &finding_kinds::kLongTail,
-           .message = fmt::format(
-               "Rollout waits for {} {} {}: it {} {} against the median {}'s {}{}, which costs {} and leaves "
-               "the others idle for {} of device time.",
-               unit, worker.replica.value_or(worker.rank.value_or(0)), in_steps(steps, step_count),
-               worst.by_device_work ? "keeps its devices at work for" : "runs",
-               human_duration(worst.spread.max), unit, human_duration(worst.spread.p50),
-               steps.size() > 1 ? fmt::format(" (step {})", worst.spread.step) : "", human_duration(cost),
-               human_duration(waiting)),
-           .cost = cost,
-           .stage = timeline.stages[worst.stage_run->stage].name,
-           .rank = worker.replica ? std::nullopt : worker.rank,
-           .replica = worker.replica},
-          evidence,
-          workers_of_replica(timeline, evidence.worker.value_or(0))};
+  return {
+      {.kind = &finding_kinds::kLongTail,
+       .message = fmt::format(
+           "Rollout waits for {} {} {}: it {} {} against the median {}'s {}{}, which costs {} and leaves "
+           "the others idle for {} of device time.",
+           unit, worker.replica.value_or(worker.rank.value_or(0)), in_steps(steps, step_count),
+           worst.by_device_work ? "keeps its devices at work for" : "runs", human_duration(worst.spread.max),
+           unit, human_duration(worst.spread.p50),
+           steps.size() > 1 ? fmt::format(" (step {})", worst.spread.step) : "", human_duration(cost),
+           human_duration(waiting)),
+       .cost = cost,
+       .stage = timeline.stages[worst.stage_run->stage].name,
+       .rank = worker.replica ? std::nullopt : worker.rank,
+       .replica = worker.replica,
+       .advice =
+           "Let training go on while the longest answers finish, with trainer.v1.trainer_mode=colocate_async "
+           "or separate_async; if it is always the same replica, check its devices first."},
+      evidence,
+      workers_of_replica(timeline, evidence.worker.value_or(0))};
 }
 
 Answer tail_answer(const Timeline& timeline, const std::vector<RolloutTimes>& rollouts) {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "../findings.h"
-#include "questions.h"
+#include "peers.h"
 
 namespace rlinsight {
 namespace {
@@ -22,7 +22,7 @@ void add_unjudged_stages(DiagnosisContext& context, const FindingKind& kind,
   }
 }
 
-void list_uncompared_ranks(DiagnosisContext& context) {
+void list_uncompared_ranks(DiagnosisContext& context, const FindingKind& kind) {
   const Timeline& timeline = context.timeline;
   const auto trains = [&](const WorkerRun& run) {
     return timeline.workers[run.worker].pool == Pool::Trainer;
@@ -32,7 +32,7 @@ void list_uncompared_ranks(DiagnosisContext& context) {
   for (const StageRun& run : context.stage_runs) {
     if (run.is_rollout) continue;
     if (std::ranges::count_if(run.worker_runs, trains) > 1) on_several_ranks.insert(run.stage);
-    for (const auto& peers : peer_groups(timeline, run)) {
+    for (const auto& peers : peer_groups(context, run)) {
       if (trains(*peers.front())) compared.insert(run.stage);
     }
   }
@@ -40,13 +40,12 @@ void list_uncompared_ranks(DiagnosisContext& context) {
     if (compared.empty() || compared.contains(stage)) continue;
     const std::string& name = timeline.stages[stage].name;
     context.diagnosis.unjudged.push_back(
-        {&finding_kinds::kStraggler, name,
+        {&kind, name,
          fmt::format(
              "the ranks of {} could not be compared. Record their device work, or name a stage in the rule",
              name)});
   }
-  add_unjudged_stages(context, finding_kinds::kStraggler, compared,
-                      "no two peer ranks have whole captures with device work");
+  add_unjudged_stages(context, kind, compared, "no two peer ranks have whole captures with device work");
 }
 
 }  // namespace
@@ -54,7 +53,12 @@ void list_uncompared_ranks(DiagnosisContext& context) {
 void list_unjudged(DiagnosisContext& context, bool all_stages) {
   using namespace finding_kinds;
   const Diagnosis& diagnosis = context.diagnosis;
-  list_uncompared_ranks(context);
+  list_uncompared_ranks(context, kStraggler);
+  list_uncompared_ranks(context, kImbalance);
+  add_unjudged_stages(context, kUnevenPipeline, context.pipelines_compared,
+                      "no two pipeline stages have whole captures with device work");
+  add_unjudged_stages(context, kSlowLink, context.links_compared,
+                      "no two like groups were profiled on all their ranks");
 
   std::set<std::uint32_t> with_replicas;
   const bool has_tail_answer = std::ranges::count(diagnosis.answers, "tail", &Answer::topic) > 0;

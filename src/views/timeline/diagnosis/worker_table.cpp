@@ -23,7 +23,6 @@ TimeSplit median_split(const std::vector<WorkerStage*>& cells) {
 
 void fill_worker_table(DiagnosisContext& context) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, WorkerStage> cells;
-  std::map<std::uint32_t, std::optional<std::int64_t>> pipeline_stages;  // by worker
   for (const StageRun& stage_run : context.stage_runs) {
     for (const WorkerRun& run : stage_run.worker_runs) {
       WorkerStage& cell =
@@ -32,15 +31,14 @@ void fill_worker_table(DiagnosisContext& context) {
       ++cell.steps;
       cell.has_device_data = cell.has_device_data && run.has_device_data;
       add_to(cell.own, run.split);
-      pipeline_stages[run.worker] = run.capture->origin.pipeline_stage;
     }
   }
 
-  std::map<std::tuple<std::uint32_t, Pool, std::optional<std::int64_t>, bool>, std::vector<WorkerStage*>>
+  std::map<std::tuple<std::uint32_t, Pool, std::optional<std::uint32_t>, bool>, std::vector<WorkerStage*>>
       groups;
   for (auto& [key, cell] : cells) {
     cell.own = divided(cell.own, cell.steps);
-    groups[{cell.stage, context.timeline.workers[cell.worker].pool, pipeline_stages[cell.worker],
+    groups[{cell.stage, context.timeline.workers[cell.worker].pool, context.layout.stage_of(cell.worker),
             cell.has_device_data}]
         .push_back(&cell);
   }

@@ -18,7 +18,7 @@ class DiagnosisWriter {
   std::string json_of(const TimelineResult& result) {
     const Diagnosis& diagnosis = result.diagnosis;
     json_.begin_object();
-    objects("findings", diagnosis.findings);
+    objects("findings", stories_of(diagnosis.findings));
     objects("culprits", timeline_culprits(diagnosis));
     objects("answers", diagnosis.answers);
     objects("steps", timeline_.steps);

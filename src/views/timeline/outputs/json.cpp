@@ -152,6 +152,7 @@ void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagn
   for (const Step& step : timeline.steps) write_step_row(json, timeline, step);
   json.end_array();
   write_waiting(json, timeline, diagnosis);
+  write_communication_json(json, timeline, diagnosis.communication);
   json.key("kernels").begin_array();
   for (std::size_t i = 0; i < timeline.stages.size(); ++i)
     write_kernel_rows(json, timeline, timeline.stages[i], diagnosis.stages[i]);

@@ -12,6 +12,8 @@ namespace rlinsight {
 ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const TimelineResult>& result);
 
 // For summary.json, summary.md and the terminal.
+void write_communication_json(JsonWriter& json, const Timeline& timeline, const Communication& communication);
+Section collective_section(const Timeline& timeline, const Communication& communication);
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
 std::string timeline_headline(const Timeline& timeline);
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis);

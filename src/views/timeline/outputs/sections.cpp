@@ -123,7 +123,7 @@ std::string timeline_headline(const Timeline& timeline) {
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
   return {answer_section(diagnosis), stage_section(timeline, diagnosis),
           timeline.is_plain() ? phase_section(timeline) : step_section(timeline),
-          kernel_section(timeline, diagnosis)};
+          collective_section(timeline, diagnosis.communication), kernel_section(timeline, diagnosis)};
 }
 
 }  // namespace rlinsight

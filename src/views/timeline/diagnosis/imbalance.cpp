@@ -1,0 +1,138 @@
+// Peers that wait for a slowest rank which changes, as uneven sequences make them.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "../findings.h"
+#include "late_ranks.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+struct UnevenStep {
+  LateStep slowest;
+  Nanos cost = 0;
+  Nanos work = 0;
+};
+
+UnevenStep uneven_step_of(const PeerRun& run, const std::vector<std::uint32_t>& left_out) {
+  const PeerSample* slowest = nullptr;
+  Nanos sum = 0;
+  Nanos count = 0;
+  for (const PeerSample& sample : run.samples) {
+    if (std::ranges::binary_search(left_out, sample.run->worker)) continue;
+    if (slowest == nullptr || sample.value > slowest->value) slowest = &sample;
+    sum += sample.value;
+    ++count;
+  }
+  if (slowest == nullptr || !slowest->holds_up) return {{&run, nullptr}, 0, run.work};
+  return {{&run, slowest}, slowest->value - sum / count, run.work};
+}
+
+std::string where_uneven(const Timeline& timeline, std::uint32_t stage) {
+  return timeline.is_plain() ? "The ranks" : fmt::format("In {}, the ranks", stage_words(timeline, stage));
+}
+
+std::string who_is_slowest(const Timeline& timeline, const Imbalance& imbalance) {
+  std::set<std::uint32_t> workers;
+  for (const LateStep& step : imbalance.slowest) workers.insert(step.own->run->worker);
+  if (workers.size() > 1) {
+    return fmt::format("the slowest, which changes ({} in {})", counted(workers.size(), "different rank"),
+                       counted(imbalance.slowest.size(), "step"));
+  }
+  const std::string who = workers_words(timeline, {*workers.begin()});
+  return imbalance.steps == 1
+             ? fmt::format("the slowest, {}; one step cannot show whether that changes", who)
+             : fmt::format("the slowest, {} in {} of {} steps, within the noise between steps", who,
+                           imbalance.slowest.size(), imbalance.steps);
+}
+
+}  // namespace
+
+// Of a step's pipeline stages, the most uneven one counts.
+Imbalance imbalance_of(const std::vector<PeerRun>& runs, const std::vector<std::uint32_t>& left_out) {
+  std::map<const StageRun*, UnevenStep> steps;
+  for (const PeerRun& run : runs) {
+    const UnevenStep own = uneven_step_of(run, left_out);
+    const auto [entry, is_new] = steps.try_emplace(run.stage_run, own);
+    if (std::pair(own.cost, own.work) > std::pair(entry->second.cost, entry->second.work))
+      entry->second = own;
+  }
+  Imbalance imbalance{.steps = steps.size()};
+  for (const auto& [stage_run, step] : steps) {
+    imbalance.cost += step.cost;
+    imbalance.work += step.work;
+    imbalance.duration += step.slowest.peers->duration;
+    if (step.cost > 0 && at_least(step.cost, kImbalanceShare / 2, step.work))
+      imbalance.slowest.push_back(step.slowest);
+  }
+  return imbalance;
+}
+
+TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
+                                  const Imbalance& imbalance) {
+  const Timeline& timeline = context.timeline;
+  const LateStep& worst = *std::ranges::max_element(imbalance.slowest, {}, &LateStep::cost);
+  LateCause cause = measure == Measure::Work ? cause_of_work(context, imbalance.slowest)
+                                             : cause_on_host(context, imbalance.slowest);
+  // A device that is slow in one step only is rarer than a long sequence.
+  if (measure == Measure::Work && cause.name != "slow_device")
+    cause.advice = balancing_advice(timeline.stages[stage]);
+  const std::string evidence = measure == Measure::Host
+                                   ? cause.evidence
+                                   : fmt::format("it works {} longer than the mean rank{}",
+                                                 percent_text(imbalance.cost, imbalance.work),
+                                                 cause.name.empty() ? "" : ", as " + cause.evidence);
+  return {
+      {.kind = &finding_kinds::kImbalance,
+       .message = fmt::format(
+           "{} wait for {}. {}; this costs {} ({} of {}).", where_uneven(timeline, stage),
+           who_is_slowest(timeline, imbalance), capitalised(evidence), human_duration(imbalance.cost),
+           percent_text(imbalance.cost, imbalance.duration), timeline.is_plain() ? "the time" : "the stage"),
+       .cost = imbalance.cost,
+       .stage = timeline.stages[stage].name,
+       .cause = std::string(cause.name),
+       .advice = cause.advice},
+      Evidence{worst.own->run->extent.interval(), stage, worst.own->run->worker}};
+}
+
+std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
+                                                       const std::vector<PeerRun>& runs) {
+  std::map<std::uint32_t, Nanos> caused;  // by worker
+  std::set<const StageRun*> steps;
+  Nanos all = 0;
+  Nanos duration = 0;
+  Nanos samples = 0;
+  for (const PeerRun& run : runs) {
+    steps.insert(run.stage_run);
+    for (const PeerSample& sample : run.samples) {
+      duration += sample.run->split.duration;
+      ++samples;
+      for (const Span* span : sample.run->spans) {
+        const Nanos own = context.origins.spans[context.index_of(*span)].by_work;
+        caused[sample.run->worker] += own;
+        all += own;
+      }
+    }
+  }
+  if (all == 0 || !at_least(all, kImbalanceShare, duration)) return std::nullopt;
+  const Nanos cost = all / samples * std::ssize(steps);
+  const Nanos most = std::ranges::max_element(caused, {}, [](const auto& one) { return one.second; })->second;
+  if (cost < kSmallestCost || at_least(most, 0.75, all)) return std::nullopt;
+  const Timeline& timeline = context.timeline;
+  return TimelineFinding{
+      {.kind = &finding_kinds::kImbalance,
+       .message =
+           fmt::format("{} take turns at having more work from one collective to the next, though it evens "
+                       "out over a step; the mean rank waits {} for that ({} of {}).",
+                       where_uneven(timeline, stage), human_duration(cost), percent_text(all, duration),
+                       timeline.is_plain() ? "the time" : "the stage"),
+       .cost = cost,
+       .stage = timeline.stages[stage].name,
+       .advice = balancing_advice(timeline.stages[stage])},
+      Evidence{runs.front().typical->extent.interval(), stage}};
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,264 @@
+// Why a rank is late: its operators and its host, set against those of its typical peer in the same steps.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "late_ranks.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+struct LoadPair {
+  OperatorLoad own;
+  OperatorLoad peer;
+};
+
+// How the extra time of the late ranks divides, in nanoseconds.
+struct ExtraWork {
+  double peer = 0;  // all of the peer's time
+  double extra = 0;
+  double by_calls = 0;
+  double by_shapes = 0;
+  double by_data = 0;  // in operators whose work depends on more than their shapes
+  std::string_view data_operator;
+  // Of the other operators that have shapes: their time, and what the peer would take for the same shapes.
+  double sized = 0;
+  double sized_at_peer = 0;
+  double steady_peer = 0;  // the peer's time in those others, with shapes or not
+};
+
+// Attention grows with the square of each sequence in a packed batch, and experts get what the router sends.
+bool depends_on_data(std::string_view name) {
+  constexpr std::array<std::string_view, 8> kWords{"attention", "attn", "flash", "fmha",
+                                                   "grouped",   "moe",  "gmm",   "expert"};
+  const std::string letters = lowercase(name);
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
+}
+
+// That of the tensor which differs most: the weights of a product stay as they are. None without shapes.
+std::optional<double> growth_of(const LoadPair& pair) {
+  std::optional<double> growth;
+  for (const auto elements : {&OperatorLoad::first, &OperatorLoad::second, &OperatorLoad::third}) {
+    if (pair.own.*elements <= 0 || pair.peer.*elements <= 0) continue;
+    const double ratio = pair.own.*elements / pair.peer.*elements;
+    if (!growth || std::abs(std::log(ratio)) > std::abs(std::log(*growth))) growth = ratio;
+  }
+  return growth;
+}
+
+std::map<std::uint32_t, LoadPair> loads_of(const std::vector<LateStep>& steps) {
+  std::map<std::uint32_t, LoadPair> loads;
+  for (const LateStep& step : steps) {
+    for (const Span* span : step.own->run->spans) {
+      for (const OperatorLoad& load : span->loads) loads[load.name].own.add(load);
+    }
+    for (const Span* span : step.peers->typical->spans) {
+      for (const OperatorLoad& load : span->loads) loads[load.name].peer.add(load);
+    }
+  }
+  return loads;
+}
+
+ExtraWork extra_work_of(const Timeline& timeline, const std::vector<LateStep>& steps) {
+  ExtraWork work;
+  double only_own = 0;
+  double only_peer = 0;
+  double most_by_data = 0;
+  for (const auto& [name, pair] : loads_of(steps)) {
+    const auto own = static_cast<double>(pair.own.time);
+    const auto peer = static_cast<double>(pair.peer.time);
+    work.peer += peer;
+    work.extra += own - peer;
+    if (pair.own.calls == 0 || pair.peer.calls == 0) {
+      only_own += own;
+      only_peer += peer;
+      continue;
+    }
+    const double calls = static_cast<double>(pair.own.calls) / static_cast<double>(pair.peer.calls);
+    const std::optional<double> growth = growth_of(pair);
+    const double explained = std::min(peer * (growth.value_or(calls) - 1), std::max(own - peer, 0.0));
+    (calls * calls > growth.value_or(1) && calls > 1 ? work.by_calls : work.by_shapes) += explained;
+    if (depends_on_data(timeline.names[name])) {
+      const double rest = own - peer - explained;
+      work.by_data += rest;
+      if (rest > most_by_data) work.data_operator = timeline.names[name];
+      most_by_data = std::max(most_by_data, rest);
+      continue;
+    }
+    work.steady_peer += peer;
+    work.sized += growth ? own : 0;
+    work.sized_at_peer += peer * growth.value_or(0);
+  }
+  // Kernels that replace each other, as a library's choices for two shapes do, are no further calls.
+  if (only_peer < only_own / 4) work.by_calls += only_own - only_peer;
+  return work;
+}
+
+// The ranks of a tensor-parallel group get the same tokens, and an equal share of each layer.
+std::optional<std::uint32_t> faster_twin(const DiagnosisContext& context,
+                                         const std::vector<LateStep>& steps) {
+  const Graph& graph = context.graph;
+  const std::uint32_t worker = steps.front().own->run->worker;
+  const auto is_own = [&](std::uint32_t lane) { return graph.lanes[lane].worker == worker; };
+  for (std::size_t group = 0; group < graph.groups.size(); ++group) {
+    const std::vector<std::uint32_t>& lanes = graph.groups[group].lanes;
+    if (context.layout.roles[group] != GroupRole::Tensor || std::ranges::none_of(lanes, is_own)) continue;
+    // Data parallelism that does not overlap its all-reduces looks the same, if it is the only kind.
+    const bool is_named = graph.groups[group].recorded != nullptr &&
+                          role_in_description(graph.groups[group].recorded->description) == GroupRole::Tensor;
+    if (!is_named && !context.layout.sizes.data) continue;
+    for (const std::uint32_t lane : lanes) {
+      const auto is_faster = [&](const LateStep& step) {
+        const auto twin = std::ranges::find(step.peers->samples, graph.lanes[lane].worker,
+                                            [](const PeerSample& one) { return one.run->worker; });
+        return step.own->run->worker == worker && twin != step.peers->samples.end() &&
+               step.own->value - twin->value >= step.own->excess / 2;
+      };
+      if (std::ranges::all_of(steps, is_faster)) return graph.lanes[lane].worker;
+    }
+  }
+  return std::nullopt;
+}
+
+// How much larger its tensor-parallel messages are, which grow with the tokens.
+double growth_of_activations(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
+  double own = 0;
+  double peer = 0;
+  for (const LateStep& step : steps) {
+    for (const Span* span : step.own->run->spans)
+      own += context.span_calls[context.index_of(*span)].activations;
+    for (const Span* span : step.peers->typical->spans)
+      peer += context.span_calls[context.index_of(*span)].activations;
+  }
+  return peer > 0 ? own / peer - 1 : 0;
+}
+
+std::string share_text(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+LateCause slow_device(const LateStep& step, std::string evidence) {
+  const std::string& host = step.own->run->capture->origin.host;
+  return {"slow_device", std::move(evidence),
+          fmt::format(
+              "Check that device{} for throttling, errors and other processes ({}), or move the job off it.",
+              host.empty() ? "" : " on " + shortened(host, 60),
+              step.own->run->capture->format == "mstx" ? "npu-smi info" : "nvidia-smi -q, rocm-smi")};
+}
+
+std::string shapes_advice(const Stage& stage, const Capture& capture) {
+  const std::string how =
+      !stage.is_known || capture.format == "nvtx"
+          ? "with the PyTorch or Ascend profiler and record_shapes=True"
+          : fmt::format("with shapes in actor_rollout_ref.actor.profiler.tool_config.{}.contents",
+                        capture.format == "mstx" ? "npu" : "torch");
+  return fmt::format(
+      "Check that device for throttling, and that rank's batch for more tokens; record {} to tell which.",
+      how);
+}
+
+// The cause in which the late ranks' devices wait longest beyond their peers'.
+std::optional<HostCause> extra_host_cause(const std::vector<LateStep>& steps) {
+  std::map<std::pair<HostActivity, std::string_view>, Nanos> times;
+  const auto add = [&](const WorkerRun& run, Nanos sign) {
+    for (const Span* span : run.spans) {
+      for (const auto* causes : {&span->host_causes, &span->causes_before}) {
+        for (const HostCause& cause : *causes) times[{cause.activity, cause.name}] += sign * cause.time;
+      }
+    }
+  };
+  Nanos excess = 0;
+  for (const LateStep& step : steps) {
+    add(*step.own->run, 1);
+    add(*step.peers->typical, -1);
+    excess += step.own->excess;
+  }
+  const auto most = std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+  if (most == times.end() || 2 * most->second < excess) return std::nullopt;
+  return HostCause{most->first.first, std::string(most->first.second), most->second};
+}
+
+}  // namespace
+
+std::string balancing_advice(const Stage& stage) {
+  if (!stage.is_known)
+    return "Give each rank and micro-batch an equal load, by tokens and the squares of sequence lengths, not "
+           "by samples.";
+  const bool is_critic = contains(stage.name, "critic") || contains(stage.name, "values");
+  return fmt::format(
+      "Check that trainer.balance_batch is true, and size micro-batches by tokens with "
+      "{}.use_dynamic_bsz=true.",
+      is_critic ? "critic" : "actor_rollout_ref.actor");
+}
+
+LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
+  const Stage& stage = context.timeline.stages[steps.front().peers->stage_run->stage];
+  const ExtraWork work = extra_work_of(context.timeline, steps);
+  const auto more_work = [&](std::string evidence) {
+    return LateCause{"more_work", std::move(evidence), balancing_advice(stage)};
+  };
+  if (work.peer > 0 && work.extra > 0) {
+    const double share = work.extra / work.peer;
+    const double slowdown = work.sized_at_peer >= work.peer / 4 ? work.sized / work.sized_at_peer - 1 : 0;
+    if (slowdown >= share / 2)
+      return slow_device(steps.front(),
+                         fmt::format("its device takes {} longer for the same work", share_text(slowdown)));
+    if (work.by_calls + work.by_shapes >= work.extra / 2)
+      return more_work(work.by_calls > work.by_shapes ? "it makes more calls"
+                                                      : "its operators get larger shapes");
+    // On a slow device the other kernels would take longer too.
+    if (work.by_calls + work.by_shapes + work.by_data >= 0.8 * work.extra && work.by_data > 0 &&
+        work.steady_peer >= 0.4 * work.peer) {
+      return more_work(fmt::format("only kernels whose work depends on the data take longer, most of all {}",
+                                   short_kernel_name(work.data_operator)));
+    }
+    if (const double growth = growth_of_activations(context, steps); growth >= share / 2)
+      return more_work(
+          fmt::format("it has more tokens, by its {} larger tensor-parallel messages", share_text(growth)));
+    if (const auto twin = faster_twin(context, steps); twin && !context.layout.sizes.expert) {
+      return slow_device(steps.front(),
+                         fmt::format("its device is slower than that of {}, which shares its tokens",
+                                     workers_words(context.timeline, {*twin})));
+    }
+  }
+  return {"", "the capture cannot tell a slow device from more work",
+          shapes_advice(stage, *steps.front().own->run->capture)};
+}
+
+LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
+  const WorkerRun& run = *steps.front().own->run;
+  if (run.has_device_data && std::ranges::none_of(run.capture->devices, [](const DeviceRow& row) {
+        return row.host_wait.has_value();
+      })) {
+    return {"", "its device idles, and the capture has no launches to tell why",
+            "Record the host's activity too, with stacks, to see what that rank's host does."};
+  }
+  const std::optional<HostCause> cause = extra_host_cause(steps);
+  const std::string late = run.has_device_data ? "its host launches late" : "its host is late";
+  if (!cause || cause->activity == HostActivity::Unknown) {
+    const bool is_verl = context.timeline.stages[steps.front().peers->stage_run->stage].is_known;
+    return {"host", late,
+            fmt::format("Look for other load on that host's cores, and record with {} to see the function.",
+                        is_verl ? "stack in the profiler's contents" : "with_stack=True")};
+  }
+  const std::string name = shortened(cause->name, 100);
+  switch (cause->activity) {
+    case HostActivity::GarbageCollection:
+      return {"host", late + ", collecting garbage",
+              "Turn off Python's automatic collection with gc.disable(), and call gc.collect() on all ranks "
+              "at the same point."};
+    case HostActivity::Allocation:
+      return {
+          "host", late + ", allocating or freeing device memory" + (name.empty() ? "" : " in " + name),
+          "Check how full that device's memory is, since the allocator frees its cache when it runs short."};
+    case HostActivity::SmallLaunches:
+      return {"host", late + ", a little at each of many launches",
+              "Look for other load on that host's cores, and bind the rank to those near its device."};
+    default:
+      return {"host", name.empty() ? late : fmt::format("{}, spending the time in {}", late, name),
+              "Make that code cheaper, run it beside the device's work, or share it out among the ranks."};
+  }
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,196 @@
+// Tells a straggler from bad luck and from an imbalance. Only durations are compared, never clocks.
+#include "late_ranks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <set>
+
+#include "noise.h"
+
+namespace rlinsight {
+namespace {
+
+// Shares of the typical rank's work.
+constexpr double kFaintShare = 0.05;  // counts among four or more ranks, if it recurs
+constexpr double kClearShare = 0.10;
+constexpr double kOneOffShare = 0.20;
+constexpr double kShareOfSpan = 0.03;
+
+struct StageSamples {
+  std::map<std::uint32_t, std::vector<LateStep>> by_worker;  // all steps, late or not
+  std::optional<double> deviation;                           // none if too few samples tell it
+};
+
+// Without a second step, the spread among the ranks stands in for that between steps.
+std::optional<double> deviation_among_ranks(const std::vector<PeerRun>& runs) {
+  constexpr std::size_t kFewestRanks = 5;
+  constexpr double kMedianPerDeviation = 0.6745;
+  std::vector<double> distances;
+  for (const PeerRun& run : runs) {
+    for (const PeerSample& sample : run.samples) distances.push_back(std::abs(run.share(sample)));
+  }
+  if (distances.size() < kFewestRanks) return std::nullopt;
+  std::ranges::sort(distances);
+  return distances[(distances.size() - 1) / 2] / kMedianPerDeviation;
+}
+
+StageSamples samples_of(const std::vector<PeerRun>& runs) {
+  constexpr std::size_t kFewestChanges = 4;
+  StageSamples samples;
+  StepNoise noise;
+  for (const PeerRun& run : runs) {
+    for (const PeerSample& sample : run.samples) {
+      samples.by_worker[sample.run->worker].push_back({&run, &sample});
+      noise.add(0, sample.run->worker, run.work + run.cost(sample), run.work);
+    }
+  }
+  if (noise.changes() >= kFewestChanges) samples.deviation = noise.deviation();
+  if (noise.changes() == 0) samples.deviation = deviation_among_ranks(runs);
+  return samples;
+}
+
+std::vector<LateStep> late_by(const std::vector<LateStep>& steps, double share) {
+  std::vector<LateStep> late;
+  std::ranges::copy_if(steps, std::back_inserter(late), [&](const LateStep& step) {
+    return step.own->holds_up && step.cost() > 0 && step.peers->share(*step.own) >= share &&
+           step.own->excess >= kSmallestCost &&
+           at_least(step.own->excess, kShareOfSpan, step.peers->duration);
+  });
+  return late;
+}
+
+double mean_share(const std::vector<LateStep>& steps) {
+  double sum = 0;
+  for (const LateStep& step : steps) sum += step.peers->share(*step.own);
+  return sum / static_cast<double>(steps.size());
+}
+
+// Among `tries` samples of noise, the largest grows with the logarithm of their number.
+bool stands_out(const std::vector<LateStep>& steps, const StageSamples& samples, std::size_t tries,
+                double deviations) {
+  const double least = deviations + std::log(static_cast<double>(tries)) / 3;
+  return mean_share(steps) * std::sqrt(static_cast<double>(steps.size())) >=
+         least * samples.deviation.value_or(0);
+}
+
+std::size_t count_steps(const std::vector<LateStep>& steps) {
+  std::set<std::int64_t> numbers;
+  for (const LateStep& step : steps) numbers.insert(step.peers->stage_run->step);
+  return numbers.size();
+}
+
+struct Suspects {
+  std::vector<Straggler> steady;
+  std::vector<Straggler> occasional;  // costliest first
+};
+
+Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure measure) {
+  Suspects suspects;
+  for (const auto& [worker, steps] : samples.by_worker) {
+    const bool may_be_faint = steps.size() > 1 && steps.front().peers->samples.size() >= 4;
+    std::vector<LateStep> late = late_by(steps, kFaintShare);
+    if (4 * late.size() >= 3 * steps.size() &&
+        mean_share(steps) >= (may_be_faint ? kFaintShare : kClearShare) &&
+        stands_out(steps, samples, samples.by_worker.size(), 3)) {
+      suspects.steady.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
+      continue;
+    }
+    late = late_by(steps, kOneOffShare);
+    if (!late.empty() && steps.size() > 1 &&
+        stands_out(late, samples, samples.by_worker.size() * steps.size(), 4))
+      suspects.occasional.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
+  }
+  std::ranges::stable_sort(suspects.occasional, std::greater(), &Straggler::cost);
+  return suspects;
+}
+
+bool is_uneven(const Imbalance& imbalance, double share) {
+  return !imbalance.slowest.empty() && imbalance.cost >= kSmallestCost &&
+         at_least(imbalance.cost, share, imbalance.work) &&
+         at_least(imbalance.cost, kShareOfSpan, imbalance.duration);
+}
+
+// The costliest, and those that are late in the same steps, as the ranks of its tensor-parallel group are.
+std::vector<std::uint32_t> with_first_episode(std::vector<std::uint32_t> workers,
+                                              const std::vector<Straggler>& occasional) {
+  const auto run_of = [](const LateStep& step) { return step.peers->stage_run; };
+  for (const Straggler& one : occasional) {
+    if (std::ranges::equal(one.steps, occasional.front().steps, {}, run_of, run_of))
+      workers.push_back(one.worker);
+  }
+  std::ranges::sort(workers);
+  return workers;
+}
+
+struct Verdict {
+  std::vector<Straggler> stragglers;
+  std::optional<Imbalance> imbalance;
+};
+
+Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measure measure) {
+  auto [steady, occasional] = suspects_of(samples_of(runs), stage, measure);
+  std::vector<std::uint32_t> known(steady.size());
+  std::ranges::transform(steady, known.begin(), &Straggler::worker);
+  Imbalance imbalance = imbalance_of(runs, known);
+  if (is_uneven(imbalance, kImbalanceShare) &&
+      (occasional.empty() ||
+       is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2)))
+    return {std::move(steady), std::move(imbalance)};
+  std::ranges::move(occasional, std::back_inserter(steady));
+  return {std::move(steady)};
+}
+
+// Ranks that are 1 s and 2 s late in a step cost it 2 s, not 3 s.
+void note_explained(DiagnosisContext& context, const std::vector<Straggler>& stragglers) {
+  std::map<const StageRun*, Nanos> delays;
+  for (const Straggler& one : stragglers) {
+    for (const LateStep& step : one.steps) {
+      Nanos& delay = delays[step.peers->stage_run];
+      delay = std::max(delay, step.own->excess);
+      if (one.measure == Measure::Host)
+        context.explained_idle[one.stage] +=
+            step.own->excess / std::ssize(step.peers->stage_run->worker_runs);
+    }
+  }
+  for (const auto& [stage_run, delay] : delays) context.explained_wait[stage_run->stage] += delay;
+}
+
+void add_straggler(std::vector<Straggler>& stragglers, Straggler next) {
+  const auto same = std::ranges::find_if(
+      stragglers, [&](const Straggler& one) { return one.stage == next.stage && one.worker == next.worker; });
+  if (same == stragglers.end()) return stragglers.push_back(std::move(next));
+  if (next.cost() > same->cost()) *same = std::move(next);
+}
+
+}  // namespace
+
+Nanos Straggler::cost() const {
+  Nanos sum = 0;
+  for (const LateStep& step : steps) sum += step.cost();
+  return sum;
+}
+
+void find_late_ranks(DiagnosisContext& context) {
+  std::deque<std::vector<PeerRun>> runs;  // the stragglers point into these
+  std::vector<Straggler> stragglers;
+  for (std::uint32_t stage = 0; stage < context.timeline.stages.size(); ++stage) {
+    const std::size_t stragglers_before = stragglers.size();
+    std::optional<TimelineFinding> imbalance;
+    for (const Measure measure : {Measure::Work, Measure::Host}) {
+      Verdict verdict = verdict_on(runs.emplace_back(peer_runs_of(context, stage, measure)), stage, measure);
+      for (Straggler& one : verdict.stragglers) add_straggler(stragglers, std::move(one));
+      if (verdict.imbalance && (!imbalance || verdict.imbalance->cost > imbalance->cost))
+        imbalance = imbalance_finding(context, stage, measure, *verdict.imbalance);
+    }
+    if (!imbalance && stragglers.size() == stragglers_before)
+      imbalance = imbalance_between_calls(context, stage, runs.back());
+    if (!imbalance) continue;
+    context.explained_wait[stage] += imbalance->cost.value_or(0);
+    context.diagnosis.findings.push_back(std::move(*imbalance));
+  }
+  note_explained(context, stragglers);
+  std::ranges::move(straggler_findings(context, stragglers), std::back_inserter(context.diagnosis.findings));
+}
+
+}  // namespace rlinsight

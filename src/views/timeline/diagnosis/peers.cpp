@@ -1,0 +1,174 @@
+#include "peers.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "rlinsight/base/intervals.h"
+
+namespace rlinsight {
+namespace {
+
+// A worker's run of a stage, as the graph sees it.
+struct RunAccount {
+  Lateness lateness;
+  Nanos matched = 0;  // exposed time in matched calls
+  Nanos waiting = 0;  // all exposed time in collectives
+  Nanos idle = 0;
+  Nanos host_time = 0;
+  Nanos duration = 0;
+};
+
+RunAccount account_of(const DiagnosisContext& context, const WorkerRun& run) {
+  RunAccount account{.waiting = run.split.exposed_comm, .idle = run.split.idle};
+  for (const Span* span : run.spans) {
+    const Lateness& own = context.origins.spans[context.index_of(*span)];
+    const SpanCalls& calls = context.span_calls[context.index_of(*span)];
+    account.lateness.behind += own.behind;
+    account.lateness.by_host += own.by_host;
+    account.lateness.among_profiled |= own.among_profiled;
+    account.matched += calls.matched;
+    account.waiting += calls.on_host;
+    account.idle -= calls.on_host;
+    account.host_time += span->host_time;
+    account.duration += span->own_time().length();
+  }
+  return account;
+}
+
+// The median of the values, without one of them.
+class OthersMedian {
+ public:
+  template <typename Get>
+  OthersMedian(const std::vector<RunAccount>& accounts, const Get& get) : sorted_(accounts.size()) {
+    std::ranges::transform(accounts, sorted_.begin(), get);
+    std::ranges::sort(sorted_);
+  }
+  explicit OthersMedian(std::vector<Nanos> values) : sorted_(std::move(values)) {
+    std::ranges::sort(sorted_);
+  }
+
+  [[nodiscard]] Nanos excess_of(Nanos value) const {
+    const auto own = static_cast<std::size_t>(std::ranges::lower_bound(sorted_, value) - sorted_.begin());
+    const auto other = [&](std::size_t index) { return sorted_[index < own ? index : index + 1]; };
+    const std::size_t count = sorted_.size() - 1;
+    return value - (other((count - 1) / 2) + other(count / 2)) / 2;
+  }
+  [[nodiscard]] Nanos least() const { return sorted_.front(); }
+  [[nodiscard]] Nanos lower_median() const { return sorted_[(sorted_.size() - 1) / 2]; }
+
+ private:
+  std::vector<Nanos> sorted_;
+};
+
+// Where calls are not matched, the stage as a whole is the one call: who waits least in it came last.
+class PeerAccounts {
+ public:
+  explicit PeerAccounts(const std::vector<RunAccount>& all)
+      : behind_(all, [](const RunAccount& one) { return one.lateness.behind; }),
+        waiting_(all, &RunAccount::waiting),
+        idle_(all, &RunAccount::idle),
+        host_time_(all, &RunAccount::host_time),
+        duration_(all, &RunAccount::duration) {
+    Nanos matched = 0;
+    Nanos waiting = 0;
+    for (const RunAccount& one : all) {
+      matched += one.matched;
+      waiting += one.waiting;
+    }
+    is_matched_ = 2 * matched > waiting;
+  }
+
+  [[nodiscard]] bool is_matched() const { return is_matched_; }
+  [[nodiscard]] Nanos duration() const { return duration_.lower_median(); }
+
+  [[nodiscard]] Nanos host_loss(const RunAccount& own) const {
+    if (is_matched_) return own.lateness.by_host;
+    return std::max<Nanos>(0, std::min({idle_.excess_of(own.idle), -waiting_.excess_of(own.waiting),
+                                        host_time_.excess_of(own.host_time)}));
+  }
+
+  // What follows its last call holds up the stage's end.
+  [[nodiscard]] bool holds_up(const RunAccount& own, Nanos excess) const {
+    const Nanos overrun = std::max<Nanos>(duration_.excess_of(own.duration), 0);
+    if (is_matched_) return own.lateness.behind - behind_.lower_median() + overrun >= excess / 4;
+    return own.waiting - waiting_.least() <= excess / 2 &&
+           overrun - waiting_.excess_of(own.waiting) >= excess / 4;
+  }
+
+ private:
+  OthersMedian behind_;
+  OthersMedian waiting_;
+  OthersMedian idle_;
+  OthersMedian host_time_;
+  OthersMedian duration_;
+  bool is_matched_ = false;
+};
+
+PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
+                    const std::vector<const WorkerRun*>& runs, Measure measure) {
+  std::vector<RunAccount> accounts;
+  accounts.reserve(runs.size());
+  for (const WorkerRun* run : runs) accounts.push_back(account_of(context, *run));
+  const PeerAccounts peers(accounts);
+  std::vector<Nanos> values;
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    values.push_back(measure == Measure::Work ? runs[i]->split.work() : peers.host_loss(accounts[i]));
+  const OthersMedian others(values);
+
+  PeerRun result{.stage_run = &stage_run,
+                 .median = median(values),
+                 .duration = peers.duration(),
+                 .is_matched = peers.is_matched()};
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Nanos excess = others.excess_of(values[i]);
+    result.samples.push_back({runs[i], values[i], excess, excess > 0 && peers.holds_up(accounts[i], excess),
+                              accounts[i].lateness.among_profiled});
+    if (result.typical == nullptr && values[i] == others.lower_median()) result.typical = runs[i];
+  }
+  // A host that is merely part of the noise must not seem large against the little work of a launch-bound
+  // job.
+  const auto longest = std::ranges::max(values);
+  result.work = measure == Measure::Work ? others.lower_median()
+                                         : std::max(result.duration - longest, result.typical->split.work());
+  return result;
+}
+
+}  // namespace
+
+std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
+                                                       const StageRun& stage_run) {
+  using Key = std::tuple<std::optional<std::int64_t>, std::optional<std::uint32_t>, std::string_view,
+                         std::size_t, bool, bool>;
+  std::map<Key, std::vector<const WorkerRun*>> groups;
+  for (const WorkerRun& run : stage_run.worker_runs) {
+    const Worker& worker = context.timeline.workers[run.worker];
+    const Span& span = *run.spans.front();
+    const bool shares_calls = context.span_calls[context.index_of(span)].matched > 0;
+    if (!run.is_comparable() || (!shares_calls && (!run.has_device_data || (!worker.rank && !span.process))))
+      continue;
+    // A worker with fewer spans than the others has lost a file, or does another job.
+    groups[{worker.replica, context.layout.stage_of(run.worker),
+            worker.group.empty() ? run.capture->origin.group : worker.group, run.spans.size(),
+            run.capture->unclosed, run.has_device_data}]
+        .push_back(&run);
+  }
+  std::vector<std::vector<const WorkerRun*>> peers;
+  for (auto& [key, group] : groups) {
+    if (group.size() > 1) peers.push_back(std::move(group));
+  }
+  return peers;
+}
+
+std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure) {
+  std::vector<PeerRun> all;
+  for (const StageRun& stage_run : context.stage_runs) {
+    if (stage_run.stage != stage || stage_run.is_rollout) continue;
+    for (const auto& runs : peer_groups(context, stage_run)) {
+      if (context.timeline.workers[runs.front()->worker].pool == Pool::Trainer)
+        all.push_back(peer_run_of(context, stage_run, runs, measure));
+    }
+  }
+  return all;
+}
+
+}  // namespace rlinsight

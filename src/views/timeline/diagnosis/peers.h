@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "questions.h"
+
+// Each training rank beside its peers, stage by stage and step by step.
+namespace rlinsight {
+
+// The two ways in which a rank can be late by its own doing.
+enum class Measure : std::uint8_t { Work, Host };
+
+struct PeerSample {
+  const WorkerRun* run = nullptr;
+  Nanos value = 0;        // its work, or the time that its host lost
+  Nanos excess = 0;       // over the median of the others
+  bool holds_up = false;  // others wait for it on that account
+  bool among_profiled = false;
+};
+
+// The peers of one run of a stage.
+struct PeerRun {
+  const StageRun* stage_run = nullptr;
+  std::vector<PeerSample> samples;     // by worker
+  const WorkerRun* typical = nullptr;  // that with the lower median value
+  Nanos median = 0;                    // of the values
+  Nanos work = 0;                      // what an excess is a share of
+  Nanos duration = 0;                  // the median span's
+  bool is_matched = false;             // the graph has most of their time in collectives
+
+  [[nodiscard]] double share(const PeerSample& sample) const {
+    return static_cast<double>(sample.excess) / static_cast<double>(std::max<Nanos>(work, 1));
+  }
+  [[nodiscard]] Nanos cost(const PeerSample& sample) const { return sample.value - median; }
+};
+
+// Groups the workers that should take equally long: those of one job and pipeline stage.
+std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
+                                                       const StageRun& stage_run);
+
+// By step.
+std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure);
+
+}  // namespace rlinsight

@@ -1,0 +1,74 @@
+#include "call_joiner.h"
+
+#include <algorithm>
+#include <set>
+
+namespace rlinsight {
+
+CallJoiner::CallJoiner(const Timeline& timeline, Graph& graph) : timeline_(timeline), graph_(graph) {
+  std::map<std::uint32_t, std::set<std::optional<std::int64_t>>> ranks;
+  for (const Lane& lane : graph.lanes) {
+    ranks[lane.job].insert(lane.rank);
+    const auto world = timeline.captures[lane.arrivals.front().capture].origin.world_size;
+    if (world) worlds_[lane.job] = std::max(worlds_[lane.job], *world);
+  }
+  std::erase_if(worlds_, [&](const auto& entry) { return std::ssize(ranks[entry.first]) != entry.second; });
+}
+
+ClockGuess CallJoiner::guess(const Channel& first, const Channel& second, Kinship kinship) const {
+  const Arrival& one = *first.arrivals.front();
+  const Arrival& other = *second.arrivals.front();
+  // Clocks drift apart by up to some tens of parts in a million.
+  const Nanos error = 100 * kMicrosecond + timeline_.run_time().length() / 20'000;
+  if (const auto offset = graph_.clocks.offset(first.lane, second.lane)) return {*offset, error};
+  const Capture& ours = timeline_.captures[one.capture];
+  const Capture& theirs = timeline_.captures[other.capture];
+  const bool share_host =
+      one.capture == other.capture || (!ours.origin.host.empty() && ours.origin.host == theirs.origin.host &&
+                                       ours.has_wall_clock && theirs.has_wall_clock);
+  return {0, share_host && kinship != Kinship::SameGroup ? std::optional(error) : std::nullopt};
+}
+
+std::optional<Pairing> CallJoiner::pair(const Channel& first, const Channel& second, Kinship kinship) const {
+  return pair_channels(first, second, kinship, guess(first, second, kinship));
+}
+
+std::uint32_t CallJoiner::group_of(std::vector<std::uint32_t> lanes, const Arrival& like, bool is_pair) {
+  std::ranges::sort(lanes);
+  const ProcessGroup* const recorded = recorded_group(timeline_, like);
+  const std::string_view name = recorded != nullptr ? std::string_view(recorded->name) : "";
+  const auto [entry, is_new] = groups_.try_emplace({lanes, name, is_pair}, graph_.groups.size());
+  if (!is_new) return entry->second;
+  std::optional<std::int64_t> size = is_pair ? 2 : like.type->group_size;
+  if (!size && worlds_.contains(graph_.lanes[lanes.front()].job)) size = std::ssize(lanes);
+  graph_.groups.push_back({std::move(lanes), recorded, size, is_pair});
+  return entry->second;
+}
+
+void CallJoiner::join(std::uint32_t group, Member leading, Member joining) {
+  std::uint32_t& call = graph_.lanes[leading.lane].arrivals[leading.index].call;
+  if (call == kNoCall) {
+    call = static_cast<std::uint32_t>(graph_.calls.size());
+    graph_.calls.push_back({.group = group});
+    graph_.calls.back().members.reserve(graph_.groups[group].lanes.size());
+    graph_.calls.back().members.push_back(leading);
+  }
+  graph_.lanes[joining.lane].arrivals[joining.index].call = call;
+  graph_.calls[call].members.push_back(joining);
+}
+
+Member CallJoiner::member_of(const Channel& channel, std::size_t index) const {
+  return {channel.lane,
+          static_cast<std::uint32_t>(channel.arrivals[index] - graph_.lanes[channel.lane].arrivals.data())};
+}
+
+void CallJoiner::settle() {
+  for (Call& call : std::span(graph_.calls).subspan(settled_)) {
+    std::ranges::sort(call.members, {}, &Member::lane);
+    call.last = std::ranges::min(call.members, {}, [&](Member one) { return graph_[one].time().length(); });
+    call.transfer = graph_[call.last].time().length();
+  }
+  link_clocks(graph_, std::exchange(settled_, graph_.calls.size()));
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "pairing.h"
+
+namespace rlinsight {
+
+// Adds calls to a graph.
+class CallJoiner {
+ public:
+  CallJoiner(const Timeline& timeline, Graph& graph);
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] std::optional<Pairing> pair(const Channel& first, const Channel& second,
+                                            Kinship kinship) const;
+
+  // `like` is one of its calls. Equal groups are one.
+  std::uint32_t group_of(std::vector<std::uint32_t> lanes, const Arrival& like, bool is_pair);
+  // Puts `joining` in the call of `leading`, which it makes if there is none.
+  void join(std::uint32_t group, Member leading, Member joining);
+  [[nodiscard]] Member member_of(const Channel& channel, std::size_t index) const;
+  // Completes the calls that were made since it last ran.
+  void settle();
+
+ private:
+  [[nodiscard]] ClockGuess guess(const Channel& first, const Channel& second, Kinship kinship) const;
+
+  const Timeline& timeline_;
+  Graph& graph_;
+  std::size_t settled_ = 0;
+  std::map<std::uint32_t, std::int64_t> worlds_;  // by job, if all its ranks were profiled
+  std::map<std::tuple<std::vector<std::uint32_t>, std::string_view, bool>, std::uint32_t> groups_;
+};
+
+}  // namespace rlinsight

@@ -1,0 +1,135 @@
+#include "graph.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+#include "rlinsight/base/intervals.h"
+
+namespace rlinsight {
+namespace {
+
+// A span lasts until its work has ended, so a call belongs to the innermost span in which it ends. `spans`
+// are by start.
+void add_arrivals(const Timeline& timeline, std::uint32_t capture, const DeviceCalls& device,
+                  const std::vector<const Span*>& spans, Lane& lane) {
+  std::vector<Nanos> reach;
+  reach.reserve(spans.size());
+  for (const Span* span : spans)
+    reach.push_back(std::max(span->time.end, reach.empty() ? -kLatestTime : reach.back()));
+  for (const RecordedCall& call : device.calls) {
+    Arrival arrival{&call, &timeline.captures[capture].calls.types[call.type], nullptr, capture};
+    auto before =
+        static_cast<std::size_t>(std::ranges::lower_bound(spans, call.time.end, {},
+                                                          [](const Span* span) { return span->time.start; }) -
+                                 spans.begin());
+    for (; arrival.span == nullptr && before > 0 && reach[before - 1] >= call.time.end; --before) {
+      const Span& span = *spans[before - 1];
+      if (span.stage && span.time.end >= call.time.end) arrival.span = &span;
+    }
+    lane.arrivals.push_back(arrival);
+  }
+}
+
+}  // namespace
+
+LaneClocks::LaneClocks(std::size_t lanes) : sets_(lanes), ahead_(lanes), members_(lanes) {
+  std::iota(sets_.begin(), sets_.end(), 0);
+  for (const std::uint32_t lane : sets_) members_[lane] = {lane};
+}
+
+void LaneClocks::link(std::uint32_t from, std::uint32_t to, Nanos offset) {
+  if (sets_[from] == sets_[to]) return;
+  if (members_[sets_[to]].size() > members_[sets_[from]].size()) {
+    std::swap(from, to);
+    offset = -offset;
+  }
+  const Nanos shift = ahead_[from] + offset - ahead_[to];
+  for (const std::uint32_t lane : std::exchange(members_[sets_[to]], {})) {
+    ahead_[lane] += shift;
+    sets_[lane] = sets_[from];
+    members_[sets_[from]].push_back(lane);
+  }
+}
+
+std::optional<Nanos> LaneClocks::offset(std::uint32_t from, std::uint32_t to) const {
+  return sets_[from] == sets_[to] ? std::optional(ahead_[to] - ahead_[from]) : std::nullopt;
+}
+
+std::vector<std::uint32_t> jobs_of_workers(const Timeline& timeline) {
+  std::map<std::tuple<Pool, std::optional<std::int64_t>, std::string_view>, std::uint32_t> known;
+  std::vector<std::uint32_t> jobs;
+  jobs.reserve(timeline.workers.size());
+  for (const Worker& worker : timeline.workers)
+    jobs.push_back(
+        known.try_emplace({worker.pool, worker.replica, worker.group}, known.size()).first->second);
+  return jobs;
+}
+
+Graph unmatched_graph(const Timeline& timeline) {
+  std::map<std::pair<std::uint32_t, std::optional<std::int64_t>>, std::vector<const Span*>> by_process;
+  std::vector<std::uint32_t> captures;  // by start
+  for (const Span& span : timeline.spans) {
+    const auto next = by_process.lower_bound({span.capture, std::nullopt});
+    if (next == by_process.end() || next->first.first != span.capture) captures.push_back(span.capture);
+    by_process[{span.capture, span.process}].push_back(&span);
+  }
+  const std::vector<std::uint32_t> jobs = jobs_of_workers(timeline);
+  std::map<std::pair<std::uint32_t, std::int64_t>, Lane> lanes;
+  for (const std::uint32_t capture : captures) {
+    for (const DeviceCalls& device : timeline.captures[capture].calls.devices) {
+      const auto spans = by_process.find({capture, device.process});
+      if (spans == by_process.end()) continue;
+      const std::uint32_t worker = spans->second.front()->worker;
+      const Lane empty{worker, jobs[worker], timeline.workers[worker].rank, device.device};
+      add_arrivals(timeline, capture, device, spans->second,
+                   lanes.try_emplace({worker, device.device}, empty).first->second);
+    }
+  }
+  Graph graph{.clocks = LaneClocks(lanes.size())};
+  for (auto& [key, lane] : lanes) graph.lanes.push_back(std::move(lane));
+  return graph;
+}
+
+// A slow rank can also leave a call later than the others, so a distance within the transfer proves no
+// offset.
+void link_clocks(Graph& graph, std::size_t first) {
+  constexpr std::size_t kFewestCalls = 3;
+  constexpr std::size_t kEnoughCalls = 64;
+  struct Samples {
+    std::vector<Nanos> distances;
+    std::vector<Nanos> transfers;
+  };
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Samples> samples;  // by group and lanes
+  std::vector<std::size_t> sampled(graph.groups.size());
+  for (const Call& call : std::span(graph.calls).subspan(first)) {
+    const Member front = call.members.front();
+    const CallGroup& group = graph.groups[call.group];
+    const CollectiveKind kind = graph[front].type->kind;
+    // Among more than two ranks, sends and receives in one kernel are an all-to-all.
+    if (!ends_together(kind) && (kind != CollectiveKind::SendReceive || group.lanes.size() < 3)) continue;
+    if (sampled[call.group] >= kEnoughCalls) continue;
+    if (call.members.size() == group.lanes.size()) ++sampled[call.group];
+    for (const Member other : std::span(call.members).subspan(1)) {
+      Samples& own = samples[{call.group, front.lane, other.lane}];
+      own.distances.push_back(graph[other].time().end - graph[front].time().end);
+      own.transfers.push_back(call.transfer);
+    }
+  }
+  for (const auto& [key, own] : samples) {
+    const Nanos offset = median(own.distances);
+    const Nanos spread = percentile(own.distances, 80) - percentile(own.distances, 20);
+    const bool is_clear = std::abs(offset) < kMillisecond || std::abs(offset) > percentile(own.transfers, 20);
+    if (own.distances.size() >= kFewestCalls && is_clear &&
+        spread <= std::max(std::abs(offset) / 2, kMillisecond))
+      graph.clocks.link(std::get<1>(key), std::get<2>(key), offset);
+  }
+}
+
+const ProcessGroup* recorded_group(const Timeline& timeline, const Arrival& arrival) {
+  return arrival.type->group ? &timeline.captures[arrival.capture].calls.groups[*arrival.type->group]
+                             : nullptr;
+}
+
+}  // namespace rlinsight

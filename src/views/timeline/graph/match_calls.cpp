@@ -1,0 +1,216 @@
+#include "match_calls.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "call_joiner.h"
+#include "match_sends.h"
+
+namespace rlinsight {
+namespace {
+
+// In the order in which they are matched, so that each finds the clocks linked by surer ones.
+enum class Method : std::uint8_t { ById, ByOrder, ByEnds, Sends };
+
+// Only calls with the same key can be one.
+struct CallKey {
+  Method method = Method::ById;
+  std::uint32_t job = 0;
+  std::string_view group;
+  std::pair<std::int64_t, std::size_t> ranks;  // the group's first, and their number
+  std::string_view kernel;
+  std::optional<CollectiveKind> host_kind;
+  std::optional<std::pair<std::int64_t, std::int64_t>> route;  // of sends: from, to
+
+  friend auto operator<=>(const CallKey&, const CallKey&) = default;
+};
+
+// Null where it is not known; then the calls of a group of more than two must find their partners.
+std::optional<std::pair<std::int64_t, std::int64_t>> route_of(const Lane& lane, const CallType& type,
+                                                              const ProcessGroup* group) {
+  std::optional<std::int64_t> peer = type.peer;
+  if (group != nullptr && group->ranks.size() == 2 && lane.rank)
+    peer = group->ranks[group->ranks[0] == lane.rank ? 1 : 0];
+  if (!peer || !lane.rank) return std::nullopt;
+  if (type.kind == CollectiveKind::SendReceive) return std::minmax(*peer, *lane.rank);
+  return type.kind == CollectiveKind::Send ? std::pair(*lane.rank, *peer) : std::pair(*peer, *lane.rank);
+}
+
+CallKey key_of(const Timeline& timeline, const Lane& lane, const Arrival& arrival) {
+  const CallType& type = *arrival.type;
+  const ProcessGroup* const group = recorded_group(timeline, arrival);
+  CallKey key{.method = group != nullptr ? Method::ByOrder : Method::ByEnds, .job = lane.job};
+  if (group != nullptr) {
+    key.group = group->name;
+    key.ranks = {group->ranks.empty() ? -1 : group->ranks.front(), group->ranks.size()};
+  }
+  if (arrival.recorded->id != 0) {
+    key.method = Method::ById;
+  } else if (is_point_to_point(type.kind)) {
+    key.route = route_of(lane, type, group);
+    key.method = key.route || (group != nullptr && type.group_size == 2) ? Method::ByOrder : Method::Sends;
+  } else if (group == nullptr) {
+    key.kernel = type.kernel;
+    if (type.on_host) key.host_kind = type.kind;
+  }
+  return key;
+}
+
+using Channels = std::vector<Channel>;
+
+// Without a group, each stream is a channel of its own: torch gives each process group one.
+std::map<CallKey, Channels> channels_by_key(const Timeline& timeline, const Graph& graph) {
+  std::map<CallKey, Channels> all;
+  for (std::uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
+    std::map<std::pair<CallKey, std::string_view>, std::vector<const Arrival*>> own;
+    std::map<std::pair<const CallType*, bool>, std::vector<const Arrival*>*> by_type;
+    for (const Arrival& arrival : graph.lanes[lane].arrivals) {
+      std::vector<const Arrival*>*& calls = by_type[{arrival.type, arrival.recorded->id != 0}];
+      if (calls == nullptr) {
+        const CallKey key = key_of(timeline, graph.lanes[lane], arrival);
+        calls = &own[{key, key.method >= Method::ByEnds ? std::string_view(arrival.type->stream) : ""}];
+      }
+      calls->push_back(&arrival);
+    }
+    for (auto& [key, calls] : own) all[key.first].push_back(channel_of(lane, std::move(calls)));
+  }
+  return all;
+}
+
+Channels unmatched_of(const Channels& channels) {
+  Channels rest;
+  for (const Channel& channel : channels) {
+    std::vector<const Arrival*> calls;
+    std::ranges::copy_if(channel.arrivals, std::back_inserter(calls),
+                         [](const Arrival* one) { return one->call == kNoCall; });
+    if (!calls.empty()) rest.push_back(channel_of(channel.lane, std::move(calls)));
+  }
+  return rest;
+}
+
+void match_by_id(const Channels& channels, CallJoiner& joiner) {
+  std::vector<std::uint32_t> lanes(channels.size());
+  std::ranges::transform(channels, lanes.begin(), &Channel::lane);
+  // An id can return, as when one call runs several kernels, or the job was restarted.
+  std::map<std::pair<std::uint64_t, std::uint32_t>, Member> leaders;
+  std::optional<std::uint32_t> group;
+  for (const Channel& channel : channels) {
+    std::map<std::uint64_t, std::uint32_t> uses;
+    for (std::size_t i = 0; i < channel.arrivals.size(); ++i) {
+      const std::uint64_t id = channel.arrivals[i]->recorded->id;
+      const auto [leader, is_new] = leaders.try_emplace({id, uses[id]++}, joiner.member_of(channel, i));
+      if (is_new) continue;
+      if (!group) group = joiner.group_of(lanes, *channel.arrivals[i], false);
+      joiner.join(*group, leader->second, joiner.member_of(channel, i));
+    }
+  }
+  joiner.settle();
+}
+
+// Channels that pair up with one of them, their leader.
+struct Team {
+  const Channel* leader = nullptr;
+  std::vector<std::pair<const Channel*, Pairing>> others;
+  std::set<std::uint32_t> lanes;
+};
+
+template <typename Accepts>
+std::vector<Team> teams_of(const Channels& channels, Kinship kinship, const CallJoiner& joiner,
+                           const Accepts& accepts) {
+  // A group's ranks are neighbours, or take turns with those of a few other groups.
+  constexpr std::size_t kTeamsTried = 16;
+  std::vector<Team> teams;
+  for (const Channel& channel : channels) {
+    Team* best = nullptr;
+    Pairing closest;
+    for (std::size_t i = 0; i < teams.size(); ++i) {
+      Team& team = teams[i];
+      if ((i >= kTeamsTried && i + kTeamsTried < teams.size()) || team.lanes.contains(channel.lane)) continue;
+      auto pairing = joiner.pair(*team.leader, channel, kinship);
+      if (!pairing || !accepts(*team.leader, channel, *pairing)) continue;
+      if (best != nullptr && pairing->end_distance >= closest.end_distance) continue;
+      best = &team;
+      closest = std::move(*pairing);
+    }
+    if (best == nullptr) {
+      teams.push_back({&channel, {}, {channel.lane}});
+    } else {
+      best->others.emplace_back(&channel, std::move(closest));
+      best->lanes.insert(channel.lane);
+    }
+  }
+  std::erase_if(teams, [](const Team& team) { return team.others.empty(); });
+  return teams;
+}
+
+// Calls that a leader lacks are matched in a further round, and stay in the group of the first.
+template <typename Accepts>
+void match_in_teams(Channels channels, const CallKey& key, CallJoiner& joiner, const Accepts& accepts) {
+  constexpr int kRounds = 3;
+  const Kinship kinship = key.method == Method::ByOrder ? Kinship::SameGroup : Kinship::Unknown;
+  std::map<std::uint32_t, std::uint32_t> earlier_groups;  // by lane
+  for (int round = 0; round < kRounds && channels.size() > 1; ++round) {
+    const std::vector<Team> teams = teams_of(channels, kinship, joiner, accepts);
+    if (teams.empty()) break;
+    for (const Team& team : teams) {
+      const Arrival& like = *team.leader->arrivals.front();
+      const auto earlier = earlier_groups.find(team.leader->lane);
+      const bool is_known = round > 0 && earlier != earlier_groups.end() &&
+                            std::ranges::includes(joiner.graph().groups[earlier->second].lanes, team.lanes);
+      const std::uint32_t group =
+          is_known ? earlier->second
+                   : joiner.group_of({team.lanes.begin(), team.lanes.end()}, like,
+                                     key.method == Method::ByOrder && is_point_to_point(like.type->kind));
+      for (const std::uint32_t lane : team.lanes) earlier_groups.try_emplace(lane, group);
+      for (const auto& [channel, pairing] : team.others) {
+        for (const auto& [i, j] : pairing.pairs)
+          joiner.join(group, joiner.member_of(*team.leader, i), joiner.member_of(*channel, j));
+      }
+    }
+    joiner.settle();
+    channels = unmatched_of(channels);
+  }
+}
+
+// NCCL runs an all-to-all in the same kernel as a pipeline's sends. In a pipeline it stays within a stage.
+void match_sends_and_exchanges(const Channels& channels, const CallKey& key,
+                               const std::vector<PipelineSigns>& signs, CallJoiner& joiner) {
+  const auto signs_of = [&](const Channel& one) { return signs[joiner.graph().lanes[one.lane].worker]; };
+  const bool has_pipeline = std::ranges::any_of(
+      channels, [&](const Channel& one) { return signs_of(one).receives_first && signs_of(one).is_sure; });
+  match_in_teams(
+      channels, key, joiner, [&](const Channel& one, const Channel& other, const Pairing& pairing) {
+        return !has_pipeline ||
+               (signs_of(one).receives_first == signs_of(other).receives_first && pairing.shows_waiting() &&
+                4 * std::max(pairing.first_misses, pairing.second_misses) <= pairing.pairs.size());
+      });
+  match_sends(unmatched_of(channels), joiner);
+}
+
+}  // namespace
+
+Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& signs) {
+  Graph graph = unmatched_graph(timeline);
+  CallJoiner joiner(timeline, graph);
+  std::map<CallKey, Channels> by_key = channels_by_key(timeline, graph);
+  std::vector<std::pair<CallKey, Channels>> order(std::make_move_iterator(by_key.begin()),
+                                                  std::make_move_iterator(by_key.end()));
+  // Many calls tell an offset, which a few can then use.
+  std::ranges::stable_sort(order, {}, [](const auto& entry) {
+    return std::pair(entry.first.method, -std::ssize(entry.second.front().arrivals));
+  });
+  for (auto& [key, channels] : order) {
+    if (key.method == Method::ById) {
+      match_by_id(channels, joiner);
+    } else if (key.method == Method::Sends) {
+      match_sends_and_exchanges(channels, key, signs, joiner);
+    } else {
+      match_in_teams(std::move(channels), key, joiner, [](const auto&...) { return true; });
+    }
+  }
+  return graph;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,69 @@
+// Each two channels that share enough ends are candidates. Parallel pipelines can run so closely in step
+// that a rank's sends also end with the receives of its partner's neighbour, so the candidates compete:
+// pipelines join ranks at one distance, and the distance with the most shared ends goes first.
+#include "match_sends.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace rlinsight {
+namespace {
+
+struct SendCandidate {
+  const Channel* first = nullptr;
+  const Channel* second = nullptr;
+  std::int64_t distance = 0;
+  Pairing pairing;
+};
+
+std::int64_t place_of_channel(const Graph& graph, const Channel& channel) {
+  return graph.lanes[channel.lane].rank.value_or(channel.lane);
+}
+
+// The first few channels are tried with all others, and the rest only at the distances which that found.
+std::vector<SendCandidate> send_candidates(const std::vector<Channel>& channels, const CallJoiner& joiner) {
+  constexpr std::size_t kTriedWithAll = 32;
+  const Graph& graph = joiner.graph();
+  std::vector<SendCandidate> candidates;
+  std::set<std::int64_t> distances;
+  const std::size_t tried_with_all = channels.size() <= 4 * kTriedWithAll ? kTriedWithAll : 4;
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    for (std::size_t j = i + 1; j < channels.size(); ++j) {
+      const std::int64_t distance =
+          place_of_channel(graph, channels[j]) - place_of_channel(graph, channels[i]);
+      if (channels[i].lane == channels[j].lane || (i >= tried_with_all && !distances.contains(distance)))
+        continue;
+      auto pairing = joiner.pair(channels[i], channels[j], Kinship::UnknownSends);
+      if (!pairing) continue;
+      distances.insert(distance);
+      candidates.push_back({&channels[i], &channels[j], distance, std::move(*pairing)});
+    }
+  }
+  return candidates;
+}
+
+}  // namespace
+
+void match_sends(const std::vector<Channel>& channels, CallJoiner& joiner) {
+  std::vector<SendCandidate> candidates = send_candidates(channels, joiner);
+  std::map<std::int64_t, std::int64_t> ends_at;  // by distance
+  for (const SendCandidate& one : candidates) ends_at[one.distance] += std::ssize(one.pairing.pairs);
+  std::ranges::stable_sort(candidates, {}, [&](const SendCandidate& one) {
+    return std::tuple(-ends_at[one.distance], -std::ssize(one.pairing.pairs), one.pairing.end_distance);
+  });
+  for (SendCandidate& one : candidates) {
+    const std::size_t taken = std::erase_if(one.pairing.pairs, [&](const auto& pair) {
+      return one.first->arrivals[pair.first]->call != kNoCall ||
+             one.second->arrivals[pair.second]->call != kNoCall;
+    });
+    if (one.pairing.pairs.size() <= 2 * taken) continue;
+    const std::uint32_t group =
+        joiner.group_of({one.first->lane, one.second->lane}, *one.first->arrivals.front(), true);
+    for (const auto& [i, j] : one.pairing.pairs)
+      joiner.join(group, joiner.member_of(*one.first, i), joiner.member_of(*one.second, j));
+  }
+  joiner.settle();
+}
+
+}  // namespace rlinsight

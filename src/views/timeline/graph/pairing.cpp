@@ -1,0 +1,236 @@
+// Two channels are walked side by side, and calls that end together are paired. The offset between their
+// clocks is unknown, so a short walk is tried from several starts: with the clocks as they are, and with
+// each of the first few calls of one channel taken to be each of the other's. The start whose later calls
+// then end closest together wins. A wrong one leaves the jitter of the work between the calls.
+#include "pairing.h"
+
+#include <algorithm>
+
+#include "rlinsight/base/intervals.h"
+
+namespace rlinsight {
+namespace {
+
+constexpr Nanos kTimestampError = 10 * kMicrosecond;
+constexpr Nanos kSameMoment = 3 * kMicrosecond;
+constexpr Nanos kDriftDivisor = 50'000;  // 20 parts in a million
+constexpr std::size_t kTrialCalls = 48;
+constexpr std::size_t kStartsPerChannel = 6;
+
+struct WalkStart {
+  std::size_t first = 0;
+  std::size_t second = 0;
+  Nanos offset = 0;
+  bool is_fitted = false;  // the offset is that which makes these two end together
+};
+
+class Walker {
+ public:
+  Walker(const Channel& first, const Channel& second, Kinship kinship)
+      : first_(first.arrivals), second_(second.arrivals), kinship_(kinship) {
+    const Nanos quick = std::min(first.quick, second.quick);
+    tolerance_ = std::min(quick, std::max(2 * kMillisecond, quick / 10));
+  }
+
+  [[nodiscard]] Pairing walk(WalkStart start, std::size_t most_calls) const {
+    Pairing found;
+    std::size_t i = start.first;
+    std::size_t j = start.second;
+    Nanos offset = start.offset;
+    Nanos checked = first_[i]->time().end;
+    const std::size_t first_end = i + std::min(most_calls, first_.size() - i);
+    const std::size_t second_end = j + std::min(most_calls, second_.size() - j);
+    double distances = 0;
+    double differences = 0;
+    while (i < first_end && j < second_end) {
+      const Nanos distance = distance_of(i, j, offset);
+      const Nanos drift = std::abs(first_[i]->time().end - checked) / kDriftDivisor;
+      if (!are_one_call(i, j, offset, kTimestampError + drift, follows(found, i, j))) {
+        ++(distance > 0 ? i : j);
+        continue;
+      }
+      // The first pair sets the offset, and later ones follow its drift.
+      const bool sets_offset = found.pairs.empty() || drift > tolerance_ / 4 + kTimestampError;
+      if (!found.pairs.empty())
+        distances += static_cast<double>(std::max<Nanos>(std::abs(distance) - drift, 0));
+      differences += static_cast<double>(std::abs(first_[i]->time().length() - second_[j]->time().length()));
+      if (found.pairs.empty() || kinship_ != Kinship::SameGroup || ends_together(first_[i]->type->kind) ||
+          std::abs(distance) <= tolerance_) {
+        offset += sets_offset ? distance : distance / 8;
+        checked = first_[i]->time().end;
+      }
+      found.pairs.emplace_back(i++, j++);
+    }
+    if (found.pairs.empty()) return found;
+    const auto count = static_cast<double>(found.pairs.size());
+    const auto [front_i, front_j] = found.pairs.front();
+    found.end_distance = count > 1 ? static_cast<Nanos>(distances / (count - 1))
+                                   : std::abs(distance_of(front_i, front_j, start.offset));
+    found.duration_difference = static_cast<Nanos>(differences / count);
+    found.first_misses = i - start.first - found.pairs.size();
+    found.second_misses = j - start.second - found.pairs.size();
+    return found;
+  }
+
+  // At the first calls that both channels can have, by this offset.
+  [[nodiscard]] std::optional<WalkStart> start_by(Nanos offset) const {
+    const Nanos from = std::max(first_.front()->time().start, second_.front()->time().start - offset);
+    const auto index_in = [](const std::vector<const Arrival*>& calls, Nanos moment) {
+      const auto end_of = [](const Arrival* call) { return call->time().end; };
+      return static_cast<std::size_t>(std::ranges::lower_bound(calls, moment, {}, end_of) - calls.begin());
+    };
+    const WalkStart start{index_in(first_, from - kTimestampError),
+                          index_in(second_, from + offset - kTimestampError), offset};
+    return start.first < first_.size() && start.second < second_.size() ? std::optional(start) : std::nullopt;
+  }
+
+  // A capture of one channel can be missing, so the calls are also lined up from their ends.
+  [[nodiscard]] std::vector<WalkStart> fitted_starts(ClockGuess clock) const {
+    std::vector<WalkStart> starts;
+    const auto add = [&](std::size_t i, std::size_t j) {
+      if (i >= first_.size() || j >= second_.size() || !are_alike(i, j)) return;
+      const Nanos offset = distance_of(i, j, 0);
+      if (clock.error ? std::abs(offset - clock.offset) <= *clock.error : spans_allow(i, j, offset))
+        starts.push_back({i, j, offset, true});
+    };
+    const std::size_t shared = std::min(first_.size(), second_.size());
+    for (std::size_t i = 0; i < kStartsPerChannel; ++i) {
+      for (std::size_t j = 0; j < kStartsPerChannel; ++j) {
+        add(i, j);
+        if (first_.size() != second_.size() && (i == 0 || j == 0))
+          add(first_.size() - shared + i, second_.size() - shared + j);
+      }
+    }
+    return starts;
+  }
+
+  [[nodiscard]] bool convinces(const Pairing& found, WalkStart start) const {
+    const std::size_t pairs = found.pairs.size();
+    const std::size_t fewer = std::min(found.first_misses, found.second_misses);
+    const std::size_t more = std::max(found.first_misses, found.second_misses);
+    const bool pairs_all = pairs == first_.size() && pairs == second_.size();
+    const bool is_close = found.end_distance <= std::max(kSameMoment, tolerance_ / 4);
+    if (pairs == 0) return false;
+    if (kinship_ == Kinship::SameGroup) {
+      const bool is_one_step = step_of(*first_[start.first]) == step_of(*second_[start.second]);
+      return pairs >= fewer &&
+             (!start.is_fitted || (is_close && pairs >= 3) ||
+              (first_.size() == second_.size() && start.first == start.second && is_one_step));
+    }
+    if (start.is_fitted && pairs < (pairs_all ? 3 : 4)) return false;
+    if (kinship_ == Kinship::UnknownSends)
+      return found.shows_waiting() && 3 * pairs >= 2 * fewer && 5 * pairs >= 2 * more;
+    const bool on_host = first_.front()->type->on_host;  // threads wake up less punctually than kernels
+    return pairs >= 4 * fewer && (is_close || on_host) &&
+           (found.shows_waiting() || found.end_distance <= kSameMoment);
+  }
+
+ private:
+  static std::optional<std::int64_t> step_of(const Arrival& call) {
+    return call.span != nullptr ? call.span->step : std::nullopt;
+  }
+
+  [[nodiscard]] Nanos distance_of(std::size_t i, std::size_t j, Nanos offset) const {
+    return second_[j]->time().end - first_[i]->time().end - offset;
+  }
+
+  // A clock that is off moves the spans too. Ranks that do the same a little later, as the next pipeline
+  // stage does, move only their calls.
+  [[nodiscard]] bool spans_allow(std::size_t i, std::size_t j, Nanos offset) const {
+    if (kinship_ == Kinship::SameGroup || std::abs(offset) < 2 * kMillisecond) return true;
+    const Span* const one = first_[i]->span;
+    const Span* const other = second_[j]->span;
+    if (one == nullptr || other == nullptr || one->stage != other->stage) return false;
+    return std::min(std::abs(other->time.start - one->time.start - offset),
+                    std::abs(other->time.end - one->time.end - offset)) <= std::abs(offset) / 2;
+  }
+
+  [[nodiscard]] bool are_alike(std::size_t i, std::size_t j) const {
+    const CollectiveKind kind = first_[i]->type->kind;
+    const CollectiveKind other = second_[j]->type->kind;
+    if (is_point_to_point(kind) && is_point_to_point(other))
+      return kind != other || kind == CollectiveKind::SendReceive;
+    const std::int64_t bytes = first_[i]->recorded->bytes;
+    const std::int64_t other_bytes = second_[j]->recorded->bytes;
+    return kind == other && (kind != CollectiveKind::AllReduce || bytes == other_bytes ||
+                             std::min(bytes, other_bytes) == RecordedCall::kAbsent);
+  }
+
+  // Both come right after a pair, and no capture has ended in between.
+  [[nodiscard]] bool follows(const Pairing& found, std::size_t i, std::size_t j) const {
+    return kinship_ == Kinship::SameGroup && !found.pairs.empty() && found.pairs.back().first + 1 == i &&
+           found.pairs.back().second + 1 == j && first_[i - 1]->capture == first_[i]->capture &&
+           second_[j - 1]->capture == second_[j]->capture;
+  }
+
+  [[nodiscard]] bool are_one_call(std::size_t i, std::size_t j, Nanos offset, Nanos slack,
+                                  bool by_order) const {
+    if (!are_alike(i, j)) return false;
+    const Interval one = first_[i]->time();
+    const Interval other = second_[j]->time().shifted(-offset);
+    const bool overlap = one.start <= other.end + slack && other.start <= one.end + slack;
+    const Nanos distance = std::abs(other.end - one.end);
+    // Otherwise one of the two has lost a call.
+    if (by_order) {
+      return overlap || !ends_together(first_[i]->type->kind) ||
+             (first_.size() - i == second_.size() - j && distance <= one.length() + other.length());
+    }
+    if (!overlap || (kinship_ != Kinship::SameGroup && distance > tolerance_ + slack)) return false;
+    const auto is_nearer = [&](std::size_t next_i, std::size_t next_j) {
+      return next_i < first_.size() && next_j < second_.size() && are_alike(next_i, next_j) &&
+             std::abs(distance_of(next_i, next_j, offset)) < distance;
+    };
+    return !is_nearer(i + 1, j) && !is_nearer(i, j + 1);
+  }
+
+  const std::vector<const Arrival*>& first_;
+  const std::vector<const Arrival*>& second_;
+  Kinship kinship_;
+  Nanos tolerance_ = 0;  // how far apart the ends of one call can be
+};
+
+}  // namespace
+
+Channel channel_of(std::uint32_t lane, std::vector<const Arrival*> arrivals) {
+  std::vector<Nanos> durations(arrivals.size());
+  std::ranges::transform(arrivals, durations.begin(),
+                         [](const Arrival* one) { return one->time().length(); });
+  const auto quick = durations.begin() + std::ssize(durations) / 5;
+  std::ranges::nth_element(durations, quick);
+  return {lane, std::move(arrivals), *quick};
+}
+
+std::optional<Pairing> pair_channels(const Channel& first, const Channel& second, Kinship kinship,
+                                     ClockGuess clock) {
+  const Walker walker(first, second, kinship);
+  std::optional<WalkStart> best;
+  Pairing best_trial;
+  const auto consider = [&](WalkStart start) {
+    Pairing trial = walker.walk(start, kTrialCalls);
+    if (!walker.convinces(trial, start)) return;
+    // An earlier start is the likelier one, and yields only to a clearly better.
+    const bool is_closer = 2 * trial.end_distance + kMicrosecond < best_trial.end_distance &&
+                           2 * trial.pairs.size() >= best_trial.pairs.size();
+    const bool is_longer = trial.pairs.size() > 2 * best_trial.pairs.size() &&
+                           trial.end_distance <= 2 * best_trial.end_distance + kSameMoment;
+    if (best && !is_closer && !is_longer) return;
+    best = start;
+    best_trial = std::move(trial);
+  };
+  if (const auto start = walker.start_by(clock.offset)) consider(*start);
+  if (!best || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8)
+    std::ranges::for_each(walker.fitted_starts(clock), consider);
+  if (!best) return std::nullopt;
+
+  // A fitted start need not be the first call that the two share.
+  WalkStart start = *best;
+  if (start.is_fitted && start.first > 0 && start.second > 0) {
+    const std::size_t back = std::min(start.first, start.second);
+    start = {start.first - back, start.second - back, start.offset, true};
+  }
+  Pairing whole = walker.walk(start, std::max(first.arrivals.size(), second.arrivals.size()));
+  return kinship == Kinship::SameGroup || walker.convinces(whole, start) ? std::optional(std::move(whole))
+                                                                         : std::nullopt;
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "../timeline.h"
+
+namespace rlinsight {
+
+// What a worker's own sends and receives say about its place in a pipeline. The first stage computes before
+// it sends anything, and the others must first receive.
+struct PipelineSigns {
+  std::uint64_t sends = 0;  // and receives, in its median span that has any
+  bool receives_first = false;
+  bool is_sure = false;  // its spans begin with the stage or step, and not just anywhere
+};
+
+// By worker.
+std::vector<PipelineSigns> pipeline_signs_of(const Timeline& timeline);
+
+}  // namespace rlinsight

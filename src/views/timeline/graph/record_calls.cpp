@@ -1,0 +1,220 @@
+#include "record_calls.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "rlinsight/trace/launches.h"
+
+namespace rlinsight {
+namespace {
+
+// Shorter pauses are those between the launches of a host that is merely not ahead.
+constexpr Nanos kLongPause = kMillisecond;
+
+Nanos length_until(const IntervalSet& set, Nanos moment) { return set.length_within({-kLatestTime, moment}); }
+
+Nanos work_within(const Activity& activity, Interval time) {
+  return activity.compute.length_within(time) + activity.exposed_copy.length_within(time);
+}
+
+// Reads RecordedCall::host_before.
+class HostClock {
+ public:
+  HostClock(const Trace& trace, std::int64_t process, const Activity& activity, Nanos start)
+      : trace_(trace), start_(start) {
+    std::set<ThreadId> launchers;
+    for (const Request& request : requests_of(trace, process)) {
+      if (request.thread) launchers.insert(*request.thread);
+    }
+    knows_launches_ = !launchers.empty() || activity.window.empty();
+    std::vector<Interval> blocked;
+    for (const Collective& one : trace.collectives) {
+      if (one.thread && trace.threads[*one.thread].process == process) blocked.push_back(one.time);
+    }
+    for (const HostWait& wait : trace.host_waits) {
+      const HostOp& call = trace.host_ops[wait.call];
+      if (launchers.contains(call.thread)) blocked.push_back(call.time);
+    }
+    blocked_ = IntervalSet(std::move(blocked));
+    if (!knows_launches_) find_pauses(activity);
+  }
+
+  [[nodiscard]] Nanos at(Nanos moment) const {
+    return knows_launches_ ? moment - start_ - length_until(blocked_, moment) : length_until(pauses_, moment);
+  }
+
+  [[nodiscard]] Nanos at_launch(const Collective& call) const {
+    const HostOp* const launch = knows_launches_ && call.op ? launch_of(trace_, *call.op) : nullptr;
+    return at(launch != nullptr ? launch->time.start : call.time.start);
+  }
+
+  [[nodiscard]] Nanos within(const Span& span) const {
+    const Interval time = knows_launches_ ? span.on_host.clipped_to({start_, kLatestTime}) : span.time;
+    return at(time.end) - at(time.start);
+  }
+
+ private:
+  void find_pauses(const Activity& activity) {
+    std::vector<Interval> pauses;
+    Nanos end = start_;
+    for (const Interval burst : activity.bursts_within(activity.window.interval(), kLongPause)) {
+      if (burst.start - end >= kLongPause) pauses.push_back({end, burst.start});
+      end = burst.end;
+    }
+    pauses_ = IntervalSet(std::move(pauses)).without(blocked_);
+  }
+
+  const Trace& trace_;
+  Nanos start_;
+  bool knows_launches_ = false;
+  IntervalSet blocked_;
+  IntervalSet pauses_;
+};
+
+// NCCL and HCCL record only each rank's share of an all-gather or reduce-scatter.
+std::int64_t bytes_of(const CollectiveCall& call) {
+  const auto share = call.kind == CollectiveKind::AllGather && !call.output_bytes      ? call.input_bytes
+                     : call.kind == CollectiveKind::ReduceScatter && !call.input_bytes ? call.output_bytes
+                                                                                       : std::nullopt;
+  if (!share) return std::max(call.input_bytes, call.output_bytes).value_or(RecordedCall::kAbsent);
+  std::int64_t whole = 0;
+  const bool is_known = call.group_size && !__builtin_mul_overflow(*share, *call.group_size, &whole);
+  return is_known ? whole : RecordedCall::kAbsent;
+}
+
+// Each rank counts its own sends and receives, so their numbers need not agree.
+std::uint64_t shared_id_of(const CollectiveCall& call) {
+  if (is_point_to_point(call.kind)) return 0;
+  if (call.sequence && call.group && !call.sequence_starts_with_capture)
+    return static_cast<std::uint64_t>(*call.sequence) + 1;
+  return call.shared_id.value_or(0);
+}
+
+std::optional<std::int64_t> peer_of(const Trace& trace, const CollectiveCall& call) {
+  if (!is_point_to_point(call.kind)) return std::nullopt;
+  if (call.peer || !call.peer_in_group || !call.group) return call.peer;
+  const std::vector<std::int64_t>& ranks = trace.groups[*call.group].ranks;
+  if (*call.peer_in_group < 0 || *call.peer_in_group >= std::ssize(ranks)) return std::nullopt;
+  return ranks[static_cast<std::size_t>(*call.peer_in_group)];
+}
+
+class CallTypes {
+ public:
+  CallTypes(const Trace& trace, std::vector<CallType>& types) : trace_(trace), types_(types) {}
+
+  std::uint32_t of(const Collective& one) {
+    const CollectiveCall& call = one.call;
+    const auto group = call.group ? std::optional(index_of(*call.group)) : std::nullopt;
+    const DeviceOp* const op = one.op ? &trace_.ops[*one.op] : nullptr;
+    const std::uint32_t stream = op != nullptr ? index_of(StreamId{op->stream}) : 0;
+    // Ascend numbers each call in its name. With a group, the kernel's name is not needed.
+    const auto kernel = op != nullptr && !group ? std::optional(op->name) : std::nullopt;
+    const auto peer = peer_of(trace_, call);
+    const auto [entry, is_new] =
+        known_.try_emplace({call.kind, op == nullptr, kernel, stream, group, call.group_size, peer},
+                           static_cast<std::uint32_t>(types_.size()));
+    if (is_new) {
+      types_.push_back({call.kind, kernel ? trace_.names[*kernel] : "",
+                        op != nullptr ? trace_.streams[op->stream].name : "", op == nullptr, group,
+                        call.group_size, peer});
+    }
+    return entry->second;
+  }
+
+ private:
+  using Index = std::optional<std::uint32_t>;
+  using Number = std::optional<std::int64_t>;
+
+  const Trace& trace_;
+  std::vector<CallType>& types_;
+  std::map<std::tuple<CollectiveKind, bool, Index, std::uint32_t, Index, Number, Number>, std::uint32_t>
+      known_;
+};
+
+// By device.
+std::map<std::int64_t, std::vector<CollectiveId>> collectives_of(const Trace& trace, std::int64_t process) {
+  const auto first_stream = std::ranges::find(trace.streams, process, &DeviceStream::process);
+  const std::int64_t first_device = first_stream == trace.streams.end() ? 0 : first_stream->device;
+  std::map<std::int64_t, std::vector<CollectiveId>> by_device;
+  for (const CollectiveId id : trace.collectives.ids()) {
+    const Collective& one = trace.collectives[id];
+    if (one.op) {
+      const DeviceStream& stream = trace.streams[trace.ops[*one.op].stream];
+      if (stream.process == process) by_device[stream.device].push_back(id);
+    } else if (trace.threads[*one.thread].process == process) {
+      by_device[first_device].push_back(id);
+    }
+  }
+  return by_device;
+}
+
+std::vector<RecordedCall> calls_on(const Trace& trace, const std::vector<CollectiveId>& ids,
+                                   const Activity& activity, const HostClock& host, CallTypes& types) {
+  std::vector<RecordedCall> calls;
+  calls.reserve(ids.size());
+  Nanos device_claimed = -kLatestTime;
+  Nanos host_claimed = -kLatestTime;
+  for (const CollectiveId id : ids) {
+    const Collective& one = trace.collectives[id];
+    Nanos& claimed = one.op ? device_claimed : host_claimed;
+    const Interval own = one.time.clipped_to({claimed, kLatestTime});
+    claimed = std::max(claimed, one.time.end);
+    calls.push_back({.time = one.time,
+                     .work_before = work_within(activity, {-kLatestTime, one.time.start}),
+                     .host_before = host.at_launch(one),
+                     .hidden = work_within(activity, one.time),
+                     .exposed = one.op ? activity.exposed_comm.length_within(own)
+                                       : own.length() - activity.figures_within(own).busy,
+                     .bytes = bytes_of(one.call),
+                     .transit = one.call.transit.value_or(RecordedCall::kAbsent),
+                     .id = shared_id_of(one.call),
+                     .type = types.of(one),
+                     .collective = index_of(id)});
+  }
+  return calls;
+}
+
+// `starts` are those of the process's sends and receives.
+void note_sends(const std::vector<Nanos>& starts, const Activity& activity, Span& span) {
+  const auto first = std::ranges::lower_bound(starts, span.time.start);
+  span.sends = static_cast<std::uint64_t>(std::ranges::lower_bound(starts, span.time.end) - first);
+  if (span.sends > 0)
+    span.work_before_sends = activity.compute.length_within({span.own_time().start, *first});
+}
+
+}  // namespace
+
+void record_calls(const Trace& trace, std::int64_t process, const Activity& activity, std::span<Span> spans,
+                  CaptureCalls& calls) {
+  Extent job = trace.job_extent;
+  for (const Span& span : spans) job.add(span.in_job);
+  const HostClock host(trace, process, activity, job.interval().start);
+  if (calls.groups.empty()) calls.groups = trace.groups;
+
+  CallTypes types(trace, calls.types);
+  std::vector<Nanos> sends;
+  for (const auto& entry : collectives_of(trace, process)) {
+    const auto is_own = [&](const DeviceStream& stream) {
+      return stream.process == process && stream.device == entry.first;
+    };
+    const bool is_only_device = std::ranges::all_of(trace.streams, [&](const DeviceStream& stream) {
+      return stream.process != process || is_own(stream);
+    });
+    calls.devices.push_back(
+        {spans.front().process, entry.first, job.interval().start,
+         calls_on(trace, entry.second, is_only_device ? activity : activity_of(trace, is_own), host, types)});
+    for (const RecordedCall& call : calls.devices.back().calls) {
+      const CallType& type = calls.types[call.type];
+      if (is_point_to_point(type.kind) && !type.on_host) sends.push_back(call.time.start);
+    }
+  }
+  std::ranges::sort(sends);
+  for (Span& span : spans) {
+    span.host_time = host.within(span);
+    note_sends(sends, activity, span);
+  }
+}
+
+}  // namespace rlinsight
