@@ -13,6 +13,7 @@ namespace {
 
 constexpr Nanos kTimestampError = 10 * kMicrosecond;
 constexpr Nanos kSameMoment = 3 * kMicrosecond;
+constexpr Nanos kGoodClocks = 100 * kMicrosecond;
 constexpr Nanos kDriftDivisor = 50'000;  // 20 parts in a million
 constexpr std::size_t kTrialCalls = 48;
 constexpr std::size_t kStartsPerChannel = 6;
@@ -205,20 +206,26 @@ std::optional<Pairing> pair_channels(const Channel& first, const Channel& second
   const Walker walker(first, second, kinship);
   std::optional<WalkStart> best;
   Pairing best_trial;
+  const auto clocks_agree = [&] {
+    if (!best || best->is_fitted) return false;
+    const auto [i, j] = best_trial.pairs.front();
+    return std::abs(second.arrivals[j]->time().end - first.arrivals[i]->time().end - best->offset) <=
+           kGoodClocks;
+  };
   const auto consider = [&](WalkStart start) {
     Pairing trial = walker.walk(start, kTrialCalls);
     if (!walker.convinces(trial, start)) return;
-    // An earlier start is the likelier one, and yields only to a clearly better.
     const bool is_closer = 2 * trial.end_distance + kMicrosecond < best_trial.end_distance &&
                            2 * trial.pairs.size() >= best_trial.pairs.size();
-    const bool is_longer = trial.pairs.size() > 2 * best_trial.pairs.size() &&
-                           trial.end_distance <= 2 * best_trial.end_distance + kSameMoment;
+    // Work that repeats exactly fits at several offsets. Then clocks that agree count, and else more pairs.
+    const bool is_longer = trial.pairs.size() > (clocks_agree() ? 2 : 1) * best_trial.pairs.size() &&
+                           trial.end_distance <= best_trial.end_distance + kMicrosecond;
     if (best && !is_closer && !is_longer) return;
     best = start;
     best_trial = std::move(trial);
   };
   if (const auto start = walker.start_by(clock.offset)) consider(*start);
-  if (!best || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8)
+  if (!clocks_agree() || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8)
     std::ranges::for_each(walker.fitted_starts(clock), consider);
   if (!best) return std::nullopt;
 

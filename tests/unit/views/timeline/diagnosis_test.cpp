@@ -43,15 +43,15 @@ TEST(Diagnosis, AHealthyRunRaisesNoAlarm) {
     std::mt19937 random(seed);
     const TimelineResult result = diagnosed(random_job(random, seed).captures());
     ASSERT_THAT(verdicts(result), IsEmpty()) << "seed " << seed;
-    ASSERT_EQ(result.diagnosis.answers.size(), 6U);
+    ASSERT_EQ(result.diagnosis.answers.size(), 7U);
   }
 }
 
-TEST(Diagnosis, WideNoiseAmongManyRanksIsNoStraggler) {
+TEST(Diagnosis, WideNoiseAmongManyRanksIsAnImbalance) {
   for (unsigned seed = 0; seed < rounds(20, 1); ++seed) {
     ASSERT_THAT(
         verdicts(diagnosed(SimulatedJob{.seed = seed, .ranks = 64, .replicas = 0, .noise = 0.15}.captures())),
-        IsEmpty());
+        ElementsAre("imbalance actor_update -1"));
   }
 }
 
@@ -91,7 +91,7 @@ TEST(Diagnosis, AClockOffsetIsNamedAndCausesNoOtherFinding) {
     const Nanos offset = std::llround(std::pow(10, random_share(random, 6.5, 11))) * (seed % 4 < 2 ? 1 : -1);
     job.clock_offset = [&](int rank) { return rank >= first ? offset : 0; };
     const TimelineResult result = diagnosed(job.captures());
-    ASSERT_THAT(verdicts(result), ElementsAre(fmt::format("clock_skew - {}", first))) << "seed " << seed;
+    ASSERT_THAT(verdicts(result), ElementsAre(fmt::format("clock_skew - {}", first))) << "offset " << offset;
     EXPECT_THAT(result.diagnosis.findings[0].message,
                 HasSubstr(human_duration(std::abs(offset)) + (offset > 0 ? " ahead" : " behind")));
   }
@@ -160,12 +160,23 @@ TEST(Diagnosis, ASlowHostIsAStragglerToo) {
   EXPECT_THAT(result.diagnosis.findings[0].message, HasSubstr("idles"));
 }
 
-TEST(Diagnosis, SaysWhenTheCulpritChanges) {
+TEST(Diagnosis, ACulpritThatChangesIsAnImbalance) {
   const TimelineResult result = diagnosed(SimulatedJob{.device_factor = [](int rank, int step) {
                                             return rank == (step == 2 ? 1 : 6) ? 1.5 : 1;
                                           }}.captures());
-  ASSERT_THAT(verdicts(result), ElementsAre("straggler actor_update 6", "straggler actor_update 1"));
-  EXPECT_THAT(result.diagnosis.findings[0].message, HasSubstr("in 2 of 3 steps (1,3)"));
+  ASSERT_THAT(verdicts(result), ElementsAre("imbalance actor_update -1"));
+  // In each of three steps, one of eight ranks works a second longer.
+  EXPECT_EQ(result.diagnosis.findings[0].cost, 3 * (kSecond - kSecond / 8));
+  EXPECT_THAT(result.diagnosis.findings[0].message, HasSubstr("2 different ranks in 3 steps"));
+}
+
+TEST(Diagnosis, ARankThatIsSlowInOneStepIsNamedWithIt) {
+  const SimulatedJob job{.steps = 6, .noise = 0.02, .device_factor = [](int rank, int step) {
+                           return rank == 4 && step == 2 ? 3.0 : 1;
+                         }};
+  const TimelineResult result = diagnosed(job.captures());
+  ASSERT_THAT(verdicts(result), ElementsAre("straggler actor_update 4"));
+  EXPECT_THAT(result.diagnosis.findings[0].message, HasSubstr("in 1 of 6 steps (2)"));
 }
 
 TEST(Diagnosis, ARankThatWaitsForASlowerOneIsNotBlamed) {
@@ -178,7 +189,10 @@ TEST(Diagnosis, ComparesWithinAPipelineStage) {
   SimulatedJob job{.device_factor = [](int rank, int) { return rank >= 6 ? 1.2 : 1; }};
   EXPECT_EQ(verdicts(diagnosed(job.captures())).size(), 2U);
   job.pipeline_stage = [](int rank) { return rank / 2; };
-  EXPECT_THAT(verdicts(diagnosed(job.captures())), IsEmpty());
+  const TimelineResult result = diagnosed(job.captures());
+  ASSERT_THAT(verdicts(result), ElementsAre("pipeline_imbalance actor_update -1"));
+  EXPECT_THAT(result.diagnosis.findings[0].ranks, ElementsAre(6, 7));
+  EXPECT_EQ(result.diagnosis.findings[0].cost, 3 * 400 * kMillisecond);
 }
 
 TEST(Diagnosis, ATailShowsInDeviceWorkWhenAllProfilersStopTogether) {
