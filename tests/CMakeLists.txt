@@ -24,4 +24,9 @@ endforeach()
 # The grammar is tested on the program's real keys.
 target_link_libraries(config_tests PRIVATE rlinsight_app)
 
+target_link_libraries(timeline_tests PRIVATE rlinsight_simulator)
+# It copies millions of events.
+set_source_files_properties(unit/views/timeline/simulated_trace.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_subdirectory(fuzz)

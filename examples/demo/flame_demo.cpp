@@ -3,7 +3,7 @@
 
 #include "files.h"
 #include "kinds.h"
-#include "random.h"
+#include "simulator/random.h"
 
 namespace rlinsight::demo {
 namespace flame_demo {

@@ -6,10 +6,10 @@
 
 #include "files.h"
 #include "kinds.h"
-#include "random.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/json_writer.h"
+#include "simulator/random.h"
 #include "tensor_file.h"
 
 namespace rlinsight::demo {

@@ -5,9 +5,9 @@
 #include "files.h"
 #include "kinds.h"
 #include "memory_job.h"
-#include "random.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/io/json_writer.h"
+#include "simulator/random.h"
 
 namespace rlinsight::demo {
 namespace memory {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "random.h"
+#include "simulator/random.h"
 
 namespace rlinsight::demo::memory {
 namespace {

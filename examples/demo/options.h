@@ -2,7 +2,11 @@
 
 #include <cstdint>
 
+#include "simulator/random.h"
+
 namespace rlinsight::demo {
+
+using sim::Random;
 
 struct Options {
   std::uint64_t seed = 1;

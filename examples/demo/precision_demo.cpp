@@ -9,11 +9,11 @@
 
 #include "files.h"
 #include "kinds.h"
-#include "random.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/json_writer.h"
+#include "simulator/random.h"
 
 namespace rlinsight::demo::precision {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "files.h"
 #include "kinds.h"
-#include "random.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/io/json_writer.h"
+#include "simulator/random.h"
 
 namespace rlinsight::demo::pipeline {
 namespace {

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "operations.h"
-#include "random.h"
+#include "options.h"
 #include "rlinsight/base/time.h"
+#include "simulator/random.h"
 
 // A script is what all ranks of a group do in one stage, before any of them is fast or slow.
 namespace rlinsight::demo {

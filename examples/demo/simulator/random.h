@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-namespace rlinsight::demo {
+namespace rlinsight::sim {
 
 // SplitMix64. The distributions of <random> differ between standard libraries, and so would the demo.
 class Random {
@@ -31,8 +31,13 @@ class Random {
     return between(value - spread, value + spread);
   }
 
+  // A factor within `spread` of 1.
+  double factor(double spread) {
+    return 1 + spread * static_cast<double>(between(-1'000'000, 1'000'000)) / 1'000'000;
+  }
+
  private:
   std::uint64_t state_;
 };
 
-}  // namespace rlinsight::demo
+}  // namespace rlinsight::sim
