@@ -27,6 +27,9 @@ void Database::insert(std::string_view table, std::initializer_list<Value> row) 
     } else if (const auto* text = std::get_if<std::string_view>(&value)) {
       check(
           sqlite3_bind_text(statement, column, text->data(), static_cast<int>(text->size()), SQLITE_STATIC));
+    } else if (const auto* blob = std::get_if<Blob>(&value)) {
+      check(sqlite3_bind_blob(statement, column, blob->bytes.data(), static_cast<int>(blob->bytes.size()),
+                              SQLITE_STATIC));
     } else {
       check(sqlite3_bind_null(statement, column));
     }

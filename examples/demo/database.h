@@ -17,7 +17,10 @@ namespace rlinsight::demo {
 // An SQLite file under construction, in memory.
 class Database {
  public:
-  using Value = std::variant<std::nullptr_t, std::int64_t, std::string_view>;
+  struct Blob {
+    std::string_view bytes;
+  };
+  using Value = std::variant<std::nullptr_t, std::int64_t, std::string_view, Blob>;
 
   // `string_table` is the schema's table of (id, value) that intern() fills.
   Database(const char* schema, std::string_view string_table);

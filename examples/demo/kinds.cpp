@@ -8,25 +8,31 @@
 namespace rlinsight::demo {
 namespace {
 
-using CaptureWriter = std::string (*)(const Job&, const Recording&, const std::filesystem::path&);
-using DriverWriter = std::string (*)(const Job&, const std::filesystem::path&);
+using CaptureWriter = std::string (*)(const Profile&, const std::filesystem::path&);
+using DriverWriter = std::string (*)(const std::vector<Timer>&, const std::filesystem::path&);
 
+// One step at a time, since the actions of a whole large run would not fit in memory.
 void write_job(const Options& options, const std::filesystem::path& folder, CaptureWriter write_capture,
                DriverWriter write_driver = nullptr) {
-  const Job job = plan_job(options);
-  save(folder / "README.txt", readme_text(job));
+  const Plan plan = make_plan(options);
+  save(folder / "README.txt", readme_text(plan));
 
-  const std::vector<Process> processes = processes_of(job);
-  std::vector<std::vector<TrueSpan>> by_process(processes.size());
-  parallel_for(processes.size(), usable_cores(), [&](std::size_t i) {
-    const Recording recording = record(job, processes[i]);
-    by_process[i] = worker_spans(recording, write_capture(job, recording, folder));
-  });
+  Driver driver(plan);
+  std::vector<TrueSpan> of_workers;
+  for (int number = 1; number <= options.steps; ++number) {
+    const Step step = driver.run_step(number);
+    const std::vector<Profile> profiles = profiles_of(plan, step);
+    std::vector<std::vector<TrueSpan>> parts(profiles.size());
+    parallel_for(profiles.size(), usable_cores(), [&](std::size_t i) {
+      parts[i] = worker_spans(profiles[i], write_capture(profiles[i], folder));
+    });
+    for (const auto& part : parts) of_workers.insert(of_workers.end(), part.begin(), part.end());
+  }
 
   std::vector<TrueSpan> spans;
-  if (write_driver != nullptr) spans = driver_spans(job, write_driver(job, folder));
-  for (const auto& part : by_process) spans.insert(spans.end(), part.begin(), part.end());
-  save(folder / "truth.json", truth_json(job, spans));
+  if (write_driver != nullptr) spans = driver_spans(driver.timers(), write_driver(driver.timers(), folder));
+  spans.insert(spans.end(), of_workers.begin(), of_workers.end());
+  save(folder / "truth.json", truth_json(plan, spans));
 }
 
 constexpr std::array kKinds{

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "job.h"
+#include "faults.h"
 #include "kinds.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
@@ -29,9 +29,24 @@ void declare_options(CLI::App& app, Options& options) {
                                    "busiest stage. By default the seed chooses")
                         ->check(CLI::Range(0, 65'535))
                         ->default_str("");
-  app.add_flag("--healthy", options.healthy, "Plant no fault")->excludes(slow_rank);
+  auto* fault = app.add_option("--fault", options.faults,
+                               "torch, mstx, nvtx: KIND or KIND:RANK, once for each fault. Kinds: " +
+                                   fault_kind_names())
+                    ->delimiter(',')
+                    ->allow_extra_args(false)
+                    ->default_str("slow_device");
+  app.add_flag("--healthy", options.healthy, "Plant no fault")->excludes(slow_rank)->excludes(fault);
+  app.add_option("--tensor", options.tensor, "torch, mstx, nvtx: ranks in a tensor-parallel group")
+      ->check(CLI::Range(1, 64));
+  app.add_option("--pipeline", options.pipeline, "torch, mstx, nvtx: pipeline stages")
+      ->check(CLI::Range(1, 64));
+  app.add_option("--expert", options.expert, "torch, mstx, nvtx: ranks in an expert-parallel group")
+      ->check(CLI::Range(1, 65'536));
+  app.add_flag("--ddp", options.ddp, "torch, mstx, nvtx: all-reduce gradients, instead of FSDP's sharding");
+  app.add_flag("--fused-sends", options.fused_sends,
+               "torch, mstx, nvtx: batch a pipeline's sends and receives");
   app.add_flag("--device-only", options.device_only,
-               "torch: leave out host operators, launches and flows; memory: leave out Ascend's call stacks");
+               "Leave out host operators, launches and flows; memory: leave out Ascend's call stacks");
   app.add_flag("--text", options.text, "mstx: write trace_view.json for training ranks too");
   app.add_option("--experts", options.experts, "gmm: experts in a layer")->check(CLI::Range(2, 4096));
   app.add_option("--layers", options.layers, "gmm: MoE layers")->check(CLI::Range(1, 1024));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "simulator/random.h"
+#include "simulator/run.h"
 
 namespace rlinsight::demo::memory {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, kMostStages> kStages{"compute_rm_score", 
                                                             "ref_compute_log_prob", "actor_update"};
 
 Nanos stage_start(const Options& options, int step, int position) {
-  return kJobStart + (Nanos{step} * (options.stages + 1) + position) * kStagePeriod;
+  return sim::kJobStart + (Nanos{step} * (options.stages + 1) + position) * kStagePeriod;
 }
 
 // A caching allocator: it reserves in large pieces, and gives none back.

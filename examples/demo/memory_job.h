@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "job.h"
+#include "options.h"
 #include "rlinsight/base/byte_size.h"
+#include "rlinsight/base/time.h"
 
 // The device memory of a synthetic verl job: what each process allocates, where, and for how long.
 namespace rlinsight::demo::memory {
@@ -46,6 +47,11 @@ struct Event {
 };
 
 // One process through all steps.
+struct Range {
+  std::string name;
+  Interval time;
+};
+
 struct History {
   Level before;
   std::vector<Block> blocks;

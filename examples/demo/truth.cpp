@@ -2,46 +2,56 @@
 
 #include <fmt/format.h>
 
+#include "faults.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/json_writer.h"
 
 namespace rlinsight::demo {
 
-std::vector<TrueSpan> worker_spans(const Recording& recording, const std::string& file) {
-  const Process& process = recording.process;
+std::vector<TrueSpan> worker_spans(const Profile& profile, const std::string& file) {
   std::vector<TrueSpan> spans;
-  for (const StageRun& run : recording.runs) {
-    TrueSpan span{file, std::string(run.stage), process.replica, process.rank, process.step, run.time};
-    // Work of one kind never overlaps itself, so plain sums are the lengths of the unions.
-    for (const auto& [operation, time] : run.work) {
-      if (operation->effect == Effect::Compute) span.compute += time.length();
-      if (operation->effect == Effect::Collective) span.exposed_comm += time.length();
-      if (operation->is_comm()) span.comm += time.length();
-      if (operation->is_copy()) span.copy += time.length();
+  for (const StagePart& stage : profile.stages) {
+    TrueSpan span{file, std::string(stage.name), profile.replica, profile.rank, profile.step, stage.time};
+    for (const Stretch& stretch : stretches_of(*stage.program)) {
+      if (stretch.computes) span.compute += stretch.time.length();
+      if (stretch.communicates) span.comm += stretch.time.length();
+      if (!stretch.computes) span.exposed_comm += stretch.time.length();
+    }
+    // Copies share one stream, and so never overlap.
+    for (const sim::Action& action : stage.program->actions) {
+      if (action.operation->is_copy()) span.copy += action.device.length();
     }
     spans.push_back(std::move(span));
   }
   return spans;
 }
 
-std::vector<TrueSpan> driver_spans(const Job& job, const std::string& file) {
+std::vector<TrueSpan> driver_spans(const std::vector<Timer>& timers, const std::string& file) {
   std::vector<TrueSpan> spans;
-  for (const StepPlan& step : job.steps) {
-    for (const Range& timer : step.driver) {
-      spans.push_back({.file = file, .name = timer.name, .step = step.number, .time = timer.time});
-    }
-  }
+  spans.reserve(timers.size());
+  for (const Timer& timer : timers)
+    spans.push_back({.file = file, .name = std::string(timer.name), .step = timer.step, .time = timer.time});
   return spans;
 }
 
-std::string truth_json(const Job& job, const std::vector<TrueSpan>& spans) {
+std::string truth_json(const Plan& plan, const std::vector<TrueSpan>& spans) {
   Extent extent;
   for (const TrueSpan& span : spans) extent.add(span.time);
   const Nanos origin = extent.interval().start;
 
   JsonWriter json(2);
   json.begin_object().key("synthetic").boolean(true);
-  json.key("slow_rank").integer(job.slow_rank).key("tail_replica").integer(job.tail_replica);
+  json.key("slow_rank")
+      .integer(slow_rank_of(plan.trainer.faults))
+      .key("tail_replica")
+      .integer(plan.tail_replica);
+  json.key("faults").begin_array();
+  for (const sim::Fault& fault : plan.trainer.faults) {
+    json.begin_object().key("kind").text(fault_kind_name(fault.kind)).key("ranks").begin_array();
+    for (const int rank : sim::ranks_with(fault, plan.trainer.layout)) json.integer(rank);
+    json.end_array().end_object();
+  }
+  json.end_array();
   json.key("origin_ns").text(std::to_string(origin)).key("spans").begin_array();
   for (const TrueSpan& span : spans) {
     json.begin_object().key("file").text(span.file).key("name").text(span.name);
@@ -53,24 +63,25 @@ std::string truth_json(const Job& job, const std::vector<TrueSpan>& spans) {
   return json.end_array().end_object().take() + '\n';
 }
 
-std::string readme_text(const Job& job) {
-  const Options& options = job.options;
+std::string readme_text(const Plan& plan) {
+  const Options& options = plan.options;
+  const sim::Layout& layout = plan.trainer.layout;
   const auto count = [](int number, std::string_view noun) {
     return counted(static_cast<std::uint64_t>(number), noun);
   };
   std::string text = fmt::format(
       "These profiles are synthetic. rlinsight-demo simulated them from seed {}; no device ran anything.\n\n"
-      "The job: {} of {}, {}, {} with {}.\n\nPlanted in every step:\n",
+      "The job: {} of {}, {}, {} with {}.\n"
+      "Training is {} tensor x {} pipeline x {} data parallel, with {}.\n\nPlanted in every step:\n",
       options.seed, count(options.replicas, "rollout replica"), count(options.replica_ranks, "rank"),
       count(options.ranks, "training rank"), count(options.steps, "step"),
-      count(options.stages, "training stage"));
-  if (job.slow_rank) {
-    text += fmt::format("- The kernels of training rank {} take {}% longer. Its peers wait in collectives.\n",
-                        *job.slow_rank, kSlowPace - 100);
-  }
-  if (job.tail_replica) {
+      count(options.stages, "training stage"), layout.tensor, layout.pipeline, layout.data,
+      options.ddp ? "DDP" : "FSDP");
+  for (const sim::Fault& fault : plan.trainer.faults)
+    text += fmt::format("- {}\n", fault_sentence(fault, layout));
+  if (plan.tail_replica) {
     text += fmt::format("- Rollout replica {} generates about {}% longer than the others.\n",
-                        *job.tail_replica, kTailLength - 100);
+                        *plan.tail_replica, kTailLength - 100);
   }
   return text +
          "- Short gaps between the stages, in which only the driver works.\n\n"

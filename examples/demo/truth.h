@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "recording.h"
+#include "profile.h"
 
 // What a correct analysis of the demo finds, taken from the simulation and not from the files.
 namespace rlinsight::demo {
@@ -22,10 +22,10 @@ struct TrueSpan {
   Nanos copy = 0;
 };
 
-std::vector<TrueSpan> worker_spans(const Recording& recording, const std::string& file);
-std::vector<TrueSpan> driver_spans(const Job& job, const std::string& file);
+std::vector<TrueSpan> worker_spans(const Profile& profile, const std::string& file);
+std::vector<TrueSpan> driver_spans(const std::vector<Timer>& timers, const std::string& file);
 
-std::string truth_json(const Job& job, const std::vector<TrueSpan>& spans);
-std::string readme_text(const Job& job);
+std::string truth_json(const Plan& plan, const std::vector<TrueSpan>& spans);
+std::string readme_text(const Plan& plan);
 
 }  // namespace rlinsight::demo

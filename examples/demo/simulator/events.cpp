@@ -29,7 +29,7 @@ HostEvents::HostEvents(const Action& action) {
     add(Operator, operation.host, action.host);
     add(Operator, "aten::_local_scalar_dense", {action.launch.start - tail, action.host.end - tail / 2});
     add(Launch, "cudaMemcpyAsync", action.launch);
-    add(Runtime, "cudaStreamSynchronize", {action.launch.end + 100, action.host.end - tail});
+    add(Runtime, "cudaStreamSynchronize", {action.launch.end + 100, action.host.end - tail}, 1);
   } else {
     add(Operator, operation.host, action.host);
     add(Launch, operation.is_copy() ? "cudaMemcpyAsync" : "cudaLaunchKernel", action.launch);
@@ -46,11 +46,11 @@ void HostEvents::add_collective(const Action& action) {
   };
   add(Operator, action.operation->host, action.host);
   if (!action.operation->collective.empty()) add(Arguments, "record_param_comms", around(1, 7));
-  add(Runtime, "cudaEventRecord", eighths(before, 2, 3));
-  add(Runtime, "cudaStreamWaitEvent", eighths(before, 4, 5));
+  add(Runtime, "cudaEventRecord", eighths(before, 2, 3), -2);
+  add(Runtime, "cudaStreamWaitEvent", eighths(before, 4, 5), -1);
   add(Annotation, action.operation->annotation, around(6, 5));
   add(Launch, "cuLaunchKernelEx", action.launch);
-  add(Runtime, "cudaEventRecord", eighths(after, 2, 4));
+  add(Runtime, "cudaEventRecord", eighths(after, 2, 4), 1);
 }
 
 std::vector<std::vector<std::int64_t>> operands_of(const Action& action) {

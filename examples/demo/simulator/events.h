@@ -23,7 +23,11 @@ struct HostEvent {
   HostEventKind kind = HostEventKind::Operator;
   std::string_view name;
   Interval time;
+  int order = 0;  // of a runtime's call: how many calls after the launch it comes, from -2 to 1
 };
+
+// CUPTI numbers all calls of the runtime in order. Each action gets room for its four.
+inline std::int64_t launch_correlation(std::int64_t action_number) { return 4 * action_number; }
 
 // The calls of one action as torch makes them on CUDA, the outer before the inner.
 class HostEvents {
@@ -34,8 +38,8 @@ class HostEvents {
   [[nodiscard]] const HostEvent* end() const { return events_.data() + count_; }
 
  private:
-  void add(HostEventKind kind, std::string_view name, Interval time) {
-    events_.at(count_++) = {kind, name, time};
+  void add(HostEventKind kind, std::string_view name, Interval time, int order = 0) {
+    events_.at(count_++) = {kind, name, time, order};
   }
   void add_collective(const Action& action);
 

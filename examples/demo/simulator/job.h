@@ -49,6 +49,10 @@ struct Fault {
   int rank = 0;
   double factor = 1.5;
   Role role = Role::Data;
+
+  [[nodiscard]] bool makes_straggler() const {
+    return kind != FaultKind::SlowLink && kind != FaultKind::HeavyStage && kind != FaultKind::Uneven;
+  }
 };
 
 // A "what if": it multiplies durations, and changes nothing else.

@@ -93,11 +93,6 @@ sim::Fault draw_fault(sim::Random& random, FaultKind kind, const sim::Layout& la
           one_of(random, {Tensor, Data, Pipeline, Expert})};
 }
 
-bool slows_ranks(const sim::Fault& fault) {
-  return fault.kind != FaultKind::SlowLink && fault.kind != FaultKind::HeavyStage &&
-         fault.kind != FaultKind::Uneven;
-}
-
 template <typename Test>
 bool any_profiled(const Trial& trial, const Test& test) {
   for (int rank = 0; rank < trial.job.layout.ranks(); ++rank) {
@@ -108,7 +103,7 @@ bool any_profiled(const Trial& trial, const Test& test) {
 
 int faults_slowing(const Trial& trial, int rank) {
   return static_cast<int>(std::ranges::count_if(trial.job.faults, [&](const sim::Fault& fault) {
-    return slows_ranks(fault) && sim::is_on(fault, trial.job.layout, rank, 1);
+    return fault.makes_straggler() && sim::is_on(fault, trial.job.layout, rank, 1);
   }));
 }
 

@@ -95,7 +95,7 @@ class CaptureFeeder {
 
   void add_host_events(const sim::Action& action) {
     using enum sim::HostEventKind;
-    for (const auto& [kind, name, time] : sim::HostEvents(action)) {
+    for (const auto& [kind, name, time, order] : sim::HostEvents(action)) {
       if (kind == Function) add_host_op(name, time, HostOpKind::Python);
       if (kind == Operator || kind == Arguments) add_host_op(name, time, HostOpKind::Operator);
       if (kind == Operator && conditions_.shapes && action.operation->launches()) add_shape(action);
