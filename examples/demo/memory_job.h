@@ -46,12 +46,12 @@ struct Event {
   bool frees = false;
 };
 
-// One process through all steps.
 struct Range {
   std::string name;
   Interval time;
 };
 
+// One process through all steps.
 struct History {
   Level before;
   std::vector<Block> blocks;

@@ -105,11 +105,11 @@ class NsightExport {
                                nullptr, nullptr, 0, nullptr});
   }
 
-  // Operators are ranges, named as by torch's emit_nvtx. Python's functions are not recorded.
+  // A trainer's operators are ranges, named as by torch's emit_nvtx. Python's functions are not recorded.
   void host_calls(const Profile& profile, const sim::Action& action, std::int64_t id) {
     using enum sim::HostEventKind;
     for (const auto& [kind, name, time, order] : sim::HostEvents(action)) {
-      if (kind == Operator && action.operation->launches())
+      if (kind == Operator && action.operation->launches() && !profile.replica)
         torch_range(fmt::format("{}, op_id = {}, sizes = {}", name, id, sim::operands_of(action)), time);
       if (kind == Annotation) {
         torch_range(fmt::format("{}, op_id = {}", name, id), time);

@@ -34,7 +34,7 @@ function compare(what, [small, large], { alone = false, passes = false } = {}) {
 
 function large() {
   // The counts of kernels give 2 GB of JSON.
-  for (const [kind, kernels, options, convert] of [['torch', 154_000, [], ['gunzip']], ['mstx', 920_000, ['--text'], ['gzip', '-1']]]) {
+  for (const [kind, kernels, options, convert] of [['torch', 154_000, [], ['gunzip']], ['mstx', 920_000, ['--text', '--device-only'], ['gzip', '-1']]]) {
     const folders = [kernels / 10, kernels].map((count) => generate(kind, 1, 5, count, ...options));
     const report = () => compare(`one ${kind} trace, ${largestFile(folders[1]).endsWith('.gz') ? 'gzip' : 'plain'}, ${megabytes(folders[1])}`,
       folders, { alone: true });
@@ -53,7 +53,7 @@ function many() {
 
 function sqlite() {
   for (const kind of ['nvtx', 'mstx']) {
-    const folders = [100_000, 1_000_000].map((kernels) => generate(kind, 1, 5, kernels));
+    const folders = [100_000, 1_000_000].map((kernels) => generate(kind, 1, 5, kernels, '--device-only'));
     compare(`five million kernels, ${kind} database, ${megabytes(folders[1])}`, folders, { passes: true });
     remove(folders);
   }

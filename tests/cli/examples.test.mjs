@@ -148,11 +148,44 @@ test("the demo plants a slow rank and a long tail, unless it is healthy", (t) =>
   }
 });
 
+test("every format holds any layout, and truth.json lists the faults", (t) => {
+  const folder = scratch(t);
+  const job = ["--tensor=2", "--pipeline=2", "--expert=2", "--replicas=0", "--steps=1", "--stages=2", "--kernels=40"];
+  const faults = ["--fault=heavy_stage:5", "--fault=host:1,slow_link:2", "--fault=more_work:6"];
+  const extras = [[], ["--ddp"], ["--fused-sends"], ["--device-only"]];
+  FORMATS.forEach(({ kind, script, variable, options }, i) => {
+    const input = path.join(folder, `run${i}`);
+    succeeded(generate(kind, input, [...job, ...faults, ...options, ...extras[i]]));
+    succeeded(example(script, folder, { [variable]: input, OUTPUT_PATH: `report${i}` }));
+    const truth = readJson(input, "truth.json");
+    assertMatchesTruth(readJson(folder, `report${i}`, "summary.json").timeline, truth, kind);
+    assert.equal(truth.slow_rank, 1);
+    assert.deepEqual(truth.faults, [
+      { kind: "heavy_stage", ranks: [4, 5, 6, 7] },
+      { kind: "host", ranks: [1] },
+      { kind: "slow_link", ranks: [2, 3] },
+      { kind: "more_work", ranks: [2, 3, 6, 7] },
+    ]);
+  });
+});
+
 test("the generator refuses wrong options, and a folder that is in use", (t) => {
   const folder = scratch(t);
   assert.equal(generate("perf", folder, []).status, 2);
   assert.equal(generate("torch", folder, ["--ranks=0"]).status, 2);
-  assert.equal(generate("torch", folder, ["--slow-rank=8"]).status, 2);
+  for (const [option, message] of [
+    ["--slow-rank=8", /below --ranks/],
+    ["--tensor=3", /multiple of/],
+    ["--expert=3", /must divide/],
+    ["--fault=slow", /kinds are slow_device, /],
+    ["--fault=host:8", /from 0 to 7/],
+    ["--fault=heavy_stage", /needs --pipeline/],
+    ["--fault=slow_link", /needs several/],
+  ]) {
+    const result = generate("torch", folder, [option]);
+    assert.equal(result.status, 2, option);
+    assert.match(result.stderr, message);
+  }
   fs.writeFileSync(path.join(folder, "README.txt"), "mine");
   assert.match(generate("torch", folder, []).stderr, /not an empty folder/);
   assert.deepEqual(fs.readdirSync(folder), ["README.txt"]);
