@@ -15,6 +15,7 @@ struct RunAccount {
   Nanos waiting = 0;  // all exposed time in collectives
   Nanos idle = 0;
   Nanos host_time = 0;
+  Nanos host_time_since = 0;  // the previous span
   Nanos duration = 0;
 };
 
@@ -30,6 +31,7 @@ RunAccount account_of(const DiagnosisContext& context, const WorkerRun& run) {
     account.waiting += calls.on_host;
     account.idle -= calls.on_host;
     account.host_time += span->host_time;
+    account.host_time_since += span->host_time_before + span->host_time;
     account.duration += span->own_time().length();
   }
   return account;
@@ -65,9 +67,11 @@ class PeerAccounts {
  public:
   explicit PeerAccounts(const std::vector<RunAccount>& all)
       : behind_(all, [](const RunAccount& one) { return one.lateness.behind; }),
+        by_host_(all, [](const RunAccount& one) { return one.lateness.by_host; }),
         waiting_(all, &RunAccount::waiting),
         idle_(all, &RunAccount::idle),
         host_time_(all, &RunAccount::host_time),
+        host_time_since_(all, &RunAccount::host_time_since),
         duration_(all, &RunAccount::duration) {
     Nanos matched = 0;
     Nanos waiting = 0;
@@ -81,8 +85,13 @@ class PeerAccounts {
   [[nodiscard]] bool is_matched() const { return is_matched_; }
   [[nodiscard]] Nanos duration() const { return duration_.lower_median(); }
 
+  // A host cannot have cost more than it was busier than the others.
   [[nodiscard]] Nanos host_loss(const RunAccount& own) const {
-    if (is_matched_) return own.lateness.by_host;
+    if (is_matched_) {
+      const Nanos busier =
+          std::max(host_time_.excess_of(own.host_time), host_time_since_.excess_of(own.host_time_since));
+      return std::max<Nanos>(0, std::min(by_host_.excess_of(own.lateness.by_host), busier));
+    }
     return std::max<Nanos>(0, std::min({idle_.excess_of(own.idle), -waiting_.excess_of(own.waiting),
                                         host_time_.excess_of(own.host_time)}));
   }
@@ -97,9 +106,11 @@ class PeerAccounts {
 
  private:
   OthersMedian behind_;
+  OthersMedian by_host_;
   OthersMedian waiting_;
   OthersMedian idle_;
   OthersMedian host_time_;
+  OthersMedian host_time_since_;
   OthersMedian duration_;
   bool is_matched_ = false;
 };

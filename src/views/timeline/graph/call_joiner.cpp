@@ -5,7 +5,8 @@
 
 namespace rlinsight {
 
-CallJoiner::CallJoiner(const Timeline& timeline, Graph& graph) : timeline_(timeline), graph_(graph) {
+CallJoiner::CallJoiner(const Timeline& timeline, Graph& graph)
+    : timeline_(timeline), graph_(graph), host_clocks_(graph.lanes.size()) {
   std::map<std::uint32_t, std::set<std::optional<std::int64_t>>> ranks;
   for (const Lane& lane : graph.lanes) {
     ranks[lane.job].insert(lane.rank);
@@ -13,20 +14,23 @@ CallJoiner::CallJoiner(const Timeline& timeline, Graph& graph) : timeline_(timel
     if (world) worlds_[lane.job] = std::max(worlds_[lane.job], *world);
   }
   std::erase_if(worlds_, [&](const auto& entry) { return std::ssize(ranks[entry.first]) != entry.second; });
+
+  std::map<std::string_view, std::uint32_t> first_lanes;  // by host, or where it has no name, by file
+  for (std::uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
+    const Capture& capture = timeline.captures[graph.lanes[lane].arrivals.front().capture];
+    const std::string& host =
+        capture.has_wall_clock && !capture.origin.host.empty() ? capture.origin.host : capture.file;
+    host_clocks_.link(first_lanes.try_emplace(host, lane).first->second, lane, 0);
+  }
 }
 
 ClockGuess CallJoiner::guess(const Channel& first, const Channel& second, Kinship kinship) const {
-  const Arrival& one = *first.arrivals.front();
-  const Arrival& other = *second.arrivals.front();
   // Clocks drift apart by up to some tens of parts in a million.
   const Nanos error = 100 * kMicrosecond + timeline_.run_time().length() / 20'000;
   if (const auto offset = graph_.clocks.offset(first.lane, second.lane)) return {*offset, error};
-  const Capture& ours = timeline_.captures[one.capture];
-  const Capture& theirs = timeline_.captures[other.capture];
-  const bool share_host =
-      one.capture == other.capture || (!ours.origin.host.empty() && ours.origin.host == theirs.origin.host &&
-                                       ours.has_wall_clock && theirs.has_wall_clock);
-  return {0, share_host && kinship != Kinship::SameGroup ? std::optional(error) : std::nullopt};
+  // Containers on two hosts can have one name.
+  const auto offset = host_clocks_.offset(first.lane, second.lane);
+  return {offset.value_or(0), offset && kinship != Kinship::SameGroup ? std::optional(error) : std::nullopt};
 }
 
 std::optional<Pairing> CallJoiner::pair(const Channel& first, const Channel& second, Kinship kinship) const {
@@ -69,6 +73,10 @@ void CallJoiner::settle() {
     call.transfer = graph_[call.last].time().length();
   }
   link_clocks(graph_, std::exchange(settled_, graph_.calls.size()));
+  for (std::uint32_t lane = 0; lane < graph_.lanes.size(); ++lane) {
+    const std::uint32_t other = graph_.clocks.set_of(lane);
+    host_clocks_.link(other, lane, graph_.clocks.ahead(lane) - graph_.clocks.ahead(other));
+  }
 }
 
 }  // namespace rlinsight

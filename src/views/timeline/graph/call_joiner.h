@@ -29,6 +29,7 @@ class CallJoiner {
 
   const Timeline& timeline_;
   Graph& graph_;
+  LaneClocks host_clocks_;  // the graph's, and those of one host linked too
   std::size_t settled_ = 0;
   std::map<std::uint32_t, std::int64_t> worlds_;  // by job, if all its ranks were profiled
   std::map<std::tuple<std::vector<std::uint32_t>, std::string_view, bool>, std::uint32_t> groups_;

@@ -66,7 +66,7 @@ class LaneClocks {
   // The clock of `to` is `offset` ahead of that of `from`. Lanes that are linked already stay as they are.
   void link(std::uint32_t from, std::uint32_t to, Nanos offset);
   [[nodiscard]] std::optional<Nanos> offset(std::uint32_t from, std::uint32_t to) const;
-  // Equal for lanes that are linked.
+  // One lane of all that are linked to this one.
   [[nodiscard]] std::uint32_t set_of(std::uint32_t lane) const { return sets_[lane]; }
   // Against one lane of its set.
   [[nodiscard]] Nanos ahead(std::uint32_t lane) const { return ahead_[lane]; }

@@ -7,6 +7,7 @@
 
 #include "call_joiner.h"
 #include "match_sends.h"
+#include "teams.h"
 
 namespace rlinsight {
 namespace {
@@ -21,6 +22,7 @@ struct CallKey {
   std::string_view group;
   std::pair<std::int64_t, std::size_t> ranks;  // the group's first, and their number
   std::string_view kernel;
+  std::optional<std::int64_t> size;
   std::optional<CollectiveKind> host_kind;
   std::optional<std::pair<std::int64_t, std::int64_t>> route;  // of sends: from, to
 
@@ -53,6 +55,7 @@ CallKey key_of(const Timeline& timeline, const Lane& lane, const Arrival& arriva
     key.method = key.route || (group != nullptr && type.group_size == 2) ? Method::ByOrder : Method::Sends;
   } else if (group == nullptr) {
     key.kernel = type.kernel;
+    key.size = type.group_size;
     if (type.on_host) key.host_kind = type.kind;
   }
   return key;
@@ -85,7 +88,9 @@ Channels unmatched_of(const Channels& channels) {
     std::vector<const Arrival*> calls;
     std::ranges::copy_if(channel.arrivals, std::back_inserter(calls),
                          [](const Arrival* one) { return one->call == kNoCall; });
-    if (!calls.empty()) rest.push_back(channel_of(channel.lane, std::move(calls)));
+    if (calls.empty()) continue;
+    const bool is_unbroken = channel.is_unbroken && calls.size() == channel.arrivals.size();
+    rest.emplace_back(channel_of(channel.lane, std::move(calls))).is_unbroken = is_unbroken;
   }
   return rest;
 }
@@ -109,45 +114,8 @@ void match_by_id(const Channels& channels, CallJoiner& joiner) {
   joiner.settle();
 }
 
-// Channels that pair up with one of them, their leader.
-struct Team {
-  const Channel* leader = nullptr;
-  std::vector<std::pair<const Channel*, Pairing>> others;
-  std::set<std::uint32_t> lanes;
-};
-
-template <typename Accepts>
-std::vector<Team> teams_of(const Channels& channels, Kinship kinship, const CallJoiner& joiner,
-                           const Accepts& accepts) {
-  // A group's ranks are neighbours, or take turns with those of a few other groups.
-  constexpr std::size_t kTeamsTried = 16;
-  std::vector<Team> teams;
-  for (const Channel& channel : channels) {
-    Team* best = nullptr;
-    Pairing closest;
-    for (std::size_t i = 0; i < teams.size(); ++i) {
-      Team& team = teams[i];
-      if ((i >= kTeamsTried && i + kTeamsTried < teams.size()) || team.lanes.contains(channel.lane)) continue;
-      auto pairing = joiner.pair(*team.leader, channel, kinship);
-      if (!pairing || !accepts(*team.leader, channel, *pairing)) continue;
-      if (best != nullptr && pairing->end_distance >= closest.end_distance) continue;
-      best = &team;
-      closest = std::move(*pairing);
-    }
-    if (best == nullptr) {
-      teams.push_back({&channel, {}, {channel.lane}});
-    } else {
-      best->others.emplace_back(&channel, std::move(closest));
-      best->lanes.insert(channel.lane);
-    }
-  }
-  std::erase_if(teams, [](const Team& team) { return team.others.empty(); });
-  return teams;
-}
-
 // Calls that a leader lacks are matched in a further round, and stay in the group of the first.
-template <typename Accepts>
-void match_in_teams(Channels channels, const CallKey& key, CallJoiner& joiner, const Accepts& accepts) {
+void match_in_teams(Channels channels, const CallKey& key, CallJoiner& joiner, const MayJoin& accepts) {
   constexpr int kRounds = 3;
   const Kinship kinship = key.method == Method::ByOrder ? Kinship::SameGroup : Kinship::Unknown;
   std::map<std::uint32_t, std::uint32_t> earlier_groups;  // by lane
@@ -180,12 +148,11 @@ void match_sends_and_exchanges(const Channels& channels, const CallKey& key,
   const auto signs_of = [&](const Channel& one) { return signs[joiner.graph().lanes[one.lane].worker]; };
   const bool has_pipeline = std::ranges::any_of(
       channels, [&](const Channel& one) { return signs_of(one).receives_first && signs_of(one).is_sure; });
-  match_in_teams(
-      channels, key, joiner, [&](const Channel& one, const Channel& other, const Pairing& pairing) {
-        return !has_pipeline ||
-               (signs_of(one).receives_first == signs_of(other).receives_first && pairing.shows_waiting() &&
-                4 * std::max(pairing.first_misses, pairing.second_misses) <= pairing.pairs.size());
-      });
+  const MayJoin is_exchange = [&](const Channel& one, const Channel& other, const Pairing& pairing) {
+    return signs_of(one).receives_first == signs_of(other).receives_first && pairing.shows_waiting() &&
+           4 * std::max(pairing.first_misses, pairing.second_misses) <= pairing.pairs.size();
+  };
+  match_in_teams(channels, key, joiner, has_pipeline ? is_exchange : MayJoin());
   match_sends(unmatched_of(channels), joiner);
 }
 
@@ -197,9 +164,12 @@ Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& si
   std::map<CallKey, Channels> by_key = channels_by_key(timeline, graph);
   std::vector<std::pair<CallKey, Channels>> order(std::make_move_iterator(by_key.begin()),
                                                   std::make_move_iterator(by_key.end()));
-  // Many calls tell an offset, which a few can then use.
+  // Many calls tell an offset, which a few can then use, above all a few that not every rank has.
   std::ranges::stable_sort(order, {}, [](const auto& entry) {
-    return std::pair(entry.first.method, -std::ssize(entry.second.front().arrivals));
+    const auto [fewest, most] =
+        std::ranges::minmax_element(entry.second, {}, [](const Channel& one) { return one.arrivals.size(); });
+    const auto count = std::ssize(most->arrivals);
+    return std::tuple(entry.first.method, count < 8 && std::ssize(fewest->arrivals) < count, -count);
   });
   for (auto& [key, channels] : order) {
     if (key.method == Method::ById) {
@@ -207,7 +177,7 @@ Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& si
     } else if (key.method == Method::Sends) {
       match_sends_and_exchanges(channels, key, signs, joiner);
     } else {
-      match_in_teams(std::move(channels), key, joiner, [](const auto&...) { return true; });
+      match_in_teams(std::move(channels), key, joiner, {});
     }
   }
   return graph;

@@ -1,11 +1,13 @@
 // Each two channels that share enough ends are candidates. Parallel pipelines can run so closely in step
 // that a rank's sends also end with the receives of its partner's neighbour, so the candidates compete:
-// pipelines join ranks at one distance, and the distance with the most shared ends goes first.
+// pipelines join ranks at one distance, and the distance with the most close ends goes first.
 #include "match_sends.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "rlinsight/base/intervals.h"
 
 namespace rlinsight {
 namespace {
@@ -47,17 +49,29 @@ std::vector<SendCandidate> send_candidates(const std::vector<Channel>& channels,
 
 void match_sends(const std::vector<Channel>& channels, CallJoiner& joiner) {
   std::vector<SendCandidate> candidates = send_candidates(channels, joiner);
+  std::vector<Nanos> end_distances;
+  end_distances.reserve(candidates.size());
+  for (const SendCandidate& one : candidates) end_distances.push_back(one.pairing.end_distance);
+  const Nanos closeness = 2 * percentile(end_distances, 10) + 2 * kMicrosecond;
+  const auto is_close = [&](const SendCandidate& one) { return one.pairing.end_distance <= closeness; };
   std::map<std::int64_t, std::int64_t> ends_at;  // by distance
-  for (const SendCandidate& one : candidates) ends_at[one.distance] += std::ssize(one.pairing.pairs);
+  for (const SendCandidate& one : candidates)
+    ends_at[one.distance] += is_close(one) ? std::ssize(one.pairing.pairs) : 0;
   std::ranges::stable_sort(candidates, {}, [&](const SendCandidate& one) {
-    return std::tuple(-ends_at[one.distance], -std::ssize(one.pairing.pairs), one.pairing.end_distance);
+    return std::tuple(-ends_at[one.distance], !is_close(one), -std::ssize(one.pairing.pairs),
+                      one.pairing.doubt());
   });
   for (SendCandidate& one : candidates) {
     const std::size_t taken = std::erase_if(one.pairing.pairs, [&](const auto& pair) {
       return one.first->arrivals[pair.first]->call != kNoCall ||
              one.second->arrivals[pair.second]->call != kNoCall;
     });
-    if (one.pairing.pairs.size() <= 2 * taken) continue;
+    // In an interleaved schedule, the last stage also sends to the first. Without ranks, distances tell
+    // little.
+    const std::int64_t usual = candidates.front().distance;
+    const bool is_in_line = one.distance == usual || (usual > 1 && one.distance % usual == 0) ||
+                            !joiner.graph().lanes[one.first->lane].rank;
+    if (one.pairing.pairs.size() <= 2 * taken || !(is_in_line || is_close(one))) continue;
     const std::uint32_t group =
         joiner.group_of({one.first->lane, one.second->lane}, *one.first->arrivals.front(), true);
     for (const auto& [i, j] : one.pairing.pairs)

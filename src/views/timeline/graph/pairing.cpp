@@ -25,10 +25,29 @@ struct WalkStart {
   bool is_fitted = false;  // the offset is that which makes these two end together
 };
 
+class MeanTime {
+ public:
+  void add(Nanos time) {
+    sum_ += static_cast<double>(time);
+    ++count_;
+  }
+  [[nodiscard]] std::optional<Nanos> mean() const {
+    return count_ > 0 ? std::optional(static_cast<Nanos>(sum_ / count_)) : std::nullopt;
+  }
+
+ private:
+  double sum_ = 0;
+  double count_ = 0;
+};
+
 class Walker {
  public:
-  Walker(const Channel& first, const Channel& second, Kinship kinship)
-      : first_(first.arrivals), second_(second.arrivals), kinship_(kinship) {
+  Walker(const Channel& first, const Channel& second, Kinship kinship, ClockGuess clock)
+      : first_(first.arrivals),
+        second_(second.arrivals),
+        kinship_(kinship),
+        clock_(clock),
+        is_unbroken_(first.is_unbroken && second.is_unbroken) {
     const Nanos quick = std::min(first.quick, second.quick);
     tolerance_ = std::min(quick, std::max(2 * kMillisecond, quick / 10));
   }
@@ -41,8 +60,9 @@ class Walker {
     Nanos checked = first_[i]->time().end;
     const std::size_t first_end = i + std::min(most_calls, first_.size() - i);
     const std::size_t second_end = j + std::min(most_calls, second_.size() - j);
-    double distances = 0;
-    double differences = 0;
+    MeanTime distances;
+    MeanTime after_pauses;  // beyond what the clocks can have drifted meanwhile
+    MeanTime differences;
     while (i < first_end && j < second_end) {
       const Nanos distance = distance_of(i, j, offset);
       const Nanos drift = std::abs(first_[i]->time().end - checked) / kDriftDivisor;
@@ -50,24 +70,22 @@ class Walker {
         ++(distance > 0 ? i : j);
         continue;
       }
-      // The first pair sets the offset, and later ones follow its drift.
-      const bool sets_offset = found.pairs.empty() || drift > tolerance_ / 4 + kTimestampError;
-      if (!found.pairs.empty())
-        distances += static_cast<double>(std::max<Nanos>(std::abs(distance) - drift, 0));
-      differences += static_cast<double>(std::abs(first_[i]->time().length() - second_[j]->time().length()));
-      if (found.pairs.empty() || kinship_ != Kinship::SameGroup || ends_together(first_[i]->type->kind) ||
-          std::abs(distance) <= tolerance_) {
-        offset += sets_offset ? distance : distance / 8;
+      const bool is_first = found.pairs.empty();
+      const bool has_paused = drift > kTimestampError;
+      if (is_first) found.first_distance = std::abs(distance);
+      if (!is_first && has_paused) after_pauses.add(std::max<Nanos>(std::abs(distance) - drift, 0));
+      if (!is_first && !has_paused) distances.add(std::abs(distance));
+      differences.add(std::abs(first_[i]->time().length() - second_[j]->time().length()));
+      // The first pair sets the offset, and later ones follow its drift. A small send can end long before its
+      // receive.
+      if (is_first || ends_together(first_[i]->type->kind) || std::abs(distance) <= tolerance_ + drift) {
+        offset += is_first || drift > tolerance_ / 4 + kTimestampError ? distance : distance / 4;
         checked = first_[i]->time().end;
       }
       found.pairs.emplace_back(i++, j++);
     }
-    if (found.pairs.empty()) return found;
-    const auto count = static_cast<double>(found.pairs.size());
-    const auto [front_i, front_j] = found.pairs.front();
-    found.end_distance = count > 1 ? static_cast<Nanos>(distances / (count - 1))
-                                   : std::abs(distance_of(front_i, front_j, start.offset));
-    found.duration_difference = static_cast<Nanos>(differences / count);
+    found.end_distance = distances.mean().value_or(after_pauses.mean().value_or(found.first_distance));
+    found.duration_difference = differences.mean().value_or(0);
     found.first_misses = i - start.first - found.pairs.size();
     found.second_misses = j - start.second - found.pairs.size();
     return found;
@@ -86,12 +104,12 @@ class Walker {
   }
 
   // A capture of one channel can be missing, so the calls are also lined up from their ends.
-  [[nodiscard]] std::vector<WalkStart> fitted_starts(ClockGuess clock) const {
+  [[nodiscard]] std::vector<WalkStart> fitted_starts() const {
     std::vector<WalkStart> starts;
     const auto add = [&](std::size_t i, std::size_t j) {
       if (i >= first_.size() || j >= second_.size() || !are_alike(i, j)) return;
       const Nanos offset = distance_of(i, j, 0);
-      if (clock.error ? std::abs(offset - clock.offset) <= *clock.error : spans_allow(i, j, offset))
+      if (clock_.error ? std::abs(offset - clock_.offset) <= *clock_.error : spans_allow(i, j, offset))
         starts.push_back({i, j, offset, true});
     };
     const std::size_t shared = std::min(first_.size(), second_.size());
@@ -109,20 +127,22 @@ class Walker {
     const std::size_t pairs = found.pairs.size();
     const std::size_t fewer = std::min(found.first_misses, found.second_misses);
     const std::size_t more = std::max(found.first_misses, found.second_misses);
-    const bool pairs_all = pairs == first_.size() && pairs == second_.size();
+    const bool pairs_all = is_unbroken_ && pairs == first_.size() && pairs == second_.size();
     const bool is_close = found.end_distance <= std::max(kSameMoment, tolerance_ / 4);
     if (pairs == 0) return false;
     if (kinship_ == Kinship::SameGroup) {
-      const bool is_one_step = step_of(*first_[start.first]) == step_of(*second_[start.second]);
-      return pairs >= fewer &&
-             (!start.is_fitted || (is_close && pairs >= 3) ||
-              (first_.size() == second_.size() && start.first == start.second && is_one_step));
+      const bool is_in_order = is_unbroken_ && first_.size() == second_.size() &&
+                               start.first == start.second &&
+                               step_of(*first_[start.first]) == step_of(*second_[start.second]);
+      return pairs >= fewer && (!start.is_fitted || (is_close && pairs >= 3) || is_in_order);
     }
     if (start.is_fitted && pairs < (pairs_all ? 3 : 4)) return false;
     if (kinship_ == Kinship::UnknownSends)
       return found.shows_waiting() && 3 * pairs >= 2 * fewer && 5 * pairs >= 2 * more;
     const bool on_host = first_.front()->type->on_host;  // threads wake up less punctually than kernels
-    return pairs >= 4 * fewer && (is_close || on_host) &&
+    const bool fits_clocks =
+        start.is_fitted || found.first_distance <= clock_.error.value_or(kLatestTime) + tolerance_ / 10;
+    return pairs >= 4 * fewer && ((is_close && fits_clocks) || on_host) &&
            (found.shows_waiting() || found.end_distance <= kSameMoment);
   }
 
@@ -159,9 +179,9 @@ class Walker {
 
   // Both come right after a pair, and no capture has ended in between.
   [[nodiscard]] bool follows(const Pairing& found, std::size_t i, std::size_t j) const {
-    return kinship_ == Kinship::SameGroup && !found.pairs.empty() && found.pairs.back().first + 1 == i &&
-           found.pairs.back().second + 1 == j && first_[i - 1]->capture == first_[i]->capture &&
-           second_[j - 1]->capture == second_[j]->capture;
+    return kinship_ == Kinship::SameGroup && is_unbroken_ && !found.pairs.empty() &&
+           found.pairs.back().first + 1 == i && found.pairs.back().second + 1 == j &&
+           first_[i - 1]->capture == first_[i]->capture && second_[j - 1]->capture == second_[j]->capture;
   }
 
   [[nodiscard]] bool are_one_call(std::size_t i, std::size_t j, Nanos offset, Nanos slack,
@@ -187,6 +207,8 @@ class Walker {
   const std::vector<const Arrival*>& first_;
   const std::vector<const Arrival*>& second_;
   Kinship kinship_;
+  ClockGuess clock_;
+  bool is_unbroken_;
   Nanos tolerance_ = 0;  // how far apart the ends of one call can be
 };
 
@@ -203,14 +225,11 @@ Channel channel_of(std::uint32_t lane, std::vector<const Arrival*> arrivals) {
 
 std::optional<Pairing> pair_channels(const Channel& first, const Channel& second, Kinship kinship,
                                      ClockGuess clock) {
-  const Walker walker(first, second, kinship);
+  const Walker walker(first, second, kinship, clock);
   std::optional<WalkStart> best;
   Pairing best_trial;
   const auto clocks_agree = [&] {
-    if (!best || best->is_fitted) return false;
-    const auto [i, j] = best_trial.pairs.front();
-    return std::abs(second.arrivals[j]->time().end - first.arrivals[i]->time().end - best->offset) <=
-           kGoodClocks;
+    return best && !best->is_fitted && best_trial.first_distance <= kGoodClocks;
   };
   const auto consider = [&](WalkStart start) {
     Pairing trial = walker.walk(start, kTrialCalls);
@@ -226,7 +245,7 @@ std::optional<Pairing> pair_channels(const Channel& first, const Channel& second
   };
   if (const auto start = walker.start_by(clock.offset)) consider(*start);
   if (!clocks_agree() || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8)
-    std::ranges::for_each(walker.fitted_starts(clock), consider);
+    std::ranges::for_each(walker.fitted_starts(), consider);
   if (!best) return std::nullopt;
 
   // A fitted start need not be the first call that the two share.
@@ -236,6 +255,7 @@ std::optional<Pairing> pair_channels(const Channel& first, const Channel& second
     start = {start.first - back, start.second - back, start.offset, true};
   }
   Pairing whole = walker.walk(start, std::max(first.arrivals.size(), second.arrivals.size()));
+  whole.clock_distance = start.is_fitted ? std::abs(start.offset - clock.offset) : whole.first_distance;
   return kinship == Kinship::SameGroup || walker.convinces(whole, start) ? std::optional(std::move(whole))
                                                                          : std::nullopt;
 }

@@ -12,7 +12,8 @@ namespace rlinsight {
 struct Channel {
   std::uint32_t lane = 0;
   std::vector<const Arrival*> arrivals;
-  Nanos quick = 0;  // a duration that few of them undercut, and so little more than a transfer
+  Nanos quick = 0;          // a duration that few of them undercut, and so little more than a transfer
+  bool is_unbroken = true;  // none was taken out from between them
 };
 
 Channel channel_of(std::uint32_t lane, std::vector<const Arrival*> arrivals);
@@ -34,8 +35,14 @@ struct Pairing {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs;  // indices into the two channels
   std::size_t first_misses = 0;                                // calls passed over between the pairs
   std::size_t second_misses = 0;
-  Nanos end_distance = 0;         // the mean, after the clocks' offset is taken off
+  Nanos first_distance = 0;  // between the ends of the first pair, by the offset that the walk began with
+  Nanos clock_distance = 0;  // the same by the guessed offset
+  Nanos end_distance = 0;    // the mean of the later ones, by the offset that the first shows
   Nanos duration_difference = 0;  // the mean
+
+  // Of two that fit, the lower is likelier. One call that follows another at a steady distance looks like an
+  // offset.
+  [[nodiscard]] Nanos doubt() const { return end_distance + std::min(clock_distance, kMillisecond) / 20; }
 
   // Partners end together however far apart they start. Ranks that merely run in step differ as much in both.
   [[nodiscard]] bool shows_waiting() const { return duration_difference > 3 * end_distance; }

@@ -12,6 +12,7 @@ namespace {
 
 // Shorter pauses are those between the launches of a host that is merely not ahead.
 constexpr Nanos kLongPause = kMillisecond;
+constexpr Nanos kLongestLaunch = 30 * kMicrosecond;
 
 Nanos length_until(const IntervalSet& set, Nanos moment) { return set.length_within({-kLatestTime, moment}); }
 
@@ -25,11 +26,16 @@ class HostClock {
   HostClock(const Trace& trace, std::int64_t process, const Activity& activity, Nanos start)
       : trace_(trace), start_(start) {
     std::set<ThreadId> launchers;
+    std::vector<Interval> blocked;
     for (const Request& request : requests_of(trace, process)) {
-      if (request.thread) launchers.insert(*request.thread);
+      if (!request.thread) continue;
+      launchers.insert(*request.thread);
+      // A launch blocks while the device's queue is full.
+      const Interval launch = launch_of(trace, request.op)->time;
+      if (launch.length() > kLongestLaunch && activity.figures_within(launch).busy > launch.length() / 2)
+        blocked.push_back(launch);
     }
     knows_launches_ = !launchers.empty() || activity.window.empty();
-    std::vector<Interval> blocked;
     for (const Collective& one : trace.collectives) {
       if (one.thread && trace.threads[*one.thread].process == process) blocked.push_back(one.time);
     }
@@ -50,9 +56,10 @@ class HostClock {
     return at(launch != nullptr ? launch->time.start : call.time.start);
   }
 
-  [[nodiscard]] Nanos within(const Span& span) const {
-    const Interval time = knows_launches_ ? span.on_host.clipped_to({start_, kLatestTime}) : span.time;
-    return at(time.end) - at(time.start);
+  // The span's start and end on this clock.
+  [[nodiscard]] Interval of(const Span& span) const {
+    const Interval time = (knows_launches_ ? span.on_host : span.time).clipped_to({start_, kLatestTime});
+    return {at(time.start), at(time.end)};
   }
 
  private:
@@ -211,8 +218,12 @@ void record_calls(const Trace& trace, std::int64_t process, const Activity& acti
     }
   }
   std::ranges::sort(sends);
+  Nanos previous_end = 0;
   for (Span& span : spans) {
-    span.host_time = host.within(span);
+    const Interval time = host.of(span);
+    span.host_time = time.length();
+    span.host_time_before = std::max<Nanos>(time.start - previous_end, 0);
+    previous_end = std::max(previous_end, time.end);
     note_sends(sends, activity, span);
   }
 }
