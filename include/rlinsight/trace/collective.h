@@ -42,6 +42,8 @@ struct CollectiveCall {
   DataType type = DataType::Unknown;
   OptionalId<GroupId> group;
   std::optional<std::int64_t> group_size;  // older traces have it without the group
+  // Where the call does not record that size: one more than the highest place that HCCL's tasks name.
+  std::optional<std::int64_t> least_group_size;
 
   // This rank's buffers. An all-gather of 1 MB among 8 ranks has 1 MB of input and 8 MB of output, of which
   // NCCL and HCCL record only the first.

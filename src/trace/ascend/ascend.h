@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "../trace_builder.h"
 #include "rlinsight/io/file_tree.h"
@@ -14,6 +15,16 @@ Diagnostics read_ascend_counters(const InputFile& trace, HostRecorder& host);
 
 // "hcom_allReduce" for "hcom_allReduce__586_0_1": each call has its own name, which would defeat totals.
 inline std::string_view collective_name(std::string_view call) { return call.substr(0, call.find("__")); }
+
+// Where the AI CPU runs a call, its kernel can be listed as one more call: "allreduceAicpuKernel_586_0_1".
+inline bool is_aicpu_call(std::string_view name) {
+  return name.find("AicpuKernel") != std::string_view::npos;
+}
+
+// Whether a kernel is merely the work of one of HCCL's calls.
+inline bool is_work_of(const IntervalSet& calls, Interval kernel) {
+  return calls.contains(kernel.start + kernel.length() / 2);
+}
 
 // The tasks by which a stream records an event or waits for one.
 inline bool is_event_task(std::string_view type) {
@@ -30,8 +41,10 @@ struct CoreCollective {
   HostRecorder::LinkId link;
 };
 
-// Adds those that are not merely the work of one of HCCL's calls. The calls must have been added.
-void add_core_collectives(const std::vector<CoreCollective>& tasks, TraceBuilder& builder);
+// Adds those that are not merely the work of one of HCCL's calls, and passes the index of each to `added`.
+// The calls must have been added.
+void add_core_collectives(const std::vector<CoreCollective>& tasks, TraceBuilder& builder,
+                          const std::function<void(std::size_t)>& added = {});
 
 // Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
 void set_ascend_extent(TraceBuilder& builder);

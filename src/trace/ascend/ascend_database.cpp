@@ -8,6 +8,7 @@
 
 #include "ascend.h"
 #include "ascend_database_details.h"
+#include "hccl_task_table.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
 
@@ -78,7 +79,9 @@ class AscendDatabaseParser {
   Trace parse() {
     read_origin();
     read_collectives();
+    if (builder_.needs().collectives) hccl_tasks_.emplace(database_, strings_);
     read_tasks();
+    if (hccl_tasks_) hccl_tasks_->finish();
     add_collectives();
     add_core_collectives(core_collectives_, builder_);
     read_overlap();
@@ -102,6 +105,7 @@ class AscendDatabaseParser {
     std::int64_t group = 0;
     std::int64_t connection = 0;
     std::optional<std::int64_t> device;
+    bool is_aicpu = false;
   };
 
   // The thread is the low half of globalTid.
@@ -132,7 +136,8 @@ class AscendDatabaseParser {
           const auto time = timed(row);
           if (!time) return;
           collectives_.push_back({*time, builder_.intern(collective_name(strings_(row[2]))),
-                                  row[3].integer.value_or(0), row[4].integer.value_or(-1), row[5].integer});
+                                  row[3].integer.value_or(0), row[4].integer.value_or(-1), row[5].integer,
+                                  is_aicpu_call(strings_(row[2]))});
           if (!row[5].integer) connection_devices_[collectives_.back().connection];
           if (const auto call = details_.collective(strings_(row[2]), strings_(row[3]), row.subspan(6)))
             calls_.push_back(*call);
@@ -159,6 +164,7 @@ class AscendDatabaseParser {
     const auto kernel = kernel_names.find(row[4].integer.value_or(-1));
     const bool computes = kernel.has_value();
     const std::string_view type = computes ? "" : strings_(row[5]);
+    if (hccl_tasks_ && !computes) hccl_tasks_->time_task(row[4].integer.value_or(-1), device, row[0], row[1]);
     if (builder_.needs().waits && is_event_task(type)) add_event_task(row, device);
     if (!computes && !type.starts_with("MEMCPY") && !type.starts_with("MEMSET")) return;
     const auto time = timed(row);
@@ -189,18 +195,29 @@ class AscendDatabaseParser {
   // Older schemas name a collective's device only through its tasks.
   void add_collectives() {
     std::map<std::int64_t, std::size_t> group_numbers;
-    auto call = calls_.begin();
-    for (const CommunicationOp& op : collectives_) {
-      const auto device = op.device ? op.device : connection_devices_[op.connection];
+    const IntervalSet calls = times_of_calls();
+    for (std::size_t index = 0; index < collectives_.size(); ++index) {
+      const CommunicationOp& op = collectives_[index];
+      if (op.is_aicpu && is_work_of(calls, op.time)) continue;
+      const std::int64_t device =
+          (op.device ? op.device : connection_devices_[op.connection]).value_or(own_device_.value_or(0));
       const std::size_t group = group_numbers.emplace(op.group, group_numbers.size()).first->second;
-      const StreamId stream =
-          builder_.stream(0, device.value_or(own_device_.value_or(0)), fmt::format("group {}", group));
+      const StreamId stream = builder_.stream(0, device, fmt::format("group {}", group));
       builder_.add_op(op.time, op.name, stream, WorkKind::Comm);
       if (HostRecorder* const host = builder_.launches())
         host->link_last_device_op(connection_in(op.connection));
-      if (CollectiveRecorder* const recorder = builder_.collectives())
-        recorder->describe_op(recorder->last_op(), *call++);
+      if (!hccl_tasks_) continue;
+      hccl_tasks_->describe(calls_[index], op.time, device, op.group);
+      builder_.collectives()->describe_op(builder_.collectives()->last_op(), calls_[index]);
     }
+  }
+
+  [[nodiscard]] IntervalSet times_of_calls() const {
+    std::vector<Interval> times;
+    for (const CommunicationOp& op : collectives_) {
+      if (!op.is_aicpu) times.push_back(op.time);
+    }
+    return IntervalSet(std::move(times));
   }
 
   void read_overlap() {
@@ -323,7 +340,8 @@ class AscendDatabaseParser {
   AscendDatabaseDetails details_;
   std::vector<CoreCollective> core_collectives_;
   std::vector<CommunicationOp> collectives_;
-  std::vector<CollectiveCall> calls_;  // one for each of those, if they are needed
+  std::vector<CollectiveCall> calls_;        // one for each of those, if they are needed
+  std::optional<HcclTaskTable> hccl_tasks_;  // likewise
   std::unordered_map<std::int64_t, std::optional<std::int64_t>> connection_devices_;
   std::optional<std::int64_t> own_device_;
   std::set<NameId> steps_;

@@ -62,6 +62,7 @@ class AscendTraceParser {
         (add_overlap(event) || add_task(event) || add_range(event) || add_collective(event))) {
       return;
     }
+    if (hccl_ && !from_framework && contains(event.args, "\"dst rank\"")) return add_hccl_task(event);
     HostRecorder* const host = builder_.host();
     const auto kind = host == nullptr ? std::nullopt : ascend_host_kind(event, builder_.needs().host_ops);
     const auto time = timed(event, kind && builder_.reports_host_ops());
@@ -75,6 +76,9 @@ class AscendTraceParser {
   }
 
   void finish() {
+    add_core_collectives(aicpu_calls_, builder_, [this](std::size_t index) {
+      if (hccl_) hccl_->describe_last_op(std::move(aicpu_details_[index]));
+    });
     add_core_collectives(core_collectives_, builder_);
     if (hccl_) hccl_->finish();
     Trace& trace = builder_.trace();
@@ -152,7 +156,21 @@ class AscendTraceParser {
         {time, name, id_number(event.pid), 0, std::string(event.tid), connection_of(event)});
   }
 
-  [[gnu::noinline]] void describe_collective(const TraceEvent& event) { hccl_->describe_last_op(event); }
+  [[gnu::noinline]] void add_hccl_call(const TraceEvent& event, Interval time) {
+    std::string lane = "group " + std::string(event.tid);
+    if (is_aicpu_call(event.name)) {
+      aicpu_calls_.push_back({time, builder_.intern(collective_name(event.name)), id_number(event.pid), 0,
+                              std::move(lane), connection_of(event)});
+      if (hccl_) aicpu_details_.push_back(HcclLanes::pending(event, time));
+      return;
+    }
+    add_op(event, time, lane, WorkKind::Comm);
+    if (hccl_) hccl_->describe_last_op(HcclLanes::pending(event, time));
+  }
+
+  [[gnu::noinline]] void add_hccl_task(const TraceEvent& event) {
+    if (const auto time = timed(event, false)) hccl_->add_task(event, *time);
+  }
 
   [[gnu::noinline]] void add_metadata(const TraceEvent& event) {
     if (hccl_ && event.name == "thread_name") hccl_->name_lane(event);
@@ -230,10 +248,7 @@ class AscendTraceParser {
     // The host's call has the same name, and a thread.
     const bool named = event.name.starts_with("hcom_") && !contains(event.args, "Thread Id");
     if (!named && !contains(event.args, "alg_type")) return false;
-    if (const auto time = timed(event)) {
-      add_op(event, *time, "group " + std::string(event.tid), WorkKind::Comm);
-      if (hccl_) describe_collective(event);
-    }
+    if (const auto time = timed(event)) add_hccl_call(event, *time);
     return true;
   }
 
@@ -250,6 +265,8 @@ class AscendTraceParser {
   std::map<std::int64_t, AscendProcess> processes_;
   std::optional<HcclLanes> hccl_;
   std::vector<CoreCollective> core_collectives_;
+  std::vector<CoreCollective> aicpu_calls_;
+  std::vector<HcclLanes::PendingCall> aicpu_details_;  // one for each of those, if they are needed
   RepeatedId pids_;
   std::string name_storage_;
 };

@@ -69,7 +69,8 @@ inline Rows collective_rows(const Trace& trace) {
            if_known("out", call.output_bytes);
     row += if_known(call.sequence_starts_with_capture ? "nth" : "seq", call.sequence);
     rows.push_back(row + if_known("id", call.shared_id) + if_known("peer", call.peer) +
-                   if_known("place", call.peer_in_group));
+                   if_known("place", call.peer_in_group) + if_known("least", call.least_group_size) +
+                   if_known("transit", call.transit));
   }
   return rows;
 }
