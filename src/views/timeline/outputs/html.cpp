@@ -7,6 +7,7 @@
 
 #include "../findings.h"
 #include "chart_style.h"
+#include "html_communication.h"
 #include "html_detail.h"
 #include "html_diagnosis.h"
 #include "outputs.h"
@@ -199,6 +200,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   page.add_block("kernels", top_kernel_bytes(spans));
   add_diagnosis_blocks(page, result);
   add_detail_blocks(page, timeline);
+  add_communication_blocks(page, result);
   return page.html();
 }
 

@@ -3,6 +3,7 @@ import { type Context, textWidth, within } from "@report/canvas";
 import { clamp } from "@report/collections";
 import { duration } from "@report/format";
 import type { Range } from "@report/viewport";
+import { drawCall, markedCall } from "./draw_call";
 import { spansIn } from "./groups";
 import type { Row } from "./layout";
 import type { Scene } from "./scene";
@@ -85,7 +86,9 @@ function drawMeasured(context: Context, scene: Scene, range: Range): void {
 export function drawMarks(context: Context, scene: Scene, marks: Marks): void {
   const { viewport, left, top, height, theme, settings } = scene;
   within(context, [left, top, viewport.width, height], () => {
-    if (settings.marked) drawMarked(context, scene, settings.marked);
+    const call = markedCall(scene.run, settings);
+    if (call) drawCall(context, scene, call);
+    else if (settings.marked) drawMarked(context, scene, settings.marked);
     for (const [target, color] of [
       [marks.found, theme.loss],
       [marks.hovered, theme.text],

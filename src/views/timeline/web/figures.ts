@@ -3,6 +3,7 @@ import "./figures.css";
 import { type Tab, tabs } from "@report/tabs";
 import { baselineTables } from "./baseline_tables";
 import type { Chart } from "./chart";
+import { communicationTabs } from "./communication_tabs";
 import type { Diagnosis } from "./diagnosis";
 import { rankTables } from "./rank_table";
 import { stageTables } from "./stage_table";
@@ -13,6 +14,7 @@ export function figures(chart: Chart, diagnosis: Diagnosis): HTMLElement {
   const all: Tab[] = [
     { key: "ranks", title: "Rank × stage", build: () => rankTables(chart, diagnosis) },
     { key: "stages", title: "Stages and kernels", build: () => stageTables(chart, profiles) },
+    ...communicationTabs(chart, diagnosis),
     ...(rollouts.length
       ? [{ key: "rollout", title: "Rollout", build: () => rolloutTable(chart, rollouts) }]
       : []),

@@ -1,6 +1,7 @@
 // The run as ../outputs/html.cpp writes it. Times are nanoseconds since its first span began.
 import { ByteReader, readBlock, readColumns, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";
+import { type Communication, readCommunication } from "./communication";
 
 export interface Stage {
   index: number;
@@ -99,6 +100,7 @@ export interface Run {
   /** Three bytes per slice: compute, exposed communication and exposed copy, in 255ths. */
   activity: Uint8Array;
   kernels: Uint8Array;
+  communication: Communication;
 }
 
 interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "isPlain" | "activityStyle"> {
@@ -151,7 +153,7 @@ async function readWorkers(listed: Overview["workers"]): Promise<Worker[]> {
   return workers;
 }
 
-async function readSpans(run: Omit<Run, "spans" | "time">): Promise<Span[]> {
+async function readSpans(run: Omit<Run, "spans" | "time" | "communication">): Promise<Span[]> {
   const [labels, columns] = await Promise.all([
     readJson<Label[]>("labels"),
     readColumns("span", SPAN_COLUMNS),
@@ -233,6 +235,7 @@ export async function readRun(): Promise<Run> {
   return {
     ...parts,
     spans,
+    communication: await readCommunication(),
     stages: spans.some((span) => span.stage === stepRange) ? [stepRange, ...stages] : stages,
     time: { start: 0, end: spans.reduce((end, span) => Math.max(end, span.end), 0) },
   };

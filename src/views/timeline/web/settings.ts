@@ -18,6 +18,8 @@ export interface Marked {
   /** A stage's name and a worker's label; null for any. */
   stage: string | null;
   worker: string | null;
+  /** A collective, by `Call.index`. */
+  call?: number;
 }
 
 export interface Settings {
@@ -43,7 +45,8 @@ export interface View {
 
 function parseMarked(fragment: URLSearchParams): Marked | null {
   const time = parseRange(fragment.get("mark"));
-  return time && { time, stage: fragment.get("mark.stage"), worker: fragment.get("mark.row") };
+  const call = /^\d+$/.test(fragment.get("mark.call") ?? "") ? Number(fragment.get("mark.call")) : undefined;
+  return time && { time, stage: fragment.get("mark.stage"), worker: fragment.get("mark.row"), call };
 }
 
 /** Anything that makes no sense falls back to its default. */
@@ -79,6 +82,7 @@ export function viewFragment({ settings, time, scroll }: View): FragmentValues {
     mark: rangeText(settings.marked?.time ?? null),
     "mark.stage": settings.marked?.stage ? [settings.marked.stage] : [],
     "mark.row": settings.marked?.worker ? [settings.marked.worker] : [],
+    "mark.call": settings.marked?.call === undefined ? [] : [String(settings.marked.call)],
     scroll: scroll >= 1 ? [scroll.toFixed(0)] : [],
   };
 }

@@ -3,6 +3,8 @@ import { button, element } from "@report/dom";
 import { shortened } from "@report/format";
 import { rangeWords } from "@report/time_range";
 import type { Chart } from "./chart";
+import { callLine } from "./chosen_call";
+import { markedCall } from "./draw_call";
 import { SearchBox } from "./search_box";
 import { HOVER_MODES, ROW_ORDERS, ROW_SIZES } from "./settings";
 
@@ -43,7 +45,7 @@ function markedLine(chart: Chart): HTMLElement {
   const line = element("div", { class: "hints" }, readout, clear);
   chart.onChange(() => {
     const { marked, measured } = chart.settings;
-    line.hidden = !marked || measured !== null;
+    line.hidden = !marked || measured !== null || markedCall(chart.run, chart.settings) !== undefined;
     if (!marked) return;
     const what = [marked.stage && shortened(marked.stage, 60), marked.worker].filter(Boolean).join(" on ");
     readout.textContent = `Marked${what && ` ${what}`}: ${rangeWords(marked.time)}`;
@@ -69,5 +71,5 @@ export function footer(chart: Chart): HTMLElement {
     measured.hidden = !range;
     if (range) readout.textContent = `Measured ${rangeWords(range)}`;
   });
-  return element("div", { class: "footer" }, hints, measured, markedLine(chart));
+  return element("div", { class: "footer" }, hints, measured, markedLine(chart), callLine(chart));
 }

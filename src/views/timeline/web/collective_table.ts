@@ -1,0 +1,152 @@
+// The collectives by stage, group, kind and size.
+import "./communication.css";
+import { bytes } from "@report/bytes";
+import { button, type Content, element } from "@report/dom";
+import { counted, duration, fixed, integer, percent, shortened, significant } from "@report/format";
+import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
+import { remark, stageLabel } from "@report/table_parts";
+import type { Chart } from "./chart";
+import { showCall } from "./chosen_call";
+import type { CollectiveRow, Communication } from "./communication";
+import { memberWords } from "./member_words";
+import { type Run, stageAt } from "./run";
+
+type RowColumn = Column<CollectiveRow>;
+
+function totalsLine(all: Communication): HTMLElement {
+  const wait = all.workers.reduce((sum, one) => sum + one.wait, 0);
+  const sizes = Object.entries(all.sizes).flatMap(([kind, size]) => (size === null ? [] : `${kind} ${size}`));
+  const partial = all.partial > 0 ? ` (${integer(all.partial)} on only some of their ranks)` : "";
+  const split = `${duration(all.transfer)} of transfer, and ${duration(wait)} of waiting on ${counted(all.workers.length, "rank")} together`;
+  const sentences = [
+    all.matched > 0
+      ? `${counted(all.matched, "call")} matched${partial}: ${split}.`
+      : "No call was matched across ranks.",
+    all.unmatched > 0 ? `${counted(all.unmatched, "call")} seen on one rank only.` : "",
+    `Compute hides ${percent(all.hidden, all.duration)} of the time in collectives.`,
+    sizes.length > 0 ? `Parallel sizes: ${sizes.join(", ")}.` : "",
+  ];
+  return element("p", { class: "totals" }, sentences.filter(Boolean).join(" "));
+}
+
+function stageColumn(run: Run): RowColumn {
+  const stageOf = ({ stage }: CollectiveRow) => (stage === null ? undefined : stageAt(run, stage));
+  const outside = run.isPlain ? "outside the steps" : "between stages";
+  const cell = (row: CollectiveRow) => {
+    const stage = stageOf(row);
+    return stage ? stageLabel(stage) : element("span", { class: "muted unbroken" }, outside);
+  };
+  return { title: "Stage", value: (row) => stageOf(row)?.name ?? outside, cell };
+}
+
+function kindColumn(chart: Chart): RowColumn {
+  const name = (row: CollectiveRow) => row.kind + (row.onHost ? " (host)" : "");
+  const title = "Show the call with the longest wait on all its ranks";
+  const cell = (row: CollectiveRow) =>
+    row.shown.length > 0
+      ? button(name(row), () => showCall(chart, row.shown[0]), { class: "link", title })
+      : name(row);
+  return { title: "Kind", value: name, cell };
+}
+
+function groupColumn(run: Run): RowColumn {
+  const known = new Map<number[], string>();
+  const ranks = ({ members }: CollectiveRow) => {
+    const words = known.get(members) ?? memberWords(members.map((worker) => run.workers[worker].label));
+    known.set(members, words);
+    return words;
+  };
+  const words = (row: CollectiveRow) => (row.role ? `${row.role}: ` : "") + ranks(row);
+  const cell = (row: CollectiveRow) => {
+    const name = element("small", { class: "muted", title: row.group }, ` “${shortened(row.group, 16)}”`);
+    return element("span", { class: "unbroken" }, words(row), row.group ? name : "");
+  };
+  return { title: "Group", value: words, cell };
+}
+
+function caveatOf({ isMatched, isWhole, members, groupSize }: CollectiveRow): string | null {
+  if (!isMatched) return "unmatched";
+  if (isWhole) return null;
+  return groupSize !== null && groupSize > members.length
+    ? `${members.length} of ${groupSize} profiled`
+    : "partly profiled";
+}
+
+function figureColumn(title: string, value: RowColumn["value"], cell: RowColumn["cell"]): RowColumn {
+  return { title, value, cell, isNumber: true };
+}
+
+function lastColumn(run: Run): RowColumn {
+  const label = ({ mostOftenLast, wait }: CollectiveRow) =>
+    mostOftenLast === null || wait === 0 ? null : run.workers[mostOftenLast].label;
+  const cell = (row: CollectiveRow) => {
+    const times = element(
+      "small",
+      { class: "muted" },
+      ` (${integer(row.timesLast)} of ${integer(row.calls)})`,
+    );
+    return element("span", { class: "unbroken" }, label(row) ?? "", times);
+  };
+  return { title: "Most often last", value: label, cell };
+}
+
+function columnsOf(chart: Chart, rows: CollectiveRow[]): RowColumn[] {
+  const { run } = chart;
+  const ifAny = (column: RowColumn) => (rows.some((row) => column.value(row) !== null) ? [column] : []);
+  const size = (row: CollectiveRow) =>
+    row.sizes > 1
+      ? element("span", { title: `The mean of ${counted(row.sizes, "size")}` }, `≈ ${bytes(row.bytes ?? 0)}`)
+      : bytes(row.bytes ?? 0);
+  const bandwidth = (gbps: number) => `${gbps < 1 ? significant(gbps, 2) : fixed(gbps, 1)} GB/s`;
+  const caveat = (row: CollectiveRow) => element("span", { class: "caveat" }, caveatOf(row) ?? "");
+  return [
+    ...(run.isPlain && rows.every((row) => row.stage !== null) ? [] : [stageColumn(run)]),
+    kindColumn(chart),
+    groupColumn(run),
+    ...ifAny({ title: "Note", value: caveatOf, cell: caveat }),
+    countColumn("Calls", (row) => row.calls),
+    ...ifAny(figureColumn("Size", (row) => row.bytes, size)),
+    timeColumn("Transfer", (row) => row.transfer),
+    ...ifAny(timeColumn("Transit", (row) => row.transit)),
+    ...ifAny(timeColumn("Waiting", (row) => (row.isMatched ? row.wait : null))),
+    figureColumn(
+      "Hidden",
+      (row) => (row.duration > 0 ? row.hidden / row.duration : null),
+      (row) => percent(row.hidden, row.duration),
+    ),
+    ...ifAny(
+      figureColumn(
+        "Bus bandwidth",
+        (row) => row.busGbps,
+        (row) => bandwidth(row.busGbps ?? 0),
+      ),
+    ),
+    ...ifAny(lastColumn(run)),
+  ];
+}
+
+/** Only the terms that the table uses. */
+function terms({ rows, rowsOmitted }: Communication): HTMLElement[] {
+  const matched = rows.filter((row) => row.isMatched);
+  const texts = [
+    matched.length > 0 &&
+      "A call's transfer is its shortest duration on any rank, and the rest is waiting. Transfer is summed over calls, and waiting over calls and ranks.",
+    matched.some((row) => !row.isWhole) &&
+      "Where only part of a group was profiled, transfer includes any waiting for the other ranks, so it says little about the network.",
+    matched.length < rows.length &&
+      "An unmatched call was seen on one rank only. Its whole duration is listed as transfer, with any waiting.",
+    rows.some((row) => row.transit !== null) &&
+      "Transit is the part of the transfer in which HCCL's tasks moved data.",
+    rowsOmitted > 0 && `${counted(rowsOmitted, "smaller row")} not listed; the totals include them.`,
+  ];
+  return texts.flatMap((text) => (text ? remark(text) : []));
+}
+
+export function collectiveTable(chart: Chart): Content[] {
+  const all = chart.run.communication;
+  return [
+    totalsLine(all),
+    sortableTable(columnsOf(chart, all.rows), all.rows, { name: "calls" }),
+    ...terms(all),
+  ];
+}

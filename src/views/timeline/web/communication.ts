@@ -1,0 +1,136 @@
+// The matched collectives as ../outputs/html_communication.cpp writes them. Stages and workers are indices.
+import { readColumns, readJson } from "@report/blocks";
+import type { Range } from "@report/viewport";
+
+/** The calls of one stage, group, kind and size. */
+export interface CollectiveRow {
+  stage: number | null;
+  kind: string;
+  /** Its recorded name, and what it is for; each is empty if unknown. */
+  group: string;
+  role: string;
+  /** The profiled ones. */
+  members: number[];
+  groupSize: number | null;
+  isMatched: boolean;
+  /** All members were profiled. */
+  isWhole: boolean;
+  onHost: boolean;
+  calls: number;
+  /** Above 1, `bytes` is the mean of so many similar sizes. */
+  sizes: number;
+  bytes: number | null;
+  /** Summed over calls, like `transit`. `wait`, `duration` and `hidden` are also summed over ranks. */
+  transfer: number;
+  wait: number;
+  duration: number;
+  hidden: number;
+  transit: number | null;
+  busGbps: number | null;
+  mostOftenLast: number | null;
+  timesLast: number;
+  /** Those that the chart can show, the longest wait first. */
+  shown: Call[];
+}
+
+/** A call on one rank. */
+export interface Part extends Range {
+  worker: number;
+  wait: number;
+}
+
+/** From its first start to its last end on any rank. */
+export interface Call extends Range {
+  /** In `Communication.calls`. */
+  index: number;
+  row: CollectiveRow;
+  step: number | null;
+  transfer: number;
+  longestWait: number;
+  /** Null if no rank waited. */
+  last: number | null;
+  /** By worker. */
+  parts: Part[];
+}
+
+export interface WorkerWaiting {
+  worker: number;
+  calls: number;
+  last: number;
+  wait: number;
+  exposedWait: number;
+  caused: number;
+  /** The worker that it waited longest for, and how long. */
+  longestFor: number | null;
+  longestWait: number;
+}
+
+export interface Pair {
+  waiter: number;
+  last: number;
+  calls: number;
+  wait: number;
+}
+
+/** Rows and columns are `Communication.workers`, with `fold` neighbours in each. */
+export interface GridCell {
+  row: number;
+  column: number;
+  wait: number;
+  longest: Pair;
+}
+
+export interface Communication {
+  /** Counts of calls. */
+  matched: number;
+  unmatched: number;
+  partial: number;
+  transfer: number;
+  duration: number;
+  hidden: number;
+  /** By kind of parallelism. */
+  sizes: Record<string, number | null>;
+  rows: CollectiveRow[];
+  rowsOmitted: number;
+  calls: Call[];
+  workers: WorkerWaiting[];
+  fold: number;
+  cells: GridCell[];
+}
+
+interface Written extends Omit<Communication, "rows" | "calls"> {
+  memberLists: number[][];
+  rows: (Omit<CollectiveRow, "members" | "shown"> & { members: number })[];
+  calls: { row: number; step: number | null; start: number; transfer: number; last: number; parts: number }[];
+}
+
+export async function readCommunication(): Promise<Communication> {
+  const [written, part] = await Promise.all([
+    readJson<Written>("communication"),
+    readColumns("part", ["worker", "start", "length"]),
+  ]);
+  const rows = written.rows.map((row): CollectiveRow => ({
+    ...row,
+    members: written.memberLists[row.members],
+    shown: [],
+  }));
+  let partsBefore = 0;
+  const calls = written.calls.map((call, index): Call => {
+    const parts = Array.from({ length: call.parts }, (): Part => {
+      const i = partsBefore++;
+      const [start, length] = [call.start + part.start[i], part.length[i]];
+      return {
+        worker: part.worker[i],
+        start,
+        end: start + length,
+        wait: Math.max(0, length - call.transfer),
+      };
+    });
+    const end = parts.reduce((latest, one) => Math.max(latest, one.end), call.start);
+    const longestWait = parts.reduce((longest, { wait }) => Math.max(longest, wait), 0);
+    const last = longestWait > 0 ? call.last : null;
+    return { ...call, index, row: rows[call.row], parts, end, longestWait, last };
+  });
+  for (const call of calls) call.row.shown.push(call);
+  return { ...written, rows, calls };
+}
