@@ -100,6 +100,8 @@ void add_clocks_at_zero(Message& packet) {
   }
 }
 
+constexpr std::uint32_t kSharedSequence = 0xFFFFFFFF;  // of no part
+
 // Track and flow ids are global, so each sequence has a range of its own.
 std::uint64_t global_id(std::uint32_t sequence, std::uint32_t local) {
   return std::uint64_t{sequence} << 32U | local;
@@ -218,6 +220,7 @@ void Writer::begin_slice(const Slice& slice, const Describe& describe) {
   details_.arguments.clear();
   details_.flows.clear();
   details_.ending_flows.clear();
+  details_.shared_flows.clear();
   if (describe) describe(slice.item, details_);
   add_event(slice.time.start, [&](Message& event) {
     event.add_uint32(event_field::kType, kBegin);
@@ -226,6 +229,8 @@ void Writer::begin_slice(const Slice& slice, const Describe& describe) {
     add_arguments(event, details_);
     for (const std::uint32_t flow : details_.flows)
       event.add_fixed64(event_field::kFlow, global_id(sequence_, flow));
+    for (const std::uint32_t flow : details_.shared_flows)
+      event.add_fixed64(event_field::kFlow, global_id(kSharedSequence, flow));
     for (const std::uint32_t flow : details_.ending_flows)
       event.add_fixed64(event_field::kEndingFlow, global_id(sequence_, flow));
   });

@@ -77,6 +77,30 @@ test('flows join launches and kernels, and counters follow memory', () => {
   assert.deepEqual(rows.paths.slice(-4), ['stages', 'thread 5', 'device 0 stream 7', 'GPU 0 allocated'].map((name) => `Training ranks/rank 0/${name}`));
 });
 
+test("a collective's kernels are joined in order of arrival, and carry its arguments", () => {
+  const allReduce = (Seq, start, end) => {
+    const one = kernel('ncclDevKernel_AllReduce_Sum_f32_RING_LL', start, end - start, Seq);
+    Object.assign(one.args, {
+      'Collective name': 'allreduce', 'In msg nelems': 256, 'Out msg nelems': 256, dtype: 'Float', 'Group size': 3,
+      'Process Group Name': '4', 'Process Group Ranks': '[0, 1, 2]', Seq,
+    });
+    return one;
+  };
+  const input = folderWith(Object.fromEntries([300, 700, 100].map((arrival, rank) => [`rank${rank}.json`, trace([
+    kernel('gemm', 0, arrival), allReduce(1, arrival, 1000), allReduce(2, 1100 + rank, 1500), ...(rank === 0 ? [allReduce(3, 1600, 1700)] : []),
+  ], rank)])));
+  for (const level of ['device', 'all']) {
+    const { slices, sharedFlows } = exported(input, `timeline.visualizer.perfetto_detail=${level}`);
+    assert.deepEqual(sharedFlows.map((flow) => flow.map((slice) => slice.path.split('/')[1])),
+      [['rank 2', 'rank 0', 'rank 1'], ['rank 0', 'rank 1', 'rank 2']]);
+    const recorded = { kind: 'all_reduce', group: '4', ranks: '0, 1, 2', group_size: 3, input_bytes: 1024, output_bytes: 1024, dtype: 'float32' };
+    const [{ call }] = sharedFlows[0].map(({ args }) => args);
+    assert.deepEqual(sharedFlows[0].map(({ args }) => args), [0.6, 0.4, 0].map((wait_ms) =>
+      ({ ...recorded, sequence: 1, call, matched_ranks: 3, transfer_ms: 0.3, wait_ms, last: 'rank 1' })));
+    assert.deepEqual(slices.at(-1).args, { ...recorded, sequence: 3 });
+  }
+});
+
 test("an Ascend text export gets counters from the allocator's table, and reports its damage", () => {
   const task = { ph: 'X', name: 'MatMul', pid: 1, tid: 2, ts: '1700000000000000.000', dur: 90, args: { 'Task Type': 'AI_CORE' } };
   const header = 'Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Device Type\n';

@@ -58,13 +58,14 @@ function readEvents(bytes) {
   return { tracks, events: events.sort((a, b) => Number(a.ts - b.ts)) };
 }
 
-/** Slices, flows as pairs of slices, counter samples, and the paths of the tracks from top to bottom. */
+/** Slices, flows as pairs of slices, the slices of each flow across ranks, counter samples, and the paths of the tracks from top to bottom. */
 export function perfettoRows(bytes) {
   const { tracks, events } = readEvents(bytes);
   const pathOf = (id) => (tracks.get(id).parent ? [...pathOf(tracks.get(id).parent), tracks.get(id).name] : []);
   const below = (parent) => [...tracks].filter(([, track]) => track.parent === parent)
     .sort(([, a], [, b]) => a.order - b.order).flatMap(([id]) => [pathOf(id).join('/'), ...below(id)]);
   const [slices, flows, samples, open, openFlows] = [[], [], [], new Map(), new Map()];
+  const shared = new Map();
   for (const { event, ts, track, category, name } of events) {
     if (!open.has(track)) open.set(track, []);
     const [stack, type, path] = [open.get(track), event[9][0], pathOf(track).join('/')];
@@ -76,11 +77,15 @@ export function perfettoRows(bytes) {
     slices.push(slice);
     for (const id of event[48] ?? []) assert.ok(openFlows.has(id.toString('hex')), 'a flow ends before it starts');
     for (const id of [...(event[47] ?? []), ...(event[48] ?? [])].map((one) => one.toString('hex'))) {
+      if (id.endsWith('ffffffff')) {
+        shared.set(id, [...(shared.get(id) ?? []), slice]);
+        continue;
+      }
       if (openFlows.has(id)) flows.push([openFlows.get(id), slice]);
       if (!openFlows.delete(id)) openFlows.set(id, slice);
     }
   }
   assert.equal(openFlows.size, 0, 'a flow has one end only');
   assert.ok(slices.every(({ dur }) => dur >= 0), 'a slice is left open');
-  return { slices, flows, samples, paths: [...new Set(below(undefined).slice(1))] };
+  return { slices, flows, sharedFlows: [...shared.values()], samples, paths: [...new Set(below(undefined).slice(1))] };
 }

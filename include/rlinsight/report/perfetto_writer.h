@@ -43,6 +43,7 @@ struct Details {
   std::vector<std::pair<std::string_view, std::variant<std::int64_t, double, std::string_view>>> arguments;
   std::vector<std::uint32_t> flows;
   std::vector<std::uint32_t> ending_flows;  // the other slice must start earlier, or be written earlier
+  std::vector<std::uint32_t> shared_flows;  // these join slices of all parts, in order of start
 };
 
 using Describe = std::function<void(std::uint32_t item, Details& details)>;

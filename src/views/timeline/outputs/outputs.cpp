@@ -27,11 +27,10 @@ std::vector<Output> timeline_files(const ViewInput& input,
                        [=](const Report& /*report*/) { return timeline_csv(result->timeline); }});
   }
   if (wants("perfetto")) {
-    outputs.push_back({.file = std::string(kTimelineTrace),
-                       .description = "The run as a trace, to open in ui.perfetto.dev.",
-                       .stream = [&input, result](OutputFile& out) {
-                         return write_timeline_trace(input, result->timeline, out);
-                       }});
+    outputs.push_back(
+        {.file = std::string(kTimelineTrace),
+         .description = "The run as a trace, to open in ui.perfetto.dev.",
+         .stream = [&input, result](OutputFile& out) { return write_timeline_trace(input, *result, out); }});
   }
   return outputs;
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "collective_details.h"
 #include "rlinsight/report/perfetto_writer.h"
 #include "tracks.h"
 
@@ -52,7 +53,11 @@ struct Flow {
 class CaptureTracks {
  public:
   CaptureTracks(Writer& writer, const CapturePlace& place, const Trace& trace)
-      : writer_(writer), place_(place), trace_(trace), names_(trace.names.size()) {
+      : writer_(writer),
+        place_(place),
+        trace_(trace),
+        collectives_(place, trace),
+        names_(trace.names.size()) {
     find_windows();
     for (const DeviceStream& stream : trace.streams) note_process(stream.process);
     for (const HostRange& range : trace.ranges) note_process(range.process);
@@ -174,14 +179,18 @@ class CaptureTracks {
       const auto range = static_cast<RangeId>(item - trace_.host_ops.size());
       const std::string_view domain = trace_.names[trace_.ranges[range].domain];
       if (!domain.empty() && domain != "default") details.arguments.emplace_back("domain", domain);
+      collectives_.describe_on_host(trace_.ranges[range].thread, trace_.ranges[range].time, details);
       return;
     }
+    const HostOp& op = trace_.host_ops[HostOpId{item}];
+    collectives_.describe_on_host(trace_.threads[op.thread].thread, op.time, details);
     for (const Flow& flow : std::ranges::equal_range(flows_, HostOpId{item}, {}, &Flow::launch))
       details.flows.push_back(flow.number);
   }
 
   void describe_device(std::uint32_t position, Details& details) const {
     const DeviceOpId op = trace_.file_order.ops[position];
+    collectives_.describe_kernel(op, details);
     const auto launch = drawn_launch(op);
     if (!launch) return;
     // Where the device's clock runs behind, a kernel starts before its launch, and cannot end the flow.
@@ -248,6 +257,7 @@ class CaptureTracks {
   Writer& writer_;
   const CapturePlace& place_;
   const Trace& trace_;
+  CollectiveDetails collectives_;
   std::vector<std::uint32_t> names_;  // the writer's number by NameId; 0 until it is used
   std::map<std::int64_t, WorkerWindows> by_process_;
   WorkerWindows others_;  // of the processes that are no worker of their own
@@ -261,7 +271,7 @@ class CaptureTracks {
 
 TraceNeeds needs_of(Level level) {
   const bool all = level == Level::All;
-  return {.host_ops = all, .launches = all, .counters = all, .file_order = true};
+  return {.host_ops = all, .launches = all, .collectives = true, .counters = all, .file_order = true};
 }
 
 Part capture_part(const CapturePlace& place, const Trace& trace) {

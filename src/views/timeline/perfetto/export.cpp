@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collective_details.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/problems.h"
@@ -95,8 +96,9 @@ std::uint64_t write_captures(const ViewInput& input, const std::vector<ExportCap
 }  // namespace
 }  // namespace perfetto_export
 
-Diagnostics write_timeline_trace(const ViewInput& input, const Timeline& timeline, OutputFile& out) {
+Diagnostics write_timeline_trace(const ViewInput& input, const TimelineResult& result, OutputFile& out) {
   using namespace perfetto_export;
+  const Timeline& timeline = result.timeline;
   const perfetto::Level level = chosen_level(input.config);
   const bool filtered = !input.config.number_set("timeline.parser.step").is_all() ||
                         !input.config.list("timeline.parser.role").empty();
@@ -104,9 +106,11 @@ Diagnostics write_timeline_trace(const ViewInput& input, const Timeline& timelin
   out.append(exporter.overview.bytes);
   std::uint64_t events = exporter.overview.events;
   Diagnostics damage;
-  if (level != perfetto::Level::Stages)
+  if (level != perfetto::Level::Stages) {
+    perfetto::place_calls(timeline, result.diagnosis.communication, exporter.places);
     events +=
         write_captures(input, captures_to_export(input, timeline, std::move(exporter.places)), out, damage);
+  }
   perfetto::warn_if_too_large(kTimelineTrace, events,
                               "input.rank_list, timeline.parser.step, timeline.parser.role or "
                               "timeline.visualizer.perfetto_detail");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../timeline.h"
+#include "../timeline_result.h"
 #include "rlinsight/report/view.h"
 
 namespace rlinsight {
@@ -8,6 +8,6 @@ namespace rlinsight {
 inline constexpr std::string_view kTimelineTrace = "rl_timeline.pftrace";
 
 // Reads each capture a second time, since its events need the steps and clocks of the whole run.
-Diagnostics write_timeline_trace(const ViewInput& input, const Timeline& timeline, OutputFile& out);
+Diagnostics write_timeline_trace(const ViewInput& input, const TimelineResult& result, OutputFile& out);
 
 }  // namespace rlinsight

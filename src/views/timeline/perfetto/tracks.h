@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "../diagnosis/communication.h"
 #include "../timeline.h"
 #include "rlinsight/report/perfetto_writer.h"
 #include "rlinsight/trace/trace.h"
@@ -23,6 +24,14 @@ struct SpanPlace {
   TrackId track = 0;  // of its worker
 };
 
+// What the other ranks tell about one collective.
+struct CallPlace {
+  Nanos transfer = 0;
+  std::uint32_t number = 0;   // the same on all its ranks
+  std::uint32_t members = 0;  // 0 if it is unmatched
+  std::uint32_t last = 0;     // index into CapturePlace::labels
+};
+
 // Where a capture's events go, and which of them. With it, any thread or process can write them.
 struct CapturePlace {
   std::uint32_t sequence = 0;
@@ -30,7 +39,9 @@ struct CapturePlace {
   std::int64_t pid = 0;
   std::vector<SpanPlace> spans;  // by start; never empty
   Level level = Level::All;
-  bool only_in_spans = false;  // leaves out the events that overlap none of the spans, as a filter asks
+  bool only_in_spans = false;       // leaves out the events that overlap none of the spans, as a filter asks
+  std::vector<CallPlace> calls;     // by CollectiveId; it can end early
+  std::vector<std::string> labels;  // of the workers that those name
 };
 
 struct TimelineExport {
