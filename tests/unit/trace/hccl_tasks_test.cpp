@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "support/files.h"
 #include "trace_rows.h"
 
 namespace rlinsight::testing::hccl_tasks {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <tuple>
+
 namespace rlinsight::testing::folded_waiting {
 namespace {
 
