@@ -38,7 +38,7 @@ test("a row leads to its calls on all their ranks, and the URL keeps the one tha
   const view = await open(file, { fragment: "#tab=collectives" });
   const { page } = view;
   assert.deepEqual(await page.getByRole("tabpanel").getByRole("cell").allInnerTexts(), [
-    ...["actor_update", "all_reduce", "ranks 0–2 “7”", "3 of 4 profiled", "2", "2.0 KiB"],
+    ...["actor_update", "all_reduce", "ranks 0–2 “7”", "3 of 4 ranks", "2", "2.0 KiB"],
     ...["50.0 ms", "110 ms", "0.0%", "rank 1 (1 of 2)"],
   ]);
   await view.press("all_reduce");

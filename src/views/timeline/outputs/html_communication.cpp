@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 #include <span>
-#include <utility>
 
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/json_writer.h"
@@ -15,8 +14,6 @@ namespace {
 
 // These bound the page's size, however many ranks and groups the run has.
 constexpr std::size_t kMostCollectiveRows = 10'000;
-constexpr std::size_t kMostShownCalls = 20'000;
-constexpr std::size_t kMostShownParts = 250'000;
 constexpr std::uint32_t kMostGridRows = 64;
 
 void write_count(JsonWriter& json, std::string_view key, std::uint64_t count) {
@@ -98,40 +95,21 @@ void write_waiting_grid(JsonWriter& json, const WaitingGrid& grid) {
   json.end_array();
 }
 
-// Each row gets its first call before any gets a second. The result keeps the order of `shown`.
-std::vector<const ShownCall*> calls_that_fit(const std::vector<ShownCall>& shown) {
-  std::vector<std::pair<std::size_t, const ShownCall*>> by_turn;
-  for (const ShownCall& call : shown) {
-    if (call.row >= kMostCollectiveRows || call.parts.empty()) continue;
-    const bool follows = !by_turn.empty() && by_turn.back().second->row == call.row;
-    by_turn.emplace_back(follows ? by_turn.back().first + 1 : 0, &call);
-  }
-  std::ranges::sort(by_turn);
-  std::vector<const ShownCall*> calls;
-  std::size_t parts = 0;
-  for (const auto& [turn, call] : by_turn) {
-    parts += call->parts.size();
-    if (parts > kMostShownParts || calls.size() == kMostShownCalls) break;
-    calls.push_back(call);
-  }
-  std::ranges::sort(calls);
-  return calls;
-}
-
 // A part's start counts from its call's, which can lie before the timeline's.
 void add_shown_calls(Page& page, JsonWriter& json, const std::vector<ShownCall>& shown, Nanos origin) {
   using Part = ShownCall::Part;
   std::vector<Part> parts;
   json.key("calls").begin_array();
-  for (const ShownCall* const call : calls_that_fit(shown)) {
+  for (const ShownCall& call : shown) {
+    if (call.row >= kMostCollectiveRows) break;
     const Nanos start =
-        std::ranges::min(call->parts, {}, [](const Part& part) { return part.time.start; }).time.start;
-    json.begin_object().key("row").integer(call->row).key("step").integer(call->step);
-    json.key("start").integer(start - origin).key("transfer").integer(call->transfer);
-    json.key("last").integer(call->last);
-    write_count(json, "parts", call->parts.size());
+        std::ranges::min(call.parts, {}, [](const Part& part) { return part.time.start; }).time.start;
+    json.begin_object().key("row").integer(call.row).key("step").integer(call.step);
+    json.key("start").integer(start - origin).key("transfer").integer(call.transfer);
+    json.key("last").integer(call.last);
+    write_count(json, "parts", call.parts.size());
     json.end_object();
-    for (const Part& part : call->parts) parts.push_back({part.worker, part.time.shifted(-start)});
+    for (const Part& part : call.parts) parts.push_back({part.worker, part.time.shifted(-start)});
   }
   json.end_array();
   page.add_column("part.worker", parts, [](const Part& part) { return part.worker; });

@@ -39,7 +39,11 @@ export function showCall(chart: Chart, call: Call): void {
 function callWords(run: Run, call: Call): Content[] {
   const { row, step, last, parts } = call;
   const stage = row.stage === null || run.isPlain ? "" : ` in ${shortened(stageAt(run, row.stage).name, 40)}`;
-  const name = `${row.kind}${stage}${step === null ? "" : `, step ${step}`}, on ${counted(parts.length, "rank")}: `;
+  const name = `${row.kind}${stage}${step === null ? "" : `, step ${step}`}`;
+  if (!row.isMatched) {
+    const rank = run.workers[parts[0].worker].label;
+    return [`${name}, seen on ${rank} only: ${duration(call.transfer)}, with any waiting`];
+  }
   const waiting = [
     swatch(CALL_COLORS.wait),
     last === null
@@ -47,7 +51,12 @@ function callWords(run: Run, call: Call): Content[] {
       : `up to ${duration(call.longestWait)} of waiting for ${run.workers[last].label}; `,
   ];
   const caveat = row.isWhole ? "" : ", with any waiting for ranks that were not profiled";
-  return [name, ...waiting, swatch(CALL_COLORS.transfer), `${duration(call.transfer)} of transfer${caveat}`];
+  return [
+    `${name}, on ${counted(parts.length, "rank")}: `,
+    ...waiting,
+    swatch(CALL_COLORS.transfer),
+    `${duration(call.transfer)} of transfer${caveat}`,
+  ];
 }
 
 /** Hidden unless a call is marked. It steps through the other calls of that one's row. */
@@ -72,7 +81,8 @@ export function callLine(chart: Chart): HTMLElement {
     shown = call;
     const calls = call.row.shown;
     steps.hidden = calls.length < 2;
-    const which = calls.length < call.row.calls ? `the ${calls.length} longest waits` : calls.length;
+    const order = call.row.isMatched ? "with the most waiting" : "longest";
+    const which = calls.length < call.row.calls ? `the ${calls.length} ${order}` : calls.length;
     place.textContent = `${calls.indexOf(call) + 1} of ${which}`;
     readout.replaceChildren(...callWords(chart.run, call));
   });

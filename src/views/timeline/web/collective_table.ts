@@ -16,8 +16,8 @@ type RowColumn = Column<CollectiveRow>;
 function totalsLine(all: Communication): HTMLElement {
   const wait = all.workers.reduce((sum, one) => sum + one.wait, 0);
   const sizes = Object.entries(all.sizes).flatMap(([kind, size]) => (size === null ? [] : `${kind} ${size}`));
-  const partial = all.partial > 0 ? ` (${integer(all.partial)} on only some of their ranks)` : "";
-  const split = `${duration(all.transfer)} of transfer, and ${duration(wait)} of waiting on ${counted(all.workers.length, "rank")} together`;
+  const partial = all.partial > 0 ? ` (${integer(all.partial)} perhaps without some ranks)` : "";
+  const split = `${duration(all.transfer)} of transfer, and ${duration(wait)} of waiting summed over ${counted(all.workers.length, "rank")}`;
   const sentences = [
     all.matched > 0
       ? `${counted(all.matched, "call")} matched${partial}: ${split}.`
@@ -41,7 +41,7 @@ function stageColumn(run: Run): RowColumn {
 
 function kindColumn(chart: Chart): RowColumn {
   const name = (row: CollectiveRow) => row.kind + (row.onHost ? " (host)" : "");
-  const title = "Show the call with the longest wait on all its ranks";
+  const title = "Show its calls in the chart";
   const cell = (row: CollectiveRow) =>
     row.shown.length > 0
       ? button(name(row), () => showCall(chart, row.shown[0]), { class: "link", title })
@@ -67,9 +67,8 @@ function groupColumn(run: Run): RowColumn {
 function caveatOf({ isMatched, isWhole, members, groupSize }: CollectiveRow): string | null {
   if (!isMatched) return "unmatched";
   if (isWhole) return null;
-  return groupSize !== null && groupSize > members.length
-    ? `${members.length} of ${groupSize} profiled`
-    : "partly profiled";
+  if (groupSize === null) return "group size unknown";
+  return groupSize > members.length ? `${members.length} of ${groupSize} ranks` : "ranks missing";
 }
 
 function figureColumn(title: string, value: RowColumn["value"], cell: RowColumn["cell"]): RowColumn {
@@ -132,11 +131,12 @@ function terms({ rows, rowsOmitted }: Communication): HTMLElement[] {
     matched.length > 0 &&
       "A call's transfer is its shortest duration on any rank, and the rest is waiting. Transfer is summed over calls, and waiting over calls and ranks.",
     matched.some((row) => !row.isWhole) &&
-      "Where only part of a group was profiled, transfer includes any waiting for the other ranks, so it says little about the network.",
+      "Where ranks are missing, or may be, transfer includes any waiting for them, so it says little about the network.",
     matched.length < rows.length &&
       "An unmatched call was seen on one rank only. Its whole duration is listed as transfer, with any waiting.",
     rows.some((row) => row.transit !== null) &&
       "Transit is the part of the transfer in which HCCL's tasks moved data.",
+    "Hidden is the share of the time in these calls during which the same device also computed.",
     rowsOmitted > 0 && `${counted(rowsOmitted, "smaller row")} not listed; the totals include them.`,
   ];
   return texts.flatMap((text) => (text ? remark(text) : []));

@@ -29,7 +29,7 @@ export interface CollectiveRow {
   busGbps: number | null;
   mostOftenLast: number | null;
   timesLast: number;
-  /** Those that the chart can show, the longest wait first. */
+  /** Those that the chart can show, the longest wait first; if unmatched, the longest first. */
   shown: Call[];
 }
 
@@ -126,6 +126,7 @@ export async function readCommunication(): Promise<Communication> {
         wait: Math.max(0, length - call.transfer),
       };
     });
+    parts.sort((left, right) => left.worker - right.worker);
     const end = parts.reduce((latest, one) => Math.max(latest, one.end), call.start);
     const longestWait = parts.reduce((longest, { wait }) => Math.max(longest, wait), 0);
     const last = longestWait > 0 ? call.last : null;

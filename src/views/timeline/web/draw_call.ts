@@ -12,8 +12,8 @@ import type { Scene } from "./scene";
 import type { Settings } from "./settings";
 
 /** The same in both themes. They differ in lightness, and so for every kind of colour vision. */
-export const CALL_COLORS = { wait: "#a8d1ff", transfer: "#1560bd" };
-const VEIL = 0.62;
+export const CALL_COLORS = { wait: "#8fc2ff", transfer: "#1560bd" };
+const VEIL = 0.75;
 const TALLEST_BAR = 20;
 const LOWEST_WITH_TEXT = LABELLED_HEIGHT - 2;
 const LAST_TAG = "last";
@@ -68,7 +68,7 @@ function drawBar(context: Context, { left, middle, right, top, height }: Bar): v
 function drawTimes(context: Context, { viewport }: Scene, call: Call, bar: Bar): void {
   for (const [word, time, from, to, color] of [
     ["waits", bar.part.wait, bar.left, bar.middle, INK],
-    ["transfer", call.transfer, bar.middle, bar.right, "#ffffff"],
+    [call.row.isMatched ? "transfer" : "lasts", call.transfer, bar.middle, bar.right, "#ffffff"],
   ] as const) {
     const [left, right] = [Math.max(0, from), Math.min(viewport.width, to)];
     const texts = [`${word} ${duration(time)}`, duration(time)];

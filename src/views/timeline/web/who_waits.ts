@@ -53,7 +53,7 @@ export function whoWaits(chart: Chart, culprits: Culprit[]): Content[] {
   const grid = waitingGrid(chart);
   const note = `rows wait for columns${fold > 1 ? `; each sums ${fold} ranks` : ""}`;
   const unseen =
-    "Some groups were only partly profiled. Their last rank may itself have waited for one that was not.";
+    "Some calls may have ranks that were not profiled. Their last rank here may itself have waited for one of those.";
   return [
     sideBySide(
       titled(
