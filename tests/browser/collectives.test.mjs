@@ -37,8 +37,8 @@ async function overlayTexts(view) {
 test("a row leads to its calls on all their ranks, and the URL keeps the one that is shown", async (open) => {
   const view = await open(file, { fragment: "#tab=collectives" });
   const { page } = view;
-  assert.deepEqual(await page.getByRole("tabpanel").getByRole("cell").allInnerTexts(), [
-    ...["actor_update", "all_reduce", "ranks 0–2 “7”", "3 of 4 ranks", "2", "2.0 KiB"],
+  assert.deepEqual(await page.getByRole("tabpanel").locator("td").allInnerTexts(), [
+    ...["actor_update", "all_reduce", "data: ranks 0–2 “7”", "3 of 4 ranks", "2", "2.0 KiB"],
     ...["50.0 ms", "110 ms", "0.0%", "rank 1 (1 of 2)"],
   ]);
   await view.press("all_reduce");

@@ -14,7 +14,7 @@ namespace {
 
 // These bound the page's size, however many ranks and groups the run has.
 constexpr std::size_t kMostCollectiveRows = 10'000;
-constexpr std::uint32_t kMostGridRows = 64;
+constexpr std::uint32_t kMostGridRows = 72;  // 64, and room for a small pool beside them
 
 void write_count(JsonWriter& json, std::string_view key, std::uint64_t count) {
   json.key(key).integer(static_cast<std::int64_t>(count));
@@ -84,7 +84,9 @@ void write_worker_waiting(JsonWriter& json, const Communication& communication) 
 }
 
 void write_waiting_grid(JsonWriter& json, const WaitingGrid& grid) {
-  json.key("fold").integer(grid.fold).key("cells").begin_array();
+  json.key("fold").integer(grid.fold).key("starts").begin_array();
+  for (const std::uint32_t start : grid.starts) json.integer(start);
+  json.end_array().key("cells").begin_array();
   for (const WaitingGrid::Cell& cell : grid.cells) {
     json.begin_object().key("row").integer(cell.row).key("column").integer(cell.column);
     json.key("wait").integer(cell.wait).key("longest").begin_object();
@@ -126,7 +128,7 @@ void add_communication_blocks(Page& page, const TimelineResult& result) {
   write_communication_totals(json, communication);
   write_collective_rows(json, communication.rows);
   write_worker_waiting(json, communication);
-  write_waiting_grid(json, waiting_grid(communication, kMostGridRows));
+  write_waiting_grid(json, waiting_grid(communication, result.timeline.workers, kMostGridRows));
   add_shown_calls(page, json, communication.shown, result.timeline.time.start);
   page.add_block("communication", json.end_object().take());
 }

@@ -42,7 +42,7 @@ function callWords(run: Run, call: Call): Content[] {
   const name = `${row.kind}${stage}${step === null ? "" : `, step ${step}`}`;
   if (!row.isMatched) {
     const rank = run.workers[parts[0].worker].label;
-    return [`${name}, seen on ${rank} only: ${duration(call.transfer)}, with any waiting`];
+    return [`${name}, unmatched, on ${rank}: ${duration(call.transfer)}, with any waiting`];
   }
   const waiting = [
     swatch(CALL_COLORS.wait),

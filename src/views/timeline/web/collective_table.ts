@@ -2,7 +2,7 @@
 import "./communication.css";
 import { bytes } from "@report/bytes";
 import { button, type Content, element } from "@report/dom";
-import { counted, duration, fixed, integer, percent, shortened, significant } from "@report/format";
+import { counted, duration, fixed, integer, percent, shortened } from "@report/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
 import { remark, stageLabel } from "@report/table_parts";
 import type { Chart } from "./chart";
@@ -13,17 +13,22 @@ import { type Run, stageAt } from "./run";
 
 type RowColumn = Column<CollectiveRow>;
 
+/** A call on the host may have had no device to run beside. */
+function tellsHidden(row: CollectiveRow): boolean {
+  return row.duration > 0 && (!row.onHost || row.hidden > 0);
+}
+
 function totalsLine(all: Communication): HTMLElement {
   const wait = all.workers.reduce((sum, one) => sum + one.wait, 0);
   const sizes = Object.entries(all.sizes).flatMap(([kind, size]) => (size === null ? [] : `${kind} ${size}`));
   const partial = all.partial > 0 ? ` (${integer(all.partial)} perhaps without some ranks)` : "";
   const split = `${duration(all.transfer)} of transfer, and ${duration(wait)} of waiting summed over ${counted(all.workers.length, "rank")}`;
   const sentences = [
-    all.matched > 0
-      ? `${counted(all.matched, "call")} matched${partial}: ${split}.`
-      : "No call was matched across ranks.",
-    all.unmatched > 0 ? `${counted(all.unmatched, "call")} seen on one rank only.` : "",
-    `Compute hides ${percent(all.hidden, all.duration)} of the time in collectives.`,
+    all.matched > 0 ? `${counted(all.matched, "call")} matched${partial}: ${split}.` : "",
+    all.unmatched > 0 ? `${counted(all.unmatched, "call")} unmatched.` : "",
+    all.rows.some(tellsHidden)
+      ? `Compute hides ${percent(all.hidden, all.duration)} of the time in collectives.`
+      : "",
     sizes.length > 0 ? `Parallel sizes: ${sizes.join(", ")}.` : "",
   ];
   return element("p", { class: "totals" }, sentences.filter(Boolean).join(" "));
@@ -96,7 +101,7 @@ function columnsOf(chart: Chart, rows: CollectiveRow[]): RowColumn[] {
     row.sizes > 1
       ? element("span", { title: `The mean of ${counted(row.sizes, "size")}` }, `≈ ${bytes(row.bytes ?? 0)}`)
       : bytes(row.bytes ?? 0);
-  const bandwidth = (gbps: number) => `${gbps < 1 ? significant(gbps, 2) : fixed(gbps, 1)} GB/s`;
+  const bandwidth = (gbps: number) => `${gbps < 0.01 ? "< 0.01" : fixed(gbps, gbps < 1 ? 2 : 1)} GB/s`;
   const caveat = (row: CollectiveRow) => element("span", { class: "caveat" }, caveatOf(row) ?? "");
   return [
     ...(run.isPlain && rows.every((row) => row.stage !== null) ? [] : [stageColumn(run)]),
@@ -108,10 +113,12 @@ function columnsOf(chart: Chart, rows: CollectiveRow[]): RowColumn[] {
     timeColumn("Transfer", (row) => row.transfer),
     ...ifAny(timeColumn("Transit", (row) => row.transit)),
     ...ifAny(timeColumn("Waiting", (row) => (row.isMatched ? row.wait : null))),
-    figureColumn(
-      "Hidden",
-      (row) => (row.duration > 0 ? row.hidden / row.duration : null),
-      (row) => percent(row.hidden, row.duration),
+    ...ifAny(
+      figureColumn(
+        "Hidden",
+        (row) => (tellsHidden(row) ? row.hidden / row.duration : null),
+        (row) => percent(row.hidden, row.duration),
+      ),
     ),
     ...ifAny(
       figureColumn(
@@ -133,10 +140,11 @@ function terms({ rows, rowsOmitted }: Communication): HTMLElement[] {
     matched.some((row) => !row.isWhole) &&
       "Where ranks are missing, or may be, transfer includes any waiting for them, so it says little about the network.",
     matched.length < rows.length &&
-      "An unmatched call was seen on one rank only. Its whole duration is listed as transfer, with any waiting.",
+      "An unmatched call could not be paired with one on another rank. It counts once per rank, and its whole duration is listed as transfer.",
     rows.some((row) => row.transit !== null) &&
       "Transit is the part of the transfer in which HCCL's tasks moved data.",
-    "Hidden is the share of the time in these calls during which the same device also computed.",
+    rows.some(tellsHidden) &&
+      "Hidden is the share of the time in these calls during which the same device also computed.",
     rowsOmitted > 0 && `${counted(rowsOmitted, "smaller row")} not listed; the totals include them.`,
   ];
   return texts.flatMap((text) => (text ? remark(text) : []));

@@ -72,7 +72,7 @@ export interface Pair {
   wait: number;
 }
 
-/** Rows and columns are `Communication.workers`, with `fold` neighbours in each. */
+/** Rows and columns are `Communication.workers`, with up to `fold` neighbours in each. */
 export interface GridCell {
   row: number;
   column: number;
@@ -95,6 +95,8 @@ export interface Communication {
   calls: Call[];
   workers: WorkerWaiting[];
   fold: number;
+  /** Of each row of the grid, in `workers`. */
+  starts: number[];
   cells: GridCell[];
 }
 

@@ -16,6 +16,7 @@ export const CALL_COLORS = { wait: "#8fc2ff", transfer: "#1560bd" };
 const VEIL = 0.75;
 const TALLEST_BAR = 20;
 const LOWEST_WITH_TEXT = LABELLED_HEIGHT - 2;
+const LOWEST_WITH_GAP = 4;
 const LAST_TAG = "last";
 
 /** A link to another run's page can hold any number, so the time must agree too. */
@@ -49,8 +50,8 @@ interface Bar {
 function barOf({ viewport, scroll }: Scene, part: Part, row: Row): Bar {
   // Canvas paths lose precision far outside the canvas.
   const x = (time: number) => Math.round(clamp(viewport.x(time), -10, viewport.width + 10));
-  const height =
-    row.height < LABELLED_HEIGHT ? Math.max(1, row.height) : Math.min(TALLEST_BAR, row.height - 2);
+  const gap = row.height >= LABELLED_HEIGHT ? 2 : row.height >= LOWEST_WITH_GAP ? 1 : 0;
+  const height = clamp(gap > 0 ? Math.floor(row.height) - gap : Math.ceil(row.height), 1, TALLEST_BAR);
   const middle = x(part.start + part.wait);
   const top = Math.round(row.top - scroll + (row.height - height) / 2);
   return { part, left: x(part.start), middle, right: Math.max(middle + 1, x(part.end)), top, height };
@@ -60,9 +61,9 @@ function drawBar(context: Context, { left, middle, right, top, height }: Bar): v
   // The rim sets the waiting off from a stage of a like colour.
   const rim = height >= LOWEST_WITH_TEXT ? 1 : 0;
   context.fillStyle = CALL_COLORS.transfer;
-  context.fillRect(left, top, right - left, Math.ceil(height));
+  context.fillRect(left, top, right - left, height);
   context.fillStyle = CALL_COLORS.wait;
-  context.fillRect(left + rim, top + rim, Math.max(0, middle - left - rim), Math.ceil(height) - 2 * rim);
+  context.fillRect(left + rim, top + rim, Math.max(0, middle - left - rim), height - 2 * rim);
 }
 
 function drawTimes(context: Context, { viewport }: Scene, call: Call, bar: Bar): void {
@@ -85,7 +86,7 @@ function drawLast(context: Context, scene: Scene, { part, left, right, top, heig
   const tag = isThin ? `${LAST_TAG}: ${scene.run.workers[part.worker].label}` : LAST_TAG;
   context.strokeStyle = scene.theme.loss;
   context.lineWidth = 2;
-  context.strokeRect(left - 1, top - 1, right - left + 2, Math.ceil(height) + 2);
+  context.strokeRect(left - 1, top - 1, right - left + 2, height + 2);
   const y = top + height / 2;
   const isInView = y >= 0 && y <= scene.height;
   drawTag(

@@ -11,6 +11,7 @@ import type { Run } from "./run";
 const MOST_WITH_FIGURES = 8;
 const MOST_WITH_ALL_NAMES = 32;
 const NAMED_EVERY = 4; // beyond that
+const LONGEST_NAME = 24;
 const HINT = "Point at a cell, or move with the arrow keys.";
 const MOVES: Record<string, number[] | undefined> = {
   ArrowUp: [-1, 0],
@@ -23,12 +24,13 @@ const MOVES: Record<string, number[] | undefined> = {
 
 /** Any waiting at all differs from none. */
 function shade(share: number): string {
-  return `rgb(var(--above) / ${(0.12 + 0.88 * share).toFixed(2)})`;
+  return `color-mix(in srgb, rgb(var(--above)) ${(12 + 88 * share).toFixed(0)}%, var(--panel))`;
 }
 
-function lineNames({ workers, communication: { workers: waiting, fold } }: Run): string[] {
-  return Array.from({ length: Math.ceil(waiting.length / fold) }, (_, line) =>
-    memberWords(waiting.slice(line * fold, (line + 1) * fold).map(({ worker }) => workers[worker].label)),
+/** The labels of the workers in each row or column. */
+function lineLabels({ workers, communication: { workers: waiting, starts } }: Run): string[][] {
+  return starts.map((start, line) =>
+    waiting.slice(start, starts.at(line + 1)).map(({ worker }) => workers[worker].label),
   );
 }
 
@@ -48,16 +50,15 @@ function cellWords(run: Run, waiters: string, lasts: string, cell: GridCell | un
     : `${waiters} waited ${duration(cell.wait)} for ${lasts}. Most: ${pair}`;
 }
 
-function gridTable(names: string[], cellAt: (row: number, column: number) => HTMLElement): HTMLElement {
+function gridTable(lines: string[][], cellAt: (row: number, column: number) => HTMLElement): HTMLElement {
+  const names = lines.map(memberWords);
   const size =
     names.length <= MOST_WITH_FIGURES ? "figures" : names.length <= MOST_WITH_ALL_NAMES ? "small" : "tiny";
   const heading = (scope: string, line: number) => {
     const isNamed = size !== "tiny" || line % NAMED_EVERY === 0;
-    return element(
-      "th",
-      { scope, "aria-label": names[line] },
-      element("span", {}, isNamed ? names[line] : ""),
-    );
+    const fits = names[line].length <= LONGEST_NAME || lines[line].length === 1;
+    const name = fits ? names[line] : `${lines[line][0]} …`;
+    return element("th", { scope, "aria-label": names[line] }, element("span", {}, isNamed ? name : ""));
   };
   const head = element("tr", {}, element("th"), ...names.map((_, column) => heading("col", column)));
   const rows = names.map((_, row) =>
@@ -90,10 +91,11 @@ class WaitingGrid {
     private readonly chart: Chart,
     private readonly worst: GridCell,
   ) {
-    this.names = lineNames(chart.run);
+    const lines = lineLabels(chart.run);
+    this.names = lines.map(memberWords);
     const placeOf = (cell: GridCell) => cell.row * this.names.length + cell.column;
     for (const cell of chart.run.communication.cells) this.cells.set(placeOf(cell), cell);
-    this.table = gridTable(this.names, () => this.addNode());
+    this.table = gridTable(lines, () => this.addNode());
     this.current = placeOf(worst);
     this.nodes[this.current].tabIndex = 0;
     this.table.addEventListener("keydown", (event) => this.press(event));

@@ -51,7 +51,7 @@ function ranksTable(run: Run, culprits: Culprit[]): HTMLElement {
 export function whoWaits(chart: Chart, culprits: Culprit[]): Content[] {
   const { fold, partial } = chart.run.communication;
   const grid = waitingGrid(chart);
-  const note = `rows wait for columns${fold > 1 ? `; each sums ${fold} ranks` : ""}`;
+  const note = `rows wait for columns${fold > 1 ? `; each sums up to ${fold} ranks` : ""}`;
   const unseen =
     "Some calls may have ranks that were not profiled. Their last rank here may itself have waited for one of those.";
   return [
@@ -65,7 +65,8 @@ export function whoWaits(chart: Chart, culprits: Culprit[]): Content[] {
     ),
     remark(
       "A rank waits for the one that reaches a call last. Exposed waiting has no compute beside it. " +
-        "Waiting caused follows the exposed waiting of all ranks back to its origin, past any rank that was late because it waited.",
+        "Waiting caused follows the exposed waiting of all ranks back to its origin, past any rank that was late because it waited. " +
+        "Ranks that come almost as late as the last share it.",
     ),
     ...(partial > 0 ? [remark(unseen)] : []),
   ];
