@@ -24,10 +24,10 @@ struct FindCaptures {
   }
 };
 
-// A host op with a negative duration is a loss only to the views that need host ops. It must not make another
+// A host op with a negative duration is a loss only to the views that need them all. It must not make another
 // view distrust the rank, or turn to another export. A file is cut at the same place for all.
 bool may_depend_on_needs(const Diagnostic& one) {
-  return one.code == problems::kOtherExportUsed.code ||
+  return one.code == problems::kOtherExportUsed.code || one.code == problems::kHostDetailLeftOut.code ||
          (one.severity == Severity::Loss && one.code != problems::kCutFile.code);
 }
 

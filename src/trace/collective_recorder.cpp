@@ -8,7 +8,7 @@
 namespace rlinsight {
 namespace {
 
-using HostCall = CollectiveRecorder::HostCall;
+using Caller = CollectiveRecorder::HostCall;
 
 void fill_gaps(CollectiveCall& call, const CollectiveCall& from) {
   const auto fill = [](auto& known, const auto& other) {
@@ -31,40 +31,40 @@ void fill_gaps(CollectiveCall& call, const CollectiveCall& from) {
 // Finds the innermost of some host calls around a launch.
 class CallerIndex {
  public:
-  explicit CallerIndex(std::vector<HostCall> calls) : calls_(std::move(calls)), outer_(calls_.size()) {
-    std::ranges::stable_sort(calls_, {}, [](const HostCall& call) {
+  explicit CallerIndex(std::vector<Caller> calls) : calls_(std::move(calls)), outer_(calls_.size()) {
+    std::ranges::stable_sort(calls_, {}, [](const Caller& call) {
       return std::tuple(call.process, call.thread, call.time.start, -call.time.end);
     });
     for (std::size_t i = 1; i < calls_.size(); ++i)
       outer_[i] = enclosing(&calls_[i - 1], calls_[i].process, calls_[i].thread, calls_[i].time);
   }
 
-  [[nodiscard]] const HostCall* around(const HostThread& thread, Interval time) const {
+  [[nodiscard]] const Caller* around(const HostThread& thread, Interval time) const {
     const auto later = std::ranges::upper_bound(
         calls_, std::tuple(thread.process, thread.thread, time.start), {},
-        [](const HostCall& call) { return std::tuple(call.process, call.thread, call.time.start); });
+        [](const Caller& call) { return std::tuple(call.process, call.thread, call.time.start); });
     if (later == calls_.begin()) return nullptr;
     return enclosing(&*std::prev(later), thread.process, thread.thread, time);
   }
 
  private:
   // The call itself or the first around it that contains `time`.
-  const HostCall* enclosing(const HostCall* call, std::int64_t process, std::int64_t thread,
-                            Interval time) const {
+  const Caller* enclosing(const Caller* call, std::int64_t process, std::int64_t thread,
+                          Interval time) const {
     if (call->process != process || call->thread != thread) return nullptr;
     while (call != nullptr && !call->time.contains(time))
       call = outer_[static_cast<std::size_t>(call - calls_.data())];
     return call;
   }
 
-  std::vector<HostCall> calls_;
-  std::vector<const HostCall*> outer_;
+  std::vector<Caller> calls_;
+  std::vector<const Caller*> outer_;
 };
 
-void fill_from_callers(Trace& trace, std::vector<HostCall> calls) {
+void fill_from_callers(Trace& trace, std::vector<Caller> calls) {
   const CallerIndex index(std::move(calls));
-  IdTable<CollectiveId, const HostCall*> callers(trace.collectives.size());
-  std::map<const HostCall*, int> kernels;
+  IdTable<CollectiveId, const Caller*> callers(trace.collectives.size());
+  std::map<const Caller*, int> kernels;
   for (const CollectiveId id : callers.ids()) {
     const auto launch = trace.launches[*trace.collectives[id].op];
     if (!launch) continue;
@@ -73,7 +73,7 @@ void fill_from_callers(Trace& trace, std::vector<HostCall> calls) {
     ++kernels[callers[id]];
   }
   for (const CollectiveId id : callers.ids()) {
-    const HostCall* const caller = callers[id];
+    const Caller* const caller = callers[id];
     if (caller != nullptr && (!caller->is_batch || kernels[caller] == 1))
       fill_gaps(trace.collectives[id].call, caller->call);
   }
@@ -103,13 +103,13 @@ void CollectiveRecorder::set_evenly_spaced_ranks(GroupId id, std::int64_t first,
   for (std::int64_t place = 0; place < size; ++place) members.ranks.push_back(first + place * stride);
 }
 
-void CollectiveRecorder::add_caller(Source source, const HostCall& caller) {
+void CollectiveRecorder::add_caller(Source source, const Caller& caller) {
   callers_.at(static_cast<std::size_t>(source)).push_back(caller);
 }
 
 void CollectiveRecorder::drop_clamped() {
-  const auto clamped = [](const HostCall& call) { return call.time.start <= 0; };
-  for (std::vector<HostCall>& calls : callers_) std::erase_if(calls, clamped);
+  const auto clamped = [](const Caller& call) { return call.time.start <= 0; };
+  for (std::vector<Caller>& calls : callers_) std::erase_if(calls, clamped);
   std::erase_if(on_host_, clamped);
 }
 
@@ -132,7 +132,7 @@ void CollectiveRecorder::add_kernels(const Arrivals<DeviceOpId>& device_ops) {
       trace_.collectives.push_back({.time = trace_.ops[id].time, .op = id});
     }
   }
-  for (std::vector<HostCall>& calls : callers_) fill_from_callers(trace_, std::move(calls));
+  for (std::vector<Caller>& calls : callers_) fill_from_callers(trace_, std::move(calls));
 
   std::map<NameId, CollectiveKind> kinds;
   for (Collective& collective : trace_.collectives) {
@@ -145,7 +145,7 @@ void CollectiveRecorder::add_kernels(const Arrivals<DeviceOpId>& device_ops) {
 
 void CollectiveRecorder::add_host_collectives() {
   if (on_host_.empty()) return;
-  for (const HostCall& call : on_host_) {
+  for (const Caller& call : on_host_) {
     if (const auto thread = find_thread(trace_, call.process, call.thread))
       trace_.collectives.push_back({.time = call.time, .thread = thread, .call = call.call});
   }

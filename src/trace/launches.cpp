@@ -5,20 +5,11 @@
 #include <ranges>
 #include <set>
 
+#include "rlinsight/base/large_vector.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
-
-// torch_npu launches from a queue, so there the job's own call is the one that fed the queue.
-const HostOp& requesting_call(const Trace& trace, HostOpId launch) {
-  for (OptionalId<HostOpId> call = launch; call && !trace.queued_calls.empty(); call = trace.parents[*call]) {
-    const auto queued = std::ranges::lower_bound(trace.queued_calls, *call, {}, &QueuedCall::dequeue);
-    if (queued != trace.queued_calls.end() && queued->dequeue == *call)
-      return trace.host_ops[queued->enqueue];
-  }
-  return trace.host_ops[launch];
-}
 
 // The ops that run before the first launched one of their stream, or on a stream without any, of the process.
 // `requests` are in order of their ops.
@@ -93,6 +84,15 @@ const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
   return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
 }
 
+const HostOp& requesting_call(const Trace& trace, HostOpId launch) {
+  for (OptionalId<HostOpId> call = launch; call && !trace.queued_calls.empty(); call = trace.parents[*call]) {
+    const auto queued = std::ranges::lower_bound(trace.queued_calls, *call, {}, &QueuedCall::dequeue);
+    if (queued != trace.queued_calls.end() && queued->dequeue == *call)
+      return trace.host_ops[queued->enqueue];
+  }
+  return trace.host_ops[launch];
+}
+
 OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op) {
   if (trace.launches.empty() || !trace.launches[op]) return {};
   const auto request =
@@ -133,19 +133,24 @@ std::vector<Request> requests_of(const Trace& trace, std::int64_t process) {
   return requests;
 }
 
-IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t device) {
-  std::vector<Interval> waits;
-  Nanos busy_until = -kLatestTime;
-  for (const DeviceOpId id : trace.launches.ids()) {
+std::vector<DeviceGap> gaps_of(const Trace& trace, std::int64_t process, std::int64_t device) {
+  Extent capture = trace.extent;
+  capture.add(time_of_job(trace));
+  std::vector<DeviceGap> gaps;
+  Nanos busy_until = capture.interval().start;
+  OptionalId<HostOpId> latest;
+  for (const DeviceOpId id : trace.ops.ids()) {
     const DeviceOp& op = trace.ops[id];
     if (trace.streams[op.stream].process != process || trace.streams[op.stream].device != device) continue;
-    if (const HostOp* launch = launch_of(trace, id); launch != nullptr && launch->time.start > busy_until) {
-      const Nanos start = busy_until == -kLatestTime ? trace.extent.interval().start : busy_until;
-      waits.push_back({start, std::min(launch->time.start, op.time.start)});
-    }
+    const OptionalId<HostOpId> launch = trace.launches.empty() ? OptionalId<HostOpId>() : trace.launches[id];
+    if (op.time.start - busy_until >= (launch ? 1 : kShortestListedGap))
+      append_to_large(gaps, DeviceGap{{busy_until, op.time.start}, launch, latest});
     busy_until = std::max(busy_until, op.time.end);
+    if (launch && (!latest || trace.host_ops[*latest].time.start < trace.host_ops[*launch].time.start))
+      latest = launch;
   }
-  return IntervalSet(std::move(waits));
+  append_to_large(gaps, DeviceGap{{busy_until, std::max(busy_until, capture.interval().end)}, {}, latest});
+  return gaps;
 }
 
 std::vector<LaunchWait> launch_waits_of(const Trace& trace, std::int64_t process, const IntervalSet& gaps) {

@@ -25,6 +25,20 @@ class ShapeRecorder {
     return has_room() ? add(parse()) : OptionalId<ShapeId>();
   }
 
+  // Spares `find` where `text`, which is cheaper to get than the shape's own texts, has been seen before. It
+  // must hold all of those, and may hold more.
+  template <typename Find>
+  OptionalId<ShapeId> recall(std::string_view text, const Find& find) {
+    if (const auto known = recalled_texts_.find(text)) return recalled_[*known];
+    const OptionalId<ShapeId> shape = find();
+    if (shape && recalled_bytes_ + text.size() <= kMostRecalledBytes) {
+      recalled_bytes_ += text.size();
+      recalled_texts_.intern(text);
+      recalled_.push_back(shape);
+    }
+    return shape;
+  }
+
   void describe_last_host_op(OptionalId<ShapeId> shape);
   void describe_last_device_op(OptionalId<ShapeId> shape);
 
@@ -38,6 +52,7 @@ class ShapeRecorder {
 
  private:
   static constexpr std::size_t kMostTextBytes = std::size_t{32} << 20U;  // parsed, ten times as much
+  static constexpr std::size_t kMostRecalledBytes = std::size_t{4} << 20U;
 
   bool has_room();
   OptionalId<ShapeId> add(Shape shape);
@@ -47,6 +62,9 @@ class ShapeRecorder {
   std::string key_;
   std::unordered_map<std::string, OptionalId<ShapeId>> ids_;
   std::size_t text_bytes_ = 0;
+  NamePool recalled_texts_;
+  std::vector<OptionalId<ShapeId>> recalled_;
+  std::size_t recalled_bytes_ = 0;
   std::uint64_t left_out_ = 0;
   std::vector<OptionalId<ShapeId>> of_host_ops_;    // by arrival
   std::vector<OptionalId<ShapeId>> of_device_ops_;  // likewise

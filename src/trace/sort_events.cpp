@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "rlinsight/trace/trace.h"
@@ -15,7 +16,12 @@ std::vector<Id> sort_and_number(IdTable<Id, Row>& rows, const Less& less) {
   // Each entry holds a row's name until it is exchanged for the row's id.
   std::vector<Id> ids(rows.size());
   for (const Id id : rows.ids()) ids[index_of(id)] = Id{std::exchange(rows[id].name, index_of(id))};
-  sort_runs(rows.begin(), rows.end(), less);
+  // Whoever reads host ops needs more memory later than merging them does.
+  if constexpr (std::is_same_v<Row, HostOp>) {
+    merge_runs(rows.begin(), rows.end(), less);
+  } else {
+    sort_runs(rows.begin(), rows.end(), less);
+  }
   for (const Id id : rows.ids()) rows[id].name = index_of(std::exchange(ids[rows[id].name], id));
   return ids;
 }

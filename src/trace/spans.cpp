@@ -167,6 +167,11 @@ void add_profiler_steps(const Trace& trace, std::map<std::int64_t, std::vector<H
 
 }  // namespace
 
+bool is_engine_iteration(std::string_view name) {
+  return (name.starts_with("execute_") && contains(name, "context_") && contains(name, "generation_")) ||
+         name.starts_with("step[DECODE") || name.starts_with("step[EXTEND");
+}
+
 std::optional<std::int64_t> profiler_step_in(std::string_view name) {
   if (!is_profiler_step(name)) return std::nullopt;
   // emit_nvtx appends ", op_id = 7".

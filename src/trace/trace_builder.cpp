@@ -23,9 +23,6 @@ TraceBuilder::TraceBuilder(std::string file, const ParseOptions& options)
       kernels_(options.kernels),
       needs_(with_prerequisites(options.needs)),
       host_(trace_, needs_) {
-  TraceNeeds others = options.needs;
-  others.allocator = false;
-  reports_host_ops_ = with_prerequisites(others).host_ops;
   intern("default");
 }
 
@@ -36,9 +33,25 @@ NameId TraceBuilder::intern(std::string_view name) {
   return id;
 }
 
+NameId TraceBuilder::intern_host_name(std::string_view name) {
+  if (const auto known = names_.find(name)) return *known;
+  if (host_names_ < kMostNames && host_name_bytes_ + name.size() <= kMostNameBytes) {
+    ++host_names_;
+    host_name_bytes_ += name.size();
+    return names_.intern(name);
+  }
+  if (needs_.every_host_op) {
+    throw Error(fmt::format("its host events have more than {}, or {} MiB of them",
+                            counted(kMostNames, "different name"), kMostNameBytes >> 20U),
+                problems::kTooLarge);
+  }
+  ++nameless_host_ops_;
+  return intern(kNameLeftOut);
+}
+
 void TraceBuilder::count_name(std::string_view name) {
   name_bytes_ += name.size();
-  if (names_.size() > kMostNames)
+  if (names_.size() - host_names_ > kMostNames)
     throw Error(fmt::format("it has more than {}", counted(kMostNames, "different name")),
                 problems::kTooLarge);
   if (name_bytes_ > kMostNameBytes) {
@@ -114,6 +127,14 @@ void TraceBuilder::finish_tables() {
   trace_.file_order.ranges = std::move(order.ranges);
 }
 
+void TraceBuilder::note_left_out(std::uint64_t operators, std::string_view what) {
+  if (operators == 0) return;
+  add(diagnose(
+      problems::kHostDetailLeftOut, file_,
+      fmt::format("it has too many different {} to keep those of {}", what, counted(operators, "call")),
+      operators));
+}
+
 Trace TraceBuilder::finish() {
   for (auto id = static_cast<NameId>(trace_.names.size()); id < names_.size(); ++id) {
     trace_.names.push_back(valid_utf8(names_[id]));
@@ -121,12 +142,8 @@ Trace TraceBuilder::finish() {
   std::ranges::for_each(trace_.names, shorten_home_folders);
   finish_tables();
   if (trace_.job_extent.empty()) trace_.job_extent = trace_.extent;
-  if (shapes_.left_out() > 0) {
-    add(diagnose(problems::kTooLarge, file_,
-                 fmt::format("it has too many different shapes to keep those of {}",
-                             counted(shapes_.left_out(), "operator")),
-                 shapes_.left_out()));
-  }
+  note_left_out(shapes_.left_out(), "shapes");
+  note_left_out(nameless_host_ops_, "names");
   if (untimed_ > 0) {
     add(diagnose(problems::kUntimedEvents, file_,
                  fmt::format("the profiler lost the time of {}", counted(untimed_, "event")), untimed_));

@@ -33,7 +33,7 @@ class TraceBuilder {
   Trace& trace() { return trace_; }
   [[nodiscard]] const TraceNeeds& needs() const { return needs_; }
   // Whether a host op without a usable time is a loss.
-  [[nodiscard]] bool reports_host_ops() const { return reports_host_ops_; }
+  [[nodiscard]] bool reports_host_ops() const { return needs_.every_host_op; }
   // Each is null unless its need is set. Without needs().host_ops, host() takes only what launches need.
   HostRecorder* host() { return needs_.host_ops || needs_.launches ? &host_ : nullptr; }
   HostRecorder* launches() { return needs_.launches ? &host_ : nullptr; }
@@ -46,6 +46,8 @@ class TraceBuilder {
   NameId intern(std::string_view name);
   StreamId stream(std::int64_t process, std::int64_t device, std::string_view name);
   StreamId stream(std::int64_t process, std::int64_t device, std::int64_t number);
+  // Host ops have limits of their own. Past those, all new names are one, unless every host op is needed.
+  NameId intern_host_name(std::string_view name);
 
   [[nodiscard]] std::string_view name(NameId id) const { return names_[id]; }
   WorkKind kind_of(NameId kernel);
@@ -91,12 +93,12 @@ class TraceBuilder {
 
   void count_name(std::string_view name);
   void finish_tables();
+  void note_left_out(std::uint64_t operators, std::string_view what);
 
   std::string file_;
   const KernelTable& kernels_;
   Trace trace_;
   TraceNeeds needs_;
-  bool reports_host_ops_ = false;
   HostRecorder host_;
   WaitRecorder waits_{trace_};
   CollectiveRecorder collectives_{trace_};
@@ -105,6 +107,9 @@ class TraceBuilder {
   Arrivals<HostOpId> host_ops_;
   NamePool names_;
   std::size_t name_bytes_ = 0;
+  std::size_t host_names_ = 0;  // those of `names_` that a host op brought
+  std::size_t host_name_bytes_ = 0;
+  std::uint64_t nameless_host_ops_ = 0;
   std::vector<std::optional<WorkKind>> kinds_;  // by NameId
   std::map<std::tuple<std::int64_t, std::int64_t, std::string>, StreamId, std::less<>> streams_;
   std::map<std::array<std::int64_t, 3>, StreamId> numbered_streams_;  // spares formatting the number

@@ -153,3 +153,18 @@ test("markup in the names of stages and kernels stays text in every tab", async 
     assert.equal(await page.locator("img").count(), 0);
   }
 });
+
+test("a gap leads to its place in the chart, and shows the host's stack", async (open) => {
+  const launched = (start, correlation) => [
+    { ...annotation("cudaLaunchKernel", start, 1), cat: "cuda_runtime", args: { correlation } },
+    { ...kernel("gemm", start, 100), args: { correlation } },
+  ];
+  const host = [annotation("actor_update", 0, 1000), annotation("collate", 100, 500), annotation("<b>pad", 700, 200)];
+  const events = [...host, ...launched(0, 1), ...launched(600, 2), ...launched(900, 3)];
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])));
+  await view.page.getByRole("tab", { name: "Idle" }).click();
+  assert.deepEqual((await view.rows("Idle time"))[0].slice(1, 3), ["700 ms", "700 ms (100.0%)"]);
+  await view.page.getByTitle("Show this gap and its stack").nth(1).click();
+  assert.match(await view.marked(), /actor_update on rank 0/);
+  assert.deepEqual(await view.page.locator(".host-stack li").allTextContents(), ["actor_update", "<b>pad"]);
+});

@@ -66,6 +66,8 @@ inline constexpr Problem kWeakBaseline{"weak_baseline", Severity::Warning, "Reco
 
 // Notes.
 inline constexpr Problem kUntimedEvents{"untimed_events", Severity::Note, "Such events are left out."};
+inline constexpr Problem kHostDetailLeftOut{"host_detail_left_out", Severity::Note,
+                                            "No time depends on them, but a cause may go unnamed."};
 inline constexpr Problem kDuplicateCapture{"duplicate_capture", Severity::Note, "It counts once."};
 inline constexpr Problem kFrontEndSkipped{"front_end_skipped", Severity::Note, ""};
 inline constexpr Problem kBootClock{

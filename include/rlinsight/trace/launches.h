@@ -1,6 +1,7 @@
 // What the launches of a trace tell about one process's device work. Each takes a trace without launches too.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -13,6 +14,9 @@ namespace rlinsight {
 
 // Null if none was recorded.
 const HostOp* launch_of(const Trace& trace, DeviceOpId op);
+
+// torch_npu launches from a queue, so there the job's own call is the one that fed the queue.
+const HostOp& requesting_call(const Trace& trace, HostOpId launch);
 
 // The innermost operator of the framework around its launch.
 OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op);
@@ -31,8 +35,24 @@ struct Request {
 // was asked for no later than the next on its stream.
 std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
 
-// The part of each gap in a device's work that lies before the call that launches the next op.
-IntervalSet host_waits_of(const Trace& trace, std::int64_t process, std::int64_t device);
+// A time in which a device had no work.
+struct DeviceGap {
+  Interval time;
+  OptionalId<HostOpId> launch;           // of the op that ends it
+  OptionalId<HostOpId> previous_launch;  // the latest of any op before it
+
+  // The part before that launch. The rest is queued work, or without a launch unknown.
+  [[nodiscard]] Interval host_wait(const Trace& trace) const {
+    return {time.start,
+            launch ? std::clamp(trace.host_ops[*launch].time.start, time.start, time.end) : time.start};
+  }
+};
+
+inline constexpr Nanos kShortestListedGap = 50 * kMicrosecond;
+
+// By time, from the capture's start to its end: the last follows the last op, and may be empty. A short gap
+// is left out if no launch ends it.
+std::vector<DeviceGap> gaps_of(const Trace& trace, std::int64_t process, std::int64_t device);
 
 // A time in which a process's devices had no work because `thread` had not finished launching the next op.
 struct LaunchWait {

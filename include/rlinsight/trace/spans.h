@@ -17,6 +17,9 @@ namespace rlinsight {
 inline constexpr std::string_view kProfilerStep = "ProfilerStep#";
 inline bool is_profiler_step(std::string_view name) { return name.starts_with(kProfilerStep); }
 
+// vLLM puts "execute_context_1(888)_generation_0(0)" around each iteration, and SGLang "step[DECODE bs=8]".
+bool is_engine_iteration(std::string_view name);
+
 // The N of "ProfilerStep#N". Nothing for any other name.
 std::optional<std::int64_t> profiler_step_in(std::string_view name);
 

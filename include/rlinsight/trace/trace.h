@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rlinsight/base/diagnostics.h"
@@ -106,6 +107,9 @@ enum class HostOpKind : std::uint8_t {
   Python,    // a Python function: "model.py(12): forward"
   Runtime,   // a call of the CUDA or HIP runtime or driver, or of CANN
 };
+
+// The name of a host op in a capture that has too many.
+inline constexpr std::string_view kNameLeftOut = "(name left out)";
 
 struct HostOp {
   Interval time;

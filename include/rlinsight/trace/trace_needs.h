@@ -2,12 +2,10 @@
 
 namespace rlinsight {
 
-// Which tables of a Trace a parser fills besides the device ops and ranges. Each takes time to read. With
-// host ops, the faults of those events are reported too.
+// Which tables of a Trace a parser fills besides the device ops and ranges. Each takes time to read.
 struct TraceNeeds {
   bool host_ops = false;
-  // Alone it fills Trace::host_ops only with runtime calls and torch_npu's queue, and does not report their
-  // faults.
+  // Alone it fills Trace::host_ops only with runtime calls and torch_npu's queue.
   bool launches = false;
   bool waits = false;        // brings launches and host_ops with it
   bool collectives = false;  // likewise
@@ -16,13 +14,15 @@ struct TraceNeeds {
   bool counters = false;
   bool file_order = false;
 
-  // Its single allocations and frees, where they are events of the trace. It brings host_ops with it, but not
-  // their faults: without an op, no level or peak is wrong.
+  // Its single allocations and frees, where they are events of the trace. It brings host_ops with it.
   bool allocator = false;
   bool operator_stacks = false;
   // The names of Python functions keep their objects' addresses: "<built-in method mm of type object at
   // 0x7f3a>".
   bool object_addresses = false;
+  // For a view whose figures are sums over host ops: it is a loss if one has no usable time, or if they have
+  // too many names. Other views go on without that op or name.
+  bool every_host_op = false;
 
   // What two views need together.
   friend constexpr TraceNeeds operator|(TraceNeeds one, TraceNeeds other) {
@@ -36,7 +36,8 @@ struct TraceNeeds {
             .file_order = one.file_order || other.file_order,
             .allocator = one.allocator || other.allocator,
             .operator_stacks = one.operator_stacks || other.operator_stacks,
-            .object_addresses = one.object_addresses || other.object_addresses};
+            .object_addresses = one.object_addresses || other.object_addresses,
+            .every_host_op = one.every_host_op || other.every_host_op};
   }
   friend constexpr bool operator==(TraceNeeds, TraceNeeds) = default;
 };

@@ -90,6 +90,7 @@ class AscendDatabaseParser {
     const bool reads_host = is_host_only || builder_.host() != nullptr;
     if (reads_host || strings_.any_of(is_profiler_step)) read_framework_calls();
     if (reads_host) read_cann_calls();
+    if (builder_.needs().host_ops) read_garbage_collections(*builder_.host());
     read_steps();
     if (HostRecorder* const host = builder_.counters()) read_memory(*host);
     if (is_host_only) read_host_extent();
@@ -280,7 +281,7 @@ class AscendDatabaseParser {
           if (!time) return;
           if (is_profiler_step(name)) return add_step(*time, name, thread_in(row[2]));
           if (host == nullptr || (!is_queued && !builder_.needs().host_ops)) return;
-          host->add_op(*time, builder_.intern(without_address(name, storage)),
+          host->add_op(*time, builder_.intern_host_name(without_address(name, storage)),
                        host->thread(0, thread_in(row[2])),
                        row[4].integer == kPythonTrace ? HostOpKind::Python : HostOpKind::Operator);
           if (row.size() > 5) details_.describe_operator(name, is_queued, row.subspan(5));
@@ -295,9 +296,18 @@ class AscendDatabaseParser {
                      const auto time = host_time(row, builder_.reports_host_ops());
                      if (!time || host == nullptr) return;
                      name.assign(cann_prefix(row[4].integer.value_or(0))).append(strings_(row[3]));
-                     host->add_op(*time, builder_.intern(name), host->thread(0, thread_in(row[2])),
+                     host->add_op(*time, builder_.intern_host_name(name), host->thread(0, thread_in(row[2])),
                                   HostOpKind::Runtime, connection_in(row[5].integer));
                    });
+  }
+
+  // Recorded with gc_detect_threshold. They get the name that they have in trace_view.json.
+  void read_garbage_collections(HostRecorder& host) {
+    database_.scan("GC_RECORD", {"startNs", "endNs", "globalTid"}, [&](Row row) {
+      if (const auto time = builder_.checked(row[0].integer, row[1].integer, builder_.reports_host_ops()))
+        host.add_op(*time, builder_.intern_host_name("GC"), host.thread(0, thread_in(row[2])),
+                    HostOpKind::Python);
+    });
   }
 
   // Those that PYTORCH_API lacks. This table names no thread, so they get the main one.

@@ -33,7 +33,8 @@ std::optional<WorkKind> kind_of_task(std::string_view type, std::string_view nam
 // Without `all`, only for the calls that launches need.
 std::optional<HostOpKind> ascend_host_kind(const TraceEvent& event, bool all) {
   if (event.category == "cpu_op") return all ? std::optional(HostOpKind::Operator) : std::nullopt;
-  if (event.category == "python_function") return all ? std::optional(HostOpKind::Python) : std::nullopt;
+  if (event.category == "python_function" || event.category == "GC")
+    return all ? std::optional(HostOpKind::Python) : std::nullopt;
   if (event.category == "enqueue" || event.category == "dequeue") return HostOpKind::Operator;
   if (contains(event.args, "\"Thread Id\"")) return HostOpKind::Runtime;
   return std::nullopt;
@@ -70,7 +71,7 @@ class AscendTraceParser {
     const std::string_view name =
         kind == HostOpKind::Python ? without_address(event.name, name_storage_) : event.name;
     host->add_op(
-        *time, builder_.intern(name), host->thread(event.tid), *kind,
+        *time, builder_.intern_host_name(name), host->thread(event.tid), *kind,
         kind == HostOpKind::Runtime && builder_.needs().launches ? connection_of(event) : std::nullopt);
     if (kind == HostOpKind::Operator) describe_operator(event);
   }

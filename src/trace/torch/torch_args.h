@@ -26,7 +26,11 @@ void fill_world_groups(const Trace& trace, CollectiveRecorder& collectives);
 Shape parse_torch_shape(std::string_view args);
 OptionalId<ShapeId> read_torch_shape(std::string_view args, ShapeRecorder& shapes);
 
-// Takes the categories cuda_sync and cuda_event, and copies, and passes over other events.
+// Inline, since every event is asked.
+inline bool may_tell_of_wait(const TraceEvent& event) {
+  return event.category == "cuda_sync" || event.category == "cuda_event" ||
+         event.name.starts_with("Memcpy DtoH");
+}
 void read_torch_wait(const TraceEvent& event, std::int64_t process, WaitRecorder& waits);
 
 void read_torch_devices(std::string_view device_properties, Trace& trace);

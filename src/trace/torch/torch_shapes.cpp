@@ -8,6 +8,15 @@ std::string_view raw_member(std::string_view args, std::string_view quoted_key) 
   return find_member(args, quoted_key).value_or(JsonValue{}).raw;
 }
 
+// From the key of the first list to the end of the last. Brackets are found much faster than keys.
+std::string_view lists_in(std::string_view args) {
+  const std::size_t first = args.find('[');
+  if (first == std::string_view::npos) return {};
+  const std::size_t key = args.rfind('"', args.rfind('"', first) - 1);
+  const std::size_t last = args.rfind(']');
+  return key < last && last != std::string_view::npos ? args.substr(key, last + 1 - key) : args;
+}
+
 // Four lists with an entry for each operand. Older traces have only the first, or the first two.
 struct ShapeLists {
   explicit ShapeLists(std::string_view args) : dims(raw_member(args, "\"Input Dims\"")) {
@@ -60,10 +69,14 @@ Shape shape_in(const ShapeLists& lists) {
 Shape parse_torch_shape(std::string_view args) { return shape_in(ShapeLists(args)); }
 
 OptionalId<ShapeId> read_torch_shape(std::string_view args, ShapeRecorder& shapes) {
-  const ShapeLists lists(args);
-  if (lists.dims.empty()) return {};
-  return shapes.intern({lists.dims, lists.types, lists.strides, lists.values},
-                       [&] { return shape_in(lists); });
+  const std::string_view text = lists_in(args);
+  if (text.empty()) return {};
+  return shapes.recall(text, [&] {
+    const ShapeLists lists(args);
+    if (lists.dims.empty()) return OptionalId<ShapeId>();
+    return shapes.intern({lists.dims, lists.types, lists.strides, lists.values},
+                         [&] { return shape_in(lists); });
+  });
 }
 
 }  // namespace rlinsight

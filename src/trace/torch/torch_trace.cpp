@@ -110,12 +110,13 @@ class TorchParser {
   }
 
   Trace parse() {
-    const bool reads_notes =
-        builder_.needs().waits || builder_.needs().counters || builder_.needs().allocator;
+    const bool reads_notes = builder_.needs().counters || builder_.needs().allocator;
     TraceEvent event;
     while (!unwanted_ && reader_.next(event)) {
       if (event.pid.starts_with('[')) take_rank_label(event);
       if (reads_notes) add_note(event);
+      if (builder_.needs().waits && may_tell_of_wait(event))
+        read_torch_wait(event, process_, *builder_.waits());
       if (event.phase == 'X' || event.duration) add(event);
       if (event.phase == 'M' && event.name == "thread_name" && builder_.host() != nullptr)
         add_torch_thread_name(event, process_, *builder_.host());
@@ -178,7 +179,6 @@ class TorchParser {
     if (builder_.needs().allocator) allocator_.add(event);
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());
-    if (WaitRecorder* const waits = builder_.waits()) read_torch_wait(event, process_, *waits);
   }
 
   // Flattened, so that comparing with a literal takes an instruction or two and not a call.
@@ -219,7 +219,7 @@ class TorchParser {
     const HostRecorder::LinkId link = correlation_of(event);
     append_to_large(correlations_, static_cast<std::uint32_t>(link.value_or(0)));
 
-    if (builder_.needs().launches) describe_device_op(event, link, category);
+    if (builder_.needs().launches) describe_device_op(event, link, kind);
   }
 
   void widen_extents(Interval time, bool is_of_job) {
@@ -264,10 +264,10 @@ class TorchParser {
 
   // These three stay out of the flattened loop, to keep it small.
   [[gnu::noinline]] void describe_device_op(const TraceEvent& event, HostRecorder::LinkId link,
-                                            TorchCategory category) {
+                                            WorkKind kind) {
     builder_.launches()->link_last_device_op(link);
     CollectiveRecorder* const collectives = builder_.collectives();
-    if (collectives == nullptr || category != TorchCategory::Kernel) return;
+    if (collectives == nullptr || kind != WorkKind::Comm) return;
     if (const auto call = read_collective_args(event.args, *collectives))
       collectives->describe_op(collectives->last_op(), *call);
   }
@@ -286,7 +286,7 @@ class TorchParser {
                                       : event.name;
     // Most launches have one name.
     if (name != latest_call_.text || latest_call_.text.empty()) {
-      latest_call_.name = builder_.intern(name);
+      latest_call_.name = builder_.intern_host_name(name);
       latest_call_.text = builder_.name(latest_call_.name);
     }
     host.add_op(

@@ -14,11 +14,11 @@ std::optional<std::int64_t> cuda_id_arg(const TraceEvent& event, std::string_vie
 }  // namespace
 
 void read_torch_wait(const TraceEvent& event, std::int64_t process, WaitRecorder& waits) {
-  const bool is_pageable = event.name.starts_with("Memcpy DtoH") && contains(event.name, "Pageable");
-  if (!is_pageable && event.category != "cuda_sync" && event.category != "cuda_event") return;
+  const bool is_copy = event.name.starts_with("Memcpy DtoH");
+  if (is_copy && !contains(event.name, "Pageable")) return;
   const auto link = torch_link(process, cuda_id_arg(event, "\"correlation\""));
   if (!link) return;
-  if (is_pageable) {
+  if (is_copy) {
     waits.about(*link).copies_to_pageable = true;
     return;
   }

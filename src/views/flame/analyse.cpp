@@ -46,7 +46,9 @@ struct FoldCapture {
 
   NumberSet steps;
 
-  [[nodiscard]] static TraceNeeds needs() { return {.host_ops = true, .launches = true}; }
+  [[nodiscard]] static TraceNeeds needs() {
+    return {.host_ops = true, .launches = true, .every_host_op = true};
+  }
 
   Part operator()(const ParsedCapture& capture) const {
     const Trace& trace = capture.trace;

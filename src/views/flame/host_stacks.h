@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host_calls.h"
+#include "rlinsight/trace/host_calls.h"
 #include "rlinsight/trace/spans.h"
 
 // Where the host threads of one capture spent their time, as call stacks.

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "host_calls.h"
+#include "rlinsight/trace/host_calls.h"
 
 namespace rlinsight {
 

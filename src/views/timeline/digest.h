@@ -12,8 +12,9 @@ namespace rlinsight {
 struct Burst {
   Interval time;
   DeviceFigures figures;
-  Nanos host_wait = 0;
   std::vector<KernelTotal> kernels;
+  IdleParts idle;
+  IdleParts idle_before;  // since the previous burst
 };
 
 // What the timeline keeps of a capture once its Trace is freed. Times are still the capture's own.

@@ -8,6 +8,7 @@
 
 #include "detail_packer.h"
 #include "graph/record_calls.h"
+#include "idle/span_idle.h"
 #include "phases.h"
 #include "process_work.h"
 #include "rlinsight/base/text.h"
@@ -21,12 +22,6 @@ IntervalSet gloo_calls(const Trace& trace, std::int64_t process) {
     if (range.process == process && trace.names[range.name].starts_with("gloo:")) calls.push_back(range.time);
   }
   return IntervalSet(std::move(calls));
-}
-
-// vLLM puts "execute_context_1(888)_generation_0(0)" around each iteration, and SGLang "step[DECODE bs=8]".
-bool is_engine_iteration(std::string_view name) {
-  return (name.starts_with("execute_") && contains(name, "context_") && contains(name, "generation_")) ||
-         name.starts_with("step[DECODE") || name.starts_with("step[EXTEND");
 }
 
 Pool pool_of(const Trace& trace, const std::vector<HostSpan>& spans, const StageTable& stages) {
@@ -109,12 +104,11 @@ struct ProcessDigest {
     if (!work.recording_stop()) span.recorded.end = span.time.end;
     span.in_job = span.time;
     span.idle_time = working.idle_time;
-    span.host_wait = working.host_wait;
     const Nanos pause = std::max(span.time.length() / 100, kMillisecond);
     for (const Interval time : work.activity().bursts_within(span.time, pause)) {
       Span burst{.time = time};
       work.measure_window(burst);
-      digest.bursts.push_back({time, burst.figures, burst.host_wait, std::move(burst.kernels)});
+      digest.bursts.push_back({time, burst.figures, std::move(burst.kernels)});
     }
     if (const auto& stop = work.recording_stop(); stop && !digest.bursts.empty())
       digest.bursts.back().time.end = std::min(stop->last_launch, span.time.end);
@@ -186,6 +180,8 @@ Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget bu
       std::clamp<std::size_t>(std::min(budget.activity_slices, kMostSlices) / all.size(), 16, 2048);
   std::map<std::int64_t, std::vector<HostSpan>> by_process;
   for (HostSpan& span : all) by_process[span.process].push_back(std::move(span));
+  capture.traces_python = traces_python(trace);
+  IdleExplainer idle(trace, stages, by_process.size());
   for (const auto& entry : by_process) {
     const std::int64_t process = entry.first;
     Span common{.pool = pool_of(trace, entry.second, stages)};
@@ -200,6 +196,7 @@ Digest make_digest(const Trace& trace, const StageTable& stages, DigestBudget bu
     const ProcessDigest own{trace, stages, entry.second, work, common};
     own.add_spans(slices, digest);
     if (own.is_whole_rollout_capture()) own.find_bursts(digest);
+    idle.explain(process, work, std::span(digest.spans).last(entry.second.size()), digest.bursts);
     add_host_waits(trace, process, work, capture.devices);
     capture.device_recording_stopped |= work.recording_stop().has_value();
   }

@@ -43,7 +43,7 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
       return stream.process == process && stream.device == number;
     };
     devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own),
-                        host_waits_of(trace, process, number)});
+                        gaps_of(trace, process, number)});
     busiest = std::max(busiest, devices_.back().activity.figures().busy);
   }
   // A rank that copies one tensor to a peer's device must not seem half idle for it.
@@ -60,7 +60,19 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
 
 Nanos ProcessWork::host_wait_of(std::int64_t device) const {
   const auto found = std::ranges::find(devices_, device, &Device::number);
-  return found == devices_.end() ? 0 : found->host_waits.length_within(found->activity.window.interval());
+  if (found == devices_.end()) return 0;
+  Nanos sum = 0;
+  for (const DeviceGap& gap : found->gaps)
+    sum += gap.host_wait(trace_).clipped_to(found->activity.window.interval()).length();
+  return sum;
+}
+
+std::vector<UsedDevice> ProcessWork::used_devices() const {
+  std::vector<UsedDevice> used;
+  for (const Device& device : devices_) {
+    if (device.is_used) used.push_back({device.number, device.gaps});
+  }
+  return used;
 }
 
 // Any thread can launch for a span, as autograd's does, unless it is in a span of its own.
@@ -157,13 +169,10 @@ void ProcessWork::measure_idle(Span& span) const {
   span.recorded = recorded_.clipped_to(span.time);
   span.in_job = job_.clipped_to(span.time);
   for (const Device& device : devices_) {
-    if (!device.is_used) continue;
-    const Nanos idle = span.recorded.length() - device.activity.figures_within(span.recorded).busy;
-    span.idle_time += idle;
-    span.host_wait += std::min(idle, device.host_waits.length_within(span.recorded));
+    if (device.is_used)
+      span.idle_time += span.recorded.length() - device.activity.figures_within(span.recorded).busy;
   }
   span.idle_time /= static_cast<Nanos>(used_devices_);
-  span.host_wait /= static_cast<Nanos>(used_devices_);
 }
 
 Nanos ProcessWork::time_behind_earlier_work(const HostSpan& range, Interval time) const {

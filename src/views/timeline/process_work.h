@@ -11,6 +11,11 @@
 
 namespace rlinsight {
 
+struct UsedDevice {
+  std::int64_t number = 0;
+  std::span<const DeviceGap> gaps;
+};
+
 // The device work of one process of a trace, to be shared out among its spans.
 class ProcessWork {
  public:
@@ -20,6 +25,8 @@ class ProcessWork {
 
   [[nodiscard]] const Activity& activity() const { return activity_; }
   [[nodiscard]] const std::optional<RecordingStop>& recording_stop() const { return recording_stop_; }
+  [[nodiscard]] Interval recorded() const { return recorded_; }
+  [[nodiscard]] std::vector<UsedDevice> used_devices() const;
   [[nodiscard]] Nanos host_wait_of(std::int64_t device) const;
 
   // Each range ends when the work that it launched has, and the next starts no sooner. They must be by start.
@@ -38,7 +45,7 @@ class ProcessWork {
   struct Device {
     std::int64_t number = 0;
     Activity activity;
-    IntervalSet host_waits;
+    std::vector<DeviceGap> gaps;
     bool is_used = true;
   };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "idle/span_idle.h"
+
 namespace rlinsight {
 namespace {
 
@@ -52,14 +54,16 @@ Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   part.time = part.in_job = time;
   part.recorded = whole.recorded.clipped_to(time);
   part.figures = {};
-  part.host_wait = 0;
+  IdleParts idle;
   for (const Burst& burst : bursts) {
     part.figures += burst.figures;
-    part.host_wait += burst.host_wait;
+    if (&burst != bursts.data()) idle.add(burst.idle_before);
+    idle.add(burst.idle);
   }
   part.figures.window =
       Interval{bursts.front().time.start, bursts.back().time.end}.clipped_to(part.recorded).length();
   part.idle_time = part.figures.window - part.figures.busy;
+  set_idle_parts(part, std::move(idle));
   part.kernels = kernels_of(bursts);
   part.phases.clear();
   part.loads.clear();

@@ -52,10 +52,11 @@ struct Span {
   std::string domain = "default";
 
   bool has_device_data = false;  // false: its process recorded no device work, so idle time is unknown
-  // These three are means over the process's devices.
+  // These four are means over the process's devices.
   DeviceFigures figures;                 // of its own work
   Nanos idle_time = 0;                   // no span's work ran, and the profiler would have recorded any
   Nanos host_wait = 0;                   // the part of that before the launch of the next op
+  Nanos queued = 0;                      // the part of `idle_time` after the start of that launch
   Nanos host_comm = 0;                   // in gloo's collectives
   std::vector<HostCause> host_causes;    // of `host_wait`, the largest first
   std::vector<HostCause> causes_before;  // the same for the time since its worker's previous span
@@ -112,6 +113,7 @@ struct Capture {
   bool unclosed = false;               // its writer stopped between two events, so more may be missing
   bool has_some_mini_batches = false;  // and not all of its stage
   bool device_recording_stopped = false;
+  bool traces_python = false;  // as with_stack does
 };
 
 struct Stage {

@@ -47,13 +47,18 @@ void shift(Digest& digest, Nanos by) {
     move(span.in_job);
     move(span.recorded);
     for (Phase& phase : span.phases) move(phase.extent);
+    for (IdleGap& gap : span.longest_gaps) move(gap.time);
   }
   for (DeviceCalls& device : digest.capture.calls.devices) {
     device.start += by;
     for (RecordedCall& call : device.calls) move(call.time);
   }
   for (OutsideWork& work : digest.outside_work) move(work.time);
-  for (Burst& burst : digest.bursts) move(burst.time);
+  for (Burst& burst : digest.bursts) {
+    move(burst.time);
+    for (IdleGap& gap : burst.idle.longest_gaps) move(gap.time);
+    for (IdleGap& gap : burst.idle_before.longest_gaps) move(gap.time);
+  }
 }
 
 void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics) {

@@ -11,7 +11,8 @@ using ::testing::IsEmpty;
 using Lines = std::vector<std::string>;
 
 Trace parse_host(const TempFolder& folder,
-                 TraceNeeds needs = {.host_ops = true, .launches = true, .counters = true}) {
+                 TraceNeeds needs = {
+                     .host_ops = true, .launches = true, .counters = true, .every_host_op = true}) {
   const StageTable stages;
   std::string file;
   return read_capture(find_captures(list_files({folder.path()}), 1).sources.at(0),

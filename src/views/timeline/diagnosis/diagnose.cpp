@@ -72,6 +72,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   diagnose_pools(context, all_stages);
   diagnose_bottlenecks(context);
   find_exposed_communication(context);
+  diagnose_idle_time(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
   list_unjudged(context, all_stages);

@@ -7,6 +7,7 @@
 
 #include "../timeline.h"
 #include "communication.h"
+#include "idle_time.h"
 #include "rlinsight/report/finding.h"
 
 // Why the steps of a timeline took as long as they did.
@@ -118,6 +119,7 @@ struct Diagnosis {
   std::vector<StageProfile> stages;  // parallel to Timeline::stages
   std::vector<WorkerStage> cells;    // by worker, then stage
   std::vector<RolloutSpread> rollouts;
+  IdleTime idle;
   std::vector<PoolUse> pools;
   std::vector<StageGap> gaps;  // longest first
   Communication communication;

@@ -55,6 +55,7 @@ void diagnose_rollout_tail(DiagnosisContext& context);
 void diagnose_step_time(DiagnosisContext& context, bool all_stages);
 void diagnose_pools(DiagnosisContext& context, bool all_stages);
 void diagnose_bottlenecks(DiagnosisContext& context);
+void diagnose_idle_time(DiagnosisContext& context);  // after the bottlenecks, whose figures it uses
 void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnostics);
 
 void fill_worker_table(DiagnosisContext& context);

@@ -6,15 +6,11 @@
 #include <set>
 #include <unordered_map>
 
-#include "../findings.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
-
-constexpr double kIdleShare = 0.30;
-constexpr double kShareOfSteps = 0.02;
 
 struct StageEvidence {
   std::unordered_map<std::uint32_t, KernelTotal> kernels;
@@ -22,10 +18,8 @@ struct StageEvidence {
   std::uint64_t stage_runs = 0;
   Nanos slowest_workers_time = 0;
   Interval longest_stage_run;
-  std::set<std::uint32_t> workers;
   // Of the mean worker, summed over steps.
   Nanos duration = 0;  // also without device data
-  Nanos host_wait = 0;
   Nanos host_comm = 0;
   Nanos unrecorded = 0;
   Nanos in_profiler = 0;
@@ -34,7 +28,6 @@ struct StageEvidence {
 void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEvidence& evidence) {
   TimeSplit sum;
   Nanos duration = 0;
-  Nanos host_wait = 0;
   Nanos host_comm = 0;
   Nanos unrecorded = 0;
   Nanos in_profiler = 0;
@@ -42,7 +35,6 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   Extent extent;
   for (const WorkerRun& run : stage_run.worker_runs) {
     extent.add(run.extent.interval());
-    evidence.workers.insert(run.worker);
     duration += run.split.duration;
     for (const Span* span : run.spans) host_comm += span->host_comm;
     // A capture that is cut off is left out, since its lost kernels would count as idle time.
@@ -50,7 +42,6 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
     ++workers;
     add_to(sum, run.split);
     for (const Span* span : run.spans) {
-      host_wait += span->host_wait;
       unrecorded += span->unrecorded();
       in_profiler += span->in_profiler();
       for (const KernelTotal& kernel : span->kernels) evidence.kernels[kernel.name].add(kernel);
@@ -62,7 +53,6 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   evidence.duration += duration / std::ssize(stage_run.worker_runs);
   evidence.host_comm += host_comm / std::ssize(stage_run.worker_runs);
   const auto measured = static_cast<Nanos>(std::max<std::uint64_t>(workers, 1));
-  evidence.host_wait += host_wait / measured;
   evidence.unrecorded += unrecorded / measured;
   evidence.in_profiler += in_profiler / measured;
   profile.worker_steps += workers;
@@ -101,44 +91,6 @@ std::uint64_t steps_of_stage(const Timeline& timeline, const StageEvidence& evid
 std::string led_by(const Timeline& timeline, const StageProfile& profile, WorkKind kind) {
   const auto top = std::ranges::find(profile.kernels, kind, &KernelTotal::kind);
   return top == profile.kernels.end() ? "" : ", led by " + short_kernel_name(timeline.names[top->name]);
-}
-
-std::string why_idle(const StageEvidence& evidence, Nanos idle) {
-  if (2 * evidence.host_comm >= idle)
-    return fmt::format("; the host communicates through gloo for {}", human_duration(evidence.host_comm));
-  if (2 * evidence.host_wait < idle) return "";
-  return fmt::format("; for {} of that, the host had not yet launched the next kernel",
-                     percent_text(std::min(evidence.host_wait, idle), idle));
-}
-
-void add_stage_findings(DiagnosisContext& context, std::uint32_t stage, const StageEvidence& evidence,
-                        Nanos time_of_steps) {
-  const Timeline& timeline = context.timeline;
-  const StageProfile& profile = context.diagnosis.stages[stage];
-  const auto add = [&](const FindingKind* kind, Nanos cost, double share, const std::string& message) {
-    if (cost < kSmallestCost || !at_least(cost, share, profile.split.whole()) ||
-        !at_least(cost, kShareOfSteps, time_of_steps))
-      return;
-    const std::string sentence = timeline.is_plain()
-                                     ? capitalised(message)
-                                     : fmt::format("In {}, {}", timeline.stages[stage].name, message);
-    context.diagnosis.findings.push_back(
-        {{.kind = kind, .message = sentence, .cost = cost, .stage = timeline.stages[stage].name},
-         Evidence{evidence.longest_stage_run, stage}});
-  };
-  const auto amount = [&](Nanos time) {
-    return fmt::format("{}{} ({} of {})", human_duration(time),
-                       profile.steps > 1 ? " in " + counted(profile.steps, "step") : "",
-                       percent_text(time, profile.split.whole()),
-                       timeline.is_plain() ? "the time" : "the stage");
-  };
-  const char* const device = evidence.workers.size() > 1 ? "the mean rank's device" : "the device";
-
-  const Nanos idle = profile.split.idle - context.explained_idle[stage];
-  add(&finding_kinds::kLowUtilization, idle, kIdleShare,
-      fmt::format("{} has no work for {}{}{}.", device, amount(idle),
-                  context.explained_idle[stage] > 0 ? " beyond waiting for the tail" : "",
-                  why_idle(evidence, idle)));
 }
 
 std::string bound_text(const Timeline& timeline, const StageProfile& profile, bool with_kernel) {
@@ -231,7 +183,6 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
   for (const StageRun& stage_run : context.stage_runs)
     add_stage_run(stage_run, profiles[stage_run.stage], evidence[stage_run.stage]);
 
-  const Nanos time_of_steps = context.time_of_steps();
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
     profiles[stage].steps = steps_of_stage(context.timeline, evidence[stage]);
     profiles[stage].stagger = context.timeline.stages[stage].wall - evidence[stage].slowest_workers_time;
@@ -244,7 +195,6 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
                                : profiles[stage].split.unknown() - evidence[stage].in_profiler;
     if (largest >= in_doubt && largest >= profiles[stage].split.whole() / 5) profiles[stage].bound = bound;
     list_kernels(evidence[stage], profiles[stage]);
-    add_stage_findings(context, stage, evidence[stage], time_of_steps);
   }
   answer_bounds(context, evidence);
 }

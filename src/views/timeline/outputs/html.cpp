@@ -10,6 +10,7 @@
 #include "html_communication.h"
 #include "html_detail.h"
 #include "html_diagnosis.h"
+#include "idle_outputs.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/base/varint.h"
@@ -199,6 +200,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
   add_diagnosis_blocks(page, result);
+  add_idle_block(page, timeline, result.diagnosis.idle);
   add_detail_blocks(page, timeline);
   add_communication_blocks(page, result);
   return page.html();

@@ -1,3 +1,4 @@
+#include "idle_outputs.h"
 #include "outputs.h"
 
 namespace rlinsight {
@@ -46,7 +47,8 @@ void write_device_rows(JsonWriter& json, const Capture& capture) {
   }
 }
 
-void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& profile) {
+void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& profile,
+                     const StageIdle& idle) {
   json.key(stage.name).begin_object();
   json.key("spans").integer(stage.spans);
   json.key("spans_from").text(spans_from(stage));
@@ -65,6 +67,7 @@ void write_stage_row(JsonWriter& json, const Stage& stage, const StageProfile& p
   json.key("exposed_comm_ms").millis(part(profile.split.exposed_comm));
   json.key("exposed_copy_ms").millis(part(profile.split.exposed_copy));
   json.key("idle_ms").millis(part(profile.split.idle));
+  write_idle_split(json, idle, known);
   json.key("unknown_ms").millis(part(profile.split.unknown()));
   json.key("host_comm_ms").millis(profile.host_comm);
   json.key("kernels_omitted").integer(profile.kernels_omitted);
@@ -147,12 +150,13 @@ void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagn
   for (const Answer& answer : diagnosis.answers) write_answer_row(json, answer);
   json.end_array().key("stages").begin_object();
   for (std::size_t i = 0; i < timeline.stages.size(); ++i)
-    write_stage_row(json, timeline.stages[i], diagnosis.stages[i]);
+    write_stage_row(json, timeline.stages[i], diagnosis.stages[i], diagnosis.idle.stages[i]);
   json.end_object().key("steps").begin_array();
   for (const Step& step : timeline.steps) write_step_row(json, timeline, step);
   json.end_array();
   write_waiting(json, timeline, diagnosis);
   write_communication_json(json, timeline, diagnosis.communication);
+  write_idle_lists(json, timeline, diagnosis.idle);
   json.key("kernels").begin_array();
   for (std::size_t i = 0; i < timeline.stages.size(); ++i)
     write_kernel_rows(json, timeline, timeline.stages[i], diagnosis.stages[i]);

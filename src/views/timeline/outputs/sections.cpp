@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../phases.h"
+#include "idle_outputs.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 
@@ -121,9 +122,13 @@ std::string timeline_headline(const Timeline& timeline) {
 }
 
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
-  return {answer_section(diagnosis), stage_section(timeline, diagnosis),
+  return {answer_section(diagnosis),
+          stage_section(timeline, diagnosis),
           timeline.is_plain() ? phase_section(timeline) : step_section(timeline),
-          collective_section(timeline, diagnosis.communication), kernel_section(timeline, diagnosis)};
+          collective_section(timeline, diagnosis.communication),
+          kernel_section(timeline, diagnosis),
+          idle_cause_section(timeline, diagnosis.idle),
+          longest_gap_section(timeline, diagnosis.idle)};
 }
 
 }  // namespace rlinsight

@@ -271,7 +271,12 @@ class CaptureTracks {
 
 TraceNeeds needs_of(Level level) {
   const bool all = level == Level::All;
-  return {.host_ops = all, .launches = all, .collectives = true, .counters = all, .file_order = true};
+  return {.host_ops = all,
+          .launches = all,
+          .collectives = true,
+          .counters = all,
+          .file_order = true,
+          .every_host_op = all};
 }
 
 Part capture_part(const CapturePlace& place, const Trace& trace) {

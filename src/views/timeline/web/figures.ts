@@ -5,16 +5,18 @@ import { baselineTables } from "./baseline_tables";
 import type { Chart } from "./chart";
 import { communicationTabs } from "./communication_tabs";
 import type { Diagnosis } from "./diagnosis";
+import { type IdleTime, idleTables } from "./idle_table";
 import { rankTables } from "./rank_table";
 import { stageTables } from "./stage_table";
 import { poolTables, rolloutTable } from "./waiting_tables";
 
-export function figures(chart: Chart, diagnosis: Diagnosis): HTMLElement {
+export function figures(chart: Chart, diagnosis: Diagnosis, idle: IdleTime): HTMLElement {
   const { profiles, rollouts, comparison } = diagnosis;
   const all: Tab[] = [
     { key: "ranks", title: "Rank × stage", build: () => rankTables(chart, diagnosis) },
     { key: "stages", title: "Stages and kernels", build: () => stageTables(chart, profiles) },
     ...communicationTabs(chart, diagnosis),
+    { key: "idle", title: "Idle", build: () => idleTables(chart, idle) },
     ...(rollouts.length
       ? [{ key: "rollout", title: "Rollout", build: () => rolloutTable(chart, rollouts) }]
       : []),

@@ -7,6 +7,7 @@ import { Chart } from "./chart";
 import { readDiagnosis } from "./diagnosis";
 import { scrollToChart } from "./evidence";
 import { figures } from "./figures";
+import { readIdleTime } from "./idle_table";
 import { legend } from "./legend";
 import { opening } from "./opening";
 import { savePicture } from "./picture";
@@ -45,7 +46,7 @@ startPage(async (shell) => {
   );
   const save = () => savePicture(shell, chart.scene);
   section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
-  const tables = figures(chart, diagnosis);
+  const tables = figures(chart, diagnosis, await readIdleTime());
   shell.main.append(opening(chart, shell.findings, diagnosis), section, tables);
   attachPointer(chart);
   await chart.restore(view);

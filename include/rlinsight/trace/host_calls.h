@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "rlinsight/trace/trace.h"
@@ -20,7 +21,14 @@ struct HostCall {
 // By start, with callers before the calls that they make. A range encloses an op with the same times.
 using ThreadCalls = IdTable<ThreadId, std::vector<HostCall>>;
 
-ThreadCalls calls_of(const Trace& trace);
+// Without the Python calls that are shorter than `shortest_python`.
+ThreadCalls calls_of(const Trace& trace, Nanos shortest_python = 0);
+
+// How the name of a node of autograd's graph starts.
+inline constexpr std::string_view kAutogradNode = "autograd::engine::evaluate_function";
+
+// Whether it blocks its thread until the device has got somewhere: "cudaStreamSynchronize".
+bool is_synchronisation(std::string_view runtime_call);
 
 // When torch misses a call's return, the call runs to the end of the capture, over everything after it. This
 // ends such calls of one thread, and returns how many there were.

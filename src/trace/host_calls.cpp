@@ -1,10 +1,11 @@
-#include "host_calls.h"
+#include "rlinsight/trace/host_calls.h"
 
 #include <algorithm>
 #include <set>
 
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/spans.h"
+#include "wait_calls.h"
 
 namespace rlinsight {
 namespace host_calls {
@@ -113,7 +114,13 @@ std::uint64_t end_with_callers(const Trace& trace, std::vector<HostCall>& calls,
 }  // namespace
 }  // namespace host_calls
 
-ThreadCalls calls_of(const Trace& trace) {
+bool is_synchronisation(std::string_view runtime_call) {
+  const WaitCall call = wait_call_named(runtime_call);
+  return call == WaitCall::SyncDevice || call == WaitCall::SyncStream || call == WaitCall::SyncEvent ||
+         call == WaitCall::SyncCopy;
+}
+
+ThreadCalls calls_of(const Trace& trace, Nanos shortest_python) {
   ThreadCalls calls(trace.threads.size());
   for (const HostRange& range : trace.ranges) {
     if (const auto thread = find_thread(trace, range.process, range.thread))
@@ -125,7 +132,10 @@ ThreadCalls calls_of(const Trace& trace) {
     std::vector<HostCall>& of_thread = calls[id];
     const auto ranges = std::ssize(of_thread);
     of_thread.reserve(of_thread.size() + ops.size());
-    for (const HostOp& op : ops) of_thread.push_back({op.time, op.name, host_calls::frame_kind(op.kind)});
+    for (const HostOp& op : ops) {
+      if (op.kind != HostOpKind::Python || op.time.length() >= shortest_python)
+        of_thread.push_back({op.time, op.name, host_calls::frame_kind(op.kind)});
+    }
     std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, host_calls::starts_outside);
   }
   return calls;
