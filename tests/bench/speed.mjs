@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import { demo, filesBelow } from '../cli/harness.mjs';
 import { alternating, defaultRun, isInstalled, machine, median, onAllCores, resources } from './measure.mjs';
 
-const SYNTHETIC = { torch: ['--kernels', '4300'], mstx: ['--text', '--device-only', '--kernels', '25000'] };
+const SYNTHETIC = { torch: ['--kernels', '4300'], mstx: ['--text', '--device-only', '--kernels', '17000'] };
 const JSON_LOAD = `import gzip, json, sys
 for name in sys.argv[1:]: json.load((gzip.open if name.endswith('.gz') else open)(name, 'rb'))`;
 
