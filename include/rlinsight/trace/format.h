@@ -76,6 +76,12 @@ struct TraceFormat {
   Nanos base_period = 0;
   // It can fill Trace::allocator.
   bool records_allocator = false;
+
+  // For advice.
+
+  std::string_view device_check = "nvidia-smi -q, rocm-smi";
+  std::string_view link_check = "nccl-tests, and see with NCCL_DEBUG=INFO which transport they got";
+  std::string_view verl_tool;  // its key in verl's profiler.tool_config, if that has `contents`
 };
 
 std::span<const TraceFormat> trace_formats();

@@ -49,7 +49,10 @@ TraceFormat ascend_format() {
           .folder_ending = "_ascend_pt",
           .capture_of = ascend_capture_of,
           .explain_bare_folder = explain_unanalysed,
-          .parse = parse_ascend};
+          .parse = parse_ascend,
+          .device_check = "npu-smi info",
+          .link_check = "HCCL Test, and check their ports with hccn_tool",
+          .verl_tool = "npu"};
 }
 
 }  // namespace rlinsight

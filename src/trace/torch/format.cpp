@@ -40,7 +40,8 @@ TraceFormat torch_format() {
           .trusts_names = true,
           .parse = parse_torch,
           .base_period = kKinetoPeriod,
-          .records_allocator = true};
+          .records_allocator = true,
+          .verl_tool = "torch"};
 }
 
 }  // namespace rlinsight

@@ -117,6 +117,7 @@ class CommunicationTable {
     if (group != nullptr) row.group = group->name;
     if (group != nullptr) row.role = role_in_description(group->description);
     row.group_size = like.type->group_size;
+    row.least_group_size = like.type->least_group_size;
     row.on_host = like.type->on_host;
     if (matched != nullptr) {
       row.role = context_.layout.roles[matched->group];

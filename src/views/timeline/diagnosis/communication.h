@@ -22,9 +22,10 @@ struct CollectiveRow {
   GroupRole role = GroupRole::Unknown;
   std::vector<std::uint32_t> workers;  // the profiled members, sorted
   std::optional<std::int64_t> group_size;
-  bool is_matched = false;  // else each call was seen on one rank only, and has no wait
-  bool is_whole = false;    // all members were profiled; else `transfer` includes waiting for the others
-  bool on_host = false;     // gloo's
+  std::int64_t least_group_size = 0;  // the same, or what HCCL's tasks show of it
+  bool is_matched = false;            // else each call was seen on one rank only, and has no wait
+  bool is_whole = false;  // all members were profiled; else `transfer` includes waiting for the others
+  bool on_host = false;   // gloo's
 
   std::uint64_t calls = 0;
   std::uint64_t sizes = 1;            // a row can stand for many similar sizes

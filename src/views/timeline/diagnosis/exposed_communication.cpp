@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "../findings.h"
+#include "idle_advice.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 
@@ -80,14 +81,14 @@ std::string led_by_row(const CollectiveRow* row) {
 std::string transfer_advice(const Stage& stage, const CollectiveRow* row) {
   if (row != nullptr && row->role == GroupRole::Tensor) {
     return fmt::format("Use fewer tensor-parallel ranks{}, and keep each group within one host.",
-                       !stage.is_known ? ""
+                       !is_verls_own(stage.name) ? ""
                        : stage.name == kRolloutStage
                            ? " (actor_rollout_ref.rollout.tensor_model_parallel_size)"
                            : " (megatron.tensor_model_parallel_size)");
   }
   const bool is_sharding = row != nullptr && (row->kind == CollectiveKind::AllGather ||
                                               row->kind == CollectiveKind::ReduceScatter);
-  if (is_sharding && stage.is_known && stage.name != kRolloutStage) {
+  if (is_sharding && is_verls_own(stage.name) && stage.name != kRolloutStage) {
     return "Give each call more compute to hide behind with larger micro-batches "
            "(ppo_max_token_len_per_gpu), or with "
            "FSDP shard over fewer ranks (fsdp_config.fsdp_size).";
@@ -105,7 +106,7 @@ std::string unsplit_evidence(const Communication& communication, std::uint32_t s
     all += row.transfer;
     measured += row.transit ? row.transfer : 0;
     transit += row.transit.value_or(0);
-    lacks_members |= row.group_size > std::ssize(row.workers);
+    lacks_members |= row.least_group_size > std::ssize(row.workers);
   }
   if (measured > 0 && at_least(measured, 0.9, all)) {
     return fmt::format(
@@ -146,16 +147,17 @@ ExposedWords words_for(const DiagnosisContext& context, std::uint32_t index, con
             is_alone
                 ? "."
                 : fmt::format("; {} of that is waiting for other pipeline stages.", human_duration(largest)),
-            stage.is_known ? "Shrink the pipeline's bubble with more micro-batches for each step, or with "
-                             "megatron.virtual_pipeline_model_parallel_size."
-                           : "Shrink the pipeline's bubble with more micro-batches for each step, or an "
-                             "interleaved schedule."};
+            is_verls_own(stage.name)
+                ? "Shrink the pipeline's bubble with more micro-batches for each step, or with "
+                  "megatron.virtual_pipeline_model_parallel_size."
+                : "Shrink the pipeline's bubble with more micro-batches for each step, or an "
+                  "interleaved schedule."};
   }
   const CollectiveRow* const row =
       leading_row(communication, index, [](const CollectiveRow& one) { return !one.is_whole; });
   return {
       "", bare, fmt::format("{}. {}", led_by_row(row), unsplit_evidence(communication, index)),
-      stage.is_known
+      is_verls_own(stage.name)
           ? "Record all ranks (profiler.all_ranks=true), with the collectives' arguments, to see who is late."
           : "Record all ranks, with the collectives' arguments, to see who is late."};
 }

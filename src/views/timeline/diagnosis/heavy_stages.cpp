@@ -5,6 +5,7 @@
 #include <set>
 
 #include "../findings.h"
+#include "idle_advice.h"
 #include "questions.h"
 #include "rlinsight/base/intervals.h"
 
@@ -79,7 +80,7 @@ std::string layers_advice(const Stage& stage, PipelinePlace place) {
   const std::string text =
       is_last ? "Give the last stage, which also computes the logits and the loss, fewer layers"
               : "Give the first stage, which also holds the embedding, fewer layers";
-  if (!stage.is_known) return text + ".";
+  if (!is_verls_own(stage.name)) return text + ".";
   return fmt::format(
       "{}, with "
       "actor_rollout_ref.actor.megatron.override_transformer_config.num_layers_in_{}_pipeline_stage.",

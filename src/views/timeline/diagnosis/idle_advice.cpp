@@ -29,11 +29,6 @@ constexpr std::array<MicroBatchKeys, 5> kMicroBatchKeys{{
     {"compute_values", "critic.forward_micro_batch_size_per_gpu", "forward_max_token_len_per_gpu"},
 }};
 
-// Other frameworks have a train_batch too, and users can add stages.
-bool is_verls_own(std::string_view stage) {
-  return stage == kRolloutStage || std::ranges::count(kMicroBatchKeys, stage, &MicroBatchKeys::stage) > 0;
-}
-
 std::string fewer_launches(const IdleSetting& setting) {
   if (setting.verl_stage == kRolloutStage)
     return "let the engine replay CUDA graphs: in verl, actor_rollout_ref.rollout.enforce_eager must be "
@@ -65,6 +60,10 @@ std::string operator_advice(const std::string& name) {
 }
 
 }  // namespace
+
+bool is_verls_own(std::string_view stage) {
+  return stage == kRolloutStage || std::ranges::count(kMicroBatchKeys, stage, &MicroBatchKeys::stage) > 0;
+}
 
 std::string host_cause_advice(const HostCause& cause, const IdleSetting& setting) {
   const std::string name = cause.name.empty() ? "that code" : cause.name;

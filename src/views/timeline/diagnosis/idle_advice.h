@@ -14,6 +14,9 @@ struct IdleSetting {
   bool traces_python = false;
 };
 
+// Other frameworks have a train_batch too, and users can add stages.
+bool is_verls_own(std::string_view stage);
+
 // One sentence: what to try where the host spends its time on this.
 std::string host_cause_advice(const HostCause& cause, const IdleSetting& setting);
 

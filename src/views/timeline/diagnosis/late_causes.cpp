@@ -5,8 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "idle_advice.h"
 #include "late_ranks.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/format.h"
 
 namespace rlinsight {
 namespace {
@@ -144,18 +146,31 @@ LateCause slow_device(const LateStep& step, std::string evidence) {
           fmt::format(
               "Check that device{} for throttling, errors and other processes ({}), or move the job off it.",
               host.empty() ? "" : " on " + shortened(host, 60),
-              step.own->run->capture->format == "mstx" ? "npu-smi info" : "nvidia-smi -q, rocm-smi")};
+              find_trace_format(step.own->run->capture->format)->device_check)};
 }
 
 std::string shapes_advice(const Stage& stage, const Capture& capture) {
-  const std::string how =
-      !stage.is_known || capture.format == "nvtx"
-          ? "with the PyTorch or Ascend profiler and record_shapes=True"
-          : fmt::format("with shapes in actor_rollout_ref.actor.profiler.tool_config.{}.contents",
-                        capture.format == "mstx" ? "npu" : "torch");
+  const std::string_view tool = find_trace_format(capture.format)->verl_tool;
+  const std::string how = is_verls_own(stage.name) && !tool.empty()
+                              ? fmt::format("with shapes in the profiler's tool_config.{}.contents", tool)
+                              : "with record_shapes=True";
   return fmt::format(
       "Check that device for throttling, and that rank's batch for more tokens; record {} to tell which.",
       how);
+}
+
+// Where the host sets the pace, further calls show on it and not on the device.
+bool has_more_calls(const std::vector<LateStep>& steps) {
+  double own = 0;
+  double peer = 0;
+  for (const auto& [name, pair] : loads_of(steps)) {
+    own += static_cast<double>(pair.own.calls);
+    peer += static_cast<double>(pair.peer.calls);
+  }
+  double share = 0;
+  for (const LateStep& step : steps)
+    share += step.peers->share(*step.own) / static_cast<double>(steps.size());
+  return peer > 0 && own / peer - 1 >= std::max(share / 2, 0.05);
 }
 
 // The cause in which the late ranks' devices wait longest beyond their peers'.
@@ -182,7 +197,7 @@ std::optional<HostCause> extra_host_cause(const std::vector<LateStep>& steps) {
 }  // namespace
 
 std::string balancing_advice(const Stage& stage) {
-  if (!stage.is_known)
+  if (!is_verls_own(stage.name))
     return "Give each rank and micro-batch an equal load, by tokens and the squares of sequence lengths, not "
            "by samples.";
   const bool is_critic = contains(stage.name, "critic") || contains(stage.name, "values");
@@ -228,37 +243,29 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
 
 LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
   const WorkerRun& run = *steps.front().own->run;
+  const Stage& stage = context.timeline.stages[steps.front().peers->stage_run->stage];
+  if (has_more_calls(steps))
+    return {"more_work", "it makes more calls, which its host must launch", balancing_advice(stage)};
   if (run.has_device_data && std::ranges::none_of(run.capture->devices, [](const DeviceRow& row) {
         return row.host_wait.has_value();
       })) {
     return {"", "its device idles, and the capture has no launches to tell why",
             "Record the host's activity too, with stacks, to see what that rank's host does."};
   }
-  const std::optional<HostCause> cause = extra_host_cause(steps);
   const std::string late = run.has_device_data ? "its host launches late" : "its host is late";
-  if (!cause || cause->activity == HostActivity::Unknown) {
-    const bool is_verl = context.timeline.stages[steps.front().peers->stage_run->stage].is_known;
-    return {"host", late,
-            fmt::format("Look for other load on that host's cores, and record with {} to see the function.",
-                        is_verl ? "stack in the profiler's contents" : "with_stack=True")};
+  const HostCause cause = extra_host_cause(steps).value_or(HostCause{});
+  if (cause.activity == HostActivity::Unknown || cause.activity == HostActivity::SmallLaunches) {
+    return {"host",
+            cause.activity == HostActivity::Unknown ? late : late + ", a little at each of many launches",
+            "Look for other load on that host's cores, and if there is none, record that rank with Python "
+            "stacks."};
   }
-  const std::string name = shortened(cause->name, 100);
-  switch (cause->activity) {
-    case HostActivity::GarbageCollection:
-      return {"host", late + ", collecting garbage",
-              "Turn off Python's automatic collection with gc.disable(), and call gc.collect() on all ranks "
-              "at the same point."};
-    case HostActivity::Allocation:
-      return {
-          "host", late + ", allocating or freeing device memory" + (name.empty() ? "" : " in " + name),
-          "Check how full that device's memory is, since the allocator frees its cache when it runs short."};
-    case HostActivity::SmallLaunches:
-      return {"host", late + ", a little at each of many launches",
-              "Look for other load on that host's cores, and bind the rank to those near its device."};
-    default:
-      return {"host", name.empty() ? late : fmt::format("{}, spending the time in {}", late, name),
-              "Make that code cheaper, run it beside the device's work, or share it out among the ranks."};
-  }
+  const bool is_collector = cause.activity == HostActivity::GarbageCollection && cause.name.empty();
+  return {
+      "host", fmt::format("{}, spending the time {}", late, host_cause_words(cause)),
+      is_collector
+          ? "Call gc.disable(), and gc.collect() on all ranks at the same point, so that they pause together."
+          : host_cause_advice(cause, {.verl_stage = stage.name})};
 }
 
 }  // namespace rlinsight

@@ -9,8 +9,8 @@
 
 #include "../findings.h"
 #include "questions.h"
-#include "rlinsight/base/intervals.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/format.h"
 
 namespace rlinsight {
 namespace {
@@ -187,21 +187,17 @@ TimelineFinding slow_link_finding(const DiagnosisContext& context, std::uint32_t
   if (!slow.knows_hosts)
     message += " The captures do not name their hosts, so this group may simply span more of them.";
   const Arrival& longest = context.graph[slow.longest->last];
-  return {
-      {.kind = &finding_kinds::kSlowLink,
-       .message = timeline.is_plain() ? capitalised(message)
-                                      : fmt::format("In {}, {}", stage_words(timeline, stage), message),
-       .cost = slow.excess,
-       .stage = timeline.stages[stage].name,
-       .replica = timeline.workers[workers.front()].replica,
-       .ranks = ranks_of(timeline, workers),
-       .advice =
-           timeline.captures[longest.capture].format == "mstx"
-               ? "Test the links between those devices with HCCL Test, and check their ports with hccn_tool."
-               : "Test the links between those devices with nccl-tests, and run with NCCL_DEBUG=INFO to see "
-                 "which transport they got."},
-      Evidence{longest.time(), stage, context.graph.lanes[slow.longest->last.lane].worker},
-      workers};
+  return {{.kind = &finding_kinds::kSlowLink,
+           .message = timeline.is_plain() ? capitalised(message)
+                                          : fmt::format("In {}, {}", stage_words(timeline, stage), message),
+           .cost = slow.excess,
+           .stage = timeline.stages[stage].name,
+           .replica = timeline.workers[workers.front()].replica,
+           .ranks = ranks_of(timeline, workers),
+           .advice = fmt::format("Test the links between those devices with {}.",
+                                 find_trace_format(timeline.captures[longest.capture].format)->link_check)},
+          Evidence{longest.time(), stage, context.graph.lanes[slow.longest->last.lane].worker},
+          workers};
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ std::uint32_t CallJoiner::group_of(std::vector<std::uint32_t> lanes, const Arriv
   if (!is_new) return entry->second;
   std::optional<std::int64_t> size = is_pair ? 2 : like.type->group_size;
   if (!size && worlds_.contains(graph_.lanes[lanes.front()].job)) size = std::ssize(lanes);
-  graph_.groups.push_back({std::move(lanes), recorded, size, is_pair});
+  const bool lacks_members = !is_pair && like.type->least_group_size > std::ssize(lanes);
+  graph_.groups.push_back({std::move(lanes), recorded, size, lacks_members, is_pair});
   return entry->second;
 }
 

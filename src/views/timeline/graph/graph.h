@@ -47,6 +47,7 @@ struct CallGroup {
   std::vector<std::uint32_t> lanes;        // sorted
   const ProcessGroup* recorded = nullptr;  // null where only the calls' times show it
   std::optional<std::int64_t> size;        // with the ranks that were not profiled, if that is known
+  bool lacks_members = false;              // some are known not to be profiled
   bool is_pair = false;                    // of sends and receives
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <utility>
 
 #include "rlinsight/trace/launches.h"
@@ -23,24 +24,60 @@ void add_elements(const Shape& shape, OperatorLoad& load) {
   }
 }
 
+auto place_of_range(const HostRange& range) {
+  return std::tuple(range.process, range.thread, range.time.start);
+}
+
 }  // namespace
+
+OperatorLoads::OperatorLoads(const Trace& trace) : trace_(trace) {
+  for (const RangeId id : trace.range_shapes.ids()) {
+    if (trace.range_shapes[id]) operator_ranges_.push_back(id);
+  }
+  std::ranges::stable_sort(operator_ranges_, {},
+                           [&](RangeId id) { return place_of_range(trace.ranges[id]); });
+}
+
+// Between an operator's start and its launch lie only a few of its own helpers, such as aten::empty.
+OptionalId<RangeId> OperatorLoads::operator_range_of(DeviceOpId op) const {
+  constexpr int kMostHelpers = 16;
+  const HostOp* const launch = operator_ranges_.empty() ? nullptr : launch_of(trace_, op);
+  if (launch == nullptr) return {};
+  const HostThread& thread = trace_.threads[launch->thread];
+  auto next = std::ranges::upper_bound(operator_ranges_,
+                                       std::tuple(thread.process, thread.thread, launch->time.start), {},
+                                       [&](RangeId id) { return place_of_range(trace_.ranges[id]); });
+  for (int helpers = 0; helpers <= kMostHelpers && next != operator_ranges_.begin(); ++helpers) {
+    const HostRange& range = trace_.ranges[*--next];
+    if (range.process != thread.process || range.thread != thread.thread) break;
+    if (range.time.contains(launch->time)) return *next;
+  }
+  return {};
+}
+
+OperatorLoads::Caller OperatorLoads::caller_of(DeviceOpId op) const {
+  const auto own_shape =
+      trace_.device_op_shapes.has(op) ? trace_.device_op_shapes[op] : OptionalId<ShapeId>();
+  if (const auto caller = operator_of(trace_, op)) {
+    const bool has_shape = trace_.host_op_shapes.has(*caller) && trace_.host_op_shapes[*caller];
+    return {trace_.host_ops[*caller].name, trace_.host_ops[*caller].time,
+            has_shape ? trace_.host_op_shapes[*caller] : own_shape};
+  }
+  // The range's name differs from call to call, so its kernel's stands in.
+  const auto range = operator_range_of(op);
+  return {trace_.ops[op].name, trace_.ops[op].time, range ? trace_.range_shapes[*range] : own_shape};
+}
 
 void OperatorLoads::add(DeviceOpId op, Nanos time) {
   if (trace_.ops[op].kind == WorkKind::Comm) return;
-  const OptionalId<HostOpId> caller = operator_of(trace_, op);
-  const NameId name = caller ? trace_.host_ops[*caller].name : trace_.ops[op].name;
-  if (loads_.size() <= name) loads_.resize(trace_.names.size());
-  OperatorLoad& load = loads_[name];
-  if (load.calls == 0) seen_.push_back(load.name = name);
+  const Caller caller = caller_of(op);
+  if (loads_.size() <= caller.name) loads_.resize(trace_.names.size());
+  OperatorLoad& load = loads_[caller.name];
+  if (load.calls == 0) seen_.push_back(load.name = caller.name);
   load.time += time;
-  if (caller && caller == latest_ && load.calls > 0) return;
-  latest_ = caller;
+  if (std::exchange(latest_, caller.time) == caller.time && load.calls > 0) return;
   ++load.calls;
-  OptionalId<ShapeId> shape;
-  if (trace_.device_op_shapes.has(op)) shape = trace_.device_op_shapes[op];
-  if (caller && trace_.host_op_shapes.has(*caller) && trace_.host_op_shapes[*caller])
-    shape = trace_.host_op_shapes[*caller];
-  if (shape) add_elements(trace_.shapes[*shape], load);
+  if (caller.shape) add_elements(trace_.shapes[*caller.shape], load);
 }
 
 std::vector<OperatorLoad> OperatorLoads::take() {

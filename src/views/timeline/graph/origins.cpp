@@ -122,7 +122,7 @@ class OriginFinder {
     const Nanos limit = std::min(gap, idle);
     lateness.by_host += std::clamp(own.host - other.host, -limit, limit);
     if (is_within_stage_[call.group]) lateness.by_work += static_cast<Nanos>(share(direct_cost, work));
-    lateness.among_profiled |= graph_.groups[call.group].size > std::ssize(graph_.groups[call.group].lanes);
+    lateness.among_profiled |= graph_.groups[call.group].lacks_members;
   }
 
   // Since the last call that the two shared.

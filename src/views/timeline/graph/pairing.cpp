@@ -47,9 +47,11 @@ class Walker {
         second_(second.arrivals),
         kinship_(kinship),
         clock_(clock),
-        is_unbroken_(first.is_unbroken && second.is_unbroken) {
+        is_unbroken_(first.is_unbroken && second.is_unbroken),
+        on_host_(first_.front()->type->on_host) {
     const Nanos quick = std::min(first.quick, second.quick);
-    tolerance_ = std::min(quick, std::max(2 * kMillisecond, quick / 10));
+    tolerance_ =
+        std::max(on_host_ ? 2 * kMillisecond : 0, std::min(quick, std::max(2 * kMillisecond, quick / 10)));
   }
 
   [[nodiscard]] Pairing walk(WalkStart start, std::size_t most_calls) const {
@@ -66,7 +68,8 @@ class Walker {
     while (i < first_end && j < second_end) {
       const Nanos distance = distance_of(i, j, offset);
       const Nanos drift = std::abs(first_[i]->time().end - checked) / kDriftDivisor;
-      if (!are_one_call(i, j, offset, kTimestampError + drift, follows(found, i, j))) {
+      if (!are_one_call(i, j, offset, (on_host_ ? kMillisecond : kTimestampError) + drift,
+                        follows(found, i, j))) {
         ++(distance > 0 ? i : j);
         continue;
       }
@@ -137,13 +140,21 @@ class Walker {
       return pairs >= fewer && (!start.is_fitted || (is_close && pairs >= 3) || is_in_order);
     }
     if (start.is_fitted && pairs < (pairs_all ? 3 : 4)) return false;
-    if (kinship_ == Kinship::UnknownSends)
+    if (kinship_ == Kinship::UnknownSends && !on_host_)
       return found.shows_waiting() && 3 * pairs >= 2 * fewer && 5 * pairs >= 2 * more;
-    const bool on_host = first_.front()->type->on_host;  // threads wake up less punctually than kernels
+    if (on_host_) return pairs >= 4 * fewer && (is_close || !start.is_fitted);
     const bool fits_clocks =
         start.is_fitted || found.first_distance <= clock_.error.value_or(kLatestTime) + tolerance_ / 10;
-    return pairs >= 4 * fewer && ((is_close && fits_clocks) || on_host) &&
+    return pairs >= 4 * fewer && is_close && fits_clocks &&
            (found.shows_waiting() || found.end_distance <= kSameMoment);
+  }
+
+  // Both are the first calls of the same marked stage and step.
+  [[nodiscard]] bool opens_one_span(WalkStart start) const {
+    const Span* const one = first_[start.first]->span;
+    const Span* const other = second_[start.second]->span;
+    return start.first == 0 && start.second == 0 && is_unbroken_ && one != nullptr && other != nullptr &&
+           one->source != SpanSource::Capture && one->stage == other->stage && one->step == other->step;
   }
 
  private:
@@ -209,6 +220,7 @@ class Walker {
   Kinship kinship_;
   ClockGuess clock_;
   bool is_unbroken_;
+  bool on_host_;         // gloo's threads wake up less punctually than kernels end
   Nanos tolerance_ = 0;  // how far apart the ends of one call can be
 };
 
@@ -237,14 +249,16 @@ std::optional<Pairing> pair_channels(const Channel& first, const Channel& second
     const bool is_closer = 2 * trial.end_distance + kMicrosecond < best_trial.end_distance &&
                            2 * trial.pairs.size() >= best_trial.pairs.size();
     // Work that repeats exactly fits at several offsets. Then clocks that agree count, and else more pairs.
-    const bool is_longer = trial.pairs.size() > (clocks_agree() ? 2 : 1) * best_trial.pairs.size() &&
+    const bool is_longer = trial.pairs.size() > (clocks_agree() && !walker.opens_one_span(start) ? 2 : 1) *
+                                                    best_trial.pairs.size() &&
                            trial.end_distance <= best_trial.end_distance + kMicrosecond;
     if (best && !is_closer && !is_longer) return;
     best = start;
     best_trial = std::move(trial);
   };
   if (const auto start = walker.start_by(clock.offset)) consider(*start);
-  if (!clocks_agree() || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8)
+  if (!clocks_agree() || best_trial.end_distance > kMicrosecond || best_trial.pairs.size() < 8 ||
+      best->first != best->second)
     std::ranges::for_each(walker.fitted_starts(), consider);
   if (!best) return std::nullopt;
 

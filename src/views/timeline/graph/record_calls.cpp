@@ -125,8 +125,10 @@ class CallTypes {
     if (is_new) {
       types_.push_back({call.kind, kernel ? trace_.names[*kernel] : "",
                         op != nullptr ? trace_.streams[op->stream].name : "", op == nullptr, group,
-                        call.group_size, peer});
+                        call.group_size, 0, peer});
     }
+    std::int64_t& least = types_[entry->second].least_group_size;
+    least = std::max({least, call.group_size.value_or(0), call.least_group_size.value_or(0)});
     return entry->second;
   }
 

@@ -30,7 +30,8 @@ struct CallType {
   bool on_host = false;                // gloo's
   std::optional<std::uint32_t> group;  // index into CaptureCalls::groups
   std::optional<std::int64_t> group_size;
-  std::optional<std::int64_t> peer;  // the global rank at the other end of a send or receive
+  std::int64_t least_group_size = 0;  // as far as any of them shows
+  std::optional<std::int64_t> peer;   // the global rank at the other end of a send or receive
 };
 
 struct RecordedCall {

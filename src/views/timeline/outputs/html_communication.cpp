@@ -36,6 +36,7 @@ void write_collective_row(JsonWriter& json, const CollectiveRow& row, std::size_
   json.key("group").text(printable(row.group)).key("role").text(group_role_name(row.role));
   write_count(json, "members", members);
   json.key("groupSize").integer(row.group_size).key("isMatched").boolean(row.is_matched);
+  json.key("leastGroupSize").integer(row.least_group_size);
   json.key("isWhole").boolean(row.is_whole).key("onHost").boolean(row.on_host);
   write_count(json, "calls", row.calls);
   write_count(json, "sizes", row.sizes);

@@ -69,10 +69,12 @@ function groupColumn(run: Run): RowColumn {
   return { title: "Group", value: words, cell };
 }
 
-function caveatOf({ isMatched, isWhole, members, groupSize }: CollectiveRow): string | null {
+function caveatOf(row: CollectiveRow): string | null {
+  const { isMatched, isWhole, members, groupSize, leastGroupSize: least } = row;
   if (!isMatched) return "unmatched";
   if (isWhole) return null;
-  if (groupSize === null) return "group size unknown";
+  if (groupSize === null)
+    return least > members.length ? `${members.length} of at least ${least} ranks` : "group size unknown";
   return groupSize > members.length ? `${members.length} of ${groupSize} ranks` : "ranks missing";
 }
 

@@ -12,6 +12,8 @@ export interface CollectiveRow {
   /** The profiled ones. */
   members: number[];
   groupSize: number | null;
+  /** Where the size is unknown, how many members HCCL's tasks show. */
+  leastGroupSize: number;
   isMatched: boolean;
   /** All members were profiled. */
   isWhole: boolean;

@@ -24,6 +24,7 @@ inline Timeline timeline_of(const std::vector<PlantedCapture>& captures, const S
     digest.capture.file = fmt::format("{:04}", count++);
     const TraceFormat& format =
         *find_trace_format(digest.spans.front().pool == Pool::Driver ? "nvtx" : "torch");
+    digest.capture.format = format.name;
     digest.has_step_ranges = format.has_step_ranges;
     digest.base_period = format.base_period;
     builder.add(std::move(digest));
