@@ -28,13 +28,13 @@ struct PipelineStageWork {
 using PipelineKey = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;  // stage, job, pipeline stage
 using PipelineWork = std::map<PipelineKey, PipelineStageWork>;
 
-// A pipeline stage's work is its lower median rank's, so that one slow rank does not make it heavy.
+// A pipeline stage's work is that of its rank at the lower quartile, so that slow ranks do not make it heavy.
 void add_pipeline_run(const StageRun& stage_run, std::uint32_t job,
                       std::map<std::uint32_t, std::vector<const WorkerRun*>>& stages, PipelineWork& all) {
   std::vector<const WorkerRun*> typical;
   for (auto& [place, runs] : stages) {
     std::ranges::stable_sort(runs, {}, [](const WorkerRun* run) { return run->split.work(); });
-    typical.push_back(runs[(runs.size() - 1) / 2]);
+    typical.push_back(runs[(runs.size() - 1) / 4]);
   }
   std::size_t index = 0;
   for (const auto& [place, runs] : stages) {
@@ -121,21 +121,27 @@ TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32
 
 void find_heavy_pipeline_stages(DiagnosisContext& context) {
   const PipelineWork all = pipeline_work_of(context);
-  std::map<std::pair<std::uint32_t, std::uint32_t>, const PipelineStageWork*> heaviest;  // by stage and job
+  const auto pipeline_of = [](const PipelineKey& key) {
+    return std::pair(std::get<0>(key), std::get<1>(key));
+  };
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Nanos> most_work;  // in a step
   for (const auto& [key, own] : all) {
-    const PipelineStageWork*& most = heaviest[{std::get<0>(key), std::get<1>(key)}];
-    if (most == nullptr || own.work - own.others > most->work - most->others) most = &own;
+    Nanos& most = most_work[pipeline_of(key)];
+    most = std::max(most, own.work / static_cast<Nanos>(own.runs));
+    context.pipelines_compared.insert(std::get<0>(key));
   }
-  for (const auto& [key, own] : heaviest) {
-    context.pipelines_compared.insert(key.first);
-    const Nanos excess = own->work - own->others;
-    if (excess < kSmallestCost || !at_least(excess, kHeavyStageShare, own->others) ||
-        4 * own->heavy_runs < 3 * own->runs ||
-        !at_least(own->largest_excess, 0.03, own->worst->split.duration))
+  std::map<std::uint32_t, Nanos> delays;
+  for (const auto& [key, own] : all) {
+    const Nanos excess = own.work - own.others;
+    if (excess < kSmallestCost || !at_least(excess, kHeavyStageShare, own.others) ||
+        4 * own.heavy_runs < 3 * own.runs || !at_least(own.largest_excess, 0.03, own.worst->split.duration) ||
+        !at_least(own.work / static_cast<Nanos>(own.runs), 0.95, most_work[pipeline_of(key)]))
       continue;
-    context.explained_wait[key.first] += excess;
-    context.diagnosis.findings.push_back(heavy_stage_finding(context, key.first, *own));
+    const std::uint32_t stage = std::get<0>(key);
+    delays[stage] = std::max(delays[stage], excess);
+    context.diagnosis.findings.push_back(heavy_stage_finding(context, stage, own));
   }
+  for (const auto& [stage, delay] : delays) context.explained_wait[stage] += delay;
 }
 
 }  // namespace rlinsight

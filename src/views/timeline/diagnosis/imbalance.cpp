@@ -42,11 +42,8 @@ std::string who_is_slowest(const Timeline& timeline, const Imbalance& imbalance)
     return fmt::format("the slowest, which changes ({} in {})", counted(workers.size(), "different rank"),
                        counted(imbalance.slowest.size(), "step"));
   }
-  const std::string who = workers_words(timeline, {*workers.begin()});
-  return imbalance.steps == 1
-             ? fmt::format("the slowest, {}; one step cannot show whether that changes", who)
-             : fmt::format("the slowest, {} in {} of {} steps, within the noise between steps", who,
-                           imbalance.slowest.size(), imbalance.steps);
+  return fmt::format("the slowest, {}; one step cannot show whether that changes",
+                     workers_words(timeline, {*workers.begin()}));
 }
 
 }  // namespace

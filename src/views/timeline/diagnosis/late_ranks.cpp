@@ -45,7 +45,7 @@ StageSamples samples_of(const std::vector<PeerRun>& runs) {
       noise.add(0, sample.run->worker, run.work + run.cost(sample), run.work);
     }
   }
-  if (noise.changes() >= kFewestChanges) samples.deviation = noise.deviation();
+  if (noise.changes() >= kFewestChanges) samples.deviation = noise.quiet_deviation();
   if (noise.changes() == 0) samples.deviation = deviation_among_ranks(runs);
   return samples;
 }
@@ -53,11 +53,15 @@ StageSamples samples_of(const std::vector<PeerRun>& runs) {
 std::vector<LateStep> late_by(const std::vector<LateStep>& steps, double share) {
   std::vector<LateStep> late;
   std::ranges::copy_if(steps, std::back_inserter(late), [&](const LateStep& step) {
-    return step.own->holds_up && step.cost() > 0 && step.peers->share(*step.own) >= share &&
-           step.own->excess >= kSmallestCost &&
+    return step.cost() > 0 && step.peers->share(*step.own) >= share &&
            at_least(step.own->excess, kShareOfSpan, step.peers->duration);
   });
   return late;
+}
+
+std::vector<LateStep> holding_up(std::vector<LateStep> steps) {
+  std::erase_if(steps, [](const LateStep& step) { return !step.own->holds_up; });
+  return steps;
 }
 
 double mean_share(const std::vector<LateStep>& steps) {
@@ -72,6 +76,12 @@ bool stands_out(const std::vector<LateStep>& steps, const StageSamples& samples,
   const double least = deviations + std::log(static_cast<double>(tries)) / 3;
   return mean_share(steps) * std::sqrt(static_cast<double>(steps.size())) >=
          least * samples.deviation.value_or(0);
+}
+
+// Among a few ranks, those that take turns at being slow make most of the samples of noise.
+bool is_always_far_behind(const std::vector<LateStep>& steps) {
+  return steps.size() >= 3 && steps.front().peers->samples.size() <= 8 &&
+         late_by(steps, 0.25).size() == steps.size();
 }
 
 std::size_t count_steps(const std::vector<LateStep>& steps) {
@@ -89,14 +99,15 @@ Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure m
   Suspects suspects;
   for (const auto& [worker, steps] : samples.by_worker) {
     const bool may_be_faint = steps.size() > 1 && steps.front().peers->samples.size() >= 4;
-    std::vector<LateStep> late = late_by(steps, kFaintShare);
-    if (4 * late.size() >= 3 * steps.size() &&
+    const std::vector<LateStep> slow = late_by(steps, kFaintShare);
+    std::vector<LateStep> late = holding_up(slow);
+    if (4 * slow.size() >= 3 * steps.size() && 3 * late.size() >= steps.size() &&
         mean_share(steps) >= (may_be_faint ? kFaintShare : kClearShare) &&
-        stands_out(steps, samples, samples.by_worker.size(), 3)) {
+        (stands_out(steps, samples, samples.by_worker.size(), 3) || is_always_far_behind(steps))) {
       suspects.steady.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
       continue;
     }
-    late = late_by(steps, kOneOffShare);
+    late = holding_up(late_by(steps, kOneOffShare));
     if (!late.empty() && steps.size() > 1 &&
         stands_out(late, samples, samples.by_worker.size() * steps.size(), 4))
       suspects.occasional.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
@@ -129,15 +140,25 @@ struct Verdict {
 };
 
 Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measure measure) {
-  auto [steady, occasional] = suspects_of(samples_of(runs), stage, measure);
+  const StageSamples samples = samples_of(runs);
+  auto [steady, occasional] = suspects_of(samples, stage, measure);
   std::vector<std::uint32_t> known(steady.size());
   std::ranges::transform(steady, known.begin(), &Straggler::worker);
   Imbalance imbalance = imbalance_of(runs, known);
-  if (is_uneven(imbalance, kImbalanceShare) &&
-      (occasional.empty() ||
-       is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2)))
+  if (!is_uneven(imbalance, kImbalanceShare) ||
+      (!occasional.empty() &&
+       !is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2))) {
+    std::ranges::move(occasional, std::back_inserter(steady));
+    return {std::move(steady)};
+  }
+  const auto worker_of = [](const LateStep& step) { return step.own->run->worker; };
+  if (imbalance.steps == 1 || std::ranges::adjacent_find(imbalance.slowest, std::not_equal_to(), worker_of) !=
+                                  imbalance.slowest.end())
     return {std::move(steady), std::move(imbalance)};
-  std::ranges::move(occasional, std::back_inserter(steady));
+  // The slowest never changes, however noisy the steps are.
+  const std::uint32_t worker = worker_of(imbalance.slowest.front());
+  steady.push_back(
+      {stage, worker, measure, std::move(imbalance.slowest), count_steps(samples.by_worker.at(worker))});
   return {std::move(steady)};
 }
 
@@ -157,6 +178,7 @@ void note_explained(DiagnosisContext& context, const std::vector<Straggler>& str
 }
 
 void add_straggler(std::vector<Straggler>& stragglers, Straggler next) {
+  if (next.cost() < kSmallestCost) return;
   const auto same = std::ranges::find_if(
       stragglers, [&](const Straggler& one) { return one.stage == next.stage && one.worker == next.worker; });
   if (same == stragglers.end()) return stragglers.push_back(std::move(next));

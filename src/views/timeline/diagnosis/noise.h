@@ -25,15 +25,19 @@ class StepNoise {
   [[nodiscard]] std::size_t changes() const { return changes_.size(); }
 
   // As a share of the median: the standard deviation that normal noise with the same median change has.
-  [[nodiscard]] double deviation() const {
+  [[nodiscard]] double deviation() const { return change_at(2) / 0.954; }
+  // The same by the change that a third stay below, which a few ranks that take turns at being slow do not
+  // raise.
+  [[nodiscard]] double quiet_deviation() const { return change_at(3) / 0.609; }
+
+ private:
+  [[nodiscard]] double change_at(std::size_t divisor) const {
     if (changes_.empty()) return 0;
     std::vector<double> sorted = changes_;
     std::ranges::sort(sorted);
-    constexpr double kMedianChangePerDeviation = 0.954;
-    return sorted[(sorted.size() - 1) / 2] / kMedianChangePerDeviation;
+    return sorted[(sorted.size() - 1) / divisor];
   }
 
- private:
   std::map<std::pair<std::uint32_t, std::int64_t>, double> latest_;
   std::vector<double> changes_;
 };

@@ -56,6 +56,7 @@ class OthersMedian {
     return value - (other((count - 1) / 2) + other(count / 2)) / 2;
   }
   [[nodiscard]] Nanos least() const { return sorted_.front(); }
+  [[nodiscard]] Nanos lower_quartile() const { return sorted_[(sorted_.size() - 1) / 4]; }
   [[nodiscard]] Nanos lower_median() const { return sorted_[(sorted_.size() - 1) / 2]; }
 
  private:
@@ -99,7 +100,7 @@ class PeerAccounts {
   // What follows its last call holds up the stage's end.
   [[nodiscard]] bool holds_up(const RunAccount& own, Nanos excess) const {
     const Nanos overrun = std::max<Nanos>(duration_.excess_of(own.duration), 0);
-    if (is_matched_) return own.lateness.behind - behind_.lower_median() + overrun >= excess / 4;
+    if (is_matched_) return own.lateness.behind - behind_.lower_quartile() + overrun >= excess / 4;
     return own.waiting - waiting_.least() <= excess / 2 &&
            overrun - waiting_.excess_of(own.waiting) >= excess / 4;
   }

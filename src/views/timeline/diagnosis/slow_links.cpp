@@ -18,16 +18,15 @@ namespace {
 constexpr double kSlowRatio = 1.5;
 constexpr double kSlowRatioWithoutSizes = 2;
 constexpr double kLinkShareOfStage = 0.02;
-constexpr std::size_t kFewestLinkCalls = 3;
+constexpr std::size_t kFewestLinkCalls = 2;
 
-// Groups are alike if they are as large, span as many hosts and do the same.
+// Groups are alike if they are as large and do the same.
 struct Likeness {
   std::uint32_t stage = 0;
   std::uint32_t job = 0;
   CollectiveKind kind = CollectiveKind::Unknown;
   GroupRole role = GroupRole::Unknown;
   std::size_t members = 0;
-  std::size_t hosts = 0;  // 0 if they are not known
   // Without sizes, only the same kernel in the same pipeline stages moves as much.
   std::set<std::optional<std::uint32_t>> pipeline_stages;
   std::string_view kernel;
@@ -50,6 +49,7 @@ struct SlowGroup {
   std::set<CollectiveKind> kinds;
 };
 
+// 0 if they are not known.
 std::size_t hosts_of(const DiagnosisContext& context, const Call& call) {
   std::set<std::string_view> hosts;
   for (const Member member : call.members)
@@ -68,8 +68,7 @@ std::map<Likeness, CallsByGroup> like_calls(const DiagnosisContext& context) {
     if (is_new) {
       entry->second = {.job = graph.lanes[call.last.lane].job,
                        .role = context.layout.roles[call.group],
-                       .members = call.members.size(),
-                       .hosts = hosts_of(context, call)};
+                       .members = call.members.size()};
       for (const Member member : call.members)
         entry->second.pipeline_stages.insert(context.layout.stage_of(graph.lanes[member.lane].worker));
     }
@@ -89,6 +88,7 @@ struct UsualCall {
   std::uint32_t group = 0;
   double bytes = 0;  // without sizes, its ranks' work stands in, since more tokens make larger messages
   double transfer = 0;
+  std::size_t hosts = 0;
 };
 
 double size_of_call(const Graph& graph, const Call& call) {
@@ -102,11 +102,13 @@ double expected_transfer(const UsualCall& usual, double bytes) {
   return usual.transfer * std::max(1.0, bytes / usual.bytes);
 }
 
-UsualCall usual_call_of(const Graph& graph, std::uint32_t group, std::vector<const Call*> calls) {
+UsualCall usual_call_of(const DiagnosisContext& context, std::uint32_t group,
+                        std::vector<const Call*> calls) {
   const auto middle = calls.begin() + (std::ssize(calls) - 1) / 2;
   std::ranges::nth_element(calls, middle, {},
                            [](const Call* call) { return std::pair(call->transfer, call); });
-  return {group, size_of_call(graph, **middle), static_cast<double>((*middle)->transfer)};
+  return {group, size_of_call(context.graph, **middle), static_cast<double>((*middle)->transfer),
+          hosts_of(context, **middle)};
 }
 
 bool share_a_rank(const CallGroup& one, const CallGroup& other) {
@@ -115,16 +117,23 @@ bool share_a_rank(const CallGroup& one, const CallGroup& other) {
 }
 
 // `groups` hold calls of about one size.
-void compare_groups(const Graph& graph, const Likeness& likeness, const CallsByGroup& groups,
+void compare_groups(const DiagnosisContext& context, const Likeness& likeness, const CallsByGroup& groups,
                     std::map<std::pair<std::uint32_t, std::uint32_t>, SlowGroup>& slow) {
+  const Graph& graph = context.graph;
   std::vector<UsualCall> usual;
   for (const auto& [group, calls] : groups) {
-    if (calls.size() >= kFewestLinkCalls) usual.push_back(usual_call_of(graph, group, calls));
+    if (calls.size() >= kFewestLinkCalls) usual.push_back(usual_call_of(context, group, calls));
   }
   if (usual.size() < 2) return;
   std::ranges::stable_sort(usual, {}, [](const UsualCall& one) { return one.transfer / one.bytes; });
-  const UsualCall& reference = usual[(usual.size() - 1) / 2];
+  // A group that spans more hosts than another is slower for that.
+  std::map<std::size_t, std::vector<UsualCall>> by_least_hosts;
   for (const UsualCall& own : usual) {
+    std::vector<UsualCall>& rivals = by_least_hosts[own.hosts];
+    if (rivals.empty())
+      std::ranges::copy_if(usual, std::back_inserter(rivals),
+                           [&](const UsualCall& other) { return other.hosts >= own.hosts; });
+    const UsualCall& reference = rivals[(rivals.size() - 1) / 2];
     const double least = likeness.has_sizes ? kSlowRatio : kSlowRatioWithoutSizes;
     if (own.transfer < least * expected_transfer(reference, own.bytes)) continue;
     // Without sizes, two groups of one rank do different things.
@@ -139,11 +148,11 @@ void compare_groups(const Graph& graph, const Likeness& likeness, const CallsByG
       ++found.calls;
       if (found.longest == nullptr || call->transfer > found.longest->transfer) found.longest = call;
     }
-    for (const UsualCall& other : usual) {
+    for (const UsualCall& other : rivals) {
       if (other.transfer < least * expected_transfer(reference, other.bytes))
         found.references.insert(other.group);
     }
-    found.knows_hosts &= likeness.hosts > 0;
+    found.knows_hosts &= own.hosts > 0;
     found.has_sizes &= likeness.has_sizes;
     found.kinds.insert(likeness.kind);
   }
@@ -208,7 +217,7 @@ void find_slow_links(DiagnosisContext& context) {
   for (const auto& [likeness, groups] : like_calls(context)) {
     if (groups.size() < 2) continue;
     context.links_compared.insert(likeness.stage);
-    for (const CallsByGroup& range : by_size(graph, groups)) compare_groups(graph, likeness, range, slow);
+    for (const CallsByGroup& range : by_size(graph, groups)) compare_groups(context, likeness, range, slow);
   }
   std::map<std::uint32_t, Nanos> delays;
   for (const auto& [key, own] : slow) {

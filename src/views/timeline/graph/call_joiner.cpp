@@ -1,19 +1,16 @@
 #include "call_joiner.h"
 
 #include <algorithm>
-#include <set>
 
 namespace rlinsight {
 
 CallJoiner::CallJoiner(const Timeline& timeline, Graph& graph)
     : timeline_(timeline), graph_(graph), host_clocks_(graph.lanes.size()) {
-  std::map<std::uint32_t, std::set<std::optional<std::int64_t>>> ranks;
   for (const Lane& lane : graph.lanes) {
-    ranks[lane.job].insert(lane.rank);
+    ranks_[lane.job].insert(lane.rank);
     const auto world = timeline.captures[lane.arrivals.front().capture].origin.world_size;
     if (world) worlds_[lane.job] = std::max(worlds_[lane.job], *world);
   }
-  std::erase_if(worlds_, [&](const auto& entry) { return std::ssize(ranks[entry.first]) != entry.second; });
 
   std::map<std::string_view, std::uint32_t> first_lanes;  // by host, or where it has no name, by file
   for (std::uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
@@ -37,17 +34,36 @@ std::optional<Pairing> CallJoiner::pair(const Channel& first, const Channel& sec
   return pair_channels(first, second, kinship, guess(first, second, kinship));
 }
 
-std::uint32_t CallJoiner::group_of(std::vector<std::uint32_t> lanes, const Arrival& like, bool is_pair) {
+std::optional<std::int64_t> CallJoiner::world_of(std::uint32_t lane) const {
+  const auto world = worlds_.find(graph_.lanes[lane].job);
+  return world == worlds_.end() ? std::nullopt : std::optional(world->second);
+}
+
+bool CallJoiner::has_all_ranks(std::uint32_t lane) const {
+  return world_of(lane) == std::ssize(ranks_.at(graph_.lanes[lane].job));
+}
+
+std::uint32_t CallJoiner::group_of(std::vector<std::uint32_t> lanes, const Channel& leader, bool is_pair) {
+  // With fewer, a member can have been missed.
+  constexpr std::size_t kCallsThatShowAllMembers = 8;
   std::ranges::sort(lanes);
-  const ProcessGroup* const recorded = recorded_group(timeline_, like);
+  const CallType& type = *leader.arrivals.front()->type;
+  const ProcessGroup* const recorded = recorded_group(timeline_, *leader.arrivals.front());
+  std::optional<std::int64_t> size = is_pair ? 2 : type.group_size;
+  const bool shows_all = recorded != nullptr || leader.arrivals.size() >= kCallsThatShowAllMembers ||
+                         world_of(leader.lane) == std::ssize(lanes);
+  if (!size && has_all_ranks(leader.lane) && shows_all) size = std::ssize(lanes);
   const std::string_view name = recorded != nullptr ? std::string_view(recorded->name) : "";
-  const auto [entry, is_new] = groups_.try_emplace({lanes, name, is_pair}, graph_.groups.size());
+  const auto [entry, is_new] = groups_.try_emplace({lanes, name, size, is_pair}, graph_.groups.size());
   if (!is_new) return entry->second;
-  std::optional<std::int64_t> size = is_pair ? 2 : like.type->group_size;
-  if (!size && worlds_.contains(graph_.lanes[lanes.front()].job)) size = std::ssize(lanes);
-  const bool lacks_members = !is_pair && like.type->least_group_size > std::ssize(lanes);
+  const bool lacks_members = !is_pair && type.least_group_size > std::ssize(lanes);
   graph_.groups.push_back({std::move(lanes), recorded, size, lacks_members, is_pair});
   return entry->second;
+}
+
+void CallJoiner::guess_offset(const Channel& first, const Channel& second, const Pairing& pairing) {
+  const auto [i, j] = pairing.pairs.front();
+  host_clocks_.link(first.lane, second.lane, second.arrivals[j]->time().end - first.arrivals[i]->time().end);
 }
 
 void CallJoiner::join(std::uint32_t group, Member leading, Member joining) {

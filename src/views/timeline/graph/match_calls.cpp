@@ -12,7 +12,7 @@
 namespace rlinsight {
 namespace {
 
-// In the order in which they are matched, so that each finds the clocks linked by surer ones.
+// The surer ones are matched first, and link the clocks for the others.
 enum class Method : std::uint8_t { ById, ByOrder, ByEnds, Sends };
 
 // Only calls with the same key can be one.
@@ -107,7 +107,7 @@ void match_by_id(const Channels& channels, CallJoiner& joiner) {
       const std::uint64_t id = channel.arrivals[i]->recorded->id;
       const auto [leader, is_new] = leaders.try_emplace({id, uses[id]++}, joiner.member_of(channel, i));
       if (is_new) continue;
-      if (!group) group = joiner.group_of(lanes, *channel.arrivals[i], false);
+      if (!group) group = joiner.group_of(lanes, channel, false);
       joiner.join(*group, leader->second, joiner.member_of(channel, i));
     }
   }
@@ -129,7 +129,7 @@ void match_in_teams(Channels channels, const CallKey& key, CallJoiner& joiner, c
                             std::ranges::includes(joiner.graph().groups[earlier->second].lanes, team.lanes);
       const std::uint32_t group =
           is_known ? earlier->second
-                   : joiner.group_of({team.lanes.begin(), team.lanes.end()}, like,
+                   : joiner.group_of({team.lanes.begin(), team.lanes.end()}, *team.leader,
                                      key.method == Method::ByOrder && is_point_to_point(like.type->kind));
       for (const std::uint32_t lane : team.lanes) earlier_groups.try_emplace(lane, group);
       for (const auto& [channel, pairing] : team.others) {
@@ -169,7 +169,8 @@ Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& si
     const auto [fewest, most] =
         std::ranges::minmax_element(entry.second, {}, [](const Channel& one) { return one.arrivals.size(); });
     const auto count = std::ssize(most->arrivals);
-    return std::tuple(entry.first.method, count < 8 && std::ssize(fewest->arrivals) < count, -count);
+    return std::tuple(std::min(entry.first.method, Method::ByEnds),
+                      count < 8 && std::ssize(fewest->arrivals) < count, -count);
   });
   for (auto& [key, channels] : order) {
     if (key.method == Method::ById) {

@@ -23,6 +23,14 @@ std::int64_t place_of_channel(const Graph& graph, const Channel& channel) {
   return graph.lanes[channel.lane].rank.value_or(channel.lane);
 }
 
+// All stages have equally many ranks. In an interleaved schedule the last also sends to the first, but so it
+// can seem to through a stage that was not profiled.
+bool fits_pipeline(const CallJoiner& joiner, const Channel& first, std::int64_t distance) {
+  const auto world = joiner.world_of(first.lane);
+  if (!(world > distance) || distance <= 0 || !joiner.graph().lanes[first.lane].rank) return true;
+  return *world % distance == 0 || (joiner.has_all_ranks(first.lane) && *world % (*world - distance) == 0);
+}
+
 // The first few channels are tried with all others, and the rest only at the distances which that found.
 std::vector<SendCandidate> send_candidates(const std::vector<Channel>& channels, const CallJoiner& joiner) {
   constexpr std::size_t kTriedWithAll = 32;
@@ -36,6 +44,7 @@ std::vector<SendCandidate> send_candidates(const std::vector<Channel>& channels,
           place_of_channel(graph, channels[j]) - place_of_channel(graph, channels[i]);
       if (channels[i].lane == channels[j].lane || (i >= tried_with_all && !distances.contains(distance)))
         continue;
+      if (!fits_pipeline(joiner, channels[i], distance)) continue;
       auto pairing = joiner.pair(channels[i], channels[j], Kinship::UnknownSends);
       if (!pairing) continue;
       distances.insert(distance);
@@ -66,14 +75,12 @@ void match_sends(const std::vector<Channel>& channels, CallJoiner& joiner) {
       return one.first->arrivals[pair.first]->call != kNoCall ||
              one.second->arrivals[pair.second]->call != kNoCall;
     });
-    // In an interleaved schedule, the last stage also sends to the first. Without ranks, distances tell
-    // little.
-    const std::int64_t usual = candidates.front().distance;
-    const bool is_in_line = one.distance == usual || (usual > 1 && one.distance % usual == 0) ||
-                            !joiner.graph().lanes[one.first->lane].rank;
-    if (one.pairing.pairs.size() <= 2 * taken || !(is_in_line || is_close(one))) continue;
-    const std::uint32_t group =
-        joiner.group_of({one.first->lane, one.second->lane}, *one.first->arrivals.front(), true);
+    const bool is_in_line =
+        one.distance == candidates.front().distance || !joiner.graph().lanes[one.first->lane].rank ||
+        (joiner.has_all_ranks(one.first->lane) && one.pairing.end_distance <= 4 * closeness);
+    if (one.pairing.pairs.size() <= 2 * taken || !is_in_line) continue;
+    const std::uint32_t group = joiner.group_of({one.first->lane, one.second->lane}, *one.first, true);
+    joiner.guess_offset(*one.first, *one.second, one.pairing);
     for (const auto& [i, j] : one.pairing.pairs)
       joiner.join(group, joiner.member_of(*one.first, i), joiner.member_of(*one.second, j));
   }

@@ -35,12 +35,16 @@ struct TeamMaker {
   // How far apart the ends of true partners lie, judging by the best partners of the first few channels.
   [[nodiscard]] Nanos closeness_of(const std::vector<Channel>& channels) const {
     constexpr std::size_t kSampled = 10;
+    constexpr std::size_t kFewestPairs = 4;
     std::vector<Nanos> best(std::min(channels.size(), kSampled), kLatestTime);
     for (std::size_t i = 0; i < best.size(); ++i) {
       for (std::size_t j = i + 1; j < best.size(); ++j) {
         const auto pairing = pair(channels[i], channels[j]);
-        for (const std::size_t end : {i, j})
-          best[end] = std::min(best[end], pairing ? pairing->end_distance : kLatestTime);
+        if (!pairing) continue;
+        // Among a few calls, some agree by luck.
+        const Nanos distance =
+            std::max(pairing->end_distance, pairing->pairs.size() < kFewestPairs ? 3 * kMicrosecond : 0);
+        for (const std::size_t end : {i, j}) best[end] = std::min(best[end], distance);
       }
     }
     std::erase(best, kLatestTime);
@@ -80,7 +84,7 @@ struct TeamMaker {
         return std::ranges::count_if(group.lanes,
                                      [&](std::uint32_t lane) { return team.lanes.contains(lane); });
       };
-      const auto ours = count_in(other);
+      const auto ours = group.is_pair ? 0 : count_in(other);
       return ours > 0 && count_in(one) > 0 &&
              ours + count_in(one) < std::ssize(one.lanes) + std::ssize(other.lanes);
     });

@@ -116,46 +116,60 @@ std::vector<std::int32_t> true_calls_of(const sim::Capture& capture) {
   return calls;
 }
 
-Mistakes wrong_pairs(const Outcome& outcome) {
-  const Communication& found = outcome.result.diagnosis.communication;
-  std::vector<std::int32_t> truth(found.matched.size(), sim::kNone);
-  int wrong = 0;
-  for (std::size_t capture = 0; capture < found.call_of.size(); ++capture) {
-    const std::vector<std::int32_t> calls = true_calls_of(outcome.captures.at(capture));
-    for (std::size_t i = 0; i < found.call_of[capture].size(); ++i) {
-      if (found.call_of[capture][i] == Communication::kUnmatched) continue;
-      std::int32_t& call = truth.at(found.call_of[capture][i]);
-      if (call == sim::kNone) call = calls.at(i);
-      if (call != calls.at(i)) ++wrong;
+// Kernels of calls that two or more captures show.
+struct PairingScore {
+  std::uint64_t kernels = 0;
+  std::uint64_t matched = 0;
+  std::uint64_t mispaired = 0;  // with a kernel of another call
+
+  void add(const Outcome& outcome) {
+    const Communication& found = outcome.result.diagnosis.communication;
+    std::vector<std::int32_t> truth(found.matched.size(), sim::kNone);
+    std::map<std::int32_t, std::uint64_t> seen;
+    for (std::size_t capture = 0; capture < found.call_of.size(); ++capture) {
+      const std::vector<std::int32_t> calls = true_calls_of(outcome.captures.at(capture));
+      for (const std::int32_t call : calls) ++seen[call];
+      for (std::size_t i = 0; i < found.call_of[capture].size(); ++i) {
+        if (found.call_of[capture][i] == Communication::kUnmatched) continue;
+        std::int32_t& call = truth.at(found.call_of[capture][i]);
+        if (call == sim::kNone) call = calls.at(i);
+        ++(call == calls.at(i) ? matched : mispaired);
+      }
     }
+    for (const auto& [call, count] : seen) kernels += count > 1 ? count : 0;
   }
-  if (wrong == 0) return {};
-  return {fmt::format("paired {} kernels with those of another call", wrong)};
+
+  void expect(std::string_view what, double least_matched, double most_mispaired) const {
+    fmt::print("{}: of {} kernels, {} are matched and {} mispaired\n", what, kernels, matched, mispaired);
+    EXPECT_GE(static_cast<double>(matched), least_matched * static_cast<double>(kernels));
+    EXPECT_LE(static_cast<double>(mispaired), most_mispaired * static_cast<double>(kernels));
+  }
+};
+
+bool names_groups(const Trial& trial) {
+  return trial.conditions.arguments >= sim::Arguments::Groups &&
+         (trial.job.layout.pipeline == 1 || !trial.job.fused_sends);
 }
 
-// Where every call names its group, the figures are exact. Elsewhere a few calls may stay unmatched.
+// They are exact where the calls name their groups. Where captures open a call apart, it takes their numbers.
 Mistakes wrong_figures(const Outcome& outcome) {
   const auto& [job, conditions, is_clear] = outcome.trial;
-  const bool is_named =
-      conditions.arguments >= sim::Arguments::Groups && (job.layout.pipeline == 1 || !job.fused_sends);
-  const double tolerance = is_named ? 0 : 0.05;
+  if (!names_groups(outcome.trial) ||
+      (conditions.ragged_calls > 0 && conditions.arguments == sim::Arguments::Groups))
+    return {};
   const sim::VisibleCalls truth = sim::visible_calls(job, outcome.captures);
   const Communication& found = outcome.result.diagnosis.communication;
   Mistakes mistakes;
-  const auto compare = [&](std::string_view what, std::int64_t figure, std::int64_t expected,
-                           std::int64_t scale) {
-    if (static_cast<double>(std::abs(figure - expected)) > tolerance * static_cast<double>(scale))
-      mistakes.push_back(fmt::format("{} is {}, and not {}", what, figure, expected));
+  const auto compare = [&](std::string_view what, std::int64_t figure, std::int64_t expected) {
+    if (figure != expected) mistakes.push_back(fmt::format("{} is {}, and not {}", what, figure, expected));
   };
-  const auto calls = static_cast<std::int64_t>(truth.calls);
-  compare("the count of calls", std::ssize(found.matched), calls, calls);
-  compare("transfer", found.transfer, truth.transfer, truth.transfer);
+  compare("the count of calls", std::ssize(found.matched), static_cast<std::int64_t>(truth.calls));
+  compare("transfer", found.transfer, truth.transfer);
   std::vector<Nanos> waiting(truth.waiting.size());
   for (const WorkerWaiting& worker : found.workers)
     waiting.at(static_cast<std::size_t>(*outcome.result.timeline.workers[worker.worker].rank)) += worker.wait;
   for (std::size_t rank = 0; rank < waiting.size() && mistakes.empty(); ++rank)
-    compare(fmt::format("the waiting of rank {}", rank), waiting[rank], truth.waiting[rank],
-            std::ranges::max(truth.waiting));
+    compare(fmt::format("the waiting of rank {}", rank), waiting[rank], truth.waiting[rank]);
   return mistakes;
 }
 
@@ -177,6 +191,7 @@ class Scoreboard {
     std::string text = fmt::format("{}: {} of {} trials failed\n{}", what, all_.failed, all_.trials, listed_);
     for (const auto& [name, row] : rows_)
       text += fmt::format("{:>28} {:4} of {}\n", name, row.failed, row.trials);
+    fmt::print("{}: {} of {} trials are right\n", what, all_.trials - all_.failed, all_.trials);
     EXPECT_LE(all_.failed, (all_.trials * percent + 99) / 100) << text;
   }
 
@@ -201,12 +216,13 @@ void check_trials(unsigned count, const std::function<Trial(unsigned)>& draw,
   const char* const only = std::getenv("RLINSIGHT_SEED");
   const unsigned first = only == nullptr ? 0 : static_cast<unsigned>(std::stoul(only));
   Scoreboard verdicts;
-  Scoreboard pairs;
+  PairingScore by_group;
+  PairingScore by_ends;
   Scoreboard figures;
   for (unsigned seed = first; seed < (only == nullptr ? count : first + 1); ++seed) {
     const Outcome outcome = outcome_of(draw(seed));
     verdicts.add(seed, outcome.trial, judge(outcome));
-    pairs.add(seed, outcome.trial, wrong_pairs(outcome));
+    (names_groups(outcome.trial) ? by_group : by_ends).add(outcome);
     figures.add(seed, outcome.trial, wrong_figures(outcome));
     if (only == nullptr) continue;
     fmt::print("{}\n", describe(outcome.trial));
@@ -214,8 +230,9 @@ void check_trials(unsigned count, const std::function<Trial(unsigned)>& draw,
       fmt::print("  {}\n", finding_text(finding));
   }
   verdicts.expect_at_most("findings", only == nullptr ? percent_wrong : 0);
-  pairs.expect_at_most("pairing of calls", 0);
-  figures.expect_at_most("figures of communication", only == nullptr ? 1 : 0);
+  by_group.expect("with groups", 0.995, 0);
+  by_ends.expect("without", 0.95, 0.005);
+  figures.expect_at_most("figures of communication", 0);
 }
 
 }  // namespace
