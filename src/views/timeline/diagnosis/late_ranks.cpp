@@ -99,15 +99,14 @@ Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure m
   Suspects suspects;
   for (const auto& [worker, steps] : samples.by_worker) {
     const bool may_be_faint = steps.size() > 1 && steps.front().peers->samples.size() >= 4;
-    const std::vector<LateStep> slow = late_by(steps, kFaintShare);
-    std::vector<LateStep> late = holding_up(slow);
-    if (4 * slow.size() >= 3 * steps.size() && 3 * late.size() >= steps.size() &&
+    std::vector<LateStep> slow = late_by(steps, kFaintShare);
+    if (4 * slow.size() >= 3 * steps.size() && 3 * holding_up(slow).size() >= steps.size() &&
         mean_share(steps) >= (may_be_faint ? kFaintShare : kClearShare) &&
         (stands_out(steps, samples, samples.by_worker.size(), 3) || is_always_far_behind(steps))) {
-      suspects.steady.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
+      suspects.steady.push_back({stage, worker, measure, std::move(slow), count_steps(steps)});
       continue;
     }
-    late = holding_up(late_by(steps, kOneOffShare));
+    std::vector<LateStep> late = holding_up(late_by(steps, kOneOffShare));
     if (!late.empty() && steps.size() > 1 &&
         stands_out(late, samples, samples.by_worker.size() * steps.size(), 4))
       suspects.occasional.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
@@ -168,7 +167,7 @@ void note_explained(DiagnosisContext& context, const std::vector<Straggler>& str
   for (const Straggler& one : stragglers) {
     for (const LateStep& step : one.steps) {
       Nanos& delay = delays[step.peers->stage_run];
-      delay = std::max(delay, step.own->excess);
+      if (step.own->holds_up) delay = std::max(delay, step.own->excess);
       if (one.measure == Measure::Host)
         context.explained_idle[one.stage] +=
             step.own->excess / std::ssize(step.peers->stage_run->worker_runs);

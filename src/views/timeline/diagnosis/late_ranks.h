@@ -9,7 +9,7 @@
 // Ranks that are late by their own doing: always the same one, or a different one each step.
 namespace rlinsight {
 
-// A rank in a step in which it held its peers up.
+// A rank in a step in which it was slower than its peers.
 struct LateStep {
   const PeerRun* peers = nullptr;
   const PeerSample* own = nullptr;

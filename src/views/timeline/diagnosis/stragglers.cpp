@@ -34,7 +34,9 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
                                                              : cause_on_host(context, straggler.steps);
   std::vector<std::int64_t> steps;
   steps.reserve(straggler.steps.size());
-  for (const LateStep& step : straggler.steps) steps.push_back(step.peers->stage_run->step);
+  for (const LateStep& step : straggler.steps) {
+    if (step.own->holds_up) steps.push_back(step.peers->stage_run->step);
+  }
   const bool has_steps = !timeline.is_plain() || timeline.stages.front().source != SpanSource::Capture ||
                          straggler.steps_compared > 1;
   const bool is_told = !cause.name.empty();
@@ -44,6 +46,8 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
                   has_steps ? " " + in_steps(steps, straggler.steps_compared) : "",
                   is_told ? ", because " + cause.evidence : "", figures_of(straggler, worst),
                   is_told ? "" : "; " + cause.evidence);
+  if (const std::size_t unfelt = straggler.steps.size() - steps.size(); unfelt > 0)
+    message += fmt::format(" It is slow in {} too, but there the others do not wait for it.", counted(unfelt, "other step"));
   if (std::ranges::any_of(straggler.steps, [](const LateStep& step) { return step.own->among_profiled; }))
     message += " Not all ranks of its groups were profiled, so another may be later still.";
   return {&straggler,
