@@ -126,11 +126,14 @@ void WaitRecorder::finish(const HostRecorder& host, const Arrivals<HostOpId>& ho
   std::vector<WaitingCall> calls = calls_that_wait(trace_);
   std::vector<WaitingCall> pageable_copies;
   std::optional<std::int64_t> previous_link;
+  // Few of the many links are of such calls, and this is quicker than a search for each.
+  std::vector<bool> waits(trace_.host_ops.size());
+  for (const WaitingCall& call : calls) waits[index_of(call.op)] = true;
   for (const auto& [link, arrival] : host.links()) {
     const bool is_launch = std::exchange(previous_link, link) != link;
     const auto record = records_.find(link);
     const HostOpId op = *host_ops.id_of(arrival);
-    if (WaitingCall* const call = find_call(calls, op)) {
+    if (WaitingCall* const call = waits[index_of(op)] ? find_call(calls, op) : nullptr) {
       call->link = link;
       if (record != records_.end()) call->record = record->second;
     } else if (is_launch && record != records_.end() && record->second.copies_to_pageable) {
