@@ -124,7 +124,7 @@ std::vector<HostCause> stories_of(const std::vector<HostCause>& causes) {
 }
 
 std::string story_text(const HostCause& story, const IdleSetting& setting) {
-  const std::string text = human_duration(story.time) + " " + host_cause_words(story);
+  std::string text = human_duration(story.time) + " " + host_cause_words(story);
   if (story.activity != HostActivity::SmallLaunches) return text;
   return fmt::format("{} ({} of {} on average{})", text, counted(story.gaps, "gap"),
                      human_duration(story.time / static_cast<Nanos>(story.gaps)),
