@@ -64,9 +64,9 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   // bottlenecks, which leave out the waiting that they explain.
   find_clock_skew(context);
   diagnose_step_time(context, all_stages);
+  find_slow_links(context);
   find_late_ranks(context);
   find_heavy_pipeline_stages(context);
-  find_slow_links(context);
   answer_about_ranks(context);
   diagnose_rollout_tail(context);
   diagnose_pools(context, all_stages);

@@ -31,17 +31,19 @@ using PipelineWork = std::map<PipelineKey, PipelineStageWork>;
 // A pipeline stage's work is that of its rank at the lower quartile, so that slow ranks do not make it heavy.
 void add_pipeline_run(const StageRun& stage_run, std::uint32_t job,
                       std::map<std::uint32_t, std::vector<const WorkerRun*>>& stages, PipelineWork& all) {
-  std::vector<const WorkerRun*> typical;
+  const auto typical_of = [](const std::vector<const WorkerRun*>& runs) {
+    return runs[(runs.size() - 1) / 4];
+  };
   for (auto& [place, runs] : stages) {
     std::ranges::stable_sort(runs, {}, [](const WorkerRun* run) { return run->split.work(); });
-    typical.push_back(runs[(runs.size() - 1) / 4]);
   }
-  std::size_t index = 0;
   for (const auto& [place, runs] : stages) {
-    const WorkerRun* const run = typical[index++];
+    const WorkerRun* const run = typical_of(runs);
     std::vector<Nanos> rest;
-    for (const WorkerRun* other : typical) {
-      if (other != run) rest.push_back(other->split.work());
+    // The ranks that a stage lacks may be those of a lighter replica.
+    for (const auto& [other_place, others] : stages) {
+      const WorkerRun* const other = others.size() > runs.size() ? others.back() : typical_of(others);
+      if (other_place != place) rest.push_back(other->split.work());
     }
     const Nanos others = median(std::move(rest));
     const Nanos excess = run->split.work() - others;

@@ -108,6 +108,8 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
       duration += sample.run->split.duration;
       ++samples;
       for (const Span* span : sample.run->spans) {
+        // They may be pipeline stages that were not recognised.
+        if (span->sends > 0 && !context.layout.places[span->worker]) return std::nullopt;
         const Nanos own = context.origins.spans[context.index_of(*span)].by_work;
         caused[sample.run->worker] += own;
         all += own;

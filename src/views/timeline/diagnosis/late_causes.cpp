@@ -216,7 +216,7 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
   if (work.peer > 0 && work.extra > 0) {
     const double share = work.extra / work.peer;
     const double slowdown = work.sized_at_peer >= work.peer / 4 ? work.sized / work.sized_at_peer - 1 : 0;
-    if (slowdown >= share / 2)
+    if (slowdown >= std::max(share / 2, 0.025))
       return slow_device(steps.front(),
                          fmt::format("its device takes {} longer for the same work", share_text(slowdown)));
     if (work.by_calls + work.by_shapes >= work.extra / 2)

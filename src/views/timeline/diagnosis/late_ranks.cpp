@@ -14,6 +14,7 @@ namespace {
 // Shares of the typical rank's work.
 constexpr double kFaintShare = 0.05;  // counts among four or more ranks, if it recurs
 constexpr double kClearShare = 0.10;
+constexpr double kHostShare = 0.15;  // hosts differ more than devices do
 constexpr double kOneOffShare = 0.20;
 constexpr double kShareOfSpan = 0.03;
 
@@ -42,7 +43,7 @@ StageSamples samples_of(const std::vector<PeerRun>& runs) {
   for (const PeerRun& run : runs) {
     for (const PeerSample& sample : run.samples) {
       samples.by_worker[sample.run->worker].push_back({&run, &sample});
-      noise.add(0, sample.run->worker, run.work + run.cost(sample), run.work);
+      noise.add(0, sample.run->worker, run.work + sample.value - run.median, run.work);
     }
   }
   if (noise.changes() >= kFewestChanges) samples.deviation = noise.quiet_deviation();
@@ -99,9 +100,10 @@ Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure m
   Suspects suspects;
   for (const auto& [worker, steps] : samples.by_worker) {
     const bool may_be_faint = steps.size() > 1 && steps.front().peers->samples.size() >= 4;
+    const double least = measure == Measure::Host ? kHostShare : may_be_faint ? kFaintShare : kClearShare;
     std::vector<LateStep> slow = late_by(steps, kFaintShare);
     if (4 * slow.size() >= 3 * steps.size() && 3 * holding_up(slow).size() >= steps.size() &&
-        mean_share(steps) >= (may_be_faint ? kFaintShare : kClearShare) &&
+        mean_share(steps) >= least &&
         (stands_out(steps, samples, samples.by_worker.size(), 3) || is_always_far_behind(steps))) {
       suspects.steady.push_back({stage, worker, measure, std::move(slow), count_steps(steps)});
       continue;
@@ -144,7 +146,7 @@ Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measur
   std::vector<std::uint32_t> known(steady.size());
   std::ranges::transform(steady, known.begin(), &Straggler::worker);
   Imbalance imbalance = imbalance_of(runs, known);
-  if (!is_uneven(imbalance, kImbalanceShare) ||
+  if (!is_uneven(imbalance, measure == Measure::Host ? kHostShare : kImbalanceShare) ||
       (!occasional.empty() &&
        !is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2))) {
     std::ranges::move(occasional, std::back_inserter(steady));
@@ -204,7 +206,8 @@ void find_late_ranks(DiagnosisContext& context) {
       if (verdict.imbalance && (!imbalance || verdict.imbalance->cost > imbalance->cost))
         imbalance = imbalance_finding(context, stage, measure, *verdict.imbalance);
     }
-    if (!imbalance && stragglers.size() == stragglers_before)
+    // Behind a slow link, ranks seem to have more work where their calls overlap it.
+    if (!imbalance && stragglers.size() == stragglers_before && context.explained_wait[stage] == 0)
       imbalance = imbalance_between_calls(context, stage, runs.back());
     if (!imbalance) continue;
     context.explained_wait[stage] += imbalance->cost.value_or(0);

@@ -135,7 +135,7 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
     const Nanos excess = others.excess_of(values[i]);
     result.samples.push_back({runs[i], values[i], excess, excess > 0 && peers.holds_up(accounts[i], excess),
                               accounts[i].lateness.among_profiled});
-    if (result.typical == nullptr && values[i] == others.lower_median()) result.typical = runs[i];
+    if (result.typical == nullptr && values[i] == others.lower_quartile()) result.typical = runs[i];
   }
   // A host that is merely part of the noise must not seem large against the little work of a launch-bound
   // job.

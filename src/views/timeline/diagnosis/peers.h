@@ -22,7 +22,7 @@ struct PeerSample {
 struct PeerRun {
   const StageRun* stage_run = nullptr;
   std::vector<PeerSample> samples;     // by worker
-  const WorkerRun* typical = nullptr;  // that with the lower median value
+  const WorkerRun* typical = nullptr;  // a sound one to compare with: that at the lower quartile
   Nanos median = 0;                    // of the values
   Nanos work = 0;                      // what an excess is a share of
   Nanos duration = 0;                  // the median span's
@@ -31,7 +31,10 @@ struct PeerRun {
   [[nodiscard]] double share(const PeerSample& sample) const {
     return static_cast<double>(sample.excess) / static_cast<double>(std::max<Nanos>(work, 1));
   }
-  [[nodiscard]] Nanos cost(const PeerSample& sample) const { return sample.value - median; }
+  // Where most ranks are slow, the median rank is one of them.
+  [[nodiscard]] Nanos cost(const PeerSample& sample) const {
+    return std::max(sample.value - median, sample.excess / 2);
+  }
 };
 
 // Groups the workers that should take equally long: those of one job and pipeline stage.

@@ -19,6 +19,7 @@ constexpr double kSlowRatio = 1.5;
 constexpr double kSlowRatioWithoutSizes = 2;
 constexpr double kLinkShareOfStage = 0.02;
 constexpr std::size_t kFewestLinkCalls = 2;
+constexpr std::size_t kFewestInferredCalls = 16;  // a few calls that lack a member would seem slow
 
 // Groups are alike if they are as large and do the same.
 struct Likeness {
@@ -122,7 +123,9 @@ void compare_groups(const DiagnosisContext& context, const Likeness& likeness, c
   const Graph& graph = context.graph;
   std::vector<UsualCall> usual;
   for (const auto& [group, calls] : groups) {
-    if (calls.size() >= kFewestLinkCalls) usual.push_back(usual_call_of(context, group, calls));
+    const bool is_certain = graph.groups[group].recorded != nullptr || likeness.has_sizes;
+    if (calls.size() >= (is_certain ? kFewestLinkCalls : kFewestInferredCalls))
+      usual.push_back(usual_call_of(context, group, calls));
   }
   if (usual.size() < 2) return;
   std::ranges::stable_sort(usual, {}, [](const UsualCall& one) { return one.transfer / one.bytes; });

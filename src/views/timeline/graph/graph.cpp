@@ -19,7 +19,8 @@ void add_arrivals(const Timeline& timeline, std::uint32_t capture, const DeviceC
   for (const Span* span : spans)
     reach.push_back(std::max(span->time.end, reach.empty() ? -kLatestTime : reach.back()));
   for (const RecordedCall& call : device.calls) {
-    Arrival arrival{&call, &timeline.captures[capture].calls.types[call.type], nullptr, capture};
+    Arrival arrival{&call, &timeline.captures[capture].calls.types[call.type], nullptr,
+                    &timeline.captures[capture].origin.step, capture};
     auto before =
         static_cast<std::size_t>(std::ranges::lower_bound(spans, call.time.end, {},
                                                           [](const Span* span) { return span->time.start; }) -
@@ -28,6 +29,7 @@ void add_arrivals(const Timeline& timeline, std::uint32_t capture, const DeviceC
       const Span& span = *spans[before - 1];
       if (span.stage && span.time.end >= call.time.end) arrival.span = &span;
     }
+    if (arrival.span != nullptr) arrival.step = &arrival.span->step;
     lane.arrivals.push_back(arrival);
   }
 }

@@ -22,7 +22,8 @@ inline constexpr std::uint32_t kNoCall = 0xFFFFFFFF;
 struct Arrival {
   const RecordedCall* recorded = nullptr;
   const CallType* type = nullptr;
-  const Span* span = nullptr;  // null between stages
+  const Span* span = nullptr;                         // null between stages
+  const std::optional<std::int64_t>* step = nullptr;  // its span's, or else its capture's
   std::uint32_t capture = 0;
   std::uint32_t call = kNoCall;
 

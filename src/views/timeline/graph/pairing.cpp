@@ -68,8 +68,8 @@ class Walker {
     while (i < first_end && j < second_end) {
       const Nanos distance = distance_of(i, j, offset);
       const Nanos drift = std::abs(first_[i]->time().end - checked) / kDriftDivisor;
-      if (!are_one_call(i, j, offset, (on_host_ ? kMillisecond : kTimestampError) + drift,
-                        follows(found, i, j))) {
+      const bool by_order = follows(found, i, j) || (start.is_fitted && i == 0 && are_in_order(i, j));
+      if (!are_one_call(i, j, offset, (on_host_ ? kMillisecond : kTimestampError) + drift, by_order)) {
         ++(distance > 0 ? i : j);
         continue;
       }
@@ -111,9 +111,12 @@ class Walker {
     std::vector<WalkStart> starts;
     const auto add = [&](std::size_t i, std::size_t j) {
       if (i >= first_.size() || j >= second_.size() || !are_alike(i, j)) return;
+      // One step is much like the next.
+      if (*first_[i]->step && *second_[j]->step && *first_[i]->step != *second_[j]->step) return;
       const Nanos offset = distance_of(i, j, 0);
-      if (clock_.error ? std::abs(offset - clock_.offset) <= *clock_.error : spans_allow(i, j, offset))
-        starts.push_back({i, j, offset, true});
+      const bool fits_clocks =
+          clock_.error ? std::abs(offset - clock_.offset) <= *clock_.error : spans_allow(i, j, offset);
+      if (fits_clocks || are_in_order(i, j)) starts.push_back({i, j, offset, true});
     };
     const std::size_t shared = std::min(first_.size(), second_.size());
     for (std::size_t i = 0; i < kStartsPerChannel; ++i) {
@@ -134,10 +137,8 @@ class Walker {
     const bool is_close = found.end_distance <= std::max(kSameMoment, tolerance_ / 4);
     if (pairs == 0) return false;
     if (kinship_ == Kinship::SameGroup) {
-      const bool is_in_order = is_unbroken_ && first_.size() == second_.size() &&
-                               start.first == start.second &&
-                               step_of(*first_[start.first]) == step_of(*second_[start.second]);
-      return pairs >= fewer && (!start.is_fitted || (is_close && pairs >= 3) || is_in_order);
+      return pairs >= fewer &&
+             (!start.is_fitted || (is_close && pairs >= 3) || are_in_order(start.first, start.second));
     }
     if (start.is_fitted && pairs < (pairs_all ? 3 : 4)) return false;
     if (kinship_ == Kinship::UnknownSends && !on_host_)
@@ -158,8 +159,10 @@ class Walker {
   }
 
  private:
-  static std::optional<std::int64_t> step_of(const Arrival& call) {
-    return call.span != nullptr ? call.span->step : std::nullopt;
+  // Then only their order can be right, if any is.
+  [[nodiscard]] bool are_in_order(std::size_t i, std::size_t j) const {
+    return kinship_ == Kinship::SameGroup && is_unbroken_ && first_.size() == second_.size() && i == j &&
+           *first_[i]->step == *second_[j]->step;
   }
 
   [[nodiscard]] Nanos distance_of(std::size_t i, std::size_t j, Nanos offset) const {
@@ -173,8 +176,10 @@ class Walker {
     const Span* const one = first_[i]->span;
     const Span* const other = second_[j]->span;
     if (one == nullptr || other == nullptr || one->stage != other->stage) return false;
-    return std::min(std::abs(other->time.start - one->time.start - offset),
-                    std::abs(other->time.end - one->time.end - offset)) <= std::abs(offset) / 2;
+    const Nanos starts = other->time.start - one->time.start;
+    const Nanos ends = other->time.end - one->time.end;
+    return std::abs(starts - offset) <= std::abs(offset) / 2 ||
+           (std::abs(ends - offset) <= std::abs(offset) / 2 && std::abs(starts) > std::abs(offset) / 2);
   }
 
   [[nodiscard]] bool are_alike(std::size_t i, std::size_t j) const {

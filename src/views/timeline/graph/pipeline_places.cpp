@@ -18,6 +18,7 @@ struct PipelineFacts {
   std::set<std::int64_t> distances;     // to the ranks that it sends to or receives from
   std::set<std::uint32_t> neighbours;   // the profiled ones, as workers
   std::map<std::uint32_t, Nanos> work;  // by operator
+  bool has_pair = false;                // its sends were paired with another's receives
   bool exchanges_across = false;        // an all-to-all joins it to ranks that seem to be of another stage
 };
 
@@ -61,6 +62,9 @@ void add_matched_partners(const Graph& graph, const std::vector<PipelineSigns>& 
     }
     facts[first.worker].neighbours.insert(second.worker);
     facts[second.worker].neighbours.insert(first.worker);
+    // Two ranks of one stage can also exchange tokens in such kernels.
+    if (!graph.groups[call.group].is_pair) continue;
+    facts[first.worker].has_pair = true;
     if (first.rank && second.rank) facts[first.worker].distances.insert(std::abs(*second.rank - *first.rank));
   }
 }
@@ -120,13 +124,15 @@ struct Senders {
   }
 
   // Ranks that exchange with each other, in a ring or all with all, do so equally often. A stage's warm-up
-  // is shorter than that of the one before it.
+  // is shorter than that of the one before it. And ranks with nothing to exchange yet can only be receiving.
   [[nodiscard]] bool has_unequal_neighbours() const {
     return any([&](std::uint32_t worker) {
       const std::set<std::uint32_t>& neighbours = facts[worker].neighbours;
       return std::ranges::any_of(neighbours, [&](std::uint32_t other) {
         return facts[other].neighbours.size() > neighbours.size() ||
-               (signs[worker].is_sure && signs[worker].sends != signs[other].sends);
+               (signs[worker].is_sure && signs[worker].sends != signs[other].sends) ||
+               (signs[worker].is_sure && facts[worker].has_pair && signs[worker].opens_idle &&
+                signs[other].opens_idle);
       });
     });
   }

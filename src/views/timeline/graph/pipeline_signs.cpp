@@ -29,7 +29,8 @@ std::vector<PipelineSigns> pipeline_signs_of(const Timeline& timeline) {
   std::map<std::uint32_t, Nanos> longest_opening;  // by job
   for (std::size_t worker = 0; worker < signs.size(); ++worker) {
     const Nanos opening = median(samples[worker].openings);
-    if (opening < median(samples[worker].compute) / kLeastShareDivisor) continue;
+    signs[worker].opens_idle = opening < median(samples[worker].compute) / kLeastShareDivisor;
+    if (signs[worker].opens_idle) continue;
     longest_opening[jobs[worker]] = std::max(longest_opening[jobs[worker]], opening);
   }
   for (std::size_t worker = 0; worker < signs.size(); ++worker) {

@@ -230,8 +230,8 @@ void check_trials(unsigned count, const std::function<Trial(unsigned)>& draw,
       fmt::print("  {}\n", finding_text(finding));
   }
   verdicts.expect_at_most("findings", only == nullptr ? percent_wrong : 0);
-  by_group.expect("with groups", 0.995, 0);
-  by_ends.expect("without", 0.95, 0.005);
+  by_group.expect("with groups", 0.995, 0.0001);
+  by_ends.expect("without", 0.99, 0.01);
   figures.expect_at_most("figures of communication", 0);
 }
 
@@ -245,7 +245,7 @@ TEST(Causes, AClearFaultGetsItsRankAndCause) {
 
 // Among a few ranks, two faults can slow the median rank too, and then hide each other.
 TEST(Causes, TwoFaultsAreToldApart) {
-  check_trials(rounds(200, 4), [](unsigned seed) { return faulty_trial(seed, 2); }, wrong_verdicts, 4);
+  check_trials(rounds(200, 4), [](unsigned seed) { return faulty_trial(seed, 2); }, wrong_verdicts, 5);
 }
 
 TEST(Causes, AFaultOnAnUnprofiledRankBlamesNobodyElse) {

@@ -31,7 +31,7 @@ class Job {
     const auto [entry, is_new] = names_.try_emplace(name, trace.names.size());
     if (is_new) trace.names.push_back(name);
     trace.host_ops.push_back(
-        {{start * kMicrosecond, end * kMicrosecond}, entry->second, ThreadId{thread - 1}, kind});
+        HostOp{{start * kMicrosecond, end * kMicrosecond}, entry->second, ThreadId{thread - 1}, kind});
     return *this;
   }
 
