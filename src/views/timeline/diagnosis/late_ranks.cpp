@@ -14,7 +14,6 @@ namespace {
 // Shares of the typical rank's work.
 constexpr double kFaintShare = 0.05;  // counts among four or more ranks, if it recurs
 constexpr double kClearShare = 0.10;
-constexpr double kHostShare = 0.15;  // hosts differ more than devices do
 constexpr double kOneOffShare = 0.20;
 constexpr double kShareOfSpan = 0.03;
 
@@ -100,7 +99,7 @@ Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure m
   Suspects suspects;
   for (const auto& [worker, steps] : samples.by_worker) {
     const bool may_be_faint = steps.size() > 1 && steps.front().peers->samples.size() >= 4;
-    const double least = measure == Measure::Host ? kHostShare : may_be_faint ? kFaintShare : kClearShare;
+    const double least = may_be_faint ? kFaintShare : kClearShare;
     std::vector<LateStep> slow = late_by(steps, kFaintShare);
     if (4 * slow.size() >= 3 * steps.size() && 3 * holding_up(slow).size() >= steps.size() &&
         mean_share(steps) >= least &&
@@ -146,7 +145,7 @@ Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measur
   std::vector<std::uint32_t> known(steady.size());
   std::ranges::transform(steady, known.begin(), &Straggler::worker);
   Imbalance imbalance = imbalance_of(runs, known);
-  if (!is_uneven(imbalance, measure == Measure::Host ? kHostShare : kImbalanceShare) ||
+  if (!is_uneven(imbalance, kImbalanceShare) ||
       (!occasional.empty() &&
        !is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2))) {
     std::ranges::move(occasional, std::back_inserter(steady));

@@ -116,6 +116,11 @@ class PeerAccounts {
   bool is_matched_ = false;
 };
 
+// Hosts differ by this much for no reason that a profile shows.
+Nanos beyond_jitter(Nanos loss, Nanos duration) {
+  return loss >= std::min(2 * kMillisecond, duration / 6) ? loss : 0;
+}
+
 PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
                     const std::vector<const WorkerRun*>& runs, Measure measure) {
   std::vector<RunAccount> accounts;
@@ -124,7 +129,9 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
   const PeerAccounts peers(accounts);
   std::vector<Nanos> values;
   for (std::size_t i = 0; i < runs.size(); ++i)
-    values.push_back(measure == Measure::Work ? runs[i]->split.work() : peers.host_loss(accounts[i]));
+    values.push_back(measure == Measure::Work
+                         ? runs[i]->split.work()
+                         : beyond_jitter(peers.host_loss(accounts[i]), peers.duration()));
   const OthersMedian others(values);
 
   PeerRun result{.stage_run = &stage_run,

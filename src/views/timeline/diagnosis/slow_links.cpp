@@ -19,7 +19,7 @@ constexpr double kSlowRatio = 1.5;
 constexpr double kSlowRatioWithoutSizes = 2;
 constexpr double kLinkShareOfStage = 0.02;
 constexpr std::size_t kFewestLinkCalls = 2;
-constexpr std::size_t kFewestInferredCalls = 16;  // a few calls that lack a member would seem slow
+constexpr std::size_t kFewestInferredCalls = 8;  // a few calls that lack a member would seem slow
 
 // Groups are alike if they are as large and do the same.
 struct Likeness {
@@ -28,6 +28,7 @@ struct Likeness {
   CollectiveKind kind = CollectiveKind::Unknown;
   GroupRole role = GroupRole::Unknown;
   std::size_t members = 0;
+  std::int64_t stride = 0;  // between the ranks of a group that was not recorded, and so may be mistaken
   // Without sizes, only the same kernel in the same pipeline stages moves as much.
   std::set<std::optional<std::uint32_t>> pipeline_stages;
   std::string_view kernel;
@@ -70,6 +71,9 @@ std::map<Likeness, CallsByGroup> like_calls(const DiagnosisContext& context) {
       entry->second = {.job = graph.lanes[call.last.lane].job,
                        .role = context.layout.roles[call.group],
                        .members = call.members.size()};
+      if (graph.groups[call.group].recorded == nullptr)
+        entry->second.stride = graph.lanes[call.members[1].lane].rank.value_or(0) -
+                               graph.lanes[call.members[0].lane].rank.value_or(0);
       for (const Member member : call.members)
         entry->second.pipeline_stages.insert(context.layout.stage_of(graph.lanes[member.lane].worker));
     }

@@ -33,9 +33,9 @@ class OriginFinder {
     for (const Lane& lane : graph.lanes) handed_on_.emplace_back(lane.arrivals.size());
     const auto stage_of = [&](std::uint32_t lane) { return layout.stage_of(graph.lanes[lane].worker); };
     for (const CallGroup& group : graph.groups)
-      is_within_stage_.push_back(!group.is_pair &&
-                                 std::ranges::adjacent_find(group.lanes, std::not_equal_to(), stage_of) ==
-                                     group.lanes.end());
+      is_within_stage_.push_back(
+          !group.is_pair && (group.recorded != nullptr || group.size == std::ssize(group.lanes)) &&
+          std::ranges::adjacent_find(group.lanes, std::not_equal_to(), stage_of) == group.lanes.end());
   }
 
   Origins find() && {
