@@ -148,8 +148,10 @@ void match_sends_and_exchanges(const Channels& channels, const CallKey& key,
   const auto signs_of = [&](const Channel& one) { return signs[joiner.graph().lanes[one.lane].worker]; };
   const bool has_pipeline = std::ranges::any_of(
       channels, [&](const Channel& one) { return signs_of(one).receives_first && signs_of(one).is_sure; });
+  constexpr std::size_t kFewestExchanges = 8;
   const MayJoin is_exchange = [&](const Channel& one, const Channel& other, const Pairing& pairing) {
     return signs_of(one).receives_first == signs_of(other).receives_first && pairing.shows_waiting() &&
+           pairing.pairs.size() >= kFewestExchanges &&
            4 * std::max(pairing.first_misses, pairing.second_misses) <= pairing.pairs.size();
   };
   match_in_teams(channels, key, joiner, has_pipeline ? is_exchange : MayJoin());

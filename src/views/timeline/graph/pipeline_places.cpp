@@ -206,6 +206,22 @@ struct Senders {
   }
 };
 
+// A file's name tells its own stage only, so the last is known if every rank is there.
+void count_named_stages(const std::vector<std::uint32_t>& jobs, const std::vector<PipelineFacts>& facts,
+                        Places& places) {
+  std::map<std::uint32_t, std::pair<std::int64_t, std::uint32_t>> seen;  // by job: workers, stages
+  for (std::size_t worker = 0; worker < places.size(); ++worker) {
+    auto& [workers, stages] = seen[jobs[worker]];
+    if (places[worker])
+      std::tie(workers, stages) = std::pair(workers + 1, std::max(stages, places[worker]->stage + 1));
+  }
+  for (std::size_t worker = 0; worker < places.size(); ++worker) {
+    const auto [workers, stages] = seen[jobs[worker]];
+    if (!places[worker] || places[worker]->depth || workers != facts[worker].world) continue;
+    places[worker] = stages > 1 ? std::optional(PipelinePlace{places[worker]->stage, stages}) : std::nullopt;
+  }
+}
+
 }  // namespace
 
 Places pipeline_places(const Timeline& timeline, const Graph& graph,
@@ -218,6 +234,7 @@ Places pipeline_places(const Timeline& timeline, const Graph& graph,
     places[worker] = facts[worker].named;
     if (!places[worker] && signs[worker].sends > 0) by_job[jobs[worker]].push_back(worker);
   }
+  count_named_stages(jobs, facts, places);
   for (auto& [job, workers] : by_job) {
     const Senders senders{timeline, signs, facts, std::move(workers)};
     if (!senders.has_first_stage() && !senders.has_unequal_neighbours()) continue;

@@ -34,17 +34,18 @@ struct TeamMaker {
 
   // How far apart the ends of true partners lie, judging by the best partners of the first few channels.
   [[nodiscard]] Nanos closeness_of(const std::vector<Channel>& channels) const {
-    constexpr std::size_t kSampled = 10;
+    constexpr std::size_t kSampled = 8;
     constexpr std::size_t kFewestPairs = 4;
     std::vector<Nanos> best(std::min(channels.size(), kSampled), kLatestTime);
     for (std::size_t i = 0; i < best.size(); ++i) {
-      for (std::size_t j = i + 1; j < best.size(); ++j) {
+      for (std::size_t j = i + 1; j < channels.size(); ++j) {
         const auto pairing = pair(channels[i], channels[j]);
         if (!pairing) continue;
         // Among a few calls, some agree by luck.
         const Nanos distance =
             std::max(pairing->end_distance, pairing->pairs.size() < kFewestPairs ? 3 * kMicrosecond : 0);
-        for (const std::size_t end : {i, j}) best[end] = std::min(best[end], distance);
+        best[i] = std::min(best[i], distance);
+        if (j < best.size()) best[j] = std::min(best[j], distance);
       }
     }
     std::erase(best, kLatestTime);
