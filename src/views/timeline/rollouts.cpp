@@ -66,7 +66,6 @@ Span part_of(const Span& whole, Interval time, std::span<const Burst> bursts) {
   set_idle_parts(part, std::move(idle));
   part.kernels = kernels_of(bursts);
   part.phases.clear();
-  part.loads.clear();
   const auto slice_at = [&](Nanos moment) {
     return static_cast<std::ptrdiff_t>(__int128_t{moment - whole.time.start} * whole.activity.size() /
                                        whole.time.length());

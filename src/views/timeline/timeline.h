@@ -68,9 +68,10 @@ struct Span {
   std::uint32_t activity_group = 0;     // its Activity lanes in the capture's detail
   std::vector<KernelTotal> kernels;
   std::vector<OperatorLoad> loads;
-  Nanos host_time = 0;          // by the clock of RecordedCall::host_before
-  Nanos host_time_before = 0;   // since its previous span
-  std::uint64_t sends = 0;      // and receives
+  Nanos host_time = 0;         // by the clock of RecordedCall::host_before
+  Nanos host_time_before = 0;  // since its previous span
+  std::uint64_t sends = 0;     // and receives
+  CollectiveKind first_send = CollectiveKind::SendReceive;
   Nanos work_before_sends = 0;  // its compute before the first of them
   std::vector<Phase> phases;    // in order of first start
 

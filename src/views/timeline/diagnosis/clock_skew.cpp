@@ -28,10 +28,12 @@ void take_clock_offsets(DiagnosisContext& context, const std::vector<std::string
   std::map<std::uint32_t, std::vector<std::uint32_t>> sets;
   for (std::uint32_t lane = 0; lane < graph.lanes.size(); ++lane)
     sets[graph.clocks.set_of(lane)].push_back(lane);
+  std::set<std::uint32_t> jobs;
   std::vector<bool> is_compared(hosts.size());
   context.clock_offsets.resize(hosts.size());
   for (const auto& [set, lanes] : sets) {
     if (lanes.size() < 2) continue;
+    context.clocks_are_apart |= !jobs.insert(graph.lanes[set].job).second;
     const std::uint32_t reference = reference_lane(graph.clocks, lanes);
     for (const std::uint32_t lane : lanes) {
       const std::uint32_t worker = graph.lanes[lane].worker;

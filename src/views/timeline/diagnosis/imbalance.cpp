@@ -75,8 +75,7 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
   LateCause cause = measure == Measure::Work ? cause_of_work(context, imbalance.slowest)
                                              : cause_on_host(context, imbalance.slowest);
   // A device that is slow in one step only is rarer than a long sequence.
-  if (measure == Measure::Work && cause.name != "slow_device")
-    cause.advice = balancing_advice(timeline.stages[stage]);
+  if (measure == Measure::Work && cause.name.empty()) cause.advice = balancing_advice(timeline.stages[stage]);
   const std::string evidence = measure == Measure::Host
                                    ? cause.evidence
                                    : fmt::format("it works {} longer than the mean rank{}",
@@ -96,12 +95,13 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
 }
 
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
-                                                       const std::vector<PeerRun>& runs) {
+                                                       const std::vector<PeerRun>& runs, Nanos explained) {
   std::map<std::uint32_t, Nanos> caused;  // by worker
   std::set<const StageRun*> steps;
   Nanos all = 0;
   Nanos duration = 0;
   Nanos samples = 0;
+  std::map<std::uint32_t, Nanos> by_operator;
   for (const PeerRun& run : runs) {
     steps.insert(run.stage_run);
     for (const PeerSample& sample : run.samples) {
@@ -111,6 +111,7 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
         // They may be pipeline stages that were not recognised.
         if (span->sends > 0 && !context.layout.places[span->worker]) return std::nullopt;
         const Nanos own = context.origins.spans[context.index_of(*span)].by_work;
+        for (const OperatorLoad& load : span->loads) by_operator[load.name] += load.time;
         caused[sample.run->worker] += own;
         all += own;
       }
@@ -119,18 +120,21 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
   if (all == 0 || !at_least(all, kImbalanceShare, duration)) return std::nullopt;
   const Nanos cost = all / samples * std::ssize(steps);
   const Nanos most = std::ranges::max_element(caused, {}, [](const auto& one) { return one.second; })->second;
-  if (cost < kSmallestCost || at_least(most, 0.75, all)) return std::nullopt;
+  // Where calls overlap compute, any lateness looks like more work at the later ones.
+  if (cost < std::max(kSmallestCost, 3 * explained) || at_least(most, 0.75, all)) return std::nullopt;
   const Timeline& timeline = context.timeline;
+  const bool has_experts = std::ranges::any_of(by_operator, [&](const auto& one) {
+    return at_least(one.second, 0.1, duration) && is_expert_operator(timeline.names[one.first]);
+  });
   return TimelineFinding{
       {.kind = &finding_kinds::kImbalance,
-       .message =
-           fmt::format("{} take turns at having more work from one collective to the next, though it evens "
-                       "out over a step; the mean rank waits {} for that ({} of {}).",
-                       where_uneven(timeline, stage), human_duration(cost), percent_text(all, duration),
-                       timeline.is_plain() ? "the time" : "the stage"),
+       .message = fmt::format("{} take turns at having more work from one collective to the next, though it "
+                              "mostly evens out over a step; the mean rank waits {} for that ({} of {}).",
+                              where_uneven(timeline, stage), human_duration(cost),
+                              percent_text(all, duration), timeline.is_plain() ? "the time" : "the stage"),
        .cost = cost,
        .stage = timeline.stages[stage].name,
-       .advice = balancing_advice(timeline.stages[stage])},
+       .advice = has_experts ? expert_advice() : balancing_advice(timeline.stages[stage])},
       Evidence{runs.front().typical->extent.interval(), stage}};
 }
 

@@ -7,6 +7,7 @@
 
 #include "idle_advice.h"
 #include "late_ranks.h"
+#include "rlinsight/base/stage_table.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/format.h"
 
@@ -26,6 +27,8 @@ struct ExtraWork {
   double by_shapes = 0;
   double by_data = 0;  // in operators whose work depends on more than their shapes
   std::string_view data_operator;
+  double in_experts = 0;
+  double unlike = 0;  // all time of the operators whose calls or shapes differ, or are not known
   // Of the other operators that have shapes: their time, and what the peer would take for the same shapes.
   double sized = 0;
   double sized_at_peer = 0;
@@ -34,10 +37,10 @@ struct ExtraWork {
 
 // Attention grows with the square of each sequence in a packed batch, and experts get what the router sends.
 bool depends_on_data(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kWords{"attention", "attn", "flash", "fmha",
-                                                   "grouped",   "moe",  "gmm",   "expert"};
+  constexpr std::array<std::string_view, 4> kWords{"attention", "attn", "flash", "fmha"};
   const std::string letters = lowercase(name);
-  return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
+  return is_expert_operator(name) ||
+         std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
 }
 
 // That of the tensor which differs most: the weights of a product stay as they are. None without shapes.
@@ -74,6 +77,8 @@ ExtraWork extra_work_of(const Timeline& timeline, const std::vector<LateStep>& s
     const auto peer = static_cast<double>(pair.peer.time);
     work.peer += peer;
     work.extra += own - peer;
+    if (is_expert_operator(timeline.names[name])) work.in_experts += own - peer;
+    if (!(std::abs(growth_of(pair).value_or(0) - 1) <= 0.05)) work.unlike += std::max(own, peer);
     if (pair.own.calls == 0 || pair.peer.calls == 0) {
       only_own += own;
       only_peer += peer;
@@ -196,7 +201,28 @@ std::optional<HostCause> extra_host_cause(const std::vector<LateStep>& steps) {
 
 }  // namespace
 
+bool is_expert_operator(std::string_view name) {
+  constexpr std::array<std::string_view, 4> kWords{"grouped", "moe", "gmm", "expert"};
+  const std::string letters = lowercase(name);
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
+}
+
+std::string expert_advice() {
+  return "See with the heatmap view which experts get the most tokens, and spread those over the ranks or "
+         "balance the router.";
+}
+
+std::optional<LateCause> slow_on_same_operators(const DiagnosisContext& context,
+                                                const std::vector<LateStep>& steps) {
+  const ExtraWork work = extra_work_of(context.timeline, steps);
+  if (work.peer <= 0 || work.unlike > work.peer / 4) return std::nullopt;
+  const LateCause cause = cause_of_work(context, steps);
+  return cause.name == "slow_device" ? std::optional(cause) : std::nullopt;
+}
+
 std::string balancing_advice(const Stage& stage) {
+  if (stage.name == kRolloutStage)
+    return "Spread the requests evenly over that engine's ranks, by their tokens.";
   if (!is_verls_own(stage.name))
     return "Give each rank and micro-batch an equal load, by tokens and the squares of sequence lengths, not "
            "by samples.";
@@ -211,7 +237,8 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
   const Stage& stage = context.timeline.stages[steps.front().peers->stage_run->stage];
   const ExtraWork work = extra_work_of(context.timeline, steps);
   const auto more_work = [&](std::string evidence) {
-    return LateCause{"more_work", std::move(evidence), balancing_advice(stage)};
+    return LateCause{"more_work", std::move(evidence),
+                     work.in_experts > work.extra / 2 ? expert_advice() : balancing_advice(stage)};
   };
   if (work.peer > 0 && work.extra > 0) {
     const double share = work.extra / work.peer;
@@ -219,6 +246,12 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
     if (slowdown >= std::max(share / 2, 0.025))
       return slow_device(steps.front(),
                          fmt::format("its device takes {} longer for the same work", share_text(slowdown)));
+    if (slowdown >= std::max(share / 4, 0.05) && work.by_calls + work.by_shapes >= work.extra / 4) {
+      return slow_device(
+          steps.front(),
+          fmt::format("it has {} more work, and its device also takes {} longer for the same work",
+                      share_text((work.by_calls + work.by_shapes) / work.peer), share_text(slowdown)));
+    }
     if (work.by_calls + work.by_shapes >= work.extra / 2)
       return more_work(work.by_calls > work.by_shapes ? "it makes more calls"
                                                       : "its operators get larger shapes");
@@ -236,6 +269,10 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
                          fmt::format("its device is slower than that of {}, which shares its tokens",
                                      workers_words(context.timeline, {*twin})));
     }
+  }
+  if (work.sized > work.peer / 4) {
+    return {"", "its shapes do not tell a slow device from more work",
+            "Compare its kernels with a peer's on the page, and check that device for throttling."};
   }
   return {"", "the capture cannot tell a slow device from more work",
           shapes_advice(stage, *steps.front().own->run->capture)};

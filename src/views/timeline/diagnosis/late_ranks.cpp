@@ -162,6 +162,14 @@ Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measur
   return {std::move(steady)};
 }
 
+// If most ranks are slow, only shapes can tell that from a few that have less to do.
+std::vector<Straggler> slow_majority(const DiagnosisContext& context, const std::vector<PeerRun>& runs,
+                                     std::uint32_t stage) {
+  std::vector<Straggler> slow = suspects_of(samples_of(runs), stage, Measure::Work).steady;
+  std::erase_if(slow, [&](const Straggler& one) { return !slow_on_same_operators(context, one.steps); });
+  return slow;
+}
+
 // Ranks that are 1 s and 2 s late in a step cost it 2 s, not 3 s.
 void note_explained(DiagnosisContext& context, const std::vector<Straggler>& stragglers) {
   std::map<const StageRun*, Nanos> delays;
@@ -197,17 +205,26 @@ void find_late_ranks(DiagnosisContext& context) {
   std::deque<std::vector<PeerRun>> runs;  // the stragglers point into these
   std::vector<Straggler> stragglers;
   for (std::uint32_t stage = 0; stage < context.timeline.stages.size(); ++stage) {
-    const std::size_t stragglers_before = stragglers.size();
     std::optional<TimelineFinding> imbalance;
+    Nanos explained = context.explained_wait[stage];
     for (const Measure measure : {Measure::Work, Measure::Host}) {
       Verdict verdict = verdict_on(runs.emplace_back(peer_runs_of(context, stage, measure)), stage, measure);
-      for (Straggler& one : verdict.stragglers) add_straggler(stragglers, std::move(one));
+      if (measure == Measure::Work) {
+        auto slow = slow_majority(
+            context, runs.emplace_back(peer_runs_of(context, stage, measure, Baseline::LowerQuartile)),
+            stage);
+        if (slow.size() > verdict.stragglers.size()) verdict = {std::move(slow)};
+      }
+      for (Straggler& one : verdict.stragglers) {
+        explained = std::max(explained, one.cost());
+        add_straggler(stragglers, std::move(one));
+      }
       if (verdict.imbalance && (!imbalance || verdict.imbalance->cost > imbalance->cost))
         imbalance = imbalance_finding(context, stage, measure, *verdict.imbalance);
     }
-    // Behind a slow link, ranks seem to have more work where their calls overlap it.
-    if (!imbalance && stragglers.size() == stragglers_before && context.explained_wait[stage] == 0)
-      imbalance = imbalance_between_calls(context, stage, runs.back());
+    if (imbalance) explained += imbalance->cost.value_or(0);
+    if (auto larger = imbalance_between_calls(context, stage, runs.back(), explained))
+      imbalance = std::move(larger);
     if (!imbalance) continue;
     context.explained_wait[stage] += imbalance->cost.value_or(0);
     context.diagnosis.findings.push_back(std::move(*imbalance));

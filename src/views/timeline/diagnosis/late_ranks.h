@@ -25,10 +25,15 @@ struct LateCause {
 
 // Why the late ranks work longer than their typical peer.
 LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateStep>& steps);
+// Only if they run the same operators with the same shapes.
+std::optional<LateCause> slow_on_same_operators(const DiagnosisContext& context,
+                                                const std::vector<LateStep>& steps);
 // What their hosts did meanwhile.
 LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateStep>& steps);
 // How to even out the work of a stage's ranks.
 std::string balancing_advice(const Stage& stage);
+bool is_expert_operator(std::string_view name);
+std::string expert_advice();
 
 struct Straggler {
   std::uint32_t stage = 0;
@@ -57,9 +62,10 @@ struct Imbalance {
 Imbalance imbalance_of(const std::vector<PeerRun>& runs, const std::vector<std::uint32_t>& left_out);
 TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
                                   const Imbalance& imbalance);
-// Work that evens out over a step can still be uneven between two calls.
+// Work that evens out over a step can still be uneven between two calls. `explained` is what other findings
+// make the mean rank wait.
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
-                                                       const std::vector<PeerRun>& runs);
+                                                       const std::vector<PeerRun>& runs, Nanos explained);
 
 inline constexpr double kImbalanceShare = 0.10;
 

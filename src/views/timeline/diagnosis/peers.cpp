@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "rlinsight/base/intervals.h"
-
 namespace rlinsight {
 namespace {
 
@@ -121,8 +119,19 @@ Nanos beyond_jitter(Nanos loss, Nanos duration) {
   return loss >= std::min(2 * kMillisecond, duration / 6) ? loss : 0;
 }
 
+bool share_a_group(const Graph& graph, const std::vector<const WorkerRun*>& runs) {
+  return std::ranges::any_of(graph.groups, [&](const CallGroup& group) {
+    return group.lanes.size() >= runs.size() && std::ranges::all_of(runs, [&](const WorkerRun* run) {
+             return std::ranges::binary_search(group.lanes, run->worker, {},
+                                               [&](std::uint32_t lane) { return graph.lanes[lane].worker; });
+           });
+  });
+}
+
+}  // namespace
+
 PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
-                    const std::vector<const WorkerRun*>& runs, Measure measure) {
+                    const std::vector<const WorkerRun*>& runs, Measure measure, Baseline baseline) {
   std::vector<RunAccount> accounts;
   accounts.reserve(runs.size());
   for (const WorkerRun* run : runs) accounts.push_back(account_of(context, *run));
@@ -135,11 +144,12 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
   const OthersMedian others(values);
 
   PeerRun result{.stage_run = &stage_run,
-                 .median = median(values),
+                 .median = baseline == Baseline::Median ? others.lower_median() : others.lower_quartile(),
                  .duration = peers.duration(),
                  .is_matched = peers.is_matched()};
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Nanos excess = others.excess_of(values[i]);
+    const Nanos excess =
+        baseline == Baseline::Median ? others.excess_of(values[i]) : values[i] - result.median;
     result.samples.push_back({runs[i], values[i], excess, excess > 0 && peers.holds_up(accounts[i], excess),
                               accounts[i].lateness.among_profiled});
     if (result.typical == nullptr && values[i] == others.lower_quartile()) result.typical = runs[i];
@@ -147,12 +157,10 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
   // A host that is merely part of the noise must not seem large against the little work of a launch-bound
   // job.
   const auto longest = std::ranges::max(values);
-  result.work = measure == Measure::Work ? others.lower_median()
+  result.work = measure == Measure::Work ? result.median
                                          : std::max(result.duration - longest, result.typical->split.work());
   return result;
 }
-
-}  // namespace
 
 std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
                                                        const StageRun& stage_run) {
@@ -178,14 +186,24 @@ std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& c
   return peers;
 }
 
-std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure) {
+std::vector<std::vector<const WorkerRun*>> compared_peers(const DiagnosisContext& context,
+                                                          const StageRun& stage_run) {
+  auto groups = peer_groups(context, stage_run);
+  std::erase_if(groups, [&](const std::vector<const WorkerRun*>& runs) {
+    const bool trains =
+        !stage_run.is_rollout && context.timeline.workers[runs.front()->worker].pool == Pool::Trainer;
+    return !trains && !share_a_group(context.graph, runs);
+  });
+  return groups;
+}
+
+std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
+                                  Baseline baseline) {
   std::vector<PeerRun> all;
   for (const StageRun& stage_run : context.stage_runs) {
-    if (stage_run.stage != stage || stage_run.is_rollout) continue;
-    for (const auto& runs : peer_groups(context, stage_run)) {
-      if (context.timeline.workers[runs.front()->worker].pool == Pool::Trainer)
-        all.push_back(peer_run_of(context, stage_run, runs, measure));
-    }
+    if (stage_run.stage != stage) continue;
+    for (const auto& runs : compared_peers(context, stage_run))
+      all.push_back(peer_run_of(context, stage_run, runs, measure, baseline));
   }
   return all;
 }

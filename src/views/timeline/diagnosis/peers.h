@@ -23,7 +23,7 @@ struct PeerRun {
   const StageRun* stage_run = nullptr;
   std::vector<PeerSample> samples;     // by worker
   const WorkerRun* typical = nullptr;  // a sound one to compare with: that at the lower quartile
-  Nanos median = 0;                    // of the values
+  Nanos median = 0;                    // of the values; of two in the middle, the lower
   Nanos work = 0;                      // what an excess is a share of
   Nanos duration = 0;                  // the median span's
   bool is_matched = false;             // the graph has most of their time in collectives
@@ -41,7 +41,19 @@ struct PeerRun {
 std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
                                                        const StageRun& stage_run);
 
+// Those of a training stage, and in rollout, the ranks of an engine that share its collectives.
+std::vector<std::vector<const WorkerRun*>> compared_peers(const DiagnosisContext& context,
+                                                          const StageRun& stage_run);
+
+// What a rank's excess is taken against. Where most ranks are slow, the median is too.
+enum class Baseline : std::uint8_t { Median, LowerQuartile };
+
+PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
+                    const std::vector<const WorkerRun*>& runs, Measure measure,
+                    Baseline baseline = Baseline::Median);
+
 // By step.
-std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure);
+std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
+                                  Baseline baseline = Baseline::Median);
 
 }  // namespace rlinsight

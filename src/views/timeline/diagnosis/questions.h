@@ -26,6 +26,7 @@ struct DiagnosisContext {
   // By worker: how far its clock is ahead of its peers'. 0 unless the collectives show otherwise.
   std::vector<Nanos> clock_offsets;
   std::uint64_t clocks_compared = 0;
+  bool clocks_are_apart = false;  // some ranks of one job were compared only within their groups
   // The stages that have like calls in two groups, and those that have two pipeline stages.
   std::set<std::uint32_t> links_compared;
   std::set<std::uint32_t> pipelines_compared;

@@ -47,7 +47,8 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
                   is_told ? ", because " + cause.evidence : "", figures_of(straggler, worst),
                   is_told ? "" : "; " + cause.evidence);
   if (const std::size_t unfelt = straggler.steps.size() - steps.size(); unfelt > 0)
-    message += fmt::format(" It is slow in {} too, but there the others do not wait for it.", counted(unfelt, "other step"));
+    message += fmt::format(" It is slow in {} too, but there the others do not wait for it.",
+                           counted(unfelt, "other step"));
   if (std::ranges::any_of(straggler.steps, [](const LateStep& step) { return step.own->among_profiled; }))
     message += " Not all ranks of its groups were profiled, so another may be later still.";
   return {&straggler,
@@ -57,6 +58,7 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
             .cost = straggler.cost(),
             .stage = timeline.stages[straggler.stage].name,
             .rank = timeline.workers[straggler.worker].rank,
+            .replica = timeline.workers[straggler.worker].replica,
             .cause = std::string(cause.name),
             .advice = cause.advice},
            Evidence{worst.own->run->extent.interval(), straggler.stage, straggler.worker},

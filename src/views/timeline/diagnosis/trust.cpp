@@ -102,8 +102,9 @@ void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnos
   } else if (unplaced) {
     parts.emplace_back("not every capture has a wall clock");
   } else if (context.clocks_compared > 0) {
-    parts.push_back(
-        fmt::format("the collectives of {} show no clock offset", counted(context.clocks_compared, "rank")));
+    parts.push_back(fmt::format("the collectives of {} show no clock offset{}",
+                                counted(context.clocks_compared, "rank"),
+                                context.clocks_are_apart ? " within their groups" : ""));
   } else if (context.timeline.workers.size() > 1) {
     parts.emplace_back("no shared collective checks the clocks");
   }

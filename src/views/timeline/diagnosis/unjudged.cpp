@@ -28,13 +28,13 @@ void list_uncompared_ranks(DiagnosisContext& context, const FindingKind& kind) {
     return timeline.workers[run.worker].pool == Pool::Trainer;
   };
   std::set<std::uint32_t> compared;
+  std::set<std::uint32_t> in_engines;
   std::set<std::uint32_t> on_several_ranks;
   for (const StageRun& run : context.stage_runs) {
-    if (run.is_rollout) continue;
-    if (std::ranges::count_if(run.worker_runs, trains) > 1) on_several_ranks.insert(run.stage);
-    for (const auto& peers : peer_groups(context, run)) {
-      if (trains(*peers.front())) compared.insert(run.stage);
-    }
+    if (!run.is_rollout && std::ranges::count_if(run.worker_runs, trains) > 1)
+      on_several_ranks.insert(run.stage);
+    // An engine's ranks do not vouch for the trainer's.
+    if (!compared_peers(context, run).empty()) (run.is_rollout ? in_engines : compared).insert(run.stage);
   }
   for (const std::uint32_t stage : on_several_ranks) {
     if (compared.empty() || compared.contains(stage)) continue;
@@ -45,6 +45,8 @@ void list_uncompared_ranks(DiagnosisContext& context, const FindingKind& kind) {
              "the ranks of {} could not be compared. Record their device work, or name a stage in the rule",
              name)});
   }
+  const bool has_trainer = std::ranges::count(timeline.workers, Pool::Trainer, &Worker::pool) > 0;
+  if (!compared.empty() || !has_trainer) compared.merge(in_engines);
   add_unjudged_stages(context, kind, compared, "no two peer ranks have whole captures with device work");
 }
 

@@ -76,8 +76,7 @@ void answer_about_culprits(DiagnosisContext& context) {
   const Timeline& timeline = context.timeline;
   std::map<std::uint32_t, TimeSplit> totals;  // by worker
   for (const StageRun& stage_run : context.stage_runs) {
-    for (const auto& peers : peer_groups(context, stage_run)) {
-      if (stage_run.is_rollout || timeline.workers[peers.front()->worker].pool != Pool::Trainer) continue;
+    for (const auto& peers : compared_peers(context, stage_run)) {
       for (const WorkerRun* run : peers) add_to(totals[run->worker], run->split);
     }
   }
@@ -91,11 +90,11 @@ void answer_about_culprits(DiagnosisContext& context) {
     const auto found = findings_of_kind(context.diagnosis, *kind);
     if (found.empty()) continue;
     const TimelineFinding& first = *found.front();
-    causes.push_back(kind == &kImbalance  ? "the ranks are uneven"
-                     : kind == &kSlowLink ? fmt::format("the transfers among {} are slow",
-                                                        workers_words(timeline, first.culprits))
-                                          : fmt::format("the pipeline stage of {} has the most work",
-                                                        workers_words(timeline, first.culprits)));
+    causes.push_back(
+        kind == &kImbalance ? "the ranks are uneven"
+        : kind == &kSlowLink
+            ? fmt::format("the transfers among {} are slow", workers_words(timeline, first.culprits))
+            : fmt::format("the pipeline stage of {} takes longest", workers_words(timeline, first.culprits)));
     if (first.cost > answer.cost)
       std::tie(answer.cost, answer.evidence) = std::pair(first.cost, first.evidence);
   }
@@ -109,8 +108,12 @@ void answer_about_culprits(DiagnosisContext& context) {
 
 std::string origins_text(const DiagnosisContext& context) {
   constexpr std::array<std::string_view, kOrigins> kWords{
-      "a peer with more work",     "work in another pipeline stage",   "a rank whose device was idle",
-      "a slower earlier transfer", "a rank whose capture began later", "ranks that were not profiled"};
+      "a peer with more work",
+      "work in another pipeline stage",
+      "a rank whose device was idle",
+      "a slower earlier transfer",
+      "a rank whose capture began later",
+      "calls with ranks that were not profiled or matched"};
   const Origins& origins = context.origins;
   const Nanos all = std::accumulate(origins.totals.begin(), origins.totals.end(), Nanos{0});
   if (all <= 0) return "";
@@ -119,9 +122,13 @@ std::string origins_text(const DiagnosisContext& context) {
   };
   if (const auto stragglers = findings_of_kind(context.diagnosis, finding_kinds::kStraggler);
       !stragglers.empty()) {
-    const std::vector<std::uint32_t>& culprit = stragglers.front()->culprits;
-    return sentence(fmt::format("{} goes back to {}", percent_text(origins.caused[culprit.front()], all),
-                                workers_words(context.timeline, culprit)));
+    std::set<std::uint32_t> culprits;
+    Nanos caused = 0;
+    for (const TimelineFinding* one : stragglers) {
+      if (culprits.insert(one->culprits.front()).second) caused += origins.caused[one->culprits.front()];
+    }
+    return sentence(fmt::format("{} goes back to {}", percent_text(caused, all),
+                                workers_words(context.timeline, {culprits.begin(), culprits.end()})));
   }
   std::vector<std::size_t> order(kOrigins);
   std::iota(order.begin(), order.end(), 0);

@@ -129,6 +129,35 @@ void link_clocks(Graph& graph, std::size_t first) {
   }
 }
 
+// A small send ends without its receive. Ends that stay together while the starts vary show that these do
+// not.
+void link_clocks_by_sends(Graph& graph) {
+  constexpr std::size_t kFewestSends = 4;
+  constexpr std::size_t kEnoughSends = 64;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::pair<std::vector<Nanos>, std::vector<Nanos>>>
+      samples;
+  for (const Call& call : graph.calls) {
+    const Member first = call.members.front();
+    const Member second = call.members.back();
+    if (!is_point_to_point(graph[first].type->kind) || graph.clocks.offset(first.lane, second.lane)) continue;
+    auto& [starts, ends] = samples[{first.lane, second.lane}];
+    if (ends.size() >= kEnoughSends) continue;
+    starts.push_back(graph[second].time().start - graph[first].time().start);
+    ends.push_back(graph[second].time().end - graph[first].time().end);
+  }
+  const auto spread = [](const std::vector<Nanos>& values) {
+    return percentile(values, 80) - percentile(values, 20);
+  };
+  for (const auto& [lanes, own] : samples) {
+    const auto& [starts, ends] = own;
+    const Nanos offset = median(ends);
+    if (ends.size() < kFewestSends || spread(ends) > std::max(std::abs(offset) / 10, kMillisecond)) continue;
+    // Small errors would add up along a pipeline.
+    if (std::abs(offset) < kMillisecond) graph.clocks.link(lanes.first, lanes.second, 0);
+    if (spread(starts) > 3 * spread(ends)) graph.clocks.link(lanes.first, lanes.second, offset);
+  }
+}
+
 const ProcessGroup* recorded_group(const Timeline& timeline, const Arrival& arrival) {
   return arrival.type->group ? &timeline.captures[arrival.capture].calls.groups[*arrival.type->group]
                              : nullptr;

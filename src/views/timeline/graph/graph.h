@@ -112,6 +112,9 @@ Graph unmatched_graph(const Timeline& timeline);
 // Links the clocks of lanes by the calls from `first` on.
 void link_clocks(Graph& graph, std::size_t first);
 
+// Links those that are left by their sends, whose ends agree less well.
+void link_clocks_by_sends(Graph& graph);
+
 const ProcessGroup* recorded_group(const Timeline& timeline, const Arrival& arrival);
 
 }  // namespace rlinsight

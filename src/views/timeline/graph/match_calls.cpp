@@ -183,6 +183,7 @@ Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& si
       match_in_teams(std::move(channels), key, joiner, {});
     }
   }
+  link_clocks_by_sends(graph);
   return graph;
 }
 

@@ -18,9 +18,10 @@ struct Stretch {
   Nanos work = 0;
   Nanos waiting = 0;
   Nanos transfer = 0;
+  Nanos unsplit = 0;  // in calls that were not seen on all their members
   Nanos host = 0;
 
-  [[nodiscard]] Nanos idle() const { return length - work - waiting - transfer; }
+  [[nodiscard]] Nanos idle() const { return length - work - waiting - transfer - unsplit; }
 };
 
 class OriginFinder {
@@ -98,15 +99,17 @@ class OriginFinder {
     const Nanos idle = std::clamp<Nanos>(own.idle() - other.idle(), 0, stillness);
     const Nanos work = std::max<Nanos>(own.work - other.work, 0);
     const Nanos transfer = std::max<Nanos>(own.transfer - other.transfer, 0);
+    const Nanos unsplit = std::max<Nanos>(own.unsplit - other.unsplit, 0);
     const Nanos waiting = std::max<Nanos>(own.waiting - other.waiting, 0);
-    const auto whole = static_cast<double>(stillness + work + transfer + waiting);
+    const auto whole = static_cast<double>(stillness + work + transfer + unsplit + waiting);
     if (whole <= 0) return;
     const auto share = [whole](double of, Nanos part) { return of * static_cast<double>(part) / whole; };
 
     const bool are_peers = layout_.stage_of(worker) == layout_.stage_of(graph_.lanes[waiter.lane].worker);
     for (const auto& [origin, part] :
          {std::pair(are_peers ? Origin::Work : Origin::Pipeline, work), std::pair(Origin::Idle, idle),
-          std::pair(Origin::Transfer, transfer), std::pair(Origin::LateStart, stillness - idle)})
+          std::pair(Origin::Transfer, transfer), std::pair(Origin::Unprofiled, unsplit),
+          std::pair(Origin::LateStart, stillness - idle)})
       origins_.totals[static_cast<std::size_t>(origin)] += static_cast<Nanos>(share(cost, part));
     origins_.caused[worker] += static_cast<Nanos>(share(cost, stillness + work + transfer));
     for (std::uint32_t index = own.first; waiting > 0 && index < late.index; ++index)
@@ -169,7 +172,9 @@ class OriginFinder {
     for (std::uint32_t index = stretch.first; index < to.index; ++index) {
       const Arrival& arrival = graph_[{to.lane, index}];
       stretch.waiting += graph_.exposed_wait(arrival);
-      stretch.transfer += arrival.recorded->exposed - graph_.exposed_wait(arrival);
+      const bool is_whole = arrival.call != kNoCall && graph_.is_whole(graph_.calls[arrival.call]);
+      (is_whole ? stretch.transfer : stretch.unsplit) +=
+          arrival.recorded->exposed - graph_.exposed_wait(arrival);
     }
     return stretch;
   }

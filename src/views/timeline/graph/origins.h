@@ -15,7 +15,7 @@ enum class Origin : std::uint8_t {
   Idle,        // its device had nothing to do
   Transfer,    // its earlier calls took longer
   LateStart,   // its capture began later
-  Unprofiled,  // HCCL's tasks show that it waited too, for a rank that was not profiled
+  Unprofiled,  // it was held in calls with ranks that were not profiled or matched
 };
 inline constexpr std::size_t kOrigins = 6;
 

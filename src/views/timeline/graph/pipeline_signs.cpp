@@ -12,6 +12,7 @@ std::vector<PipelineSigns> pipeline_signs_of(const Timeline& timeline) {
     std::vector<Nanos> sends;
     std::vector<Nanos> openings;
     std::vector<Nanos> compute;
+    CollectiveKind first = CollectiveKind::SendReceive;
   };
   std::vector<PipelineSigns> signs(timeline.workers.size());
   std::vector<Samples> samples(signs.size());
@@ -20,6 +21,7 @@ std::vector<PipelineSigns> pipeline_signs_of(const Timeline& timeline) {
     samples[span.worker].sends.push_back(static_cast<Nanos>(span.sends));
     samples[span.worker].openings.push_back(span.work_before_sends);
     samples[span.worker].compute.push_back(span.figures.compute);
+    samples[span.worker].first = span.first_send;
     signs[span.worker].is_sure |= span.source != SpanSource::Capture || timeline.stages[*span.stage].is_known;
   }
 
@@ -37,6 +39,7 @@ std::vector<PipelineSigns> pipeline_signs_of(const Timeline& timeline) {
     signs[worker].sends = static_cast<std::uint64_t>(median(samples[worker].sends));
     signs[worker].receives_first =
         signs[worker].sends > 0 && median(samples[worker].openings) < longest_opening[jobs[worker]] / 10;
+    signs[worker].is_sure |= signs[worker].receives_first && samples[worker].first == CollectiveKind::Receive;
   }
   return signs;
 }

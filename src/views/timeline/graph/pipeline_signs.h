@@ -13,7 +13,8 @@ struct PipelineSigns {
   std::uint64_t sends = 0;  // and receives, in its median span that has any
   bool receives_first = false;
   bool opens_idle = false;  // it does next to nothing before, whatever the others do
-  bool is_sure = false;     // its spans begin with the stage or step, and not just anywhere
+  bool is_sure = false;  // its spans begin with the stage or step, and not just anywhere; or its kernel says
+                         // that it receives
 };
 
 // By worker.

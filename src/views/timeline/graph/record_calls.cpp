@@ -185,12 +185,16 @@ std::vector<RecordedCall> calls_on(const Trace& trace, const std::vector<Collect
   return calls;
 }
 
-// `starts` are those of the process's sends and receives.
-void note_sends(const std::vector<Nanos>& starts, const Activity& activity, Span& span) {
-  const auto first = std::ranges::lower_bound(starts, span.time.start);
-  span.sends = static_cast<std::uint64_t>(std::ranges::lower_bound(starts, span.time.end) - first);
-  if (span.sends > 0)
-    span.work_before_sends = activity.compute.length_within({span.own_time().start, *first});
+using SendStart = std::pair<Nanos, CollectiveKind>;
+
+// `sends` are the process's sends and receives, by start.
+void note_sends(const std::vector<SendStart>& sends, const Activity& activity, Span& span) {
+  const auto first = std::ranges::lower_bound(sends, span.time.start, {}, &SendStart::first);
+  span.sends = static_cast<std::uint64_t>(
+      std::ranges::lower_bound(sends, span.time.end, {}, &SendStart::first) - first);
+  if (span.sends == 0) return;
+  span.first_send = first->second;
+  span.work_before_sends = activity.compute.length_within({span.own_time().start, first->first});
 }
 
 }  // namespace
@@ -203,7 +207,7 @@ void record_calls(const Trace& trace, std::int64_t process, const Activity& acti
   if (calls.groups.empty()) calls.groups = trace.groups;
 
   CallTypes types(trace, calls.types);
-  std::vector<Nanos> sends;
+  std::vector<SendStart> sends;
   for (const auto& entry : collectives_of(trace, process)) {
     const auto is_own = [&](const DeviceStream& stream) {
       return stream.process == process && stream.device == entry.first;
@@ -216,7 +220,7 @@ void record_calls(const Trace& trace, std::int64_t process, const Activity& acti
          calls_on(trace, entry.second, is_only_device ? activity : activity_of(trace, is_own), host, types)});
     for (const RecordedCall& call : calls.devices.back().calls) {
       const CallType& type = calls.types[call.type];
-      if (is_point_to_point(type.kind) && !type.on_host) sends.push_back(call.time.start);
+      if (is_point_to_point(type.kind) && !type.on_host) sends.emplace_back(call.time.start, type.kind);
     }
   }
   std::ranges::sort(sends);

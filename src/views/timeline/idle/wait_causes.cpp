@@ -9,6 +9,8 @@ namespace {
 
 // An eager operator takes tens of microseconds to launch, and Triton's or a traced one a few hundred.
 constexpr Nanos kSmallLaunch = 500 * kMicrosecond;
+// Within such a wait, a function of this length that launches nothing is no part of the launch.
+constexpr Nanos kShortestDetour = 200 * kMicrosecond;
 // After a synchronisation, a longer wait is due to what the host does next.
 constexpr Nanos kLongestRefill = kMillisecond;
 // How far apart a device's last op and the synchronisation that waits for it may be recorded.
@@ -41,7 +43,12 @@ std::string caller_of(Stack stack, Frames& frames) {
 class PieceMaker {
  public:
   PieceMaker(Host& host, const ProcessHost& process, const std::vector<Nanos>& cuts)
-      : host_(host), trace_(host.trace()), process_(process), cuts_(cuts) {}
+      : host_(host),
+        trace_(host.trace()),
+        process_(process),
+        cuts_(cuts),
+        has_python_(std::ranges::any_of(trace_.host_ops,
+                                        [](const HostOp& op) { return op.kind == HostOpKind::Python; })) {}
 
   void add(const DeviceGap& gap, bool is_last) {
     const Interval wait = is_last ? gap.time : gap.host_wait(trace_);
@@ -49,7 +56,7 @@ class PieceMaker {
     const Nanos previous =
         gap.previous_launch ? trace_.host_ops[*gap.previous_launch].time.start : -kLatestTime;
     const bool is_small = !is_last && wait.end < previous + kSmallLaunch;
-    if (is_small && !is_near_notable(wait)) return;
+    if (is_small && !is_near_notable(wait) && !(has_python_ && wait.length() > kShortestDetour)) return;
 
     wait_ = {wait, is_small ? Host::kSmallLaunches : Host::kUnknown, !is_small};
     // Unless the device was behind the host, a synchronisation had no queue to empty.
@@ -116,7 +123,9 @@ class PieceMaker {
       }
     };
     for (const Claim& claim : claims_) {
-      if (!claim.is_notable && !wait_.names_functions) continue;
+      const bool is_detour = host_.causes()[claim.cause].activity == HostActivity::Function &&
+                             claim.time.length() >= kShortestDetour && claim.time.end < wait_.time.end;
+      if (!claim.is_notable && !wait_.names_functions && !is_detour) continue;
       fill_until(claim.time.start);
       open.push_back(&claim);
     }
@@ -196,6 +205,7 @@ class PieceMaker {
   const Trace& trace_;
   const ProcessHost& process_;
   const std::vector<Nanos>& cuts_;
+  bool has_python_;
   std::map<ThreadId, ThreadStack> stacks_;
   std::size_t next_notable_ = 0;
   Wait wait_;
