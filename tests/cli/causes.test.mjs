@@ -82,3 +82,37 @@ test("gloo's calls of a recorded job are matched, but for those of a group of on
   // In each of three steps both ranks all-reduce twice, and rank 1 once more alone.
   assert.deepEqual([calls('all_reduce', true), calls('all_reduce', false), calls('all_gather', true)], [6, 3, 3]);
 });
+
+const blamed = (folder) => rlinsight(`input.path=${folder}`, 'preset=timeline').summary().findings
+  .filter(({ kind }) => kind !== 'exposed_comm' && kind !== 'low_utilization')
+  .map(({ kind, rank, ranks, cause }) => [kind, rank ?? ranks.join(), cause]).sort();
+const smallJob = (...options) => demo('torch', '--replicas', '0', '--stages', '1', '--ranks', '4', '--kernels', '60', ...options).folder;
+
+test('shapes show the slow devices although they are most', () => {
+  assert.deepEqual(blamed(smallJob('--fault', 'slow_device:0,slow_device:1,slow_device:3')), [0, 1, 3].map((rank) => ['straggler', rank, 'slow_device']));
+});
+
+test('a whole pipeline stage is late for its devices or its hosts, and not for its layers', () => {
+  assert.deepEqual(blamed(smallJob('--pipeline', '4', '--fault', 'slow_device:1')), [['pipeline_imbalance', '1', 'slow_device']]);
+  assert.deepEqual(blamed(smallJob('--pipeline', '2', '--fault', 'host:0,host:1')), [['pipeline_imbalance', '0,1', 'host']]);
+});
+
+test('a rank of a rollout engine can hold up the others', () => {
+  const events = (rank) => [range('agent_loop_rollout_replica_0', 0, 400), ...[0, 100, 200, 300].flatMap((at) => {
+    const work = rank === 2 ? 95 : 50;
+    return [kernel('gemm', at, work), allReduce(at + work, 100 - work, inGroup('0', [0, 1, 2], 1000))];
+  })];
+  assert.deepEqual(blamed(job([0, 1, 2], 3, events)), [['straggler', 2, null]]);
+});
+
+test('sends show the offset between two pipeline stages that share nothing else', () => {
+  const pair = (name) => ({ ...inGroup('pp', [0, 1], 1000), 'Collective name': name });
+  // The receiver, whose clock is 3 s ahead, is ready at the previous send's end.
+  const ends = [0, 41, 97, 130, 188, 233, 300];
+  const events = (rank) => [range('update_actor', 3000 * rank, 300), ...ends.slice(1).flatMap((end, i) => (rank === 0
+    ? [kernel('gemm', ends[i], end - 1 - ends[i]), kernel('ncclDevKernel_SendRecv', end - 1, 1, 20, pair('send'))]
+    : [kernel('ncclDevKernel_SendRecv', 3000 + ends[i], end - ends[i], 20, pair('recv')), kernel('gemm', 3000 + end, 0.5)]))];
+  const { findings } = rlinsight(`input.path=${job([0, 1], 2, events)}`).summary();
+  assert.match(findings.find(({ kind }) => kind === 'clock_skew').message, /rank 1 is 3.00 s ahead/);
+  assert.equal(findings.some(({ kind }) => kind === 'idle_gap'), false);
+});

@@ -91,6 +91,20 @@ TimelineFinding skew_finding(const DiagnosisContext& context, const std::vector<
 
 }  // namespace
 
+void warn_of_skew(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  Nanos largest = 0;
+  for (const Nanos offset : context.clock_offsets) largest = std::max(largest, std::abs(offset));
+  if (largest == 0 || timeline.steps.empty() || timeline.is_plain() ||
+      !at_least(largest, 0.05, context.time_of_steps() / std::ssize(timeline.steps)))
+    return;
+  for (Answer& answer : context.diagnosis.answers) {
+    if (answer.topic == "steps" || answer.topic == "pools")
+      answer.message += fmt::format(" Up to {} of each step is only the offset between the clocks.",
+                                    human_duration(largest));
+  }
+}
+
 void find_clock_skew(DiagnosisContext& context) {
   const Timeline& timeline = context.timeline;
   std::vector<std::string_view> hosts(timeline.workers.size());

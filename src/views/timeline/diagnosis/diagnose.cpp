@@ -73,6 +73,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   diagnose_bottlenecks(context);
   find_exposed_communication(context);
   diagnose_idle_time(context);
+  warn_of_skew(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
   list_unjudged(context, all_stages);

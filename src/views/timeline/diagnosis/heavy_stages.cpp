@@ -19,6 +19,7 @@ constexpr double kHeavyStageShare = 0.15;
 // One pipeline stage of one job, over the runs of a stage of the step.
 struct PipelineStageTimes {
   std::set<std::uint32_t> workers;
+  std::vector<const Capture*> captures;  // one of each
   std::set<std::string_view> hosts;
   std::vector<LateStep> runs;
   std::size_t heavy_runs = 0;
@@ -96,7 +97,7 @@ class PipelineComparison {
     for (const auto& [place, runs] : places) {
       PipelineStageTimes& times = pipeline[place];
       for (const WorkerRun* run : runs) {
-        times.workers.insert(run->worker);
+        if (times.workers.insert(run->worker).second) times.captures.push_back(run->capture);
         times.hosts.insert(run->capture->origin.host);
       }
       const Nanos work = work_of_others(places, place);
@@ -145,7 +146,8 @@ LateCause cause_of_heavy_stage(const DiagnosisContext& context, const Stage& sta
     if (cause.name == "more_work") cause.advice = layers_advice(stage, place);
     return cause;
   }
-  if (const auto slow = slow_on_same_operators(context, times.runs)) return *slow;
+  if (const auto slow = slow_on_same_operators(context, times.runs))
+    return {slow->name, slow->evidence, device_advice(times.captures)};
   return {cause_of_work(context, times.runs).name == "more_work" ? "more_work" : "", "",
           layers_advice(stage, place)};
 }

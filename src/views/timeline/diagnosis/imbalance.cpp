@@ -5,6 +5,7 @@
 #include <set>
 
 #include "../findings.h"
+#include "extra_work.h"
 #include "late_ranks.h"
 #include "rlinsight/base/text.h"
 

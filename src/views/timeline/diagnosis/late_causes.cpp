@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <set>
 
+#include "extra_work.h"
 #include "idle_advice.h"
 #include "late_ranks.h"
 #include "rlinsight/base/stage_table.h"
@@ -13,96 +13,6 @@
 
 namespace rlinsight {
 namespace {
-
-struct LoadPair {
-  OperatorLoad own;
-  OperatorLoad peer;
-};
-
-// How the extra time of the late ranks divides, in nanoseconds.
-struct ExtraWork {
-  double peer = 0;  // all of the peer's time
-  double extra = 0;
-  double by_calls = 0;
-  double by_shapes = 0;
-  double by_data = 0;  // in operators whose work depends on more than their shapes
-  std::string_view data_operator;
-  double in_experts = 0;
-  double unlike = 0;  // all time of the operators whose calls or shapes differ, or are not known
-  // Of the other operators that have shapes: their time, and what the peer would take for the same shapes.
-  double sized = 0;
-  double sized_at_peer = 0;
-  double steady_peer = 0;  // the peer's time in those others, with shapes or not
-};
-
-// Attention grows with the square of each sequence in a packed batch, and experts get what the router sends.
-bool depends_on_data(std::string_view name) {
-  constexpr std::array<std::string_view, 4> kWords{"attention", "attn", "flash", "fmha"};
-  const std::string letters = lowercase(name);
-  return is_expert_operator(name) ||
-         std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
-}
-
-// That of the tensor which differs most: the weights of a product stay as they are. None without shapes.
-std::optional<double> growth_of(const LoadPair& pair) {
-  std::optional<double> growth;
-  for (const auto elements : {&OperatorLoad::first, &OperatorLoad::second, &OperatorLoad::third}) {
-    if (pair.own.*elements <= 0 || pair.peer.*elements <= 0) continue;
-    const double ratio = pair.own.*elements / pair.peer.*elements;
-    if (!growth || std::abs(std::log(ratio)) > std::abs(std::log(*growth))) growth = ratio;
-  }
-  return growth;
-}
-
-std::map<std::uint32_t, LoadPair> loads_of(const std::vector<LateStep>& steps) {
-  std::map<std::uint32_t, LoadPair> loads;
-  for (const LateStep& step : steps) {
-    for (const Span* span : step.own->run->spans) {
-      for (const OperatorLoad& load : span->loads) loads[load.name].own.add(load);
-    }
-    for (const Span* span : step.peers->typical->spans) {
-      for (const OperatorLoad& load : span->loads) loads[load.name].peer.add(load);
-    }
-  }
-  return loads;
-}
-
-ExtraWork extra_work_of(const Timeline& timeline, const std::vector<LateStep>& steps) {
-  ExtraWork work;
-  double only_own = 0;
-  double only_peer = 0;
-  double most_by_data = 0;
-  for (const auto& [name, pair] : loads_of(steps)) {
-    const auto own = static_cast<double>(pair.own.time);
-    const auto peer = static_cast<double>(pair.peer.time);
-    work.peer += peer;
-    work.extra += own - peer;
-    if (is_expert_operator(timeline.names[name])) work.in_experts += own - peer;
-    if (!(std::abs(growth_of(pair).value_or(0) - 1) <= 0.05)) work.unlike += std::max(own, peer);
-    if (pair.own.calls == 0 || pair.peer.calls == 0) {
-      only_own += own;
-      only_peer += peer;
-      continue;
-    }
-    const double calls = static_cast<double>(pair.own.calls) / static_cast<double>(pair.peer.calls);
-    const std::optional<double> growth = growth_of(pair);
-    const double explained = std::min(peer * (growth.value_or(calls) - 1), std::max(own - peer, 0.0));
-    (calls * calls > growth.value_or(1) && calls > 1 ? work.by_calls : work.by_shapes) += explained;
-    if (depends_on_data(timeline.names[name])) {
-      const double rest = own - peer - explained;
-      work.by_data += rest;
-      if (rest > most_by_data) work.data_operator = timeline.names[name];
-      most_by_data = std::max(most_by_data, rest);
-      continue;
-    }
-    work.steady_peer += peer;
-    work.sized += growth ? own : 0;
-    work.sized_at_peer += peer * growth.value_or(0);
-  }
-  // Kernels that replace each other, as a library's choices for two shapes do, are no further calls.
-  if (only_peer < only_own / 4) work.by_calls += only_own - only_peer;
-  return work;
-}
 
 // The ranks of a tensor-parallel group get the same tokens, and an equal share of each layer.
 std::optional<std::uint32_t> faster_twin(const DiagnosisContext& context,
@@ -116,7 +26,7 @@ std::optional<std::uint32_t> faster_twin(const DiagnosisContext& context,
     // Data parallelism that does not overlap its all-reduces looks the same, if it is the only kind.
     const bool is_named = graph.groups[group].recorded != nullptr &&
                           role_in_description(graph.groups[group].recorded->description) == GroupRole::Tensor;
-    if (!is_named && !context.layout.sizes.data) continue;
+    if (!is_named && !context.layout.sizes.data && !steps.front().peers->stage_run->is_rollout) continue;
     for (const std::uint32_t lane : lanes) {
       const auto is_faster = [&](const LateStep& step) {
         const auto twin = std::ranges::find(step.peers->samples, graph.lanes[lane].worker,
@@ -146,12 +56,7 @@ double growth_of_activations(const DiagnosisContext& context, const std::vector<
 std::string share_text(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 LateCause slow_device(const LateStep& step, std::string evidence) {
-  const std::string& host = step.own->run->capture->origin.host;
-  return {"slow_device", std::move(evidence),
-          fmt::format(
-              "Check that device{} for throttling, errors and other processes ({}), or move the job off it.",
-              host.empty() ? "" : " on " + shortened(host, 60),
-              find_trace_format(step.own->run->capture->format)->device_check)};
+  return {"slow_device", std::move(evidence), device_advice({step.own->run->capture})};
 }
 
 std::string shapes_advice(const Stage& stage, const Capture& capture) {
@@ -165,17 +70,12 @@ std::string shapes_advice(const Stage& stage, const Capture& capture) {
 }
 
 // Where the host sets the pace, further calls show on it and not on the device.
-bool has_more_calls(const std::vector<LateStep>& steps) {
-  double own = 0;
-  double peer = 0;
-  for (const auto& [name, pair] : loads_of(steps)) {
-    own += static_cast<double>(pair.own.calls);
-    peer += static_cast<double>(pair.peer.calls);
-  }
+bool has_more_calls(const Timeline& timeline, const std::vector<LateStep>& steps) {
+  const ExtraWork work = extra_work_of(timeline, steps);
   double share = 0;
   for (const LateStep& step : steps)
     share += step.peers->share(*step.own) / static_cast<double>(steps.size());
-  return peer > 0 && own / peer - 1 >= std::max(share / 2, 0.05);
+  return work.peer_calls > 0 && work.own_calls / work.peer_calls - 1 >= std::max(share / 2, 0.05);
 }
 
 // The cause in which the late ranks' devices wait longest beyond their peers'.
@@ -201,10 +101,15 @@ std::optional<HostCause> extra_host_cause(const std::vector<LateStep>& steps) {
 
 }  // namespace
 
-bool is_expert_operator(std::string_view name) {
-  constexpr std::array<std::string_view, 4> kWords{"grouped", "moe", "gmm", "expert"};
-  const std::string letters = lowercase(name);
-  return std::ranges::any_of(kWords, [&](std::string_view word) { return contains(letters, word); });
+std::string device_advice(const std::vector<const Capture*>& captures) {
+  std::set<std::string> hosts;
+  for (const Capture* capture : captures) hosts.insert(capture->origin.host);
+  const bool is_one = captures.size() == 1;
+  return fmt::format(
+      "Check {}{} for throttling, errors and other processes ({}), or move the job off {}.",
+      is_one ? "that device" : "those devices",
+      hosts.contains("") ? "" : " on " + shortened(joined({hosts.begin(), hosts.end()}, ", "), 80),
+      find_trace_format(captures.front()->format)->device_check, is_one ? "it" : "them");
 }
 
 std::string expert_advice() {
@@ -281,7 +186,7 @@ LateCause cause_of_work(const DiagnosisContext& context, const std::vector<LateS
 LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
   const WorkerRun& run = *steps.front().own->run;
   const Stage& stage = context.timeline.stages[steps.front().peers->stage_run->stage];
-  if (has_more_calls(steps))
+  if (has_more_calls(context.timeline, steps))
     return {"more_work", "it makes more calls, which its host must launch", balancing_advice(stage)};
   if (run.has_device_data && std::ranges::none_of(run.capture->devices, [](const DeviceRow& row) {
         return row.host_wait.has_value();
@@ -294,8 +199,8 @@ LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateS
   if (cause.activity == HostActivity::Unknown || cause.activity == HostActivity::SmallLaunches) {
     return {"host",
             cause.activity == HostActivity::Unknown ? late : late + ", a little at each of many launches",
-            "Look for other load on that host's cores, and if there is none, record that rank with Python "
-            "stacks."};
+            "Look for other load on that host's cores, and see what that rank does with preset=flame, on a "
+            "capture with Python stacks."};
   }
   const bool is_collector = cause.activity == HostActivity::GarbageCollection && cause.name.empty();
   return {

@@ -32,7 +32,8 @@ std::optional<LateCause> slow_on_same_operators(const DiagnosisContext& context,
 LateCause cause_on_host(const DiagnosisContext& context, const std::vector<LateStep>& steps);
 // How to even out the work of a stage's ranks.
 std::string balancing_advice(const Stage& stage);
-bool is_expert_operator(std::string_view name);
+// For the devices of these captures.
+std::string device_advice(const std::vector<const Capture*>& captures);
 std::string expert_advice();
 
 struct Straggler {

@@ -47,6 +47,8 @@ struct DiagnosisContext {
 
 void summarise_communication(DiagnosisContext& context);
 void find_clock_skew(DiagnosisContext& context);
+// Adds a sentence to the answers whose times an offset has widened.
+void warn_of_skew(DiagnosisContext& context);
 void find_late_ranks(DiagnosisContext& context);
 void find_heavy_pipeline_stages(DiagnosisContext& context);
 void find_slow_links(DiagnosisContext& context);

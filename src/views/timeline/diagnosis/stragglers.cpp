@@ -70,9 +70,12 @@ void tell_story(const Timeline& timeline, const std::vector<Accused*>& story) {
   const Straggler& first = *story.front()->straggler;
   std::map<std::uint32_t, Nanos> costs;  // by stage
   std::set<std::uint32_t> others;
+  std::vector<const Capture*> captures;  // one of each culprit
   for (Accused* one : story) {
     costs.try_emplace(one->straggler->stage, one->straggler->cost());
     if (one->straggler->worker != first.worker) others.insert(one->straggler->worker);
+    if (one->straggler->stage == first.stage)
+      captures.push_back(one->straggler->steps.front().own->run->capture);
     one->finding.is_retold = one != story.front();
   }
   std::vector<std::string> stages;
@@ -83,6 +86,7 @@ void tell_story(const Timeline& timeline, const std::vector<Accused*>& story) {
       stages.push_back(fmt::format("{} ({})", stage_words(timeline, stage), human_duration(cost)));
   }
   Finding& lead = story.front()->finding;
+  if (lead.cause == "slow_device") lead.advice = device_advice(captures);
   if (!stages.empty()) {
     lead.message += fmt::format(" That costs {} there, and it also holds up {}.",
                                 human_duration(first.cost()), shortened(joined(stages, " and "), 300));
