@@ -35,11 +35,11 @@ std::string loss_notice(const Diagnostics& diagnostics) {
                      files.empty() ? "" : " in " + counted(files.size(), "file"));
 }
 
-std::string finding_line(const std::vector<Finding>& all) {
-  const std::vector<Finding> findings = stories_of(all);
-  if (findings.empty()) return "";
-  if (findings.size() == 1) return "Finding: " + findings.front().message;
-  return fmt::format("Costliest of {} findings: {}", findings.size(), findings.front().message);
+std::string finding_line(const std::vector<Finding>& findings) {
+  const std::vector<Finding> stories = stories_of(findings);
+  if (stories.empty()) return "";
+  if (stories.size() == 1) return "Finding: " + stories.front().message;
+  return fmt::format("Costliest of {} findings: {}", stories.size(), stories.front().message);
 }
 
 }  // namespace rlinsight::picture

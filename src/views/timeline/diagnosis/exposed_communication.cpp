@@ -106,7 +106,8 @@ std::string unsplit_evidence(const Communication& communication, std::uint32_t s
     all += row.transfer;
     measured += row.transit ? row.transfer : 0;
     transit += row.transit.value_or(0);
-    lacks_members |= row.least_group_size > std::ssize(row.workers);
+    lacks_members |=
+        row.least_group_size > std::ssize(row.workers) || (!row.group_size && row.workers.size() == 1);
   }
   if (measured > 0 && at_least(measured, 0.9, all)) {
     return fmt::format(

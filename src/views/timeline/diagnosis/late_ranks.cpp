@@ -112,6 +112,9 @@ Suspects suspects_of(const StageSamples& samples, std::uint32_t stage, Measure m
         stands_out(late, samples, samples.by_worker.size() * steps.size(), 4))
       suspects.occasional.push_back({stage, worker, measure, std::move(late), count_steps(steps)});
   }
+  // Any host pauses for a moment now and then.
+  if (measure == Measure::Host)
+    std::erase_if(suspects.occasional, [](const Straggler& one) { return one.cost() < 5 * kMillisecond; });
   std::ranges::stable_sort(suspects.occasional, std::greater(), &Straggler::cost);
   return suspects;
 }

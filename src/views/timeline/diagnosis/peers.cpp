@@ -137,6 +137,7 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
   for (const WorkerRun* run : runs) accounts.push_back(account_of(context, *run));
   const PeerAccounts peers(accounts);
   std::vector<Nanos> values;
+  values.reserve(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i)
     values.push_back(measure == Measure::Work
                          ? runs[i]->split.work()

@@ -121,6 +121,18 @@ bool share_a_rank(const CallGroup& one, const CallGroup& other) {
       one.lanes, [&](std::uint32_t lane) { return std::ranges::binary_search(other.lanes, lane); });
 }
 
+void add_slow_calls(const Graph& graph, const std::vector<const Call*>& calls, double excess_share,
+                    SlowGroup& slow) {
+  for (const Call* call : calls) {
+    const auto excess = static_cast<Nanos>(excess_share * static_cast<double>(call->transfer));
+    slow.excess += excess;
+    slow.exposed_excess += std::min(excess, graph[call->last].recorded->exposed);
+    slow.usual += call->transfer - excess;
+    ++slow.calls;
+    if (slow.longest == nullptr || call->transfer > slow.longest->transfer) slow.longest = call;
+  }
+}
+
 // `groups` hold calls of about one size.
 void compare_groups(const DiagnosisContext& context, const Likeness& likeness, const CallsByGroup& groups,
                     std::map<std::pair<std::uint32_t, std::uint32_t>, SlowGroup>& slow) {
@@ -147,14 +159,7 @@ void compare_groups(const DiagnosisContext& context, const Likeness& likeness, c
     if (!likeness.has_sizes && share_a_rank(graph.groups[own.group], graph.groups[reference.group])) continue;
     SlowGroup& found = slow[{likeness.stage, own.group}];
     const double excess_share = 1 - expected_transfer(reference, own.bytes) / own.transfer;
-    for (const Call* call : groups.at(own.group)) {
-      const auto excess = static_cast<Nanos>(excess_share * static_cast<double>(call->transfer));
-      found.excess += excess;
-      found.exposed_excess += std::min(excess, graph[call->last].recorded->exposed);
-      found.usual += call->transfer - excess;
-      ++found.calls;
-      if (found.longest == nullptr || call->transfer > found.longest->transfer) found.longest = call;
-    }
+    add_slow_calls(graph, groups.at(own.group), excess_share, found);
     for (const UsualCall& other : rivals) {
       if (other.transfer < least * expected_transfer(reference, other.bytes))
         found.references.insert(other.group);

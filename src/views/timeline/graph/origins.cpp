@@ -68,7 +68,7 @@ class OriginFinder {
       exposed += graph_.exposed_wait(arrival);
       const bool counts = arrival.span != nullptr || !timeline_.is_filtered;
       cost += static_cast<double>(graph_.exposed_wait(arrival)) *
-              ((counts ? 1 : 0) + handed_on_[member.lane][member.index]);
+              ((counts ? 1.0 : 0.0) + handed_on_[member.lane][member.index]);
     }
     if (all == 0) return;
     std::vector<Member> members = call.members;

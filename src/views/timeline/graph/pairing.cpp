@@ -40,6 +40,22 @@ class MeanTime {
   double count_ = 0;
 };
 
+// Those after a pause count only if there are no others, and without what the clocks can have drifted.
+class EndDistances {
+ public:
+  void add(Nanos distance, Nanos drift) {
+    if (drift <= kTimestampError) return steady_.add(distance);
+    after_pauses_.add(std::max<Nanos>(distance - drift, 0));
+  }
+  [[nodiscard]] std::optional<Nanos> mean() const {
+    return steady_.mean() ? steady_.mean() : after_pauses_.mean();
+  }
+
+ private:
+  MeanTime steady_;
+  MeanTime after_pauses_;
+};
+
 class Walker {
  public:
   Walker(const Channel& first, const Channel& second, Kinship kinship, ClockGuess clock)
@@ -62,22 +78,22 @@ class Walker {
     Nanos checked = first_[i]->time().end;
     const std::size_t first_end = i + std::min(most_calls, first_.size() - i);
     const std::size_t second_end = j + std::min(most_calls, second_.size() - j);
-    MeanTime distances;
-    MeanTime after_pauses;  // beyond what the clocks can have drifted meanwhile
+    EndDistances distances;
     MeanTime differences;
     while (i < first_end && j < second_end) {
       const Nanos distance = distance_of(i, j, offset);
       const Nanos drift = std::abs(first_[i]->time().end - checked) / kDriftDivisor;
       const bool by_order = follows(found, i, j) || (start.is_fitted && i == 0 && are_in_order(i, j));
-      if (!are_one_call(i, j, offset, (on_host_ ? kMillisecond : kTimestampError) + drift, by_order)) {
+      if (!are_one_call(i, j, offset, slack() + drift, by_order)) {
         ++(distance > 0 ? i : j);
         continue;
       }
       const bool is_first = found.pairs.empty();
-      const bool has_paused = drift > kTimestampError;
-      if (is_first) found.first_distance = std::abs(distance);
-      if (!is_first && has_paused) after_pauses.add(std::max<Nanos>(std::abs(distance) - drift, 0));
-      if (!is_first && !has_paused) distances.add(std::abs(distance));
+      if (is_first) {
+        found.first_distance = std::abs(distance);
+      } else {
+        distances.add(std::abs(distance), drift);
+      }
       differences.add(std::abs(first_[i]->time().length() - second_[j]->time().length()));
       // The first pair sets the offset, and later ones follow its drift. A small send can end long before its
       // receive.
@@ -87,7 +103,7 @@ class Walker {
       }
       found.pairs.emplace_back(i++, j++);
     }
-    found.end_distance = distances.mean().value_or(after_pauses.mean().value_or(found.first_distance));
+    found.end_distance = distances.mean().value_or(found.first_distance);
     found.duration_difference = differences.mean().value_or(0);
     found.first_misses = i - start.first - found.pairs.size();
     found.second_misses = j - start.second - found.pairs.size();
@@ -164,6 +180,8 @@ class Walker {
     return kinship_ == Kinship::SameGroup && is_unbroken_ && first_.size() == second_.size() && i == j &&
            *first_[i]->step == *second_[j]->step;
   }
+
+  [[nodiscard]] Nanos slack() const { return on_host_ ? kMillisecond : kTimestampError; }
 
   [[nodiscard]] Nanos distance_of(std::size_t i, std::size_t j, Nanos offset) const {
     return second_[j]->time().end - first_[i]->time().end - offset;

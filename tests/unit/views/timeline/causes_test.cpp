@@ -1,4 +1,5 @@
 // The diagnosis against the simulator's truth. RLINSIGHT_SEED=N runs one seed, and prints its findings.
+// RLINSIGHT_FIRST_SEED=N draws other jobs than usual.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
@@ -214,12 +215,13 @@ class Scoreboard {
 void check_trials(unsigned count, const std::function<Trial(unsigned)>& draw,
                   Mistakes (*judge)(const Outcome&), unsigned percent_wrong) {
   const char* const only = std::getenv("RLINSIGHT_SEED");
-  const unsigned first = only == nullptr ? 0 : static_cast<unsigned>(std::stoul(only));
+  const char* const from = only != nullptr ? only : std::getenv("RLINSIGHT_FIRST_SEED");
+  const unsigned first = from == nullptr ? 0 : static_cast<unsigned>(std::stoul(from));
   Scoreboard verdicts;
   PairingScore by_group;
   PairingScore by_ends;
   Scoreboard figures;
-  for (unsigned seed = first; seed < (only == nullptr ? count : first + 1); ++seed) {
+  for (unsigned seed = first; seed < first + (only == nullptr ? count : 1); ++seed) {
     const Outcome outcome = outcome_of(draw(seed));
     verdicts.add(seed, outcome.trial, judge(outcome));
     (names_groups(outcome.trial) ? by_group : by_ends).add(outcome);
