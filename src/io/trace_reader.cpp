@@ -22,7 +22,9 @@ class EventFields {
     if (is(key, "tid", 4)) event.tid = value.raw;
     if (is(key, "ts", 5)) event.start = parse_microseconds(value.raw);
     if (is(key, "dur", 6)) event.duration = parse_microseconds(value.raw);
-    if (is(key, "args", 7)) event.args = value.raw;
+    // A script that adds empty arguments to every event can give some a second pair.
+    const bool adds_nothing = value.raw == "{}" && !event.args.empty();
+    if (!adds_nothing && is(key, "args", 7)) event.args = value.raw;
   }
 
   [[nodiscard]] bool any_twice() const { return any_twice_; }

@@ -155,6 +155,13 @@ TEST(TraceReader, FindsTheBaseTimeBehindBrokenValues) {
   }
 }
 
+TEST(TraceReader, EmptyArgumentsAfterTheRealOnesAreNoDamage) {
+  const Seen seen = read_text(
+      trace_of({R"({"name": "k", "ts": 1.5, "dur": 2, "args": {"stream": 7}, "ph": "X", "args": {}})"}));
+  EXPECT_THAT(seen.events, ElementsAre("k 1500 2000"));
+  EXPECT_FALSE(seen.lost);
+}
+
 TEST(TraceReader, ACutAtAnyByteGivesAPrefixAndIsReported) {
   const std::string text =
       trace_of({event_text("a"), event_text(R"(b\"})"), event_text("c"), event_text("d")});

@@ -101,7 +101,7 @@ class CommunicationTable {
 
   void add_unmatched(Member member) {
     const Arrival& arrival = graph_[member];
-    const ProcessGroup* const group = recorded_group(timeline_, arrival);
+    const RecordedGroup* const group = recorded_group(timeline_, arrival);
     ++result_.unmatched;
     calls_[{stage_of(arrival), arrival.type->kind, false, graph_.lanes[member.lane].job,
             group != nullptr ? std::string_view(group->name) : "", arrival.type->group_size,
@@ -112,7 +112,7 @@ class CommunicationTable {
   [[nodiscard]] CollectiveRow row_of(const RowKey& key, const std::vector<CountedCall>& calls) const {
     const Call* const matched = calls.front().matched;
     const Arrival& like = graph_[calls.front().members.front()];
-    const ProcessGroup* const group = recorded_group(timeline_, like);
+    const RecordedGroup* const group = recorded_group(timeline_, like);
     CollectiveRow row{.stage = std::get<0>(key), .kind = std::get<1>(key), .calls = calls.size()};
     if (group != nullptr) row.group = group->name;
     if (group != nullptr) row.role = role_in_description(group->description);

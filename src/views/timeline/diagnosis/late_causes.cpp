@@ -42,13 +42,18 @@ std::optional<std::uint32_t> faster_twin(const DiagnosisContext& context,
 
 // How much larger its tensor-parallel messages are, which grow with the tokens.
 double growth_of_activations(const DiagnosisContext& context, const std::vector<LateStep>& steps) {
+  const auto bytes_in = [&](const WorkerRun& run) {
+    double bytes = 0;
+    for (const Span* span : run.spans) bytes += context.span_calls[context.index_of(*span)].activations;
+    return bytes;
+  };
   double own = 0;
   double peer = 0;
   for (const LateStep& step : steps) {
-    for (const Span* span : step.own->run->spans)
-      own += context.span_calls[context.index_of(*span)].activations;
-    for (const Span* span : step.peers->typical->spans)
-      peer += context.span_calls[context.index_of(*span)].activations;
+    // A rank whose group was not profiled has no such calls.
+    if (bytes_in(*step.own->run) == 0 || bytes_in(*step.peers->typical) == 0) continue;
+    own += bytes_in(*step.own->run);
+    peer += bytes_in(*step.peers->typical);
   }
   return peer > 0 ? own / peer - 1 : 0;
 }

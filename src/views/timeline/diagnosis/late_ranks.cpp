@@ -137,6 +137,16 @@ std::vector<std::uint32_t> with_first_episode(std::vector<std::uint32_t> workers
   return workers;
 }
 
+// In most steps a rank stands out, and not always the same.
+bool take_turns(const std::vector<Straggler>& occasional) {
+  std::set<const StageRun*> all;
+  for (const Straggler& one : occasional) {
+    for (const LateStep& step : one.steps) all.insert(step.peers->stage_run);
+  }
+  return !all.empty() && all.size() > occasional.front().steps.size() &&
+         4 * all.size() >= 3 * occasional.front().steps_compared;
+}
+
 struct Verdict {
   std::vector<Straggler> stragglers;
   std::optional<Imbalance> imbalance;
@@ -148,9 +158,13 @@ Verdict verdict_on(const std::vector<PeerRun>& runs, std::uint32_t stage, Measur
   std::vector<std::uint32_t> known(steady.size());
   std::ranges::transform(steady, known.begin(), &Straggler::worker);
   Imbalance imbalance = imbalance_of(runs, known);
-  if (!is_uneven(imbalance, kImbalanceShare) ||
-      (!occasional.empty() &&
-       !is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2))) {
+  const bool is_one_episode =
+      !occasional.empty() &&
+      !is_uneven(imbalance_of(runs, with_first_episode(known, occasional)), kImbalanceShare / 2);
+  const bool is_imbalance =
+      (is_uneven(imbalance, kImbalanceShare) && !is_one_episode) ||
+      (take_turns(occasional) && !imbalance.slowest.empty() && imbalance.cost >= kSmallestCost);
+  if (!is_imbalance) {
     std::ranges::move(occasional, std::back_inserter(steady));
     return {std::move(steady)};
   }

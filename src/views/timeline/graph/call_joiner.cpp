@@ -48,7 +48,7 @@ std::uint32_t CallJoiner::group_of(std::vector<std::uint32_t> lanes, const Chann
   constexpr std::size_t kCallsThatShowAllMembers = 8;
   std::ranges::sort(lanes);
   const CallType& type = *leader.arrivals.front()->type;
-  const ProcessGroup* const recorded = recorded_group(timeline_, *leader.arrivals.front());
+  const RecordedGroup* const recorded = recorded_group(timeline_, *leader.arrivals.front());
   std::optional<std::int64_t> size = is_pair ? 2 : type.group_size;
   const bool shows_all = recorded != nullptr || leader.arrivals.size() >= kCallsThatShowAllMembers ||
                          world_of(leader.lane) == std::ssize(lanes);

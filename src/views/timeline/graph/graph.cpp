@@ -158,7 +158,7 @@ void link_clocks_by_sends(Graph& graph) {
   }
 }
 
-const ProcessGroup* recorded_group(const Timeline& timeline, const Arrival& arrival) {
+const RecordedGroup* recorded_group(const Timeline& timeline, const Arrival& arrival) {
   return arrival.type->group ? &timeline.captures[arrival.capture].calls.groups[*arrival.type->group]
                              : nullptr;
 }

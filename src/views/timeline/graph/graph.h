@@ -45,11 +45,11 @@ struct Member {
 
 // The lanes that a process group joins, or the two ends of sends.
 struct CallGroup {
-  std::vector<std::uint32_t> lanes;        // sorted
-  const ProcessGroup* recorded = nullptr;  // null where only the calls' times show it
-  std::optional<std::int64_t> size;        // with the ranks that were not profiled, if that is known
-  bool lacks_members = false;              // some are known not to be profiled
-  bool is_pair = false;                    // of sends and receives
+  std::vector<std::uint32_t> lanes;         // sorted
+  const RecordedGroup* recorded = nullptr;  // null where only the calls' times show it
+  std::optional<std::int64_t> size;         // with the ranks that were not profiled, if that is known
+  bool lacks_members = false;               // some are known not to be profiled
+  bool is_pair = false;                     // of sends and receives
 };
 
 struct Call {
@@ -115,6 +115,6 @@ void link_clocks(Graph& graph, std::size_t first);
 // Links those that are left by their sends, whose ends agree less well.
 void link_clocks_by_sends(Graph& graph);
 
-const ProcessGroup* recorded_group(const Timeline& timeline, const Arrival& arrival);
+const RecordedGroup* recorded_group(const Timeline& timeline, const Arrival& arrival);
 
 }  // namespace rlinsight

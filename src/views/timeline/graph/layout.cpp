@@ -72,7 +72,8 @@ GroupRole role_of_group(const Graph& graph, const CallGroup& group, const GroupH
     ranks.push_back(graph.lanes[lane].rank.value_or(lane));
   }
   if (stages.size() > 1) return 2 * habits.sends > habits.calls ? GroupRole::Pipeline : GroupRole::Unknown;
-  if (group.recorded != nullptr && !group.recorded->ranks.empty()) ranks = group.recorded->ranks;
+  if (group.recorded != nullptr && group.recorded->listed > 0)
+    return role_by_habits(habits, group.recorded->are_neighbours);
   const auto [low, high] = std::ranges::minmax(ranks);
   return role_by_habits(habits, low >= 0 && high - low < std::ssize(ranks));
 }
@@ -114,7 +115,7 @@ ParallelSizes parallel_sizes(const Timeline& timeline, const Graph& graph, const
   for (const Span& span : timeline.spans) {
     if (jobs[span.worker] != job || !captures.insert(span.capture).second) continue;
     if (const auto& place = layout.places[span.worker]; place && place->depth) sizes.pipeline = place->depth;
-    for (const ProcessGroup& group : timeline.captures[span.capture].calls.groups) {
+    for (const RecordedGroup& group : timeline.captures[span.capture].calls.groups) {
       auto* const size = size_for(role_in_description(group.description), sizes);
       if (size != nullptr && !*size) *size = group.size;
     }

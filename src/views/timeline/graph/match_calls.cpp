@@ -31,10 +31,10 @@ struct CallKey {
 
 // Null where it is not known; then the calls of a group of more than two must find their partners.
 std::optional<std::pair<std::int64_t, std::int64_t>> route_of(const Lane& lane, const CallType& type,
-                                                              const ProcessGroup* group) {
+                                                              const RecordedGroup* group) {
   std::optional<std::int64_t> peer = type.peer;
-  if (group != nullptr && group->ranks.size() == 2 && lane.rank)
-    peer = group->ranks[group->ranks[0] == lane.rank ? 1 : 0];
+  if (group != nullptr && group->listed == 2 && lane.rank)
+    peer = group->first_ranks[group->first_ranks[0] == lane.rank ? 1 : 0];
   if (!peer || !lane.rank) return std::nullopt;
   if (type.kind == CollectiveKind::SendReceive) return std::minmax(*peer, *lane.rank);
   return type.kind == CollectiveKind::Send ? std::pair(*lane.rank, *peer) : std::pair(*peer, *lane.rank);
@@ -42,11 +42,11 @@ std::optional<std::pair<std::int64_t, std::int64_t>> route_of(const Lane& lane, 
 
 CallKey key_of(const Timeline& timeline, const Lane& lane, const Arrival& arrival) {
   const CallType& type = *arrival.type;
-  const ProcessGroup* const group = recorded_group(timeline, arrival);
+  const RecordedGroup* const group = recorded_group(timeline, arrival);
   CallKey key{.method = group != nullptr ? Method::ByOrder : Method::ByEnds, .job = lane.job};
   if (group != nullptr) {
     key.group = group->name;
-    key.ranks = {group->ranks.empty() ? -1 : group->ranks.front(), group->ranks.size()};
+    key.ranks = {group->listed == 0 ? -1 : group->first_ranks.front(), group->listed};
   }
   if (arrival.recorded->id != 0) {
     key.method = Method::ById;

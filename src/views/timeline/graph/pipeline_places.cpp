@@ -22,12 +22,10 @@ struct PipelineFacts {
   bool exchanges_across = false;        // an all-to-all joins it to ranks that seem to be of another stage
 };
 
-std::optional<PipelinePlace> named_place(const Capture& capture, std::optional<std::int64_t> rank) {
-  for (const ProcessGroup& group : capture.calls.groups) {
-    const auto place = std::ranges::find(group.ranks, rank);
-    if (group.ranks.size() > 1 && place != group.ranks.end() &&
-        role_in_description(group.description) == GroupRole::Pipeline)
-      return PipelinePlace{static_cast<std::uint32_t>(place - group.ranks.begin()), group.ranks.size()};
+std::optional<PipelinePlace> named_place(const Capture& capture) {
+  for (const RecordedGroup& group : capture.calls.groups) {
+    if (group.listed > 1 && group.place && role_in_description(group.description) == GroupRole::Pipeline)
+      return PipelinePlace{*group.place, group.listed};
   }
   const auto label = capture.origin.pipeline_stage;
   return label ? std::optional(PipelinePlace{static_cast<std::uint32_t>(*label)}) : std::nullopt;
@@ -38,9 +36,8 @@ void add_recorded_partners(const Capture& capture, std::int64_t rank, PipelineFa
     if (!is_point_to_point(type.kind) || type.on_host) continue;
     if (type.peer >= 0) facts.distances.insert(std::abs(*type.peer - rank));
     if (!type.group) continue;
-    const std::vector<std::int64_t>& ranks = capture.calls.groups[*type.group].ranks;
-    if (ranks.size() > 1 && std::min(ranks[0], ranks[1]) >= 0)
-      facts.distances.insert(std::abs(ranks[1] - ranks[0]));
+    const std::vector<std::int64_t>& ranks = capture.calls.groups[*type.group].first_ranks;
+    if (ranks.size() > 1) facts.distances.insert(std::abs(ranks[1] - ranks[0]));
   }
 }
 
@@ -79,7 +76,7 @@ std::vector<PipelineFacts> pipeline_facts(const Timeline& timeline, const Graph&
     if (!seen.emplace(span.worker, span.capture).second) continue;
     const Capture& capture = timeline.captures[span.capture];
     const auto rank = timeline.workers[span.worker].rank;
-    if (!own.named) own.named = named_place(capture, rank);
+    if (!own.named) own.named = named_place(capture);
     own.world = std::max(own.world, capture.origin.world_size.value_or(0));
     if (rank) add_recorded_partners(capture, *rank, own);
   }

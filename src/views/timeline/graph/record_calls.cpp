@@ -107,6 +107,18 @@ std::optional<std::int64_t> peer_of(const Trace& trace, const CollectiveCall& ca
   return ranks[static_cast<std::size_t>(*call.peer_in_group)];
 }
 
+RecordedGroup outline_of(const ProcessGroup& group, std::optional<std::int64_t> rank) {
+  RecordedGroup outline{group.name, group.description, group.size};
+  const std::vector<std::int64_t>& ranks = group.ranks;
+  if (ranks.empty() || std::ranges::min(ranks) < 0) return outline;
+  outline.first_ranks.assign(ranks.begin(), ranks.begin() + std::min<std::ptrdiff_t>(std::ssize(ranks), 2));
+  if (const auto own = std::ranges::find(ranks, rank); own != ranks.end())
+    outline.place = static_cast<std::uint32_t>(own - ranks.begin());
+  outline.listed = static_cast<std::uint32_t>(ranks.size());
+  outline.are_neighbours = std::ranges::max(ranks) - std::ranges::min(ranks) < std::ssize(ranks);
+  return outline;
+}
+
 class CallTypes {
  public:
   CallTypes(const Trace& trace, std::vector<CallType>& types) : trace_(trace), types_(types) {}
@@ -204,7 +216,10 @@ void record_calls(const Trace& trace, std::int64_t process, const Activity& acti
   Extent job = trace.job_extent;
   for (const Span& span : spans) job.add(span.in_job);
   const HostClock host(trace, process, activity, job.interval().start);
-  if (calls.groups.empty()) calls.groups = trace.groups;
+  if (calls.groups.empty()) {
+    for (const ProcessGroup& group : trace.groups)
+      calls.groups.push_back(outline_of(group, trace.origin.rank));
+  }
 
   CallTypes types(trace, calls.types);
   std::vector<SendStart> sends;

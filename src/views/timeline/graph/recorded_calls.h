@@ -22,6 +22,18 @@ inline bool ends_together(CollectiveKind kind) {
          kind == Barrier || kind == Unknown;
 }
 
+// A process group without its list of ranks, which for a thousand captures would be a million numbers.
+struct RecordedGroup {
+  std::string name;
+  std::string description;
+  std::optional<std::int64_t> size;
+  // The rest is known only where its ranks were recorded.
+  std::vector<std::int64_t> first_ranks;  // up to two
+  std::optional<std::uint32_t> place;     // of the capture's rank
+  std::uint32_t listed = 0;
+  bool are_neighbours = false;
+};
+
 // What many calls of a capture share.
 struct CallType {
   CollectiveKind kind = CollectiveKind::Unknown;
@@ -60,7 +72,7 @@ struct DeviceCalls {
 };
 
 struct CaptureCalls {
-  std::vector<ProcessGroup> groups;
+  std::vector<RecordedGroup> groups;
   std::vector<CallType> types;
   std::vector<DeviceCalls> devices;
 };
