@@ -13,6 +13,10 @@ inline HostRecorder::LinkId torch_link(std::int64_t process, std::optional<std::
                                          : std::nullopt;
 }
 
+inline bool is_collective_call(std::string_view name) {
+  return name == "record_param_comms" || name.starts_with("nccl:") || name.starts_with("gloo:");
+}
+
 bool names_collective(std::string_view args);
 // Of a kernel or of record_param_comms. Nothing if it has no "Collective name".
 std::optional<CollectiveCall> read_collective_args(std::string_view args, CollectiveRecorder& collectives);

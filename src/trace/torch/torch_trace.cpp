@@ -205,8 +205,8 @@ class TorchParser {
       add_host_op(event, *time, *host_kind, *builder_.host());
     }
     // The device has a copy of each annotation, in a category of its own.
-    if (builder_.needs().collectives &&
-        (category == TorchCategory::Annotation || host_kind == HostOpKind::Operator))
+    if (builder_.needs().collectives && (category == Annotation || host_kind == HostOpKind::Operator) &&
+        is_collective_call(event.name))
       add_collective(event, *time);
   }
 

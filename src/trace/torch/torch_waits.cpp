@@ -13,7 +13,8 @@ std::optional<std::int64_t> cuda_id_arg(const TraceEvent& event, std::string_vie
 
 }  // namespace
 
-void read_torch_wait(const TraceEvent& event, std::int64_t process, WaitRecorder& waits) {
+// Flattened, since every event comes here.
+[[gnu::flatten]] void read_torch_wait(const TraceEvent& event, std::int64_t process, WaitRecorder& waits) {
   const bool is_copy = event.name.starts_with("Memcpy DtoH");
   if (is_copy && !contains(event.name, "Pageable")) return;
   const auto link = torch_link(process, cuda_id_arg(event, "\"correlation\""));
