@@ -1,8 +1,8 @@
 // Two ranks leave a call together. If one reaches their next call later, the difference lies in what they did
 // in between: more work, an idle device, slower transfers, or waiting in other groups. The waiting at the
 // call is shared among these in proportion, and the share of the last is handed on to those earlier calls.
-// So the calls are visited from the last to the first. This is the delay analysis of Böhme et al.,
-// "Identifying the root causes of wait states in large-scale parallel applications" (2010).
+// So the calls are visited from the last to the first. The idea is that of Böhme et al.,
+// "Identifying the root causes of wait states in large-scale parallel applications".
 #include "origins.h"
 
 #include <algorithm>
