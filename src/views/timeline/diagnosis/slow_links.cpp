@@ -143,6 +143,8 @@ void compare_groups(const DiagnosisContext& context, const Likeness& likeness, c
     if (calls.size() >= (is_certain ? kFewestLinkCalls : kFewestInferredCalls))
       usual.push_back(usual_call_of(context, group, calls));
   }
+  // A kernel without a duration has lost it.
+  std::erase_if(usual, [](const UsualCall& one) { return one.transfer <= 0; });
   if (usual.size() < 2) return;
   std::ranges::stable_sort(usual, {}, [](const UsualCall& one) { return one.transfer / one.bytes; });
   // A group that spans more hosts than another is slower for that.
