@@ -10,7 +10,7 @@ void write_summary_diagnostics(JsonWriter& json, const Diagnostics& diagnostics)
     json.begin_object();
     json.key("severity").text(severity_name(diagnostic.severity));
     json.key("code").text(diagnostic.code);
-    json.key("file").text_or_null(diagnostic.file.empty() ? std::nullopt : std::optional(diagnostic.file));
+    json.key("file").text_unless_empty(diagnostic.file);
     json.key("count").integer(diagnostic.count);
     json.key("message").text(diagnostic.message);
     json.end_object();
@@ -19,17 +19,14 @@ void write_summary_diagnostics(JsonWriter& json, const Diagnostics& diagnostics)
 }
 
 void write_summary_findings(JsonWriter& json, const std::vector<Finding>& findings) {
-  const auto if_any = [](const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(text);
-  };
   json.key("findings").begin_array();
   for (const Finding& finding : findings) {
     json.begin_object().key("kind").text(finding.kind->name).key("cost_ms").millis(finding.cost);
     json.key("stage").text_or_null(finding.stage).key("rank").integer(finding.rank);
     json.key("replica").integer(finding.replica).key("ranks").begin_array();
     for (const std::int64_t rank : finding.ranks) json.integer(rank);
-    json.end_array().key("cause").text_or_null(if_any(finding.cause)).key("message").text(finding.message);
-    json.key("advice").text_or_null(if_any(finding.advice)).end_object();
+    json.end_array().key("cause").text_unless_empty(finding.cause).key("message").text(finding.message);
+    json.key("advice").text_unless_empty(finding.advice).end_object();
   }
   json.end_array();
 }

@@ -25,6 +25,7 @@ class JsonWriter {
 
   JsonWriter& text(std::string_view value);
   JsonWriter& text_or_null(const std::optional<std::string>& value) { return value ? text(*value) : null(); }
+  JsonWriter& text_unless_empty(std::string_view value) { return value.empty() ? null() : text(value); }
   JsonWriter& integer(std::optional<std::int64_t> value);
   JsonWriter& number(std::optional<double> value);  // null unless finite
   JsonWriter& millis(std::optional<Nanos> value);

@@ -66,7 +66,7 @@ double to_the_nanosecond(double millis) { return std::round(millis * 1e6) / 1e6;
 
 void write_function(JsonWriter& json, const FlameFunction& function, const Flame& flame) {
   json.begin_object().key("name").text(function.name);
-  json.key("file").text_or_null(function.file.empty() ? std::nullopt : std::optional(function.file));
+  json.key("file").text_unless_empty(function.file);
   json.key("self").number(function.self).key("total").number(function.total);
   json.key("self_pct").number(percent_of(function.self, flame.total));
   json.key("total_pct").number(percent_of(function.total, flame.total));

@@ -16,9 +16,7 @@ void write_count(JsonWriter& json, std::string_view key, std::uint64_t count) {
   json.key(key).integer(static_cast<std::int64_t>(count));
 }
 
-void write_role(JsonWriter& json, const std::string& role) {
-  json.key("role").text_or_null(role.empty() ? std::nullopt : std::optional(role));
-}
+void write_role(JsonWriter& json, const std::string& role) { json.key("role").text_unless_empty(role); }
 
 void write_numbers(JsonWriter& json, std::string_view key, const std::vector<double>& numbers) {
   json.key(key).begin_array();

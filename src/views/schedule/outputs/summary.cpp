@@ -22,10 +22,6 @@ std::string_view unit_name(MemoryUnit unit) {
   return unit == MemoryUnit::MicroBatches ? "micro_batches" : "given";
 }
 
-std::optional<std::string> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 template <typename Number>
 void write_integers(JsonWriter& json, std::string_view key, const std::vector<Number>& numbers) {
   json.key(key).begin_array();
@@ -81,14 +77,8 @@ void write_candidate(JsonWriter& json, const WhatIfCandidate& candidate) {
     return candidate.refusal.empty() ? std::optional(value) : std::nullopt;
   };
   json.begin_object().key("name").text(candidate.name);
-  json.key("schedule")
-      .text_or_null(unless_empty(candidate.schedule))
-      .key("chunks")
-      .integer(candidate.vpp_size);
-  json.key("measured")
-      .boolean(candidate.measured)
-      .key("refusal")
-      .text_or_null(unless_empty(candidate.refusal));
+  json.key("schedule").text_unless_empty(candidate.schedule).key("chunks").integer(candidate.vpp_size);
+  json.key("measured").boolean(candidate.measured).key("refusal").text_unless_empty(candidate.refusal);
   json.key("time_ms").millis(if_it_applies(candidate.time));
   json.key("change_pct").number(if_it_applies(candidate.change_pct));
   json.key("mean_bubble_pct").number(if_it_applies(candidate.bubble_pct));
@@ -106,7 +96,7 @@ void write_what_if(JsonWriter& json, const WhatIf& what_if) {
   const auto if_made = [&](auto value) {
     return what_if.refusal.empty() ? std::optional(value) : std::nullopt;
   };
-  json.begin_object().key("refusal").text_or_null(unless_empty(what_if.refusal));
+  json.begin_object().key("refusal").text_unless_empty(what_if.refusal);
   json.key("measured_ms").millis(if_made(what_if.measured_time));
   json.key("simulated_ms").millis(if_made(what_if.simulated_time));
   json.key("error_pct").number(if_made(what_if.error_pct));
@@ -123,7 +113,7 @@ void write_what_if(JsonWriter& json, const WhatIf& what_if) {
 void write_run(JsonWriter& json, const ScheduleRun& run) {
   const PipelineIteration& typical = run.typical_iteration();
   json.begin_object().key("name").text(run.name).key("file").text(run.source);
-  json.key("origin").text(origin_name(run.origin)).key("schedule").text_or_null(unless_empty(run.schedule));
+  json.key("origin").text(origin_name(run.origin)).key("schedule").text_unless_empty(run.schedule);
   json.key("stages").integer(run.stages).key("chunks").integer(run.chunks);
   json.key("micro_batches").integer(run.micro_batches).key("memory_unit").text(unit_name(run.memory_unit));
   json.key("labels_inferred").boolean(run.labels_inferred);

@@ -23,6 +23,23 @@ std::string stage_words(const Timeline& timeline, std::uint32_t stage) {
   return timeline.stages[stage].source == SpanSource::Capture ? "the capture" : "the step";
 }
 
+std::string in_stage(const Timeline& timeline, std::string_view stage, const std::string& clause) {
+  return timeline.is_plain() ? capitalised(clause) : fmt::format("In {}, {}", stage, clause);
+}
+
+std::string share_of_stage(const Timeline& timeline, const StageProfile& profile, Nanos cost) {
+  return fmt::format("{}{} ({} of {})", human_duration(cost),
+                     profile.steps > 1 ? " in " + counted(profile.steps, "step") : "",
+                     percent_text(cost, profile.split.whole()),
+                     timeline.is_plain() ? "the time" : "the stage");
+}
+
+bool is_bottleneck(Nanos cost, double share, const StageProfile& profile, Nanos time_of_steps) {
+  constexpr double kShareOfSteps = 0.02;
+  return cost >= kSmallestCost && at_least(cost, share, profile.split.whole()) &&
+         at_least(cost, kShareOfSteps, time_of_steps);
+}
+
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
   steps.erase(std::ranges::unique(steps).begin(), steps.end());  // a stage can run twice in a step
   if (of == 1) return fmt::format("in step {}", steps.front());

@@ -79,6 +79,7 @@ struct StageProfile {
   Nanos host_comm = 0;               // of the mean worker in gloo's collectives, summed over steps
   std::vector<KernelTotal> kernels;  // the largest, by total time on all workers
   std::uint64_t kernels_omitted = 0;
+  Interval longest_run;
 
   // The kernel's time per step on the mean worker.
   [[nodiscard]] Nanos per_step(const KernelTotal& kernel) const {

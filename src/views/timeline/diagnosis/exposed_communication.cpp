@@ -12,15 +12,14 @@ namespace rlinsight {
 namespace {
 
 constexpr double kExposedCommShare = 0.20;
-constexpr double kExposedShareOfSteps = 0.02;
 
 // Of the mean rank, summed over steps.
 struct ExposedTime {
   Nanos transfer = 0;
   Nanos bubble = 0;
-  Nanos unsplit = 0;  // in calls that are not matched on all their members
-  Nanos wait = 0;     // for peers
-  Interval longest_run;
+  Nanos unsplit = 0;     // in calls that are not matched on all their members
+  Nanos wait = 0;        // for peers
+  Interval longest_run;  // of those with a measured rank
   std::size_t most_workers = 0;
 };
 
@@ -30,10 +29,8 @@ ExposedTime exposed_time_of(const DiagnosisContext& context, std::uint32_t stage
     if (stage_run.stage != stage) continue;
     SpanCalls sum;
     Nanos workers = 0;
-    Extent extent;
     for (const WorkerRun& run : stage_run.worker_runs) {
-      extent.add(run.extent.interval());
-      if (!run.has_device_data || !run.whole) continue;
+      if (!run.is_measured()) continue;
       ++workers;
       for (const Span* span : run.spans) {
         const SpanCalls& own = context.span_calls[context.index_of(*span)];
@@ -47,7 +44,7 @@ ExposedTime exposed_time_of(const DiagnosisContext& context, std::uint32_t stage
     time.bubble += sum.bubble / workers;
     time.wait += (sum.wait - sum.bubble) / workers;
     time.most_workers = std::max(time.most_workers, static_cast<std::size_t>(workers));
-    if (extent.interval().length() > time.longest_run.length()) time.longest_run = extent.interval();
+    time.longest_run = std::ranges::max(time.longest_run, stage_run.time(), {}, &Interval::length);
   }
   time.unsplit = std::max<Nanos>(
       context.diagnosis.stages[stage].split.exposed_comm - time.transfer - time.bubble - time.wait, 0);
@@ -182,19 +179,15 @@ void find_exposed_communication(DiagnosisContext& context) {
     }
     time.transfer = std::max<Nanos>(time.transfer - context.explained_transfer[stage], 0);
     const Nanos cost = time.transfer + time.bubble + time.unsplit;
-    if (cost < kSmallestCost || !at_least(cost, kExposedCommShare, profile.split.whole()) ||
-        !at_least(cost, kExposedShareOfSteps, time_of_steps))
-      continue;
+    if (!is_bottleneck(cost, kExposedCommShare, profile, time_of_steps)) continue;
     const ExposedWords words = words_for(context, stage, time);
-    const std::string message = fmt::format(
-        "{} {} for {}{} ({} of {}){}{}", time.most_workers > 1 ? "the mean rank's device" : "the device",
-        words.doing, human_duration(cost), profile.steps > 1 ? " in " + counted(profile.steps, "step") : "",
-        percent_text(cost, profile.split.whole()), timeline.is_plain() ? "the time" : "the stage",
-        is_reduced ? " beyond waiting for late ranks" : "", words.rest);
+    const std::string message =
+        fmt::format("{} {} for {}{}{}", time.most_workers > 1 ? "the mean rank's device" : "the device",
+                    words.doing, share_of_stage(timeline, profile, cost),
+                    is_reduced ? " beyond waiting for late ranks" : "", words.rest);
     context.diagnosis.findings.push_back(
         {{.kind = &finding_kinds::kExposedComm,
-          .message = timeline.is_plain() ? capitalised(message)
-                                         : fmt::format("In {}, {}", timeline.stages[stage].name, message),
+          .message = in_stage(timeline, timeline.stages[stage].name, message),
           .cost = cost,
           .stage = timeline.stages[stage].name,
           .cause = std::string(words.cause),

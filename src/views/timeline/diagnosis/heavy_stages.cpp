@@ -175,8 +175,7 @@ TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32
         fmt::format(" The capture cannot tell that from a slow {}.", workers.size() == 1 ? "device" : "host");
   const WorkerRun& worst = *std::ranges::max_element(times.runs, {}, &LateStep::cost)->own->run;
   return {{.kind = &finding_kinds::kUnevenPipeline,
-           .message = timeline.is_plain() ? capitalised(message)
-                                          : fmt::format("In {}, {}", stage_words(timeline, stage), message),
+           .message = in_stage(timeline, stage_words(timeline, stage), message),
            .cost = times.excess,
            .stage = timeline.stages[stage].name,
            .cause = std::string(cause.name),

@@ -17,7 +17,6 @@ namespace idle_time {
 namespace {
 
 constexpr double kIdleShare = 0.30;
-constexpr double kShareOfSteps = 0.02;
 constexpr std::size_t kNamedCauses = 10;
 constexpr std::size_t kGapsOfAStage = 10;
 constexpr std::size_t kGapsInAll = 50;
@@ -31,12 +30,8 @@ struct StageSums {
   std::map<std::pair<HostActivity, std::string_view>, CauseSum> causes;  // of the mean worker
   std::vector<std::pair<const Span*, const IdleGap*>> gaps;
   std::set<std::uint32_t> workers;
-  Interval longest_run;
   IdleSetting setting;
 };
-
-// A capture that is cut off is left out, as in the stage's profile.
-bool is_measured(const WorkerRun& run) { return run.has_device_data && run.whole; }
 
 // A folder alone can give a trace of vLLM the rollout's name.
 std::string_view verl_stage_of(const Timeline& timeline, const Span& span) {
@@ -48,14 +43,13 @@ std::string_view verl_stage_of(const Timeline& timeline, const Span& span) {
 }
 
 void add_run(const Timeline& timeline, const StageRun& stage_run, StageIdle& idle, StageSums& sums) {
-  const Nanos workers = std::max<Nanos>(std::ranges::count_if(stage_run.worker_runs, is_measured), 1);
+  const Nanos workers =
+      std::max<Nanos>(std::ranges::count_if(stage_run.worker_runs, &WorkerRun::is_measured), 1);
   Nanos host_wait = 0;
   Nanos queued = 0;
-  Extent extent;
   for (const WorkerRun& run : stage_run.worker_runs) {
-    extent.add(run.extent.interval());
     sums.workers.insert(run.worker);
-    if (!is_measured(run)) continue;
+    if (!run.is_measured()) continue;
     sums.setting = {verl_stage_of(timeline, *run.spans.front()), run.spans.front()->pool == Pool::Rollout,
                     sums.setting.traces_python || run.capture->traces_python};
     for (const Span* span : run.spans) {
@@ -71,7 +65,6 @@ void add_run(const Timeline& timeline, const StageRun& stage_run, StageIdle& idl
   }
   idle.host_wait += host_wait / workers;
   idle.queued += queued / workers;
-  if (extent.interval().length() > sums.longest_run.length()) sums.longest_run = extent.interval();
 }
 
 std::vector<HostCause> mean_causes(const StageSums& sums) {
@@ -203,24 +196,19 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
   const StageProfile& profile = context.diagnosis.stages[stage];
   const Nanos explained = context.explained_idle[stage];
   const Nanos cost = profile.split.idle - explained;
-  if (cost < kSmallestCost || !at_least(cost, kIdleShare, profile.split.whole()) ||
-      !at_least(cost, kShareOfSteps, time_of_steps))
-    return;
+  if (!is_bottleneck(cost, kIdleShare, profile, time_of_steps)) return;
   const Why why = why_idle(context.diagnosis.idle.stages[stage], profile, explained, sums.setting);
-  const std::string message =
-      fmt::format("{} has no work for {}{} ({} of {}){}{}.",
-                  sums.workers.size() > 1 ? "the mean rank's device" : "the device", human_duration(cost),
-                  profile.steps > 1 ? " in " + counted(profile.steps, "step") : "",
-                  percent_text(cost, profile.split.whole()), timeline.is_plain() ? "the time" : "the stage",
-                  explained > 0 ? explained_words(context.diagnosis, name) : "", why.text);
-  context.diagnosis.findings.push_back(
-      {{.kind = &finding_kinds::kLowUtilization,
-        .message = timeline.is_plain() ? capitalised(message) : fmt::format("In {}, {}", name, message),
-        .cost = cost,
-        .stage = name,
-        .cause = why.cause,
-        .advice = why.advice},
-       Evidence{sums.longest_run, stage}});
+  const std::string message = fmt::format(
+      "{} has no work for {}{}{}.", sums.workers.size() > 1 ? "the mean rank's device" : "the device",
+      share_of_stage(timeline, profile, cost), explained > 0 ? explained_words(context.diagnosis, name) : "",
+      why.text);
+  context.diagnosis.findings.push_back({{.kind = &finding_kinds::kLowUtilization,
+                                         .message = in_stage(timeline, name, message),
+                                         .cost = cost,
+                                         .stage = name,
+                                         .cause = why.cause,
+                                         .advice = why.advice},
+                                        Evidence{profile.longest_run, stage}});
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ UnevenStep uneven_step_of(const PeerRun& run, const std::vector<std::uint32_t>& 
 }
 
 std::string where_uneven(const Timeline& timeline, std::uint32_t stage) {
-  return timeline.is_plain() ? "The ranks" : fmt::format("In {}, the ranks", stage_words(timeline, stage));
+  return in_stage(timeline, stage_words(timeline, stage), "the ranks");
 }
 
 std::string who_is_slowest(const Timeline& timeline, const Imbalance& imbalance) {

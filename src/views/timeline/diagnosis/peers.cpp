@@ -81,7 +81,6 @@ class PeerAccounts {
     is_matched_ = 2 * matched > waiting;
   }
 
-  [[nodiscard]] bool is_matched() const { return is_matched_; }
   [[nodiscard]] Nanos duration() const { return duration_.lower_median(); }
 
   // A host cannot have cost more than it was busier than the others.
@@ -146,8 +145,7 @@ PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
 
   PeerRun result{.stage_run = &stage_run,
                  .median = baseline == Baseline::Median ? others.lower_median() : others.lower_quartile(),
-                 .duration = peers.duration(),
-                 .is_matched = peers.is_matched()};
+                 .duration = peers.duration()};
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Nanos excess =
         baseline == Baseline::Median ? others.excess_of(values[i]) : values[i] - result.median;

@@ -26,7 +26,6 @@ struct PeerRun {
   Nanos median = 0;                    // of the values; of two in the middle, the lower
   Nanos work = 0;                      // what an excess is a share of
   Nanos duration = 0;                  // the median span's
-  bool is_matched = false;             // the graph has most of their time in collectives
 
   [[nodiscard]] double share(const PeerSample& sample) const {
     return static_cast<double>(sample.excess) / static_cast<double>(std::max<Nanos>(work, 1));

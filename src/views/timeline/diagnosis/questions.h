@@ -70,6 +70,15 @@ std::optional<std::string> unrelated_captures(const Timeline& timeline);
 // A stage in a sentence. A plain job's only stage is "the step", or without steps, "the capture".
 std::string stage_words(const Timeline& timeline, std::uint32_t stage);
 
+// "In actor_update, the ranks ...". A plain job has no stage to name: "The ranks ...".
+std::string in_stage(const Timeline& timeline, std::string_view stage, const std::string& clause);
+
+// "1.2 s in 3 steps (37% of the stage)".
+std::string share_of_stage(const Timeline& timeline, const StageProfile& profile, Nanos cost);
+
+// The cost is `share` of its stage or more, and matters to the steps too.
+bool is_bottleneck(Nanos cost, double share, const StageProfile& profile, Nanos time_of_steps);
+
 // "in all 3 steps", "in step 4, 1 of 3", "in 2 of 5 steps".
 std::string in_steps(std::vector<std::int64_t> steps, std::size_t of);
 

@@ -211,8 +211,7 @@ TimelineFinding slow_link_finding(const DiagnosisContext& context, std::uint32_t
     message += " The captures do not name their hosts, so this group may simply span more of them.";
   const Arrival& longest = context.graph[slow.longest->last];
   return {{.kind = &finding_kinds::kSlowLink,
-           .message = timeline.is_plain() ? capitalised(message)
-                                          : fmt::format("In {}, {}", stage_words(timeline, stage), message),
+           .message = in_stage(timeline, stage_words(timeline, stage), message),
            .cost = slow.excess,
            .stage = timeline.stages[stage].name,
            .replica = timeline.workers[workers.front()].replica,

@@ -17,7 +17,6 @@ struct StageEvidence {
   std::set<std::int64_t> steps;
   std::uint64_t stage_runs = 0;
   Nanos slowest_workers_time = 0;
-  Interval longest_stage_run;
   // Of the mean worker, summed over steps.
   Nanos duration = 0;  // also without device data
   Nanos host_comm = 0;
@@ -32,13 +31,10 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   Nanos unrecorded = 0;
   Nanos in_profiler = 0;
   std::uint64_t workers = 0;
-  Extent extent;
   for (const WorkerRun& run : stage_run.worker_runs) {
-    extent.add(run.extent.interval());
     duration += run.split.duration;
     for (const Span* span : run.spans) host_comm += span->host_comm;
-    // A capture that is cut off is left out, since its lost kernels would count as idle time.
-    if (!run.has_device_data || !run.whole) continue;
+    if (!run.is_measured()) continue;
     ++workers;
     add_to(sum, run.split);
     for (const Span* span : run.spans) {
@@ -57,8 +53,7 @@ void add_stage_run(const StageRun& stage_run, StageProfile& profile, StageEviden
   evidence.in_profiler += in_profiler / measured;
   profile.worker_steps += workers;
   add_to(profile.split, divided(sum, workers));
-  if (extent.interval().length() > evidence.longest_stage_run.length())
-    evidence.longest_stage_run = extent.interval();
+  profile.longest_run = std::ranges::max(profile.longest_run, stage_run.time(), {}, &Interval::length);
 }
 
 void list_kernels(const StageEvidence& evidence, StageProfile& profile) {
@@ -165,7 +160,7 @@ void answer_bounds(DiagnosisContext& context, const std::vector<StageEvidence>& 
   std::vector<std::string> sentences;
   if (!order.empty()) {
     sentences.push_back(joined(parts, ", ") + ".");
-    answer.evidence = Evidence{evidence[order.front()].longest_stage_run, order.front()};
+    answer.evidence = Evidence{profiles[order.front()].longest_run, order.front()};
   }
   if (const auto text = unknown_text(timeline, profiles, evidence))
     sentences.push_back((order.empty() ? "That is not known. " : "") + *text);

@@ -17,6 +17,8 @@ struct WorkerRun {
   bool has_device_data = true;
   bool whole = true;  // nothing of its captures was lost
 
+  // A capture that is cut off does not count, since its lost kernels would seem idle time.
+  [[nodiscard]] bool is_measured() const { return has_device_data && whole; }
   // Its device's work can be compared with that of others.
   [[nodiscard]] bool is_comparable() const { return whole && !capture->device_recording_stopped; }
 };
@@ -29,6 +31,12 @@ struct StageRun {
   bool is_rollout = false;
   std::vector<WorkerRun> worker_runs;  // by worker
   Nanos longest = 0;                   // the own time of the slowest worker, drivers included
+
+  [[nodiscard]] Interval time() const {
+    Extent extent;
+    for (const WorkerRun& run : worker_runs) extent.add(run.extent.interval());
+    return extent.interval();
+  }
 };
 
 // By step, then stage.

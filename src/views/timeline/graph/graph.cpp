@@ -84,7 +84,7 @@ Graph unmatched_graph(const Timeline& timeline) {
       const auto spans = by_process.find({capture, device.process});
       if (spans == by_process.end()) continue;
       const std::uint32_t worker = spans->second.front()->worker;
-      const Lane empty{worker, jobs[worker], timeline.workers[worker].rank, device.device};
+      const Lane empty{worker, jobs[worker], timeline.workers[worker].rank};
       add_arrivals(timeline, capture, device, spans->second,
                    lanes.try_emplace({worker, device.device}, empty).first->second);
     }

@@ -34,7 +34,6 @@ struct Lane {
   std::uint32_t worker = 0;
   std::uint32_t job = 0;  // only lanes of one job share calls: the trainer, a worker group or a replica
   std::optional<std::int64_t> rank;
-  std::int64_t device = 0;
   std::vector<Arrival> arrivals;  // by capture, then start
 };
 

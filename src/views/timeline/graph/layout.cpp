@@ -93,8 +93,8 @@ std::uint32_t main_job(const Timeline& timeline, const std::vector<std::uint32_t
   return std::ranges::max_element(weights, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-// Of several groups with one role, that with the most calls counts: a tensor-parallel job also reduces its
-// loss over all ranks.
+// Of several groups with one role, that whose calls take longest counts: a tensor-parallel job also reduces
+// its loss over all ranks.
 ParallelSizes parallel_sizes(const Timeline& timeline, const Graph& graph, const Layout& layout,
                              const std::vector<GroupHabits>& habits) {
   const std::vector<std::uint32_t> jobs = jobs_of_workers(timeline);

@@ -11,16 +11,12 @@
 namespace rlinsight {
 namespace {
 
-std::optional<std::string> text_if_any(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional<std::string>(text);
-}
-
 void write_collective_row(JsonWriter& json, const Timeline& timeline, const CollectiveRow& row) {
   json.begin_object();
   json.key("stage").text_or_null(row.stage ? std::optional(timeline.stages[*row.stage].name) : std::nullopt);
   json.key("op").text(collective_kind_name(row.kind));
-  json.key("group").text_or_null(text_if_any(row.group));
-  json.key("role").text_or_null(text_if_any(group_role_name(row.role)));
+  json.key("group").text_unless_empty(row.group);
+  json.key("role").text_unless_empty(group_role_name(row.role));
   json.key("replica").integer(timeline.workers[row.workers.front()].replica);
   json.key("ranks").begin_array();
   for (const std::int64_t rank : ranks_of(timeline, row.workers)) json.integer(rank);

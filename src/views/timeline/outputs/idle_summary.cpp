@@ -11,14 +11,10 @@ namespace {
 constexpr std::size_t kCausesInMarkdown = 4;
 constexpr std::size_t kGapsInMarkdown = 5;
 
-std::optional<std::string> unless_empty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(std::string(text));
-}
-
 void write_idle_cause(JsonWriter& json, const Stage& stage, const HostCause& cause) {
   json.begin_object().key("stage").text(stage.name);
   json.key("activity").text(host_activity_name(cause.activity));
-  json.key("name").text_or_null(unless_empty(cause.name));
+  json.key("name").text_unless_empty(cause.name);
   json.key("time_ms").millis(cause.time).key("gaps").integer(cause.gaps).end_object();
 }
 
@@ -33,9 +29,8 @@ void write_listed_gap(JsonWriter& json, const Timeline& timeline, const ListedGa
       .key("duration_ms")
       .millis(gap.time.length());
   json.key("host_wait_ms").millis(gap.host_wait).key("queued_ms").millis(gap.queued);
-  json.key("activity")
-      .text_or_null(unless_empty(gap.cause.time > 0 ? host_activity_name(gap.cause.activity) : ""));
-  json.key("name").text_or_null(unless_empty(gap.cause.name)).key("stack").begin_array();
+  json.key("activity").text_unless_empty(gap.cause.time > 0 ? host_activity_name(gap.cause.activity) : "");
+  json.key("name").text_unless_empty(gap.cause.name).key("stack").begin_array();
   for (const std::string& frame : gap.stack) json.text(frame);
   json.end_array().end_object();
 }
