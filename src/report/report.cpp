@@ -8,6 +8,13 @@
 
 namespace rlinsight {
 
+std::string saving_text(const Saving& saving) {
+  const auto text = [](Nanos time) { return time == 0 ? "0" : human_duration(time); };
+  const std::string range = text(saving.least) + " to " + text(saving.most);
+  if (!saving.expected) return saving.is_range() ? range : "about " + text(saving.most);
+  return text(*saving.expected) + (saving.is_range() ? " (" + range + ")" : "");
+}
+
 bool lists(FindingCatalogue catalogue, const Finding& finding) {
   return std::ranges::find(catalogue, finding.kind) != catalogue.end();
 }
@@ -39,7 +46,7 @@ void sort_report(Report& report) {
   std::ranges::stable_sort(report.diagnostics, [](const Diagnostic& left, const Diagnostic& right) {
     return std::tie(right.severity, left.file) < std::tie(left.severity, right.file);
   });
-  std::ranges::stable_sort(report.findings, std::greater(), &Finding::cost);
+  std::ranges::stable_sort(report.findings, std::greater(), &Finding::worth);
 }
 
 }  // namespace rlinsight

@@ -22,6 +22,8 @@ void write_summary_findings(JsonWriter& json, const std::vector<Finding>& findin
   json.key("findings").begin_array();
   for (const Finding& finding : findings) {
     json.begin_object().key("kind").text(finding.kind->name).key("cost_ms").millis(finding.cost);
+    write_saving(json, finding.saving);
+    json.key("joint_saving_ms").millis(finding.story_saving ? finding.story_saving->expected : std::nullopt);
     json.key("stage").text_or_null(finding.stage).key("rank").integer(finding.rank);
     json.key("replica").integer(finding.replica).key("ranks").begin_array();
     for (const std::int64_t rank : finding.ranks) json.integer(rank);
@@ -45,6 +47,12 @@ void write_summary_gates(JsonWriter& json, const std::vector<GateResult>& gates)
 }
 
 }  // namespace
+
+void write_saving(JsonWriter& json, const std::optional<Saving>& saving) {
+  json.key("saving_ms").millis(saving ? saving->expected : std::nullopt);
+  json.key("least_saving_ms").millis(saving ? std::optional(saving->least) : std::nullopt);
+  json.key("most_saving_ms").millis(saving ? std::optional(saving->most) : std::nullopt);
+}
 
 std::string summary_json(const Report& report, std::span<const ViewResult> views) {
   // Deep enough that each row of a view's lists gets one line.

@@ -42,21 +42,31 @@ Section gates_section(std::vector<GateResult> gates) {
   return section;
 }
 
+std::string figures_of_finding(const Finding& finding) {
+  if (!finding.cost) return "";
+  if (!finding.saving) return ", " + human_duration(*finding.cost);
+  return fmt::format(", costs {}, a fix saves {}", human_duration(*finding.cost),
+                     saving_text(*finding.saving));
+}
+
 Section findings_section(const Report& report, std::span<const ViewResult> views) {
   const bool is_calm = report.findings.empty() && std::ranges::none_of(views, &ViewResult::has_hints);
   Section section{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
   for (const Finding& finding : stories_of(report.findings)) {
-    section.bullets.push_back(fmt::format(
-        "{}{}: {}{}", finding.kind->name, finding.cost ? ", " + human_duration(*finding.cost) : "",
-        finding.message, finding.advice.empty() ? "" : " Try: " + finding.advice));
+    section.bullets.push_back(fmt::format("{}{}: {}{}", finding.kind->name, figures_of_finding(finding),
+                                          finding.message,
+                                          finding.advice.empty() ? "" : " Try: " + finding.advice));
   }
   return section;
 }
 
 std::vector<Section> report_sections(const Report& report, std::span<const ViewResult> views) {
-  std::vector<Section> sections{diagnostics_section(report.diagnostics, true), gates_section(report.gates),
-                                findings_section(report, views)};
-  for (const ViewResult& view : views) std::ranges::copy(view.sections, std::back_inserter(sections));
+  std::vector<Section> sections{diagnostics_section(report.diagnostics, true), gates_section(report.gates)};
+  for (const ViewResult& view : views)
+    std::ranges::copy_if(view.sections, std::back_inserter(sections), &Section::opens);
+  sections.push_back(findings_section(report, views));
+  for (const ViewResult& view : views)
+    std::ranges::remove_copy_if(view.sections, std::back_inserter(sections), &Section::opens);
   sections.push_back(diagnostics_section(report.diagnostics, false));
   std::erase_if(sections, [](const Section& one) {
     return one.text.empty() && one.bullets.empty() && one.rows.empty();

@@ -44,6 +44,12 @@ struct Form<double> {
 };
 
 template <>
+struct Form<float> {
+  static std::uint32_t pack(float number) { return std::bit_cast<std::uint32_t>(number); }
+  static float unpack(std::uint32_t bits) { return std::bit_cast<float>(bits); }
+};
+
+template <>
 struct Form<StageTable> {
   static std::vector<StageEntry> pack(const StageTable& table) { return table.entries(); }
   static StageTable unpack(std::vector<StageEntry> entries) { return StageTable(std::move(entries)); }

@@ -21,6 +21,24 @@ struct FindingKind {
 
 using FindingCatalogue = std::span<const FindingKind* const>;
 
+// How much shorter the profiled steps get in a replay; negative if they get longer.
+struct Saving {
+  std::optional<Nanos> expected;  // none where too much rests on what was not recorded
+  // They differ where the result depends on that.
+  Nanos least = 0;
+  Nanos most = 0;
+
+  [[nodiscard]] bool is_range() const { return least != most; }
+  // What it is ranked by.
+  [[nodiscard]] Nanos middle() const { return expected.value_or(least + (most - least) / 2); }
+  [[nodiscard]] Saving divided(Nanos by) const {
+    return {expected ? std::optional(*expected / by) : std::nullopt, least / by, most / by};
+  }
+};
+
+// "1.20 s", "1.20 s (0 to 1.50 s)" or "0 to 1.50 s".
+std::string saving_text(const Saving& saving);
+
 // Something that is wrong with the run.
 struct Finding {
   const FindingKind* kind = nullptr;
@@ -38,14 +56,22 @@ struct Finding {
   // summary.json and the gates.
   bool is_retold = false;
   std::optional<Nanos> story_cost;  // if that is more than `cost`
+
+  std::optional<Saving> saving;        // without its cause
+  std::optional<Saving> story_saving;  // without those of the findings that it retells too
+
+  [[nodiscard]] std::optional<Nanos> worth() const { return saving ? saving->middle() : cost; }
 };
 
-// The findings as people read them, costliest first.
+// The findings as people read them, by their worth.
 template <typename AnyFinding>
 std::vector<AnyFinding> stories_of(std::vector<AnyFinding> findings) {
   std::erase_if(findings, [](const Finding& one) { return one.is_retold; });
-  for (Finding& one : findings) one.cost = std::max(one.cost, one.story_cost);
-  std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+  for (Finding& one : findings) {
+    one.cost = std::max(one.cost, one.story_cost);
+    if (one.story_saving) one.saving = one.story_saving;
+  }
+  std::ranges::stable_sort(findings, std::greater(), &Finding::worth);
   return findings;
 }
 

@@ -30,7 +30,8 @@ struct Report {
 // file's problem is then listed once.
 void add_diagnostics(Report& report, Diagnostics found);
 
-// Diagnostics by severity and then by file; findings by cost, with those that have none last.
+// Diagnostics by severity and then by file; findings by saving or else cost, with those that have neither
+// last.
 void sort_report(Report& report);
 
 }  // namespace rlinsight

@@ -15,6 +15,7 @@ struct Section {
   std::size_t text_columns = 1;  // the others hold numbers, and are aligned to the right
   bool in_terminal = true;
   bool folded = false;  // in Markdown, behind a disclosure triangle
+  bool opens = false;   // it stands before the findings
 };
 
 }  // namespace rlinsight

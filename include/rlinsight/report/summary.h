@@ -11,6 +11,9 @@ namespace rlinsight {
 
 inline constexpr int kSummaryFormat = 1;
 
+// The members saving_ms, least_saving_ms and most_saving_ms.
+void write_saving(JsonWriter& json, const std::optional<Saving>& saving);
+
 std::string summary_json(const Report& report, std::span<const ViewResult> views);
 std::string summary_markdown(const Report& report, std::span<const ViewResult> views);
 std::string summary_for_terminal(const Report& report, std::span<const ViewResult> views);

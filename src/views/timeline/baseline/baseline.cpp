@@ -353,7 +353,7 @@ void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, st
   if (!limits.max_pct && beyond_limits(comparison.step, limits) &&
       std::ranges::none_of(comparison.stages, &StageDelta::regressed))
     result.diagnosis.findings.push_back(step_finding(comparison, result.timeline));
-  std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::cost);
+  std::ranges::stable_sort(result.diagnosis.findings, std::greater(), &Finding::worth);
   comparison.gaps = gaps_of(comparison);
   if (limits.max_pct) report.gates.push_back(regression_gate(comparison, limits));
   comparison.kernels.resize(std::min(comparison.kernels.size(), kKernelDeltas));

@@ -7,6 +7,7 @@
 
 #include "../operators/kernel_names.h"
 #include "../operators/operators.h"
+#include "../replay/replay.h"
 #include "../timeline.h"
 #include "communication.h"
 #include "idle_time.h"
@@ -128,6 +129,7 @@ struct Diagnosis {
   std::vector<PoolUse> pools;
   std::vector<StageGap> gaps;  // longest first
   Communication communication;
+  Replay replay;
 };
 
 // "compute", "exposed_comm", "copy", "idle"; "unknown" without device data.
