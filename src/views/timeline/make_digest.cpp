@@ -13,6 +13,7 @@
 #include "operators/summer.h"
 #include "phases.h"
 #include "process_work.h"
+#include "replay/record_flow.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -70,6 +71,7 @@ struct ProcessDigest {
     const IntervalSet gloo = gloo_calls(trace, ranges.front().process);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       Span& span = digest.spans.emplace_back(span_of(ranges[i], times[i]));
+      span.number = static_cast<std::uint32_t>(digest.spans.size() - 1);
       span.host_comm = gloo.length_within(span.time);
       if (span.source != SpanSource::StageRange && !stages.is_known(span.role))
         span.phases = phases_of(trace, ranges[i], span.time, work);
@@ -197,7 +199,7 @@ void adopt_names(Digest& digest, const Attribution& names) {
 }  // namespace
 
 Digest make_digest(const Trace& trace, const StageTable& stages, const KernelTable& kernels,
-                   DigestBudget budget) {
+                   DigestBudget budget, std::span<const Scenario> scenarios) {
   Digest digest{.clock = trace.clock, .base = trace.base, .identity = trace.identity};
   // The first is that of all devices. Where there are several processes, each has one of its own.
   std::vector<Activity> groups{activity_of(trace, [](const DeviceStream&) { return true; })};
@@ -218,6 +220,8 @@ Digest make_digest(const Trace& trace, const StageTable& stages, const KernelTab
   for (HostSpan& span : all) by_process[span.process].push_back(std::move(span));
   capture.traces_python = traces_python(trace);
   IdleExplainer idle(trace, stages, by_process.size());
+  replay::FlowRecorder flows(trace, stages, summer.attribution(), scenarios,
+                             budget.path_cuts.value_or(0) / by_process.size());
   for (const auto& entry : by_process) {
     const std::int64_t process = entry.first;
     Span common{.pool = pool_of(trace, entry.second, stages)};
@@ -232,7 +236,10 @@ Digest make_digest(const Trace& trace, const StageTable& stages, const KernelTab
     const ProcessDigest own{trace, stages, entry.second, work, summer, common, shape_rows};
     own.add_spans(slices, digest);
     if (own.is_whole_rollout_capture()) own.find_bursts(digest);
-    idle.explain(process, work, std::span(digest.spans).last(entry.second.size()), digest.bursts);
+    const std::span<Span> spans = std::span(digest.spans).last(entry.second.size());
+    idle.explain(process, work, spans, digest.bursts);
+    if (budget.path_cuts)
+      capture.flows.push_back(flows.record(process, work, spans, own.is_whole_rollout_capture()));
     add_host_waits(trace, process, work, capture.devices);
     capture.device_recording_stopped |= work.recording_stop().has_value();
   }

@@ -25,6 +25,8 @@ class ProcessWork {
   [[nodiscard]] const Activity& activity() const { return activity_; }
   [[nodiscard]] const std::optional<RecordingStop>& recording_stop() const { return recording_stop_; }
   [[nodiscard]] Interval recorded() const { return recorded_; }
+  // Empty also where its spans do not need them.
+  [[nodiscard]] std::span<const Request> requests() const { return requests_; }
   [[nodiscard]] std::vector<UsedDevice> used_devices() const;
   [[nodiscard]] Nanos host_wait_of(std::int64_t device) const;
 

@@ -11,6 +11,7 @@
 #include "idle/host_causes.h"
 #include "operators/peaks.h"
 #include "operators/sums.h"
+#include "replay/flow.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/trace/activity.h"
 #include "rlinsight/trace/spans.h"
@@ -18,6 +19,9 @@
 
 // The timeline of a run as the outputs show it. All times are epoch nanoseconds.
 namespace rlinsight {
+
+// The stage in which verl's one-step-off driver only waits for a rollout.
+inline constexpr std::string_view kRolloutWait = "rollout_wait";
 
 struct KernelTotal {
   std::uint32_t name = 0;  // index into the name table
@@ -46,6 +50,7 @@ struct Span {
   bool may_open_step = true;           // as in StageSpan
   std::uint32_t capture = 0;           // index into Timeline::captures
   std::uint32_t worker = 0;            // index into Timeline::workers
+  std::uint32_t number = 0;            // among its capture's; the parts of a rollout that was cut share one
   Pool pool = Pool::Trainer;
   Interval time;     // it lasts until the work that it launched has ended
   Interval on_host;  // its range, or its capture
@@ -112,6 +117,7 @@ struct Capture {
   std::vector<DeviceRow> devices;  // those that did work
   Detail detail;
   CaptureCalls calls;
+  std::vector<replay::Flow> flows;  // one for each process; none in a baseline
   std::vector<ShapeKind> shapes;
   std::optional<std::uint32_t>
       peaks;                   // index into Timeline::peaks; none unless its devices are of one known kind

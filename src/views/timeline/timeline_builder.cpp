@@ -125,7 +125,7 @@ void sort_spans(std::vector<Span>& spans, const std::vector<Worker>& workers) {
 
 // In verl's one-step-off trainer, generate_async is the rollout, and gen only the wait for it.
 std::string stage_of(const Span& span, bool has_async_rollout, const StageTable& table) {
-  return has_async_rollout && span.role == "gen" ? "rollout_wait" : table.stage_of(span.role);
+  return has_async_rollout && span.role == "gen" ? std::string(kRolloutWait) : table.stage_of(span.role);
 }
 
 // Fills captures, workers, the stages' names, spans and outside work.

@@ -72,6 +72,7 @@ struct DigestCapture {
   };
 
   DigestBudget budget;
+  std::vector<Scenario> scenarios;
 
   [[nodiscard]] static TraceNeeds needs() {
     return {.waits = true, .collectives = true, .shapes = true, .devices = true};
@@ -84,7 +85,7 @@ struct DigestCapture {
         diagnostics.push_back(diagnose(problems::kNoEvents, capture.file, "it has no timed event"));
       return {std::nullopt, std::move(diagnostics)};
     }
-    Digest digest = make_digest(capture.trace, capture.stages, capture.kernels, budget);
+    Digest digest = make_digest(capture.trace, capture.stages, capture.kernels, budget, scenarios);
     digest.base_period = capture.format.base_period;
     digest.has_step_ranges = capture.format.has_step_ranges;
     digest.capture.format = capture.format.name;
@@ -115,7 +116,9 @@ TimelineReader::TimelineReader(const ViewInput& input)
     : input_(input),
       filter_{input.config.number_set("input.rank_list"),
               input.is_baseline ? NumberSet() : input.config.number_set("timeline.parser.step"),
-              input.config.list("timeline.parser.role")} {
+              input.config.list("timeline.parser.role")},
+      scenarios_(input.is_baseline ? std::vector<Scenario>()
+                                   : parse_scenarios(input.config.list(kWhatIfKey))) {
   const std::string format = input.is_baseline ? "auto" : input.config.text("timeline.parser.type");
   auto [sources, diagnostics] = input.captures.search();
   if (!input.named()) drop_folders_kept_for_tables(sources, input.files);
@@ -138,6 +141,11 @@ TimelineReader::TimelineReader(const ViewInput& input)
 void TimelineReader::request_digests(const std::vector<CaptureSource>& sources) {
   constexpr std::size_t kSlicesInAPage = 1'000'000;
   constexpr std::size_t kShapeRowsOfARun = 400'000;
+  constexpr std::size_t kPathCutsOfARun = 20'000;
+  constexpr std::size_t kMostPathCuts = 512;
+  const auto path_cuts = input_.is_baseline
+                             ? std::nullopt
+                             : std::optional(std::min(kPathCutsOfARun / sources.size(), kMostPathCuts));
   const double detail_mb = input_.is_baseline ? 0 : input_.config.number("timeline.visualizer.detail_mb");
   std::vector<std::uint64_t> sizes(sources.size());
   std::ranges::transform(sources, sizes.begin(), size_of);
@@ -145,12 +153,13 @@ void TimelineReader::request_digests(const std::vector<CaptureSource>& sources) 
   capture_diagnostics_.resize(sources.size());
   for (std::size_t index = 0; index < sources.size(); ++index) {
     const DigestBudget budget{static_cast<std::size_t>(detail_mb * 1e6 * shares[index]),
-                              kSlicesInAPage / sources.size(), kShapeRowsOfARun / sources.size()};
+                              kSlicesInAPage / sources.size(), kShapeRowsOfARun / sources.size(), path_cuts};
     const auto take = [this, index](DigestCapture::Part part) {
       if (part.digest) builder_.add(std::move(*part.digest));
       capture_diagnostics_[index] = std::move(part.diagnostics);
     };
-    input_.captures.request(sources[index], DigestCapture{budget}, take, capture_diagnostics_[index]);
+    input_.captures.request(sources[index], DigestCapture{budget, scenarios_}, take,
+                            capture_diagnostics_[index]);
   }
 }
 
@@ -163,7 +172,8 @@ std::variant<TimelineResult, NothingToShow> TimelineReader::finish(Diagnostics& 
   if (!timeline) return no_spans(filter_, capture_count_);
   timeline->title = input_.files.title;
   if (!input_.is_baseline) find_peaks(*timeline, input_.config);
-  Diagnosis diagnosis = diagnose_timeline(*timeline, diagnostics, filter_.roles.empty());
+  Diagnosis diagnosis = diagnose_timeline(*timeline, diagnostics, filter_.roles.empty(),
+                                          {scenarios_, &input_.stages, input_.cluster.jobs()});
   return TimelineResult{std::move(*timeline), std::move(diagnosis)};
 }
 

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "replay/scenario.h"
 #include "rlinsight/report/view.h"
 #include "timeline_builder.h"
 #include "timeline_result.h"
@@ -29,6 +30,7 @@ class TimelineReader {
 
   const ViewInput& input_;
   SpanFilter filter_;
+  std::vector<Scenario> scenarios_;
   std::size_t capture_count_ = 0;
   std::optional<NothingToShow> no_captures_;
   TimelineBuilder builder_;

@@ -6,6 +6,7 @@
 #include "findings.h"
 #include "operators/known_devices.h"
 #include "outputs/outputs.h"
+#include "replay/scenario.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/io/database_writer.h"
 
@@ -32,6 +33,7 @@ void check_picture_width(const Config& config) {
 
 void check_timeline_keys(const Config& config) {
   check_picture_width(config);
+  parse_scenarios(config.list(kWhatIfKey));
   if (config.has("timeline.parser.device") || config.has("timeline.parser.device_table"))
     chosen_device(config, load_device_table(config));
 }
@@ -49,6 +51,7 @@ std::vector<config::Key> timeline_keys() {
       {"timeline.parser.kernel_table", Path, "", "A YAML file that extends the built-in names of communication kernels, and the classes of kernels and operators."},
       {"timeline.parser.device", Word, "", "The device whose peaks operators are rated against, in place of the one that the profile names."},
       {"timeline.parser.device_table", Path, "", "A YAML file that extends the built-in peaks of devices."},
+      {kWhatIfKey, Texts, "", "Scenarios to replay, such as ['comm=0.5','kernel:flash=0.7+host=0.5','rank:3=median']."},
       {"timeline.visualizer.type", Choices, "html", "The outputs to write.", {"html", "png", "csv", "perfetto", "sqlite"}},
       {"timeline.visualizer.perfetto_detail", Choice, "all", "How much the Perfetto trace holds.", {"stages", "device", "all"}},
       {"timeline.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},

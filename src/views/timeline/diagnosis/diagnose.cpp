@@ -68,7 +68,8 @@ std::string workers_words(const Timeline& timeline, const std::vector<std::uint3
                      shortened(number_ranges(ranks), 40));
 }
 
-Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages) {
+Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages,
+                            const ReplayRequest& replay) {
   Diagnosis diagnosis;
   DiagnosisContext context{timeline, stage_runs_of(timeline), diagnosis};
   const std::vector<PipelineSigns> signs = pipeline_signs_of(timeline);
@@ -91,12 +92,13 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   find_exposed_communication(context);
   diagnose_idle_time(context);
   diagnose_operators(context);
+  replay_run(context, replay);
   warn_of_skew(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
   list_unjudged(context, all_stages);
   std::ranges::stable_sort(diagnosis.answers, std::greater(), &Answer::cost);
-  std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::cost);
+  std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::worth);
   return diagnosis;
 }
 

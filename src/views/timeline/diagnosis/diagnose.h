@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../replay/replay_run.h"
 #include "diagnosis.h"
 #include "rlinsight/base/diagnostics.h"
 
@@ -7,6 +8,7 @@ namespace rlinsight {
 
 // docs/diagnosis.md has the rules. `diagnostics` are those of reading the timeline. With `all_stages` false,
 // a filter has removed stages, so the time between the others means nothing.
-Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages = true);
+Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages = true,
+                            const ReplayRequest& replay = {});
 
 }  // namespace rlinsight

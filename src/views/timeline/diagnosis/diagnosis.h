@@ -23,19 +23,32 @@ struct Evidence {
   std::optional<std::uint32_t> worker;
 };
 
+// The two ways in which a rank can be late by its own doing.
+enum class Measure : std::uint8_t { Work, Host };
+
+// What a replay needs, beyond a finding's kind, stage and culprits, to do without its cause.
+struct Fault {
+  Measure measure = Measure::Work;
+  std::vector<std::int64_t> steps;  // sorted; none means all
+  std::vector<std::pair<std::uint32_t, float>>
+      slow_calls;                      // of the Graph, and the share that each should take
+  std::optional<std::uint32_t> story;  // equal for a finding and those that it retells
+};
+
 // A finding, and its place in the chart.
 struct TimelineFinding : Finding {
   std::optional<Evidence> evidence;
   // The workers that it blames, sorted. `evidence` shows only one, but a long tail blames all ranks of a
   // replica, and clock skew all ranks of a host.
   std::vector<std::uint32_t> culprits;
+  Fault fault;
 };
 
 // The answer to one of a few questions about a run. It is given if the question applies, whether or not
 // anything is wrong.
 struct Answer {
-  std::string topic;  // "steps", "tail", "ranks", "collectives", "pools", "bound", "operators", "iterations"
-                      // or "trust"
+  std::string topic;  // "steps", "tail", "ranks", "collectives", "pools", "bound", "operators", "iterations",
+                      // "path", "pace" or "trust"
   std::string question;  // "Where did the steps go?"
   std::string message;
   std::optional<Nanos> cost;
@@ -118,7 +131,7 @@ struct StageGap {
 };
 
 struct Diagnosis {
-  std::vector<TimelineFinding> findings;  // costliest first
+  std::vector<TimelineFinding> findings;  // by their worth
   std::vector<Unjudged> unjudged;
   std::vector<Answer> answers;            // costliest first
   std::vector<StageProfile> stages;       // parallel to Timeline::stages

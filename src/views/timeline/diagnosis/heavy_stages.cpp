@@ -182,7 +182,8 @@ TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32
            .ranks = ranks_of(timeline, workers),
            .advice = cause.advice},
           Evidence{worst.extent.interval(), stage, worst.worker},
-          workers};
+          workers,
+          {measure}};
 }
 
 }  // namespace

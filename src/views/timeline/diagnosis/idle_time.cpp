@@ -197,18 +197,22 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
   const Nanos explained = context.explained_idle[stage];
   const Nanos cost = profile.split.idle - explained;
   if (!is_bottleneck(cost, kIdleShare, profile, time_of_steps)) return;
-  const Why why = why_idle(context.diagnosis.idle.stages[stage], profile, explained, sums.setting);
+  const StageIdle& idle = context.diagnosis.idle.stages[stage];
+  const Why why = why_idle(idle, profile, explained, sums.setting);
   const std::string message = fmt::format(
       "{} has no work for {}{}{}.", sums.workers.size() > 1 ? "the mean rank's device" : "the device",
       share_of_stage(timeline, profile, cost), explained > 0 ? explained_words(context.diagnosis, name) : "",
       why.text);
-  context.diagnosis.findings.push_back({{.kind = &finding_kinds::kLowUtilization,
-                                         .message = in_stage(timeline, name, message),
-                                         .cost = cost,
-                                         .stage = name,
-                                         .cause = why.cause,
-                                         .advice = why.advice},
-                                        Evidence{profile.longest_run, stage}});
+  context.diagnosis.findings.push_back(
+      {{.kind = &finding_kinds::kLowUtilization,
+        .message = in_stage(timeline, name, message),
+        .cost = cost,
+        .stage = name,
+        .cause = why.cause,
+        .advice = why.advice},
+       Evidence{profile.longest_run, stage},
+       {},
+       {at_least(idle.host_wait, 0.5, idle.whole()) ? Measure::Host : Measure::Work}});
 }
 
 }  // namespace

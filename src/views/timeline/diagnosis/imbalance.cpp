@@ -92,7 +92,9 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
        .stage = timeline.stages[stage].name,
        .cause = std::string(cause.name),
        .advice = cause.advice},
-      Evidence{worst.own->run->extent.interval(), stage, worst.own->run->worker}};
+      Evidence{worst.own->run->extent.interval(), stage, worst.own->run->worker},
+      {},
+      {measure}};
 }
 
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,

@@ -7,9 +7,6 @@
 // Each training rank beside its peers, stage by stage and step by step.
 namespace rlinsight {
 
-// The two ways in which a rank can be late by its own doing.
-enum class Measure : std::uint8_t { Work, Host };
-
 struct PeerSample {
   const WorkerRun* run = nullptr;
   Nanos value = 0;        // its work, or the time that its host lost

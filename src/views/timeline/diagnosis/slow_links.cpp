@@ -49,6 +49,7 @@ struct SlowGroup {
   bool has_sizes = true;
   const Call* longest = nullptr;
   std::set<CollectiveKind> kinds;
+  Fault fault;
 };
 
 // 0 if they are not known.
@@ -129,6 +130,7 @@ void add_slow_calls(const Graph& graph, const std::vector<const Call*>& calls, d
     slow.exposed_excess += std::min(excess, graph[call->last].recorded->exposed);
     slow.usual += call->transfer - excess;
     ++slow.calls;
+    slow.fault.slow_calls.emplace_back(call - graph.calls.data(), 1 - excess_share);
     if (slow.longest == nullptr || call->transfer > slow.longest->transfer) slow.longest = call;
   }
 }
@@ -219,7 +221,8 @@ TimelineFinding slow_link_finding(const DiagnosisContext& context, std::uint32_t
            .advice = fmt::format("Test the links between those devices with {}.",
                                  find_trace_format(timeline.captures[longest.capture].format)->link_check)},
           Evidence{longest.time(), stage, context.graph.lanes[slow.longest->last.lane].worker},
-          workers};
+          workers,
+          slow.fault};
 }
 
 }  // namespace

@@ -34,7 +34,9 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
                                                              : cause_on_host(context, straggler.steps);
   std::vector<std::int64_t> steps;
   steps.reserve(straggler.steps.size());
+  Fault fault{straggler.measure};
   for (const LateStep& step : straggler.steps) {
+    fault.steps.push_back(step.peers->stage_run->step);
     if (step.own->holds_up) steps.push_back(step.peers->stage_run->step);
   }
   const bool has_steps = !timeline.is_plain() || timeline.stages.front().source != SpanSource::Capture ||
@@ -62,7 +64,8 @@ Accused accuse(const DiagnosisContext& context, const Straggler& straggler) {
             .cause = std::string(cause.name),
             .advice = cause.advice},
            Evidence{worst.own->run->extent.interval(), straggler.stage, straggler.worker},
-           {straggler.worker}}};
+           {straggler.worker},
+           std::move(fault)}};
 }
 
 // `story` is by cost. Its first finding gets a sentence about the others.
@@ -120,7 +123,12 @@ std::vector<TimelineFinding> straggler_findings(const DiagnosisContext& context,
   std::map<std::pair<Reason, std::set<std::uint32_t>>, std::vector<Accused*>> stories;
   for (Accused& one : all)
     stories[{reason_of(one), stages[{reason_of(one), one.straggler->worker}]}].push_back(&one);
-  for (const auto& [key, story] : stories) tell_story(context.timeline, story);
+  std::uint32_t number = 0;
+  for (const auto& [key, story] : stories) {
+    tell_story(context.timeline, story);
+    for (Accused* one : story) one->finding.fault.story = number;
+    ++number;
+  }
 
   std::vector<TimelineFinding> findings;
   findings.reserve(all.size());

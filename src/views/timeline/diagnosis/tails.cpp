@@ -141,7 +141,8 @@ TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Rollout
            "Let training go on while the longest answers finish, with trainer.v1.trainer_mode=colocate_async "
            "or separate_async; if it is always the same replica, check its devices first."},
       evidence,
-      workers_of_replica(timeline, evidence.worker.value_or(0))};
+      workers_of_replica(timeline, evidence.worker.value_or(0)),
+      {.steps = steps}};
 }
 
 Answer tail_answer(const Timeline& timeline, const std::vector<RolloutTimes>& rollouts) {

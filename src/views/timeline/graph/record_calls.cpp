@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "gloo_calls.h"
 #include "rlinsight/trace/launches.h"
 
 namespace rlinsight {
@@ -36,8 +37,8 @@ class HostClock {
         blocked.push_back(launch);
     }
     knows_launches_ = !launchers.empty() || activity.window.empty();
-    for (const Collective& one : trace.collectives) {
-      if (one.thread && trace.threads[*one.thread].process == process) blocked.push_back(one.time);
+    for (const GlooCall& call : gloo_calls_of(trace, process)) {
+      if (call.wait) blocked.push_back(*call.wait);
     }
     for (const HostWait& wait : trace.host_waits) {
       const HostOp& call = trace.host_ops[wait.call];

@@ -36,9 +36,11 @@ Attribution::Attribution(const Trace& trace, const KernelTable& kernels)
       passes_(trace),
       ranges_(trace),
       modules_(modules_of(trace, made_names_)),
-      has_operators_(!ranges_.empty() || std::ranges::any_of(trace.host_ops, [](const HostOp& op) {
-        return op.kind == HostOpKind::Operator;
-      })) {}
+      has_operators_(!ranges_.empty() ||
+                     std::ranges::any_of(trace.host_ops,
+                                         [](const HostOp& op) { return op.kind == HostOpKind::Operator; })),
+      op_classes_(trace.ops.size()),
+      has_class_(trace.ops.size()) {}
 
 std::string_view Attribution::name(NameId id) const {
   return id < trace_.names.size() ? trace_.names[id]
@@ -64,7 +66,16 @@ Purpose Attribution::of(DeviceOpId op) {
   purpose.leaves_device = purpose.shape && trace_.ops[op].kind == WorkKind::Copy &&
                           leaves_device(trace_.names[trace_.ops[op].name]);
   purpose.op_class = class_of(trace_.ops[op], purpose);
+  op_classes_[index_of(op)] = purpose.op_class;
+  has_class_[index_of(op)] = true;
   return purpose;
+}
+
+std::span<const OpClass> Attribution::classes() {
+  for (const DeviceOpId op : trace_.ops.ids()) {
+    if (!has_class_[index_of(op)]) of(op);
+  }
+  return op_classes_;
 }
 
 std::optional<OperatorCost> Attribution::cost_of(const DeviceOp& op, const Purpose& purpose) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Attribution {
   Attribution(const Trace& trace, const KernelTable& kernels);
 
   Purpose of(DeviceOpId op);
+  // By DeviceOpId.
+  std::span<const OpClass> classes();
   // Of the whole call that the op is part of. It is worked out anew each time.
   [[nodiscard]] std::optional<OperatorCost> cost_of(const DeviceOp& op, const Purpose& purpose) const;
   // Beyond the trace's own names come those that were made of them.
@@ -61,6 +64,8 @@ class Attribution {
   IdTable<HostOpId, std::optional<NameId>> modules_;  // ids of made_names_
   bool has_operators_;
   std::vector<std::optional<OpClass>> classes_;  // by name
+  std::vector<OpClass> op_classes_;              // by op, as far as `of` has been asked
+  std::vector<bool> has_class_;
   std::map<std::pair<NameId, ShapeId>, bool> has_model_;
 };
 

@@ -21,7 +21,7 @@ class OperatorSummer {
   OperatorSums sum(std::span<const DeviceOpId> ops, const IntervalSet& comm, std::size_t most_shapes);
 
   // What the sums refer to.
-  [[nodiscard]] const Attribution& attribution() const { return attribution_; }
+  Attribution& attribution() { return attribution_; }
   std::vector<ShapeKind> take_shapes() { return std::move(shapes_); }
 
  private:

@@ -1,6 +1,7 @@
 #include "idle_outputs.h"
 #include "operator_outputs.h"
 #include "outputs.h"
+#include "replay_outputs.h"
 
 namespace rlinsight {
 namespace {
@@ -159,6 +160,7 @@ void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagn
   json.end_object().key("steps").begin_array();
   for (const Step& step : timeline.steps) write_step_row(json, timeline, step);
   json.end_array();
+  write_replay_json(json, timeline, diagnosis.replay);
   write_waiting(json, timeline, diagnosis);
   write_communication_json(json, timeline, diagnosis.communication);
   write_idle_lists(json, timeline, diagnosis.idle);

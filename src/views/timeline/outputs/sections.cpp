@@ -6,6 +6,7 @@
 #include "idle_outputs.h"
 #include "operator_outputs.h"
 #include "outputs.h"
+#include "replay_outputs.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -125,6 +126,7 @@ std::string timeline_headline(const Timeline& timeline) {
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
   std::vector<Section> sections{answer_section(diagnosis), stage_section(timeline, diagnosis),
                                 timeline.is_plain() ? phase_section(timeline) : step_section(timeline)};
+  std::ranges::move(replay_sections(timeline, diagnosis.replay), std::back_inserter(sections));
   std::ranges::move(operator_sections(timeline, diagnosis.operators), std::back_inserter(sections));
   sections.insert(
       sections.end(),

@@ -46,7 +46,7 @@ struct StepPath {
 // Where rollout and training run side by side.
 struct Pace {
   Pool side = Pool::Trainer;  // that sets it
-  Nanos slack = 0;            // how much longer the other side could take at no cost, summed over steps
+  Nanos slack = 0;            // how much longer the other side could take at no cost, in the mean step
 };
 
 struct PlanItem {

@@ -160,11 +160,11 @@ Trace simulated_trace(const sim::Job& job, const sim::Conditions& conditions, co
 }
 
 TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& conditions,
-                                 const std::vector<sim::Capture>& captures) {
+                                 const std::vector<sim::Capture>& captures, std::span<const Scenario> scenarios) {
   const TraceFormat& format = *find_trace_format("torch");
   TimelineBuilder builder;
   for (const sim::Capture& capture : captures) {
-    Digest digest = make_digest(simulated_trace(job, conditions, capture), verl_stages(), {}, {});
+    Digest digest = make_digest(simulated_trace(job, conditions, capture), verl_stages(), {}, {}, scenarios);
     digest.capture.file = fmt::format("rank{:04}_step{:04}.json", capture.rank, capture.step);
     digest.capture.format = format.name;
     digest.has_step_ranges = format.has_step_ranges;
@@ -173,7 +173,7 @@ TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& con
   }
   Diagnostics diagnostics;
   TimelineResult result{builder.finish(verl_stages(), {}, diagnostics).value_or(Timeline{})};
-  result.diagnosis = diagnose_timeline(result.timeline, diagnostics);
+  result.diagnosis = diagnose_timeline(result.timeline, diagnostics, true, {scenarios, &verl_stages()});
   return result;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "simulator/capture.h"
+#include "views/timeline/replay/scenario.h"
 #include "views/timeline/timeline_result.h"
 
 namespace rlinsight::testing {
@@ -12,6 +14,6 @@ Trace simulated_trace(const sim::Job& job, const sim::Conditions& conditions, co
 
 // The timeline's captures are in the same order as these.
 TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& conditions,
-                                 const std::vector<sim::Capture>& captures);
+                                 const std::vector<sim::Capture>& captures, std::span<const Scenario> scenarios = {});
 
 }  // namespace rlinsight::testing

@@ -1,0 +1,140 @@
+// The sentences about the critical path, and what a prediction assumes.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "predictor.h"
+#include "replay_run.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace replay {
+namespace {
+
+constexpr double kNamedShare = 0.01;
+
+using NamedShare = std::pair<Nanos, std::string>;
+
+// "60% compute, 30% transfers".
+std::string shares_text(std::vector<NamedShare> parts, Nanos whole, std::size_t most) {
+  std::ranges::stable_sort(parts, std::greater(), &NamedShare::first);
+  std::vector<std::string> words;
+  for (const auto& [time, name] : parts) {
+    if (words.size() < most && time > 0 && at_least(time, kNamedShare, whole))
+      words.push_back(percent_text(time, whole) + " " + name);
+  }
+  return joined(words, ", ");
+}
+
+std::string classes_text(const Timeline& timeline, const PathTotals& path) {
+  std::vector<NamedShare> compute;
+  Nanos all_compute = 0;
+  for (std::size_t i = 0; i < kPathClasses; ++i) {
+    if (!is_compute(static_cast<PathClass>(i))) continue;
+    all_compute += path.by_class.times[i];
+    if (static_cast<PathClass>(i) != PathClass::OtherCompute)
+      compute.emplace_back(path.by_class.times[i], kPathClassWords[i]);
+  }
+  const std::string kinds = shares_text(std::move(compute), path.length, 2);
+  const Nanos transfer = path.by_class[PathClass::Transfer];
+  const bool may_be_waiting = transfer > 0 && path.unprofiled > transfer / 2;
+  return shares_text({{all_compute, kinds.empty() ? "compute" : "compute (" + kinds + ")"},
+                      {transfer, may_be_waiting ? "collectives" : "transfers"},
+                      {path.by_class[PathClass::Host], "host time"},
+                      {path.by_class[PathClass::Copy], "copies"},
+                      {path.by_class[PathClass::Launch], "launch latency"},
+                      {path.by_class[PathClass::BetweenStages],
+                       timeline.is_plain() ? "before and after the job's work" : "between stages"},
+                      {path.by_class[PathClass::Unknown], "unknown"}},
+                     path.length, kPathClasses);
+}
+
+std::string workers_text(const Timeline& timeline, const PathTotals& path) {
+  std::vector<NamedShare> workers;
+  for (const auto& [worker, time] : path.by_worker) {
+    if (worker) workers.emplace_back(time, "on " + workers_words(timeline, {*worker}));
+  }
+  if (timeline.workers.size() == 1 || workers.empty()) return "";
+  if (workers.size() == 1) return fmt::format(" It stays {}.", workers.front().second);
+  const std::string most = shares_text(workers, path.length, 2);
+  return fmt::format(" It goes through {}{}.", counted(workers.size(), "worker"),
+                     most.empty() ? "" : ", with " + most);
+}
+
+std::string doubt_text(const PathTotals& path, double least_share) {
+  std::vector<std::string> parts;
+  if (path.unprofiled > 0 && at_least(path.unprofiled, least_share, path.length))
+    parts.push_back(percent_text(path.unprofiled, path.length) +
+                    " may be waiting for ranks that were not profiled or matched");
+  if (path.inferred > 0 && at_least(path.inferred, least_share, path.length))
+    parts.push_back(percent_text(path.inferred, path.length) + " rests on inferred links or unknown time");
+  if (parts.empty()) return "";
+  return fmt::format("Of the path, {}{}.", joined(parts, ", and "),
+                     is_mostly_doubt(path) ? ", so savings are only ranges" : "");
+}
+
+Answer path_answer(const Timeline& timeline, const Replay& replay) {
+  const std::string doubt = doubt_text(replay.totals, 0.05);
+  const StepPath& longest =
+      *std::ranges::max_element(replay.paths, {}, [](const StepPath& one) { return one.totals.length; });
+  return {"path", "What is on the critical path?",
+          fmt::format("It is {}.{}{}", classes_text(timeline, replay.totals),
+                      workers_text(timeline, replay.totals), doubt.empty() ? "" : " " + doubt),
+          replay.totals.length - replay.totals.by_class[PathClass::BetweenStages],
+          Evidence{timeline.steps[longest.step].time}};
+}
+
+std::string pace_text(const Replay& replay) {
+  const Nanos step = replay.step_time / std::ssize(replay.paths);
+  if (!replay.pace) {
+    const Nanos waiting = replay.totals.by_class[PathClass::BetweenStages];
+    if (!at_least(waiting, 0.05, replay.totals.length))
+      return "The trainer, which hardly waits between its stages. The profiles do not show rollout's slack.";
+    return fmt::format(
+        "The profiles show no hand-over from rollout to training. The trainer spends {} of the step "
+        "between its stages, which may be waiting for samples.",
+        percent_text(waiting, replay.totals.length));
+  }
+  if (!at_least(replay.pace->slack, 0.02, step))
+    return "Both: each ends when the other does, so a gain needs both to be quicker.";
+  const bool is_rollout = replay.pace->side == Pool::Rollout;
+  return fmt::format(
+      "{}. {} ends {} earlier in the mean step ({} of it), and making it quicker saves nothing.",
+      is_rollout ? "Rollout" : "The trainer", is_rollout ? "The trainer" : "Rollout",
+      human_duration(replay.pace->slack), percent_text(replay.pace->slack, step));
+}
+
+std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTotals& path) {
+  std::vector<std::string> sentences{
+      "A prediction keeps the recorded order of all work, and every duration that it does not change, with "
+      "the "
+      "profiler's own overhead."};
+  if (!timeline.is_plain() && timeline.workers.size() > 1)
+    sentences.emplace_back(
+        "A stage that began after another had ended on all workers is taken to wait for it.");
+  const auto lacks_host = [](const Capture& capture) {
+    return std::ranges::any_of(capture.flows, [](const Flow& flow) { return !flow.knows_host; });
+  };
+  if (std::ranges::any_of(timeline.captures, lacks_host))
+    sentences.emplace_back(
+        "Where no launches were recorded, the host is taken to keep up with a quicker device.");
+  const std::string doubt = doubt_text(path, 0.001);
+  sentences.push_back(
+      doubt.empty() ? "None of the path rests on inferred links or on ranks that were not profiled." : doubt);
+  return sentences;
+}
+
+}  // namespace
+}  // namespace replay
+
+void answer_about_replay(DiagnosisContext& context, bool is_asynchronous) {
+  Replay& result = context.diagnosis.replay;
+  result.assumptions = replay::assumptions_of(context.timeline, result.totals);
+  if (result.totals.length <= 0) return;
+  context.diagnosis.answers.push_back(replay::path_answer(context.timeline, result));
+  if (is_asynchronous)
+    context.diagnosis.answers.push_back(
+        {"pace", "Which side sets the pace?", replay::pace_text(result), result.step_time});
+}
+
+}  // namespace rlinsight

@@ -1,0 +1,250 @@
+// Which task waits for which on another stream, and which the host waits for. A profile has the calls that
+// make a stream wait, but seldom their events, so the order of the calls and the recorded times decide. No
+// link contradicts the recording.
+#include <algorithm>
+#include <map>
+
+#include "program.h"
+
+namespace rlinsight::replay {
+namespace {
+
+constexpr std::size_t kRecentStreams = 32;
+constexpr std::size_t kMostOpenCalls = 64;
+constexpr std::size_t kMostOpenWaits = 8;
+// A launch that waits for a task so close before it is slow for another reason than a full queue.
+constexpr std::uint32_t kShortestQueue = 16;
+
+// A call of cudaStreamWaitEvent or its kin.
+struct WaitCall {
+  Nanos time = 0;
+  // Set if the profiler recorded its event.
+  OptionalId<StreamId> stream;
+  StreamId awaited_stream{};
+  Nanos recorded = 0;
+};
+
+std::vector<WaitCall> wait_calls_of(const Program& program) {
+  const Trace& trace = program.trace;
+  std::vector<WaitCall> calls;
+  for (const StreamWait& wait : trace.stream_waits) {
+    if (!program.knows_host || trace.threads[trace.host_ops[wait.call].thread].process != program.process)
+      continue;
+    WaitCall& call = calls.emplace_back(WaitCall{requesting_call(trace, wait.call).time.start});
+    if (!wait.stream || !wait.stream->id || !wait.event) continue;
+    const EventRecord& record = trace.event_records[*wait.event];
+    if (record.stream && record.stream->id)
+      call = {call.time, wait.stream->id, *record.stream->id, trace.host_ops[record.call].time.start};
+  }
+  std::ranges::stable_sort(calls, {}, &WaitCall::time);
+  return calls;
+}
+
+class Linker {
+ public:
+  explicit Linker(Program& program)
+      : program_(program), wait_calls_(wait_calls_of(program)), streams_(program.streams) {}
+
+  void link_all() {
+    auto block = program_.blocks.begin();
+    for (position_ = 0; position_ <= program_.tasks.size(); ++position_) {
+      for (; block != program_.blocks.end() && block->position == position_; ++block) link_block(*block);
+      if (position_ < program_.tasks.size()) link_task(program_.tasks[position_]);
+    }
+    std::ranges::sort(program_.links);
+    program_.links.erase(std::ranges::unique(program_.links).begin(), program_.links.end());
+    std::erase_if(program_.blocks,
+                  [](const Block& one) { return one.kind == Block::Kind::FullQueue && one.awaited.empty(); });
+  }
+
+ private:
+  using Positions = std::vector<std::uint32_t>;
+
+  [[nodiscard]] Interval time_at(std::uint32_t position) const {
+    return program_.time_of(program_.tasks[position]);
+  }
+  [[nodiscard]] std::uint32_t stream_at(std::uint32_t position) const {
+    return program_.tasks[position].stream;
+  }
+
+  // Rounded or drifting times can make a task seem to end just after the start of one that waited for it.
+  [[nodiscard]] bool ends_before(std::uint32_t position, Interval waiter) const {
+    const Interval time = time_at(position);
+    const Nanos leeway = std::min(std::max(time.length(), waiter.length()) / 500, 200 * kMicrosecond);
+    return time.end <= waiter.start + std::min(leeway, time.length() / 4);
+  }
+
+  void link_task(const Task& task) {
+    if (!program_.op_of(task)) return streams_[task.stream].push_back(position_);
+    const Interval time = program_.time_of(task);
+    // The kernels of a graph have no waits of their own.
+    const bool sees_waits = !wait_calls_.empty() && task.is_launched &&
+                            (position_ == 0 || program_.tasks[position_ - 1].issued != task.issued);
+    const bool has_waited = read_wait_calls(task.issued);
+    awaited_.clear();
+    const bool is_told = take_told_waits(task.stream, time);
+    // A collective's last wait is that of its own stream, for the work that was launched before it.
+    if (task.is_call && has_waited && !is_told) open_waits_.pop_back();
+    if ((task.is_call || has_waited || !sees_waits) && !is_told) await_last_work(time);
+    if (!task.is_call || open_waits_.size() >= kMostOpenWaits) resolve_waits(time);
+    if (!sees_waits) await_exposed_calls(time);
+
+    Nanos ready = task.is_launched ? program_.handed_over(task) + 2 * kAfterLaunch : -kLatestTime;
+    if (!streams_[task.stream].empty()) ready = std::max(ready, time_at(streams_[task.stream].back()).end);
+    for (const std::uint32_t one : awaited_) ready = std::max(ready, time_at(one).end);
+    if (time.start > ready + kAfterOp) await_latest(ready, time);
+    for (const std::uint32_t one : awaited_) {
+      if (stream_at(one) != task.stream) program_.links.push_back({position_, one});
+      if (!task.is_call && program_.tasks[one].is_call) close_call(one);
+    }
+    note_task(task, time);
+  }
+
+  void link_block(Block& block) {
+    if (block.kind == Block::Kind::Gloo) return;
+    // The host's clock and the device's differ by a little.
+    const Nanos leeway = std::min(block.time.length() / 500, 200 * kMicrosecond) + kAfterLaunch;
+    const bool is_whole = block.kind == Block::Kind::Device || block.kind == Block::Kind::Stream;
+    const Interval end{block.time.end + (is_whole ? leeway : 0), block.time.end + leeway};
+    awaited_.clear();
+    if (is_whole) {
+      read_wait_calls(block.time.start);
+      if (last_work_) take_told_waits(stream_at(*last_work_), end);
+      await_last_work(end);
+      resolve_waits(end);
+    }
+    if (block.kind == Block::Kind::Device) {
+      for (const std::uint32_t stream : recent_) await_if_ended(streams_[stream].back(), end);
+    }
+    // What ends while the call returns is chance.
+    const auto is_its_cause = [&](std::uint32_t one) {
+      return time_at(one).end + 10 * kAfterLaunch >= end.start;
+    };
+    if (std::ranges::none_of(awaited_, is_its_cause)) await_latest(block.time.start, end);
+    if (block.kind == Block::Kind::FullQueue)
+      std::erase_if(awaited_, [&](std::uint32_t one) { return position_ - one < kShortestQueue; });
+    for (const std::uint32_t one : awaited_) {
+      if (is_whole && program_.tasks[one].is_call) close_call(one);
+    }
+    block.awaited = awaited_;
+  }
+
+  // Returns whether any lacks its event.
+  bool read_wait_calls(Nanos until) {
+    const std::size_t before = open_waits_.size();
+    for (; next_wait_ < wait_calls_.size() && wait_calls_[next_wait_].time <= until; ++next_wait_) {
+      const WaitCall& call = wait_calls_[next_wait_];
+      if (!call.stream) {
+        if (open_waits_.size() < before + kMostOpenCalls) open_waits_.push_back(position_);
+        continue;
+      }
+      const Positions& earlier = streams_[index_of(call.awaited_stream)];
+      const auto after = std::ranges::upper_bound(
+          earlier, call.recorded, {}, [&](std::uint32_t one) { return program_.tasks[one].issued; });
+      if (after != earlier.begin()) told_[index_of(*call.stream)].push_back(*std::prev(after));
+    }
+    return open_waits_.size() > before;
+  }
+
+  bool take_told_waits(std::uint32_t stream, Interval waiter) {
+    const auto told = told_.extract(stream);
+    if (!told) return false;
+    for (const std::uint32_t one : told.mapped()) await_if_ended(one, waiter);
+    return true;
+  }
+
+  void await_if_ended(std::uint32_t position, Interval waiter) {
+    if (ends_before(position, waiter)) awaited_.push_back(position);
+  }
+
+  void await_last_work(Interval waiter) {
+    if (last_work_) await_if_ended(*last_work_, waiter);
+  }
+
+  // Each wait of the working stream is for the latest collective that had ended when the stream went on.
+  // Collectives that were launched after the wait follow that one too.
+  void resolve_waits(Interval waiter) {
+    for (const std::uint32_t launched : open_waits_) {
+      std::optional<std::uint32_t> latest;
+      for (const std::uint32_t call : open_calls_) {
+        if (call < launched && ends_before(call, waiter) &&
+            (!latest || time_at(call).end >= time_at(*latest).end))
+          latest = call;
+      }
+      if (!latest) continue;
+      awaited_.push_back(*latest);
+      close_call(*latest);
+      const auto last = std::min<std::size_t>(position_, launched + kMostOpenCalls);
+      for (std::uint32_t later = launched; later < last; ++later) {
+        if (stream_at(later) != stream_at(*latest) && program_.op_of(program_.tasks[later]) &&
+            ends_before(*latest, time_at(later)))
+          program_.links.push_back({later, *latest});
+      }
+    }
+    open_waits_.clear();
+  }
+
+  // Without the host's calls, the device waited for the collectives during which it did no work.
+  void await_exposed_calls(Interval waiter) {
+    for (const std::uint32_t call : open_calls_) {
+      if (!last_work_ || ends_before(*last_work_, time_at(call))) await_if_ended(call, waiter);
+    }
+  }
+
+  // The task that ended last between the two explains why the waiter did not start sooner.
+  void await_latest(Nanos since, Interval waiter) {
+    std::optional<std::uint32_t> latest;
+    for (const std::uint32_t stream : recent_) {
+      const Positions& tasks = streams_[stream];
+      if (time_at(tasks.back()).end <= since) continue;
+      const auto after =
+          std::ranges::partition_point(tasks, [&](std::uint32_t one) { return ends_before(one, waiter); });
+      if (after == tasks.begin() || time_at(*std::prev(after)).end <= since) continue;
+      latest = *std::prev(after);
+      since = time_at(*latest).end;
+    }
+    if (latest) awaited_.push_back(*latest);
+  }
+
+  // With it, the earlier ones of its stream have ended.
+  void close_call(std::uint32_t call) {
+    std::erase_if(open_calls_,
+                  [&](std::uint32_t one) { return one <= call && stream_at(one) == stream_at(call); });
+  }
+
+  void note_task(const Task& task, Interval time) {
+    streams_[task.stream].push_back(position_);
+    if (recent_.empty() || recent_.back() != task.stream) {
+      std::erase(recent_, std::uint32_t{task.stream});
+      if (recent_.size() == kRecentStreams) recent_.erase(recent_.begin());
+      recent_.push_back(task.stream);
+    }
+    if (task.is_call) {
+      if (open_calls_.size() == kMostOpenCalls) open_calls_.erase(open_calls_.begin());
+      open_calls_.push_back(position_);
+      return;
+    }
+    last_work_ = position_;
+    // Without waits, nothing can tell any more who needs a collective that ran beside work.
+    if (wait_calls_.empty())
+      std::erase_if(open_calls_, [&](std::uint32_t one) { return time_at(one).start < time.start; });
+  }
+
+  Program& program_;
+  const std::vector<WaitCall> wait_calls_;
+  std::size_t next_wait_ = 0;
+  std::uint32_t position_ = 0;
+  std::vector<Positions> streams_;
+  std::vector<std::uint32_t> recent_;  // streams, the latest last
+  std::optional<std::uint32_t> last_work_;
+  Positions open_calls_;                     // that no work waits for yet
+  Positions open_waits_;                     // since the last work: how many tasks came before each
+  std::map<std::uint32_t, Positions> told_;  // by stream: what its next task waits for
+  Positions awaited_;                        // by the task or block at hand
+};
+
+}  // namespace
+
+void infer_links(Program& program) { Linker(program).link_all(); }
+
+}  // namespace rlinsight::replay

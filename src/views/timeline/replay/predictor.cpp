@@ -1,0 +1,43 @@
+#include "predictor.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rlinsight::replay {
+namespace {
+
+// The edges' floats leave nothing finer.
+Nanos to_microseconds(double time) {
+  constexpr double kLongest = static_cast<double>(kLatestTime) / 4;
+  return std::llround(std::clamp(time, -kLongest, kLongest) / kMicrosecond) * kMicrosecond;
+}
+
+}  // namespace
+
+Predictor::Predictor(const RunGraph& run, const PathTotals& path)
+    : run_(run),
+      lacks_ranks_(std::ranges::any_of(run.joins, &Join::lacks_ranks)),
+      is_mostly_doubt_(is_mostly_doubt(path)),
+      unchanged_(after(Change(run))) {}
+
+Predictor::StepTimes Predictor::after(const Change& change) const {
+  const double expected = step_time_after(run_, change, Absent::Transfer);
+  if (!lacks_ranks_) return {expected, expected, expected};
+  return {expected, step_time_after(run_, change, Absent::Unmoved),
+          step_time_after(run_, change, Absent::Alike)};
+}
+
+Saving Predictor::saving(const StepTimes& before, const StepTimes& after, bool singles_out) const {
+  const Nanos expected = to_microseconds(before[0] - after[0]);
+  // Ranks that stay as they are can only take from a saving, whatever was saved before.
+  const Nanos unmoved = to_microseconds(before[1] - after[1]);
+  const auto [least, most] = std::minmax({expected, unmoved, to_microseconds(before[2] - after[2])});
+  if (is_mostly_doubt_) return {std::nullopt, std::min<Nanos>(least, 0), std::max<Nanos>(most, 0)};
+  if (most - least <= std::max(std::abs(expected) / 10, to_microseconds(unchanged_[0] / 100)))
+    return {expected, expected, expected};
+  // Most of it is time that may be waiting for ranks that were not profiled.
+  const bool is_guess = !singles_out && std::abs(unmoved) < std::abs(expected) / 2;
+  return {is_guess ? std::nullopt : std::optional(expected), least, most};
+}
+
+}  // namespace rlinsight::replay

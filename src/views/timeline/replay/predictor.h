@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+
+#include "change.h"
+
+namespace rlinsight::replay {
+
+// Turns changes into savings, and decides how firmly they can be stated.
+class Predictor {
+ public:
+  // The time of the steps under each assumption of Absent.
+  using StepTimes = std::array<double, 3>;
+
+  // `path` is of all the run's steps.
+  Predictor(const RunGraph& run, const PathTotals& path);
+
+  [[nodiscard]] const StepTimes& unchanged() const { return unchanged_; }
+  [[nodiscard]] StepTimes after(const Change& change) const;
+  [[nodiscard]] Saving saving(const StepTimes& before, const StepTimes& after, bool singles_out) const;
+  [[nodiscard]] Saving saving_of(const Change& change) const {
+    return saving(unchanged_, after(change), change.singles_out);
+  }
+  // How many nodes one call of `after` goes through.
+  [[nodiscard]] std::size_t effort() const { return run_.join_of.size() * (lacks_ranks_ ? 3 : 1); }
+
+ private:
+  const RunGraph& run_;
+  bool lacks_ranks_;
+  bool is_mostly_doubt_;
+  StepTimes unchanged_;
+};
+
+// More than half of it is inferred, or lacks ranks.
+inline bool is_mostly_doubt(const PathTotals& path) {
+  return path.inferred + path.unprofiled > path.length / 2;
+}
+
+}  // namespace rlinsight::replay

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "../graph/gloo_calls.h"
+#include "rlinsight/trace/launches.h"
+
+// What one process asked for, in the order in which it did, and what waited for what. Its threads count as
+// one host, since they take turns.
+namespace rlinsight::replay {
+
+// What an op takes to start when nothing holds it up. The route that did hold it up gets the recorded gap.
+inline constexpr Nanos kAfterLaunch = 5 * kMicrosecond;
+inline constexpr Nanos kAfterOp = 1500;
+
+// A device op, or a call of gloo.
+struct Task {
+  Nanos issued = 0;      // the start of the call that asked for it; without one, its place among those
+  std::uint32_t id = 0;  // its CollectiveId if it has one, or else its DeviceOpId
+  std::uint32_t stream : 29 = 0;  // gloo's threads follow the trace's streams
+  bool is_call : 1 = false;
+  bool is_launched : 1 = false;
+  bool holds_host : 1 = false;  // its launch returns only when it has ended
+};
+
+// Tasks are known by their positions.
+struct Link {
+  std::uint32_t waiter = 0;
+  std::uint32_t awaited = 0;
+
+  friend auto operator<=>(const Link&, const Link&) = default;
+};
+
+// The host stands still.
+struct Block {
+  enum class Kind : std::uint8_t {
+    Device,
+    Stream,
+    Event,
+    FullQueue,  // a long launch
+    Gloo,
+  };
+
+  Interval time;
+  Kind kind = Kind::Device;
+  std::uint32_t position = 0;  // so many tasks come before it
+  std::vector<std::uint32_t> awaited;
+};
+
+struct Program {
+  const Trace& trace;
+  std::int64_t process = 0;
+  bool knows_host = false;  // it has launches, or no device
+  std::size_t streams = 0;
+  std::vector<Task> tasks;
+  std::vector<Block> blocks;  // by position
+  std::vector<Link> links;    // sorted; each task also follows its launch, and the previous of its stream
+
+  [[nodiscard]] Interval time_of(const Task& task) const {
+    return task.is_call ? trace.collectives[CollectiveId{task.id}].time : trace.ops[DeviceOpId{task.id}].time;
+  }
+  [[nodiscard]] OptionalId<DeviceOpId> op_of(const Task& task) const {
+    return task.is_call ? trace.collectives[CollectiveId{task.id}].op : DeviceOpId{task.id};
+  }
+  // When the host had handed it over. It must be launched.
+  [[nodiscard]] Nanos handed_over(const Task& task) const;
+};
+
+// `requests` are those of requests_of.
+Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests);
+
+// The parts of program_of.
+std::vector<Block> blocks_of(const Program& program, std::span<const GlooCall> gloo);
+void infer_links(Program& program);
+
+}  // namespace rlinsight::replay

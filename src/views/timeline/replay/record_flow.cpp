@@ -1,0 +1,145 @@
+#include "record_flow.h"
+
+#include <algorithm>
+
+#include "reduce.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight::replay {
+namespace {
+
+// Where rollout runs on the training ranks, one that is done waits for the others within its range.
+Nanos end_of_own_rollout(const Span& span, const Activity& activity) {
+  const Nanos worked = activity.compute.extent_within(span.time).end;
+  const bool waits = span.figures.compute > 0 && span.recorded.end - worked > span.time.length() / 20;
+  return waits ? std::clamp(worked, span.on_host.start, span.on_host.end) : span.on_host.end;
+}
+
+std::vector<StretchRange> ranges_of(const Program& program, const StageTable& stages,
+                                    const Activity& activity, std::span<const Span> spans) {
+  const auto is_step = [](const Span& span) { return span.role == kStepRole; };
+  const bool has_stages = !std::ranges::all_of(spans, is_step);
+  std::vector<StretchRange> ranges;
+  for (const Span& span : spans) {
+    Interval time = span.on_host;
+    if (span.source == SpanSource::Capture) {
+      time = span.in_job;
+      // On Ascend, a capture's span starts with its device's work.
+      if (!program.tasks.empty()) time.start = std::min(time.start, program.tasks.front().issued);
+    } else if (stages.stage_of(span.role) == kRolloutStage) {
+      time.end = end_of_own_rollout(span, activity);
+    }
+    if (!ranges.empty() && !program.tasks.empty() && time.start < ranges.back().time.end) {
+      // Rounded times can make a step seem to begin before the previous one has ended.
+      if (ranges.back().time.end - time.start > time.length() / 100) continue;
+      time.start = ranges.back().time.end;
+    }
+    if (!has_stages || !is_step(span)) ranges.push_back({time, span.number});
+  }
+  return ranges;
+}
+
+// Tells which ops a scaling picks.
+class OpPicker {
+ public:
+  OpPicker(const Trace& trace, Attribution& attribution, const Scaling& scaling)
+      : trace_(trace), attribution_(attribution), target_(scaling.target), text_(lowercase(scaling.text)) {}
+
+  bool picks(DeviceOpId op) {
+    NameId name = trace_.ops[op].name;
+    if (target_ == Scaling::Target::Operator) {
+      const Purpose purpose = attribution_.of(op);
+      if (!purpose.call) return false;
+      name = purpose.name;
+    }
+    if (verdicts_.size() <= name) verdicts_.resize(attribution_.name_count());
+    std::optional<bool>& verdict = verdicts_[name];
+    if (!verdict) verdict = contains(lowercase(attribution_.name(name)), text_);
+    return *verdict;
+  }
+
+ private:
+  const Trace& trace_;
+  Attribution& attribution_;
+  Scaling::Target target_;
+  std::string text_;
+  std::vector<std::optional<bool>> verdicts_;  // by name
+};
+
+// Nothing if the scenario picks none of the program's ops.
+std::optional<Edition> edition_of(const Reduction& reduction, Attribution& attribution,
+                                  const Scenario& scenario) {
+  if (std::ranges::none_of(scenario.scalings, &Scaling::picks_ops)) return std::nullopt;
+  const Program& program = reduction.program;
+  Edition edition;
+  std::vector<float> factors(program.trace.ops.size(), 1);
+  for (const Scaling& scaling : scenario.scalings) {
+    std::uint8_t& is_met = edition.is_met.emplace_back();
+    if (!scaling.picks_ops()) continue;
+    OpPicker picker(program.trace, attribution, scaling);
+    for (const Task& task : program.tasks) {
+      const auto op = program.op_of(task);
+      if (!op || !picker.picks(*op)) continue;
+      factors[index_of(*op)] *= static_cast<float>(scaling.factor.value_or(1));
+      is_met = 1;
+    }
+  }
+  if (std::ranges::count(edition.is_met, 1) == 0) return std::nullopt;
+  Flow scaled = reduce(reduction, factors);
+  edition.edges = std::move(scaled.edges);
+  for (const FlowCall& call : scaled.calls) {
+    const auto op = program.trace.collectives[CollectiveId{call.collective}].op;
+    edition.transfers.push_back(op ? factors[index_of(*op)] : 1);
+  }
+  return edition;
+}
+
+void release_spare_room(Flow& flow) {
+  flow.times.shrink_to_fit();
+  flow.classes.shrink_to_fit();
+  flow.mixes.shrink_to_fit();
+  flow.edges.ends.shrink_to_fit();
+  flow.edges.all.shrink_to_fit();
+  flow.sections.shrink_to_fit();
+  flow.calls.shrink_to_fit();
+}
+
+}  // namespace
+
+Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::span<const Span> spans,
+                          bool is_engines) {
+  const Program program = work.requests().empty() ? program_of(trace_, process, requests_of(trace_, process))
+                                                  : program_of(trace_, process, work.requests());
+  const Nanos length = trace_.extent.interval().length();
+  const auto& stop = work.recording_stop();
+  const bool has_host_events = !trace_.host_ops.empty() || spans.front().pool == Pool::Driver;
+  Reduction reduction{.program = program,
+                      .classes = attribution_.classes(),
+                      .recorded_until = !has_host_events ? -kLatestTime
+                                        : stop           ? stop->time
+                                                         : kLatestTime,
+                      .long_pause = std::max(length / 100, kMillisecond)};
+  if (!is_engines) reduction.ranges = ranges_of(program, stages_, work.activity(), spans);
+  Nanos in_ranges = 0;
+  for (const StretchRange& range : reduction.ranges)
+    in_ranges += std::min(range.time.length(), length - in_ranges);
+  reduction.resolution = cuts_ == 0
+                             ? kLatestTime
+                             : std::max(std::max(in_ranges, work.activity().window.interval().length()) /
+                                            static_cast<Nanos>(cuts_),
+                                        kMicrosecond);
+
+  Flow flow = reduce(reduction);
+  flow.process = spans.front().process;
+  flow.knows_host &= has_host_events;
+  release_spare_room(flow);
+  for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
+    auto edition = edition_of(reduction, attribution_, scenarios_[index]);
+    if (!edition) continue;
+    edition->scenario = index;
+    flow.editions.push_back(std::move(*edition));
+  }
+  return flow;
+}
+
+}  // namespace rlinsight::replay

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "../diagnosis/questions.h"
+#include "rlinsight/base/stage_table.h"
+#include "scenario.h"
+
+namespace rlinsight {
+
+struct ReplayRequest {
+  std::span<const Scenario> scenarios;  // that the captures were read for
+  const StageTable* stages = nullptr;   // needed only with scenarios
+  unsigned jobs = 1;
+};
+
+// Fills in Diagnosis::replay and the findings' savings, and answers about the critical path. Throws Error
+// with ExitCode::Usage for a scenario that matches nothing.
+void replay_run(DiagnosisContext& context, const ReplayRequest& request);
+
+// Its last part.
+void answer_about_replay(DiagnosisContext& context, bool is_asynchronous);
+
+}  // namespace rlinsight
