@@ -59,7 +59,10 @@ std::string workers_words(const Timeline& timeline, const std::vector<std::uint3
   const Worker& first = timeline.workers[workers.front()];
   if (workers.size() == 1) {
     const bool names_itself = first.label.starts_with("rank") || first.replica;
-    return (names_itself ? "" : first.rank ? "the " : "the process with ") + first.label;
+    return (names_itself                               ? ""
+            : first.rank || first.pool == Pool::Driver ? "the "
+                                                       : "the process with ") +
+           first.label;
   }
   const std::vector<std::int64_t> ranks = ranks_of(timeline, workers);
   if (ranks.size() < workers.size() || timeline.workers[workers.back()].replica != first.replica)

@@ -39,6 +39,7 @@ class HostClock {
     knows_launches_ = !launchers.empty() || activity.window.empty();
     for (const GlooCall& call : gloo_calls_of(trace, process)) {
       if (call.wait) blocked.push_back(*call.wait);
+      issued_.emplace(call.id, call.issued);
     }
     for (const HostWait& wait : trace.host_waits) {
       const HostOp& call = trace.host_ops[wait.call];
@@ -52,8 +53,10 @@ class HostClock {
     return knows_launches_ ? moment - start_ - length_until(blocked_, moment) : length_until(pauses_, moment);
   }
 
-  [[nodiscard]] Nanos at_launch(const Collective& call) const {
-    const HostOp* const launch = knows_launches_ && call.op ? launch_of(trace_, *call.op) : nullptr;
+  [[nodiscard]] Nanos at_launch(CollectiveId id) const {
+    const Collective& call = trace_.collectives[id];
+    if (!call.op) return at(issued_.at(id));
+    const HostOp* const launch = knows_launches_ ? launch_of(trace_, *call.op) : nullptr;
     return at(launch != nullptr ? launch->time.start : call.time.start);
   }
 
@@ -79,6 +82,7 @@ class HostClock {
   bool knows_launches_ = false;
   IntervalSet blocked_;
   IntervalSet pauses_;
+  std::map<CollectiveId, Nanos> issued_;  // of gloo's calls
 };
 
 // Each rank counts its own sends and receives, so their numbers need not agree.
@@ -166,7 +170,7 @@ std::vector<RecordedCall> calls_on(const Trace& trace, const std::vector<Collect
     claimed = std::max(claimed, one.time.end);
     calls.push_back({.time = one.time,
                      .work_before = work_within(activity, {-kLatestTime, one.time.start}),
-                     .host_before = host.at_launch(one),
+                     .host_before = host.at_launch(id),
                      .hidden = work_within(activity, one.time),
                      .exposed = one.op ? activity.exposed_comm.length_within(own)
                                        : own.length() - activity.figures_within(own).busy,

@@ -44,7 +44,7 @@ std::string classes_text(const Timeline& timeline, const PathTotals& path) {
                       {path.by_class[PathClass::Copy], "copies"},
                       {path.by_class[PathClass::Launch], "launch latency"},
                       {path.by_class[PathClass::BetweenStages],
-                       timeline.is_plain() ? "before and after the job's work" : "between stages"},
+                       timeline.is_plain() ? "the captures' start and end" : "between stages"},
                       {path.by_class[PathClass::Unknown], "unknown"}},
                      path.length, kPathClasses);
 }

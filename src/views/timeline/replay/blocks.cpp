@@ -49,6 +49,21 @@ void add_synchronisations(const Program& program, const std::set<ThreadId>& laun
   }
 }
 
+void add_unrecorded_synchronisations(const Program& program, std::vector<Block>& blocks) {
+  Nanos launched = kLatestTime;
+  Nanos done = -kLatestTime;
+  for (std::uint32_t position = 0; position < program.tasks.size(); ++position) {
+    const Task& task = program.tasks[position];
+    if (!program.op_of(task)) continue;
+    if (task.is_launched) {
+      if (launched < task.issued && seems_to_wait({launched, task.issued}, done))
+        blocks.push_back({{launched, done}, Block::Kind::Device, position});
+      launched = program.handed_over(task);
+    }
+    done = std::max(done, program.time_of(task).end);
+  }
+}
+
 void add_gloo_waits(const Program& program, std::span<const GlooCall> calls, std::vector<Block>& blocks) {
   auto call = calls.begin();
   for (std::uint32_t position = 0; call != calls.end(); ++position) {
@@ -63,6 +78,7 @@ void add_gloo_waits(const Program& program, std::span<const GlooCall> calls, std
 std::vector<Block> blocks_of(const Program& program, std::span<const GlooCall> gloo) {
   std::vector<Block> blocks;
   add_synchronisations(program, add_long_launches(program, blocks), blocks);
+  if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, blocks);
   add_gloo_waits(program, gloo, blocks);
   std::ranges::stable_sort(blocks, {}, [](const Block& one) { return std::pair(one.position, one.time); });
   return blocks;

@@ -71,8 +71,14 @@ class Replayer {
   // A node without edges gets its move when that is first needed.
   double move_of(std::uint32_t node) {
     double& move = moves_[node];
-    if (std::isnan(move)) move = run_.join_of[node] == kNone ? 0 : move_of_join(run_.join_of[node]);
-    return move;
+    if (!std::isnan(move)) return move;
+    if (run_.join_of[node] == kNone) return move = 0;
+    const Join& join = run_.joins[run_.join_of[node]];
+    if (!join.is_send || change_.has_no_bubble.empty() || !change_.has_no_bubble[join.part])
+      return move = move_of_join(run_.join_of[node]);
+    const Process& process = run_.processes[run_.parts[run_.part_at(node)].process];
+    const Nanos wait = process.time_of(node) - process.time_of(node - 1) - join.length;
+    return move = end_of_call(join, moves_[node - 1] - static_cast<double>(wait));
   }
 
   double move_of_join(std::uint32_t index) {
@@ -92,18 +98,21 @@ class Replayer {
   [[nodiscard]] double end_of_call(const Join& join, double start) const {
     const Part& part = run_.parts[join.part];
     const Factors& factors = change_.sections[join.section];
-    double transfer = factors.transfer;
+    double transfer = join.is_send ? factors.send : factors.transfer;
     if (join.call < change_.transfers.size()) transfer *= change_.transfers[join.call];
     if (const Edition* const edition = editions_[part.process])
       transfer *= edition->transfers[join.flow_call];
     if (!join.lacks_ranks) return start + (transfer - 1) * static_cast<double>(join.length);
 
     const auto certain = static_cast<double>(join.certain);
-    const double waiting = join.call == kNoCall ? part.waiting_share * static_cast<double>(join.length) : 0;
+    // In a pipeline, every stage also waits for work that is not the slowest's excess.
+    const bool is_elastic = join.call == kNoCall && !(join.is_send && absent_ == Absent::Unmoved);
+    const double waiting = is_elastic ? part.waiting_share * static_cast<double>(join.length) : 0;
     const double doubtful = std::max(static_cast<double>(join.length) - certain - waiting, 0.0);
     const double end =
         start + (transfer - 1) * certain - std::min(waiting, static_cast<double>(join.length) - certain);
-    if (absent_ == Absent::Unmoved) return change_.singles_out ? std::max(end, moves_[part.start]) : end;
+    if (absent_ == Absent::Unmoved)
+      return change_.singles_out && !run_.has_all_ranks ? std::max(end - doubtful, moves_[part.start]) : end;
     if (absent_ == Absent::Transfer && certain > 0) return end;
     const double factor =
         absent_ == Absent::Transfer || change_.singles_out ? transfer : strongest(factors, transfer);

@@ -16,10 +16,11 @@ struct Factors {
   float work = 1;
   float rest = 1;
   float transfer = 1;
+  float send = 1;  // in place of `transfer`, for a send or receive
 
   void operator*=(const Factors& more) {
-    *this = {host * more.host, pause * more.pause, work * more.work, rest * more.rest,
-             transfer * more.transfer};
+    *this = {host * more.host, pause * more.pause,       work * more.work,
+             rest * more.rest, transfer * more.transfer, send * more.send};
   }
 };
 
@@ -28,9 +29,10 @@ struct Change {
   explicit Change(const RunGraph& run) : sections(run.sections.size()), leads(run.parts.size(), 1) {}
 
   std::vector<Factors> sections;
-  std::vector<float> leads;               // by part
-  std::vector<float> transfers;           // by call of the Graph; may be shorter
-  float gaps = 1;                         // between the stages of a step
+  std::vector<float> leads;         // by part
+  std::vector<bool> has_no_bubble;  // by part: its sends and receives wait for no other rank; may be empty
+  std::vector<float> transfers;     // by call of the Graph; may be shorter
+  float gaps = 1;                   // between the stages of a step
   std::optional<std::uint32_t> scenario;  // whose editions to use
   bool singles_out = false;  // it is about some ranks, and so leaves those that were not profiled as they are
 

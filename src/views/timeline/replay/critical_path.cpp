@@ -31,18 +31,35 @@ LegKind kind_of(const PathSplit& split) {
 
 class PathWalker {
  public:
-  PathWalker(const DiagnosisContext& context, const RunGraph& run, Nanos length)
-      : timeline_(context.timeline), run_(run), left_(length) {}
+  PathWalker(const DiagnosisContext& context, const RunGraph& run) : timeline_(context.timeline), run_(run) {}
 
-  std::vector<PathLeg> walk(std::uint32_t closer, Nanos margin) && {
-    part_ = &run_.parts[closer];
+  void start_at_end_of(const RunStep& step) {
+    part_ = &run_.parts[std::ranges::max(step.closers, {},
+                                         [&](std::uint32_t part) { return run_.parts[part].finish; })];
     node_ = part_->finished;
+    owed_ = 0;
+    found_.reset();
+    const Nanos margin = step.time.end - part_->finish;
     add(time_at(node_) + margin, all_of_class(PathClass::BetweenStages, margin));
-    while (left_ > 0 && go_back()) {
+  }
+
+  // The legs of so much time before where it stands, in their order.
+  std::vector<PathLeg> go_back_by(Nanos length) {
+    std::vector<PathLeg> legs;
+    while (length > 0) {
+      if (!found_ && go_back()) continue;
+      if (!found_) add(time_at(node_), all_of_class(PathClass::BetweenStages, length + owed_));
+      const PathLeg leg = take(length);
+      length -= leg.time.length();
+      if (legs.empty() || !goes_on(leg, legs.back())) {
+        legs.push_back(leg);
+      } else {
+        legs.back().time.start -= leg.time.length();
+        legs.back().split += leg.split;
+      }
     }
-    add(time_at(node_), all_of_class(PathClass::BetweenStages, left_));
-    std::ranges::reverse(legs_);
-    return std::move(legs_);
+    std::ranges::reverse(legs);
+    return legs;
   }
 
  private:
@@ -60,11 +77,13 @@ class PathWalker {
     if (const auto edges = flow.edges.into(own); !edges.empty()) {
       const std::uint32_t from = process().first_node + edges.front().from;
       const Nanos time = time_at(node_) - time_at(from);
-      const std::uint32_t classes = flow.classes[own];
+      const bool is_waiting = waits_for_workers(timeline_, *part_);
+      const std::uint32_t classes =
+          is_waiting ? static_cast<std::uint32_t>(PathClass::Unknown) : flow.classes[own];
       add(time_at(node_),
           classes < kPathClasses ? all_of_class(static_cast<PathClass>(classes), time)
                                  : shared_out(flow.mixes[classes - kPathClasses], time),
-          {.lacks_ranks = waits_for_workers(timeline_, *part_)});
+          {.lacks_ranks = is_waiting});
       move_to(from);
       return true;
     }
@@ -103,18 +122,27 @@ class PathWalker {
   // Time that runs backwards, as rounded times can make it, is taken off what comes before.
   void add(Nanos end, PathSplit split, PathLeg leg = {}) {
     const Nanos whole = split.whole();
-    const Nanos time = std::min(whole - owed_, left_);
-    owed_ = std::max<Nanos>(owed_ - whole, 0);
+    const Nanos time = whole - owed_;
+    owed_ = std::max<Nanos>(-time, 0);
     if (time <= 0) return;
-    left_ -= time;
     leg.time = {end - time, end};
     leg.worker = part_->worker;
     leg.split = time == whole ? split : shared_out(split.times, time);
     leg.kind = kind_of(leg.split);
     if (leg.kind != LegKind::BetweenStages && part_->span != nullptr) leg.stage = part_->span->stage;
-    if (legs_.empty() || !goes_on(leg, legs_.back())) return legs_.push_back(leg);
-    legs_.back().time.start -= time;
-    legs_.back().split += leg.split;
+    found_ = leg;
+  }
+
+  // The end of the leg that was found last.
+  PathLeg take(Nanos most) {
+    PathLeg leg = found_.value_or(PathLeg());
+    found_.reset();
+    if (leg.time.length() <= most) return leg;
+    PathLeg& rest = found_.emplace(leg);
+    rest.time.end = leg.time.start = leg.time.end - most;
+    rest.split = shared_out(leg.split.times, rest.time.length());
+    leg.split = shared_out(leg.split.times, most);
+    return leg;
   }
 
   // A few microseconds of latency are no leg of their own.
@@ -130,11 +158,10 @@ class PathWalker {
 
   const Timeline& timeline_;
   const RunGraph& run_;
-  Nanos left_;
   Nanos owed_ = 0;
   const Part* part_ = nullptr;
   std::uint32_t node_ = 0;
-  std::vector<PathLeg> legs_;  // the last first
+  std::optional<PathLeg> found_;
 };
 
 PathTotals totals_of(const std::vector<PathLeg>& legs) {
@@ -154,23 +181,28 @@ PathTotals totals_of(const std::vector<PathLeg>& legs) {
   return totals;
 }
 
-// As the report gives it, without the offsets that it has found between clocks.
-Nanos length_of(const DiagnosisContext& context, const RunStep& step) {
-  const bool any_skew = std::ranges::any_of(context.clock_offsets, [](Nanos offset) { return offset != 0; });
-  return any_skew ? step.time.length() : context.timeline.steps[step.index].time.length();
-}
-
 }  // namespace
 
-StepPath critical_path(const DiagnosisContext& context, const RunGraph& run, const RunStep& step) {
-  const std::uint32_t closer =
-      std::ranges::max(step.closers, {}, [&](std::uint32_t part) { return run.parts[part].finish; });
-  const Nanos length = length_of(context, step);
-  StepPath path{step.index,
-                PathWalker(context, run, length).walk(closer, step.time.end - run.parts[closer].finish)};
-  path.totals = totals_of(path.legs);
-  path.clock_offset = context.timeline.steps[step.index].time.length() - length;
-  return path;
+std::vector<StepPath> critical_paths(const DiagnosisContext& context, const RunGraph& run) {
+  const bool any_skew = std::ranges::any_of(context.clock_offsets, [](Nanos offset) { return offset != 0; });
+  std::vector<StepPath> paths(run.steps.size());
+  PathWalker walker(context, run);
+  for (std::size_t index = paths.size(); index-- > 0;) {
+    const RunStep& step = run.steps[index];
+    // Where rollout runs beside training, what ends a step need not be what the next one waits for.
+    const Nanos gap = index + 1 < paths.size() ? run.steps[index + 1].time.start - step.time.end : -1;
+    if (run.is_asynchronous && gap >= 0 && gap <= step.time.length() / 20) {
+      walker.go_back_by(gap);
+    } else {
+      walker.start_at_end_of(step);
+    }
+    const Nanos wall = context.timeline.steps[step.index].time.length();
+    const Nanos length = any_skew ? step.time.length() : wall;
+    std::vector<PathLeg> legs = walker.go_back_by(length);
+    PathTotals totals = totals_of(legs);
+    paths[index] = {step.index, std::move(legs), std::move(totals), wall - length};
+  }
+  return paths;
 }
 
 void add_to(PathTotals& sum, const PathTotals& more) {

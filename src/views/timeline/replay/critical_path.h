@@ -5,8 +5,8 @@
 
 namespace rlinsight::replay {
 
-// Goes back from the step's end along what each node waited for in the recording.
-StepPath critical_path(const DiagnosisContext& context, const RunGraph& run, const RunStep& step);
+// Goes back from each step's end along what each node waited for in the recording.
+std::vector<StepPath> critical_paths(const DiagnosisContext& context, const RunGraph& run);
 
 void add_to(PathTotals& sum, const PathTotals& more);
 

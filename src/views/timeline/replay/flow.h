@@ -51,6 +51,7 @@ struct Section {
   float host = 0;
   float pause = 0;
   float work = 0;
+  float bytes = 0;  // of the collective that ends it
 };
 
 // A span, or work between spans. It starts with its first section's first node.

@@ -1,9 +1,9 @@
 // A collective ends a transfer after its last member has started it.
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
-#include "../diagnosis/peers.h"
 #include "run_graph.h"
 
 namespace rlinsight::replay {
@@ -73,6 +73,7 @@ class CallLinker {
   [[nodiscard]] Join join_after(Member last, Nanos length, bool lacks_ranks) const {
     const std::uint32_t part = run_.part_at(start_of(last));
     return {.lacks_ranks = lacks_ranks,
+            .is_send = is_point_to_point(graph_[last].type->kind),
             .part = part,
             .section = run_.section_at(run_.parts[part], start_of(last)),
             .call = graph_[last].call,
@@ -138,7 +139,7 @@ class CallLinker {
 };
 
 // Where calls are not matched, the stage as a whole is the one call: what a rank spends in them beyond the
-// least of its peers is waiting.
+// least of its job's is waiting.
 void find_unmatched_waiting(const DiagnosisContext& context, const std::vector<const WorkerRun*>& peers,
                             RunGraph& run) {
   std::vector<Nanos> times;
@@ -159,9 +160,19 @@ void find_unmatched_waiting(const DiagnosisContext& context, const std::vector<c
 
 void join_calls(const DiagnosisContext& context, RunGraph& run) {
   CallLinker(context, run).link_all();
+  std::set<std::optional<std::int64_t>> ranks;
+  for (const Worker& worker : context.timeline.workers) {
+    if (worker.pool == Pool::Trainer && worker.rank) ranks.insert(worker.rank);
+  }
+  run.has_all_ranks = context.timeline.world_size() == std::ssize(ranks);
   if (std::ranges::none_of(run.parts, [](const Part& part) { return part.unmatched > 0; })) return;
+  const std::vector<std::uint32_t> jobs = jobs_of_workers(context.timeline);
   for (const StageRun& stage_run : context.stage_runs) {
-    for (const auto& peers : compared_peers(context, stage_run)) find_unmatched_waiting(context, peers, run);
+    std::map<std::pair<std::uint32_t, std::size_t>, std::vector<const WorkerRun*>> teams;
+    for (const WorkerRun& own : stage_run.worker_runs) {
+      if (own.is_comparable()) teams[{jobs[own.worker], own.spans.size()}].push_back(&own);
+    }
+    for (const auto& [job, team] : teams) find_unmatched_waiting(context, team, run);
   }
 }
 

@@ -26,7 +26,8 @@ std::vector<double> pattern_of(const std::vector<std::vector<double>>& all,
                                double (*average)(std::vector<double>&)) {
   std::map<std::size_t, std::size_t> counts;
   for (const std::vector<double>& times : all) ++counts[times.size()];
-  const auto [sections, count] = *std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
+  const auto [sections, count] =
+      *std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
   std::vector<double> pattern;
   std::vector<double> column;
   for (std::size_t section = 0; section < sections && 2 * count > all.size(); ++section) {
@@ -121,6 +122,26 @@ void Leveller::make_like(const WorkerRuns& own, const WorkerRuns& others, Measur
   if (measure == Measure::Host) level_leads(own, others);
 }
 
+void Leveller::shrink_messages(const WorkerRuns& own, const WorkerRuns& others) {
+  const auto sizes_of = [&](const WorkerRun& one) {
+    Times sizes;
+    for (const std::uint32_t section : sections_of(one)) sizes.push_back(run_.sections[section]->bytes);
+    return sizes;
+  };
+  if (own.empty() || others.empty()) return;
+  std::vector<Times> all;
+  for (const WorkerRun* other : others) all.push_back(sizes_of(*other));
+  const Times usual = pattern_of(all, median_of);
+  for (const WorkerRun* one : own) {
+    const std::vector<std::uint32_t> sections = sections_of(*one);
+    for (std::size_t i = 0; i < sections.size() && sections.size() == usual.size(); ++i) {
+      const float factor =
+          usual[i] > 0 ? std::min(ratio_of(usual[i], run_.sections[sections[i]]->bytes), 1.0F) : 1;
+      change_.sections[sections[i]] *= {.transfer = factor, .send = factor};
+    }
+  }
+}
+
 void Leveller::even_out(const WorkerRuns& peers) {
   if (peers.size() > 1) level(peers, peers, components_of(Measure::Work).front(), mean_of);
 }
@@ -131,7 +152,9 @@ void Leveller::even_out_stages(const std::vector<WorkerRuns>& stages) {
     totals.push_back(median_total(stage, components_of(Measure::Work).front()));
   const double mean = mean_of(totals);
   for (std::size_t i = 0; i < stages.size(); ++i) {
-    for (const WorkerRun* own : stages[i]) scale(*own, {.work = ratio_of(mean, totals[i])});
+    // A layer takes its launches and collectives with it.
+    const float factor = ratio_of(mean, totals[i]);
+    for (const WorkerRun* own : stages[i]) scale(*own, {.host = factor, .work = factor, .transfer = factor});
   }
 }
 
@@ -172,7 +195,7 @@ void Leveller::cut_tail(const StageRun& rollout, const std::function<bool(std::u
   for (const auto& [name, replica] : replicas) {
     const float pace = ratio_of(usual, replica.length);
     if (pace >= 1 || !is_chosen(replica.runs.front()->worker)) continue;
-    for (const WorkerRun* own : replica.runs) scale(*own, {pace, pace, pace, pace, pace});
+    for (const WorkerRun* own : replica.runs) scale(*own, {pace, pace, pace, pace, pace, pace});
   }
 }
 

@@ -18,9 +18,11 @@ class Leveller {
 
   // Gives each of `own` the median of the others' work, or at most their median host time.
   void make_like(const WorkerRuns& own, const WorkerRuns& others, Measure measure);
+  // Shortens their transfers as far as they are larger than the others'.
+  void shrink_messages(const WorkerRuns& own, const WorkerRuns& others);
   // Shares out their work evenly.
   void even_out(const WorkerRuns& peers);
-  // Shares it out among the pipeline stages that these are, and keeps the differences within each.
+  // Moves layers among the pipeline stages that these are, until their median ranks work equally long.
   void even_out_stages(const std::vector<WorkerRuns>& stages);
   // Makes a pipeline stage as quick as the median of the others, likewise.
   void make_stage_like(const WorkerRuns& own, const std::vector<WorkerRuns>& others, Measure measure);

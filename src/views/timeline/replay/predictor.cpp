@@ -12,12 +12,24 @@ Nanos to_microseconds(double time) {
   return std::llround(std::clamp(time, -kLongest, kLongest) / kMicrosecond) * kMicrosecond;
 }
 
+bool is_mostly_unknown(const Replay& replay) {
+  PathTotals totals = replay.totals;
+  for (const StepPath& path : replay.paths) {
+    for (const PathLeg& leg : path.legs) {
+      if (leg.kind == LegKind::Transfer && leg.is_inferred && !leg.lacks_ranks)
+        totals.inferred -= leg.time.length();
+    }
+  }
+  return is_mostly_doubt(totals);
+}
+
 }  // namespace
 
-Predictor::Predictor(const RunGraph& run, const PathTotals& path)
+Predictor::Predictor(const RunGraph& run, const Replay& replay)
     : run_(run),
       lacks_ranks_(std::ranges::any_of(run.joins, &Join::lacks_ranks)),
-      is_mostly_doubt_(is_mostly_doubt(path)),
+      is_mostly_doubt_(is_mostly_doubt(replay.totals)),
+      is_mostly_unknown_(is_mostly_unknown(replay)),
       unchanged_(after(Change(run))) {}
 
 Predictor::StepTimes Predictor::after(const Change& change) const {
@@ -32,7 +44,9 @@ Saving Predictor::saving(const StepTimes& before, const StepTimes& after, bool s
   // Ranks that stay as they are can only take from a saving, whatever was saved before.
   const Nanos unmoved = to_microseconds(before[1] - after[1]);
   const auto [least, most] = std::minmax({expected, unmoved, to_microseconds(before[2] - after[2])});
-  if (is_mostly_doubt_) return {std::nullopt, std::min<Nanos>(least, 0), std::max<Nanos>(most, 0)};
+  if (is_mostly_unknown_) return {std::nullopt, std::min<Nanos>(least, 0), std::max<Nanos>(most, 0)};
+  // In simulated jobs, timing pairs 99% of the calls rightly.
+  if (is_mostly_doubt_) return {std::nullopt, least - std::abs(least) / 10, most + std::abs(most) / 10};
   if (most - least <= std::max(std::abs(expected) / 10, to_microseconds(unchanged_[0] / 100)))
     return {expected, expected, expected};
   // Most of it is time that may be waiting for ranks that were not profiled.

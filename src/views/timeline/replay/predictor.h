@@ -12,8 +12,8 @@ class Predictor {
   // The time of the steps under each assumption of Absent.
   using StepTimes = std::array<double, 3>;
 
-  // `path` is of all the run's steps.
-  Predictor(const RunGraph& run, const PathTotals& path);
+  // `replay` must have its paths.
+  Predictor(const RunGraph& run, const Replay& replay);
 
   [[nodiscard]] const StepTimes& unchanged() const { return unchanged_; }
   [[nodiscard]] StepTimes after(const Change& change) const;
@@ -28,6 +28,7 @@ class Predictor {
   const RunGraph& run_;
   bool lacks_ranks_;
   bool is_mostly_doubt_;
+  bool is_mostly_unknown_;  // even without the transfers that only their timing matched
   StepTimes unchanged_;
 };
 

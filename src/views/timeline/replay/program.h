@@ -52,7 +52,8 @@ struct Block {
 struct Program {
   const Trace& trace;
   std::int64_t process = 0;
-  bool knows_host = false;  // it has launches, or no device
+  bool knows_host = false;              // it has launches, or no device
+  bool lacks_synchronisations = false;  // none was recorded
   std::size_t streams = 0;
   std::vector<Task> tasks;
   std::vector<Block> blocks;  // by position
@@ -67,6 +68,14 @@ struct Program {
   // When the host had handed it over. It must be launched.
   [[nodiscard]] Nanos handed_over(const Task& task) const;
 };
+
+// In a profile without synchronisations, a host that is silent until just after its device is done waited for
+// it.
+inline bool seems_to_wait(Interval silence, Nanos device_done) {
+  const Nanos after = silence.end - device_done;
+  return silence.length() > kMillisecond && after >= 0 &&
+         after <= std::min(silence.length() / 50, kMillisecond);
+}
 
 // `requests` are those of requests_of.
 Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests);

@@ -108,9 +108,10 @@ class Reducer {
     launched_ = {};
   }
 
-  // Without its calls, the host is taken to wait for the work that ends within its range.
+  // Without its synchronisations, the host is taken to wait for the work that ends within its range.
   void close_range(Nanos end) {
-    if (program_.knows_host) {
+    if (program_.knows_host &&
+        !(program_.lacks_synchronisations && seems_to_wait({host_.time(), end}, busy_until_))) {
       advance_host(end);
     } else {
       inputs_.clear();
@@ -253,6 +254,9 @@ class Reducer {
   }
 
   void run_call(const Task& task, Moment& moment, Interval time) {
+    const CollectiveCall& call = program_.trace.collectives[CollectiveId{task.id}].call;
+    flow_.sections.back().bytes =
+        static_cast<float>(std::max(call.input_bytes, call.output_bytes).value_or(0));
     flow_.calls.push_back({task.id, moment.make_node(flow_)});
     open_section();
     moment.become(add_open_node(flow_, time.end), time.end);

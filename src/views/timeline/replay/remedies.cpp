@@ -13,6 +13,10 @@ namespace {
 
 using Workers = std::set<std::uint32_t>;
 
+constexpr Factors kNoTransfers{.transfer = 0, .send = 0};
+
+bool is_bubble(const Finding& finding) { return finding.cause == "pipeline_bubble"; }
+
 class Cures {
  public:
   Cures(const DiagnosisContext& context, const RunGraph& run, Change& change)
@@ -34,6 +38,7 @@ class Cures {
           (!steps.empty() && !std::ranges::binary_search(steps, stage_run.step)))
         continue;
       if (finding.kind == &kStraggler || finding.kind == &kImbalance) level_peers(finding, stage_run);
+      if (is_bubble(finding)) remove_bubble(stage_run);
       if (finding.kind == &kUnevenPipeline) level_pipeline(finding, stage_run);
       if (finding.kind == &kLongTail)
         leveller_.cut_tail(stage_run, [&](std::uint32_t worker) { return blames(finding, worker); });
@@ -53,6 +58,13 @@ class Cures {
     for (const auto& [call, factor] : finding.fault.slow_calls) change_.transfers[call] *= factor;
   }
 
+  void remove_bubble(const StageRun& stage_run) {
+    change_.has_no_bubble.resize(run_.parts.size());
+    for (const WorkerRun& own : stage_run.worker_runs) {
+      for (const std::uint32_t part : parts_of(context_, run_, own)) change_.has_no_bubble[part] = true;
+    }
+  }
+
   // Stragglers are no standard for others, and have findings of their own.
   void level_peers(const TimelineFinding& finding, const StageRun& stage_run) {
     Workers late;
@@ -70,7 +82,12 @@ class Cures {
         if (!late.contains(one->worker)) sound.push_back(one);
       }
       if (finding.kind == &finding_kinds::kStraggler) {
-        leveller_.make_like(own, sound, finding.fault.measure);
+        // More calls take longer on both the host and the device, and more tokens make larger messages.
+        for (const Measure measure : {Measure::Work, Measure::Host}) {
+          if (measure == finding.fault.measure || finding.cause == "more_work")
+            leveller_.make_like(own, sound, measure);
+        }
+        if (finding.cause != "slow_device" && finding.cause != "host") leveller_.shrink_messages(own, sound);
       } else if (finding.fault.measure == Measure::Host) {
         leveller_.make_like(sound, sound, Measure::Host);
       } else {
@@ -104,7 +121,7 @@ class Cures {
 
   [[nodiscard]] std::optional<Factors> factors_for_stage(const TimelineFinding& finding,
                                                          std::uint32_t stage) const {
-    if (finding.kind == &finding_kinds::kExposedComm) return Factors{.transfer = 0};
+    if (finding.kind == &finding_kinds::kExposedComm && !is_bubble(finding)) return kNoTransfers;
     if (finding.kind == &finding_kinds::kLowUtilization)
       return Factors{.host = 0, .pause = 0, .rest = finding.fault.measure == Measure::Host ? 1.0F : 0.0F};
     if (finding.kind != &finding_kinds::kSlowOperator) return std::nullopt;
@@ -148,8 +165,8 @@ std::string fix_words(const Timeline& timeline, const std::vector<const Timeline
     return first.replica ? fmt::format("Cut the tail of replica {}", *first.replica)
                          : "Cut the tail of " + who;
   if (first.kind == &kIdleGap) return "Close the gaps between the stages";
-  if (first.kind == &kExposedComm && first.cause != "pipeline_bubble")
-    return "Hide all transfers behind compute";
+  if (first.kind == &kExposedComm)
+    return is_bubble(first) ? "Remove the pipeline's bubble" : "Hide all transfers behind compute";
   if (first.kind == &kLowUtilization)
     return on_host ? "Keep the host ahead of the device" : "Keep the device busy";
   return first.kind == &kSlowOperator ? "Run the slow operators at their roofline" : "";
@@ -218,7 +235,7 @@ std::vector<Remedy> standard_remedies(const DiagnosisContext& context, const Run
     remedies.push_back({"prompt_host", "A host that is never late", true, prompt_host});
 
   const auto hidden_comm = [](Change& change) {
-    for (Factors& factors : change.sections) factors.transfer = 0;
+    for (Factors& factors : change.sections) factors *= kNoTransfers;
   };
   if (std::ranges::count(run.joins, Join::Kind::Call, &Join::kind) > 0)
     remedies.push_back({"hidden_comm", "Communication fully hidden", true, hidden_comm});

@@ -26,6 +26,12 @@ struct Candidate {
   Saving saving;
 };
 
+// Nobody keeps a fix that makes the steps longer, as evening out a short pipeline can.
+Saving gain_of(const Saving& saving) {
+  return {saving.expected ? std::optional(std::max<Nanos>(*saving.expected, 0)) : std::nullopt,
+          std::max<Nanos>(saving.least, 0), std::max<Nanos>(saving.most, 0)};
+}
+
 // The stories first, since a large run with many findings has time for only some.
 std::vector<Candidate> candidates_of(DiagnosisContext& context, const RunGraph& run, std::size_t effort) {
   constexpr std::size_t kMostEffort = 300'000'000;
@@ -66,7 +72,35 @@ unsigned jobs_for(const RunGraph& run, unsigned jobs) {
   return static_cast<unsigned>(std::clamp<std::size_t>(kNodesAtOnce / run.join_of.size(), 1, jobs));
 }
 
-// Particular fixes come before limits, which say what is left after them.
+// The cost of a bottleneck leaves out what culprits explain, and so does its saving.
+void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidate>& candidates,
+           unsigned jobs) {
+  const auto is_bottleneck = [](const Candidate& one) {
+    return one.result != nullptr && one.remedy.is_limit;
+  };
+  const auto has_culprit = [](const Candidate& one) { return one.is_for_plan && !one.remedy.is_limit; };
+  std::optional<Change> cured;
+  Predictor::StepTimes cured_times{};
+  if (std::ranges::any_of(candidates, is_bottleneck) && std::ranges::any_of(candidates, has_culprit)) {
+    cured.emplace(run);
+    for (const Candidate& one : candidates) {
+      if (has_culprit(one)) one.remedy.apply(*cured);
+    }
+    cured->singles_out = false;
+    cured_times = predictor.after(*cured);
+  }
+  parallel_for(candidates.size(), jobs_for(run, jobs), [&](std::size_t index) {
+    Candidate& one = candidates[index];
+    const bool comes_after = cured && is_bottleneck(one);
+    Change change = comes_after ? *cured : Change(run);
+    one.remedy.apply(change);
+    one.saving = gain_of(predictor.saving(comes_after ? cured_times : predictor.unchanged(),
+                                          predictor.after(change), change.singles_out));
+  });
+}
+
+// A particular fix comes before a limit unless it is far smaller, since the limit would swallow it. The
+// standard questions come last.
 std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
                               std::vector<Candidate> candidates, Nanos step_time) {
   constexpr std::size_t kLongestPlan = 5;
@@ -76,7 +110,7 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
   };
   std::erase_if(candidates, [](const Candidate& one) { return !one.is_for_plan; });
   std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
-    return std::tuple(one.result == nullptr, -one.saving.middle());
+    return std::tuple(one.result == nullptr, -one.saving.middle() / (one.remedy.is_limit ? 4 : 1));
   });
   std::vector<PlanItem> plan;
   Change change(run);
@@ -92,8 +126,8 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     one.remedy.apply(next);
     const bool singles_out = std::exchange(next.singles_out, next.singles_out || change.singles_out);
     const Predictor::StepTimes next_times = predictor.after(next);
-    const Saving saving = predictor.saving(times, next_times, singles_out);
-    if (!matters(one, saving)) continue;
+    const Saving saving = gain_of(predictor.saving(times, next_times, singles_out));
+    if (!matters(one, saving) || (one.result == nullptr && !saving.expected)) continue;
     remaining -= saving.expected.value_or(saving.least);
     plan.push_back({one.remedy.words, one.remedy.source, one.remedy.is_limit, saving, remaining});
     change = std::move(next);
@@ -117,27 +151,22 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
             kWhatIfKey),
         ExitCode::Usage);
   }
-  std::vector<Interval> times;
-  for (const RunStep& step : run.steps) {
-    add_to(result.totals, result.paths.emplace_back(critical_path(context, run, step)).totals);
-    times.push_back(step.time);
-  }
+  result.paths = critical_paths(context, run);
+  for (const StepPath& path : result.paths) add_to(result.totals, path.totals);
+  std::vector<Interval> times(run.steps.size());
+  std::ranges::transform(run.steps, times.begin(), &RunStep::time);
   result.step_time = IntervalSet(std::move(times)).length();
 
   result.pace = run.pace;
 
-  const Predictor predictor(run, result.totals);
+  const Predictor predictor(run, result);
   for (const Scenario& scenario : request.scenarios) {
     const auto index = static_cast<std::uint32_t>(result.what_if.size());
     result.what_if.push_back({scenario.text, predictor.saving_of(change_of_scenario(
                                                  context, run, *request.stages, scenario, index))});
   }
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());
-  parallel_for(candidates.size(), jobs_for(run, request.jobs), [&](std::size_t index) {
-    Change change(run);
-    candidates[index].remedy.apply(change);
-    candidates[index].saving = predictor.saving_of(change);
-  });
+  weigh(run, predictor, candidates, request.jobs);
   for (const Candidate& one : candidates) {
     if (one.result != nullptr) *one.result = one.saving;
     if (one.result == nullptr) result.limits.push_back({one.remedy.source, one.remedy.words, one.saving});

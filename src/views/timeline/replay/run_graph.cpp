@@ -118,6 +118,13 @@ void add_steps(const DiagnosisContext& context, const std::vector<Nanos>& offset
     if (part.finish <= step.time.end + leeway) step.closers.push_back(index);
   }
   std::erase_if(run.steps, [](const RunStep& step) { return step.openers.empty() || step.closers.empty(); });
+  // Nsight records the driver for the whole run, and the workers for a few steps.
+  const auto is_only_drivers = [&](const RunStep& step) {
+    return std::ranges::all_of(step.closers, [&](std::uint32_t part) {
+      return timeline.workers[run.parts[part].worker].pool == Pool::Driver;
+    });
+  };
+  if (!std::ranges::all_of(run.steps, is_only_drivers)) std::erase_if(run.steps, is_only_drivers);
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ struct Join {
   Kind kind = Kind::Call;
   bool is_inferred = false;  // these two as in PathLeg
   bool lacks_ranks = false;
+  bool is_send = false;
   bool is_within_step = false;    // of a hand-over or lead
   std::uint32_t first_input = 0;  // which is the one that it waited for
   std::uint32_t inputs = 0;
@@ -97,6 +98,7 @@ struct RunGraph {
   std::vector<JoinInput> inputs;
   std::vector<Batch> order;
   std::vector<RunStep> steps;
+  bool has_all_ranks = false;    // of training, so even a call that was not matched waits only for those
   bool is_asynchronous = false;  // rollout and training run side by side
   std::optional<Pace> pace;      // if so, and training is seen to wait for rollout
 

@@ -70,7 +70,7 @@ class ScenarioChange {
       refuse(
           "no collective was recorded. If the job has some under other names, add those with "
           "timeline.parser.kernel_table, or use the nearest target, kernel:TEXT.");
-    for (Factors& factors : change_.sections) factors.transfer *= factor;
+    for (Factors& factors : change_.sections) factors *= {.transfer = factor, .send = factor};
   }
 
   // A driver's time in a workers' stage is theirs.

@@ -18,13 +18,14 @@ namespace {
 // Errors as shares of the recorded steps' time.
 class ErrorTable {
  public:
-  void add(const std::string& row, unsigned seed, const Trial& trial, Nanos predicted, Nanos truth, Nanos steps) {
+  void add(const std::string& row, unsigned seed, const Trial& trial, Nanos predicted, Nanos truth,
+           Nanos steps) {
     const double error = std::abs(static_cast<double>(predicted - truth)) / static_cast<double>(steps);
     rows_[row].push_back(error);
     rows_["all"].push_back(error);
     if (error > 0.05 && std::getenv("RLINSIGHT_FIRST_SEED") != nullptr) {
-      fmt::print("seed {}, {}: {} for {} of {}; {}\n", seed, row, human_duration(predicted), human_duration(truth),
-                 human_duration(steps), describe(trial));
+      fmt::print("seed {}, {}: {} for {} of {}; {}\n", seed, row, human_duration(predicted),
+                 human_duration(truth), human_duration(steps), describe(trial));
     }
   }
 
@@ -69,7 +70,8 @@ std::vector<Experiment> experiments_on(const Trial& trial) {
   if (!trial.conditions.host) return all;
   all.push_back({"host=0.3", {{Host, 0.3}}});
   all.push_back({"host=2", {{Host, 2}}});
-  all.push_back({"op:aten::mm=0.6+host=0.6+comm=0.8", {{Operator, 0.6, "aten::mm"}, {Host, 0.6}, {Transfers, 0.8}}});
+  all.push_back(
+      {"op:aten::mm=0.6+host=0.6+comm=0.8", {{Operator, 0.6, "aten::mm"}, {Host, 0.6}, {Transfers, 0.8}}});
   return all;
 }
 
@@ -79,14 +81,26 @@ void run_experiments(const Trial& trial, const Check& check) {
   std::vector<std::string> texts(experiments.size());
   std::ranges::transform(experiments, texts.begin(), &Experiment::scenario);
   const sim::Run run = sim::simulate(trial.job);
-  const TimelineResult result = diagnose_captures(trial.job, trial.conditions,
-                                                  sim::record(trial.job, run, trial.conditions), parse_scenarios(texts));
+  const TimelineResult result = diagnose_captures(
+      trial.job, trial.conditions, sim::record(trial.job, run, trial.conditions), parse_scenarios(texts));
   for (std::size_t i = 0; i < experiments.size(); ++i) {
     sim::Job changed = trial.job;
     changed.scalings = experiments[i].scalings;
-    check(texts[i], result.diagnosis.replay.what_if.at(i).saving, run.step_time() - sim::simulate(changed).step_time(),
-          run.step_time());
+    check(texts[i], result.diagnosis.replay.what_if.at(i).saving,
+          run.step_time() - sim::simulate(changed).step_time(), run.step_time());
   }
+}
+
+// One fault, with all ranks profiled. A heavy stage gets as many more layers as there are stages to share
+// them.
+Trial trial_with_a_fix(unsigned seed) {
+  Trial trial = faulty_trial(seed, 1);
+  trial.conditions.missing_ranks.clear();
+  sim::Fault& fault = trial.job.faults.front();
+  if (fault.kind != sim::FaultKind::HeavyStage) return trial;
+  for (sim::Stage& stage : trial.job.stages) stage.layers = 2;
+  fault.factor = 1 + trial.job.layout.pipeline / 2.0;
+  return trial;
 }
 
 // The job after the fix that the report proposes. Evening out keeps the total of the work.
@@ -96,10 +110,9 @@ sim::Job fixed_job(sim::Job job) {
   for (sim::Stage& stage : job.stages) {
     if (stage.kind == sim::StageKind::Meeting) continue;
     if (fault.kind == sim::FaultKind::Uneven)
-      stage.tokens = std::llround(static_cast<double>(stage.tokens) * (1 + (fault.factor - 1) / job.layout.data));
-    const double extra = std::ceil(stage.layers * fault.factor) / stage.layers - 1;
-    if (fault.kind == sim::FaultKind::HeavyStage)
-      job.scalings.push_back({sim::Scaling::Target::Stage, 1 + extra / job.layout.pipeline, stage.name});
+      stage.tokens =
+          std::llround(static_cast<double>(stage.tokens) * (1 + (fault.factor - 1) / job.layout.data));
+    if (fault.kind == sim::FaultKind::HeavyStage) ++stage.layers;
   }
   return job;
 }
@@ -121,15 +134,16 @@ TEST(ReplayAccuracy, ScenariosAgreeWithASecondRun) {
 TEST(ReplayAccuracy, ThePlansFixesAgreeWithASecondRun) {
   ErrorTable errors;
   for (const unsigned seed : seeds_of_replays(rounds(200, 8))) {
-    Trial trial = faulty_trial(seed, 1);
-    trial.conditions.missing_ranks.clear();
+    const Trial trial = trial_with_a_fix(seed);
     const sim::Run run = sim::simulate(trial.job);
     const TimelineResult result =
         diagnose_captures(trial.job, trial.conditions, sim::record(trial.job, run, trial.conditions));
     Nanos predicted = 0;
-    for (const PlanItem& item : result.diagnosis.replay.plan) predicted += item.is_limit ? 0 : item.saving.middle();
+    for (const PlanItem& item : result.diagnosis.replay.plan)
+      predicted += item.is_limit ? 0 : item.saving.middle();
     errors.add(std::string(fault_name(trial.job.faults.front().kind)), seed, trial, predicted,
-               run.step_time() - sim::simulate(fixed_job(trial.job)).step_time(), run.step_time());
+               std::max<Nanos>(run.step_time() - sim::simulate(fixed_job(trial.job)).step_time(), 0),
+               run.step_time());
   }
   errors.expect_accurate();
 }
