@@ -13,7 +13,7 @@ import { assertSameFiles, dealOut, loopback, mpirun, namesBelow, onNodes, progra
 const SMALL = ['--ranks=4', '--replicas=2', '--steps=2', '--kernels=40'];
 const eachFile = (name) => name;
 const upTo = (pattern) => (name) => pattern.exec(name)?.[0] ?? name;
-const TIMELINE = ['timeline.visualizer.type=[html,png,csv,perfetto,sqlite]'];
+const TIMELINE = ['timeline.visualizer.type=[html,png,csv,perfetto,sqlite]', "timeline.what_if=['kernel:a=0.5+comm=2','rank:1=median']"];
 
 const VIEWS = [
   { name: 'a torch timeline and its flame graph', kind: 'torch', unit: eachFile, keys: ['preset=[timeline,flame]', ...TIMELINE] },

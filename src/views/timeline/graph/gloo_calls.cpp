@@ -29,13 +29,26 @@ class JobThreads {
 
   [[nodiscard]] const std::vector<Nanos>& issues() const { return issues_; }
 
-  [[nodiscard]] std::optional<Interval> silence_at_end_of(Interval call) const {
+  // The job can go on a little before gloo's thread closes the call's range.
+  [[nodiscard]] std::optional<Interval> wait_for(Interval call) const {
     constexpr Nanos kShortestWait = 100 * kMicrosecond;
-    if (computing_.contains(call.end)) return std::nullopt;
-    const auto next = std::ranges::lower_bound(moments_, call.end);
-    const Nanos since = next == moments_.begin() ? call.start : std::max(call.start, *std::prev(next));
-    const bool waits = call.end - since >= std::min(kShortestWait, call.length() / 2);
-    return waits ? std::optional(Interval{since, call.end}) : std::nullopt;
+    constexpr Nanos kLongestReaction = 5 * kMillisecond;
+    Interval longest;
+    Nanos resumed = 0;
+    auto next = std::ranges::lower_bound(moments_, call.end - std::min(call.length() / 4, kLongestReaction));
+    for (Nanos end = -kLatestTime; end < call.end; next += next == moments_.end() ? 0 : 1) {
+      end = next == moments_.end() ? kLatestTime : *next;
+      const Interval silence =
+          Interval{next == moments_.begin() ? call.start : *std::prev(next), end}.clipped_to(call);
+      if (silence.length() <= longest.length() || computing_.contains(silence.start)) continue;
+      longest = silence;
+      resumed = end;
+    }
+    // A silence that neither begins with the call nor ends with it is the job's own.
+    const bool is_for_call =
+        longest.start - call.start <= kMillisecond || resumed - call.end <= kLongestReaction;
+    const bool waits = is_for_call && longest.length() > std::min(kShortestWait, call.length() / 2);
+    return waits ? std::optional(longest) : std::nullopt;
   }
 
  private:
@@ -57,7 +70,7 @@ std::vector<GlooCall> gloo_calls_of(const Trace& trace, std::int64_t process) {
   }
   if (calls.empty()) return calls;
   const JobThreads job(trace, process, gloo);
-  for (GlooCall& call : calls) call.wait = job.silence_at_end_of(trace.collectives[call.id].time);
+  for (GlooCall& call : calls) call.wait = job.wait_for(trace.collectives[call.id].time);
   // A call starts late if gloo's threads are all busy. Only their order ties it to its operator.
   if (std::ranges::equal(job.issues(), calls, std::less_equal(), {}, &GlooCall::issued)) {
     for (std::size_t i = 0; i < calls.size(); ++i) calls[i].issued = job.issues()[i];

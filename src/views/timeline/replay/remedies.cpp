@@ -17,6 +17,12 @@ constexpr Factors kNoTransfers{.transfer = 0, .send = 0};
 
 bool is_bubble(const Finding& finding) { return finding.cause == "pipeline_bubble"; }
 
+// Of a heavy pipeline stage.
+bool has_too_many_layers(const TimelineFinding& finding) {
+  return finding.fault.measure == Measure::Work ? finding.cause != "slow_device"
+                                                : finding.cause == "more_work";
+}
+
 class Cures {
  public:
   Cures(const DiagnosisContext& context, const RunGraph& run, Change& change)
@@ -107,7 +113,7 @@ class Cures {
     }
     WorkerRuns heavy;
     std::vector<WorkerRuns> stages;
-    const bool moves_layers = finding.fault.measure == Measure::Work && finding.cause != "slow_device";
+    const bool moves_layers = has_too_many_layers(finding);
     for (const auto& [place, runs] : by_place) {
       if (!moves_layers && blames(finding, runs.front()->worker)) {
         heavy = runs;
@@ -156,9 +162,8 @@ std::string fix_words(const Timeline& timeline, const std::vector<const Timeline
   if (first.kind == &kImbalance)
     return on_host ? "Remove the delays that move from host to host" : "Even out the ranks' work";
   if (first.kind == &kUnevenPipeline) {
-    return on_host || first.cause == "slow_device"
-               ? fmt::format("Bring {} to the pace of the other pipeline stages", who)
-               : "Even out the pipeline stages' work";
+    return !has_too_many_layers(first) ? fmt::format("Bring {} to the pace of the other pipeline stages", who)
+                                       : "Even out the pipeline stages' work";
   }
   if (first.kind == &kSlowLink) return fmt::format("Make the links among {} as fast as the others", who);
   if (first.kind == &kLongTail)

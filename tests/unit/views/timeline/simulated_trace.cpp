@@ -160,7 +160,8 @@ Trace simulated_trace(const sim::Job& job, const sim::Conditions& conditions, co
 }
 
 TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& conditions,
-                                 const std::vector<sim::Capture>& captures, std::span<const Scenario> scenarios) {
+                                 const std::vector<sim::Capture>& captures,
+                                 std::span<const Scenario> scenarios) {
   const TraceFormat& format = *find_trace_format("torch");
   TimelineBuilder builder;
   for (const sim::Capture& capture : captures) {
