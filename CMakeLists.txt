@@ -20,6 +20,11 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" OR CMAKE_CXX_FLAGS MATCHES "(^| 
   add_compile_options(-ffp-contract=off)
 endif()
 
+# g++ compiles faster if it first collects its garbage at 1 GiB, twice this size. The code it makes is the same.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(--param=ggc-min-heapsize=524288)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)

@@ -33,10 +33,10 @@ check_format() {
 check_tidy() {
   bash cmake/configure.sh build/lint -DRLINSIGHT_TESTS=ON || return
   check_all_sources_are_compiled || return
-  # The compile commands are g++'s, and some of its warning options mean nothing to clang.
+  # The compile commands are g++'s, and some of its options mean nothing to clang.
   translation_units | xargs -d '\n' -n 1 -P "$(bash cmake/jobs.sh)" \
     clang-tidy-22 -p build/lint --config-file=.clang-tidy --quiet \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments --extra-arg=-fno-caret-diagnostics
 }
 
 check_web() { bash tests/browser/lint.sh; }
