@@ -27,6 +27,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Headers.cmake)
 include(cmake/Modules.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Pages.cmake)

@@ -15,6 +15,7 @@ foreach(folder ${folders})
   target_compile_definitions(${module}_tests PRIVATE RLINSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising test code would cost more time than it saves.
   target_compile_options(${module}_tests PRIVATE -O0)
+  rlinsight_precompiled_headers(${module}_tests TEST)
   target_link_libraries(${module}_tests PRIVATE rlinsight_${module} GTest::gmock_main rapidcheck
     nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB PNG::PNG)
   set_target_properties(${module}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -27,6 +28,6 @@ target_link_libraries(config_tests PRIVATE rlinsight_app)
 target_link_libraries(timeline_tests PRIVATE rlinsight_simulator)
 # It copies millions of events.
 set_source_files_properties(unit/views/timeline/simulated_trace.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_UNITY_BUILD_INCLUSION ON)
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(fuzz)

@@ -31,7 +31,8 @@ check_format() {
 }
 
 check_tidy() {
-  bash cmake/configure.sh build/lint -DRLINSIGHT_TESTS=ON || return
+  # clang-tidy cannot read g++'s precompiled headers.
+  bash cmake/configure.sh build/lint -DRLINSIGHT_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON || return
   check_all_sources_are_compiled || return
   # The compile commands are g++'s, and some of its options mean nothing to clang.
   translation_units | xargs -d '\n' -n 1 -P "$(bash cmake/jobs.sh)" \
