@@ -11,11 +11,11 @@ namespace rlinsight::wire {
 // `std::array<Tally, 3> tallies = std::array<Tally, 3>();`.
 template <typename T, typename Visit>
 void for_each_field(T& value, const Visit& visit) {
-  const auto visit_all = [&](auto&... field) { (visit(field), ...); };
   if constexpr (requires { std::tuple_size<std::remove_const_t<T>>::value; }) {
-    std::apply(visit_all, value);
+    std::apply([&](auto&... field) { (visit(field), ...); }, value);
   } else {
-    std::apply(visit_all, boost::pfr::structure_tie(value));
+    // Not through structure_tie: a std::tuple for each struct is slow to compile.
+    boost::pfr::for_each_field(value, visit);
   }
 }
 
