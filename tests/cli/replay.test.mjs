@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertFitsSchema, demo, folderWith, rlinsight, root } from './harness.mjs';
-import { FORMATS, allReduce, analysed, gemm, plant, report, times } from './planted_runs.mjs';
+import { allReduce, analysed, gemm, plant, report, times } from './planted_runs.mjs';
 
 const whatIf = (...scenarios) => `timeline.what_if=[${scenarios.map((one) => `'${one}'`).join(',')}]`;
 const near = (actual, expected, by = 0.1) => assert.ok(Math.abs(actual - expected) <= by, `${actual} is not ${expected}`);
@@ -28,7 +28,7 @@ const lateRank = (rank, more = {}) => ({
   ...more,
 });
 
-for (const format of FORMATS) {
+for (const format of ['torch', 'nvtx']) {
   test(`${format}: the path runs through the slow rank, and fixing that leaves the next slowest`, () => {
     const timeline = report(format, times(4, lateRank),
       whatIf('comm=0.5', 'kernel:GEMM=0.5', 'rank:3=median', 'rank:0=0.1', 'rank:0-1=2.5', 'stage:update_actor=0.75 + comm=0'));
@@ -43,6 +43,12 @@ for (const format of FORMATS) {
     assertFitsSchema(timeline.run.summary());
   });
 }
+
+test('mstx: without the size of a group, its transfers may be waiting', () => {
+  const timeline = report('mstx', times(4, lateRank), whatIf('comm=0.5', 'kernel:gemm=0.5'));
+  allNear([timeline.replay.path.classes.matmul, timeOn(timeline.replay.path, 3)], [320, 400]);
+  assert.deepEqual(timeline.what_if.map((one) => [one.least_saving_ms, one.saving_ms, one.most_saving_ms]), [[0, null, 40], [160, 160, 200]]);
+});
 
 test('the clocks of the ranks change no saving', () => {
   const ahead = ({ ranges, ops, ...rest }) => ({

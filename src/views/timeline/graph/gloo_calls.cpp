@@ -35,7 +35,7 @@ class JobThreads {
     constexpr Nanos kLongestReaction = 5 * kMillisecond;
     Interval longest;
     Nanos resumed = 0;
-    auto next = std::ranges::lower_bound(moments_, call.end - std::min(call.length() / 4, kLongestReaction));
+    auto next = std::ranges::lower_bound(moments_, call.end - std::min(call.length() / 4, kMillisecond));
     for (Nanos end = -kLatestTime; end < call.end; next += next == moments_.end() ? 0 : 1) {
       end = next == moments_.end() ? kLatestTime : *next;
       const Interval silence =

@@ -111,7 +111,7 @@ Section path_section(const Timeline& timeline, const Replay& replay) {
 
 void write_replay_json(JsonWriter& json, const Timeline& timeline, const Replay& replay) {
   json.key("what_if").begin_array();
-  for (const WhatIf& one : replay.what_if) {
+  for (const ScenarioSaving& one : replay.what_if) {
     write_saving(json.begin_object().key("scenario").text(one.scenario), one.saving);
     json.end_object();
   }
@@ -136,7 +136,7 @@ void write_replay_json(JsonWriter& json, const Timeline& timeline, const Replay&
 std::vector<Section> replay_sections(const Timeline& timeline, const Replay& replay) {
   Section what_if = saving_section(timeline, "What if", "Scenario");
   what_if.opens = true;
-  for (const WhatIf& one : replay.what_if)
+  for (const ScenarioSaving& one : replay.what_if)
     what_if.rows.push_back(saving_row(replay, one.scenario, one.saving));
   Section limits = saving_section(timeline, "Limits", "Each alone");
   limits.in_terminal = false;

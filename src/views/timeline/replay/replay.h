@@ -64,7 +64,7 @@ struct Limit {
   Saving saving;
 };
 
-struct WhatIf {
+struct ScenarioSaving {
   std::string scenario;  // as it was typed
   Saving saving;
 };
@@ -77,7 +77,7 @@ struct Replay {
   std::optional<Pace> pace;
   std::vector<PlanItem> plan;
   std::vector<Limit> limits;  // those that apply
-  std::vector<WhatIf> what_if;
+  std::vector<ScenarioSaving> what_if;
   std::vector<std::string> assumptions;  // sentences
 };
 
