@@ -54,31 +54,34 @@ class Replayer {
       if (section + 1 < flow.sections.size() && flow.sections[section + 1].first_node == node) ++section;
       const Factors& factors = change_.sections[process.first_section + section];
       double move = kEarliest;
-      for (const Edge& edge : edges.into(node)) {
-        const auto elapsed = static_cast<double>(flow.times[node] - flow.times[edge.from]);
-        move = std::max(move, move_of(process.first_node + edge.from) + growth_of(edge, elapsed, factors));
-      }
+      for (const Edge& edge : edges.into(node))
+        move = std::max(move, move_of(process.first_node + edge.from) + growth_of(edge, flow, node, factors));
       if (move != kEarliest) moves_[process.first_node + node] = move;
     }
   }
 
-  static double growth_of(const Edge& edge, double elapsed, const Factors& factors) {
-    const double rest = elapsed - edge.slack - edge.host - edge.pause - edge.work;
-    return (factors.host - 1.0) * edge.host + (factors.pause - 1.0) * edge.pause +
-           (factors.work - 1.0) * edge.work + (factors.rest - 1.0) * rest - edge.slack;
+  static double growth_of(const Edge& edge, const Flow& flow, std::uint32_t node, const Factors& factors) {
+    const double growth = (factors.host - 1.0) * edge.host + (factors.pause - 1.0) * edge.pause +
+                          (factors.work - 1.0) * edge.work - edge.slack;
+    if (factors.rest == 1) return growth;
+    const auto elapsed = static_cast<double>(flow.times[node] - flow.times[edge.from]);
+    return growth + (factors.rest - 1.0) * (elapsed - edge.slack - edge.host - edge.pause - edge.work);
   }
 
   // A node without edges gets its move when that is first needed.
   double move_of(std::uint32_t node) {
-    double& move = moves_[node];
-    if (!std::isnan(move)) return move;
-    if (run_.join_of[node] == kNone) return move = 0;
+    if (std::isnan(moves_[node])) moves_[node] = move_of_open(node);
+    return moves_[node];
+  }
+
+  double move_of_open(std::uint32_t node) {
+    if (run_.join_of[node] == kNone) return 0;
     const Join& join = run_.joins[run_.join_of[node]];
     if (!join.is_send || change_.has_no_bubble.empty() || !change_.has_no_bubble[join.part])
-      return move = move_of_join(run_.join_of[node]);
+      return move_of_join(run_.join_of[node]);
     const Process& process = run_.processes[run_.parts[run_.part_at(node)].process];
     const Nanos wait = process.time_of(node) - process.time_of(node - 1) - join.length;
-    return move = end_of_call(join, moves_[node - 1] - static_cast<double>(wait));
+    return end_of_call(join, moves_[node - 1] - static_cast<double>(wait));
   }
 
   double move_of_join(std::uint32_t index) {

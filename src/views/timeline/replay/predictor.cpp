@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rlinsight/base/parallel.h"
+
 namespace rlinsight::replay {
 namespace {
 
@@ -33,15 +35,16 @@ Predictor::Predictor(const RunGraph& run, const Replay& replay)
       unchanged_(after(Change(run))) {}
 
 Predictor::StepTimes Predictor::after(const Change& change) const {
-  const double expected = step_time_after(run_, change, Absent::Transfer);
-  if (!lacks_ranks_) return {expected, expected, expected};
-  return {expected, step_time_after(run_, change, Absent::Unmoved),
-          step_time_after(run_, change, Absent::Alike)};
+  StepTimes times{};
+  parallel_for_on_spare_threads(lacks_ranks_ ? times.size() : 1, [&](std::size_t index) {
+    times.at(index) = step_time_after(run_, change, static_cast<Absent>(index));
+  });
+  if (!lacks_ranks_) times.fill(times.front());
+  return times;
 }
 
 Saving Predictor::saving(const StepTimes& before, const StepTimes& after, bool singles_out) const {
   const Nanos expected = to_microseconds(before[0] - after[0]);
-  // Ranks that stay as they are can only take from a saving, whatever was saved before.
   const Nanos unmoved = to_microseconds(before[1] - after[1]);
   const auto [least, most] = std::minmax({expected, unmoved, to_microseconds(before[2] - after[2])});
   if (is_mostly_unknown_) return {std::nullopt, std::min<Nanos>(least, 0), std::max<Nanos>(most, 0)};

@@ -160,11 +160,15 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
   result.pace = run.pace;
 
   const Predictor predictor(run, result);
-  for (const Scenario& scenario : request.scenarios) {
-    const auto index = static_cast<std::uint32_t>(result.what_if.size());
-    result.what_if.push_back({scenario.text, predictor.saving_of(change_of_scenario(
-                                                 context, run, *request.stages, scenario, index))});
-  }
+  // One at a time, so that the first that matches nothing is the one that is named. Its replays share the
+  // jobs.
+  parallel_for(1, jobs_for(run, request.jobs), [&](std::size_t /*task*/) {
+    for (const Scenario& scenario : request.scenarios) {
+      const auto index = static_cast<std::uint32_t>(result.what_if.size());
+      const Change change = change_of_scenario(context, run, *request.stages, scenario, index);
+      result.what_if.push_back({scenario.text, predictor.saving_of(change)});
+    }
+  });
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());
   weigh(run, predictor, candidates, request.jobs);
   for (const Candidate& one : candidates) {

@@ -45,7 +45,7 @@ std::uint32_t add_node(Flow& flow, Nanos time, std::uint32_t classes) {
 }  // namespace
 
 void Moment::become(std::uint32_t node, Nanos time) {
-  sources_.assign(1, {node, time});
+  sources_.assign(1, {.node = node, .reach = time});
   passed_ = {};
   passed_time_ = 0;
   time_ = time;
@@ -67,16 +67,22 @@ void Moment::follow(const Moment& other, Nanos delay, bool is_bound) {
                      other.passed_.work - passed_.work,
                      other.passed_.rest + static_cast<double>(delay) - passed_.rest};
   for (const Source& source : other.sources_) {
-    auto own = std::ranges::find(sources_, source.node, &Source::node);
-    const bool is_new = own == sources_.end();
-    if (is_new) own = sources_.insert(own, {source.node, -kLatestTime});
-    own->reach = std::max(own->reach, source.reach + other.passed_time_ + delay - passed_time_);
+    const Nanos reach = source.reach + other.passed_time_ + delay - passed_time_;
+    const auto own = std::ranges::find(sources_, source.node, &Source::node);
+    if (own == sources_.end()) {
+      Source& added = sources_.emplace_back(source);
+      added.reach = reach;
+      added.route += offset;
+      for (Route& route : added.others) route += offset;
+      continue;
+    }
+    own->reach = std::max(own->reach, reach);
+    if (own->others.empty()) own->others.assign(kProbes - 1, own->route);
     for (std::size_t probe = 0; probe < kProbes; ++probe) {
-      Route route = source.routes[probe];
+      Route route = source.at(probe);
       route += offset;
-      const Route& factors = kProbeFactors[probe];
-      if (is_new || length_at(route, factors) > length_at(own->routes[probe], factors))
-        own->routes[probe] = route;
+      Route& known = probe == 0 ? own->route : own->others[probe - 1];
+      if (length_at(route, kProbeFactors[probe]) > length_at(known, kProbeFactors[probe])) known = route;
     }
   }
   is_node_ = false;
@@ -93,19 +99,38 @@ void Moment::drop_slackest_source() {
 }
 
 std::uint32_t Moment::make_node(Flow& flow) {
-  std::ranges::iter_swap(sources_.begin(), std::ranges::find(sources_, bound_to_, &Source::node));
-  for (const Source& source : sources_) add_edges(source, flow);
+  add_edges(*std::ranges::find(sources_, bound_to_, &Source::node), flow);
+  for (const Source& source : sources_) {
+    if (source.node != bound_to_ && !is_implied(source, flow)) add_edges(source, flow);
+  }
   const std::uint32_t node = add_node(flow, time_, classes_entry(since_bound_, flow.mixes));
   become(node, time_);
   return node;
+}
+
+// Its route is no longer than that of a source which itself follows it, as a collective follows the work
+// before it.
+bool Moment::is_implied(const Source& source, const Flow& flow) const {
+  constexpr double kRounding = 1;
+  constexpr double kLatency = 5000;
+  return source.others.empty() && std::ranges::any_of(sources_, [&](const Source& later) {
+           if (later.node <= source.node || !later.others.empty()) return false;
+           const bool is_end = !flow.calls.empty() && flow.calls.back().start == later.node - 1;
+           const auto edges = flow.edges.into(is_end ? later.node - 1 : later.node);
+           return std::ranges::count(edges, source.node, &Edge::from) > 0 &&
+                  source.route.host <= later.route.host + kRounding &&
+                  source.route.pause <= later.route.pause + kRounding &&
+                  source.route.work <= later.route.work + kRounding &&
+                  source.route.rest <= later.route.rest + kLatency;
+         });
 }
 
 // A route that is hardly longer than one before it, even at its own probe, is left out.
 void Moment::add_edges(const Source& source, Flow& flow) const {
   std::array<Route, kProbes> kept;
   std::size_t count = 0;
-  for (std::size_t probe = 0; probe < kProbes; ++probe) {
-    Route route = source.routes[probe];
+  for (std::size_t probe = 0; probe <= source.others.size(); ++probe) {
+    Route route = source.at(probe);
     route += passed_;
     const double length = length_at(route, kProbeFactors[probe]);
     const auto comes_close = [&](const Route& other) {

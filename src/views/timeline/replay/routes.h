@@ -58,12 +58,19 @@ class Moment {
  private:
   static constexpr std::size_t kProbes = 8;
 
+  // Its times are without what all sources have passed.
   struct Source {
     std::uint32_t node = 0;
-    Nanos reach = 0;                    // when its longest route arrives in the recording
-    std::array<Route, kProbes> routes;  // these two without what all have passed
+    Nanos reach = 0;            // when its longest route arrives in the recording
+    Route route;                // of the first probe
+    std::vector<Route> others;  // empty while all probes have that one
+
+    [[nodiscard]] const Route& at(std::size_t probe) const {
+      return probe == 0 || others.empty() ? route : others[probe - 1];
+    }
   };
 
+  [[nodiscard]] bool is_implied(const Source& source, const Flow& flow) const;
   void add_edges(const Source& source, Flow& flow) const;
 
   std::vector<Source> sources_;

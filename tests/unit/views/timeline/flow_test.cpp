@@ -19,11 +19,10 @@ replay::Flow flow_of_rank(int repeats) {
 }  // namespace
 
 TEST(Flow, GrowsWithCollectivesAndNotWithKernels) {
-  for (const int repeats : {1, 40}) {
-    const replay::Flow flow = flow_of_rank(repeats);
-    EXPECT_LE(flow.times.size(), 6 * flow.calls.size()) << repeats;
-    EXPECT_LE(flow.edges.all.size(), 20 * flow.calls.size()) << repeats;
-  }
+    const replay::Flow few = flow_of_rank(10);
+  const replay::Flow many = flow_of_rank(100);
+  EXPECT_LE(many.times.size(), 6 * many.calls.size());
+  EXPECT_LE(many.edges.all.size(), 2 * few.edges.all.size());
 }
 
 TEST(Flow, HasFewNodesWithoutCollectivesHoweverManyStreamsWaitForEachOther) {
