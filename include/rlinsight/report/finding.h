@@ -27,16 +27,17 @@ struct Saving {
   // They differ where the result depends on that.
   Nanos least = 0;
   Nanos most = 0;
+  bool is_limit = false;  // the replay removed all time of a kind, which no real fix does
 
   [[nodiscard]] bool is_range() const { return least != most; }
   // What it is ranked by.
   [[nodiscard]] Nanos middle() const { return expected.value_or(least + (most - least) / 2); }
   [[nodiscard]] Saving divided(Nanos by) const {
-    return {expected ? std::optional(*expected / by) : std::nullopt, least / by, most / by};
+    return {expected ? std::optional(*expected / by) : std::nullopt, least / by, most / by, is_limit};
   }
 };
 
-// "1.20 s", "1.20 s (0 to 1.50 s)" or "0 to 1.50 s".
+// "1.20 s", "at most 1.20 s", "1.20 s (0 to 1.50 s)" or "0 to 1.50 s".
 std::string saving_text(const Saving& saving);
 
 // Something that is wrong with the run.

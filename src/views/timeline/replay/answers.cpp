@@ -84,22 +84,24 @@ Answer path_answer(const Timeline& timeline, const Replay& replay) {
           Evidence{timeline.steps[longest.step].time}};
 }
 
-std::string pace_text(const Replay& replay) {
+std::string pace_text(const RunGraph& run, const Replay& replay) {
   const Nanos step = replay.step_time / std::ssize(replay.paths);
   if (!replay.pace) {
-    const Nanos waiting = replay.totals.by_class[PathClass::BetweenStages];
-    if (!at_least(waiting, 0.05, replay.totals.length))
+    const Nanos waiting = waiting_of_trainer(run, replay);
+    const Nanos whole = run.steps.back().time.end - run.steps.front().time.start;
+    if (!at_least(waiting, 0.05, whole))
       return "The trainer, which hardly waits between its stages. The profiles do not show rollout's slack.";
     return fmt::format(
-        "The profiles show no hand-over from rollout to training. The trainer spends {} of the step "
+        "The profiles show no hand-over from rollout to training. The trainer spends {} of its time "
         "between its stages, which may be waiting for samples.",
-        percent_text(waiting, replay.totals.length));
+        percent_text(waiting, whole));
   }
   if (!at_least(replay.pace->slack, 0.02, step))
     return "Both: each ends when the other does, so a gain needs both to be quicker.";
   const bool is_rollout = replay.pace->side == Pool::Rollout;
   return fmt::format(
-      "{}. {} ends {} earlier in the mean step ({} of it), and making it quicker saves nothing.",
+      "{}. {} ends {} earlier in the mean step ({} of it), so making it quicker saves nothing once the run "
+      "is under way.",
       is_rollout ? "Rollout" : "The trainer", is_rollout ? "The trainer" : "Rollout",
       human_duration(replay.pace->slack), percent_text(replay.pace->slack, step));
 }
@@ -117,7 +119,8 @@ std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTota
   };
   if (std::ranges::any_of(timeline.captures, lacks_host))
     sentences.emplace_back(
-        "Where no launches were recorded, the host is taken to keep up with a quicker device.");
+        "Where no launches were recorded, the host is taken to keep up with a quicker device, and a hidden "
+        "collective other than an all-gather to be needed only at the stage's end.");
   const std::string doubt = doubt_text(path, 0.001);
   sentences.push_back(
       doubt.empty() ? "None of the path rests on inferred links or on ranks that were not profiled." : doubt);
@@ -127,14 +130,24 @@ std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTota
 }  // namespace
 }  // namespace replay
 
-void answer_about_replay(DiagnosisContext& context, bool is_asynchronous) {
+Nanos waiting_of_trainer(const replay::RunGraph& run, const Replay& replay) {
+  Extent steps;
+  for (const replay::RunStep& step : run.steps) steps.add(step.time);
+  return steps.interval().length() - replay.step_time + replay.totals.by_class[PathClass::BetweenStages];
+}
+
+void answer_about_replay(DiagnosisContext& context, const replay::RunGraph& run) {
   Replay& result = context.diagnosis.replay;
   result.assumptions = replay::assumptions_of(context.timeline, result.totals);
+  if (run.hides_hand_overs) {
+    result.assumptions.emplace_back(
+        "Rollout goes on without a pause, and the profiles do not show when training waits for it.");
+  }
   if (result.totals.length <= 0) return;
   context.diagnosis.answers.push_back(replay::path_answer(context.timeline, result));
-  if (is_asynchronous)
+  if (run.is_asynchronous)
     context.diagnosis.answers.push_back(
-        {"pace", "Which side sets the pace?", replay::pace_text(result), result.step_time});
+        {"pace", "Which side sets the pace?", replay::pace_text(run, result), result.step_time});
 }
 
 }  // namespace rlinsight

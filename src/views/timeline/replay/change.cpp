@@ -117,8 +117,9 @@ class Replayer {
     if (absent_ == Absent::Unmoved)
       return change_.singles_out && !run_.has_all_ranks ? std::max(end - doubtful, moves_[part.start]) : end;
     if (absent_ == Absent::Transfer && certain > 0) return end;
-    const double factor =
-        absent_ == Absent::Transfer || change_.singles_out ? transfer : strongest(factors, transfer);
+    const double factor = absent_ == Absent::Transfer || change_.singles_out
+                              ? transfer
+                              : strongest(factors, certain > 0 ? 1 : transfer);
     return end + (factor - 1) * doubtful;
   }
 
@@ -137,8 +138,15 @@ class Replayer {
     double end = kEarliest;
     for (const std::uint32_t index : step.openers) {
       const Part& part = run_.parts[index];
-      recorded.start = std::min(recorded.start, part.time.start);
-      start = std::min(start, since_first(part.time.start) + moves_[part.start]);
+      Nanos was = part.time.start;
+      double is = since_first(was) + moves_[part.start];
+      if (part.behind != kNone) {
+        const Part& before = run_.parts[part.behind];
+        was = std::max(was, before.finish);
+        is = std::max(is, since_first(before.finish) + moves_[before.finished]);
+      }
+      recorded.start = std::min(recorded.start, was);
+      start = std::min(start, is);
     }
     for (const std::uint32_t index : step.closers) {
       const Part& part = run_.parts[index];

@@ -191,16 +191,16 @@ std::vector<StepPath> critical_paths(const DiagnosisContext& context, const RunG
     const RunStep& step = run.steps[index];
     // Where rollout runs beside training, what ends a step need not be what the next one waits for.
     const Nanos gap = index + 1 < paths.size() ? run.steps[index + 1].time.start - step.time.end : -1;
-    if (run.is_asynchronous && gap >= 0 && gap <= step.time.length() / 20) {
+    if (run.pace && gap >= 0 && gap <= step.time.length() / 20) {
       walker.go_back_by(gap);
     } else {
       walker.start_at_end_of(step);
     }
     const Nanos wall = context.timeline.steps[step.index].time.length();
-    const Nanos length = any_skew ? step.time.length() : wall;
+    const Nanos length = any_skew || run.hides_hand_overs ? step.time.length() : wall;
     std::vector<PathLeg> legs = walker.go_back_by(length);
     PathTotals totals = totals_of(legs);
-    paths[index] = {step.index, std::move(legs), std::move(totals), wall - length};
+    paths[index] = {step.index, std::move(legs), std::move(totals), any_skew ? wall - length : 0};
   }
   return paths;
 }

@@ -26,6 +26,7 @@ struct Shift {
   std::vector<Turn> turns;
   const Span* span = nullptr;  // one of theirs
   bool is_rollout = false;
+  bool is_endless = false;  // a rollout that goes on through several steps of training
   Extent starts;
   Extent ends;
   bool is_awaited = false;
@@ -39,7 +40,11 @@ struct Shift {
 class StageLinker {
  public:
   StageLinker(const DiagnosisContext& context, RunGraph& run)
-      : context_(context), timeline_(context.timeline), run_(run), shift_of_(run.parts.size(), kNone) {}
+      : context_(context),
+        timeline_(context.timeline),
+        run_(run),
+        jobs_(jobs_of_workers(timeline_)),
+        shift_of_(run.parts.size(), kNone) {}
 
   std::vector<bool> link_all() {
     add_shifts_of_stages();
@@ -54,9 +59,8 @@ class StageLinker {
     for (Shift& shift : shifts_) measure(shift);
     std::ranges::stable_sort(shifts_, {}, [](const Shift& shift) { return shift.time().start; });
     const IntervalSet training = time_of_shifts(false);
-    const IntervalSet rollout = time_of_shifts(true);
-    const Nanos overlap = rollout.length() - rollout.without(training).length();
-    run_.is_asynchronous = overlap > 0 && overlap >= std::min(rollout.length(), training.length()) / 4;
+    run_.is_asynchronous = run_side_by_side(time_of_shifts(true), training);
+    find_endless_rollouts();
     for (std::size_t index = 0; index < shifts_.size(); ++index) link_shift(index);
     run_.pace = pace();
     return background_parts(training);
@@ -132,6 +136,39 @@ class StageLinker {
     return IntervalSet(std::move(times));
   }
 
+  // An offset between their clocks makes them overlap too, but leaves as long a gap on the other side.
+  [[nodiscard]] bool run_side_by_side(const IntervalSet& rollout, const IntervalSet& training) const {
+    Nanos overlap = rollout.length() - rollout.without(training).length();
+    const Nanos shorter = std::min(rollout.length(), training.length());
+    const Nanos longest_offset = overlap / std::max<Nanos>(std::ssize(timeline_.steps) - 1, 1) * 2;
+    const IntervalSet either = rollout.united(training);
+    for (std::size_t i = 1; i < either.parts().size(); ++i) {
+      const Nanos gap = either.parts()[i].start - either.parts()[i - 1].end;
+      if (gap <= longest_offset) overlap -= gap;
+    }
+    return overlap > 0 && overlap >= shorter / 4;
+  }
+
+  // Its end is that of its capture, and no hand-over.
+  void find_endless_rollouts() {
+    std::vector<Nanos> ends;  // of training's steps
+    std::optional<std::int64_t> step;
+    for (const Shift& shift : shifts_) {
+      if (shift.is_rollout || !shift.step()) continue;
+      if (std::exchange(step, shift.step()) != shift.step()) ends.emplace_back();
+      ends.back() = shift.time().end;
+    }
+    std::ranges::sort(ends);
+    const auto rollouts = std::ranges::count_if(shifts_, &Shift::is_rollout);
+    for (Shift& shift : shifts_) {
+      const auto within = std::ranges::upper_bound(ends, shift.time().end) -
+                          std::ranges::upper_bound(ends, shift.time().start);
+      shift.is_endless =
+          shift.is_rollout && run_.is_asynchronous && within > 1 && 2 * rollouts <= std::ssize(ends);
+      run_.hides_hand_overs |= shift.is_endless;
+    }
+  }
+
   [[nodiscard]] bool share_a_step(std::uint32_t one, std::uint32_t other) const {
     const Span* const first = run_.parts[one].span;
     const Span* const second = run_.parts[other].span;
@@ -152,13 +189,31 @@ class StageLinker {
                                         std::array{JoinInput{run_.parts[previous].returned}});
   }
 
-  // How long `before` may seem to go on after `next` has begun. No collective ties the clocks of rollout to
-  // those of training.
-  [[nodiscard]] Nanos leeway(const Shift& before, const Shift& next) const {
+  // No collective ties the clocks of two jobs.
+  [[nodiscard]] bool may_differ_in_clock(const Shift& one, const Shift& other) const {
+    if (one.span == nullptr || other.span == nullptr || jobs_[one.span->worker] == jobs_[other.span->worker])
+      return false;
+    const std::string& host = timeline_.captures[one.span->capture].origin.host;
+    return host.empty() || host != timeline_.captures[other.span->capture].origin.host;
+  }
+
+  // How long `before` may seem to go on after `next` has begun. Workers that have been idle were waiting for
+  // something.
+  [[nodiscard]] Nanos leeway(const Shift& before, const Shift& next, Nanos idle) const {
     const Nanos shorter = std::min(before.time().length(), next.time().length());
-    if (before.is_rollout != next.is_rollout && !run_.is_asynchronous) return shorter / 4;
     const Nanos spread = before.ends.interval().length();
-    return std::max(std::min(kMillisecond, shorter / 50), std::min(spread, shorter) / 4);
+    const Nanos offset = may_differ_in_clock(before, next) ? std::min(idle, shorter / 2) : 0;
+    return std::max({std::min(kMillisecond, shorter / 50), std::min(spread, shorter) / 4, offset});
+  }
+
+  [[nodiscard]] Nanos idle_before(const Shift& shift) const {
+    Nanos idle = kLatestTime;
+    for (const Turn& turn : shift.turns) {
+      if (turn.previous != kNone)
+        idle = std::min(idle, shift.time().start - run_.parts[turn.previous].time.end);
+    }
+    // Nothing tells it for a driver, or for a worker's first stage.
+    return idle < kLatestTime ? idle : run_.is_asynchronous ? 0 : shift.time().length() / 2;
   }
 
   // A rollout that ends while training goes on is needed only by the next step.
@@ -171,10 +226,12 @@ class StageLinker {
     const Shift& next = shifts_[index];
     const bool opens_step =
         !next.is_rollout && next.span != nullptr && std::exchange(training_step_, next.step()) != next.step();
+    const Nanos idle = idle_before(next);
     std::vector<Shift*> ended;
     for (std::size_t other = index - std::min(index, kRecentShifts); other < index; ++other) {
       Shift& before = shifts_[other];
-      if (before.time().end - next.time().start <= leeway(before, next)) ended.push_back(&before);
+      if (!before.is_endless && before.time().end - next.time().start <= leeway(before, next, idle))
+        ended.push_back(&before);
     }
     if (ended.empty()) return ended;
     std::iter_swap(ended.begin(),
@@ -202,6 +259,7 @@ class StageLinker {
     for (const Turn& turn : shift.turns) {
       const Part& part = run_.parts[turn.first];
       run_.join_of[part.start] = run_.add({.kind = Join::Kind::Lead,
+                                           .is_within_step = run_.joins[hand_over].is_within_step,
                                            .hand_over = hand_over,
                                            .part = turn.first,
                                            .section = part.first_section,
@@ -250,7 +308,7 @@ class StageLinker {
   }
 
   [[nodiscard]] std::optional<Pace> pace() const {
-    if (!run_.is_asynchronous || rollouts_leads_.empty()) return std::nullopt;
+    if (!run_.is_asynchronous || run_.hides_hand_overs || rollouts_leads_.empty()) return std::nullopt;
     const Nanos lead =
         std::reduce(rollouts_leads_.begin(), rollouts_leads_.end()) / std::ssize(rollouts_leads_);
     return Pace{lead < 0 ? Pool::Rollout : Pool::Trainer, std::abs(lead)};
@@ -261,9 +319,8 @@ class StageLinker {
     for (std::uint32_t part = 0; part < run_.parts.size(); ++part)
       is_background[part] = shift_of_[part] == kNone;
     for (const Shift& shift : shifts_) {
-      if (!shift.is_rollout || shift.is_awaited ||
-          2 * training.length_within(shift.time()) < shift.time().length())
-        continue;
+      const bool is_beside = 2 * training.length_within(shift.time()) >= shift.time().length();
+      if (!shift.is_rollout || shift.is_awaited || !(is_beside || shift.is_endless)) continue;
       for (const Turn& turn : shift.turns) {
         for (std::uint32_t part = turn.first; part <= turn.last; ++part) is_background[part] = true;
       }
@@ -274,6 +331,7 @@ class StageLinker {
   const DiagnosisContext& context_;
   const Timeline& timeline_;
   RunGraph& run_;
+  std::vector<std::uint32_t> jobs_;  // by worker
   std::vector<Shift> shifts_;
   std::vector<std::uint32_t> shift_of_;  // by part, until the shifts are sorted
   std::map<std::pair<std::uint32_t, Pool>, std::uint32_t> outside_;

@@ -86,8 +86,12 @@ class Linker {
     // A collective's last wait is that of its own stream, for the work that was launched before it.
     if (task.is_call && has_waited && !is_told) open_waits_.pop_back();
     if ((task.is_call || has_waited || !sees_waits) && !is_told) await_last_work(time);
-    if (!task.is_call || open_waits_.size() >= kMostOpenWaits) resolve_waits(time);
-    if (!sees_waits) await_exposed_calls(time);
+    if (!task.is_call || open_waits_.size() >= kMostOpenWaits)
+      resolve_waits(time, std::uint32_t{task.stream});
+    if (!sees_waits) {
+      await_exposed_calls(time);
+      await_prefetch(task, time);
+    }
 
     Nanos ready = task.is_launched ? program_.handed_over(task) + 2 * kAfterLaunch : -kLatestTime;
     if (!streams_[task.stream].empty()) ready = std::max(ready, time_at(streams_[task.stream].back()).end);
@@ -163,7 +167,7 @@ class Linker {
 
   // Each wait of the working stream is for the latest collective that had ended when the stream went on.
   // Collectives that were launched after the wait follow that one too.
-  void resolve_waits(Interval waiter) {
+  void resolve_waits(Interval waiter, std::optional<std::uint32_t> stream = {}) {
     for (const std::uint32_t launched : open_waits_) {
       std::optional<std::uint32_t> latest;
       for (const std::uint32_t call : open_calls_) {
@@ -171,7 +175,10 @@ class Linker {
             (!latest || time_at(call).end >= time_at(*latest).end))
           latest = call;
       }
-      if (!latest) continue;
+      if (!latest) {
+        await_side_stream(launched, waiter, stream);
+        continue;
+      }
       awaited_.push_back(*latest);
       close_call(*latest);
       const auto last = std::min<std::size_t>(position_, launched + kMostOpenCalls);
@@ -182,6 +189,39 @@ class Linker {
       }
     }
     open_waits_.clear();
+  }
+
+  // With no collective to wait for, it is the work of another stream that ended last and is not awaited yet.
+  void await_side_stream(std::uint32_t launched, Interval waiter, std::optional<std::uint32_t> own) {
+    std::optional<std::uint32_t> latest;
+    for (const std::uint32_t stream : recent_) {
+      const Positions& tasks = streams_[stream];
+      const auto after = std::ranges::partition_point(
+          tasks, [&](std::uint32_t one) { return one < launched && ends_before(one, waiter); });
+      if (stream == own || after == tasks.begin()) continue;
+      const std::uint32_t one = *std::prev(after);
+      if (program_.tasks[one].is_call || std::ranges::count(awaited_, one) > 0) continue;
+      if (!latest || time_at(one).end > time_at(*latest).end) latest = one;
+    }
+    if (latest) awaited_.push_back(*latest);
+  }
+
+  // Without the host's calls, a prefetched all-gather is needed by the work that starts with the next one.
+  void await_prefetch(const Task& task, Interval time) {
+    constexpr Nanos kTogether = 20 * kMicrosecond;
+    if (!task.is_call && prefetched_) await_if_ended(*std::exchange(prefetched_, std::nullopt), time);
+    const auto gathers = [&](const Task& one) {
+      return one.is_call &&
+             program_.trace.collectives[CollectiveId{one.id}].call.kind == CollectiveKind::AllGather;
+    };
+    if (!gathers(task)) return;
+    const auto previous = std::exchange(last_gather_, position_);
+    if (!previous || !last_work_ || *last_work_ < *previous) return;
+    if (time.start - time_at(*last_work_).start > kTogether) {
+      prefetched_ = previous;
+    } else if (ends_before(*previous, time_at(*last_work_))) {
+      program_.links.push_back({*last_work_, *previous});
+    }
   }
 
   // Without the host's calls, the device waited for the collectives during which it did no work.
@@ -237,6 +277,8 @@ class Linker {
   std::vector<Positions> streams_;
   std::vector<std::uint32_t> recent_;  // streams, the latest last
   std::optional<std::uint32_t> last_work_;
+  std::optional<std::uint32_t> last_gather_;
+  std::optional<std::uint32_t> prefetched_;  // that the next work waits for
   Positions open_calls_;                     // that no work waits for yet
   Positions open_waits_;                     // since the last work: how many tasks came before each
   std::map<std::uint32_t, Positions> told_;  // by stream: what its next task waits for

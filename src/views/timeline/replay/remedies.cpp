@@ -200,9 +200,12 @@ std::optional<Remedy> remedy_of(const DiagnosisContext& context, const RunGraph&
   // These remove all the time of a kind, which no real fix does.
   const bool is_limit = first.kind == &kExposedComm || first.kind == &kLowUtilization ||
                         first.kind == &kSlowOperator || first.kind == &kIdleGap;
-  return Remedy{std::string(first.kind->name), words, is_limit, [&context, &run, findings](Change& change) {
+  return Remedy{std::string(first.kind->name), words, is_limit,
+                [&context, &run, findings](Change& change) {
                   for (const TimelineFinding* finding : findings) Cures(context, run, change).cure(*finding);
-                }};
+                },
+                first.stage ? std::optional(first.stage == kRolloutStage ? Pool::Rollout : Pool::Trainer)
+                            : std::nullopt};
 }
 
 std::vector<Remedy> standard_remedies(const DiagnosisContext& context, const RunGraph& run) {
@@ -215,7 +218,8 @@ std::vector<Remedy> standard_remedies(const DiagnosisContext& context, const Run
         Leveller(context, run, change).even_out(peers);
     }
   };
-  if (has_peers(context)) remedies.push_back({"even_work", "Even work across ranks", true, even_work});
+  if (has_peers(context))
+    remedies.push_back({"even_work", "Even work across ranks", true, even_work, Pool::Trainer});
 
   const auto no_tail = [&context, &run](Change& change) {
     for (const StageRun& stage_run : context.stage_runs) {
@@ -225,7 +229,8 @@ std::vector<Remedy> standard_remedies(const DiagnosisContext& context, const Run
   };
   if (std::ranges::any_of(context.diagnosis.rollouts,
                           [](const RolloutSpread& one) { return one.replicas > 1; }))
-    remedies.push_back({"no_tail", "No rollout replica slower than the median", true, no_tail});
+    remedies.push_back(
+        {"no_tail", "No rollout replica slower than the median", true, no_tail, Pool::Rollout});
 
   // Without a device, the host is the job.
   const auto feeds_device = [&run](const Part& part) {

@@ -15,6 +15,7 @@ struct Remedy {
   std::string words;   // "Bring rank 3 to the pace of its peers"
   bool is_limit = false;
   std::function<void(Change&)> apply;
+  std::optional<Pool> side;  // if it is only about rollout, or only about training
 };
 
 // `findings` are one, or those of one story with its teller first. Nothing where no scaling removes the

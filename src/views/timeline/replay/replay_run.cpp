@@ -121,6 +121,8 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     if (plan.size() == kLongestPlan) break;
     if ((plan.empty() && !matters(one, one.saving)) || (one.result != nullptr && ++tries > kMostTries))
       continue;
+    // The side with slack gains only before the first step or after the last.
+    if (plan.empty() && run.pace && one.remedy.side && one.remedy.side != run.pace->side) continue;
     Change next = change;
     next.singles_out = false;
     one.remedy.apply(next);
@@ -166,17 +168,25 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
     for (const Scenario& scenario : request.scenarios) {
       const auto index = static_cast<std::uint32_t>(result.what_if.size());
       const Change change = change_of_scenario(context, run, *request.stages, scenario, index);
-      result.what_if.push_back({scenario.text, predictor.saving_of(change)});
+      Saving saving = predictor.saving_of(change);
+      // A quicker engine may shorten any wait of the trainer.
+      if (run.hides_hand_overs) saving.most += waiting_of_trainer(run, result);
+      result.what_if.push_back({scenario.text, saving});
     }
   });
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());
   weigh(run, predictor, candidates, request.jobs);
   for (const Candidate& one : candidates) {
-    if (one.result != nullptr) *one.result = one.saving;
-    if (one.result == nullptr) result.limits.push_back({one.remedy.source, one.remedy.words, one.saving});
+    // A range from 0 to 0 would say that nothing is saved, where nothing is known.
+    if (!one.saving.expected && !one.saving.is_range()) continue;
+    if (one.result == nullptr) {
+      result.limits.push_back({one.remedy.source, one.remedy.words, one.saving});
+    } else {
+      one.result->emplace(one.saving).is_limit = one.remedy.is_limit;
+    }
   }
   result.plan = plan_of(run, predictor, std::move(candidates), result.step_time);
-  answer_about_replay(context, run.is_asynchronous);
+  answer_about_replay(context, run);
 }
 
 }  // namespace rlinsight

@@ -4,6 +4,7 @@
 
 #include "../diagnosis/questions.h"
 #include "rlinsight/base/stage_table.h"
+#include "run_graph.h"
 #include "scenario.h"
 
 namespace rlinsight {
@@ -18,7 +19,10 @@ struct ReplayRequest {
 // with ExitCode::Usage for a scenario that matches nothing.
 void replay_run(DiagnosisContext& context, const ReplayRequest& request);
 
+// Within the steps and between them.
+Nanos waiting_of_trainer(const replay::RunGraph& run, const Replay& replay);
+
 // Its last part.
-void answer_about_replay(DiagnosisContext& context, bool is_asynchronous);
+void answer_about_replay(DiagnosisContext& context, const replay::RunGraph& run);
 
 }  // namespace rlinsight

@@ -54,6 +54,7 @@ void add_process(const DiagnosisContext& context, Process process, const std::ve
   for (const Section& section : flow.sections) run.sections.push_back(&section);
   const bool is_engines =
       std::ranges::none_of(flow.stretches, [](const Stretch& one) { return one.span.has_value(); });
+  std::uint32_t previous = kNone;
   for (std::size_t index = 0; index < flow.stretches.size(); ++index) {
     const Stretch& stretch = flow.stretches[index];
     const auto end_section =
@@ -69,8 +70,11 @@ void add_process(const DiagnosisContext& context, Process process, const std::ve
                                 is_engines);
     part.time = Interval{process.time_of(part.start), process.time_of(part.returned)}.shifted(-process.ahead);
     part.finish = process.time_of(part.finished) - process.ahead;
-    if (part.span != nullptr)
-      run.of_spans[context.index_of(*part.span)].push_back(static_cast<std::uint32_t>(run.parts.size()));
+    if (part.span != nullptr) {
+      if (previous != kNone && run.parts[previous].time.end <= part.time.start) part.behind = previous;
+      previous = static_cast<std::uint32_t>(run.parts.size());
+      run.of_spans[context.index_of(*part.span)].push_back(previous);
+    }
     run.parts.push_back(part);
   }
   run.processes.push_back(process);
@@ -104,6 +108,8 @@ void add_steps(const DiagnosisContext& context, const std::vector<Nanos>& offset
   };
   for (const Span& span : timeline.spans) {
     if (!span.step || (timeline.wall_clock_time && !timeline.captures[span.capture].has_wall_clock)) continue;
+    const std::vector<std::uint32_t>& parts = run.of_spans[context.index_of(span)];
+    if (run.hides_hand_overs && span.stage && !parts.empty() && is_background[parts.front()]) continue;
     (span.stage ? of_stages : of_driver)[step_index(span)].add(
         timeline.time_in_step(span).shifted(-offsets[span.worker]));
   }

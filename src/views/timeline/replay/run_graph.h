@@ -37,6 +37,8 @@ struct Part {
   std::uint32_t end_section = 0;
   Interval time;     // until it returned, on aligned clocks
   Nanos finish = 0;  // likewise
+  std::uint32_t behind =
+      kNone;  // the part of its process's previous span, whose work it starts no sooner than
   // The time in its collectives that could not be matched, and the share of that which its peers show to be
   // waiting.
   Nanos unmatched = 0;
@@ -100,7 +102,9 @@ struct RunGraph {
   std::vector<RunStep> steps;
   bool has_all_ranks = false;    // of training, so even a call that was not matched waits only for those
   bool is_asynchronous = false;  // rollout and training run side by side
-  std::optional<Pace> pace;      // if so, and training is seen to wait for rollout
+  bool hides_hand_overs =
+      false;                 // an engine generates without a pause, so nothing shows what training waits for
+  std::optional<Pace> pace;  // if so, and training is seen to wait for rollout
 
   [[nodiscard]] std::span<const JoinInput> inputs_of(const Join& join) const {
     return std::span(inputs).subspan(join.first_input, join.inputs);

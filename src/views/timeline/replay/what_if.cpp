@@ -179,7 +179,8 @@ class ScenarioChange {
     const bool suggests_kernel = operators.empty() || is_kernel != other_has_it;
     const std::set<std::string_view>& names = suggests_kernel ? kernels : operators;
     refuse(fmt::format(
-        "no {}'s name contains {}.{}", is_kernel ? "kernel" : "operator", shortened(scaling.text, 100),
+        "no {} has {} in its name.{}", is_kernel ? "kernel" : "operator that itself launches device work",
+        shortened(scaling.text, 100),
         names.empty() ? ""
                       : fmt::format(" The nearest is {}:{}.", suggests_kernel ? "kernel" : "op",
                                     other_has_it ? scaling.text : nearest_piece(scaling.text, names))));
