@@ -167,7 +167,7 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
   parallel_for(1, jobs_for(run, request.jobs), [&](std::size_t /*task*/) {
     for (const Scenario& scenario : request.scenarios) {
       const auto index = static_cast<std::uint32_t>(result.what_if.size());
-      const Change change = change_of_scenario(context, run, *request.stages, scenario, index);
+      const replay::Change change = change_of_scenario(context, run, *request.stages, scenario, index);
       Saving saving = predictor.saving_of(change);
       // A quicker engine may shorten any wait of the trainer.
       if (run.hides_hand_overs) saving.most += waiting_of_trainer(run, result);
