@@ -37,7 +37,9 @@ void write_shell_findings(JsonWriter& json, std::span<const Finding> findings) {
   for (const Finding& finding : stories_of(std::vector(findings.begin(), findings.end()))) {
     json.begin_object().key("kind").text(finding.kind->name).key("message").text(printable(finding.message));
     json.key("advice").text(printable(finding.advice));
-    json.key("title").text(finding.title).key("cost").integer(finding.cost).end_object();
+    json.key("title").text(finding.title).key("cost").integer(finding.cost);
+    if (finding.saving) json.key("saving").text(saving_text(*finding.saving));
+    json.end_object();
   }
   json.end_array();
 }

@@ -39,7 +39,8 @@ std::string finding_line(const std::vector<Finding>& findings) {
   const std::vector<Finding> stories = stories_of(findings);
   if (stories.empty()) return "";
   if (stories.size() == 1) return "Finding: " + stories.front().message;
-  return fmt::format("Costliest of {} findings: {}", stories.size(), stories.front().message);
+  return fmt::format("{} of {} findings: {}", stories.front().saving ? "First" : "Costliest", stories.size(),
+                     stories.front().message);
 }
 
 }  // namespace rlinsight::picture

@@ -11,6 +11,8 @@ export interface Finding {
   /** What to try; it can be empty. */
   advice?: string;
   cost: number | null;
+  /** How much shorter the run gets in a replay without its cause. */
+  saving?: string;
 }
 
 export interface Gate {
@@ -47,6 +49,20 @@ function costBar(cost: number, largest: number): HTMLElement {
   return bar;
 }
 
+function savingLine({ saving }: Finding): HTMLElement[] {
+  if (!saving) return [];
+  const amount = element("strong", {}, ...sentence(saving.replaceAll("-", "−")));
+  return [element("span", { class: "saving" }, "a fix saves ", amount)];
+}
+
+/** What the figures beside the findings mean, and their order. */
+function orderWords(findings: Finding[]): string {
+  const isOne = findings.length === 1;
+  if (findings.some(({ saving }) => saving))
+    return isOne ? "with what it costs and a fix saves" : "with their cost, by what a fix saves";
+  return isOne ? "with the time it costs" : "by the time they cost";
+}
+
 export function findingTitle({ kind, title = "" }: Finding): string {
   return title || kind.replaceAll("_", " ");
 }
@@ -61,7 +77,7 @@ function findingItem(finding: Finding, largest: number, show?: () => void, link?
   const item = element(
     "li",
     {},
-    element("div", { class: "kind" }, label, ...price),
+    element("div", { class: "kind" }, label, ...price, ...savingLine(finding)),
     element("div", {}, ...sentence(message), ...(link ? [" ", link] : []), ...tryThis),
   );
   return show ? clickable(item, "Show the evidence", show) : item;
@@ -89,8 +105,7 @@ export function findingsSection(
   const largest = findings.reduce((most, { cost }) => Math.max(most, cost ?? 0), 1);
   const items = findings.map((finding, i) => findingItem(finding, largest, evidenceOf?.(i), linkOf?.(i)));
   const folded = items.splice(UNFOLDED_FINDINGS);
-  const costs = findings.length > 1 ? "by the time they cost" : "with the time it costs";
-  const order = element("span", { class: "muted" }, `${costs} over the whole run`);
+  const order = element("span", { class: "muted" }, `${orderWords(findings)} over the whole run`);
   const hasCosts = findings.some(({ cost }) => cost !== null);
   section.append(
     element("h2", {}, counted(findings.length, "finding"), ...(hasCosts ? [order] : [])),

@@ -11,7 +11,7 @@ interface ShellData {
   synthetic: boolean;
   diagnostics: Diagnostic[];
   gates: Gate[];
-  /** Those of this view, costliest first, for it to place with `findingsSection`. */
+  /** Those of this view, by their saving or else their cost, for it to place with `findingsSection`. */
   findings: Finding[];
 }
 

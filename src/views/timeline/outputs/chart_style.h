@@ -21,6 +21,9 @@ std::vector<Interval> long_gaps(const Timeline& timeline);
 inline constexpr Color kOutsideWorkColor{0xB3, 0xA2, 0x8C};
 inline constexpr double kOutsideWorkHeight = 0.4;  // of the row
 
+// No stage has a colour like the critical path's.
+inline constexpr Color kPathColor{0xE6, 0x00, 0x7E};
+
 // What lies within the chart, by worker and then time.
 std::vector<OutsideWork> drawn_outside_work(const Timeline& timeline);
 

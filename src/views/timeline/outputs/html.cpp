@@ -11,6 +11,7 @@
 #include "html_detail.h"
 #include "html_diagnosis.h"
 #include "html_operators.h"
+#include "html_replay.h"
 #include "idle_outputs.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -205,6 +206,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   add_operator_block(page, timeline, result.diagnosis.operators);
   add_detail_blocks(page, timeline);
   add_communication_blocks(page, result);
+  add_replay_blocks(page, timeline, result.diagnosis.replay);
   return page.html();
 }
 

@@ -32,7 +32,8 @@ Diagnostics write_timeline_trace(const ViewInput& input, const TimelineResult& r
   using namespace perfetto_export;
   const Timeline& timeline = result.timeline;
   const perfetto::Level level = chosen_level(input.config);
-  perfetto::TimelineExport exporter = perfetto::begin_export(timeline, level, timeline.is_filtered);
+  perfetto::TimelineExport exporter =
+      perfetto::begin_export(timeline, result.diagnosis.replay, level, timeline.is_filtered);
   std::uint64_t events = 0;
   const auto append = [&](const perfetto::Part& part) {
     out.append(part.bytes);

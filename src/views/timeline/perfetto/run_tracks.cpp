@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "path_track.h"
 #include "rlinsight/report/perfetto_writer.h"
 #include "tracks.h"
 
@@ -10,9 +11,11 @@ namespace {
 
 // The shift that makes all times positive, as Perfetto needs, with room for host events before the first
 // span.
-Nanos lift_above_zero(const Timeline& timeline) {
+Nanos lift_above_zero(const Timeline& timeline, const Replay& replay) {
   Nanos earliest = timeline.time.start;
   for (const Capture& capture : timeline.captures) earliest = std::min(earliest, capture.detail.origin);
+  for (const StepPath& path : replay.paths)
+    for (const PathLeg& leg : path.legs) earliest = std::min(earliest, leg.time.start);
   return earliest < 0 ? 3600 * kSecond - earliest : 0;
 }
 
@@ -51,8 +54,8 @@ void add_steps(Writer& writer, const Timeline& timeline, TrackId root) {
       stages.push_back(
           {stage.extent, writer.name(timeline.stages[stage.stage].name), writer.category("overview")});
   }
-  writer.add_slices({root, "Steps", -1}, std::move(steps), Nesting::Flat);
-  writer.add_slices({root, "Stages of all ranks", 0}, std::move(stages), Nesting::Flat);
+  writer.add_slices({root, "Steps", -2}, std::move(steps), Nesting::Flat);
+  writer.add_slices({root, "Stages of all ranks", -1}, std::move(stages), Nesting::Flat);
 }
 
 void describe_span(const Timeline& timeline, const Span& span, Details& details) {
@@ -87,11 +90,12 @@ void add_stages(Writer& writer, const Timeline& timeline, const std::vector<Trac
 
 }  // namespace
 
-TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_spans) {
-  const Nanos lift = lift_above_zero(timeline);
+TimelineExport begin_export(const Timeline& timeline, const Replay& replay, Level level, bool only_in_spans) {
+  const Nanos lift = lift_above_zero(timeline, replay);
   Writer writer(0, lift);
   const TrackId root = writer.add_group({0, timeline.title + (timeline.synthetic ? " (synthetic)" : "")});
   add_steps(writer, timeline, root);
+  add_path_track(writer, {root, "Critical path", 0}, timeline, replay);
   const std::vector<TrackId> worker_tracks = add_worker_groups(writer, timeline, root);
   add_stages(writer, timeline, worker_tracks);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../diagnosis/communication.h"
+#include "../replay/replay.h"
 #include "../timeline.h"
 #include "rlinsight/base/kernel_table.h"
 #include "rlinsight/report/perfetto_writer.h"
@@ -46,11 +47,11 @@ struct CapturePlace {
 };
 
 struct TimelineExport {
-  Part overview;                     // the first part: the groups, steps and stages
+  Part overview;                     // the first part: the groups, steps, critical path and stages
   std::vector<CapturePlace> places;  // one for each of Timeline::captures
 };
 
-TimelineExport begin_export(const Timeline& timeline, Level level, bool only_in_spans);
+TimelineExport begin_export(const Timeline& timeline, const Replay& replay, Level level, bool only_in_spans);
 
 // The capture's host threads, device streams, flows and counters, below its workers' tracks.
 Part capture_part(const CapturePlace& place, const Trace& trace, const KernelTable& kernels);

@@ -7,6 +7,7 @@
 #include "../outputs/culprits.h"
 #include "bars.h"
 #include "legend.h"
+#include "path.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/ticks.h"
 #include "rlinsight/report/picture.h"
@@ -109,7 +110,7 @@ class Plot {
   }
 
   // Returns where the last row ends.
-  double add() {
+  double add(const Replay& replay) {
     for (const Band& band : rows_.bands) {
       add_band(band);
       add_row_dividers(band);
@@ -118,6 +119,7 @@ class Plot {
     add_axis();
     add_steps();
     add_bars(scene_, timeline_, scale_, rows_, pixel_, typesetter_);
+    add_critical_paths(scene_, replay, scale_, rows_, pixel_);
     return area_.bottom;
   }
 
@@ -293,6 +295,11 @@ void append_at(Scene& scene, Scene part, double top) {
     bar.rect.bottom += top;
     scene.bars.push_back(bar);
   }
+  for (PathInk& ink : part.path) {
+    ink.rect.top += top;
+    ink.rect.bottom += top;
+    scene.path.push_back(ink);
+  }
   for (Label& label : part.labels) {
     label.anchor.y += top;
     scene.labels.push_back(std::move(label));
@@ -306,7 +313,7 @@ Scene lay_out(const TimelineResult& result, const Report& report, Page page, Typ
   const Timeline& timeline = result.timeline;
   const double right = page.width - kPageMargin;
   Scene scene;
-  Scene legend = lay_out_legend(timeline, kPageMargin, right, typesetter);
+  Scene legend = lay_out_legend(timeline, result.diagnosis.replay, kPageMargin, right, typesetter);
   const double top = add_header(scene, report, timeline, right, typesetter) +
                      (timeline.steps.empty() ? 0 : kStepStripHeight);
   const CulpritLabels culprits = culprit_labels(result);
@@ -314,7 +321,8 @@ Scene lay_out(const TimelineResult& result, const Report& report, Page page, Typ
       kPageMargin + row_label_width(timeline, culprits, page.width / 5, typesetter) + 3 * kLabelPadding;
   const double slide_bottom = page.width * kSlideShape - kPageMargin - legend.height - kAxisHeight;
   const Rect area{left, top, right - kLabelPadding, std::max(slide_bottom, top + kLeastPlotHeight)};
-  const double bottom = Plot(scene, timeline, culprits, area, page.pixel, typesetter).add();
+  const double bottom =
+      Plot(scene, timeline, culprits, area, page.pixel, typesetter).add(result.diagnosis.replay);
   append_at(scene, std::move(legend), bottom + kAxisHeight);
   scene.height += kPageMargin - kLabelPadding;
   return scene;

@@ -7,6 +7,7 @@
 
 #include "../outputs/chart_style.h"
 #include "activity.h"
+#include "path.h"
 
 namespace rlinsight::picture {
 namespace {
@@ -24,6 +25,7 @@ struct LegendEntry {
   std::string text;
   std::optional<Color> color;
   bool hatched = false;
+  bool is_path = false;  // a line, which is dashed if it is `hatched`
 };
 
 // With too many stages to list, those that took the most time stay.
@@ -62,6 +64,17 @@ std::vector<LegendEntry> activity_entries(const Timeline& timeline) {
     entries.push_back({"no device data", example, true});
   }
 
+  return entries;
+}
+
+std::vector<LegendEntry> path_entries(const Replay& replay) {
+  if (replay.paths.empty()) return {};
+  std::vector<LegendEntry> entries{{.text = "critical path", .color = kPathColor, .is_path = true}};
+  const auto has_inferred_leg = [](const StepPath& path) {
+    return std::ranges::any_of(path.legs, &PathLeg::is_inferred);
+  };
+  if (std::ranges::any_of(replay.paths, has_inferred_leg))
+    entries.push_back({.text = "inferred", .color = kPathColor, .hatched = true, .is_path = true});
   return entries;
 }
 
@@ -119,7 +132,11 @@ class LegendWriter {
     x += left_;
     if (entry.color) {
       const Rect swatch{x, middle - kSwatchSize / 2, x + kSwatchSize, middle + kSwatchSize / 2};
-      scene_.bars.push_back({.rect = swatch, .color = *entry.color, .hatched = entry.hatched});
+      if (entry.is_path) {
+        add_path_stroke(scene_, swatch.left - 4, swatch.right + 1, middle, entry.hatched);
+      } else {
+        scene_.bars.push_back({.rect = swatch, .color = *entry.color, .hatched = entry.hatched});
+      }
       x += kSwatchRoom;
       room -= kSwatchRoom;
     }
@@ -140,12 +157,15 @@ bool shows_activity(const Timeline& timeline) {
   return std::ranges::any_of(timeline.spans, &Span::has_device_data);
 }
 
-Scene lay_out_legend(const Timeline& timeline, double left, double right, Typesetter& typesetter) {
+Scene lay_out_legend(const Timeline& timeline, const Replay& replay, double left, double right,
+                     Typesetter& typesetter) {
   LegendWriter writer(left, right, typesetter);
   std::vector<LegendEntry> entries = stage_entries(timeline.stages);
   if (!drawn_outside_work(timeline).empty()) entries.push_back({"work outside stages", kOutsideWorkColor});
   writer.list(entries);
-  writer.flow(activity_entries(timeline));
+  entries = activity_entries(timeline);
+  std::ranges::move(path_entries(replay), std::back_inserter(entries));
+  writer.flow(entries);
   return writer.take();
 }
 

@@ -4,8 +4,10 @@
 
 namespace rlinsight::picture {
 
-// The stages' colours and the shades inside a bar, between `left` and `right`, from y = 0 down.
-Scene lay_out_legend(const Timeline& timeline, double left, double right, Typesetter& typesetter);
+// The stages' colours, the shades inside a bar and the critical path, between `left` and `right`, from y = 0
+// down.
+Scene lay_out_legend(const Timeline& timeline, const Replay& replay, double left, double right,
+                     Typesetter& typesetter);
 
 bool shows_activity(const Timeline& timeline);
 

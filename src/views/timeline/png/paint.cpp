@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "../outputs/chart_style.h"
 #include "../outputs/outputs.h"
 #include "activity.h"
 #include "rlinsight/draw/mosaic.h"
@@ -107,6 +108,8 @@ void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scal
     canvas.fill(pixels_of(cover, scale).scaled(1 / scale), cover.color);
     finish_bar(canvas, cover, scale);
   }
+  for (const Box& rim : scene.path_rims) canvas.fill(canvas.snapped(rim.rect), rim.color);
+  for (const PathInk& ink : scene.path) canvas.fill(canvas.snapped(ink.rect), kPathColor, ink.opacity);
   for (const Box& plate : scene.plates) canvas.fill(canvas.snapped(plate.rect), plate.color);
   for (const Label& label : scene.labels) paint_label(canvas, label);
 }

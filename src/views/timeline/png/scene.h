@@ -20,12 +20,20 @@ struct Bar {
   bool hatched = false;                     // a plain bar beside others that do show their activity
 };
 
+// In the critical path's colour.
+struct PathInk {
+  Rect rect;
+  double opacity = 1;
+};
+
 // Painted in the order of the members.
 struct Scene {
   double height = 0;
   std::vector<Box> boxes;
   std::vector<Bar> bars;
   std::vector<Bar> covers;  // parts of bars whose activity is unknown
+  std::vector<Box> path_rims;
+  std::vector<PathInk> path;
   std::vector<Box> plates;  // over the bars: behind a label, or framing a culprit's row
   std::vector<Label> labels;
 };

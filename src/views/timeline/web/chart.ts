@@ -222,7 +222,7 @@ export class Chart {
     return isThin;
   }
 
-  private scrollTo(row: Row | undefined): void {
+  scrollTo(row: Row | undefined): void {
     const { scroll, height } = this.scene;
     if (!row || (row.top >= scroll && row.top + row.height <= scroll + height)) return;
     this.node.scrollTop = row.top - height / 3;

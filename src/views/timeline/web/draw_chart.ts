@@ -5,6 +5,7 @@ import { parseColor } from "@report/color";
 import { duration } from "@report/format";
 import { Raster } from "@report/raster";
 import { drawLabels } from "./draw_labels";
+import { drawPath } from "./draw_path";
 import { type Row, rowsBetween } from "./layout";
 import { BarPainter, type Caption } from "./paint_bars";
 import { paintLanes } from "./paint_lanes";
@@ -128,6 +129,7 @@ export function drawChart(context: Context, scene: Scene): void {
   const captions = paintRows(scene, raster, rows);
   context.putImageData(raster.image, Math.round(left * scale), Math.round(top * scale));
   within(context, [left, top, viewport.width, height], () => {
+    if (scene.settings.showsPath) drawPath(context, scene);
     drawCaptions(context, captions);
     drawGaps(context, viewport, height, theme);
     if (rows.length > 0) return;

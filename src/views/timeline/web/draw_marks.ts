@@ -4,8 +4,10 @@ import { clamp } from "@report/collections";
 import { duration } from "@report/format";
 import type { Range } from "@report/viewport";
 import { drawCall, markedCall } from "./draw_call";
+import { markedLeg } from "./draw_path";
 import { spansIn } from "./groups";
 import type { Row } from "./layout";
+import { legRow } from "./leg_rows";
 import type { Scene } from "./scene";
 import type { Marked } from "./settings";
 import { rowOf, type Target, targetRange } from "./targets";
@@ -39,7 +41,9 @@ function outline(context: Context, scene: Scene, row: Row, range: Range, color: 
 }
 
 /** From the first to the last row that holds the evidence; all rows if it names no stage or worker. */
-function markedRows({ layout }: Scene, { time, stage, worker }: Marked): Row[] {
+function markedRows({ run, settings, layout }: Scene, { time, stage, worker }: Marked): Row[] {
+  const leg = markedLeg(run, settings);
+  if (leg) return [legRow(layout, leg) ?? []].flat();
   return layout.rows.filter(
     (row) =>
       (worker === null || row.group.worker.label === worker) &&

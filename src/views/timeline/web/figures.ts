@@ -7,6 +7,7 @@ import { communicationTabs } from "./communication_tabs";
 import type { Diagnosis } from "./diagnosis";
 import { type IdleTime, idleTables } from "./idle_table";
 import { operatorTab } from "./operator_tab";
+import { pathTabs } from "./path_tab";
 import { rankTables } from "./rank_table";
 import { stageTables } from "./stage_table";
 import { poolTables, rolloutTable } from "./waiting_tables";
@@ -15,6 +16,7 @@ export function figures(chart: Chart, diagnosis: Diagnosis, idle: IdleTime): HTM
   const { profiles, rollouts, comparison } = diagnosis;
   const all: Tab[] = [
     { key: "ranks", title: "Rank × stage", build: () => rankTables(chart, diagnosis) },
+    ...pathTabs(chart),
     { key: "stages", title: "Stages and kernels", build: () => stageTables(chart, profiles) },
     ...(chart.run.spans.some((span) => span.hasDeviceData)
       ? [{ key: "operators", title: "Operators", build: () => [operatorTab(chart)] }]
@@ -29,5 +31,5 @@ export function figures(chart: Chart, diagnosis: Diagnosis, idle: IdleTime): HTM
       ? [{ key: "baseline", title: "Baseline", build: () => baselineTables(chart, comparison) }]
       : []),
   ];
-  return tabs("Figures", all, (key) => key === "metric" || key === "stage" || /^(sort|op)\./.test(key));
+  return tabs("Figures", all, (key) => key === "metric" || key === "stage" || /^(sort|op|path)\./.test(key));
 }

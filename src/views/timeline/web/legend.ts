@@ -31,6 +31,17 @@ export function activityKey(run: Run, theme: Theme): KeyEntry[] {
   ];
 }
 
+export function pathKey({ replay: { legs, color } }: Run): KeyEntry[] {
+  const inferred = legs.some((leg) => leg.isInferred) ? [{ label: "inferred", color, stripe: "#ffffff" }] : [];
+  return legs.length > 0 ? [{ label: "critical path", color }, ...inferred] : [];
+}
+
+function pathKeyItem({ label, color, stripe }: KeyEntry): HTMLElement {
+  const line = swatch(stripe ? `repeating-linear-gradient(90deg, ${color} 0 5px, transparent 5px 8px)` : color);
+  line.classList.add("line");
+  return element("span", {}, line, label);
+}
+
 function keyItem({ label, color, stripe }: KeyEntry): HTMLElement {
   const fill = stripe ? `repeating-linear-gradient(135deg, ${color} 0 2px, ${stripe} 2px 4px)` : color;
   return element("span", {}, swatch(fill), label);
@@ -57,8 +68,10 @@ export function legend(chart: Chart): HTMLElement {
     showAll,
   );
   const key = element("div", { class: "key muted" });
+  const ofPath = pathKey(chart.run).map(pathKeyItem);
+  chart.onChange(() => ofPath.forEach((item) => (item.hidden = !chart.settings.showsPath)));
   const fillKey = () =>
-    key.replaceChildren("Inside a bar:", ...activityKey(chart.run, currentTheme()).map(keyItem));
+    key.replaceChildren(...ofPath, "Inside a bar:", ...activityKey(chart.run, currentTheme()).map(keyItem));
   fillKey();
   onThemeChange(fillKey);
   return element("div", { class: "legend", role: "group", "aria-label": "Legend" }, stages, key);

@@ -1,4 +1,4 @@
-// What the page opens on: findings, the waterfall and the answers to the fixed questions.
+// What the page opens on: the plan, findings, the waterfall and the answers to the fixed questions.
 import "./opening.css";
 import { button, clickable, element, sentence } from "@report/dom";
 import { type Finding, findingsSection } from "@report/findings";
@@ -8,6 +8,8 @@ import type { Answer, Diagnosis, Evidence } from "./diagnosis";
 import { showDeviceWork, showEvidence } from "./evidence";
 import { goToOperators, openOperators } from "./operator_tab";
 import { TIME_LOST } from "./operator_table";
+import { goToPathTab } from "./path_tab";
+import { planSection } from "./plan";
 import { stageAt } from "./run";
 import { waterfall } from "./waterfall";
 
@@ -16,6 +18,8 @@ const OPERATOR_TOPICS = new Map([
   ["operators", ".tabs"],
   ["iterations", ".iterations"],
 ]);
+
+const PATH_TOPICS = new Set(["path", "pace"]);
 
 function stageName({ run }: Chart, { stage }: Evidence): string {
   return stage === null ? "" : stageAt(run, stage).name;
@@ -33,7 +37,8 @@ function slowShapesLink(chart: Chart, evidence: Evidence): HTMLElement {
 }
 
 function answerItem(chart: Chart, { topic, question, message, evidence }: Answer): HTMLElement {
-  if (!evidence) return element("li", {}, element("b", {}, question), " ", ...sentence(message));
+  const isAboutPath = PATH_TOPICS.has(topic) && chart.run.replay.paths.length > 0;
+  if (!evidence && !isAboutPath) return element("li", {}, element("b", {}, question), " ", ...sentence(message));
   const item = element(
     "li",
     {},
@@ -43,7 +48,8 @@ function answerItem(chart: Chart, { topic, question, message, evidence }: Answer
   );
   const part = OPERATOR_TOPICS.get(topic);
   return clickable(item, "Show the evidence", () => {
-    if (part) void goToOperators(() => openOperators({ stage: stageName(chart, evidence) }), part);
+    if (isAboutPath || !evidence) goToPathTab();
+    else if (part) void goToOperators(() => openOperators({ stage: stageName(chart, evidence) }), part);
     else showEvidence(chart, evidence);
   });
 }
@@ -75,12 +81,13 @@ export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis)
   const stepsAreKnown = diagnosis.answers.some(({ topic, evidence }) => topic === "steps" && evidence);
   const steps = waterfall(chart, stepsAreKnown ? diagnosis.steps : []);
   if (diagnosis.comparison) steps.append(element("p", {}, stepChange(diagnosis.comparison)));
+  const listed = findingsSection(findings, calmLine(chart), evidenceOf, linkOf);
   // Below few findings there is room for the answers.
   const style = findings.length > 1 ? "opening" : "opening few";
   return element(
     "div",
     { class: style },
-    findingsSection(findings, calmLine(chart), evidenceOf, linkOf),
+    element("div", { class: "verdict" }, ...planSection(chart.run.replay), listed),
     steps,
     answers,
   );

@@ -6,7 +6,7 @@ import { PICTURE_SCALE, saveWithLegend } from "@report/picture";
 import type { Shell } from "@report/shell";
 import { drawChart } from "./draw_chart";
 import { drawMarks } from "./draw_marks";
-import { activityKey } from "./legend";
+import { activityKey, pathKey } from "./legend";
 import type { Scene } from "./scene";
 
 export function savePicture(shell: Shell, onScreen: Scene): void {
@@ -19,5 +19,6 @@ export function savePicture(shell: Shell, onScreen: Scene): void {
 
   const stages = run.stages.filter((stage) => !settings.hidden.has(stage.name));
   const stageEntries = stages.map(({ name, color }) => ({ label: shortened(name, 48), color }));
-  saveWithLegend(shell, chart, [stageEntries, activityKey(run, theme)], "rl_timeline_view.png");
+  const key = [...activityKey(run, theme), ...(settings.showsPath ? pathKey(run) : [])];
+  saveWithLegend(shell, chart, [stageEntries, key], "rl_timeline_view.png");
 }

@@ -2,6 +2,7 @@
 import { ByteReader, readBlock, readColumns, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";
 import { type Communication, readCommunication } from "./communication";
+import { readReplay, type Replay } from "./replay";
 
 export interface Stage {
   index: number;
@@ -101,6 +102,7 @@ export interface Run {
   activity: Uint8Array;
   kernels: Uint8Array;
   communication: Communication;
+  replay: Replay;
 }
 
 interface Overview extends Pick<Run, "origin" | "length" | "mixesClocks" | "isPlain" | "activityStyle"> {
@@ -153,7 +155,7 @@ async function readWorkers(listed: Overview["workers"]): Promise<Worker[]> {
   return workers;
 }
 
-async function readSpans(run: Omit<Run, "spans" | "time" | "communication">): Promise<Span[]> {
+async function readSpans(run: Omit<Run, "spans" | "time" | "communication" | "replay">): Promise<Span[]> {
   const [labels, columns] = await Promise.all([
     readJson<Label[]>("labels"),
     readColumns("span", SPAN_COLUMNS),
@@ -236,6 +238,7 @@ export async function readRun(): Promise<Run> {
     ...parts,
     spans,
     communication: await readCommunication(),
+    replay: await readReplay(),
     stages: spans.some((span) => span.stage === stepRange) ? [stepRange, ...stages] : stages,
     time: { start: 0, end: spans.reduce((end, span) => Math.max(end, span.end), 0) },
   };

@@ -20,6 +20,8 @@ export interface Marked {
   worker: string | null;
   /** A collective, by `Call.index`. */
   call?: number;
+  /** A leg of the critical path, by `Leg.index`. */
+  leg?: number;
 }
 
 export interface Settings {
@@ -27,6 +29,7 @@ export interface Settings {
   size: keyof typeof ROW_SIZES;
   hover: keyof typeof HOVER_MODES;
   foldGaps: boolean;
+  showsPath: boolean;
   /** Names of stages. */
   hidden: ReadonlySet<string>;
   /** Keys of the groups whose streams and threads are shown. */
@@ -45,8 +48,9 @@ export interface View {
 
 function parseMarked(fragment: URLSearchParams): Marked | null {
   const time = parseRange(fragment.get("mark"));
-  const call = /^\d+$/.test(fragment.get("mark.call") ?? "") ? Number(fragment.get("mark.call")) : undefined;
-  return time && { time, stage: fragment.get("mark.stage"), worker: fragment.get("mark.row"), call };
+  const index = (key: string) => (/^\d+$/.test(fragment.get(key) ?? "") ? Number(fragment.get(key)) : undefined);
+  const [call, leg] = [index("mark.call"), index("mark.leg")];
+  return time && { time, stage: fragment.get("mark.stage"), worker: fragment.get("mark.row"), call, leg };
 }
 
 /** Anything that makes no sense falls back to its default. */
@@ -57,6 +61,7 @@ export function parseView(fragment: URLSearchParams): View {
       size: oneOf(ROW_SIZES, fragment.get("size")),
       hover: oneOf(HOVER_MODES, fragment.get("hover")),
       foldGaps: fragment.get("gaps") !== "full",
+      showsPath: fragment.get("path") !== "off",
       hidden: new Set(fragment.getAll("hide")),
       open: new Set(fragment.getAll("open")),
       query: fragment.get("find") ?? "",
@@ -75,6 +80,7 @@ export function viewFragment({ settings, time, scroll }: View): FragmentValues {
     size: unlessDefault(ROW_SIZES, settings.size),
     hover: unlessDefault(HOVER_MODES, settings.hover),
     gaps: settings.foldGaps ? [] : ["full"],
+    path: settings.showsPath ? [] : ["off"],
     hide: [...settings.hidden],
     open: [...settings.open],
     find: settings.query ? [settings.query] : [],
@@ -83,6 +89,7 @@ export function viewFragment({ settings, time, scroll }: View): FragmentValues {
     "mark.stage": settings.marked?.stage ? [settings.marked.stage] : [],
     "mark.row": settings.marked?.worker ? [settings.marked.worker] : [],
     "mark.call": settings.marked?.call === undefined ? [] : [String(settings.marked.call)],
+    "mark.leg": settings.marked?.leg === undefined ? [] : [String(settings.marked.leg)],
     scroll: scroll >= 1 ? [scroll.toFixed(0)] : [],
   };
 }

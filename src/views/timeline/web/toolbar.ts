@@ -5,6 +5,8 @@ import { rangeWords } from "@report/time_range";
 import type { Chart } from "./chart";
 import { callLine } from "./chosen_call";
 import { markedCall } from "./draw_call";
+import { markedLeg } from "./draw_path";
+import { legLine, pathControls } from "./path_walk";
 import { SearchBox } from "./search_box";
 import { HOVER_MODES, ROW_ORDERS, ROW_SIZES } from "./settings";
 
@@ -25,6 +27,7 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
     settingChoice(chart, "size", "Row height", ROW_SIZES),
     settingChoice(chart, "hover", "Hover", HOVER_MODES),
     gapsSwitch(chart),
+    ...pathControls(chart),
     zoomButtons(chart, "run"),
     button("Save PNG", save),
     new SearchBox(chart).node,
@@ -45,7 +48,8 @@ function markedLine(chart: Chart): HTMLElement {
   const line = element("div", { class: "hints" }, readout, clear);
   chart.onChange(() => {
     const { marked, measured } = chart.settings;
-    line.hidden = !marked || measured !== null || markedCall(chart.run, chart.settings) !== undefined;
+    const withOwnLine = markedCall(chart.run, chart.settings) ?? markedLeg(chart.run, chart.settings);
+    line.hidden = !marked || measured !== null || withOwnLine !== undefined;
     if (!marked) return;
     const what = [marked.stage && shortened(marked.stage, 60), marked.worker].filter(Boolean).join(" on ");
     readout.textContent = `Marked${what && ` ${what}`}: ${rangeWords(marked.time)}`;
@@ -55,7 +59,7 @@ function markedLine(chart: Chart): HTMLElement {
 
 /** How to use the chart; or the measured range or the marked evidence, while there is one. */
 export function footer(chart: Chart): HTMLElement {
-  const hints = gestureHints(HINTS);
+  const hints = gestureHints(chart.run.replay.legs.length > 0 ? [...HINTS, ["Walk the path", "N P"]] : HINTS);
   const readout = element("output", { "aria-label": "Measured range" });
   const zoom = () => chart.focus({ time: chart.settings.measured ?? undefined });
   const clear = () => chart.change({ measured: null });
@@ -71,5 +75,5 @@ export function footer(chart: Chart): HTMLElement {
     measured.hidden = !range;
     if (range) readout.textContent = `Measured ${rangeWords(range)}`;
   });
-  return element("div", { class: "footer" }, hints, measured, markedLine(chart), callLine(chart));
+  return element("div", { class: "footer" }, hints, measured, markedLine(chart), callLine(chart), legLine(chart));
 }

@@ -1,0 +1,74 @@
+#include "path_marks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace rlinsight::picture {
+namespace {
+
+// The first leg, and if that is narrower than a pixel, the next such ones in its column.
+std::span<const PlacedLeg> leading_column(std::span<const PlacedLeg> legs) {
+  const auto is_apart = [&](const PlacedLeg& leg) {
+    return leg.right - leg.left >= 1 || std::floor(leg.left) != std::floor(legs.front().left);
+  };
+  return {legs.begin(), std::max(std::ranges::find_if(legs, is_apart), legs.begin() + 1)};
+}
+
+PlacedLeg stroke_of_column(std::span<const PlacedLeg> column) {
+  std::map<double, double> widths;  // by row
+  PlacedLeg stroke = column.front();
+  for (const PlacedLeg& leg : column) {
+    const double width = widths[leg.y] += leg.right - leg.left;
+    if (width > widths[stroke.y]) stroke = leg;
+  }
+  stroke.left = std::floor(stroke.left);
+  stroke.right = std::max(std::floor(stroke.right), stroke.left + 1);
+  return stroke;
+}
+
+void append_stroke(std::vector<PlacedLeg>& strokes, const PlacedLeg& next) {
+  PlacedLeg* const last = strokes.empty() ? nullptr : &strokes.back();
+  if (last != nullptr && last->y == next.y && last->is_inferred == next.is_inferred &&
+      last->left <= next.left && next.left <= last->right) {
+    last->right = std::max(last->right, next.right);
+  } else {
+    strokes.push_back(next);
+  }
+}
+
+void append_link(std::vector<PathLink>& links, const PathLink& next) {
+  if (next.top == next.bottom) return;
+  if (links.empty() || links.back().x != next.x) links.push_back(next);
+  links.back() = {next.x, std::min(links.back().top, next.top), std::max(links.back().bottom, next.bottom)};
+}
+
+}  // namespace
+
+PathMarks path_marks(std::span<const PlacedLeg> legs) {
+  PathMarks marks;
+  double y = legs.empty() ? 0 : legs.front().y;
+  while (!legs.empty()) {
+    const std::span column = leading_column(legs);
+    const PlacedLeg stroke = stroke_of_column(column);
+    append_stroke(marks.strokes, stroke);
+    for (const PlacedLeg& leg : column) {
+      append_link(marks.links, {stroke.left, std::min(y, leg.y), std::max(y, leg.y)});
+      y = leg.y;
+    }
+    legs = legs.subspan(column.size());
+  }
+  return marks;
+}
+
+double link_opacity(std::span<const PathLink> links, std::size_t index) {
+  constexpr double kFaintest = 0.15;
+  constexpr double kRoomForFullStrength = 40;
+  // The wider side counts, so that a pair of links, there and back, stays strong.
+  const auto room = [&](std::size_t other) {
+    return other < links.size() ? std::abs(links[other].x - links[index].x) : kRoomForFullStrength;
+  };
+  return std::clamp(std::max(room(index - 1), room(index + 1)) / kRoomForFullStrength, kFaintest, 1.0);
+}
+
+}  // namespace rlinsight::picture

@@ -1,0 +1,76 @@
+// What the page says about the critical path.
+import { type Content, element, swatch } from "@report/dom";
+import { duration, integer, percent, shortened } from "@report/format";
+import { currentTheme } from "@report/theme";
+import { classColor } from "./operator_style";
+import { type Estimate, type Leg, legSplit, type PathClass, type PathTotals, type Replay } from "./replay";
+import { type Run, stageAt } from "./run";
+
+/** For the classes that no operator has. */
+const OWN_COLORS = new Map([
+  ["host", "#8e5bc7"],
+  ["launch", "#c9b3e6"],
+  ["between_stages", "#b3a28c"],
+  ["unknown", "#d3d7de"],
+]);
+
+export function pathClassColor({ name }: PathClass): string {
+  return OWN_COLORS.get(name) ?? classColor(name === "transfer" ? "communication" : name, currentTheme());
+}
+
+export function estimateText({ text }: Estimate): string {
+  return text.replaceAll("-", "−");
+}
+
+/** The classes that have time, the largest first. */
+export function classTimes({ classes }: Replay, times: number[]): (PathClass & { time: number })[] {
+  const all = classes.map((one, i) => ({ ...one, time: times[i] }));
+  return all.filter(({ time }) => time > 0).sort((left, right) => right.time - left.time);
+}
+
+export function doubtWords({ inferred, unprofiled, length }: PathTotals): string {
+  if (inferred === 0 && unprofiled === 0) return "None of the critical path is inferred or lacks ranks.";
+  const share = (time: number) => (time > 0 ? percent(time, length) : "none");
+  return `Of the critical path, ${share(inferred)} is inferred, and ${share(unprofiled)} may hide ranks that were not profiled.`;
+}
+
+export function assumptionList({ assumptions }: Replay): HTMLElement {
+  return element("ul", { class: "assumptions" }, ...assumptions.map((text) => element("li", {}, text)));
+}
+
+/** Without the spread of a folded leg whose clocks disagree. */
+export function legLength({ replay }: Run, leg: Leg): number {
+  return leg.count > 1 ? legSplit(replay, leg).reduce((sum, time) => sum + time, 0) : leg.end - leg.start;
+}
+
+export function legPlace(run: Run, { path, before, count }: Leg): string {
+  const which = count > 1 ? `legs ${integer(before + 1)}–${integer(before + count)}` : `leg ${integer(before + 1)}`;
+  return `Step ${run.steps[path.step].number}, ${which} of ${integer(path.legCount)}`;
+}
+
+export function legWorker(run: Run, leg: Leg): string {
+  return (leg.firstWorker < leg.lastWorker ? "mostly " : "") + run.workers[leg.worker].label;
+}
+
+export function legCaveats({ isInferred, lacksRanks, count }: Leg): HTMLElement[] {
+  const caveat = (text: string, title: string) =>
+    element("span", { class: "caveat", title }, count > 1 ? `in part ${text}` : text);
+  return [
+    ...(isInferred ? [caveat("inferred", "A hand-over, or a transfer that only its timing matched")] : []),
+    ...(lacksRanks ? [caveat("lacks ranks", "It may include waiting for ranks that were not profiled or matched")] : []),
+  ];
+}
+
+export function legWords(run: Run, leg: Leg): Content[] {
+  const stage = leg.stage === null || run.isPlain ? "" : ` in ${shortened(stageAt(run, leg.stage).name, 40)}`;
+  const classes = classTimes(run.replay, legSplit(run.replay, leg)).map((one) =>
+    element("span", { class: "unbroken" }, swatch(pathClassColor(one)), `${one.words} ${duration(one.time)}`),
+  );
+  const parts = [
+    element("span", { class: "muted" }, `${legPlace(run, leg)}:`),
+    element("b", {}, `${duration(legLength(run, leg))} on ${legWorker(run, leg)}${stage}`),
+    ...legCaveats(leg),
+    ...classes,
+  ];
+  return parts.flatMap((part) => [part, " "]);
+}
