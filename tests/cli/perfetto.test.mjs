@@ -101,6 +101,25 @@ test("a collective's kernels are joined in order of arrival, and carry its argum
   }
 });
 
+test('the critical path runs through the rank that is last at each call, at every level', () => {
+  const allReduce = (Seq, start, end) => {
+    const one = kernel('ncclDevKernel_AllReduce_Sum_f32_RING_LL', start, end - start, Seq);
+    Object.assign(one.args, { 'Collective name': 'allreduce', 'Group size': 2, 'Process Group Name': '4', 'Process Group Ranks': '[0, 1]', Seq });
+    return one;
+  };
+  const input = folderWith(Object.fromEntries([[3000, 8000], [7000, 2000]].map(([first, second], rank) => [`rank${rank}.json`, trace([
+    event('user_annotation', 'update_actor', 0, 20_000),
+    kernel('gemm', 0, first), allReduce(1, first, 10_000), kernel('gemm', 10_000, second), allReduce(2, 10_000 + second, 20_000),
+  ], rank)])));
+  for (const level of ['stages', 'device', 'all']) {
+    const legs = exported(input, `timeline.visualizer.perfetto_detail=${level}`).slices.filter(({ path: track }) => track === 'Critical path');
+    const total = (name, rank) => legs.reduce((sum, { args }) => sum + (args.rank === (rank ?? args.rank) ? args[name] ?? 0 : 0), 0);
+    assert.deepEqual([total('matmul_ms', 1), total('matmul_ms', 0), total('transfer_ms')], [7, 8, 5]);
+    assert.deepEqual([...legs.map(({ ts }) => micros(ts)), 20_000], [0, ...legs.map(({ ts, dur }) => micros(ts) + dur / 1000)]);
+    assert.deepEqual([legs[0].name, legs[0].args.stage], ['rank 1: device', 'actor_update']);
+  }
+});
+
 const argumentsOf = ({ slices }, name) => slices.find((slice) => slice.name === name).args;
 
 test("torch: operators and their kernels have shapes, and the profiler's arguments without its ids", () => {

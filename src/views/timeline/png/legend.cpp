@@ -163,8 +163,8 @@ Scene lay_out_legend(const Timeline& timeline, const Replay& replay, double left
   std::vector<LegendEntry> entries = stage_entries(timeline.stages);
   if (!drawn_outside_work(timeline).empty()) entries.push_back({"work outside stages", kOutsideWorkColor});
   writer.list(entries);
-  entries = activity_entries(timeline);
-  std::ranges::move(path_entries(replay), std::back_inserter(entries));
+  entries = path_entries(replay);
+  std::ranges::move(activity_entries(timeline), std::back_inserter(entries));
   writer.flow(entries);
   return writer.take();
 }

@@ -8,24 +8,24 @@
 namespace rlinsight::picture {
 namespace {
 
-constexpr double kPathThickness = 2.4;
-constexpr double kPathRim = 0.9;
+constexpr double kPathThickness = 3.2;
+constexpr double kPathRim = 0.8;
 
 // Clear of a bar's label, which stands at its top or bottom, or in the middle of a low one.
 double path_height_in(const Row& row) {
   constexpr double kLeastLabelled = 13;
   constexpr double kRoomBetweenLabels = 44;
   const bool is_crowded = row.lane_height >= kLeastLabelled && row.lane_height < kRoomBetweenLabels;
-  return row.top + (is_crowded ? kPathThickness : row.lane_height / 2);
+  return row.top + (is_crowded ? kPathThickness + kPathRim : row.lane_height / 2);
 }
 
-// In pixels across, and in the layout's units down.
+// In columns across, and in the layout's units down.
 std::vector<PlacedLeg> placed_legs(const StepPath& path, const TimeScale& scale, const Rows& rows,
-                                   double pixel) {
+                                   double column) {
   std::vector<PlacedLeg> placed;
   placed.reserve(path.legs.size());
   for (const PathLeg& leg : path.legs) {
-    placed.push_back({scale.x(leg.time.start) / pixel, scale.x(leg.time.end) / pixel,
+    placed.push_back({scale.x(leg.time.start) / column, scale.x(leg.time.end) / column,
                       path_height_in(rows.of_worker[leg.worker]), leg.is_inferred});
   }
   return placed;
@@ -47,17 +47,22 @@ void add_path_stroke(Scene& scene, double left, double right, double y, bool is_
 
 void add_critical_paths(Scene& scene, const Replay& replay, const TimeScale& scale, const Rows& rows,
                         double pixel) {
+  // A line of one pixel would vanish where a large picture is shown shrunk.
+  const double column = std::max(std::round(1 / pixel), 1.0) * pixel;
   std::vector<PathLink> links;
   for (const StepPath& path : replay.paths) {
-    const PathMarks marks = path_marks(placed_legs(path, scale, rows, pixel));
+    const PathMarks marks = path_marks(placed_legs(path, scale, rows, column));
     links.insert(links.end(), marks.links.begin(), marks.links.end());
     for (const PlacedLeg& stroke : marks.strokes)
-      add_path_stroke(scene, stroke.left * pixel, stroke.right * pixel, stroke.y, stroke.is_inferred);
+      add_path_stroke(scene, stroke.left * column, stroke.right * column, stroke.y, stroke.is_inferred);
   }
   for (std::size_t i = 0; i < links.size(); ++i) {
-    const PathLink& link = links[i];
-    scene.path.push_back(
-        {{link.x * pixel, link.top, (link.x + 1) * pixel, link.bottom}, link_opacity(links, i)});
+    const Rect rect{links[i].x * column, links[i].top, (links[i].x + 1) * column, links[i].bottom};
+    const double opacity = link_opacity(links, i);
+    scene.path.push_back({rect, opacity});
+    if (opacity == 1)
+      scene.path_rims.push_back(
+          {{rect.left - kPathRim, rect.top, rect.right + kPathRim, rect.bottom}, kWhite});
   }
 }
 

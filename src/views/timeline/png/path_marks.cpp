@@ -62,7 +62,7 @@ PathMarks path_marks(std::span<const PlacedLeg> legs) {
 }
 
 double link_opacity(std::span<const PathLink> links, std::size_t index) {
-  constexpr double kFaintest = 0.15;
+  constexpr double kFaintest = 0.1;
   constexpr double kRoomForFullStrength = 40;
   // The wider side counts, so that a pair of links, there and back, stays strong.
   const auto room = [&](std::size_t other) {

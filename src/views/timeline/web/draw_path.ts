@@ -9,7 +9,7 @@ import { type Run, stageAt } from "./run";
 import type { Scene } from "./scene";
 import type { Settings } from "./settings";
 
-const THICKNESS = 3;
+const THICKNESS = 4;
 const RIM = 1;
 const [DASH, DASH_PERIOD] = [5, 8];
 const CAPTIONED_ROW = 20;
@@ -23,7 +23,7 @@ export function markedLeg(run: Run, { marked }: Settings): Leg | undefined {
 
 /** Below the caption, in a row that has room for one. */
 function heightIn({ scroll }: Scene, row: Row): number {
-  return Math.floor(row.top - scroll + row.height * (row.height >= CAPTIONED_ROW ? 0.8 : 0.5));
+  return Math.floor(row.top - scroll + row.height * (row.height >= CAPTIONED_ROW ? 0.72 : 0.5));
 }
 
 function placedLegs(scene: Scene, { legs }: StepPath): PlacedLeg[] {
@@ -47,7 +47,7 @@ function placedLegs(scene: Scene, { legs }: StepPath): PlacedLeg[] {
 
 function drawStroke(context: Context, { left, right, y, isInferred }: PlacedLeg): void {
   const [dash, period] = isInferred ? [DASH, DASH_PERIOD] : [Infinity, Infinity];
-  for (let x = left; x < right; x += period) context.fillRect(x, y - 1, Math.min(dash, right - x), THICKNESS);
+  for (let x = left; x < right; x += period) context.fillRect(x, y - THICKNESS / 2, Math.min(dash, right - x), THICKNESS);
 }
 
 export function drawPath(context: Context, scene: Scene): void {
@@ -55,13 +55,17 @@ export function drawPath(context: Context, scene: Scene): void {
   const marks = paths.map((path) => pathMarks(placedLegs(scene, path)));
   const [strokes, links] = [marks.flatMap((one) => one.strokes), marks.flatMap((one) => one.links)];
   // The rim keeps the line visible on a bar of any colour.
-  context.fillStyle = "#ffffff";
-  for (const { left, right, y } of strokes) context.fillRect(left, y - 1 - RIM, right - left, THICKNESS + 2 * RIM);
+  context.fillStyle = scene.theme.page;
+  for (const { left, right, y } of strokes)
+    context.fillRect(left, y - THICKNESS / 2 - RIM, right - left, THICKNESS + 2 * RIM);
+  links.forEach(({ x, top, bottom }, i) => {
+    if (linkOpacity(links, i) === 1) context.fillRect(x - RIM, top, 1 + 2 * RIM, bottom - top);
+  });
   context.fillStyle = color;
   for (const stroke of strokes) drawStroke(context, stroke);
   links.forEach(({ x, top, bottom }, i) => {
     context.globalAlpha = linkOpacity(links, i);
-    context.fillRect(x, top, 1, bottom - top + 1);
+    context.fillRect(x, top, 1, bottom - top);
   });
   context.globalAlpha = 1;
 }

@@ -21,7 +21,7 @@ export interface PathMarks {
   links: PathLink[];
 }
 
-const FAINTEST = 0.15;
+const FAINTEST = 0.1;
 const ROOM_FOR_FULL_STRENGTH = 40;
 
 /** The leg at `from`, and if that is narrower than a pixel, the next such ones in its column. */

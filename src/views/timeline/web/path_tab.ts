@@ -9,7 +9,7 @@ import type { Tab } from "@report/tabs";
 import type { Chart } from "./chart";
 import { pathDivisions } from "./path_divisions";
 import { showLeg } from "./path_walk";
-import { assumptionList, classTimes, doubtWords, estimateText, legCaveats, legLength, legWorker } from "./path_words";
+import { assumptionList, classTimes, doubtWords, estimateText, legCaveats, legLength } from "./path_words";
 import { type Leg, legSplit, type Outcome, type Replay, type StepPath } from "./replay";
 import { type Run, stageAt } from "./run";
 
@@ -91,7 +91,7 @@ function longestLegs(chart: Chart, paths: StepPath[]): HTMLElement {
   const columns: Column<Leg>[] = [
     { ...timeColumn("Length", (leg) => legLength(run, leg)), cell: link },
     { title: "Step", value: (leg) => stepNumber(run, leg.path), isNumber: true },
-    { title: "Worker", value: (leg) => legWorker(run, leg) },
+    { title: "Worker", value: (leg) => run.workers[leg.worker].label },
     { title: "Stage", value: (leg) => stageOf(leg)?.name ?? null, cell: (leg) => stageLabel(stageOf(leg) ?? run.stepRange) },
     { title: "Largest class", value: (leg) => classTimes(run.replay, legSplit(run.replay, leg)).at(0)?.words ?? null },
     {

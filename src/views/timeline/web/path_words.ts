@@ -29,9 +29,8 @@ export function classTimes({ classes }: Replay, times: number[]): (PathClass & {
 }
 
 export function doubtWords({ inferred, unprofiled, length }: PathTotals): string {
-  if (inferred === 0 && unprofiled === 0) return "None of the critical path is inferred or lacks ranks.";
   const share = (time: number) => (time > 0 ? percent(time, length) : "none");
-  return `Of the critical path, ${share(inferred)} is inferred, and ${share(unprofiled)} may hide ranks that were not profiled.`;
+  return `Of the critical path, ${share(inferred)} is inferred and ${share(unprofiled)} rests on unprofiled ranks.`;
 }
 
 export function assumptionList({ assumptions }: Replay): HTMLElement {
@@ -48,10 +47,6 @@ export function legPlace(run: Run, { path, before, count }: Leg): string {
   return `Step ${run.steps[path.step].number}, ${which} of ${integer(path.legCount)}`;
 }
 
-export function legWorker(run: Run, leg: Leg): string {
-  return (leg.firstWorker < leg.lastWorker ? "mostly " : "") + run.workers[leg.worker].label;
-}
-
 export function legCaveats({ isInferred, lacksRanks, count }: Leg): HTMLElement[] {
   const caveat = (text: string, title: string) =>
     element("span", { class: "caveat", title }, count > 1 ? `in part ${text}` : text);
@@ -63,12 +58,13 @@ export function legCaveats({ isInferred, lacksRanks, count }: Leg): HTMLElement[
 
 export function legWords(run: Run, leg: Leg): Content[] {
   const stage = leg.stage === null || run.isPlain ? "" : ` in ${shortened(stageAt(run, leg.stage).name, 40)}`;
+  const worker = `${leg.firstWorker < leg.lastWorker ? "mostly on" : "on"} ${run.workers[leg.worker].label}`;
   const classes = classTimes(run.replay, legSplit(run.replay, leg)).map((one) =>
     element("span", { class: "unbroken" }, swatch(pathClassColor(one)), `${one.words} ${duration(one.time)}`),
   );
   const parts = [
     element("span", { class: "muted" }, `${legPlace(run, leg)}:`),
-    element("b", {}, `${duration(legLength(run, leg))} on ${legWorker(run, leg)}${stage}`),
+    element("b", {}, `${duration(legLength(run, leg))} ${worker}${stage}`),
     ...legCaveats(leg),
     ...classes,
   ];

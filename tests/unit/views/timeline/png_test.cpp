@@ -8,6 +8,7 @@
 #include "rlinsight/base/text.h"
 #include "support/decoded_png.h"
 #include "views/timeline/findings.h"
+#include "views/timeline/outputs/chart_style.h"
 #include "views/timeline/outputs/outputs.h"
 #include "views/timeline/png/activity.h"
 #include "views/timeline/png/scene.h"
@@ -37,7 +38,7 @@ class TimelinePng : public ::testing::Test {
         Span{.stage = stage, .worker = worker, .time = time, .in_job = time, .recorded = time});
   }
 
-  [[nodiscard]] TimelineResult result() const { return {timeline, {.findings = findings}}; }
+  [[nodiscard]] TimelineResult result() const { return {timeline, {.findings = findings, .replay = replay}}; }
   [[nodiscard]] Report report() const { return {diagnostics, {findings.begin(), findings.end()}}; }
   [[nodiscard]] Image picture(Size size = {1000, 1}) const {
     return decoded_png(timeline_png(result(), report(), size));
@@ -83,6 +84,7 @@ class TimelinePng : public ::testing::Test {
   Timeline timeline{.title = "run"};
   Diagnostics diagnostics;
   std::vector<TimelineFinding> findings;
+  Replay replay;
   Typesetter typesetter;
 };
 
@@ -132,6 +134,26 @@ TEST_F(TimelinePng, PlacesBarsInProportionToTime) {
   EXPECT_NEAR(half.left - whole.left, whole.width() / 4.0, 1.5);
   EXPECT_NEAR(half.width(), whole.width() / 2.0, 1.5);
   EXPECT_GT(half.top, whole.bottom);
+}
+
+TEST_F(TimelinePng, DrawsTheCriticalPathOnItsWorkersRows) {
+  for (std::uint32_t worker = 0; worker < 3; ++worker) add_span(worker, worker, 0, 1000);
+  EXPECT_THAT(words(), Not(Contains("critical path")));
+  const auto at = [](Nanos millis) { return kOrigin + millis * kMillisecond; };
+  replay.paths = {{.legs = {{{at(0), at(250)}, 0}, {{at(250), at(1000)}, 2}}}};
+  EXPECT_THAT(words(), ::testing::AllOf(Contains("critical path"), Not(Contains("inferred"))));
+  const Image image = plot();
+  const PixelPatch path = patch_of(image, kPathColor);
+  const PixelPatch middle = patch_of(image, stage_color(1));
+  const auto is_path = [&](double across, int y) {
+    return image.at(middle.left + static_cast<int>(across * middle.width()), y) == kPathColor;
+  };
+  EXPECT_TRUE(path.top < middle.top && path.bottom > middle.bottom);
+  EXPECT_TRUE(is_path(0.24, path.top + 1) && !is_path(0.26, path.top + 1));
+  EXPECT_TRUE(!is_path(0.24, path.bottom - 1) && is_path(0.26, path.bottom - 1));
+  replay.paths[0].legs[1].is_inferred = true;
+  EXPECT_THAT(words(), Contains("inferred"));
+  EXPECT_LT(patch_of(plot(), kPathColor).count, path.count * 0.8);
 }
 
 TEST_F(TimelinePng, ShowsWhenTheDeviceComputedCommunicatedCopiedAndIdled) {
