@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
 import { writePage } from "./support/programs.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 import { diagnosedRun } from "./support/traces.mjs";
@@ -44,8 +43,6 @@ test("the page opens with the plan, findings have their savings, and the tab div
   assert.deepEqual(await view.rows("What if"), [["comm=2", "−100 ms", "−4.5%", "2.30 s"]]);
   await view.press("transfers");
   assert.match(await readout(view), /^Step 2, .* on rank 5 in actor_update .*transfers 100 ms/);
-
-  await page.goto(page.url().replace(/rl_timeline.html.*/, "index.html"));
 });
 
 test("the path lies on its workers' rows, and a walk along it survives a reload", async (open) => {

@@ -45,7 +45,9 @@ export function pathDivisions(chart: Chart, totals: PathTotals, paths: StepPath[
     return { name: one.words, color: pathClassColor(one), time: one.time, timeIn: (leg) => legSplit(replay, leg)[index] };
   });
   const workers = totals.byWorker.map(([index, time]): Share =>
-    index === null ? between(time) : { name: run.workers[index].label, time, timeIn: lengthIf((leg) => leg.worker === index) },
+    index === null
+      ? between(time)
+      : { name: run.workers[index].label, time, timeIn: lengthIf((leg) => leg.worker === index) },
   );
   const stages = totals.byStage.map(([index, time]): Share => {
     if (index === null) return { ...between(time), color: run.activityStyle.outside };

@@ -32,8 +32,8 @@ TEST(PathFolding, JoinsShortLegsAndKeepsLongOnes) {
 }
 
 TEST(PathFolding, BoundsTheLegsOfAPage) {
-  std::vector<std::pair<std::uint32_t, Nanos>> pieces;
-  for (std::uint32_t i = 0; i < 1000; ++i) pieces.emplace_back(i, i % 2 == 0 ? 1 : 199);
+  std::vector<std::pair<std::uint32_t, Nanos>> pieces(1000);
+  for (std::uint32_t i = 0; i < pieces.size(); ++i) pieces[i] = {i, i % 2 == 0 ? 1 : 199};
   const Replay replay{.paths = {{.legs = legs_on(pieces)}}, .totals = {.length = 100'000}};
   EXPECT_EQ(folding_length(replay, 1000), 0);
   for (const std::size_t most : {999, 600, 10})
