@@ -1,7 +1,8 @@
 // The critical path: a line along its workers' rows.
 import type { Context } from "@report/canvas";
 import { clamp } from "@report/collections";
-import type { Row } from "./layout";
+import type { Range } from "@report/viewport";
+import type { Layout, Row } from "./layout";
 import { legRow } from "./leg_rows";
 import { linkOpacity, pathMarks, type PlacedLeg } from "./path_marks";
 import type { Leg, StepPath } from "./replay";
@@ -15,6 +16,14 @@ const [DASH, DASH_PERIOD] = [5, 8];
 const CAPTIONED_ROW = 20;
 const BEYOND_PLOT = 10;
 
+interface Visit extends Range {
+  row: Row;
+  isInferred: boolean;
+}
+
+/** By path. Zooming keeps the layout, and finding the rows anew would slow every frame. */
+const keptVisits = new WeakMap<Layout, Visit[][]>();
+
 /** A link to another run's page can hold any number, so the time must agree too. */
 export function markedLeg(run: Run, { marked }: Settings): Leg | undefined {
   const leg = marked?.leg === undefined ? undefined : run.replay.legs.at(marked.leg);
@@ -26,23 +35,34 @@ function heightIn({ scroll }: Scene, row: Row): number {
   return Math.floor(row.top - scroll + row.height * (row.height >= CAPTIONED_ROW ? 0.72 : 0.5));
 }
 
-function placedLegs(scene: Scene, { legs }: StepPath): PlacedLeg[] {
-  const { run, viewport, layout, settings } = scene;
-  // All that lies beyond an edge folds into one column there.
-  const x = (time: number) => clamp(viewport.x(time), -BEYOND_PLOT, viewport.width + BEYOND_PLOT);
-  const placed: PlacedLeg[] = [];
-  const place = (leg: Leg, worker: number, left: number, right: number) => {
+/** A folded leg also touches the first and the last of its workers' rows. */
+function visitsOf({ run, layout, settings }: Scene, { legs }: StepPath): Visit[] {
+  const visits: Visit[] = [];
+  const visit = (leg: Leg, worker: number, end: number) => {
     const row = legRow(layout, leg, worker);
-    if (row) placed.push({ left, right, y: heightIn(scene, row), isInferred: leg.isInferred });
+    if (row) visits.push({ start: leg.start, end, row, isInferred: leg.isInferred });
   };
   for (const leg of legs) {
     if (leg.stage !== null && settings.hidden.has(stageAt(run, leg.stage).name)) continue;
-    const [left, right] = [x(leg.start), x(leg.end)];
-    if (leg.firstWorker < leg.worker) place(leg, leg.firstWorker, left, left);
-    if (leg.lastWorker > leg.worker) place(leg, leg.lastWorker, left, left);
-    place(leg, leg.worker, left, right);
+    if (leg.firstWorker < leg.worker) visit(leg, leg.firstWorker, leg.start);
+    if (leg.lastWorker > leg.worker) visit(leg, leg.lastWorker, leg.start);
+    visit(leg, leg.worker, leg.end);
   }
-  return placed;
+  return visits;
+}
+
+/** Those in view, and one more on either side to link to. */
+function placedLegs(scene: Scene, visits: Visit[]): PlacedLeg[] {
+  const { viewport } = scene;
+  const shown = viewport.range;
+  const first = visits.findIndex(({ end }) => end >= shown.start);
+  if (first < 0) return [];
+  let last = visits.length - 1;
+  while (last > first && visits[last - 1].start > shown.end) last--;
+  const x = (time: number) => clamp(viewport.x(time), -BEYOND_PLOT, viewport.width + BEYOND_PLOT);
+  return visits
+    .slice(Math.max(0, first - 1), last + 1)
+    .map(({ start, end, row, isInferred }) => ({ left: x(start), right: x(end), y: heightIn(scene, row), isInferred }));
 }
 
 function drawStroke(context: Context, { left, right, y, isInferred }: PlacedLeg): void {
@@ -52,7 +72,9 @@ function drawStroke(context: Context, { left, right, y, isInferred }: PlacedLeg)
 
 export function drawPath(context: Context, scene: Scene): void {
   const { paths, color } = scene.run.replay;
-  const marks = paths.map((path) => pathMarks(placedLegs(scene, path)));
+  const visits = keptVisits.get(scene.layout) ?? paths.map((path) => visitsOf(scene, path));
+  keptVisits.set(scene.layout, visits);
+  const marks = visits.map((ofPath) => pathMarks(placedLegs(scene, ofPath)));
   const [strokes, links] = [marks.flatMap((one) => one.strokes), marks.flatMap((one) => one.links)];
   // The rim keeps the line visible on a bar of any colour.
   context.fillStyle = scene.theme.page;
