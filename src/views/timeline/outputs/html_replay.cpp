@@ -105,7 +105,7 @@ class PredictionWriter {
       return;
     }
     json_.begin_object().key("side").text(pool_name(replay_.pace->side));
-    json_.key("slack").integer(replay_.pace->slack / steps_).end_object();
+    json_.key("slack").integer(replay_.pace->slack).end_object();
   }
 
   JsonWriter& json_;
