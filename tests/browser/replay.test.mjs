@@ -32,7 +32,7 @@ test("the page opens with the plan, findings have their savings, and the tab div
   assert.deepEqual(await view.rows("By stage"), [
     ["rollout_generate", "2.00 s", "45.5%"],
     ["actor_update", "2.00 s", "45.5%"],
-    ["between stages", "400 ms", "9.1%"],
+    ["no stage", "400 ms", "9.1%"],
   ]);
   await view.choose("Step", "Step 2");
   assert.deepEqual(await view.rows("By rank"), [

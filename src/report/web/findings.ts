@@ -49,10 +49,15 @@ function costBar(cost: number, largest: number): HTMLElement {
   return bar;
 }
 
+/** A time as saving_text writes it in C++. A range in brackets stays on one line. */
+export function estimate(text: string): HTMLElement {
+  const [amount, ...range] = text.replaceAll("-", "−").split(/ (?=\()/);
+  const brackets = range.flatMap((words) => [" ", element("span", { class: "muted unbroken" }, words)]);
+  return element("span", { class: "estimate" }, element("span", { class: "unbroken" }, amount), ...brackets);
+}
+
 function savingLine({ saving }: Finding): HTMLElement[] {
-  if (!saving) return [];
-  const amount = element("strong", {}, ...sentence(saving.replaceAll("-", "−")));
-  return [element("span", { class: "saving" }, "a fix saves ", amount)];
+  return saving ? [element("span", { class: "saving" }, "a fix saves ", estimate(saving))] : [];
 }
 
 /** What the figures beside the findings mean, and their order. */

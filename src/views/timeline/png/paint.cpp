@@ -108,7 +108,7 @@ void paint(const Scene& scene, Image& image, Typesetter& typesetter, double scal
     canvas.fill(pixels_of(cover, scale).scaled(1 / scale), cover.color);
     finish_bar(canvas, cover, scale);
   }
-  for (const Box& rim : scene.path_rims) canvas.fill(canvas.snapped(rim.rect), rim.color);
+  for (const PathInk& rim : scene.path_rims) canvas.fill(canvas.snapped(rim.rect), kWhite, rim.opacity);
   for (const PathInk& ink : scene.path) canvas.fill(canvas.snapped(ink.rect), kPathColor, ink.opacity);
   for (const Box& plate : scene.plates) canvas.fill(canvas.snapped(plate.rect), plate.color);
   for (const Label& label : scene.labels) paint_label(canvas, label);

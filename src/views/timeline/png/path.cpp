@@ -31,13 +31,19 @@ std::vector<PlacedLeg> placed_legs(const StepPath& path, const TimeScale& scale,
   return placed;
 }
 
+void add_thin_path_line(Scene& scene, Rect line, double opacity) {
+  scene.path.push_back({line, opacity});
+  const Rect rim{line.left - kPathRim, line.top - kPathRim, line.right + kPathRim, line.bottom + kPathRim};
+  scene.path_rims.push_back({rim, opacity * opacity});
+}
+
 }  // namespace
 
 void add_path_stroke(Scene& scene, double left, double right, double y, bool is_inferred) {
   constexpr double kDash = 4;
   constexpr double kDashPeriod = 7;
   const double half = kPathThickness / 2;
-  scene.path_rims.push_back({{left, y - half - kPathRim, right, y + half + kPathRim}, kWhite});
+  scene.path_rims.push_back({{left, y - half - kPathRim, right, y + half + kPathRim}});
   const int dashes = is_inferred ? static_cast<int>(std::ceil((right - left) / kDashPeriod)) : 1;
   for (int i = 0; i < dashes; ++i) {
     const double from = left + i * kDashPeriod;
@@ -55,14 +61,12 @@ void add_critical_paths(Scene& scene, const Replay& replay, const TimeScale& sca
     links.insert(links.end(), marks.links.begin(), marks.links.end());
     for (const PlacedLeg& stroke : marks.strokes)
       add_path_stroke(scene, stroke.left * column, stroke.right * column, stroke.y, stroke.is_inferred);
+    for (const auto& [left, right, y, is_inferred] : marks.bridges)
+      add_thin_path_line(scene, {left * column, y - column / 2, right * column, y + column / 2}, 1);
   }
   for (std::size_t i = 0; i < links.size(); ++i) {
-    const Rect rect{links[i].x * column, links[i].top, (links[i].x + 1) * column, links[i].bottom};
-    const double opacity = link_opacity(links, i);
-    scene.path.push_back({rect, opacity});
-    if (opacity == 1)
-      scene.path_rims.push_back(
-          {{rect.left - kPathRim, rect.top, rect.right + kPathRim, rect.bottom}, kWhite});
+    const auto [x, top, bottom] = links[i];
+    add_thin_path_line(scene, {x * column, top, (x + 1) * column, bottom}, link_opacity(links, i));
   }
 }
 

@@ -47,14 +47,16 @@ void append_link(std::vector<PathLink>& links, const PathLink& next) {
 
 PathMarks path_marks(std::span<const PlacedLeg> legs) {
   PathMarks marks;
-  double y = legs.empty() ? 0 : legs.front().y;
+  PlacedLeg last = legs.empty() ? PlacedLeg{} : PlacedLeg{.right = legs.front().left, .y = legs.front().y};
   while (!legs.empty()) {
     const std::span column = leading_column(legs);
     const PlacedLeg stroke = stroke_of_column(column);
     append_stroke(marks.strokes, stroke);
+    if (const double end = std::floor(last.right); std::abs(end - stroke.left) > 1)
+      marks.bridges.push_back({std::min(end, stroke.left), std::max(end, stroke.left), last.y});
     for (const PlacedLeg& leg : column) {
-      append_link(marks.links, {stroke.left, std::min(y, leg.y), std::max(y, leg.y)});
-      y = leg.y;
+      append_link(marks.links, {stroke.left, std::min(last.y, leg.y), std::max(last.y, leg.y)});
+      last = leg;
     }
     legs = legs.subspan(column.size());
   }
@@ -64,11 +66,10 @@ PathMarks path_marks(std::span<const PlacedLeg> legs) {
 double link_opacity(std::span<const PathLink> links, std::size_t index) {
   constexpr double kFaintest = 0.1;
   constexpr double kRoomForFullStrength = 40;
-  // The wider side counts, so that a pair of links, there and back, stays strong.
-  const auto room = [&](std::size_t other) {
-    return other < links.size() ? std::abs(links[other].x - links[index].x) : kRoomForFullStrength;
-  };
-  return std::clamp(std::max(room(index - 1), room(index + 1)) / kRoomForFullStrength, kFaintest, 1.0);
+  constexpr std::size_t kNeighbours = 2;  // on either side
+  if (index < kNeighbours || index + kNeighbours >= links.size()) return 1;
+  const double room = std::abs(links[index + kNeighbours].x - links[index - kNeighbours].x);
+  return std::clamp(room / kRoomForFullStrength, kFaintest, 1.0);
 }
 
 }  // namespace rlinsight::picture

@@ -23,6 +23,8 @@ struct PathLink {
 struct PathMarks {
   std::vector<PlacedLeg> strokes;  // at least a pixel wide
   std::vector<PathLink> links;
+  // Along a row, from the end of a leg to the next link, where clocks that disagree set them apart.
+  std::vector<PlacedLeg> bridges;
 };
 
 // Of the legs within one column, the row with most of their time gets the stroke, and the link reaches all.

@@ -20,7 +20,7 @@ struct Bar {
   bool hatched = false;                     // a plain bar beside others that do show their activity
 };
 
-// In the critical path's colour.
+// A piece of the critical path, or of the white rim around it.
 struct PathInk {
   Rect rect;
   double opacity = 1;
@@ -32,7 +32,7 @@ struct Scene {
   std::vector<Box> boxes;
   std::vector<Bar> bars;
   std::vector<Bar> covers;  // parts of bars whose activity is unknown
-  std::vector<Box> path_rims;
+  std::vector<PathInk> path_rims;
   std::vector<PathInk> path;
   std::vector<Box> plates;  // over the bars: behind a label, or framing a culprit's row
   std::vector<Label> labels;

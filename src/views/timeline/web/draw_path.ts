@@ -4,7 +4,7 @@ import { clamp } from "@report/collections";
 import type { Range } from "@report/viewport";
 import type { Layout, Row } from "./layout";
 import { legRow } from "./leg_rows";
-import { linkOpacity, pathMarks, type PlacedLeg } from "./path_marks";
+import { linkOpacity, type PathLink, pathMarks, type PlacedLeg } from "./path_marks";
 import type { Leg, StepPath } from "./replay";
 import { type Run, stageAt } from "./run";
 import type { Scene } from "./scene";
@@ -70,24 +70,33 @@ function drawStroke(context: Context, { left, right, y, isInferred }: PlacedLeg)
   for (let x = left; x < right; x += period) context.fillRect(x, y - THICKNESS / 2, Math.min(dash, right - x), THICKNESS);
 }
 
+/** `rim` widens them, and fades sooner than they do. */
+function drawLinks(context: Context, links: PathLink[], rim: number): void {
+  links.forEach(({ x, top, bottom }, i) => {
+    context.globalAlpha = linkOpacity(links, i) ** (rim > 0 ? 2 : 1);
+    context.fillRect(x - rim, top, 1 + 2 * rim, bottom - top);
+  });
+  context.globalAlpha = 1;
+}
+
 export function drawPath(context: Context, scene: Scene): void {
   const { paths, color } = scene.run.replay;
   const visits = keptVisits.get(scene.layout) ?? paths.map((path) => visitsOf(scene, path));
   keptVisits.set(scene.layout, visits);
   const marks = visits.map((ofPath) => pathMarks(placedLegs(scene, ofPath)));
-  const [strokes, links] = [marks.flatMap((one) => one.strokes), marks.flatMap((one) => one.links)];
+  const strokes = marks.flatMap((one) => one.strokes);
+  const links = marks.flatMap((one) => one.links);
+  const bridges = marks.flatMap((one) => one.bridges);
+  const drawLevel = (lines: PlacedLeg[], thickness: number) => {
+    for (const { left, right, y } of lines) context.fillRect(left, y - (thickness >> 1), right - left, thickness);
+  };
   // The rim keeps the line visible on a bar of any colour.
   context.fillStyle = scene.theme.page;
-  for (const { left, right, y } of strokes)
-    context.fillRect(left, y - THICKNESS / 2 - RIM, right - left, THICKNESS + 2 * RIM);
-  links.forEach(({ x, top, bottom }, i) => {
-    if (linkOpacity(links, i) === 1) context.fillRect(x - RIM, top, 1 + 2 * RIM, bottom - top);
-  });
+  drawLevel(strokes, THICKNESS + 2 * RIM);
+  drawLevel(bridges, 1 + 2 * RIM);
+  drawLinks(context, links, RIM);
   context.fillStyle = color;
   for (const stroke of strokes) drawStroke(context, stroke);
-  links.forEach(({ x, top, bottom }, i) => {
-    context.globalAlpha = linkOpacity(links, i);
-    context.fillRect(x, top, 1, bottom - top);
-  });
-  context.globalAlpha = 1;
+  drawLevel(bridges, 1);
+  drawLinks(context, links, 0);
 }

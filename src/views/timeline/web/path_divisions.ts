@@ -19,7 +19,7 @@ interface Share {
   timeIn: (leg: Leg) => number;
 }
 
-const NO_STAGE = "between stages";
+const BETWEEN_STAGES = "between stages";
 
 function shareBar({ time, color }: Share, whole: number): HTMLElement {
   const bar = element("span");
@@ -39,7 +39,7 @@ export function pathDivisions(chart: Chart, totals: PathTotals, paths: StepPath[
   const { run } = chart;
   const { replay } = run;
   const lengthIf = (isChosen: (leg: Leg) => boolean) => (leg: Leg) => (isChosen(leg) ? leg.end - leg.start : 0);
-  const between = (time: number): Share => ({ name: NO_STAGE, time, timeIn: lengthIf((leg) => leg.stage === null) });
+  const between = (time: number): Share => ({ name: BETWEEN_STAGES, time, timeIn: lengthIf((leg) => leg.stage === null) });
   const classes = classTimes(replay, totals.byClass).map((one): Share => {
     const index = replay.classes.findIndex(({ name }) => name === one.name);
     return { name: one.words, color: pathClassColor(one), time: one.time, timeIn: (leg) => legSplit(replay, leg)[index] };
@@ -50,7 +50,7 @@ export function pathDivisions(chart: Chart, totals: PathTotals, paths: StepPath[
       : { name: run.workers[index].label, time, timeIn: lengthIf((leg) => leg.worker === index) },
   );
   const stages = totals.byStage.map(([index, time]): Share => {
-    if (index === null) return { ...between(time), color: run.activityStyle.outside };
+    if (index === null) return { ...between(time), name: "no stage", color: run.activityStyle.outside };
     const { name, color } = stageAt(run, index);
     return { name, color, time, timeIn: lengthIf((leg) => leg.stage === index) };
   });

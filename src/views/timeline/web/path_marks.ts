@@ -19,9 +19,12 @@ export interface PathMarks {
   /** At least a pixel wide. */
   strokes: PlacedLeg[];
   links: PathLink[];
+  /** Along a row, from the end of a leg to the next link, where clocks that disagree set them apart. */
+  bridges: PlacedLeg[];
 }
 
 const FAINTEST = 0.1;
+const NEIGHBOURS = 2; // on either side
 const ROOM_FOR_FULL_STRENGTH = 40;
 
 /** The leg at `from`, and if that is narrower than a pixel, the next such ones in its column. */
@@ -60,12 +63,15 @@ function appendLink(links: PathLink[], x: number, top: number, bottom: number): 
 
 /** Of the legs within one column, the row with most of their time gets the stroke, and the link reaches all. */
 export function pathMarks(legs: PlacedLeg[]): PathMarks {
-  const marks: PathMarks = { strokes: [], links: [] };
+  const marks: PathMarks = { strokes: [], links: [], bridges: [] };
   let y = legs.at(0)?.y ?? 0;
   for (let from = 0; from < legs.length; ) {
     const column = columnAt(legs, from);
     const stroke = strokeOf(column);
     appendStroke(marks.strokes, stroke);
+    const end = from > 0 ? Math.floor(legs[from - 1].right) : stroke.left;
+    const [left, right] = [Math.min(end, stroke.left), Math.max(end, stroke.left)];
+    if (right - left > 1) marks.bridges.push({ left, right, y, isInferred: false });
     for (const leg of column) {
       appendLink(marks.links, stroke.left, Math.min(y, leg.y), Math.max(y, leg.y));
       y = leg.y;
@@ -77,8 +83,7 @@ export function pathMarks(legs: PlacedLeg[]): PathMarks {
 
 /** Links that stand close together fade to a wash, or they would bury the bars. */
 export function linkOpacity(links: PathLink[], index: number): number {
-  // The wider side counts, so that a pair of links, there and back, stays strong.
-  const room = (other: number) =>
-    other >= 0 && other < links.length ? Math.abs(links[other].x - links[index].x) : ROOM_FOR_FULL_STRENGTH;
-  return clamp(Math.max(room(index - 1), room(index + 1)) / ROOM_FOR_FULL_STRENGTH, FAINTEST, 1);
+  if (index < NEIGHBOURS || index + NEIGHBOURS >= links.length) return 1;
+  const room = Math.abs(links[index + NEIGHBOURS].x - links[index - NEIGHBOURS].x);
+  return clamp(room / ROOM_FOR_FULL_STRENGTH, FAINTEST, 1);
 }

@@ -1,6 +1,7 @@
 // The tab that divides the critical path, and lists what changes would save.
 import "./path.css";
 import { button, type Content, element, sentence } from "@report/dom";
+import { estimate } from "@report/findings";
 import { counted, duration, percent } from "@report/format";
 import { changeFragment, readFragment } from "@report/fragment";
 import { type Column, sortableTable, timeColumn, withValues } from "@report/table";
@@ -9,7 +10,7 @@ import type { Tab } from "@report/tabs";
 import type { Chart } from "./chart";
 import { pathDivisions } from "./path_divisions";
 import { showLeg } from "./path_walk";
-import { assumptionList, classTimes, doubtWords, estimateText, legCaveats, legLength } from "./path_words";
+import { assumptionList, classTimes, doubtWords, legCaveats, legLength, stepWords } from "./path_words";
 import { type Leg, legSplit, type Outcome, type Replay, type StepPath } from "./replay";
 import { type Run, stageAt } from "./run";
 
@@ -58,21 +59,21 @@ function paceLine({ pace }: Replay): HTMLElement[] {
 function outcomeTable({ stepTime }: Replay, title: string, outcomes: Outcome[]): HTMLElement {
   const columns: Column<Outcome>[] = [
     { title, value: (row) => row.change },
-    { ...timeColumn("Saves", (row) => row.saving.middle), cell: (row) => estimateText(row.saving) },
+    { ...timeColumn("Saves", (row) => row.saving.middle), cell: (row) => estimate(row.saving.text) },
     {
       title: "Of the step",
       value: (row) => row.saving.expected,
       cell: (row) => percent(row.saving.middle, stepTime).replace("-", "−"),
       isNumber: true,
     },
-    { ...timeColumn("Step then", (row) => row.stepTime.middle), cell: (row) => estimateText(row.stepTime) },
+    { ...timeColumn("Step then", (row) => row.stepTime.middle), cell: (row) => estimate(row.stepTime.text) },
   ];
   return sortableTable(withValues(columns, outcomes), outcomes);
 }
 
 function predictions(replay: Replay): HTMLElement {
-  const { whatIf, limits, stepTime } = replay;
-  const note = `each on its own, per mean step of ${duration(stepTime)}`;
+  const { whatIf, limits } = replay;
+  const note = `each on its own, for ${stepWords(replay)}`;
   const advice = remark("To replay a change of your own, set timeline.what_if, as in ['comm=0.5'].");
   return sideBySide(
     ...(limits.length > 0 ? [titled("Limits", note, outcomeTable(replay, "With", limits))] : []),

@@ -3,7 +3,7 @@ import { type Content, element, swatch } from "@report/dom";
 import { duration, integer, percent, shortened } from "@report/format";
 import { currentTheme } from "@report/theme";
 import { classColor } from "./operator_style";
-import { type Estimate, type Leg, legSplit, type PathClass, type PathTotals, type Replay } from "./replay";
+import { type Leg, legSplit, type PathClass, type PathTotals, type Replay } from "./replay";
 import { type Run, stageAt } from "./run";
 
 /** For the classes that no operator has. */
@@ -11,15 +11,11 @@ const OWN_COLORS = new Map([
   ["host", "#8e5bc7"],
   ["launch", "#c9b3e6"],
   ["between_stages", "#b3a28c"],
-  ["unknown", "#d3d7de"],
+  ["unknown", "#b4bac4"],
 ]);
 
 export function pathClassColor({ name }: PathClass): string {
   return OWN_COLORS.get(name) ?? classColor(name === "transfer" ? "communication" : name, currentTheme());
-}
-
-export function estimateText({ text }: Estimate): string {
-  return text.replaceAll("-", "−");
 }
 
 /** The classes that have time, the largest first. */
@@ -29,8 +25,18 @@ export function classTimes({ classes }: Replay, times: number[]): (PathClass & {
 }
 
 export function doubtWords({ inferred, unprofiled, length }: PathTotals): string {
-  const share = (time: number) => (time > 0 ? percent(time, length) : "none");
-  return `Of the critical path, ${share(inferred)} is inferred and ${share(unprofiled)} rests on unprofiled ranks.`;
+  const share = (time: number) => (time < length / 1000 ? "under 0.1%" : percent(time, length));
+  const doubts = [
+    ...(inferred > 0 ? [`${share(inferred)} is inferred or unknown`] : []),
+    ...(unprofiled > 0 ? [`${share(unprofiled)} may be waiting for unprofiled ranks`] : []),
+  ];
+  return `Of the critical path, ${doubts.join(", and ") || "nothing is inferred or on unprofiled ranks"}.`;
+}
+
+/** The step that predictions start from. It is shorter than the chart's where clocks disagree. */
+export function stepWords({ paths, stepTime }: Replay): string {
+  const isAligned = paths.some(({ clockOffset }) => Math.abs(clockOffset) > stepTime / 100);
+  return `the ${paths.length > 1 ? "mean " : ""}step of ${duration(stepTime)}${isAligned ? " on aligned clocks" : ""}`;
 }
 
 export function assumptionList({ assumptions }: Replay): HTMLElement {

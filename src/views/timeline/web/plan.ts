@@ -1,8 +1,9 @@
 // The fixes in order, and what is left of the mean step after each.
 import "./plan.css";
 import { element, sentence } from "@report/dom";
+import { estimate } from "@report/findings";
 import { duration } from "@report/format";
-import { assumptionList, doubtWords, estimateText } from "./path_words";
+import { assumptionList, doubtWords, stepWords } from "./path_words";
 import type { PlanItem, Replay } from "./replay";
 
 const LIMIT_HINT = "Not a fix, but the most that any change of its kind can give";
@@ -34,14 +35,14 @@ function planRow(replay: Replay, index: number): HTMLElement {
     {},
     element("td", { class: "muted" }, `${index + 1}.`),
     fixCell(item),
-    element("td", { class: "number" }, element("b", {}, estimateText(item.saving))),
+    element("td", { class: "number" }, estimate(item.saving.text)),
     element("td", { class: "number" }, (isBound ? "≤ " : "") + duration(item.remaining)),
     element("td", {}, stepBar(replay, index)),
   );
 }
 
-function planHeadings({ stepTime }: Replay): HTMLElement {
-  const note = element("span", { class: "muted" }, `for the mean step of ${duration(stepTime)}`);
+function planHeadings(replay: Replay): HTMLElement {
+  const note = element("span", { class: "muted" }, `for ${stepWords(replay)}`);
   return element(
     "tr",
     {},

@@ -40,20 +40,25 @@ TEST(PathFolding, BoundsTheLegsOfAPage) {
     EXPECT_LE(folded_legs(replay.paths[0].legs, folding_length(replay, most)).size(), most + 1);
 }
 
+nlohmann::json as_rule_rows(const std::vector<picture::PlacedLeg>& lines) {
+  nlohmann::json rows = nlohmann::json::array();
+  for (const picture::PlacedLeg& line : lines) {
+    rows.push_back({line.left, line.right, line.y});
+    if (line.is_inferred) rows.back().push_back("inferred");
+  }
+  return rows;
+}
+
 TEST(SharedRules, PathMarks) {
   for (const auto& row : rule_cases("path_marks")) {
     std::vector<picture::PlacedLeg> legs;
     for (const auto& leg : row.at("legs")) legs.push_back({leg.at(0), leg.at(1), leg.at(2), leg.size() > 3});
     const picture::PathMarks marks = picture::path_marks(legs);
-    nlohmann::json strokes = nlohmann::json::array();
-    for (const picture::PlacedLeg& stroke : marks.strokes) {
-      strokes.push_back({stroke.left, stroke.right, stroke.y});
-      if (stroke.is_inferred) strokes.back().push_back("inferred");
-    }
     nlohmann::json links = nlohmann::json::array();
     for (const picture::PathLink& link : marks.links)
       links.push_back({link.x, link.top, link.bottom, picture::link_opacity(marks.links, links.size())});
-    EXPECT_EQ(strokes, row.at("strokes")) << row.at("why");
+    EXPECT_EQ(as_rule_rows(marks.strokes), row.at("strokes")) << row.at("why");
+    EXPECT_EQ(as_rule_rows(marks.bridges), row.value("bridges", nlohmann::json::array())) << row.at("why");
     EXPECT_EQ(links, row.at("links")) << row.at("why");
   }
 }
