@@ -7,6 +7,7 @@ import { annotation, kernel, plantedRun, trace, writeFiles } from "./support/tra
 
 const test = pageTests();
 const file = writePage(plantedRun());
+const BARS_ONLY = { fragment: "#path=off" };
 const WHITE = "#ffffff";
 
 /** A bar's activity lies below its caption. */
@@ -36,7 +37,7 @@ test("hovering all ranks says what each does at that moment", async (open) => {
 });
 
 test("a bar shows when its device computed, communicated, copied and idled", async (open) => {
-  const view = await open(file);
+  const view = await open(file, BARS_ONLY);
   const at = async (time) => view.color(inActivity(await view.point(/^rank 0$/, time)));
   assert.equal(await at(420), await view.legendColor("actor_update"));
   assert.equal(await at(560), await view.legendColor("exposed comm"));
@@ -48,7 +49,7 @@ test("a bar shows when its device computed, communicated, copied and idled", asy
 test("zooming in shows a pause far shorter than the overview resolves", async (open) => {
   const events = [annotation("update_actor", 0, 1000), kernel("a", 0, 400.03), kernel("b", 400.05, 599.95)];
   const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])), {
-    fragment: "#time=400,400.1",
+    fragment: "#time=400,400.1&path=off",
   });
   const at = async (time) => view.color(inActivity(await view.point(/^rank 0$/, time)));
   const compute = await view.legendColor("actor_update");
@@ -61,7 +62,7 @@ test("a bar without device data is hatched, not idle", async (open) => {
     trace({ rank: 0, ranks: 2 }, [annotation("update_actor", 0, 100), kernel("a", 0, 10)]),
     trace({ rank: 1, ranks: 2 }, [annotation("update_actor", 0, 100)]),
   ];
-  const view = await open(writePage(writeFiles(files)));
+  const view = await open(writePage(writeFiles(files)), BARS_ONLY);
   const colorsOf = async (label) => new Set(await view.colors(inActivity(await view.point(label, 50)), 40));
   const idle = await view.legendColor("idle");
   assert.deepEqual([...(await colorsOf(/^rank 0$/))], [idle]);
@@ -211,7 +212,7 @@ test("work outside stages is drawn, and the profiler's start is not drawn as idl
   assert.equal(await critic.color({ x, y: y + 16 }), await critic.legendColor("work outside stages"));
 
   const session = { ...annotation("PyTorch Profiler (0)", 0, 1000), cat: "Trace" };
-  const view = await open(writePage(writeFiles([trace({ rank: 0 }, [session, kernel("a", 500, 100), kernel("b", 900, 100)])])));
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, [session, kernel("a", 500, 100), kernel("b", 900, 100)])])), BARS_ONLY);
   const colorsAt = async (time) => {
     const point = await view.point(/rank 0/, time);
     return new Set(await view.colors({ x: point.x, y: point.y + 10 }, 16));

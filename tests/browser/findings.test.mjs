@@ -32,7 +32,7 @@ test("the demo's slow rank is named on the first screen", async (open) => {
 test("findings come costliest first, with bars in proportion", async (open) => {
   const items = findings(await open(file, { atTop: true }));
   assert.match(await items.nth(0).innerText(), /^long tail\s+1.20 s\s.*replica 2/is);
-  assert.match(await items.nth(1).innerText(), /^straggler\s+600 ms\s+Rank 5/i);
+  assert.match(await items.nth(1).innerText(), /^straggler\s+600 ms\s.*Rank 5/is);
   const [first, second] = await items
     .locator(".cost-bar")
     .evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
@@ -65,9 +65,9 @@ test("a finding leads to its marked evidence, and Back returns", async (open) =>
   assert.ok(await page.getByRole("button", { name: "Reset zoom" }).isDisabled());
 });
 
-test("the eight answers stand, and lead to their evidence", async (open) => {
+test("the nine answers stand, and lead to their evidence", async (open) => {
   const view = await open(file, { atTop: true });
-  assert.equal(await view.page.getByRole("region", { name: "Answers" }).locator("li").count(), 8);
+  assert.equal(await view.page.getByRole("region", { name: "Answers" }).locator("li").count(), 9);
   await view.page.getByRole("button", { name: /tail\?/ }).press("Enter");
   assert.match(await view.marked(), /rollout_generate on replica 2 rank 0: 1.00 s/);
   await view.page.keyboard.press("Escape");

@@ -191,8 +191,7 @@ export function pageTests() {
         await page.goto(url + fragment);
         const view = new TimelinePage(page);
         await view.settled();
-        if (!atTop)
-          await page.locator(".timeline").evaluate((node) => node.scrollIntoView({ block: "nearest" }));
+        if (!atTop) await page.locator(".timeline").evaluate((node) => node.scrollIntoView());
         return view;
       });
       assert.deepEqual(problems, []);

@@ -119,7 +119,7 @@ class Plot {
     add_axis();
     add_steps();
     add_bars(scene_, timeline_, scale_, rows_, pixel_, typesetter_);
-    add_critical_paths(scene_, replay, scale_, rows_, pixel_);
+    add_critical_paths(scene_, timeline_, replay, scale_, rows_, pixel_);
     return area_.bottom;
   }
 

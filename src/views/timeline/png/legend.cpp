@@ -133,7 +133,7 @@ class LegendWriter {
     if (entry.color) {
       const Rect swatch{x, middle - kSwatchSize / 2, x + kSwatchSize, middle + kSwatchSize / 2};
       if (entry.is_path) {
-        add_path_stroke(scene_, swatch.left - 4, swatch.right + 1, middle, entry.hatched);
+        add_path_stroke(scene_, swatch.left, swatch.right + 1, middle, entry.hatched);
       } else {
         scene_.bars.push_back({.rect = swatch, .color = *entry.color, .hatched = entry.hatched});
       }

@@ -11,22 +11,54 @@ namespace {
 constexpr double kPathThickness = 3.2;
 constexpr double kPathRim = 0.8;
 
-// Clear of a bar's label, which stands at its top or bottom, or in the middle of a low one.
-double path_height_in(const Row& row) {
-  constexpr double kLeastLabelled = 13;
-  constexpr double kRoomBetweenLabels = 44;
-  const bool is_crowded = row.lane_height >= kLeastLabelled && row.lane_height < kRoomBetweenLabels;
-  return row.top + (is_crowded ? kPathThickness + kPathRim : row.lane_height / 2);
-}
+// Finds the height at which a leg is drawn.
+class LegHeights {
+ public:
+  LegHeights(const Timeline& timeline, const Rows& rows)
+      : timeline_(timeline), rows_(rows), spans_(timeline.workers.size()) {
+    for (std::size_t i = 0; i < timeline.spans.size(); ++i) spans_[timeline.spans[i].worker].push_back(i);
+  }
+
+  // Clear of the label, which stands at the top or bottom of a tall bar with activity, and else in the
+  // middle.
+  [[nodiscard]] double of(const PathLeg& leg) const {
+    constexpr double kLeastLabelled = 13;
+    constexpr double kRoomBetweenLabels = 44;
+    const Row& row = rows_.of_worker[leg.worker];
+    const std::vector<std::size_t>& spans = spans_[leg.worker];
+    const bool has_activity = !spans.empty() && !timeline_.spans[spans.front()].activity.empty();
+    const bool is_middle_free =
+        row.lane_height < kLeastLabelled || (has_activity && row.lane_height >= kRoomBetweenLabels);
+    const double top = row.top + row.lane_height * static_cast<double>(row.lanes > 1 ? lane_of(leg) : 0);
+    return top +
+           (is_middle_free ? row.lane_height / 2 : std::max(kPathThickness + kPathRim, row.lane_height / 6));
+  }
+
+ private:
+  // That of the latest span of its stage that starts before it ends.
+  [[nodiscard]] std::size_t lane_of(const PathLeg& leg) const {
+    if (!leg.stage) return 0;
+    const std::vector<std::size_t>& spans = spans_[leg.worker];
+    const auto start_of = [&](std::size_t span) { return timeline_.spans[span].time.start; };
+    for (auto span = std::ranges::lower_bound(spans, leg.time.end, {}, start_of); span != spans.begin();) {
+      if (timeline_.spans[*--span].stage == leg.stage) return rows_.lane_of_span[*span];
+    }
+    return 0;
+  }
+
+  const Timeline& timeline_;
+  const Rows& rows_;
+  std::vector<std::vector<std::size_t>> spans_;  // by worker, then start
+};
 
 // In columns across, and in the layout's units down.
-std::vector<PlacedLeg> placed_legs(const StepPath& path, const TimeScale& scale, const Rows& rows,
+std::vector<PlacedLeg> placed_legs(const StepPath& path, const TimeScale& scale, const LegHeights& heights,
                                    double column) {
   std::vector<PlacedLeg> placed;
   placed.reserve(path.legs.size());
   for (const PathLeg& leg : path.legs) {
-    placed.push_back({scale.x(leg.time.start) / column, scale.x(leg.time.end) / column,
-                      path_height_in(rows.of_worker[leg.worker]), leg.is_inferred});
+    placed.push_back(
+        {scale.x(leg.time.start) / column, scale.x(leg.time.end) / column, heights.of(leg), leg.is_inferred});
   }
   return placed;
 }
@@ -51,18 +83,20 @@ void add_path_stroke(Scene& scene, double left, double right, double y, bool is_
   }
 }
 
-void add_critical_paths(Scene& scene, const Replay& replay, const TimeScale& scale, const Rows& rows,
-                        double pixel) {
+void add_critical_paths(Scene& scene, const Timeline& timeline, const Replay& replay, const TimeScale& scale,
+                        const Rows& rows, double pixel) {
   // A line of one pixel would vanish where a large picture is shown shrunk.
   const double column = std::max(std::round(1 / pixel), 1.0) * pixel;
+  const LegHeights heights(timeline, rows);
   std::vector<PathLink> links;
   for (const StepPath& path : replay.paths) {
-    const PathMarks marks = path_marks(placed_legs(path, scale, rows, column));
+    const PathMarks marks = path_marks(placed_legs(path, scale, heights, column));
     links.insert(links.end(), marks.links.begin(), marks.links.end());
     for (const PlacedLeg& stroke : marks.strokes)
       add_path_stroke(scene, stroke.left * column, stroke.right * column, stroke.y, stroke.is_inferred);
     for (const auto& [left, right, y, is_inferred] : marks.bridges)
-      add_thin_path_line(scene, {left * column, y - column / 2, right * column, y + column / 2}, 1);
+      add_thin_path_line(scene, {left * column, y - column / 2, right * column, y + column / 2},
+                         bridge_opacity(marks.bridges.size()));
   }
   for (std::size_t i = 0; i < links.size(); ++i) {
     const auto [x, top, bottom] = links[i];

@@ -7,6 +7,8 @@
 namespace rlinsight::picture {
 namespace {
 
+constexpr double kFaintestLine = 0.1;
+
 // The first leg, and if that is narrower than a pixel, the next such ones in its column.
 std::span<const PlacedLeg> leading_column(std::span<const PlacedLeg> legs) {
   const auto is_apart = [&](const PlacedLeg& leg) {
@@ -43,6 +45,16 @@ void append_link(std::vector<PathLink>& links, const PathLink& next) {
   links.back() = {next.x, std::min(links.back().top, next.top), std::max(links.back().bottom, next.bottom)};
 }
 
+// By place, since a path goes back and forth where clocks disagree.
+PathMarks joined_by_place(PathMarks all) {
+  PathMarks marks{std::move(all.strokes)};
+  std::ranges::sort(all.links, {}, &PathLink::x);
+  for (const PathLink& link : all.links) append_link(marks.links, link);
+  std::ranges::sort(all.bridges, {}, [](const PlacedLeg& line) { return std::pair(line.y, line.left); });
+  for (const PlacedLeg& bridge : all.bridges) append_stroke(marks.bridges, bridge);
+  return marks;
+}
+
 }  // namespace
 
 PathMarks path_marks(std::span<const PlacedLeg> legs) {
@@ -60,16 +72,20 @@ PathMarks path_marks(std::span<const PlacedLeg> legs) {
     }
     legs = legs.subspan(column.size());
   }
-  return marks;
+  return joined_by_place(std::move(marks));
 }
 
 double link_opacity(std::span<const PathLink> links, std::size_t index) {
-  constexpr double kFaintest = 0.1;
   constexpr double kRoomForFullStrength = 40;
   constexpr std::size_t kNeighbours = 2;  // on either side
   if (index < kNeighbours || index + kNeighbours >= links.size()) return 1;
   const double room = std::abs(links[index + kNeighbours].x - links[index - kNeighbours].x);
-  return std::clamp(room / kRoomForFullStrength, kFaintest, 1.0);
+  return std::clamp(room / kRoomForFullStrength, kFaintestLine, 1.0);
+}
+
+double bridge_opacity(std::size_t count) {
+  constexpr double kMostStrongBridges = 10;
+  return std::clamp(kMostStrongBridges / static_cast<double>(count), kFaintestLine, 1.0);
 }
 
 }  // namespace rlinsight::picture

@@ -32,5 +32,7 @@ PathMarks path_marks(std::span<const PlacedLeg> legs);
 
 // Links that stand close together fade to a wash, or they would bury the bars.
 double link_opacity(std::span<const PathLink> links, std::size_t index);
+// So do many bridges in one step.
+double bridge_opacity(std::size_t count);
 
 }  // namespace rlinsight::picture

@@ -4,7 +4,7 @@ import { clamp } from "@report/collections";
 import type { Range } from "@report/viewport";
 import type { Layout, Row } from "./layout";
 import { legRow } from "./leg_rows";
-import { linkOpacity, type PathLink, pathMarks, type PlacedLeg } from "./path_marks";
+import { bridgeOpacity, linkOpacity, type PathMarks, pathMarks, type PlacedLeg } from "./path_marks";
 import type { Leg, StepPath } from "./replay";
 import { type Run, stageAt } from "./run";
 import type { Scene } from "./scene";
@@ -70,12 +70,16 @@ function drawStroke(context: Context, { left, right, y, isInferred }: PlacedLeg)
   for (let x = left; x < right; x += period) context.fillRect(x, y - THICKNESS / 2, Math.min(dash, right - x), THICKNESS);
 }
 
-/** `rim` widens them, and fades sooner than they do. */
-function drawLinks(context: Context, links: PathLink[], rim: number): void {
-  links.forEach(({ x, top, bottom }, i) => {
-    context.globalAlpha = linkOpacity(links, i) ** (rim > 0 ? 2 : 1);
-    context.fillRect(x - rim, top, 1 + 2 * rim, bottom - top);
-  });
+/** Links and bridges. `rim` widens them, and fades sooner than they do. */
+function drawThinLines(context: Context, marks: PathMarks[], rim: number): void {
+  const line = (x: number, y: number, width: number, height: number, opacity: number) => {
+    context.globalAlpha = rim > 0 ? opacity ** 2 : opacity;
+    context.fillRect(x - rim, y - rim, width + 2 * rim, height + 2 * rim);
+  };
+  const links = marks.flatMap((one) => one.links);
+  links.forEach(({ x, top, bottom }, i) => line(x, top, 1, bottom - top, linkOpacity(links, i)));
+  for (const { bridges } of marks)
+    for (const { left, right, y } of bridges) line(left, y, right - left, 1, bridgeOpacity(bridges.length));
   context.globalAlpha = 1;
 }
 
@@ -85,18 +89,12 @@ export function drawPath(context: Context, scene: Scene): void {
   keptVisits.set(scene.layout, visits);
   const marks = visits.map((ofPath) => pathMarks(placedLegs(scene, ofPath)));
   const strokes = marks.flatMap((one) => one.strokes);
-  const links = marks.flatMap((one) => one.links);
-  const bridges = marks.flatMap((one) => one.bridges);
-  const drawLevel = (lines: PlacedLeg[], thickness: number) => {
-    for (const { left, right, y } of lines) context.fillRect(left, y - (thickness >> 1), right - left, thickness);
-  };
   // The rim keeps the line visible on a bar of any colour.
   context.fillStyle = scene.theme.page;
-  drawLevel(strokes, THICKNESS + 2 * RIM);
-  drawLevel(bridges, 1 + 2 * RIM);
-  drawLinks(context, links, RIM);
+  for (const { left, right, y } of strokes)
+    context.fillRect(left, y - THICKNESS / 2 - RIM, right - left, THICKNESS + 2 * RIM);
+  drawThinLines(context, marks, RIM);
   context.fillStyle = color;
   for (const stroke of strokes) drawStroke(context, stroke);
-  drawLevel(bridges, 1);
-  drawLinks(context, links, 0);
+  drawThinLines(context, marks, 0);
 }

@@ -24,6 +24,7 @@ export interface PathMarks {
 }
 
 const FAINTEST = 0.1;
+const MOST_STRONG_BRIDGES = 10; // of one step
 const NEIGHBOURS = 2; // on either side
 const ROOM_FOR_FULL_STRENGTH = 40;
 
@@ -54,31 +55,49 @@ function appendStroke(strokes: PlacedLeg[], next: PlacedLeg): void {
   else strokes.push(next);
 }
 
-function appendLink(links: PathLink[], x: number, top: number, bottom: number): void {
-  if (top === bottom) return;
+function appendLink(links: PathLink[], next: PathLink): void {
+  if (next.top === next.bottom) return;
   const last = links.at(-1);
-  if (last?.x === x) [last.top, last.bottom] = [Math.min(last.top, top), Math.max(last.bottom, bottom)];
-  else links.push({ x, top, bottom });
+  if (last?.x === next.x) [last.top, last.bottom] = [Math.min(last.top, next.top), Math.max(last.bottom, next.bottom)];
+  else links.push(next);
+}
+
+/** By place, since a path goes back and forth where clocks disagree. */
+function joinedLinks(all: PathLink[]): PathLink[] {
+  const links: PathLink[] = [];
+  for (const next of all.sort((left, right) => left.x - right.x)) appendLink(links, next);
+  return links;
+}
+
+function joinedLines(all: PlacedLeg[]): PlacedLeg[] {
+  const lines: PlacedLeg[] = [];
+  for (const next of all.sort((a, b) => a.y - b.y || a.left - b.left)) appendStroke(lines, next);
+  return lines;
 }
 
 /** Of the legs within one column, the row with most of their time gets the stroke, and the link reaches all. */
 export function pathMarks(legs: PlacedLeg[]): PathMarks {
-  const marks: PathMarks = { strokes: [], links: [], bridges: [] };
+  const { strokes, links, bridges }: PathMarks = { strokes: [], links: [], bridges: [] };
   let y = legs.at(0)?.y ?? 0;
   for (let from = 0; from < legs.length; ) {
     const column = columnAt(legs, from);
     const stroke = strokeOf(column);
-    appendStroke(marks.strokes, stroke);
+    appendStroke(strokes, stroke);
     const end = from > 0 ? Math.floor(legs[from - 1].right) : stroke.left;
     const [left, right] = [Math.min(end, stroke.left), Math.max(end, stroke.left)];
-    if (right - left > 1) marks.bridges.push({ left, right, y, isInferred: false });
+    if (right - left > 1) bridges.push({ left, right, y, isInferred: false });
     for (const leg of column) {
-      appendLink(marks.links, stroke.left, Math.min(y, leg.y), Math.max(y, leg.y));
+      appendLink(links, { x: stroke.left, top: Math.min(y, leg.y), bottom: Math.max(y, leg.y) });
       y = leg.y;
     }
     from += column.length;
   }
-  return marks;
+  return { strokes, links: joinedLinks(links), bridges: joinedLines(bridges) };
+}
+
+/** Many bridges fade too. */
+export function bridgeOpacity(count: number): number {
+  return clamp(MOST_STRONG_BRIDGES / count, FAINTEST, 1);
 }
 
 /** Links that stand close together fade to a wash, or they would bury the bars. */
