@@ -98,6 +98,7 @@ void add_critical_paths(Scene& scene, const Timeline& timeline, const Replay& re
       add_thin_path_line(scene, {left * column, y - column / 2, right * column, y + column / 2},
                          bridge_opacity(marks.bridges.size()));
   }
+  std::ranges::stable_sort(links, {}, &PathLink::x);
   for (std::size_t i = 0; i < links.size(); ++i) {
     const auto [x, top, bottom] = links[i];
     add_thin_path_line(scene, {x * column, top, (x + 1) * column, bottom}, link_opacity(links, i));

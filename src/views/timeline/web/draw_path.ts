@@ -76,7 +76,7 @@ function drawThinLines(context: Context, marks: PathMarks[], rim: number): void 
     context.globalAlpha = rim > 0 ? opacity ** 2 : opacity;
     context.fillRect(x - rim, y - rim, width + 2 * rim, height + 2 * rim);
   };
-  const links = marks.flatMap((one) => one.links);
+  const links = marks.flatMap((one) => one.links).sort((left, right) => left.x - right.x);
   links.forEach(({ x, top, bottom }, i) => line(x, top, 1, bottom - top, linkOpacity(links, i)));
   for (const { bridges } of marks)
     for (const { left, right, y } of bridges) line(left, y, right - left, 1, bridgeOpacity(bridges.length));
