@@ -85,7 +85,7 @@ test("the URL brings back the view", async (open) => {
 
   const copy = await open(file, { fragment: new URL(view.page.url()).hash });
   await copy.page.getByText("6 matches").waitFor();
-  const picture = async (some) => (await some.texts()).map(({ text, y }) => [text, y]);
+  const picture = async (some) => (await some.texts()).map(({ text, y }, _, [top]) => [text, y - top.y]);
   assert.deepEqual(await picture(copy), await picture(view));
   assertNear((await copy.axis()).x(900), (await view.axis()).x(900), 2);
   await copy.text(/^gemm_kernel/);

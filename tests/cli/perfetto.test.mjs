@@ -218,9 +218,9 @@ test('a filter leaves no half of a flow', () => {
 test('each detail level adds to the one before', () => {
   const categories = (level) => [...new Set(exported(run(TWO_STAGES), `timeline.visualizer.perfetto_detail=${level}`)
     .slices.map(({ category }) => category))].sort();
-  assert.deepEqual(categories('stages'), ['overview', 'stage', 'step']);
-  assert.deepEqual(categories('device'), ['compute', 'overview', 'stage', 'step']);
-  assert.deepEqual(categories('all'), ['annotation', 'compute', 'overview', 'runtime', 'stage', 'step']);
+  assert.deepEqual(categories('stages'), ['overview', 'path', 'stage', 'step']);
+  assert.deepEqual(categories('device'), ['compute', 'overview', 'path', 'stage', 'step']);
+  assert.deepEqual(categories('all'), ['annotation', 'compute', 'overview', 'path', 'runtime', 'stage', 'step']);
 });
 
 test('captures of one rank may overlap, and one without a base time joins the clock', () => {
@@ -248,7 +248,7 @@ for (const kind of ['torch', 'mstx', 'nvtx']) {
     const computed = rows.slices.filter(({ category }) => category === 'compute').reduce((sum, { dur }) => sum + dur, 0);
     assert.equal(computed, truth.spans.reduce((sum, span) => sum + (span.compute_ns ?? 0), 0));
     assert.deepEqual(rows.paths.filter((one) => !one.includes('/')),
-      ['Steps', 'Stages of all ranks', ...(kind === 'nvtx' ? ['Driver'] : []), 'Rollout replicas', 'Training ranks']);
+      ['Steps', 'Stages of all ranks', 'Critical path', ...(kind === 'nvtx' ? ['Driver'] : []), 'Rollout replicas', 'Training ranks']);
     assert.deepEqual(fs.readdirSync(rows.out).filter((name) => name.endsWith('.tmp')), []);
 
     const step = stages.at(-1).args.step;

@@ -54,7 +54,7 @@ class PredictionWriter {
     json_.key("stepTime").integer(replay_.step_time / steps_);
     write_plan();
     write_outcomes("limits", replay_.limits, &Limit::question);
-    write_outcomes("whatIf", replay_.what_if, &WhatIf::scenario);
+    write_outcomes("whatIf", replay_.what_if, &ScenarioSaving::scenario);
     write_pace();
     json_.key("assumptions").begin_array();
     for (const std::string& sentence : replay_.assumptions) json_.text(printable(sentence));
