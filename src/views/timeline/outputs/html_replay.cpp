@@ -88,11 +88,12 @@ class PredictionWriter {
     const Nanos whole = replay_.step_time;
     json_.key(key).begin_array();
     for (const Outcome& one : all) {
-      const auto& [expected, least, most] = one.saving;
+      const Saving& saving = one.saving;
+      Saving left{.least = whole - saving.most, .most = whole - saving.least};
+      if (saving.expected) left.expected = whole - *saving.expected;
       json_.begin_object().key("change").text(printable(one.*change));
-      write_estimate("saving", one.saving);
-      write_estimate("stepTime", {expected ? std::optional(whole - *expected) : std::nullopt, whole - most,
-                                  whole - least});
+      write_estimate("saving", saving);
+      write_estimate("stepTime", left);
       json_.end_object();
     }
     json_.end_array();
