@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertFitsSchema, demo, folderWith, rlinsight, root } from './harness.mjs';
-import { allReduce, analysed, gemm, plant, report, times } from './planted_runs.mjs';
+import { allReduce, analysed, gemm, plant, report, times, torchEvents, torchFile } from './planted_runs.mjs';
 
 const whatIf = (...scenarios) => `timeline.what_if=[${scenarios.map((one) => `'${one}'`).join(',')}]`;
 const near = (actual, expected, by = 0.1) => assert.ok(Math.abs(actual - expected) <= by, `${actual} is not ${expected}`);
@@ -84,13 +84,35 @@ test('a quicker host helps only until the device sets the pace', () => {
   near(timeline.replay.path.classes.host, 100);
 });
 
+test('a step whose host runs ahead starts when the device has finished the one before', () => {
+  // The host takes 10 ms for each step, and the device 100 ms.
+  const ranges = times(5, (step) => [`ProfilerStep#${step}`, 10 * step, 10 * step + 10]);
+  const ops = times(5, (step) => gemm(1 + 100 * step, 101 + 100 * step, { launch: 0.985 + 10 * step }));
+  allNear(savings(report('torch', [{ ranges, ops }], whatIf('kernel:gemm=0.5', 'kernel:gemm=0'))), [250, 451]);
+});
+
+test('a stream that waits for another is bound by it once its own work is quicker', () => {
+  // In each round, 20 ms on a side stream run beside 30 ms on the main one, which then waits and goes on for 10 ms.
+  const ops = times(4, (round) => [
+    gemm(1 + 40 * round, 21 + 40 * round, { name: 'shared', stream: 9, launch: 0.985 + round }),
+    gemm(1 + 40 * round, 31 + 40 * round, { name: 'routed', launch: 0.999 + round }),
+    gemm(31 + 40 * round, 41 + 40 * round, { launch: 1.5 + round }),
+  ]).flat();
+  const capture = { ranges: [['update_actor', 0, 10]], ops };
+  const events = torchEvents(capture);
+  const waits = times(4, (round) => [0.9, 1.4].map((at) => (
+    { ...events[0], cat: 'cuda_runtime', name: 'cudaStreamWaitEvent', ts: events[0].ts + 1000 * (round + at), dur: 2 }))).flat();
+  const folder = folderWith({ 'rank0.pt.trace.json': torchFile(capture, [...events, ...waits]) });
+  allNear(savings(analysed(folder, whatIf('kernel:routed=0.1', 'kernel:shared=2'))), [40, -40]);
+});
+
 /** Each replica generates for its time, and 100 ms after the last, two ranks train for `training`. */
-function rlStep(step, start, replicas, training) {
+function rlStep(step, start, replicas, training, enginesAhead = 0) {
   const from = start + Math.max(...replicas) + 100;
   const busy = (name, begin, end) => ({ ranges: [[name, begin, end]], ops: [gemm(begin, end, { launch: null })] });
   return [
     ...replicas.map((ms, replica) => ({
-      folder: `step${step}/agent_loop_rollout_replica_${replica}`, rank: 0, pid: 200 + replica, ...busy('generate_sequences', start, start + ms),
+      folder: `step${step}/agent_loop_rollout_replica_${replica}`, rank: 0, pid: 200 + replica, ...busy('generate_sequences', start + enginesAhead, start + enginesAhead + ms),
     })),
     ...training.map((ms, rank) => ({ folder: `step${step}/actor`, rank, world: 2, pid: 100 + rank, ...busy('update_actor', from, from + ms) })),
   ];
@@ -109,6 +131,21 @@ test('the path goes from the slowest replica into training, and the plan has eac
   assert.deepEqual(plan.map((item) => item.source), ['long_tail', 'straggler']);
   allNear(plan.map((item) => item.remaining_ms), [13_200, 11_200]);
   assert.match(timeline.run.stdout, /^Timeline of .*\n\nPlan\n.*takes 10\.1 s.*\n.*replica 4: saves 3\.50 s, and leaves 6\.60 s/);
+});
+
+test('training waits for rollout even if the clocks of their hosts make them overlap', () => {
+  const timeline = report('torch', [1, 2, 3].flatMap((step) => rlStep(step, 9200 * step, [2000, 2000, 6000], [3000, 3000], 1400)));
+  near(timeline.findings.find((one) => one.kind === 'long_tail').saving_ms, 3 * 4000);
+  assert.equal(timeline.answer('pace'), undefined);
+});
+
+test('an engine that never pauses shows no hand-over, so nothing is stated firmly', () => {
+  const engine = { folder: 'agent_loop_rollout_replica_0', rank: 0, pid: 200, ops: times(70, (at) => gemm(100 * at, 100 * at + 100, { launch: null })) };
+  const updates = times(6, (step) => [1500 * step + 400, 1500 * step + 1500]);
+  const trainer = { folder: 'actor', rank: 0, world: 1, ranges: updates.map((time) => ['update_actor', ...time]), ops: updates.map((time) => gemm(...time, { launch: null })) };
+  const timeline = report('torch', [engine, trainer], whatIf('stage:actor_update=0.5'));
+  assert.deepEqual([timeline.replay.pace, timeline.what_if[0].saving_ms, timeline.what_if[0].least_saving_ms], [null, null, 0]);
+  assert.match(timeline.answer('pace'), /show no hand-over.*may be waiting for samples/);
 });
 
 /** verl's one-step-off trainer: the rollout that starts in a step is needed by the next. Training takes 6 s. */

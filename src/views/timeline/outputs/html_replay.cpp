@@ -76,7 +76,7 @@ class PredictionWriter {
   void write_plan() {
     json_.key("plan").begin_array();
     for (const PlanItem& item : replay_.plan) {
-      json_.begin_object().key("fix").text(printable(item.fix)).key("isLimit").boolean(item.is_limit);
+      json_.begin_object().key("fix").text(printable(item.fix)).key("isLimit").boolean(item.saving.is_limit);
       write_estimate("saving", item.saving);
       json_.key("remaining").integer(item.remaining / steps_).end_object();
     }

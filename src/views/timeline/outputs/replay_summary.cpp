@@ -32,7 +32,7 @@ void write_path_members(JsonWriter& json, const Timeline& timeline, const PathTo
 void write_plan_members(JsonWriter& json, const Replay& replay) {
   json.key("plan").begin_array();
   for (const PlanItem& item : replay.plan) {
-    json.begin_object().key("source").text(item.source).key("is_limit").boolean(item.is_limit);
+    json.begin_object().key("source").text(item.source).key("is_limit").boolean(item.saving.is_limit);
     write_saving(json, item.saving);
     json.key("remaining_ms").millis(item.remaining).key("fix").text(item.fix).end_object();
   }
@@ -60,10 +60,8 @@ Section plan_section(const Timeline& timeline, const Replay& replay) {
   bool is_certain = true;
   for (const PlanItem& item : replay.plan) {
     is_certain &= item.saving.expected.has_value();
-    const bool has_range = item.saving.is_range();
     section.bullets.push_back(
-        fmt::format("{}: saves {}{}{}.", item.fix, item.is_limit && !has_range ? "at most " : "",
-                    saving_text(item.saving.divided(steps)),
+        fmt::format("{}: saves {}{}.", item.fix, saving_text(item.saving.divided(steps)),
                     is_certain ? ", and leaves " + human_duration(item.remaining / steps) : ""));
   }
   const auto has_range = [](const PlanItem& item) { return item.saving.is_range(); };

@@ -50,11 +50,10 @@ struct Pace {
 };
 
 struct PlanItem {
-  std::string fix;        // "Bring rank 3 to its peers' pace in actor_update"
-  std::string source;     // a finding's kind, or a Limit's name
-  bool is_limit = false;  // the most that any change of its kind can give
-  Saving saving;          // after the items before it
-  Nanos remaining = 0;    // of the steps' time, by the expected saving or else the least
+  std::string fix;      // "Bring rank 3 to its peers' pace in actor_update"
+  std::string source;   // a finding's kind, or a Limit's name
+  Saving saving;        // after the items before it
+  Nanos remaining = 0;  // of the steps' time, by the expected saving or else the least
 };
 
 // The answer to a standard question.

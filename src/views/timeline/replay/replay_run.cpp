@@ -27,9 +27,9 @@ struct Candidate {
 };
 
 // Nobody keeps a fix that makes the steps longer, as evening out a short pipeline can.
-Saving gain_of(const Saving& saving) {
+Saving gain_of(const Remedy& remedy, const Saving& saving) {
   return {saving.expected ? std::optional(std::max<Nanos>(*saving.expected, 0)) : std::nullopt,
-          std::max<Nanos>(saving.least, 0), std::max<Nanos>(saving.most, 0)};
+          std::max<Nanos>(saving.least, 0), std::max<Nanos>(saving.most, 0), remedy.is_limit};
 }
 
 // The stories first, since a large run with many findings has time for only some.
@@ -94,8 +94,8 @@ void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidat
     const bool comes_after = cured && is_bottleneck(one);
     Change change = comes_after ? *cured : Change(run);
     one.remedy.apply(change);
-    one.saving = gain_of(predictor.saving(comes_after ? cured_times : predictor.unchanged(),
-                                          predictor.after(change), change.singles_out));
+    one.saving = gain_of(one.remedy, predictor.saving(comes_after ? cured_times : predictor.unchanged(),
+                                                      predictor.after(change), change.singles_out));
   });
 }
 
@@ -128,10 +128,10 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     one.remedy.apply(next);
     const bool singles_out = std::exchange(next.singles_out, next.singles_out || change.singles_out);
     const Predictor::StepTimes next_times = predictor.after(next);
-    const Saving saving = gain_of(predictor.saving(times, next_times, singles_out));
+    const Saving saving = gain_of(one.remedy, predictor.saving(times, next_times, singles_out));
     if (!matters(one, saving) || (one.result == nullptr && !saving.expected)) continue;
     remaining -= saving.expected.value_or(saving.least);
-    plan.push_back({one.remedy.words, one.remedy.source, one.remedy.is_limit, saving, remaining});
+    plan.push_back({one.remedy.words, one.remedy.source, saving, remaining});
     change = std::move(next);
     times = next_times;
   }
@@ -180,9 +180,10 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
     // A range from 0 to 0 would say that nothing is saved, where nothing is known.
     if (!one.saving.expected && !one.saving.is_range()) continue;
     if (one.result == nullptr) {
-      result.limits.push_back({one.remedy.source, one.remedy.words, one.saving});
+      result.limits.push_back(
+          {one.remedy.source, one.remedy.words, {one.saving.expected, one.saving.least, one.saving.most}});
     } else {
-      one.result->emplace(one.saving).is_limit = one.remedy.is_limit;
+      *one.result = one.saving;
     }
   }
   result.plan = plan_of(run, predictor, std::move(candidates), result.step_time);

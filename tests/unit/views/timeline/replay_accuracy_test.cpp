@@ -140,7 +140,7 @@ TEST(ReplayAccuracy, ThePlansFixesAgreeWithASecondRun) {
         diagnose_captures(trial.job, trial.conditions, sim::record(trial.job, run, trial.conditions));
     Nanos predicted = 0;
     for (const PlanItem& item : result.diagnosis.replay.plan)
-      predicted += item.is_limit ? 0 : item.saving.middle();
+      predicted += item.saving.is_limit ? 0 : item.saving.middle();
     errors.add(std::string(fault_name(trial.job.faults.front().kind)), seed, trial, predicted,
                std::max<Nanos>(run.step_time() - sim::simulate(fixed_job(trial.job)).step_time(), 0),
                run.step_time());
