@@ -31,7 +31,7 @@ for (const format of FORMATS) {
     assert.deepEqual(run.walls, [[4, 200], [5, 200], [6, 200]]);
     assert.deepEqual([run.stages.job.idle_ms, run.kinds], [60, []]);
     assert.equal(run.answer('steps'), 'The mean step takes 200 ms.');
-    assert.deepEqual(run.answers.map((one) => one.topic).sort(), ['bound', 'operators', 'steps', 'trust']);
+    assert.deepEqual(run.answers.map((one) => one.topic).sort(), ['bound', 'operators', 'path', 'steps', 'trust']);
     assertFitsSchema(run.run.summary());
   });
 

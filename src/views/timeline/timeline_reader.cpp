@@ -143,9 +143,10 @@ void TimelineReader::request_digests(const std::vector<CaptureSource>& sources) 
   constexpr std::size_t kShapeRowsOfARun = 400'000;
   constexpr std::size_t kPathCutsOfARun = 20'000;
   constexpr std::size_t kMostPathCuts = 512;
-  const auto path_cuts = input_.is_baseline
-                             ? std::nullopt
-                             : std::optional(std::min(kPathCutsOfARun / sources.size(), kMostPathCuts));
+  const auto path_cuts =
+      input_.is_baseline ? std::nullopt
+                         : std::optional(std::min(kPathCutsOfARun / std::max<std::size_t>(sources.size(), 1),
+                                                  kMostPathCuts));
   const double detail_mb = input_.is_baseline ? 0 : input_.config.number("timeline.visualizer.detail_mb");
   std::vector<std::uint64_t> sizes(sources.size());
   std::ranges::transform(sources, sizes.begin(), size_of);

@@ -55,8 +55,12 @@ Section plan_section(const Timeline& timeline, const Replay& replay) {
   Section section{.title = "Plan", .opens = true};
   if (replay.plan.empty()) return section;
   const Nanos steps = std::ssize(replay.paths);
-  section.text = fmt::format("The {}{} takes {}. By a replay of it, in this order:", steps > 1 ? "mean " : "",
-                             unit_of_replay(timeline), human_duration(replay.step_time / steps));
+  Nanos wall = 0;
+  for (const StepPath& path : replay.paths) wall += path.totals.length + path.clock_offset;
+  section.text =
+      fmt::format("The {}{} takes {}{}. By a replay, in this order:", steps > 1 ? "mean " : "",
+                  unit_of_replay(timeline), human_duration(replay.step_time / steps),
+                  at_least(replay.step_time, 0.98, wall) ? "" : ", without overlaps and clock offsets");
   bool is_certain = true;
   for (const PlanItem& item : replay.plan) {
     is_certain &= item.saving.expected.has_value();

@@ -139,9 +139,9 @@ Nanos waiting_of_trainer(const replay::RunGraph& run, const Replay& replay) {
 void answer_about_replay(DiagnosisContext& context, const replay::RunGraph& run) {
   Replay& result = context.diagnosis.replay;
   result.assumptions = replay::assumptions_of(context.timeline, result.totals);
-  if (run.hides_hand_overs) {
+  if (run.hides_hand_overs()) {
     result.assumptions.emplace_back(
-        "Rollout goes on without a pause, and the profiles do not show when training waits for it.");
+        "Rollout runs beside training, and the profiles do not show when training waits for it.");
   }
   if (result.totals.length <= 0) return;
   context.diagnosis.answers.push_back(replay::path_answer(context.timeline, result));

@@ -100,11 +100,13 @@ class Replayer {
 
   [[nodiscard]] double end_of_call(const Join& join, double start) const {
     const Part& part = run_.parts[join.part];
-    const Factors& factors = change_.sections[join.section];
+    Factors factors = change_.sections[join.section];
     double transfer = join.is_send ? factors.send : factors.transfer;
     if (join.call < change_.transfers.size()) transfer *= change_.transfers[join.call];
-    if (const Edition* const edition = editions_[part.process])
+    if (const Edition* const edition = editions_[part.process]) {
       transfer *= edition->transfers[join.flow_call];
+      factors.work *= edition->work;
+    }
     if (!join.lacks_ranks) return start + (transfer - 1) * static_cast<double>(join.length);
 
     const auto certain = static_cast<double>(join.certain);

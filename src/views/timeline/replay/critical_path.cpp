@@ -197,7 +197,7 @@ std::vector<StepPath> critical_paths(const DiagnosisContext& context, const RunG
       walker.start_at_end_of(step);
     }
     const Nanos wall = context.timeline.steps[step.index].time.length();
-    const Nanos length = any_skew || run.hides_hand_overs ? step.time.length() : wall;
+    const Nanos length = any_skew || run.has_endless_rollout ? step.time.length() : wall;
     std::vector<PathLeg> legs = walker.go_back_by(length);
     PathTotals totals = totals_of(legs);
     paths[index] = {step.index, std::move(legs), std::move(totals), any_skew ? wall - length : 0};

@@ -71,6 +71,7 @@ struct FlowCall {
 struct Edition {
   std::uint32_t scenario = 0;
   Edges edges;
+  float work = 1;                    // the factor of all its work together
   std::vector<float> transfers;      // factors, parallel to Flow::calls
   std::vector<std::uint8_t> is_met;  // by scaling: it picked some op
 };

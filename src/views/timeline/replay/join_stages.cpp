@@ -165,7 +165,7 @@ class StageLinker {
                           std::ranges::upper_bound(ends, shift.time().start);
       shift.is_endless =
           shift.is_rollout && run_.is_asynchronous && within > 1 && 2 * rollouts <= std::ssize(ends);
-      run_.hides_hand_overs |= shift.is_endless;
+      run_.has_endless_rollout |= shift.is_endless;
     }
   }
 
@@ -202,7 +202,7 @@ class StageLinker {
   [[nodiscard]] Nanos leeway(const Shift& before, const Shift& next, Nanos idle) const {
     const Nanos shorter = std::min(before.time().length(), next.time().length());
     const Nanos spread = before.ends.interval().length();
-    const Nanos offset = may_differ_in_clock(before, next) ? std::min(idle, shorter / 2) : 0;
+    const Nanos offset = may_differ_in_clock(before, next) ? std::min(idle, before.time().length() / 2) : 0;
     return std::max({std::min(kMillisecond, shorter / 50), std::min(spread, shorter) / 4, offset});
   }
 
@@ -213,7 +213,7 @@ class StageLinker {
         idle = std::min(idle, shift.time().start - run_.parts[turn.previous].time.end);
     }
     // Nothing tells it for a driver, or for a worker's first stage.
-    return idle < kLatestTime ? idle : run_.is_asynchronous ? 0 : shift.time().length() / 2;
+    return idle < kLatestTime ? idle : shift.time().length() / (run_.is_asynchronous ? 5 : 1);
   }
 
   // A rollout that ends while training goes on is needed only by the next step.
@@ -308,7 +308,7 @@ class StageLinker {
   }
 
   [[nodiscard]] std::optional<Pace> pace() const {
-    if (!run_.is_asynchronous || run_.hides_hand_overs || rollouts_leads_.empty()) return std::nullopt;
+    if (!run_.is_asynchronous || run_.has_endless_rollout || rollouts_leads_.empty()) return std::nullopt;
     const Nanos lead =
         std::reduce(rollouts_leads_.begin(), rollouts_leads_.end()) / std::ssize(rollouts_leads_);
     return Pace{lead < 0 ? Pool::Rollout : Pool::Trainer, std::abs(lead)};

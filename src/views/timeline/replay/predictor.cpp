@@ -31,7 +31,7 @@ Predictor::Predictor(const RunGraph& run, const Replay& replay)
     : run_(run),
       lacks_ranks_(std::ranges::any_of(run.joins, &Join::lacks_ranks)),
       is_mostly_doubt_(is_mostly_doubt(replay.totals)),
-      is_mostly_unknown_(run.hides_hand_overs || is_mostly_unknown(replay)),
+      is_mostly_unknown_(run.hides_hand_overs() || is_mostly_unknown(replay)),
       unchanged_(after(Change(run))) {}
 
 Predictor::StepTimes Predictor::after(const Change& change) const {

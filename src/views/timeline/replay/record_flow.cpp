@@ -66,8 +66,14 @@ class OpPicker {
   std::vector<std::optional<bool>> verdicts_;  // by name
 };
 
+double work_in(const Flow& flow) {
+  double work = 0;
+  for (const Section& section : flow.sections) work += section.work;
+  return work;
+}
+
 // Nothing if the scenario picks none of the program's ops.
-std::optional<Edition> edition_of(const Reduction& reduction, Attribution& attribution,
+std::optional<Edition> edition_of(const Reduction& reduction, const Flow& recorded, Attribution& attribution,
                                   const Scenario& scenario) {
   if (std::ranges::none_of(scenario.scalings, &Scaling::picks_ops)) return std::nullopt;
   const Program& program = reduction.program;
@@ -87,6 +93,7 @@ std::optional<Edition> edition_of(const Reduction& reduction, Attribution& attri
   if (std::ranges::count(edition.is_met, 1) == 0) return std::nullopt;
   Flow scaled = reduce(reduction, factors);
   edition.edges = std::move(scaled.edges);
+  if (work_in(recorded) > 0) edition.work = static_cast<float>(work_in(scaled) / work_in(recorded));
   for (const FlowCall& call : scaled.calls) {
     const auto op = program.trace.collectives[CollectiveId{call.collective}].op;
     edition.transfers.push_back(op ? factors[index_of(*op)] : 1);
@@ -134,7 +141,7 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
   flow.knows_host &= has_host_events;
   release_spare_room(flow);
   for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
-    auto edition = edition_of(reduction, attribution_, scenarios_[index]);
+    auto edition = edition_of(reduction, flow, attribution_, scenarios_[index]);
     if (!edition) continue;
     edition->scenario = index;
     flow.editions.push_back(std::move(*edition));

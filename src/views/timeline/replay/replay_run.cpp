@@ -72,6 +72,19 @@ unsigned jobs_for(const RunGraph& run, unsigned jobs) {
   return static_cast<unsigned>(std::clamp<std::size_t>(kNodesAtOnce / run.join_of.size(), 1, jobs));
 }
 
+// A quicker engine may end all the trainer's waiting, and a slower one may set the pace.
+Saving with_any_wait(Saving saving, const Scenario& scenario, const RunGraph& run, const Replay& replay) {
+  const Nanos waiting = waiting_of_trainer(run, replay);
+  double slowdown = 1;
+  for (const Scaling& scaling : scenario.scalings) slowdown *= std::max(scaling.factor.value_or(1), 1.0);
+  const double growth = std::min((slowdown - 1) * static_cast<double>(replay.step_time + waiting),
+                                 static_cast<double>(kLatestTime) / 4);
+  const auto is_quicker = [](const Scaling& scaling) { return scaling.factor < 1; };
+  saving.least = std::min(saving.least, -static_cast<Nanos>(growth));
+  if (std::ranges::any_of(scenario.scalings, is_quicker)) saving.most += waiting;
+  return saving;
+}
+
 // The cost of a bottleneck leaves out what culprits explain, and so does its saving.
 void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidate>& candidates,
            unsigned jobs) {
@@ -168,10 +181,9 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
     for (const Scenario& scenario : request.scenarios) {
       const auto index = static_cast<std::uint32_t>(result.what_if.size());
       const replay::Change change = change_of_scenario(context, run, *request.stages, scenario, index);
-      Saving saving = predictor.saving_of(change);
-      // A quicker engine may shorten any wait of the trainer.
-      if (run.hides_hand_overs) saving.most += waiting_of_trainer(run, result);
-      result.what_if.push_back({scenario.text, saving});
+      const Saving saving = predictor.saving_of(change);
+      result.what_if.push_back(
+          {scenario.text, run.hides_hand_overs() ? with_any_wait(saving, scenario, run, result) : saving});
     }
   });
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());

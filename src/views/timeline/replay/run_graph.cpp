@@ -109,7 +109,7 @@ void add_steps(const DiagnosisContext& context, const std::vector<Nanos>& offset
   for (const Span& span : timeline.spans) {
     if (!span.step || (timeline.wall_clock_time && !timeline.captures[span.capture].has_wall_clock)) continue;
     const std::vector<std::uint32_t>& parts = run.of_spans[context.index_of(span)];
-    if (run.hides_hand_overs && span.stage && !parts.empty() && is_background[parts.front()]) continue;
+    if (run.has_endless_rollout && span.stage && !parts.empty() && is_background[parts.front()]) continue;
     (span.stage ? of_stages : of_driver)[step_index(span)].add(
         timeline.time_in_step(span).shifted(-offsets[span.worker]));
   }

@@ -100,12 +100,13 @@ struct RunGraph {
   std::vector<JoinInput> inputs;
   std::vector<Batch> order;
   std::vector<RunStep> steps;
-  bool has_all_ranks = false;    // of training, so even a call that was not matched waits only for those
-  bool is_asynchronous = false;  // rollout and training run side by side
-  bool hides_hand_overs =
-      false;                 // an engine generates without a pause, so nothing shows what training waits for
-  std::optional<Pace> pace;  // if so, and training is seen to wait for rollout
+  bool has_all_ranks = false;        // of training, so even a call that was not matched waits only for those
+  bool is_asynchronous = false;      // rollout and training run side by side
+  bool has_endless_rollout = false;  // an engine generates through several steps without a pause
+  std::optional<Pace> pace;          // of an asynchronous run in which training is seen to wait for rollouts
 
+  // Nothing shows when training waits for the rollout beside it.
+  [[nodiscard]] bool hides_hand_overs() const { return is_asynchronous && !pace; }
   [[nodiscard]] std::span<const JoinInput> inputs_of(const Join& join) const {
     return std::span(inputs).subspan(join.first_input, join.inputs);
   }

@@ -43,7 +43,7 @@ TEST(Diagnosis, AHealthyRunRaisesNoAlarm) {
     std::mt19937 random(seed);
     const TimelineResult result = diagnosed(random_job(random, seed).captures());
     ASSERT_THAT(verdicts(result), IsEmpty()) << "seed " << seed;
-    ASSERT_EQ(result.diagnosis.answers.size(), 8U);
+    ASSERT_EQ(result.diagnosis.answers.size(), 9U);
   }
 }
 

@@ -14,6 +14,7 @@ Trace simulated_trace(const sim::Job& job, const sim::Conditions& conditions, co
 
 // The timeline's captures are in the same order as these.
 TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& conditions,
-                                 const std::vector<sim::Capture>& captures, std::span<const Scenario> scenarios = {});
+                                 const std::vector<sim::Capture>& captures,
+                                 std::span<const Scenario> scenarios = {});
 
 }  // namespace rlinsight::testing
