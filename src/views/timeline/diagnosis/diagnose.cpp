@@ -72,7 +72,7 @@ std::string workers_words(const Timeline& timeline, const std::vector<std::uint3
 }
 
 Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages,
-                            const ReplayRequest& replay) {
+                            const ReplayRequest& request) {
   Diagnosis diagnosis;
   DiagnosisContext context{timeline, stage_runs_of(timeline), diagnosis};
   const std::vector<PipelineSigns> signs = pipeline_signs_of(timeline);
@@ -95,7 +95,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   find_exposed_communication(context);
   diagnose_idle_time(context);
   diagnose_operators(context);
-  replay_run(context, replay);
+  replay::replay_run(context, request);
   warn_of_skew(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);

@@ -9,6 +9,6 @@ namespace rlinsight {
 // docs/diagnosis.md has the rules. `diagnostics` are those of reading the timeline. With `all_stages` false,
 // a filter has removed stages, so the time between the others means nothing.
 Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages = true,
-                            const ReplayRequest& replay = {});
+                            const ReplayRequest& request = {});
 
 }  // namespace rlinsight

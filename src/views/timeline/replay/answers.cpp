@@ -1,14 +1,13 @@
-// The sentences about the critical path, and what a prediction assumes.
+#include "answers.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "predictor.h"
-#include "replay_run.h"
 #include "rlinsight/base/text.h"
 
-namespace rlinsight {
-namespace replay {
+namespace rlinsight::replay {
 namespace {
 
 constexpr double kNamedShare = 0.01;
@@ -128,26 +127,25 @@ std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTota
 }
 
 }  // namespace
-}  // namespace replay
 
-Nanos waiting_of_trainer(const replay::RunGraph& run, const Replay& replay) {
+Nanos waiting_of_trainer(const RunGraph& run, const Replay& replay) {
   Extent steps;
-  for (const replay::RunStep& step : run.steps) steps.add(step.time);
+  for (const RunStep& step : run.steps) steps.add(step.time);
   return steps.interval().length() - replay.step_time + replay.totals.by_class[PathClass::BetweenStages];
 }
 
-void answer_about_replay(DiagnosisContext& context, const replay::RunGraph& run) {
+void answer_about_replay(DiagnosisContext& context, const RunGraph& run) {
   Replay& result = context.diagnosis.replay;
-  result.assumptions = replay::assumptions_of(context.timeline, result.totals);
+  result.assumptions = assumptions_of(context.timeline, result.totals);
   if (run.hides_hand_overs()) {
     result.assumptions.emplace_back(
         "Rollout runs beside training, and the profiles do not show when training waits for it.");
   }
   if (result.totals.length <= 0) return;
-  context.diagnosis.answers.push_back(replay::path_answer(context.timeline, result));
+  context.diagnosis.answers.push_back(path_answer(context.timeline, result));
   if (run.is_asynchronous)
     context.diagnosis.answers.push_back(
-        {"pace", "Which side sets the pace?", replay::pace_text(run, result), result.step_time});
+        {"pace", "Which side sets the pace?", pace_text(run, result), result.step_time});
 }
 
-}  // namespace rlinsight
+}  // namespace rlinsight::replay

@@ -4,7 +4,6 @@
 
 #include "../diagnosis/questions.h"
 #include "rlinsight/base/stage_table.h"
-#include "run_graph.h"
 #include "scenario.h"
 
 namespace rlinsight {
@@ -15,14 +14,11 @@ struct ReplayRequest {
   unsigned jobs = 1;
 };
 
+namespace replay {
+
 // Fills in Diagnosis::replay and the findings' savings, and answers about the critical path. Throws Error
 // with ExitCode::Usage for a scenario that matches nothing.
 void replay_run(DiagnosisContext& context, const ReplayRequest& request);
 
-// Within the steps and between them.
-Nanos waiting_of_trainer(const replay::RunGraph& run, const Replay& replay);
-
-// Its last part.
-void answer_about_replay(DiagnosisContext& context, const replay::RunGraph& run);
-
+}  // namespace replay
 }  // namespace rlinsight
