@@ -53,8 +53,10 @@ class StageLinker {
       if (turn.previous != kNone)
         idle = std::min(idle, shift.time().start - run_.parts[turn.previous].time.end);
     }
-    // Nothing tells it for a driver, or for a worker's first stage.
-    return idle < kLatestTime ? idle : shift.time().length() / (run_.is_asynchronous ? 5 : 1);
+    // Nothing tells it for a driver, or for a worker's first stage, which in a synchronous run waited long.
+    const bool is_drivers =
+        timeline_.workers[run_.parts[shift.turns.front().first].worker].pool == Pool::Driver;
+    return idle == kLatestTime && (run_.is_asynchronous || is_drivers) ? shift.time().length() / 5 : idle;
   }
 
   // A rollout that ends while training goes on is needed only by the next step.

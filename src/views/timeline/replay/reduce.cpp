@@ -15,6 +15,7 @@ constexpr Nanos kLongestHostStep = 200 * kMicrosecond;
 // A longer gap before an op is no latency, and nothing recorded explains it.
 constexpr Nanos kLongestLatency = 50 * kMicrosecond;
 constexpr std::size_t kMostSources = 6;
+constexpr std::uint8_t kManyWaiters = 255;
 
 double real(Nanos time) { return static_cast<double>(time); }
 
@@ -55,7 +56,7 @@ class Reducer {
 
  private:
   void count_waiter(std::uint32_t position) {
-    if (waiters_[position] < 255) ++waiters_[position];
+    if (waiters_[position] < kManyWaiters) ++waiters_[position];
   }
 
   [[nodiscard]] bool is_at_block() const {
@@ -213,7 +214,8 @@ class Reducer {
   }
 
   void release(std::uint32_t position) {
-    if (waiters_[position] < 255 && --waiters_[position] == 0) kept_.erase(position);
+    if (waiters_[position] < kManyWaiters) --waiters_[position];
+    if (waiters_[position] == 0) kept_.erase(position);
   }
 
   void start(const Task& task) {
@@ -281,7 +283,7 @@ class Reducer {
   std::vector<StreamState> streams_;
   std::vector<std::uint32_t> moved_;
   std::vector<std::uint32_t> in_stretch_;
-  // By task: how many have yet to wait for it. The few with 255 or more are kept for good.
+  // By task: how many have yet to wait for it. The few with kManyWaiters are kept for good.
   std::vector<std::uint8_t> waiters_;
   std::unordered_map<std::uint32_t, Moment>
       kept_;  // ends of those that are no longer the last of their stream

@@ -88,18 +88,22 @@ class Cures {
         if (!late.contains(one->worker)) sound.push_back(one);
       }
       if (finding.kind == &finding_kinds::kStraggler) {
-        // More calls take longer on both the host and the device, and more tokens make larger messages.
-        for (const Measure measure : {Measure::Work, Measure::Host}) {
-          if (measure == finding.fault.measure || finding.cause == "more_work")
-            leveller_.make_like(own, sound, measure);
-        }
-        if (finding.cause != "slow_device" && finding.cause != "host") leveller_.shrink_messages(own, sound);
+        level_straggler(finding, own, sound);
       } else if (finding.fault.measure == Measure::Host) {
         leveller_.make_like(sound, sound, Measure::Host);
       } else {
         leveller_.even_out(sound);
       }
     }
+  }
+
+  // More calls take longer on both the host and the device, and more tokens make larger messages.
+  void level_straggler(const TimelineFinding& finding, const WorkerRuns& own, const WorkerRuns& sound) {
+    for (const Measure measure : {Measure::Work, Measure::Host}) {
+      if (measure == finding.fault.measure || finding.cause == "more_work")
+        leveller_.make_like(own, sound, measure);
+    }
+    if (finding.cause != "slow_device" && finding.cause != "host") leveller_.shrink_messages(own, sound);
   }
 
   // Layers that one stage gives up go to the others.
