@@ -14,21 +14,24 @@ std::uint32_t tasks_until(const Program& program, Nanos moment) {
                                     program.tasks.begin());
 }
 
-// Returns the threads that launch.
-std::set<ThreadId> add_long_launches(const Program& program, std::vector<Block>& blocks) {
+std::set<ThreadId> launchers_of(std::span<const Request> requests) {
   std::set<ThreadId> launchers;
-  const HostOp* previous = nullptr;
-  for (std::uint32_t position = 0; position < program.tasks.size(); ++position) {
-    const Task& task = program.tasks[position];
-    const auto op = program.op_of(task);
-    if (!op || !task.is_launched) continue;
-    const HostOp& call = requesting_call(program.trace, *program.trace.launches[*op]);
-    if (previous == nullptr || previous->thread != call.thread) launchers.insert(ThreadId{call.thread});
-    if (&call != previous && !task.holds_host && call.time.length() > kLongestFreeLaunch)
-      blocks.push_back({{call.time.start, program.handed_over(task)}, Block::Kind::FullQueue, position});
-    previous = &call;
+  OptionalId<ThreadId> previous;
+  for (const Request& request : requests) {
+    if (request.thread && request.thread != previous) launchers.insert(*request.thread);
+    previous = request.thread;
   }
   return launchers;
+}
+
+// The kernels of a graph share one.
+void add_long_launches(const Program& program, std::vector<Block>& blocks) {
+  for (std::uint32_t position = 0; position < program.tasks.size(); ++position) {
+    const Task& task = program.tasks[position];
+    if (task.handed_over - task.issued > kLongestFreeLaunch &&
+        (position == 0 || program.tasks[position - 1].issued != task.issued))
+      blocks.push_back({{task.issued, task.handed_over}, Block::Kind::FullQueue, position});
+  }
 }
 
 void add_synchronisations(const Program& program, const std::set<ThreadId>& launchers,
@@ -58,7 +61,7 @@ void add_unrecorded_synchronisations(const Program& program, std::vector<Block>&
     if (task.is_launched) {
       if (launched < task.issued && seems_to_wait({launched, task.issued}, done))
         blocks.push_back({{launched, done}, Block::Kind::Device, position});
-      launched = program.handed_over(task);
+      launched = task.handed_over;
     }
     done = std::max(done, program.time_of(task).end);
   }
@@ -75,9 +78,11 @@ void add_gloo_waits(const Program& program, std::span<const GlooCall> calls, std
 
 }  // namespace
 
-std::vector<Block> blocks_of(const Program& program, std::span<const GlooCall> gloo) {
+std::vector<Block> blocks_of(const Program& program, std::span<const Request> requests,
+                             std::span<const GlooCall> gloo) {
   std::vector<Block> blocks;
-  add_synchronisations(program, add_long_launches(program, blocks), blocks);
+  add_long_launches(program, blocks);
+  add_synchronisations(program, launchers_of(requests), blocks);
   if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, blocks);
   add_gloo_waits(program, gloo, blocks);
   std::ranges::stable_sort(blocks, {}, [](const Block& one) { return std::pair(one.position, one.time); });

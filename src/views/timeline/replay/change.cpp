@@ -121,7 +121,7 @@ class Replayer {
     if (absent_ == Absent::Transfer && certain > 0) return end;
     const double factor = absent_ == Absent::Transfer || change_.singles_out
                               ? transfer
-                              : strongest(factors, certain > 0 ? 1 : transfer);
+                              : strongest(factors, certain > 0 && !change_.ends_waiting ? 1 : transfer);
     return end + (factor - 1) * doubtful;
   }
 

@@ -34,6 +34,7 @@ struct Change {
   std::vector<float> transfers;     // by call of the Graph; may be shorter
   float gaps = 1;                   // between the stages of a step
   std::optional<std::uint32_t> scenario;  // whose editions to use
+  bool ends_waiting = false;  // in collectives with absent ranks, as far as it scales their transfers
   bool singles_out = false;  // it is about some ranks, and so leaves those that were not profiled as they are
 
   void scale(const Part& part, const Factors& factors) {

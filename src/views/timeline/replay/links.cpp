@@ -93,7 +93,7 @@ class Linker {
       await_prefetch(task, time);
     }
 
-    Nanos ready = task.is_launched ? program_.handed_over(task) + 2 * kAfterLaunch : -kLatestTime;
+    Nanos ready = task.is_launched ? task.handed_over + 2 * kAfterLaunch : -kLatestTime;
     if (!streams_[task.stream].empty()) ready = std::max(ready, time_at(streams_[task.stream].back()).end);
     for (const std::uint32_t one : awaited_) ready = std::max(ready, time_at(one).end);
     if (time.start > ready + kAfterOp) await_latest(ready, time);

@@ -22,9 +22,14 @@ void add_device_tasks(Program& program, std::span<const Request> requests) {
   }
   const auto add = [&](DeviceOpId op, Nanos issued, bool is_launched) {
     const bool communicates = is_call[index_of(op)];
-    program.tasks.push_back({issued, communicates ? index_of(calls.at(op)) : index_of(op),
-                             index_of(StreamId{trace.ops[op].stream}), communicates, is_launched,
-                             holds_host[index_of(op)]});
+    // The first kernels of a graph start while its launch goes on, and a blocking copy's launch outlasts it.
+    const Nanos returned = is_launched && !holds_host[index_of(op)]
+                               ? requesting_call(trace, *trace.launches[op]).time.end
+                               : issued;
+    program.tasks.push_back({issued,
+                             std::max(issued, std::min(returned, trace.ops[op].time.start - kAfterOp)),
+                             communicates ? index_of(calls.at(op)) : index_of(op),
+                             index_of(StreamId{trace.ops[op].stream}), communicates, is_launched});
   };
   program.tasks.reserve(requests.size());
   const auto first = std::ranges::upper_bound(requests, Request::kBeforeCapture, {}, &Request::time);
@@ -47,21 +52,13 @@ void add_gloo_tasks(Program& program, std::span<const GlooCall> calls) {
   for (const GlooCall& call : calls) {
     const ThreadId thread = *program.trace.collectives[call.id].thread;
     const auto stream = streams.try_emplace(thread, program.streams + streams.size()).first->second;
-    program.tasks.push_back({call.issued, index_of(call.id), stream, true, true});
+    program.tasks.push_back({call.issued, call.issued, index_of(call.id), stream, true, true});
   }
   program.streams += streams.size();
   std::ranges::inplace_merge(program.tasks, program.tasks.begin() + on_device, {}, &Task::issued);
 }
 
 }  // namespace
-
-// The first kernels of a graph start while its launch goes on.
-Nanos Program::handed_over(const Task& task) const {
-  const auto op = op_of(task);
-  if (!op || task.holds_host) return task.issued;
-  const Nanos returned = requesting_call(trace, *trace.launches[*op]).time.end;
-  return std::max(task.issued, std::min(returned, time_of(task).start - kAfterOp));
-}
 
 Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests) {
   Program program{.trace = trace, .process = process, .streams = trace.streams.size()};
@@ -71,7 +68,7 @@ Program program_of(const Trace& trace, std::int64_t process, std::span<const Req
   if (program.knows_host) {
     const std::vector<GlooCall> gloo = gloo_calls_of(trace, process);
     add_gloo_tasks(program, gloo);
-    program.blocks = blocks_of(program, gloo);
+    program.blocks = blocks_of(program, requests, gloo);
   }
   infer_links(program);
   return program;

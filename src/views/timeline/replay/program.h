@@ -17,12 +17,12 @@ inline constexpr Nanos kAfterOp = 1500;
 
 // A device op, or a call of gloo.
 struct Task {
-  Nanos issued = 0;      // the start of the call that asked for it; without one, its place among those
-  std::uint32_t id = 0;  // its CollectiveId if it has one, or else its DeviceOpId
-  std::uint32_t stream : 29 = 0;  // gloo's threads follow the trace's streams
+  Nanos issued = 0;       // the start of the call that asked for it; without one, its place among those
+  Nanos handed_over = 0;  // when that call had done its part
+  std::uint32_t id = 0;   // its CollectiveId if it has one, or else its DeviceOpId
+  std::uint32_t stream : 30 = 0;  // gloo's threads follow the trace's streams
   bool is_call : 1 = false;
   bool is_launched : 1 = false;
-  bool holds_host : 1 = false;  // its launch returns only when it has ended
 };
 
 // Tasks are known by their positions.
@@ -65,8 +65,6 @@ struct Program {
   [[nodiscard]] OptionalId<DeviceOpId> op_of(const Task& task) const {
     return task.is_call ? trace.collectives[CollectiveId{task.id}].op : DeviceOpId{task.id};
   }
-  // When the host had handed it over. It must be launched.
-  [[nodiscard]] Nanos handed_over(const Task& task) const;
 };
 
 // In a profile without synchronisations, a host that is silent until just after its device is done waited for
@@ -81,7 +79,8 @@ inline bool seems_to_wait(Interval silence, Nanos device_done) {
 Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests);
 
 // The parts of program_of.
-std::vector<Block> blocks_of(const Program& program, std::span<const GlooCall> gloo);
+std::vector<Block> blocks_of(const Program& program, std::span<const Request> requests,
+                             std::span<const GlooCall> gloo);
 void infer_links(Program& program);
 
 }  // namespace rlinsight::replay

@@ -221,7 +221,7 @@ class Reducer {
   void start(const Task& task) {
     const Interval time = program_.time_of(task);
     StreamState& stream = streams_[task.stream];
-    if (task.is_launched) advance_host(program_.handed_over(task));
+    if (task.is_launched) advance_host(task.handed_over);
     if (task.is_call || std::max(time.start, host_.time()) - last_cut_ >= in_.resolution) cut();
     if (stream.end.is_reached() && waiters_[stream.last] > 0) kept_.emplace(stream.last, stream.end);
 

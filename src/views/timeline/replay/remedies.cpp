@@ -36,6 +36,7 @@ class Cures {
     using namespace finding_kinds;
     change_.singles_out |= finding.kind == &kStraggler || finding.kind == &kImbalance ||
                            finding.kind == &kUnevenPipeline || finding.kind == &kSlowLink;
+    change_.ends_waiting |= finding.kind == &kExposedComm && finding.cause.empty();
     if (finding.kind == &kIdleGap) change_.gaps = 0;
     if (finding.kind == &kSlowLink) speed_up_calls(finding);
     for (const StageRun& stage_run : context_.stage_runs) {
@@ -174,6 +175,8 @@ std::string fix_words(const Timeline& timeline, const std::vector<const Timeline
     return first.replica ? fmt::format("Cut the tail of replica {}", *first.replica)
                          : "Cut the tail of " + who;
   if (first.kind == &kIdleGap) return "Close the gaps between the stages";
+  if (first.kind == &kExposedComm && first.cause.empty())
+    return "Find and remove what holds up the collectives";
   if (first.kind == &kExposedComm)
     return is_bubble(first) ? "Remove the pipeline's bubble" : "Hide all transfers behind compute";
   if (first.kind == &kLowUtilization)
