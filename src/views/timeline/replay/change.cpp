@@ -111,7 +111,8 @@ class Replayer {
 
     const auto certain = static_cast<double>(join.certain);
     // In a pipeline, every stage also waits for work that is not the slowest's excess.
-    const bool is_elastic = join.call == kNoCall && !(join.is_send && absent_ == Absent::Unmoved);
+    const bool is_elastic =
+        (join.call == kNoCall || run_.has_all_ranks) && !(join.is_send && absent_ == Absent::Unmoved);
     const double waiting = is_elastic ? part.waiting_share * static_cast<double>(join.length) : 0;
     const double doubtful = std::max(static_cast<double>(join.length) - certain - waiting, 0.0);
     const double end =

@@ -126,6 +126,9 @@ class CallLinker {
     Join join = join_after(last, graph_[last].time().length(), !graph_.is_whole(call));
     join.is_inferred = graph_.groups[call.group].recorded == nullptr && graph_[last].recorded->id == 0;
     const std::uint32_t added = run_.add(join, inputs_);
+    if (join.lacks_ranks && run_.has_all_ranks) {
+      for (const JoinInput& input : inputs_) run_.parts[run_.part_at(input.node)].unmatched += join.length;
+    }
     for (const Member member : call.members) {
       if (!latecomer || time_of(member).end >= time_of(last).start)
         run_.join_of[start_of(member) + 1] = added;
@@ -148,23 +151,24 @@ void find_unmatched_waiting(const DiagnosisContext& context, const std::vector<c
     for (const std::uint32_t part : parts_of(context, run, *peer)) time += run.parts[part].unmatched;
   }
   const Nanos least = std::ranges::min(times);
-  // A call that only some captures have, as at their ends, is no evidence.
-  if (least <= 0) return;
+  // A call that only some captures have may be waiting for a rank that was not profiled.
+  if (least <= 0 && !run.has_all_ranks) return;
   for (std::size_t i = 0; i < peers.size(); ++i) {
     for (const std::uint32_t part : parts_of(context, run, *peers[i]))
-      run.parts[part].waiting_share = 1 - static_cast<float>(least) / static_cast<float>(times[i]);
+      run.parts[part].waiting_share =
+          1 - static_cast<float>(least) / static_cast<float>(std::max<Nanos>(times[i], 1));
   }
 }
 
 }  // namespace
 
 void join_calls(const DiagnosisContext& context, RunGraph& run) {
-  CallLinker(context, run).link_all();
   std::set<std::optional<std::int64_t>> ranks;
   for (const Worker& worker : context.timeline.workers) {
     if (worker.pool == Pool::Trainer && worker.rank) ranks.insert(worker.rank);
   }
   run.has_all_ranks = context.timeline.world_size() == std::ssize(ranks);
+  CallLinker(context, run).link_all();
   if (std::ranges::none_of(run.parts, [](const Part& part) { return part.unmatched > 0; })) return;
   const std::vector<std::uint32_t> jobs = jobs_of_workers(context.timeline);
   for (const StageRun& stage_run : context.stage_runs) {
