@@ -80,8 +80,10 @@ class Replayer {
     if (!join.is_send || change_.has_no_bubble.empty() || !change_.has_no_bubble[join.part])
       return move_of_join(run_.join_of[node]);
     const Process& process = run_.processes[run_.parts[run_.part_at(node)].process];
-    const Nanos wait = process.time_of(node) - process.time_of(node - 1) - join.length;
-    return end_of_call(join, moves_[node - 1] - static_cast<double>(wait));
+    const Nanos recorded = process.time_of(node) - process.time_of(node - 1);
+    // A far longer one than usual was paired wrongly, or not at all, and is waiting too.
+    const auto transfer = static_cast<double>(std::min(join.length, 2 * run_.usual_send));
+    return moves_[node - 1] - static_cast<double>(recorded) + transfer * factor_of_transfer(join);
   }
 
   double move_of_join(std::uint32_t index) {
@@ -98,17 +100,21 @@ class Replayer {
     return move += (factor - 1) * static_cast<double>(std::max<Nanos>(join.length, 0));
   }
 
+  [[nodiscard]] double factor_of_transfer(const Join& join) const {
+    const Factors& factors = change_.sections[join.section];
+    double factor = join.is_send ? factors.send : factors.transfer;
+    if (join.call < change_.transfers.size()) factor *= change_.transfers[join.call];
+    const Edition* const edition = editions_[run_.parts[join.part].process];
+    return edition != nullptr ? factor * edition->transfers[join.flow_call] : factor;
+  }
+
   [[nodiscard]] double end_of_call(const Join& join, double start) const {
-    const Part& part = run_.parts[join.part];
-    Factors factors = change_.sections[join.section];
-    double transfer = join.is_send ? factors.send : factors.transfer;
-    if (join.call < change_.transfers.size()) transfer *= change_.transfers[join.call];
-    if (const Edition* const edition = editions_[part.process]) {
-      transfer *= edition->transfers[join.flow_call];
-      factors.work *= edition->work;
-    }
+    const double transfer = factor_of_transfer(join);
     if (!join.lacks_ranks) return start + (transfer - 1) * static_cast<double>(join.length);
 
+    const Part& part = run_.parts[join.part];
+    Factors factors = change_.sections[join.section];
+    if (const Edition* const edition = editions_[part.process]) factors.work *= edition->work;
     const auto certain = static_cast<double>(join.certain);
     // In a pipeline, every stage also waits for work that is not the slowest's excess.
     const bool is_elastic =

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "rlinsight/base/intervals.h"
 #include "run_graph.h"
 
 namespace rlinsight::replay {
@@ -169,6 +170,11 @@ void join_calls(const DiagnosisContext& context, RunGraph& run) {
   }
   run.has_all_ranks = context.timeline.world_size() == std::ssize(ranks);
   CallLinker(context, run).link_all();
+  std::vector<Nanos> sends;
+  for (const Join& join : run.joins) {
+    if (join.is_send && !join.lacks_ranks) sends.push_back(join.length);
+  }
+  run.usual_send = median(std::move(sends));
   if (std::ranges::none_of(run.parts, [](const Part& part) { return part.unmatched > 0; })) return;
   const std::vector<std::uint32_t> jobs = jobs_of_workers(context.timeline);
   for (const StageRun& stage_run : context.stage_runs) {

@@ -14,6 +14,12 @@ Nanos to_microseconds(double time) {
   return std::llround(std::clamp(time, -kLongest, kLongest) / kMicrosecond) * kMicrosecond;
 }
 
+// With all ranks profiled, a few unmatched calls off the path are not worth three replays.
+bool needs_range(const RunGraph& run, const PathTotals& path) {
+  return run.has_all_ranks ? path.unprofiled > path.length / 200
+                           : std::ranges::any_of(run.joins, &Join::lacks_ranks);
+}
+
 bool is_mostly_unknown(const Replay& replay) {
   PathTotals totals = replay.totals;
   for (const StepPath& path : replay.paths) {
@@ -29,7 +35,7 @@ bool is_mostly_unknown(const Replay& replay) {
 
 Predictor::Predictor(const RunGraph& run, const Replay& replay)
     : run_(run),
-      lacks_ranks_(std::ranges::any_of(run.joins, &Join::lacks_ranks)),
+      lacks_ranks_(needs_range(run, replay.totals)),
       is_mostly_doubt_(is_mostly_doubt(replay.totals)),
       is_mostly_unknown_(run.hides_hand_overs() || is_mostly_unknown(replay)),
       unchanged_(after(Change(run))) {}

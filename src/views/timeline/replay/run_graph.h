@@ -100,6 +100,7 @@ struct RunGraph {
   std::vector<JoinInput> inputs;
   std::vector<Batch> order;
   std::vector<RunStep> steps;
+  Nanos usual_send = 0;              // the median transfer of the sends that were matched
   bool has_all_ranks = false;        // of training, so even a call that was not matched waits only for those
   bool is_asynchronous = false;      // rollout and training run side by side
   bool has_endless_rollout = false;  // an engine generates through several steps without a pause
