@@ -50,6 +50,7 @@ check_address() {
     own_files shipped_files unchecked_gates views_together; do
     commands+=("node tests/cli/$name.test.mjs")
   done
+  if ! $short; then commands+=("node tests/cli/replay.test.mjs"); fi
   build "$folder" "${flags[*]}" rlinsight "${programs[@]}" && run "$folder" "${programs[@]}" "${commands[@]}"
 }
 

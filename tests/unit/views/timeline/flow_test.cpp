@@ -19,7 +19,7 @@ replay::Flow flow_of_rank(int repeats) {
 }  // namespace
 
 TEST(Flow, GrowsWithCollectivesAndNotWithKernels) {
-    const replay::Flow few = flow_of_rank(10);
+  const replay::Flow few = flow_of_rank(10);
   const replay::Flow many = flow_of_rank(100);
   EXPECT_LE(many.times.size(), 6 * many.calls.size());
   EXPECT_LE(many.edges.all.size(), 2 * few.edges.all.size());
