@@ -21,7 +21,7 @@ struct GateResult {
 // What all views add to, and every output shows. A view keeps its own results: see ViewResult.
 struct Report {
   Diagnostics diagnostics;        // once all views have run, losses first
-  std::vector<Finding> findings;  // once all views have run, costliest first
+  std::vector<Finding> findings;  // once all views have run, by their worth
   std::vector<Unjudged> unjudged;
   std::vector<GateResult> gates;
 };

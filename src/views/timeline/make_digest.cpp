@@ -80,8 +80,8 @@ struct ProcessDigest {
       span.work = sums_of(work.ops_of(ranges[i], span.time), span.time, shape_rows);
       span.activity = work.shares_within(span.time, slices);
     }
-    record_calls(trace, ranges.front().process, work.activity(), std::span(digest.spans).last(ranges.size()),
-                 digest.capture.calls);
+    record_calls(trace, ranges.front().process, work.activity(), work.gloo_calls(),
+                 std::span(digest.spans).last(ranges.size()), digest.capture.calls);
     if (common.has_device_data) add_outside_work(IntervalSet(times), digest);
   }
 

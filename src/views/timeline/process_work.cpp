@@ -31,7 +31,8 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
     : trace_(trace),
       process_(process),
       activity_(std::move(activity)),
-      recording_stop_(device_recording_stop(trace, process)) {
+      recording_stop_(device_recording_stop(trace, process)),
+      gloo_calls_(gloo_calls_of(trace, process)) {
   // On Ascend the extent is that of the device's work, and ranges reach beyond it.
   if (trace.vendor.empty()) job_ = trace.job_extent.interval();
   recorded_ = {end_of_unrecorded_work(trace, process).value_or(job_.start),

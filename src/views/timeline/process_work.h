@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/gloo_calls.h"
 #include "rlinsight/trace/launches.h"
 #include "timeline.h"
 
@@ -27,6 +28,7 @@ class ProcessWork {
   [[nodiscard]] Interval recorded() const { return recorded_; }
   // Empty also where its spans do not need them.
   [[nodiscard]] std::span<const Request> requests() const { return requests_; }
+  [[nodiscard]] std::span<const GlooCall> gloo_calls() const { return gloo_calls_; }
   [[nodiscard]] std::vector<UsedDevice> used_devices() const;
   [[nodiscard]] Nanos host_wait_of(std::int64_t device) const;
 
@@ -71,6 +73,7 @@ class ProcessWork {
   std::int64_t process_;
   Activity activity_;
   std::optional<RecordingStop> recording_stop_;
+  std::vector<GlooCall> gloo_calls_;
   Interval recorded_;                        // only then does no work mean that a device idled
   Interval job_{-kLatestTime, kLatestTime};  // without the profiler's start and stop
   std::vector<Device> devices_;

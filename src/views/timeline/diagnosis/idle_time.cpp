@@ -152,6 +152,8 @@ Why why_host(const StageIdle& idle, Nanos explained, const IdleSetting& setting)
   return why;
 }
 
+bool is_for_host(const StageIdle& idle) { return at_least(idle.host_wait, 0.5, idle.whole()); }
+
 Why why_idle(const StageIdle& idle, const StageProfile& profile, Nanos explained,
              const IdleSetting& setting) {
   const auto with_share = [&](Nanos part, Why why) {
@@ -159,8 +161,7 @@ Why why_idle(const StageIdle& idle, const StageProfile& profile, Nanos explained
                            explained > 0 ? "all its idle time" : "that", why.text);
     return why;
   };
-  if (at_least(idle.host_wait, 0.5, idle.whole()))
-    return with_share(idle.host_wait, why_host(idle, explained, setting));
+  if (is_for_host(idle)) return with_share(idle.host_wait, why_host(idle, explained, setting));
   if (at_least(idle.queued, 0.5, idle.whole())) {
     return with_share(
         idle.queued,
@@ -203,16 +204,15 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
       "{} has no work for {}{}{}.", sums.workers.size() > 1 ? "the mean rank's device" : "the device",
       share_of_stage(timeline, profile, cost), explained > 0 ? explained_words(context.diagnosis, name) : "",
       why.text);
-  context.diagnosis.findings.push_back(
-      {{.kind = &finding_kinds::kLowUtilization,
-        .message = in_stage(timeline, name, message),
-        .cost = cost,
-        .stage = name,
-        .cause = why.cause,
-        .advice = why.advice},
-       Evidence{profile.longest_run, stage},
-       {},
-       {at_least(idle.host_wait, 0.5, idle.whole()) ? Measure::Host : Measure::Work}});
+  context.diagnosis.findings.push_back({{.kind = &finding_kinds::kLowUtilization,
+                                         .message = in_stage(timeline, name, message),
+                                         .cost = cost,
+                                         .stage = name,
+                                         .cause = why.cause,
+                                         .advice = why.advice},
+                                        Evidence{profile.longest_run, stage},
+                                        {},
+                                        {is_for_host(idle) ? Measure::Host : Measure::Work}});
 }
 
 }  // namespace

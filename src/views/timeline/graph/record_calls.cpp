@@ -5,7 +5,6 @@
 #include <set>
 #include <tuple>
 
-#include "gloo_calls.h"
 #include "rlinsight/trace/launches.h"
 
 namespace rlinsight {
@@ -24,7 +23,8 @@ Nanos work_within(const Activity& activity, Interval time) {
 // Reads RecordedCall::host_before.
 class HostClock {
  public:
-  HostClock(const Trace& trace, std::int64_t process, const Activity& activity, Nanos start)
+  HostClock(const Trace& trace, std::int64_t process, const Activity& activity,
+            std::span<const GlooCall> gloo, Nanos start)
       : trace_(trace), start_(start) {
     std::set<ThreadId> launchers;
     std::vector<Interval> blocked;
@@ -37,7 +37,7 @@ class HostClock {
         blocked.push_back(launch);
     }
     knows_launches_ = !launchers.empty() || activity.window.empty();
-    for (const GlooCall& call : gloo_calls_of(trace, process)) {
+    for (const GlooCall& call : gloo) {
       if (call.wait) blocked.push_back(*call.wait);
       issued_.emplace(call.id, call.issued);
     }
@@ -216,11 +216,11 @@ std::optional<std::int64_t> peer_of_call(const Trace& trace, const CollectiveCal
   return ranks[static_cast<std::size_t>(*call.peer_in_group)];
 }
 
-void record_calls(const Trace& trace, std::int64_t process, const Activity& activity, std::span<Span> spans,
-                  CaptureCalls& calls) {
+void record_calls(const Trace& trace, std::int64_t process, const Activity& activity,
+                  std::span<const GlooCall> gloo, std::span<Span> spans, CaptureCalls& calls) {
   Extent job = trace.job_extent;
   for (const Span& span : spans) job.add(span.in_job);
-  const HostClock host(trace, process, activity, job.interval().start);
+  const HostClock host(trace, process, activity, gloo, job.interval().start);
   if (calls.groups.empty()) {
     for (const ProcessGroup& group : trace.groups)
       calls.groups.push_back(outline_of(group, trace.origin.rank));

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "../timeline.h"
+#include "gloo_calls.h"
 #include "rlinsight/trace/trace.h"
 
 namespace rlinsight {
@@ -14,7 +15,7 @@ std::optional<std::int64_t> peer_of_call(const Trace& trace, const CollectiveCal
 
 // Adds the calls of one process to `calls`, and fills in what its spans need for the graph. `activity` is
 // that of all its devices.
-void record_calls(const Trace& trace, std::int64_t process, const Activity& activity, std::span<Span> spans,
-                  CaptureCalls& calls);
+void record_calls(const Trace& trace, std::int64_t process, const Activity& activity,
+                  std::span<const GlooCall> gloo, std::span<Span> spans, CaptureCalls& calls);
 
 }  // namespace rlinsight

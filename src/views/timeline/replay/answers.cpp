@@ -108,8 +108,7 @@ std::string pace_text(const RunGraph& run, const Replay& replay) {
 std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTotals& path) {
   std::vector<std::string> sentences{
       "A prediction keeps the recorded order of all work, and every duration that it does not change, with "
-      "the "
-      "profiler's own overhead."};
+      "the profiler's own overhead."};
   if (!timeline.is_plain() && timeline.workers.size() > 1)
     sentences.emplace_back(
         "A stage that began after another had ended on all workers is taken to wait for it.");

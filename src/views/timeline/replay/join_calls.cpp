@@ -176,11 +176,10 @@ void join_calls(const DiagnosisContext& context, RunGraph& run) {
   }
   run.usual_send = median(std::move(sends));
   if (std::ranges::none_of(run.parts, [](const Part& part) { return part.unmatched > 0; })) return;
-  const std::vector<std::uint32_t> jobs = jobs_of_workers(context.timeline);
   for (const StageRun& stage_run : context.stage_runs) {
     std::map<std::pair<std::uint32_t, std::size_t>, std::vector<const WorkerRun*>> teams;
     for (const WorkerRun& own : stage_run.worker_runs) {
-      if (own.is_comparable()) teams[{jobs[own.worker], own.spans.size()}].push_back(&own);
+      if (own.is_comparable()) teams[{run.jobs[own.worker], own.spans.size()}].push_back(&own);
     }
     for (const auto& [job, team] : teams) find_unmatched_waiting(context, team, run);
   }

@@ -20,7 +20,7 @@ class StageLinker {
       : context_(context),
         timeline_(context.timeline),
         run_(run),
-        jobs_(jobs_of_workers(timeline_)),
+
         shifts_(shifts_of(context, run)) {}
 
   std::vector<bool> link_all() {
@@ -32,7 +32,8 @@ class StageLinker {
  private:
   // No collective ties the clocks of two jobs.
   [[nodiscard]] bool may_differ_in_clock(const Shift& one, const Shift& other) const {
-    if (one.span == nullptr || other.span == nullptr || jobs_[one.span->worker] == jobs_[other.span->worker])
+    if (one.span == nullptr || other.span == nullptr ||
+        run_.jobs[one.span->worker] == run_.jobs[other.span->worker])
       return false;
     const std::string& host = timeline_.captures[one.span->capture].origin.host;
     return host.empty() || host != timeline_.captures[other.span->capture].origin.host;
@@ -176,7 +177,6 @@ class StageLinker {
   const DiagnosisContext& context_;
   const Timeline& timeline_;
   RunGraph& run_;
-  std::vector<std::uint32_t> jobs_;  // by worker
   std::vector<Shift> shifts_;
   std::optional<std::int64_t> training_step_;
   std::vector<Nanos> rollouts_leads_;  // how much sooner than the trainer it was ready

@@ -60,13 +60,13 @@ void add_gloo_tasks(Program& program, std::span<const GlooCall> calls) {
 
 }  // namespace
 
-Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests) {
+Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests,
+                   std::span<const GlooCall> gloo) {
   Program program{.trace = trace, .process = process, .streams = trace.streams.size()};
   add_device_tasks(program, requests);
   program.knows_host = !requests.empty() || program.tasks.empty();
   program.lacks_synchronisations = trace.host_waits.empty();
   if (program.knows_host) {
-    const std::vector<GlooCall> gloo = gloo_calls_of(trace, process);
     add_gloo_tasks(program, gloo);
     program.blocks = blocks_of(program, requests, gloo);
   }

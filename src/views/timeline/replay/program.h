@@ -76,7 +76,8 @@ inline bool seems_to_wait(Interval silence, Nanos device_done) {
 }
 
 // `requests` are those of requests_of.
-Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests);
+Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests,
+                   std::span<const GlooCall> gloo);
 
 // The parts of program_of.
 std::vector<Block> blocks_of(const Program& program, std::span<const Request> requests,

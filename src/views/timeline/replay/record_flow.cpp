@@ -115,8 +115,9 @@ void release_spare_room(Flow& flow) {
 
 Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::span<const Span> spans,
                           bool is_engines) {
-  const Program program = work.requests().empty() ? program_of(trace_, process, requests_of(trace_, process))
-                                                  : program_of(trace_, process, work.requests());
+  const Program program = work.requests().empty()
+                              ? program_of(trace_, process, requests_of(trace_, process), work.gloo_calls())
+                              : program_of(trace_, process, work.requests(), work.gloo_calls());
   const Nanos length = trace_.extent.interval().length();
   const auto& stop = work.recording_stop();
   const bool has_host_events = !trace_.host_ops.empty() || spans.front().pool == Pool::Driver;

@@ -96,16 +96,13 @@ class Reducer {
     busy_until_ = last_cut_ = time;
   }
 
-  void open_section() {
-    if (!flow_.sections.empty()) end_section();
-    flow_.sections.push_back({static_cast<std::uint32_t>(flow_.times.size())});
-  }
+  void open_section() { flow_.sections.push_back({static_cast<std::uint32_t>(flow_.times.size())}); }
 
   void end_section() {
     Section& section = flow_.sections.back();
-    section.host += static_cast<float>(launched_.host);
-    section.pause += static_cast<float>(launched_.pause);
-    section.work += static_cast<float>(launched_.work);
+    section.host = static_cast<float>(launched_.host);
+    section.pause = static_cast<float>(launched_.pause);
+    section.work = static_cast<float>(launched_.work);
     launched_ = {};
   }
 
@@ -260,6 +257,7 @@ class Reducer {
     flow_.sections.back().bytes =
         static_cast<float>(std::max(call.input_bytes, call.output_bytes).value_or(0));
     flow_.calls.push_back({task.id, moment.make_node(flow_)});
+    end_section();
     open_section();
     moment.become(add_open_node(flow_, time.end), time.end);
     spare_nodes_ += 2;

@@ -109,11 +109,10 @@ class Cures {
 
   // Layers that one stage gives up go to the others.
   void level_pipeline(const TimelineFinding& finding, const StageRun& stage_run) {
-    const std::vector<std::uint32_t> jobs = jobs_of_workers(timeline_);
     std::map<std::uint32_t, WorkerRuns> by_place;
     for (const WorkerRun& own : stage_run.worker_runs) {
       const auto place = context_.layout.stage_of(own.worker);
-      if (place && own.is_comparable() && jobs[own.worker] == jobs[finding.culprits.front()])
+      if (place && own.is_comparable() && run_.jobs[own.worker] == run_.jobs[finding.culprits.front()])
         by_place[*place].push_back(&own);
     }
     WorkerRuns heavy;

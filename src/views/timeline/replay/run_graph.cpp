@@ -168,7 +168,7 @@ std::vector<std::uint32_t> parts_of(const DiagnosisContext& context, const RunGr
 }
 
 RunGraph run_graph_of(const DiagnosisContext& context) {
-  RunGraph run;
+  RunGraph run{.jobs = jobs_of_workers(context.timeline)};
   const std::vector<Nanos> offsets = fine_clock_offsets(context);
   add_processes(context, offsets, run);
   join_calls(context, run);

@@ -91,6 +91,7 @@ struct RunStep {
 };
 
 struct RunGraph {
+  std::vector<std::uint32_t> jobs;  // by worker, as jobs_of_workers gives them
   std::vector<Process> processes;
   std::vector<Part> parts;                           // by process, and then by start
   std::vector<std::vector<std::uint32_t>> of_spans;  // the parts of each of Timeline::spans
