@@ -17,7 +17,7 @@ std::vector<config::Key> keys_before_views(const std::vector<std::string>& views
   return {
       {config::kPresetKey, Choices, "", "Runs these views.", views},
       {config::kFileKey, Path, "", "A YAML file of the keys below."},
-      {"input.path", Paths, "", "Required. Profile files, or folders that are searched to any depth."},
+      {"input.path", Paths, "", "Required. Logs, profile files, or folders that are searched to any depth."},
       {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
       {"input.run", Integer, "", "Of several runs in one folder, which to show; 1 is the oldest, and null the newest.",
        {}, 1, 1e6},
@@ -36,11 +36,13 @@ std::vector<config::Key> keys_after_views() {
   using enum config::Kind;
   // clang-format off
   return {
-      {"baseline.path", Paths, "", "An earlier summary.json, or profiles, to compare this run with."},
+      {"baseline.path", Paths, "", "An earlier summary.json, a log or profiles, to compare this run with."},
       {"baseline.max_regression_pct", Number, "",
        "Fails the run when a stage is slower per step by more than this percentage.", {}, 0, 1e6},
       {"baseline.min_delta_ms", Number, "1", "A slowdown per step up to this never fails the run.",
        {}, 0, 1e9},
+      {"baseline.per", Choice, "step", "Whether a log's stages are compared by their time per step or per token.",
+       {"step", "token"}},
       {"gate.rules", Texts, "", "Limits on the metrics of summary.json; a broken one fails the run."},
   };
   // clang-format on
@@ -52,6 +54,7 @@ Values follow Hydra: quotes, [a,b], null for the default, ${other.key} and ${oc.
 A view runs when preset names it or one of its keys is set. With none named, each looks for its own files.
 
 Examples:
+  rlinsight input.path=train.log
   rlinsight input.path=./profiles output.path=./report
   rlinsight input.path=./profiles input.rank_list=0-7 timeline.visualizer.type=html,png
   rlinsight input.path=./new baseline.path=old/summary.json baseline.max_regression_pct=5
@@ -91,10 +94,10 @@ void check_regression_limit(const Config& config) {
                 ExitCode::Usage);
   }
   if (config.has("baseline.max_regression_pct") && !config.named_views().empty() &&
-      !config.named_views().contains("timeline")) {
+      !config.named_views().contains("timeline") && !config.named_views().contains("log")) {
     throw Error(
-        "baseline.max_regression_pct limits the stages of the timeline, which is not among the views. Add "
-        "timeline to preset, or use gate.rules.",
+        "baseline.max_regression_pct limits the stages of the timeline or of a log, and neither is among the "
+        "views. Add timeline or log to preset, or use gate.rules.",
         ExitCode::Usage);
   }
 }

@@ -88,7 +88,7 @@ void add_late_diagnostics(Diagnostics found, const Input& files, Report& report)
 std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   if (config.list("input.path").empty()) {
     throw Error(
-        "input.path is missing. Give the folder with the profiles, as in: rlinsight "
+        "input.path is missing. Give a log, or the folder with the profiles, as in: rlinsight "
         "input.path=outputs/profile",
         ExitCode::Usage);
   }

@@ -2,6 +2,7 @@
 
 #include "views/flame/view.h"
 #include "views/heatmap/view.h"
+#include "views/log/view.h"
 #include "views/memory/view.h"
 #include "views/precision/view.h"
 #include "views/schedule/view.h"
@@ -11,8 +12,9 @@ namespace rlinsight {
 
 const std::vector<View>& all_views() {
   static const std::vector<View> views{
-      make_timeline_view(), make_heatmap_view(),  make_precision_view(),
-      make_memory_view(),   make_schedule_view(), make_flame_view(),
+      // The timeline asks the log how typical its steps are.
+      make_log_view(),    make_timeline_view(), make_heatmap_view(), make_precision_view(),
+      make_memory_view(), make_schedule_view(), make_flame_view(),
   };
   return views;
 }

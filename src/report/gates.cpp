@@ -191,6 +191,8 @@ GateResult check_gate(const GateRule& rule, const SummaryNode& summary, const Ga
 
 }  // namespace
 
+std::string regression_rule(double max_pct) { return fmt::format("baseline.max_regression_pct={}", max_pct); }
+
 std::vector<GateResult> check_gates(const std::vector<GateRule>& rules, std::string_view summary_json,
                                     const GateScope& scope) {
   const SummaryNode summary = SummaryNode::parse(summary_json);

@@ -27,7 +27,9 @@ void write_summary_findings(JsonWriter& json, const std::vector<Finding>& findin
     json.key("stage").text_or_null(finding.stage).key("rank").integer(finding.rank);
     json.key("replica").integer(finding.replica).key("ranks").begin_array();
     for (const std::int64_t rank : finding.ranks) json.integer(rank);
-    json.end_array().key("cause").text_unless_empty(finding.cause).key("message").text(finding.message);
+    json.end_array().key("run").text_unless_empty(finding.run).key("step").integer(finding.step);
+    json.key("timer").text_unless_empty(finding.timer);
+    json.key("cause").text_unless_empty(finding.cause).key("message").text(finding.message);
     json.key("advice").text_unless_empty(finding.advice).end_object();
   }
   json.end_array();

@@ -25,6 +25,8 @@ class CsvReader {
   // The lowercase letters and digits of each column's title: "sizekb" for "Size(KB)". Empty without a header.
   [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
 
+  [[nodiscard]] const std::vector<std::string>& titles() const { return titles_; }
+
   // Moves to the next row that is neither empty nor the header again. False at the end.
   bool next();
   // Without quotes and surrounding blanks. They live until the next row is read.

@@ -52,6 +52,10 @@ struct Finding {
   std::string cause;                // "slow_device"; empty where the kind has none, or the input cannot tell
   std::vector<std::int64_t> ranks;  // where it is about several
   std::string advice;               // one sentence: what to try
+  // In a log.
+  std::string run;
+  std::optional<std::int64_t> step;
+  std::string timer;
 
   // One culprit in several stages is one story. Its costliest finding tells it, and the others are left to
   // summary.json and the gates.

@@ -34,6 +34,9 @@ GateRule parse_gate_rule(std::string_view text);
 // Throws Error with ExitCode::Usage if the rule filters by a word that no summary can hold.
 void check_gate_words(const GateRule& rule, const StageTable& stages);
 
+// The rule of the gate that baseline.max_regression_pct sets.
+std::string regression_rule(double max_pct);
+
 struct ViewsKind {
   std::string view;
   const FindingKind* kind = nullptr;

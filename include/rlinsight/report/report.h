@@ -6,6 +6,7 @@
 
 #include "rlinsight/base/diagnostics.h"
 #include "rlinsight/report/finding.h"
+#include "rlinsight/report/logged_steps.h"
 
 namespace rlinsight {
 
@@ -24,6 +25,7 @@ struct Report {
   std::vector<Finding> findings;  // once all views have run, by their worth
   std::vector<Unjudged> unjudged;
   std::vector<GateResult> gates;
+  StepLink link;
 };
 
 // Adds what one view found. Two views can meet the same damage, as in a dump.json that both use, and a

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "baseline/read_baseline.h"
+#include "diagnosis/typical_steps.h"
 #include "findings.h"
 #include "outputs/outputs.h"
 #include "timeline_reader.h"
@@ -23,11 +24,13 @@ class TimelineAnalysis : public Analysis {
     auto outcome = run_.finish(diagnostics);
     add_diagnostics(report, std::move(diagnostics));
     if (auto* nothing = std::get_if<NothingToShow>(&outcome)) {
-      fail_regression_gate(input_.config, report);
+      if (nothing->found_files || !report.link.logs_were_compared)
+        fail_regression_gate(input_.config, report);
       return std::move(*nothing);
     }
 
     const auto result = std::make_shared<TimelineResult>(std::get<TimelineResult>(std::move(outcome)));
+    link_with_log(*result, report.link);
     if (baseline_) compare_timelines(*input_.baseline, *baseline_, *result, report);
     if (result->comparison) {
       std::ranges::copy(result->comparison->gaps, std::back_inserter(report.unjudged));

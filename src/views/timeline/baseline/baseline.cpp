@@ -12,6 +12,7 @@
 #include "../step_summary.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/report/gates.h"
 #include "setups.h"
 #include "windows.h"
 
@@ -294,8 +295,6 @@ Comparison differences(const RunFigures& baseline, const RunFigures& current, bo
 }
 
 }  // namespace
-
-std::string regression_rule(double max_pct) { return fmt::format("baseline.max_regression_pct={}", max_pct); }
 
 RunFigures figures_of(const TimelineResult& result) {
   RunFigures run;

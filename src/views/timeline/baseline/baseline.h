@@ -50,9 +50,6 @@ struct RegressionLimits {
   Nanos min_delta = kMillisecond;
 };
 
-// The gate's name.
-std::string regression_rule(double max_pct);
-
 // Fills the result's comparison, and adds a finding per regressed stage to the diagnosis. With a limit, it
 // adds a gate to the report.
 void compare_with_baseline(TimelineResult& result, const RunFigures& earlier, std::string name,

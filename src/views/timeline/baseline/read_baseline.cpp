@@ -37,7 +37,8 @@ const InputFile* find_summary(const Input& files) {
 }
 
 // Profiles come first: a folder of them may hold a report of its own.
-RunFigures read_baseline(const ViewInput& input, TimelineReader& profiles, Diagnostics& diagnostics) {
+RunFigures read_baseline(const ViewInput& input, TimelineReader& profiles, Report& report) {
+  Diagnostics& diagnostics = report.diagnostics;
   Diagnostics found = input.files.diagnostics;
   const auto outcome = profiles.finish(found);
   for (Diagnostic& one : found) {
@@ -50,6 +51,9 @@ RunFigures read_baseline(const ViewInput& input, TimelineReader& profiles, Diagn
 
   const InputFile* const summary = find_summary(input.files);
   if (summary == nullptr) return {};
+  const bool is_log = report.link.logs_were_compared &&
+                      !is_own_summary_json(ensure_on_site(input.cluster, *summary, kRootSite).path);
+  if (is_log) return {};
   RunFigures stored = read_stored_baseline(*summary, input);
   if (!stored.complete)
     diagnostics.push_back(
@@ -74,7 +78,7 @@ void drop_unchosen_stages(RunFigures& baseline, const ViewInput& input, const Ti
 void compare_timelines(const ViewInput& baseline, TimelineReader& profiles, TimelineResult& result,
                        Report& report) {
   const Config& config = baseline.config;
-  RunFigures figures = read_baseline(baseline, profiles, report.diagnostics);
+  RunFigures figures = read_baseline(baseline, profiles, report);
   const bool has_timeline = !figures.stages.empty();
   drop_unchosen_stages(figures, baseline, result.timeline);
   RegressionLimits limits{.min_delta = std::llround(config.number("baseline.min_delta_ms") * kMillisecond)};
@@ -85,7 +89,8 @@ void compare_timelines(const ViewInput& baseline, TimelineReader& profiles, Time
   // It may be meant for another view.
   const std::string cause = fmt::format("the baseline {} has no timeline to compare with",
                                         joined(config.list("baseline.path"), ", "));
-  if (limits.max_pct) throw Error(cause + ". Give an earlier summary.json or profile folder.");
+  if (limits.max_pct && !report.link.logs_were_compared)
+    throw Error(cause + ". Give an earlier summary.json or profile folder.");
   report.diagnostics.push_back(diagnose(problems::kWeakBaseline, "", cause));
 }
 

@@ -1,6 +1,7 @@
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
+#include "rlinsight/report/csv_cell.h"
 
 namespace rlinsight {
 namespace {
@@ -8,16 +9,6 @@ namespace {
 constexpr std::string_view kCsvHeader =
     "name,role,domain,start_time_ms,end_time_ms,duration_ms,rank_id,tid,"
     "stage,replica,step,compute_ms,comm_ms,exposed_comm_ms,copy_ms,busy_ms,idle_ms,file";
-
-std::string csv_text(std::string_view name) {
-  std::string text = printable(name);
-  // A spreadsheet would run a cell that starts like a formula.
-  if (trimmed(text).find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
 
 std::string csv_number(std::optional<std::int64_t> number) { return number ? std::to_string(*number) : ""; }
 

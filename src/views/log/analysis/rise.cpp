@@ -1,0 +1,178 @@
+#include "rise.h"
+
+#include <Eigen/Core>
+#include <Eigen/LU>
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace rlinsight::log_view {
+namespace {
+
+// In standard errors. The search tries every place, so the usual 2 or 3 would be far too few.
+constexpr double kClearScore = 6.5;
+constexpr double kMostElasticity = 2;
+constexpr std::size_t kGrid = 48;
+
+using Vector = Eigen::Map<const Eigen::ArrayXd>;
+
+// Gives the sum of value x ramp, for any ramp, in constant time.
+class RampSums {
+ public:
+  explicit RampSums(const Eigen::ArrayXd& values) : plain_(1, 0.0), weighted_(1, 0.0) {
+    for (Eigen::Index index = 0; index < values.size(); ++index) {
+      plain_.push_back(plain_.back() + values[index]);
+      weighted_.push_back(weighted_.back() + static_cast<double>(index) * values[index]);
+    }
+  }
+
+  [[nodiscard]] double of(std::size_t first, std::size_t last) const {
+    const double on_ramp = weighted_[last] - weighted_[first] -
+                           (static_cast<double>(first) - 1) * (plain_[last] - plain_[first]);
+    return on_ramp / static_cast<double>(last - first + 1) + plain_.back() - plain_[last];
+  }
+
+ private:
+  Column plain_;
+  Column weighted_;
+};
+
+// Tries ramps on what the tokens leave unexplained. Both arrays are centred.
+class RampSearch {
+ public:
+  RampSearch(const Eigen::ArrayXd& time, const Eigen::ArrayXd& tokens)
+      : count_(static_cast<std::size_t>(time.size())),
+        spread_(tokens.square().sum() + 1e-12),
+        rest_(time - tokens * ((time * tokens).sum() / spread_)),
+        tokens_(tokens) {}
+
+  [[nodiscard]] Rise best(double noise) const {
+    Rise sudden;
+    for (std::size_t first = kFewestSteps; first + kFewestSteps <= count_; ++first)
+      offer({first, first}, sudden);
+    Rise gradual = sudden;
+    std::size_t stride = count_ / kGrid + 1;
+    for (std::size_t first = kFewestSteps; first < count_; first += stride) {
+      for (std::size_t last = first; last < count_; last += stride) offer({first, last}, gradual);
+      offer({first, count_ - 1}, gradual);
+    }
+    while (stride > 1) {
+      stride = (stride + 1) / 2;
+      const Rise centre = gradual;
+      for (std::size_t move = 0; move < 25; ++move)
+        offer({centre.first + move / 5 * stride - 2 * stride, centre.last + move % 5 * stride - 2 * stride},
+              gradual);
+    }
+    // A ramp has a parameter more, and must earn it.
+    return gradual.size - sudden.size > 9 * noise * noise ? gradual : sudden;
+  }
+
+ private:
+  // Here a rise's size is by how much it lowers the squared error.
+  void offer(Rise rise, Rise& best) const {
+    if (rise.first < kFewestSteps || rise.first > count_ - kFewestSteps || rise.last < rise.first ||
+        rise.last >= count_)
+      return;
+    const auto length = static_cast<double>(rise.last - rise.first + 1);
+    const auto after = static_cast<double>(count_ - rise.last);
+    const double total = (length - 1) / 2 + after;
+    const double squares = (length - 1) * (2 * length - 1) / (6 * length) + after;
+    const double shared = tokens_.of(rise.first, rise.last);
+    const double own = squares - total * total / static_cast<double>(count_) - shared * shared / spread_;
+    const double along = rest_.of(rise.first, rise.last);
+    rise.size = along > 0 && own > 1e-6 ? along * along / own : 0;
+    if (rise.size > best.size) best = rise;
+  }
+
+  std::size_t count_;
+  double spread_;
+  RampSums rest_;
+  RampSums tokens_;
+};
+
+// Neighbouring steps resemble each other, so they hold less evidence than as many independent ones.
+double error_inflation(const Eigen::ArrayXd& residuals) {
+  const Eigen::Index count = residuals.size();
+  double correlation =
+      (residuals.head(count - 1) * residuals.tail(count - 1)).sum() / (residuals.square().sum() + 1e-30);
+  // The fit has taken some of it.
+  correlation += (4 + 8 * std::max(correlation, 0.0)) / static_cast<double>(count);
+  correlation = std::clamp(correlation, 0.0, 0.98);
+  return std::sqrt((1 + correlation) / (1 - correlation));
+}
+
+// `levels` is the time without the tokens' part.
+bool stands_clear(const Rise& rise, Values levels, double score, double noise) {
+  const Values before = levels.first(rise.first);
+  const Values latest =
+      levels.last(std::max(kFewestSteps, std::min(levels.size() / 10, levels.size() - rise.first)));
+  const double usual = median(before);
+  const bool lasts = median(latest) - usual > rise.size / 2 && median(levels.last(3)) - usual > rise.size / 4;
+  // A rise of another shape, such as stairs, leaves residuals that look like slow noise. It still shows,
+  // since the last steps lie far above all that came before it.
+  const double spread = std::max(quantile(before, 0.9) - quantile(before, 0.1), 2.56 * noise);
+  const bool is_far_above =
+      quantile(latest, 0.1) - quantile(before, 0.9) > (before.size() >= 20 ? 3 : 6) * spread;
+  return lasts && (score > kClearScore || is_far_above);
+}
+
+}  // namespace
+
+Trend find_trend(Values time, Values tokens) {
+  const Eigen::Index count = std::ssize(time);
+  const auto centred = [&](Values values) -> Eigen::ArrayXd {
+    return values.empty() ? Eigen::ArrayXd::Zero(count).eval()
+                          : (Vector(values.data(), count) - mean(values)).eval();
+  };
+  const Eigen::ArrayXd y = centred(time);
+  const Eigen::ArrayXd x = centred(tokens);
+  const double spread = x.square().sum() + 1e-12;
+  Trend trend{.elasticity = std::clamp((x * y).sum() / spread, 0.0, kMostElasticity)};
+  Eigen::ArrayXd levels = y - trend.elasticity * x;
+  const Values level_values(levels.data(), time.size());
+  trend.error = levels.square().sum();
+  if (time.size() < 2 * kFewestSteps) return trend;
+
+  const double noise = step_to_step_noise(level_values);
+  Rise rise = RampSearch(y, x).best(noise);
+  if (rise.size <= 0) return trend;
+  Eigen::ArrayXd ramp(count);
+  for (Eigen::Index index = 0; index < count; ++index)
+    ramp[index] = rise.share_at(static_cast<std::size_t>(index));
+  ramp -= ramp.mean();
+  const Eigen::Matrix2d covariance =
+      Eigen::Matrix2d{{spread, (x * ramp).sum()}, {(x * ramp).sum(), ramp.square().sum()}}.inverse();
+  const double elasticity =
+      std::clamp((covariance * Eigen::Vector2d((x * y).sum(), (ramp * y).sum()))[0], 0.0, kMostElasticity);
+  levels = y - elasticity * x;
+  rise.size = (levels * ramp).sum() / ramp.square().sum();
+  const Eigen::ArrayXd residuals = levels - rise.size * ramp;
+  const double error = residuals.square().sum();
+  const double standard_error =
+      std::sqrt(error / static_cast<double>(count - 5) * covariance(1, 1)) * error_inflation(residuals);
+  if (rise.size > 0 &&
+      stands_clear(rise, level_values, rise.size / standard_error, step_to_step_noise(level_values)))
+    return {rise, elasticity, error};
+  return trend;
+}
+
+Indexes without_spikes(Values values) {
+  constexpr std::size_t kReach = 3;
+  Indexes sources(values.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  if (values.size() <= 2 * kReach) return sources;
+  const double limit = std::max(4 * step_to_step_noise(values), 0.01);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const std::size_t first = std::clamp(index, kReach, values.size() - kReach - 1) - kReach;
+    const auto is_near = [&](std::size_t other) { return std::abs(values[index] - values[other]) <= limit; };
+    if (is_near(first) && is_near(first + 2 * kReach)) continue;
+    std::array<std::uint32_t, 2 * kReach + 1> window{};
+    std::iota(window.begin(), window.end(), static_cast<std::uint32_t>(first));
+    std::ranges::nth_element(window, window.begin() + kReach, {},
+                             [&](std::uint32_t one) { return values[one]; });
+    if (!is_near(window[kReach])) sources[index] = window[kReach];
+  }
+  return sources;
+}
+
+}  // namespace rlinsight::log_view
