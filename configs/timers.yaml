@@ -14,7 +14,8 @@
 #     waits:      true if the trainer only waits in it, for a rollout that runs beside the training.
 #     functions:  the functions in a traceback that mean this timer.
 #     profile:    the role whose profiler covers it, as verl's overrides spell it.
-#     if_large:   marks a timer that should take almost no time, and says what to try if it does not.
+#     if_large:   marks a timer that should take little time, and says what to try if it does not.
+#     large_pct:  the share of a step from which it is large. The default is 10.
 #
 # Whether validation and checkpoints lie inside the total differs between versions, so each log's own sums decide.
 # A timer that is not listed is a stage if it fits into the total.
@@ -33,7 +34,10 @@ verl:
     generate_sequences: {inside: gen, tokens: response}
     reshard: {inside: gen, tokens: none}
     gen_max: {tokens: response, profile: actor_rollout_ref.rollout}
-    reward: {functions: [compute_reward, compute_rm_score]}
+    reward:
+      functions: [compute_reward, compute_rm_score]
+      large_pct: 25
+      if_large: Unless a reward model does this work, score the responses in parallel, or while others are generated.
     old_log_prob:
       stage: actor_compute_log_prob
       functions: [_compute_old_log_prob, compute_log_prob]
@@ -50,9 +54,13 @@ verl:
         Otherwise sample the driver with py-spy.
     update_critic: {stage: critic_update, functions: [_update_critic, update_critic], profile: critic}
     update_actor: {stage: actor_update, functions: [_update_actor, update_actor], profile: actor_rollout_ref.actor}
-    sync_rollout_weights: {stage: update_weights, tokens: none}
-    update_weights: {inside: sync_rollout_weights, tokens: none, functions: [update_weights]}
-    param_sync: {stage: update_weights, tokens: none}
+    sync_rollout_weights: &weights
+      stage: update_weights
+      tokens: none
+      large_pct: 20
+      if_large: Check how the weights travel. A collective is much faster than a disk or the host's memory.
+    update_weights: {<<: *weights, inside: sync_rollout_weights, functions: [update_weights]}
+    param_sync: *weights
     switch_wait: {waits: true, tokens: response}
     switch_to_rollout: {tokens: none}
     switch_to_trainer: {tokens: none}
@@ -96,7 +104,7 @@ slime:
     log_probs_time: {inside: train_time, stage: actor_compute_log_prob}
     actor_train_time: {inside: train_time, stage: actor_update, functions: [train_one_step]}
     critic_train_time: {inside: train_time, stage: critic_update}
-    update_weights_time: {inside: train_wait_time, stage: update_weights, tokens: none, functions: [update_weights]}
+    update_weights_time: {<<: *weights, inside: train_wait_time, functions: [update_weights]}
     update_weights_implementation_time: {inside: update_weights_time, tokens: none}
     finalize_and_resume_engines_time: {inside: update_weights_time, tokens: none}
     sleep_time: {inside: train_wait_time, tokens: none}
@@ -124,7 +132,7 @@ AReaL:
       if_large: Profile it. It is only arithmetic on the rewards, but also absorbs device work that was still queued.
     critic_train_step: {stage: critic_update}
     train_step: {stage: actor_update, functions: [ppo_update]}
-    update_weights: {tokens: none, functions: [update_weights]}
+    update_weights: {<<: *weights, functions: [update_weights]}
     eval: {counts_as: validation}
     save: {counts_as: checkpoint}
     checkpoint_for_recover: {counts_as: checkpoint}
@@ -142,8 +150,8 @@ NeMo-RL:
     data_processing:
     overlong_filter: {inside: data_processing}
     mask_sample_filter: {inside: data_processing}
-    prepare_for_generation: {stage: update_weights, tokens: none}
-    prepare_for_generation/total: {stage: update_weights, tokens: none}
+    prepare_for_generation: *weights
+    prepare_for_generation/total: *weights
     prepare_for_generation/transfer_and_update_weights: {inside: prepare_for_generation/total, tokens: none}
     generation: {stage: rollout_generate, tokens: response}
     exposed_generation: {stage: rollout_generate, tokens: response, waits: true}
@@ -155,7 +163,7 @@ NeMo-RL:
     advantage_calculation:
     training_prep: {tokens: none}
     policy_training: {stage: actor_update}
-    weight_sync: {stage: update_weights, tokens: none}
+    weight_sync: *weights
     checkpointing: {counts_as: checkpoint}
     validation/total_validation_time: {counts_as: validation, functions: [validate]}
     idle/validation: {counts_as: validation, inside: validation/total_validation_time}
@@ -185,7 +193,7 @@ SkyRL:
     train_critic_and_policy: {inside: run_training, counts_as: group, functions: [train_critic_and_policy]}
     critic_train: {inside: train_critic_and_policy, stage: critic_update}
     policy_train: {inside: train_critic_and_policy, stage: actor_update}
-    sync_weights: {stage: update_weights, tokens: none}
+    sync_weights: *weights
     update_ref_with_policy: {tokens: none}
     eval: {counts_as: validation}
     save_checkpoints: {counts_as: checkpoint}
@@ -204,7 +212,7 @@ OpenRLHF:
     generation: {stage: rollout_generate, tokens: response, functions: [generate_samples]}
     make_experience: {functions: [make_experience_batch]}
     ppo_train: {stage: actor_update, functions: [ppo_train]}
-    broadcast: {stage: update_weights, tokens: none, functions: [broadcast_to_vllm]}
+    broadcast: {<<: *weights, functions: [broadcast_to_vllm]}
   measures:
     response_length: [response_length, train/response_length, rollout/response_length_mean, train/rollout/response_length_mean]
     sequence_length: [total_length, train/total_length]
@@ -217,7 +225,7 @@ ROLL:
   timers:
     step_total: {counts_as: beside}
     step_stop_server: {tokens: none}
-    step_model_update: {stage: update_weights, tokens: none}
+    step_model_update: *weights
     step_generate: {stage: rollout_generate, tokens: response}
     step_rollout: {stage: rollout_generate, tokens: response}
     get_batch_cost_train: {inside: step_rollout}

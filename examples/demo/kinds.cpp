@@ -36,6 +36,8 @@ void write_job(const Options& options, const std::filesystem::path& folder, Capt
 }
 
 constexpr std::array kKinds{
+    Kind{"log", "verl's console log of a run that slows down, is resumed and runs out of memory",
+         write_log_demo},
     Kind{"torch", "PyTorch Profiler traces of training ranks and vLLM replicas",
          [](const auto& options, const auto& folder) { write_job(options, folder, write_torch_capture); }},
     Kind{"mstx", "Ascend profiles: databases for training ranks, trace_view.json for replicas",

@@ -17,7 +17,8 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--ranks", options.ranks, "Training ranks")->check(CLI::Range(1, 65'536));
   app.add_option("--replicas", options.replicas, "Rollout replicas")->check(CLI::Range(0, 4096));
   app.add_option("--replica-ranks", options.replica_ranks, "Ranks in a replica")->check(CLI::Range(1, 64));
-  app.add_option("--steps", options.steps, "Training steps")->check(CLI::Range(1, 10'000));
+  app.add_option("--steps", options.steps, "Training steps; a log has at least 120")
+      ->check(CLI::Range(1, 10'000));
   app.add_option("--stages", options.stages,
                  "Training stages in a step; those beyond 3 are named as by verl 0.8")
       ->check(CLI::Range(1, kMostStages));
@@ -62,7 +63,7 @@ void require_empty(const std::filesystem::path& folder) {
 }
 
 ExitCode run_demo(int argc, char** argv) {
-  CLI::App app("Writes synthetic profiles of a simulated verl job.", "rlinsight-demo");
+  CLI::App app("Writes synthetic logs and profiles of a simulated verl job.", "rlinsight-demo");
   std::vector<std::string> kind_names;
   std::string footer = "Kinds:";
   for (const Kind& kind : kinds()) {
@@ -84,7 +85,7 @@ ExitCode run_demo(int argc, char** argv) {
 
   require_empty(folder);
   std::ranges::find(kinds(), kind_name, &Kind::name)->write(options, std::filesystem::absolute(folder));
-  log::info(fmt::format("Wrote synthetic {} profiles to {}", kind_name, folder));
+  log::info(fmt::format("Wrote synthetic {} files to {}", kind_name, folder));
   return ExitCode::Done;
 }
 

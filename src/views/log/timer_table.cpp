@@ -133,11 +133,16 @@ class TableFile {
       rule.profile = word_of(field);
     } else if (name == "if_large") {
       rule.if_large = word_of(field);
+    } else if (name == "large_pct") {
+      const std::int64_t pct = parse_integer(word_of(field)).value_or(0);
+      if (pct < 1 || pct > 100) refuse(field, "large_pct takes a whole number from 1 to 100.");
+      rule.large_share = static_cast<double>(pct) / 100;
     } else if (name == "functions") {
       add_words(field, rule.functions);
     } else {
       refuse_word(field, field.name,
-                  {"stage", "inside", "counts_as", "tokens", "waits", "profile", "if_large", "functions"});
+                  {"stage", "inside", "counts_as", "tokens", "waits", "profile", "if_large", "large_pct",
+                   "functions"});
     }
   }
 
@@ -216,10 +221,15 @@ const TimerRule* Framework::rule_of(std::string_view timer) const {
   return found == timers.end() ? nullptr : &*found;
 }
 
-TimerTable load_timer_table(const Config& config) {
-  constexpr std::string_view kKey = "log.parser.timer_table";
+TimerTable builtin_timer_table() {
   TimerTable table;
   TableFile("configs/timers.yaml").extend(table, std::string(embedded::timers_yaml()));
+  return table;
+}
+
+TimerTable load_timer_table(const Config& config) {
+  constexpr std::string_view kKey = "log.parser.timer_table";
+  TimerTable table = builtin_timer_table();
   if (config.has(kKey)) {
     const std::string path = config.text(kKey);
     TableFile(path).extend(table, config::read_text_file(path, kKey));

@@ -20,6 +20,7 @@ struct TimerRule {
   bool is_wait = false;
   std::string profile;
   std::string if_large;
+  double large_share = 0.1;  // of a step
   std::vector<std::string> functions;
 };
 
@@ -44,6 +45,7 @@ struct Framework {
 
 using TimerTable = std::vector<Framework>;
 
+TimerTable builtin_timer_table();
 // The built-in table, extended by the file of log.parser.timer_table. Throws Error with ExitCode::Usage.
 TimerTable load_timer_table(const Config& config);
 

@@ -1,7 +1,6 @@
 #include "growth.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace rlinsight::log_view {
 namespace {
@@ -44,12 +43,11 @@ class TimerStudy {
     const Indexes kept = without_spikes(logarithms(seconds_, floor_));
     seconds_ = values_at(seconds_, kept);
     time_ = logarithms(seconds_, floor_);
-    trend_ = find_trend(time_, {});
-    bool is_first = true;
+    if (drivers_of(run_, timer_).empty()) trend_ = find_trend(time_, {});
     for (const Column* driver : drivers_of(run_, timer_)) {
       Column tokens = logarithms(values_at(filled(values_at(*driver, growth.indexes)), kept), 1);
       const Trend trend = find_trend(time_, tokens);
-      if (!std::exchange(is_first, false) && trend.error >= trend_.error) continue;
+      if (!tokens_.empty() && trend.error >= trend_.error) continue;
       trend_ = trend;
       tokens_ = std::move(tokens);
     }

@@ -187,7 +187,7 @@ void measure_speed(Context& context) {
   });
   std::string text =
       out.is_warm_up[context.steady.front()]
-          ? fmt::format("No step follows the warm-up, in which one takes {}", duration(context.typical()))
+          ? fmt::format("A step takes {}, but that includes warm-up", duration(context.typical()))
           : fmt::format("The median step takes {}{}", duration(context.typical()),
                         has_chores ? " without validation and checkpoints" : "");
   if (out.throughput) {
@@ -218,15 +218,15 @@ void find_large_stages(Context& context) {
                             std::ranges::none_of(run.timers, [](const Timer& one) {
                               return one.use == Use::Beside && sum(one.seconds) > 0;
                             });
-    if (!(usual >= 1 && usual >= (is_untimed ? 0.25 : 0.1) * context.typical()) ||
+    if (!(usual >= 1 && usual >= (is_untimed ? 0.25 : rule->large_share) * context.typical()) ||
         (is_untimed && !has_timers))
       continue;
     LogFinding finding{{.kind = &kLargeStage, .cost = nanos_of(sum(timer.seconds)), .title = "large stage"}};
-    finding.message = fmt::format(
-        "{} takes {} of a median step of {}, which is {}. {}",
-        is_untimed ? "Work that has no timer" : timer.name, duration(usual), duration(context.typical()),
-        percent(usual / context.typical()),
-        is_untimed ? "The log does not say what it is." : "What it is named for should take almost no time.");
+    finding.message = fmt::format("{} takes {} of a median step of {}, which is {}. {}",
+                                  is_untimed ? "Work that has no timer" : timer.name, duration(usual),
+                                  duration(context.typical()), percent(usual / context.typical()),
+                                  is_untimed ? "The log does not say what it is."
+                                             : "That is much for a stage that neither generates nor trains.");
     finding.advice = is_untimed
                          ? "Sample the driver with py-spy during a step, and give the recording to rlinsight."
                          : rule->if_large;

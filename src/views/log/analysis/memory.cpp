@@ -59,7 +59,7 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
   const Column values = values_at(run.measures.*kind.column, steps);
   if (std::isnan(median(values))) return "";
   if (values.size() < 2 * kFewestSteps)
-    return fmt::format("{} is {:.1f} GiB, in too few steps for a trend.", kind.name, quantile(values, 1));
+    return fmt::format("{} reaches {:.1f} GiB.", kind.name, quantile(values, 1));
   const auto levels = levels_of(values);
   const double added = levels.back() - levels.front();
   if (!(added > kLeastGrowth * levels.front()) || added < 4 * step_to_step_noise(values))
@@ -99,6 +99,8 @@ void follow_memory(Context& context) {
   std::vector<std::string> sentences;
   for (const MemoryKind& kind : kMemoryKinds) sentences.push_back(follow(context, kind, steps));
   std::erase(sentences, "");
+  if (!sentences.empty() && steps.size() < 2 * kFewestSteps)
+    sentences.insert(sentences.begin(), "There are too few steps to tell.");
   if (sentences.empty() || steps.size() < 2 * kFewestSteps)
     context.out.unjudged.push_back(
         {&kMemoryGrowth, std::nullopt, context.run.name + " logs no memory, or too few steps"});

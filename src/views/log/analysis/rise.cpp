@@ -101,59 +101,133 @@ double error_inflation(const Eigen::ArrayXd& residuals) {
   return std::sqrt((1 + correlation) / (1 - correlation));
 }
 
-// `levels` is the time without the tokens' part.
-bool stands_clear(const Rise& rise, Values levels, double score, double noise) {
+// The best rise of some steps, whether or not it means anything.
+struct Candidate {
+  Trend trend;
+  Column levels;     // the time without the tokens' part
+  double score = 0;  // its size, in standard errors
+  double noise = 0;
+};
+
+Eigen::ArrayXd centred(Values values, std::size_t count) {
+  const auto size = static_cast<Eigen::Index>(count);
+  return values.empty() ? Eigen::ArrayXd::Zero(size).eval()
+                        : (Vector(values.data(), size) - mean(values)).eval();
+}
+
+Candidate without_rise(const Eigen::ArrayXd& y, const Eigen::ArrayXd& x) {
+  Candidate flat{
+      {.elasticity = std::clamp((x * y).sum() / (x.square().sum() + 1e-12), 0.0, kMostElasticity)}};
+  const Eigen::ArrayXd levels = y - flat.trend.elasticity * x;
+  flat.trend.error = levels.square().mean();
+  flat.noise = step_to_step_noise({levels.data(), static_cast<std::size_t>(levels.size())});
+  return flat;
+}
+
+// One ramp fitted to stairs starts long before the first of them, which its first half shows.
+Rise with_true_start(Rise rise, const Eigen::ArrayXd& y, const Eigen::ArrayXd& x, double noise) {
+  const std::size_t half = (rise.first + rise.last) / 2;
+  if (half < rise.first + kFewestSteps) return rise;
+  const auto head = [&](const Eigen::ArrayXd& all) { return centred({all.data(), half}, half); };
+  const Rise early = RampSearch(head(y), head(x)).best(noise);
+  if (early.first == early.last && early.size > 100 * noise * noise)
+    rise.first = std::max(rise.first, early.first);
+  return rise;
+}
+
+Candidate best_rise(Values time, Values tokens) {
+  const Eigen::ArrayXd y = centred(time, time.size());
+  const Eigen::ArrayXd x = centred(tokens, time.size());
+  Candidate flat = without_rise(y, x);
+  Rise rise = RampSearch(y, x).best(flat.noise);
+  if (rise.size <= 0) return flat;
+  rise = with_true_start(rise, y, x, flat.noise);
+
+  Eigen::ArrayXd ramp(y.size());
+  for (Eigen::Index index = 0; index < y.size(); ++index)
+    ramp[index] = rise.share_at(static_cast<std::size_t>(index));
+  ramp -= ramp.mean();
+  const double shared = (x * ramp).sum();
+  const Eigen::Matrix2d covariance =
+      Eigen::Matrix2d{{x.square().sum() + 1e-12, shared}, {shared, ramp.square().sum()}}.inverse();
+  const double elasticity =
+      std::clamp((covariance * Eigen::Vector2d((x * y).sum(), (ramp * y).sum()))[0], 0.0, kMostElasticity);
+  const Eigen::ArrayXd levels = y - elasticity * x;
+  rise.size = (levels * ramp).sum() / ramp.square().sum();
+  if (!(rise.size > 0)) return flat;
+  const Eigen::ArrayXd residuals = levels - rise.size * ramp;
+  const double error = residuals.square().sum();
+  const double standard_error =
+      std::sqrt(error / static_cast<double>(y.size() - 5) * covariance(1, 1)) * error_inflation(residuals);
+  Candidate found{{rise, elasticity, residuals.square().mean()},
+                  Column(levels.begin(), levels.end()),
+                  rise.size / standard_error};
+  found.noise = step_to_step_noise(found.levels);
+  return found;
+}
+
+// Where the last few steps in a row begin that are back at the old level, by more than noise can put them
+// there.
+std::optional<std::size_t> recovery_after(const Rise& rise, const Candidate& found) {
+  const Values levels = found.levels;
+  const double usual = median(levels.first(rise.first));
+  const std::size_t start = (rise.first + rise.last + 1) / 2;
+  std::optional<std::size_t> latest;
+  std::size_t in_a_row = 0;
+  for (std::size_t index = start; index < levels.size(); ++index) {
+    const double expected = rise.size * rise.share_at(index);
+    in_a_row = levels[index] - usual < std::min(expected / 3, expected - 2 * found.noise) ? in_a_row + 1 : 0;
+    if (in_a_row >= kFewestSteps) latest = index + 1 - in_a_row;
+  }
+  return latest;
+}
+
+bool stands_clear(const Rise& rise, const Candidate& found) {
+  const Values levels = found.levels;
   const Values before = levels.first(rise.first);
   const Values latest =
       levels.last(std::max(kFewestSteps, std::min(levels.size() / 10, levels.size() - rise.first)));
   const double usual = median(before);
-  const bool lasts = median(latest) - usual > rise.size / 2 && median(levels.last(3)) - usual > rise.size / 4;
-  // A rise of another shape, such as stairs, leaves residuals that look like slow noise. It still shows,
-  // since the last steps lie far above all that came before it.
-  const double spread = std::max(quantile(before, 0.9) - quantile(before, 0.1), 2.56 * noise);
-  const bool is_far_above =
-      quantile(latest, 0.1) - quantile(before, 0.9) > (before.size() >= 20 ? 3 : 6) * spread;
-  return lasts && (score > kClearScore || is_far_above);
+  const bool lasts =
+      quantile(latest, 0.25) - usual > rise.size / 3 && median(levels.last(3)) - usual > rise.size / 4;
+  // A few steps on one side prove little, since any run wanders: 5 must differ by 30%, and 20 by 7%.
+  const bool is_large =
+      rise.size * static_cast<double>(std::min(rise.first, levels.size() - rise.first)) > 1.35;
+  // A rise of another shape leaves residuals that look like slow noise. It still shows, since the last steps
+  // lie far above all that came before it.
+  const double spread = std::max(quantile(before, 0.9) - quantile(before, 0.1), 2.56 * found.noise);
+  const bool is_far_above = quantile(latest, 0.1) - quantile(before, 0.9) >
+                            std::max(1.0, 50.0 / static_cast<double>(before.size())) * spread;
+  return lasts && is_large && (found.score > kClearScore || is_far_above);
 }
 
 }  // namespace
 
 Trend find_trend(Values time, Values tokens) {
-  const Eigen::Index count = std::ssize(time);
-  const auto centred = [&](Values values) -> Eigen::ArrayXd {
-    return values.empty() ? Eigen::ArrayXd::Zero(count).eval()
-                          : (Vector(values.data(), count) - mean(values)).eval();
-  };
-  const Eigen::ArrayXd y = centred(time);
-  const Eigen::ArrayXd x = centred(tokens);
-  const double spread = x.square().sum() + 1e-12;
-  Trend trend{.elasticity = std::clamp((x * y).sum() / spread, 0.0, kMostElasticity)};
-  Eigen::ArrayXd levels = y - trend.elasticity * x;
-  const Values level_values(levels.data(), time.size());
-  trend.error = levels.square().sum();
-  if (time.size() < 2 * kFewestSteps) return trend;
-
-  const double noise = step_to_step_noise(level_values);
-  Rise rise = RampSearch(y, x).best(noise);
-  if (rise.size <= 0) return trend;
-  Eigen::ArrayXd ramp(count);
-  for (Eigen::Index index = 0; index < count; ++index)
-    ramp[index] = rise.share_at(static_cast<std::size_t>(index));
-  ramp -= ramp.mean();
-  const Eigen::Matrix2d covariance =
-      Eigen::Matrix2d{{spread, (x * ramp).sum()}, {(x * ramp).sum(), ramp.square().sum()}}.inverse();
-  const double elasticity =
-      std::clamp((covariance * Eigen::Vector2d((x * y).sum(), (ramp * y).sum()))[0], 0.0, kMostElasticity);
-  levels = y - elasticity * x;
-  rise.size = (levels * ramp).sum() / ramp.square().sum();
-  const Eigen::ArrayXd residuals = levels - rise.size * ramp;
-  const double error = residuals.square().sum();
-  const double standard_error =
-      std::sqrt(error / static_cast<double>(count - 5) * covariance(1, 1)) * error_inflation(residuals);
-  if (rise.size > 0 &&
-      stands_clear(rise, level_values, rise.size / standard_error, step_to_step_noise(level_values)))
-    return {rise, elasticity, error};
-  return trend;
+  constexpr int kMostTries = 4;
+  constexpr std::size_t kLongPast = 50;
+  // An earlier spell or dip can hide a rise. The search then starts again, after it.
+  std::size_t start = 0;
+  for (int tries = 0; tries < kMostTries && time.size() - start >= 2 * kFewestSteps; ++tries) {
+    Candidate found = best_rise(time.subspan(start), tokens.empty() ? tokens : tokens.subspan(start));
+    if (!found.trend.rise) break;
+    Rise& rise = *found.trend.rise;
+    if (const auto recovery = recovery_after(rise, found)) {
+      start += *recovery;
+    } else if (stands_clear(rise, found)) {
+      rise.first += start;
+      rise.last += start;
+      // Each try is another chance for noise, and the end of a fast spell is no slowdown.
+      const double least = std::max(rise.size / 2, std::log(1.2));
+      if (start > 0 && median(time.subspan(rise.last)) - median(time.first(rise.first)) < least) break;
+      return found.trend;
+    } else if (rise.first >= kLongPast && found.score > 2) {
+      start += rise.first / 2;
+    } else {
+      break;
+    }
+  }
+  return without_rise(centred(time, time.size()), centred(tokens, time.size())).trend;
 }
 
 Indexes without_spikes(Values values) {

@@ -27,7 +27,7 @@ struct Rise {
 struct Trend {
   std::optional<Rise> rise;  // only if it stands clear of the noise, and lasts to the end
   double elasticity = 0;
-  double error = 0;  // the sum of the squared residuals
+  double error = 0;  // the mean of the squared residuals
 };
 
 // `tokens` may be empty. No value may be NaN.

@@ -55,8 +55,9 @@ std::string lengths_text(const Context& context) {
   const double clipped = context.steady_median(logged.clipped_share);
   if (std::isnan(usual) || std::isnan(longest)) return "";
   if (longest <= usual * 1.001) return fmt::format("All responses have {} tokens.", amount(usual));
-  return fmt::format("Responses have {} tokens on average and {} at most{}.", amount(usual), amount(longest),
-                     clipped >= 0.05 ? fmt::format(", and {} reach the limit", percent(clipped)) : "");
+  return fmt::format("The mean response has {} tokens, and a step's longest {}{}.", amount(usual),
+                     amount(longest),
+                     clipped >= 0.05 ? fmt::format("; {} reach the limit", percent(clipped)) : "");
 }
 
 struct Requests {
@@ -81,10 +82,13 @@ Requests requests_of(const Context& context, double rollout) {
                                    ? fmt::format(" Tool calls are {} of the slowest.", duration(tools))
                                : logged.slowest_tools.empty() ? ""
                                                               : " Tool calls do not matter.";
-  if (slowest < 0.5 * rollout)
-    return {fmt::format("Not its requests: the slowest takes only {} of its {}.{}", duration(slowest),
-                        duration(rollout), of_tools),
-            std::nullopt, true};
+  if (slowest < 0.67 * rollout) {
+    return {fmt::format("Not only its requests: the slowest takes {} of its {}. The rest is work around "
+                        "them, such as waking "
+                        "the engines or scoring.{}",
+                        duration(slowest), duration(rollout), of_tools),
+            (rollout - slowest) * static_cast<double>(context.run.steps.size()), true};
+  }
   if (std::isnan(usual)) return {of_tools.empty() ? "" : of_tools.substr(1)};
   if (usual > 0.9 * slowest)
     return {

@@ -21,10 +21,9 @@ class SlowdownTeller {
   void tell() {
     if (growth_.indexes.size() < 2 * kFewestSteps) {
       const std::string reason =
-          fmt::format("It takes {} steps after warm-up to tell, and {} has {}", 2 * kFewestSteps, run_.name,
-                      context_.out.is_warm_up[growth_.indexes.front()] ? 0 : growth_.indexes.size());
-      context_.out.unjudged.push_back({&kSlowdown, std::nullopt, "i" + reason.substr(1)});
-      return context_.answer("trend", kQuestion, reason + ".");
+          fmt::format("too few steps to tell. It takes {} after the warm-up", 2 * kFewestSteps);
+      context_.out.unjudged.push_back({&kSlowdown, std::nullopt, run_.name + " has " + reason});
+      return context_.answer("trend", kQuestion, "There are " + reason + ".");
     }
     std::vector<const TimerGrowth*> slower;
     for (const TimerGrowth& one : growth_.timers) {
@@ -190,8 +189,9 @@ class SlowdownTeller {
       if (changes.size() < 4) changes.push_back(change_text(timer, sides));
     }
     const Timer& lead = run_.timers[grown.front()->timer];
-    const std::string steps = fmt::format("Steps grew from {} to {} {}", duration(sides.was(run_.work)),
-                                          duration(sides.is(run_.work)), when(rise));
+    const std::string steps =
+        fmt::format("The step time grew from {} to {} {}", duration(sides.was(run_.work)),
+                    duration(sides.is(run_.work)), when(rise));
     LogFinding finding;
     if (balance <= 0) {
       const bool has_same_tokens =
@@ -200,7 +200,7 @@ class SlowdownTeller {
       finding.message =
           fmt::format("{}: {}. {}{}", steps, listed(changes), tokens_text(lead, sides), restart_text(rise));
       finding.advice = "Profile one step before it and one after, and compare them with baseline.path.";
-      verdicts_.push_back("steps grew " + when(rise));
+      verdicts_.push_back("the step time grew " + when(rise));
       return add(rise, grown.front()->timer, growth_.cost_of_rest, std::move(finding), "slower steps");
     }
     const auto [cause, label] = more_tokens_text(sides);
@@ -214,7 +214,7 @@ class SlowdownTeller {
                          ? "Read some long responses. If the length is not wanted, add a length penalty or "
                            "lower the limit."
                          : "Check that the added work is wanted, since no stage is at fault.";
-    verdicts_.push_back(fmt::format("steps grew {} ({})", when(rise), label));
+    verdicts_.push_back(fmt::format("the step time grew {} ({})", when(rise), label));
     add(rise, grown.front()->timer, growth_.cost_of_rest, std::move(finding), label);
   }
 
@@ -250,10 +250,6 @@ class SlowdownTeller {
       text += fmt::format(
           " In steps {}, {} was slower than its tokens explain, and then recovered. That cost {}.",
           listed(ranges), subject(run_.timers[one.timer]), duration(excess));
-      const Spell& worst = *std::ranges::max_element(spells, {}, &Spell::excess);
-      context_.suspect({one.timer,
-                        {step_at(worst.first - kFewestSteps), step_at((worst.first + worst.last) / 2)},
-                        excess});
     }
     return text;
   }

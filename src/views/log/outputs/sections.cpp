@@ -33,9 +33,10 @@ Section hours_section(const RunAnalysis& own) {
                              : !is_work(timer->use)        ? std::string(use_name(timer->use))
                              : timer->stage == timer->name ? ""
                                                            : timer->stage;
-    section.rows.push_back(
-        {share.name, kind, duration(share.seconds), fmt::format("{:.1f}%", 100 * share.seconds / own.whole),
-         is_stage ? duration(stage->per_step) : "", is_stage ? time_cell(stage->per_token) : ""});
+    section.rows.push_back({share.name, kind, duration(share.seconds),
+                            fmt::format("{:.1f}%", 100 * share.seconds / own.whole),
+                            is_stage ? duration(stage->per_step) : "",
+                            is_stage && timer->use == Use::Stage ? time_cell(stage->per_token) : ""});
   };
   for (const Share& share : own.shares) {
     if (share.seconds > 0.001 * own.whole && section.rows.size() < 11) {
@@ -106,7 +107,7 @@ std::string headline_of(const Result& result) {
   if (result.runs.size() > 1) return counted(result.runs.size(), "run");
   const RunAnalysis& own = result.runs.front();
   if (!own.typical_step) return own.run.ending.is_error() ? "it failed before its first step" : "no step yet";
-  return fmt::format("{} of {} in {}, with a median of {}", counted(own.run.steps.size(), "step"),
+  return fmt::format("{} of {} in {}; the median step takes {}", counted(own.run.steps.size(), "step"),
                      own.run.framework, duration(own.whole), duration(*own.typical_step));
 }
 
