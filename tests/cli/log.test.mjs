@@ -231,22 +231,23 @@ test('the filters', () => {
 });
 
 test('beside profiles, the timeline says how typical its steps are', () => {
-  const { folder } = demo('torch', '--ranks=2', '--replicas=0', '--steps=3', '--kernels=8', '--healthy');
+  const { folder } = demo('torch', '--ranks=2', '--replicas=0', '--steps=7', '--kernels=8', '--healthy');
   const beside = (text, ...args) => {
     fs.writeFileSync(path.join(folder, 'train.log'), text);
-    return rlinsight(`input.path=${folder}`, 'timeline.parser.step=2-3', 'preset=log', ...args);
+    return rlinsight(`input.path=${folder}`, 'timeline.parser.step=6-7', 'preset=log', ...args);
   };
   const typical = (text) => beside(text).summary().timeline.answers.find(({ topic }) => topic === 'typical').message;
-  const inProfile = (change) => planted((step, ...rest) => (step === 2 || step === 3) && change(...rest));
+  const inProfile = (change) => planted((step, ...rest) => (step === 6 || step === 7) && change(...rest));
   assert.match(typical(inProfile(() => {})), /^Yes.*no slowing by the profiler shows/);
   assert.match(typical(inProfile((timers) => (timers.update_actor += 6))), /^Yes.*slowed it by about ([7-9]|1[01])%/);
   assert.match(typical(inProfile((timers) => (timers.update_actor += 33))), /slowed it by about (4[89]|5[0-2])%/);
   assert.match(typical(inProfile((timers, other) => (other['response_length/mean'] = 200))), /^No: they have 50% fewer tokens/);
+  assert.deepEqual(beside(inProfile((timers) => (timers.update_actor += 500))).summary().findings.filter(({ run }) => run), []);
   assert.match(typical(verlConsole(verlSteps(10, 30))), /may be of another run/);
 
   // A baseline from before the log lay there still serves the timeline, and a log serves only the log.
   const log = folderWith({ 'old.log': planted(() => {}) });
-  for (const baseline of [rlinsight(`input.path=${folder}`, 'timeline.parser.step=2-3').out, path.join(log, 'old.log')]) {
+  for (const baseline of [rlinsight(`input.path=${folder}`, 'timeline.parser.step=6-7').out, path.join(log, 'old.log')]) {
     const run = beside(planted(() => {}), `baseline.path=${baseline}`, 'baseline.max_regression_pct=5');
     assert.deepEqual([run.code, run.summary().gates.length], [0, 1], run.stderr);
   }

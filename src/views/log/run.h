@@ -151,6 +151,7 @@ struct Run {
   std::optional<double> between_steps;
   Ending ending;
   std::optional<std::int64_t> planned_steps;
+  std::vector<std::int64_t> profiled_steps;  // by the names of the profiles beside it; sorted
 
   // The column that `timer` depends on. It may be empty.
   [[nodiscard]] const Column& tokens_of(const Timer& timer) const {

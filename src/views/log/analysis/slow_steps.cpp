@@ -38,6 +38,7 @@ bool has_untimed_validation(const Run& run, std::size_t index) {
 
 // verl's timer around stopping the profiler is a few microseconds unless that ran.
 bool was_profiled(const Run& run, std::size_t index) {
+  if (std::ranges::binary_search(run.profiled_steps, run.steps[index])) return true;
   const auto stop = std::ranges::find(run.timers, "stop_profile", &Timer::name);
   return stop != run.timers.end() && stop->seconds[index] > 0.05;
 }

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "../problems.h"
 #include "launch.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
+#include "rlinsight/trace/capture_names.h"
 
 namespace rlinsight::log_view {
 namespace {
@@ -46,6 +48,16 @@ std::vector<std::string> files_of_profiles(CaptureReader& captures) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::vector<std::int64_t> steps_of_profiles(CaptureReader& captures) {
+  std::set<std::int64_t> steps;
+  for (const CaptureSource& source : captures.search().sources) {
+    if (source.exports.empty()) continue;
+    const InputFile& file = source.exports.front();
+    if (const auto step = origin_in_names(file.path, file.relative).step) steps.insert(*step);
+  }
+  return {steps.begin(), steps.end()};
 }
 
 bool has_type(const LogSource& source, std::string_view type) {
@@ -184,6 +196,7 @@ FoundRuns read_runs(const ViewInput& input, const TimerTable& table) {
     }
     found.runs.push_back(run_of(std::move(launch), table, input.stages, found.diagnostics));
   }
+  if (found.runs.size() == 1) found.runs.front().profiled_steps = steps_of_profiles(input.captures);
   name_runs(found.runs, input.files.title);
   return found;
 }

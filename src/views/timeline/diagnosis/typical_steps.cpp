@@ -91,7 +91,8 @@ std::string answer_text(const LoggedRun& run, const Steps& profiled) {
   Steps warm = profiled;
   std::erase_if(warm, [](const LoggedStep* step) { return step->is_warm_up; });
   if (warm.empty())
-    return "No: they are the first after the job's start, and include its warm-up. Profile a later step.";
+    return "No: they are among the first after the job's start, where warm-up cannot be told from the "
+           "profiler's own cost. Profile a later step.";
   if (near.size() < kFewestNeighbours) return "The log has too few other steps to tell.";
   return typicality_text(warm, near, others) + " " + overhead_text(warm, near);
 }
