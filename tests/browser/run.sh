@@ -4,5 +4,8 @@
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 
+# The same engine, without the browser's own interface, which takes more time to start for each page than most tests do.
+if [[ -z ${CHROMIUM:-} ]] && shell=$(command -v chromium-headless-shell); then export CHROMIUM=$shell; fi
+
 bash "$here/install.sh"
 node --test "$@" "$here"/*.test.mjs

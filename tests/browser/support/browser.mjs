@@ -13,7 +13,7 @@ const FLAGS = [
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser"].flatMap((name) =>
+  const candidates = ["chromium", "chromium-browser", "chromium-headless-shell"].flatMap((name) =>
     folders.map((folder) => join(folder, name)),
   );
   const found = process.env.CHROMIUM ?? candidates.find(existsSync);
