@@ -9,15 +9,17 @@ import { assertFitsSchema, build, demo, folderWith, heavy, rlinsight, root, torc
 const runOf = (ms, stage = 'actor_update') => folderWith({ [`${stage}/prof_rank-0.json`]: torchTrace(0, ms) });
 
 test('each format of the demo names the planted culprits in every output', heavy, () => {
+  const summaries = [];
   for (const kind of ['torch', 'mstx', 'nvtx']) {
     const { folder, truth } = demo(kind, '--slow-rank', '5');
     const run = rlinsight(`input.path=${folder}`);
     const culprits = new Set(run.summary().findings.map((one) => `${one.kind} ${one.rank ?? one.replica}`));
     assert.deepEqual([...culprits].sort(), [`long_tail ${truth.tail_replica}`, 'straggler 5'], kind);
     for (const text of [run.stdout, run.read('summary.md')]) assert.match(text, /Rank 5 holds up actor_update in all 3 steps/);
-    assertFitsSchema(run.summary());
+    summaries.push(run.summary());
     assert.deepEqual(rlinsight(`input.path=${demo(kind, '--healthy').folder}`).summary().findings, [], kind);
   }
+  assertFitsSchema(...summaries);
 });
 
 test('a failed gate exits 3 even when input was lost, and says metric, value and limit', () => {
@@ -41,14 +43,16 @@ test('wrong gate settings are refused before any profile is read', () => {
 test('a summary, its folder and the profiles are the same baseline, under an old stage name', () => {
   const profiles = runOf(100, 'update_actor');
   const stored = rlinsight(`input.path=${profiles}`).out;
+  const summaries = [];
   for (const baseline of [profiles, stored, path.join(stored, 'summary.json')]) {
     const run = rlinsight(`input.path=${runOf(130)}`, `baseline.path=${baseline}`, 'baseline.max_regression_pct=10');
     assert.equal(run.code, 3);
     const summary = run.summary();
     assert.deepEqual(summary.baseline.stages, { actor_update: { baseline_ms: 100, current_ms: 130, delta_ms: 30, delta_pct: 30, comparable: true, regressed: true } });
     assert.deepEqual(summary.baseline.kernels.map((kernel) => [kernel.name, kernel.delta_ms]), [['gemm', 30]]);
-    assertFitsSchema(summary);
+    summaries.push(summary);
   }
+  assertFitsSchema(...summaries);
 });
 
 test('a baseline that cannot be compared never passes', () => {

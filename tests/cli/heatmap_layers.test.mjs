@@ -47,6 +47,7 @@ function assertLayers(files, source, loads, ...args) {
 test("module names give the model's own layer numbers, wherever msprobe records them", () => {
   const nested = (layer, batch) => [moduleKey(layer + 1, batch), moduleKey(layer + 1, batch, 'mlp.experts.Experts')];
   const single = (layer, batch) => [moduleKey(layer + 1, batch)];
+  const summaries = [];
   for (const shown of [
     { parent: (layer, batch) => moduleKey(layer + 1, batch) },
     { parent: (layer, batch) => [moduleKey(layer + 1, batch), batch] },
@@ -58,8 +59,9 @@ test("module names give the model's own layer numbers, wherever msprobe records 
     const summary = assertLayers(dump([FIRST, SECOND], shown), 'module_names', SUMS);
     assert.deepEqual(summary.heatmap.layers.map((one) => [one.layer, one.micro_batches]), [[1, 2], [2, 2]]);
     assert.deepEqual(summary.heatmap.dead.map((one) => [one.layer, one.expert]), [[2, 3]]);
-    assertFitsSchema(summary);
+    summaries.push(summary);
   }
+  assertFitsSchema(...summaries);
 });
 
 test('weights tell the layers, also across an optimizer step', () => {

@@ -63,10 +63,11 @@ test('no gate passes on a stage, step, rank or part of a dump that was not check
   const dumps = (places, changed = {}) => folderWith({ ...Object.fromEntries(places.map((one) => [`${one}/dump.json`, soundDump])), ...changed });
   const whole = ['step_1/actor_update/rank0', 'step_1/actor_update/rank1', 'step_1/ref/rank0', 'step_2/actor_update/rank0', 'step_2/actor_update/rank1', 'step_2/ref/rank0'];
   const without = (part) => whole.filter((one) => !one.includes(part));
+  const summaries = [];
   const passes = (input, ...args) => {
     const gates = "gate.rules=['precision.first_non_finite==null','precision.first_divergence==null','precision.dumps.divergent_ops<=0']";
     const summary = rlinsight(`input.path=${input}`, 'input.allow_partial=true', gates, ...args).summary();
-    assertFitsSchema(summary);
+    summaries.push(summary);
     return summary.gates.map(({ passed }) => passed);
   };
   const baseline = `baseline.path=${dumps(whole)}`;
@@ -83,6 +84,7 @@ test('no gate passes on a stage, step, rank or part of a dump that was not check
   assert.equal(passes(dumps(whole))[0], true);
   for (const part of ['step_2/ref', 'step_2/actor_update/rank1']) assert.equal(passes(dumps(without(part)))[0], false, part);
   assert.equal(passes(dumps(without('ref')), 'precision.parser.role=[ref,actor_update]')[0], false);
+  assertFitsSchema(...summaries);
 });
 
 test('a damaged dump is named, costs only itself, and gives exit code 4', () => {
