@@ -167,7 +167,7 @@ void divide_hours(Context& context) {
   RunAnalysis& out = context.out;
   out.shares = shares_of(context.run, mark_warm_ups(context));
   for (const Share& share : out.shares) out.whole += share.seconds;
-  out.typical_step = context.steady_median(context.run.work);
+  out.typical_step = exact_quantile(values_at(context.run.work, context.steady), 0.5);
   context.answer("hours", "Where did the hours go?", hours_text(out), out.whole);
 }
 

@@ -59,7 +59,7 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
   const Column values = values_at(run.measures.*kind.column, steps);
   if (std::isnan(median(values))) return "";
   if (values.size() < 2 * kFewestSteps)
-    return fmt::format("{} reaches {:.1f} GiB.", kind.name, quantile(values, 1));
+    return fmt::format("{} reaches {:.1f} GiB.", kind.name, largest(values));
   const auto levels = levels_of(values);
   const double added = levels.back() - levels.front();
   if (!(added > kLeastGrowth * levels.front()) || added < 4 * step_to_step_noise(values))

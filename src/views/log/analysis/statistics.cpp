@@ -6,6 +6,13 @@
 namespace rlinsight::log_view {
 namespace {
 
+constexpr std::size_t kSample = 8192;
+
+// Multiples of the golden ratio spread evenly, and keep step with no period.
+std::size_t place_of(std::size_t draw, std::size_t count) {
+  return (draw * 0x9E3779B97F4A7C15U >> 32U) * count >> 32U;
+}
+
 bool is_logged(double value) { return !std::isnan(value); }
 
 }  // namespace
@@ -21,7 +28,13 @@ double mean(Values values) {
   return count == 0 ? kNotLogged : sum(values) / static_cast<double>(count);
 }
 
-double quantile(Values values, double share) {
+double largest(Values values) {
+  double most = kNotLogged;
+  for (const double value : values) most = value > most || std::isnan(most) ? value : most;
+  return most;
+}
+
+double exact_quantile(Values values, double share) {
   Column logged;
   logged.reserve(values.size());
   std::ranges::copy_if(values, std::back_inserter(logged), is_logged);
@@ -33,11 +46,22 @@ double quantile(Values values, double share) {
   return std::lerp(*below, *std::min_element(below + 1, logged.end()), place - std::floor(place));
 }
 
+double quantile(Values values, double share) {
+  if (values.size() <= kSample) return exact_quantile(values, share);
+  Column sample;
+  for (std::size_t draw = 0; draw < kSample; ++draw) sample.push_back(values[place_of(draw, values.size())]);
+  // A rare timer may have no value in it.
+  const bool is_sparse = std::ranges::count_if(sample, is_logged) < std::ptrdiff_t{kSample / 8};
+  return exact_quantile(is_sparse ? values : sample, share);
+}
+
 double step_to_step_noise(Values values) {
   constexpr double kMedianOfNormalDifference = 0.9539;
   Column differences;
-  for (std::size_t index = 1; index < values.size(); ++index)
-    differences.push_back(std::abs(values[index] - values[index - 1]));
+  for (std::size_t draw = 0; draw + 1 < std::min(values.size(), kSample); ++draw) {
+    const std::size_t index = values.size() <= kSample ? draw : place_of(draw, values.size() - 1);
+    differences.push_back(std::abs(values[index + 1] - values[index]));
+  }
   return median(differences) / kMedianOfNormalDifference;
 }
 

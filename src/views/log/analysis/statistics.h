@@ -13,6 +13,9 @@ using Indexes = std::vector<std::uint32_t>;
 
 double sum(Values values);
 double mean(Values values);
+double largest(Values values);
+double exact_quantile(Values values, double share);
+// Of a sample, where there are many thousands.
 double quantile(Values values, double share);
 inline double median(Values values) { return quantile(values, 0.5); }
 // The standard deviation of the noise from one value to the next. A trend and a few outliers do not enter it.

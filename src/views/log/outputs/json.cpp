@@ -37,9 +37,9 @@ void write_timers(JsonWriter& json, const RunAnalysis& own) {
     json.key("mean_ms")
         .millis(nanos_of(mean(timer.seconds)))
         .key("p50_ms")
-        .millis(nanos_of(median(timer.seconds)));
+        .millis(nanos_of(exact_quantile(timer.seconds, 0.5)));
     json.key("max_ms")
-        .millis(nanos_of(quantile(timer.seconds, 1)))
+        .millis(nanos_of(largest(timer.seconds)))
         .key("total_ms")
         .millis(nanos_of(sum(timer.seconds)));
     json.key("stage")

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <chrono>
 
+#include "decimal.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight::log_view {
@@ -11,8 +12,12 @@ namespace {
 
 constexpr std::string_view kItemSeparator = " - ";
 
-std::optional<double> take_plain_number(std::string_view& text) {
+[[gnu::always_inline]] inline std::optional<double> take_plain_number(std::string_view& text) {
   double value = 0;
+  if (const std::size_t length = read_decimal(text, value); length > 0) {
+    text.remove_prefix(length);
+    return value;
+  }
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::invalid_argument) return std::nullopt;
   text.remove_prefix(static_cast<std::size_t>(end - text.data()));
@@ -54,24 +59,33 @@ double clock_at(std::string_view text) {
   return days * 86400 + *hour * 3600 + *minute * 60 + second;
 }
 
-std::optional<std::string_view> take_verl_key(std::string_view& text, const Recorder& recorder) {
-  std::size_t length = recorder.expected_key().size();
-  if (length == 0 || length >= text.size() || text[length] != ':' ||
-      !text.starts_with(recorder.expected_key())) {
-    // A key may hold a colon, but no number follows that one.
-    const std::string_view item = text.substr(0, text.find(kItemSeparator));
-    length = item.find(':');
-    for (std::size_t at = length; at != std::string_view::npos; at = item.find(':', at + 1)) {
-      if (std::string_view value = item.substr(at + 1); take_number(value)) {
-        length = at;
-        break;
-      }
+// A key may hold a colon, but no number follows that one.
+std::optional<std::string_view> take_verl_key(std::string_view& text) {
+  const std::string_view item = text.substr(0, text.find(kItemSeparator));
+  std::size_t length = item.find(':');
+  for (std::size_t at = length; at != std::string_view::npos; at = item.find(':', at + 1)) {
+    if (std::string_view value = item.substr(at + 1); take_number(value)) {
+      length = at;
+      break;
     }
-    if (length == std::string_view::npos) return std::nullopt;
   }
-  const std::string_view key = text.substr(0, length);
+  if (length == std::string_view::npos) return std::nullopt;
   text.remove_prefix(length + 1);
-  return key;
+  return item.substr(0, length);
+}
+
+// The usual item: the key that came next last time, `separator`, a plain decimal, and then `next`.
+bool take_expected_item(std::string_view& text, std::string_view separator, char next, Recorder& recorder) {
+  std::string_view rest = text;
+  if (recorder.expected_key().empty() || !take(rest, recorder.expected_key()) || !take(rest, separator))
+    return false;
+  if (next == ',') take(rest, " ");
+  double value = 0;
+  const std::size_t length = read_decimal(rest, value);
+  if (length == 0 || length == rest.size() || rest[length] != next) return false;
+  recorder.add_expected(value);
+  text = rest.substr(length);
+  return true;
 }
 
 // Colours, Ray's count of repeats, a progress bar or another process's line may follow the last item.
@@ -92,12 +106,6 @@ std::string_view take_string(std::string_view& text) {
 }
 
 }  // namespace
-
-bool take(std::string_view& text, std::string_view expected) {
-  if (!text.starts_with(expected)) return false;
-  text.remove_prefix(expected.size());
-  return true;
-}
 
 std::optional<std::int64_t> take_step(std::string_view& text) {
   std::int64_t step = 0;
@@ -140,7 +148,8 @@ double clock_in(std::string_view text) {
 bool take_verl_items(std::string_view& text, Recorder& recorder) {
   bool is_whole = true;
   while (take(text, kItemSeparator)) {
-    const auto key = take_verl_key(text, recorder);
+    if (take_expected_item(text, ":", ' ', recorder)) continue;
+    const auto key = take_verl_key(text);
     const auto number = key ? take_number(text) : std::nullopt;
     if (number && ends_verl_value(text)) {
       recorder.add(*key, *number);
@@ -158,6 +167,11 @@ bool read_dict_items(std::string_view text, Recorder& recorder) {
   while (!text.empty()) {
     if (text[0] != '\'' && text[0] != '"') {
       text.remove_prefix(1);
+      continue;
+    }
+    if (std::string_view rest = text.substr(1);
+        take_expected_item(rest, text[0] == '"' ? "\":" : "':", ',', recorder)) {
+      text = rest;
       continue;
     }
     const std::string_view key = take_string(text);

@@ -15,7 +15,12 @@ inline bool is_word_letter(char letter) {
          (letter >= 'A' && letter <= 'Z');
 }
 
-bool take(std::string_view& text, std::string_view expected);
+inline bool take(std::string_view& text, std::string_view expected) {
+  if (!text.starts_with(expected)) return false;
+  text.remove_prefix(expected.size());
+  return true;
+}
+
 std::optional<std::int64_t> take_step(std::string_view& text);
 // As Python prints it: 1e-06, nan, True, np.float64(0.5), '0.5000'. None and null are NaN.
 std::optional<double> take_number(std::string_view& text);

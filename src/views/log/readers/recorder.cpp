@@ -85,31 +85,47 @@ std::optional<std::size_t> Recorder::index_of(std::string_view key) {
   return found == indexes_.end() ? new_key(key) : found->second;
 }
 
-void Recorder::add_to_curve(std::size_t index, float value) {
+void Recorder::close_point(std::size_t index) {
+  Key& entry = keys_[index];
   std::vector<CurvePoint>& points = recording_.curves[index].points;
-  const CurvePoint point{static_cast<std::uint32_t>(records() - 1), 1, value, value, value};
-  if (!points.empty() && points.back().count < keys_[index].per_point)
-    return merge_into(points.back(), point);
+  if (entry.open.count == 0) return;
   if (points.size() == kMostPoints) {
     fold_pairs(points);
-    keys_[index].per_point *= 2;
+    entry.per_point *= 2;
   }
-  points.push_back(point);
+  entry.open.mean = static_cast<float>(entry.sum / entry.open.count);
+  points.push_back(entry.open);
+  entry.open.count = 0;
+}
+
+void Recorder::add_to_curve(std::size_t index, float value) {
+  Key& entry = keys_[index];
+  if (entry.open.count == 0) {
+    entry.open = {static_cast<std::uint32_t>(records() - 1), 0, value, value, value};
+    entry.sum = 0;
+  }
+  entry.sum += value;
+  entry.open.least = std::min(entry.open.least, value);
+  entry.open.most = std::max(entry.open.most, value);
+  if (++entry.open.count == entry.per_point) close_point(index);
 }
 
 void Recorder::add(std::string_view key, double value) {
-  const auto index = is_full_ || records() == 0 ? std::nullopt : index_of(key);
-  if (!index) return;
-  Key& entry = keys_[*index];
-  keys_[latest_].next = *index;
-  latest_ = *index;
+  if (const auto index = index_of(key)) add_at(*index, value);
+}
+
+void Recorder::add_at(std::size_t index, double value) {
+  if (is_full_ || records() == 0) return;
+  Key& entry = keys_[index];
+  keys_[latest_].next = index;
+  latest_ = index;
   next_ = entry.next;
   entry.records = records();
   if (std::isnan(value)) return;
   // A clock that is set back can make a short timer slightly negative.
   if (entry.is_timer && (value < -1 || value > kLongestTimer)) return count_damage(place_);
   if (std::abs(value) > FLT_MAX) return;
-  add_to_curve(*index, static_cast<float>(value));
+  add_to_curve(index, static_cast<float>(value));
   if (!entry.series) return;
   record_has_timer_ = record_has_timer_ || entry.is_timer;
   Column& values = recording_.series[*entry.series].values;
@@ -145,6 +161,7 @@ void Recorder::finish(const LogSource& source, StreamDamage damage, LogFile& out
   }
   if (is_full_)
     report(problems::kLogOverLimit, fmt::format("only its first {} fit", counted(records(), "record")));
+  for (std::size_t index = 0; index < keys_.size(); ++index) close_point(index);
   out.recordings.push_back(std::move(recording_));
 }
 

@@ -24,6 +24,7 @@ class Recorder {
     return next_ < keys_.size() ? std::string_view(recording_.curves[next_].name) : std::string_view();
   }
   void add(std::string_view key, double value);
+  void add_expected(double value) { add_at(next_, value); }
   [[nodiscard]] bool is_timer(std::string_view key) const { return is_timer_key(*table_, key); }
   [[nodiscard]] bool has_timers() const { return has_timers_; }
 
@@ -49,12 +50,16 @@ class Recorder {
     std::optional<std::size_t> series;
     bool is_timer = false;
     std::uint32_t per_point = 1;
+    CurvePoint open{.count = 0};  // the point that is being filled
+    double sum = 0;               // of its values
     std::size_t next = 0;
     std::size_t records = 0;  // there were so many when it last had a value
   };
 
   std::optional<std::size_t> index_of(std::string_view key);
   std::optional<std::size_t> new_key(std::string_view key);
+  void add_at(std::size_t index, double value);
+  void close_point(std::size_t index);
   void add_to_curve(std::size_t index, float value);
 
   const TimerTable* table_;

@@ -51,12 +51,12 @@ struct Votes {
 // floats.
 void compare_values(const Launch& left, const Column& ours, const Launch& right, const Column& theirs,
                     std::int64_t shift, Votes& votes) {
-  constexpr std::size_t kSample = 32;
+  constexpr std::size_t kComparedSteps = 32;
   const auto first = static_cast<std::size_t>(
       std::ranges::lower_bound(right.steps, left.steps.front() - shift) - right.steps.begin());
   const auto end = static_cast<std::size_t>(std::ranges::upper_bound(right.steps, left.steps.back() - shift) -
                                             right.steps.begin());
-  for (std::size_t index = first; index < end; index += 1 + (end - first) / kSample) {
+  for (std::size_t index = first; index < end; index += 1 + (end - first) / kComparedSteps) {
     const auto same = std::ranges::lower_bound(left.steps, right.steps[index] + shift);
     const double one = *same == right.steps[index] + shift
                            ? ours[static_cast<std::size_t>(same - left.steps.begin())]

@@ -57,7 +57,7 @@ void read_measures(std::vector<Series>& series, const Framework& framework, Run&
     }
     // No measure is negative, and verl logs an MFU of 0 for a device that it does not know.
     for (double& value : column) value = value >= 0 && value < 1e18 ? value : kNotLogged;
-    if (!(quantile(column, 1) > 0) && &column != &run.measures.trainer_idle &&
+    if (!(largest(column) > 0) && &column != &run.measures.trainer_idle &&
         &column != &run.measures.rollout_idle)
       column = {};
   }
@@ -126,8 +126,7 @@ std::optional<double> time_between_steps(const Run& run, const Column& clock) {
     between = between.value_or(0) + gap;
   }
   // An asynchronous trainer logs a step up to a step late.
-  const double doubt =
-      0.002 * sum(run.work) + (run.measures.trainer_idle.empty() ? 1 : quantile(run.work, 1));
+  const double doubt = 0.002 * sum(run.work) + (run.measures.trainer_idle.empty() ? 1 : largest(run.work));
   return between ? std::optional(*between > doubt ? *between : 0) : std::nullopt;
 }
 
