@@ -184,6 +184,13 @@ std::string top_kernel_bytes(const Spans& spans) {
   return bytes;
 }
 
+std::string logged_run_json(const StepLink& link) {
+  JsonWriter json;
+  json.begin_object().key("run").text(printable(link.profiled_run)).key("steps").begin_array();
+  for (const std::int64_t step : link.profiled_steps) json.integer(step);
+  return json.end_array().end_object().take();
+}
+
 }  // namespace
 
 std::string timeline_html(const TimelineResult& result, const Report& report) {
@@ -194,6 +201,7 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   page.add_block("overview", overview_json(timeline));
   page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));
   page.add_block("names", texts_json(timeline.names, [](std::string_view name) { return name; }));
+  page.add_block("log", logged_run_json(report.link));
   const Spans spans = spans_by_worker(timeline);
   add_span_labels(page, spans);
   add_spans(page, spans, timeline.time.start);

@@ -9,6 +9,7 @@ import { scrollToChart } from "./evidence";
 import { figures } from "./figures";
 import { readIdleTime } from "./idle_table";
 import { legend } from "./legend";
+import { atLinkedStep, readLoggedRun } from "./log_link";
 import { opening } from "./opening";
 import { readOperators } from "./operators";
 import { savePicture } from "./picture";
@@ -37,8 +38,8 @@ function keepInUrl(chart: Chart): void {
 }
 
 startPage(async (shell) => {
-  const [run, diagnosis] = await Promise.all([readRun(), readDiagnosis()]);
-  const view = parseView(readFragment());
+  const [run, diagnosis, log] = await Promise.all([readRun(), readDiagnosis(), readLoggedRun()]);
+  const view = atLinkedStep(parseView(readFragment()), run);
   shell.subtitle.textContent = subtitle(run);
 
   const section = element("section", { class: "timeline", "aria-label": "Timeline" });
@@ -48,7 +49,7 @@ startPage(async (shell) => {
   const save = () => savePicture(shell, chart.scene);
   section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
   const tables = figures(chart, diagnosis, await readIdleTime());
-  shell.main.append(opening(chart, shell.findings, diagnosis), section, tables);
+  shell.main.append(opening(chart, shell.findings, diagnosis, log), section, tables);
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);

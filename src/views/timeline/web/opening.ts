@@ -6,6 +6,7 @@ import { stepChange } from "./baseline_tables";
 import type { Chart } from "./chart";
 import type { Answer, Diagnosis, Evidence } from "./diagnosis";
 import { showDeviceWork, showEvidence } from "./evidence";
+import { logLink, type LoggedRun } from "./log_link";
 import { goToOperators, openOperators } from "./operator_tab";
 import { TIME_LOST } from "./operator_table";
 import { goToPathTab } from "./path_tab";
@@ -36,9 +37,11 @@ function slowShapesLink(chart: Chart, evidence: Evidence): HTMLElement {
   return link;
 }
 
-function answerItem(chart: Chart, { topic, question, message, evidence }: Answer): HTMLElement {
+function answerItem(chart: Chart, { topic, question, message, evidence }: Answer, log: LoggedRun): HTMLElement {
   const isAboutPath = PATH_TOPICS.has(topic) && chart.run.replay.paths.length > 0;
-  if (!evidence && !isAboutPath) return element("li", {}, element("b", {}, question), " ", ...sentence(message));
+  const link = topic === "typical" ? logLink(log) : [];
+  if (!evidence && !isAboutPath)
+    return element("li", {}, element("b", {}, question), " ", ...sentence(message), ...link);
   const item = element(
     "li",
     {},
@@ -61,7 +64,7 @@ function calmLine({ run }: Chart): string {
     : "No findings. No device work was recorded, so only the stages' times were checked.";
 }
 
-export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis): HTMLElement {
+export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis, log: LoggedRun): HTMLElement {
   const isAboutShapes = (index: number) => findings[index].kind === "slow_operator";
   const evidenceOf = (index: number) => {
     const { evidence } = diagnosis.findings[index];
@@ -76,7 +79,7 @@ export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis)
   const answers = element(
     "section",
     { class: "answers", "aria-label": "Answers" },
-    element("ul", {}, ...diagnosis.answers.map((answer) => answerItem(chart, answer))),
+    element("ul", {}, ...diagnosis.answers.map((answer) => answerItem(chart, answer, log))),
   );
   const stepsAreKnown = diagnosis.answers.some(({ topic, evidence }) => topic === "steps" && evidence);
   const steps = waterfall(chart, stepsAreKnown ? diagnosis.steps : []);
