@@ -19,7 +19,10 @@ export function logText(steps, plant = () => ({}), { isNoisy = false } = {}) {
       name,
       isNoisy ? seconds * noise(step, i) : seconds,
     ]);
-    const total = times.reduce((sum, [name, seconds]) => sum + (name === "generate_sequences" ? 0 : seconds), 2);
+    const total = times.reduce(
+      (sum, [name, seconds]) => sum + (name === "generate_sequences" ? 0 : seconds),
+      2,
+    );
     const items = [
       ...[...times, ["step", total]].map(([name, seconds]) => `timing_s/${name}:${seconds.toFixed(3)}`),
       `response_length/mean:${length}`,

@@ -45,7 +45,8 @@ bool give_one_scale(std::vector<Panel>& panels) {
 
 std::string panel_heading(const RunAnalysis& own) {
   std::string text = own.run.name + ": " + counted(own.run.steps.size(), "step");
-  if (own.typical_step) text += ", with a median of " + duration(*own.typical_step);
+  if (own.typical_step)
+    text += (own.run.steps.size() > 1 ? ", with a median of " : " of ") + duration(*own.typical_step);
   if (own.run.ending.is_error()) text += fmt::format("; {}", end_label(own.run.ending.how));
   return text;
 }
@@ -142,7 +143,7 @@ class Sheet {
     if (panel.colors.size() > kMostEntries)
       add(fmt::format("and {} more", panel.colors.size() - kMostEntries), kWhite);
     if (const std::size_t each = panel.bars.front().count; each > 1)
-      add(fmt::format("the longest of the {} steps whose mean a bar shows", with_commas(each)),
+      add(fmt::format("dot: the longest of the {} steps whose mean a bar shows", with_commas(each)),
           kLongestStepColor);
     y_ += kSheetLine;
   }

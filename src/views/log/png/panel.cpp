@@ -40,8 +40,10 @@ class PlotPainter {
   void stack() {
     if (ceiling_ < 1000) {
       value_axis(1, " s");
+    } else if (ceiling_ < 3 * 3600) {
+      value_axis(60, " min");
     } else {
-      ceiling_ < 3 * 3600 ? value_axis(60, " min") : value_axis(3600, " h");
+      value_axis(3600, " h");
     }
     flags();
     for (const Bar& bar : panel_.bars) stacked_bar(bar);
@@ -92,7 +94,7 @@ class PlotPainter {
   }
 
   void value_axis(double unit, std::string_view name) {
-    const double least = ceiling_ / unit / std::max(3.0, plot_.height() / 45);
+    const double least = ceiling_ / unit / std::max(3.0, plot_.height() / 28);
     const double power = std::pow(10, std::floor(std::log10(least)));
     const double step = power * static_cast<double>(nice_step(std::llround(std::ceil(least / power)), 1));
     for (int tick = 0; tick * step * unit <= ceiling_; ++tick) {
@@ -128,13 +130,19 @@ class PlotPainter {
   }
 
   void stacked_bar(const Bar& bar) {
-    if (bar.count > 1) fill(box(bar, bar.mean, bar.most), kLongestStepColor);
-    double below = 0;
+    if (bar.count > 1) {
+      const Rect above = box(bar, bar.mean, bar.most);
+      fill(above, mixed(kLongestStepColor, kWhite, 0.88));
+      fill({above.left, above.top, above.right, above.top + 1.5}, kLongestStepColor);
+    }
+    double painted = 0;
+    double reached = 0;
     for (std::size_t timer = 0; timer < bar.parts.size(); ++timer) {
-      const Rect rect = box(bar, below, below + bar.parts[timer]);
-      below += bar.parts[timer];
-      // Snapping makes at least a pixel of it, which the next part paints over.
-      if (rect.height() > 0.1) fill(rect, panel_.colors[timer]);
+      reached += bar.parts[timer];
+      // Snapping would make a whole pixel of a sliver, so the next part takes its place.
+      if (y(reached - bar.parts[timer]) - y(reached) < 0.3) continue;
+      fill(box(bar, painted, reached), panel_.colors[timer]);
+      painted = reached;
     }
     if (bar.most <= ceiling_) return;
     const Rect whole = box(bar, 0, ceiling_);
@@ -171,6 +179,10 @@ class PlotPainter {
       std::string text;
     };
     std::array<LabelLane, 2> lanes;
+    const auto take = [&](double left, double right) {
+      if (lanes[0].take(left, right)) return 0;
+      return lanes[1].take(left, right) ? 1 : -1;
+    };
     std::vector<Placed> placed;
     for (const Flag& flag : panel_.flags) {
       const double from = x(flag.first) + inset();
@@ -178,11 +190,13 @@ class PlotPainter {
       std::string text = typesetter_.elided(flag.label, kChartFont, 300);
       const double width = typesetter_.width(text, kChartFont);
       const double left = std::clamp((from + to - width) / 2, plot_.left, plot_.right - width);
-      const int lane = lanes[0].take(left, left + width) ? 0 : lanes[1].take(left, left + width) ? 1 : -1;
+      // A lane that is free for its line too keeps two flags from reading as one.
+      int lane = take(std::min(from, left), std::max(to, left + width));
+      if (lane < 0) lane = take(left, left + width);
       const double line = plot_.top - 4 - std::max(lane, 0) * kLane;
       fill({from, line, to, line + 2}, flag.color);
       if (lane < 0) continue;
-      canvas_.fill({from, line, to, plot_.bottom}, flag.color, 0.1);
+      canvas_.fill({from, line, to, plot_.bottom}, flag.color, 0.08);
       placed.push_back({&flag, {left, line - 8}, std::move(text)});
     }
     for (const auto& [flag, start, text] : placed)

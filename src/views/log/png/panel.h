@@ -10,7 +10,7 @@
 namespace rlinsight::log_view {
 
 inline constexpr Font kChartFont{12};
-inline constexpr Color kLongestStepColor{0xDD, 0xE0, 0xE5};
+inline constexpr Color kLongestStepColor{0x6B, 0x74, 0x82};
 inline constexpr double kFlagLanesHeight = 40;  // above the bars
 inline constexpr double kStepAxisHeight = 24;   // below each chart
 

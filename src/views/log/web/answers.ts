@@ -34,6 +34,13 @@ function overridesBox(overrides: string): HTMLElement {
 }
 
 export function answersSection({ answers, overrides }: Run): HTMLElement {
-  const items = answers.map(({ question, message }) => element("li", {}, element("b", {}, question), " ", ...sentence(message)));
-  return titled("Answers", "", element("ul", { class: "answers" }, ...items), ...(overrides ? [overridesBox(overrides)] : []));
+  const items = answers.map(({ question, message }) =>
+    element("li", {}, element("b", {}, question), " ", ...sentence(message)),
+  );
+  return titled(
+    "Answers",
+    "",
+    element("ul", { class: "answers" }, ...items),
+    ...(overrides ? [overridesBox(overrides)] : []),
+  );
 }

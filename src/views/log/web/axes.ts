@@ -29,7 +29,11 @@ export function timeUnit(most: number): Unit {
 
 export function countUnit(most: number): Unit {
   if (most < 1e4 || most >= 1e12) return { size: 1, name: "" };
-  return most < 1e6 ? { size: 1e3, name: "k" } : most < 1e9 ? { size: 1e6, name: "M" } : { size: 1e9, name: "G" };
+  return most < 1e6
+    ? { size: 1e3, name: "k" }
+    : most < 1e9
+      ? { size: 1e6, name: "M" }
+      : { size: 1e9, name: "G" };
 }
 
 /** Round values from `low` to `high`, in at most `parts` steps. */
@@ -41,9 +45,14 @@ export function valueTicks(low: number, high: number, parts: number, unit: Unit)
   return ticks;
 }
 
-export function drawValueAxis({ context, theme, width, height }: Plot, low: number, high: number, unit: Unit): void {
+export function drawValueAxis(
+  { context, theme, width, height }: Plot,
+  low: number,
+  high: number,
+  unit: Unit,
+): void {
   context.textAlign = "right";
-  for (const { value, label } of valueTicks(low, high, Math.max(4, height / 36), unit)) {
+  for (const { value, label } of valueTicks(low, high, Math.max(5, height / 32), unit)) {
     const y = Math.round((height * (high - value)) / (high - low));
     context.fillStyle = theme.grid;
     context.fillRect(0, y, width, 1);
@@ -66,7 +75,10 @@ export class Lane {
 }
 
 /** Below the plot, and centred on each `x` as far as the canvas allows. */
-export function drawFoot({ context, theme, width, height }: Plot, ticks: { x: number; label: string }[]): void {
+export function drawFoot(
+  { context, theme, width, height }: Plot,
+  ticks: { x: number; label: string }[],
+): void {
   context.fillStyle = theme.line;
   context.fillRect(0, height, width, 1);
   context.fillStyle = theme.muted;
@@ -103,6 +115,9 @@ export function drawStepAxis(plot: StepPlot): void {
   const room = 40 + textWidth(context, String(numbers[inView.last]));
   const stride = niceStep(Math.max(1, room / (x(1) - x(0))));
   const ticks = stepTicks(numbers, inView, stride);
-  drawFoot(plot, ticks.map((index) => ({ x: x(index + 0.5), label: String(numbers[index]) })));
+  drawFoot(
+    plot,
+    ticks.map((index) => ({ x: x(index + 0.5), label: String(numbers[index]) })),
+  );
   context.fillText("step", 12 - LEFT, plot.height + 13);
 }

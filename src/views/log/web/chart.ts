@@ -5,10 +5,10 @@ import { element } from "@report/dom";
 import { Frames } from "@report/frames";
 import { currentTheme } from "@report/theme";
 import { drawStepAxis, drawValueAxis, FOOT, LEFT, RIGHT, type StepPlot, timeUnit } from "./axes";
-import { barsOf, ceilingOf } from "./bars";
+import { type Bar, barsOf, ceilingOf } from "./bars";
 import { curveOfColumn, drawCurve, type Sample, samplesOf } from "./curve";
 import type { Curve, Layer, Run } from "./data";
-import { drawBars, drawClippedHeights, type Stack } from "./draw_bars";
+import { clippedAt, drawBars, drawClippedHeights, type Stack } from "./draw_bars";
 import { drawFlags, drawMarked, type FlagLabel, FLAGS_HEIGHT } from "./draw_flags";
 import type { Settings } from "./settings";
 import { type State, STEP } from "./state";
@@ -36,6 +36,14 @@ async function readMetric(run: Run, name: string): Promise<Curve> {
 export function shownLayers({ run, hidden, timer }: Settings): Layer[] {
   const layers = run.layers.filter(({ name }) => !hidden.has(name));
   return layers.sort((a, b) => Number(b.name === timer) - Number(a.name === timer));
+}
+
+/** A small highlighted timer sets the scale, and the pale ones above it then run off the top. */
+function scaleOf(bars: Bar[], litBars: Bar[], { height }: Settings): Pick<Stack, "ceiling" | "clipped"> {
+  const whole = ceilingOf(bars, height === "clip");
+  const own = height === "clip" && litBars.some(({ most }) => most > 0) ? 2 * ceilingOf(litBars) : Infinity;
+  if (2 * own > whole) return clippedAt(bars, whole);
+  return { ceiling: own, clipped: new Set(bars.filter((_, i) => litBars[i].most > own)) };
 }
 
 export class Chart {
@@ -122,11 +130,12 @@ export class Chart {
     const { settings, run } = this.state;
     const plot = this.plotOn(canvas, this.top, clamp(Math.round(0.3 * innerHeight), 180, 380), scale);
     const layers = shownLayers(settings);
-    const bars = barsOf(layers, plot.inView, this.each, run.numbers.length);
-    const ceiling = ceilingOf(bars, settings.height === "clip");
+    const fold = (some: Layer[]) => barsOf(some, plot.inView, this.each, run.numbers.length);
+    const bars = fold(layers);
     const lit = settings.hidden.has(settings.timer) ? "" : settings.timer;
-    const stack = (this.stack = { layers, bars, ceiling, lit, x: plot.x });
-    drawValueAxis(plot, 0, ceiling, timeUnit(ceiling));
+    const scaled = scaleOf(bars, lit ? fold(layers.slice(0, 1)) : [], settings);
+    const stack = (this.stack = { layers, bars, lit, x: plot.x, ...scaled });
+    drawValueAxis(plot, 0, stack.ceiling, timeUnit(stack.ceiling));
     this.labels = drawFlags(plot, run.flags);
     within(plot.context, [0, 0, plot.width, plot.height], () => drawBars(plot, stack));
     drawMarked(plot, settings.marked);

@@ -24,7 +24,7 @@ export function samplesOf({ index, count, mean, least, most }: Curve, inView: St
   const from = Math.max(0, firstIndex(0, index.length, (i) => index[i] >= inView.first - each) - 1);
   const to = Math.min(index.length, firstIndex(0, index.length, (i) => index[i] > inView.last + each) + 1);
   const samples: Sample[] = [];
-  for (let i = from; i < to; ) {
+  for (let i = from; i < to;) {
     const first = index[i];
     const end = first - (first % each) + each;
     let [values, sum, low, high] = [0, 0, Infinity, -Infinity];
@@ -36,7 +36,14 @@ export function samplesOf({ index, count, mean, least, most }: Curve, inView: St
     }
     // A folded point reaches up to the next one.
     const last = count[i - 1] > 1 && i < index.length ? index[i] - 1 : index[i - 1] + count[i - 1] - 1;
-    samples.push({ first, last: Math.max(first, last), count: values, mean: sum / values, least: low, most: high });
+    samples.push({
+      first,
+      last: Math.max(first, last),
+      count: values,
+      mean: sum / values,
+      least: low,
+      most: high,
+    });
   }
   return samples;
 }

@@ -9,6 +9,7 @@ export interface Stack {
   layers: Layer[];
   bars: Bar[];
   ceiling: number;
+  clipped: ReadonlySet<Bar>;
   /** The name of the only layer that is not pale; empty for all. */
   lit: string;
   x: (index: number) => number;
@@ -16,7 +17,10 @@ export interface Stack {
 
 const WIDEST_BAR = 80;
 const MOST_HEIGHTS = 8;
-export const LONGEST_STEP_OPACITY = 0.3;
+
+export function clippedAt(bars: Bar[], ceiling: number): Pick<Stack, "ceiling" | "clipped"> {
+  return { ceiling, clipped: new Set(bars.filter(({ most }) => most > ceiling)) };
+}
 
 /** The left and right edge of the steps' bars. */
 export function edgesOf(x: Stack["x"], { first, last }: Steps): [number, number] {
@@ -25,7 +29,10 @@ export function edgesOf(x: Stack["x"], { first, last }: Steps): [number, number]
   return [x(first) + inset, x(last + 1) - inset];
 }
 
-export function drawBars({ context, theme, height }: Plot, { layers, bars, ceiling, lit, x }: Stack): void {
+export function drawBars(
+  { context, theme, height }: Plot,
+  { layers, bars, ceiling, clipped, lit, x }: Stack,
+): void {
   const scale = context.getTransform().a;
   const snapped = (position: number) => Math.round(position * scale) / scale;
   const y = (value: number) => snapped(height * (1 - Math.min(1, value / ceiling)));
@@ -44,13 +51,15 @@ export function drawBars({ context, theme, height }: Plot, { layers, bars, ceili
     });
   });
   context.fillStyle = theme.muted;
-  context.globalAlpha = LONGEST_STEP_OPACITY;
+  context.globalAlpha = 0.1;
   bars.forEach(({ mean, most }, i) => fill(i, y(most), y(mean)));
+  context.globalAlpha = lit ? 0.3 : 0.9;
+  bars.forEach(({ mean, most }, i) => fill(i, y(most), Math.min(y(most) + 1.5, y(mean))));
   context.globalAlpha = 1;
   // A clipped bar is broken below a dark cap.
   const cap = height > 60 ? 4 : 2;
-  bars.forEach(({ most }, i) => {
-    if (most <= ceiling) return;
+  bars.forEach((bar, i) => {
+    if (!clipped.has(bar)) return;
     context.fillStyle = theme.text;
     fill(i, 0, cap);
     context.fillStyle = theme.page;
@@ -59,7 +68,13 @@ export function drawBars({ context, theme, height }: Plot, { layers, bars, ceili
 }
 
 /** On the page's colour, so that it can be read anywhere. */
-export function drawLabel({ context, theme }: Plot, text: string, left: number, y: number, color: string): void {
+export function drawLabel(
+  { context, theme }: Plot,
+  text: string,
+  left: number,
+  y: number,
+  color: string,
+): void {
   context.fillStyle = theme.page;
   context.fillRect(left - 2, y - 7, textWidth(context, text) + 4, 14);
   context.fillStyle = color;
@@ -67,10 +82,10 @@ export function drawLabel({ context, theme }: Plot, text: string, left: number, 
 }
 
 /** Says how high the clipped bars are, the highest first. */
-export function drawClippedHeights(plot: Plot, { bars, ceiling, x }: Stack): void {
-  const clipped = bars.filter(({ most }) => most > ceiling).sort((a, b) => b.most - a.most);
+export function drawClippedHeights(plot: Plot, { clipped, x }: Stack): void {
+  const highest = [...clipped].sort((a, b) => b.most - a.most);
   const lane = new Lane();
-  for (const bar of clipped.slice(0, MOST_HEIGHTS)) {
+  for (const bar of highest.slice(0, MOST_HEIGHTS)) {
     const text = `↑ ${time(bar.most)}`;
     const [size, [from, to]] = [textWidth(plot.context, text), edgesOf(x, bar)];
     const left = to + 5 + size < plot.width ? to + 5 : from - 5 - size;

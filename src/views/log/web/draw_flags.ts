@@ -36,12 +36,14 @@ export function drawFlags(plot: StepPlot, flags: Flag[]): FlagLabel[] {
     const text = fitText(context, flag.label, 300);
     const size = textWidth(context, text);
     const left = clamp((from + to - size) / 2, 0, width - size);
-    const lane = lanes.findIndex((one) => one.take(left, left + size));
+    // A lane that is free for its line too keeps two flags from reading as one.
+    let lane = lanes.findIndex((one) => one.take(Math.min(from, left), Math.max(to, left + size)));
+    if (lane < 0) lane = lanes.findIndex((one) => one.take(left, left + size));
     const line = -4 - Math.max(0, lane) * LANE;
     context.fillStyle = flag.color;
     context.fillRect(from, line, to - from, 2);
     if (lane < 0) continue;
-    context.globalAlpha = 0.11;
+    context.globalAlpha = 0.08;
     context.fillRect(from, line, to - from, height - line);
     context.globalAlpha = 1;
     labels.push({ flag, text, left, right: left + size, y: line - 8 });

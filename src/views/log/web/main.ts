@@ -6,7 +6,7 @@ import { findingsSection } from "@report/findings";
 import { Tooltip } from "@report/tooltip";
 import { answersSection, keyFigures } from "./answers";
 import { Chart } from "./chart";
-import { type Evidence, type Log, readLog } from "./data";
+import { type Evidence, type Log, readLog, type Run } from "./data";
 import { showEvidence } from "./evidence";
 import { attachPointer } from "./pointer";
 import { profiledLinks } from "./profiled";
@@ -23,7 +23,9 @@ const HINTS = [
 ];
 
 function calmLine({ runs }: Log): string {
-  return runs.some((run) => run.numbers.length > 0) ? "No findings. The answers below say what was checked." : "No findings.";
+  return runs.some((run) => run.numbers.length > 0)
+    ? "No findings. The answers below say what was checked."
+    : "No findings.";
 }
 
 /** Holds what `build` gives for the run in detail. */
@@ -49,7 +51,13 @@ function stepsSection(shell: Shell, state: State, tooltip: Tooltip): HTMLElement
   const figures = ofRun(state, () => keyFigures(state.run), { class: "figures" });
   const controls = chartControls(shell, chart);
   const heading = element("div", { class: "toolbar" }, ...runChoice(state), figures, controls);
-  const body = element("div", {}, legend(state), chart.node, ofRun(state, () => profiledLinks(state.run)));
+  const body = element(
+    "div",
+    {},
+    legend(state),
+    chart.node,
+    ofRun(state, () => profiledLinks(state.run)),
+  );
   const hints = gestureHints(HINTS);
   const empty = element("p", { class: "calm" }, "No step was logged, so there is nothing to chart.");
   state.onRun(() => {
@@ -60,14 +68,19 @@ function stepsSection(shell: Shell, state: State, tooltip: Tooltip): HTMLElement
 }
 
 function details(state: State, tooltip: Tooltip, show: (evidence: Evidence) => void): HTMLElement {
-  const showTimer = (timer: number) => show({ run: state.log.runs.indexOf(state.run), timer, metric: "", steps: null });
+  const showTimer = (timer: number) =>
+    show({ run: state.log.runs.indexOf(state.run), timer, metric: "", steps: null });
   return element(
     "div",
     { class: "details" },
-    ofRun(state, () => [answersSection(state.run)]),
-    ofRun(state, () => [...comparisonSection(state.run), ...hoursSection(state.run, showTimer)]),
-    tokensSection(state, tooltip),
-    ofRun(state, () => otherTimersSection(state.run, showTimer)),
+    ofRun(state, () => [...comparisonSection(state.run), answersSection(state.run)]),
+    element(
+      "div",
+      {},
+      ofRun(state, () => hoursSection(state.run, showTimer)),
+      tokensSection(state, tooltip),
+      ofRun(state, () => otherTimersSection(state.run, showTimer)),
+    ),
   );
 }
 
@@ -76,9 +89,15 @@ startPage(async (shell) => {
   const [state, tooltip] = [new State(log), new Tooltip()];
   shell.subtitle.textContent = log.headline;
   const steps = stepsSection(shell, state, tooltip);
+  // The chart has its height only once it is drawn.
+  const reveal = () => requestAnimationFrame(() => steps.scrollIntoView({ block: "nearest" }));
   const show = (evidence: Evidence) => {
     showEvidence(state, evidence);
-    requestAnimationFrame(() => steps.scrollIntoView({ block: "nearest" }));
+    reveal();
+  };
+  const chooseRun = (run: Run) => {
+    state.chooseRun(run);
+    reveal();
   };
   const evidenceOf = (index: number) => {
     const evidence = log.evidence[index];
@@ -87,10 +106,10 @@ startPage(async (shell) => {
   };
   shell.main.append(
     findingsSection(shell.findings, calmLine(log), evidenceOf),
-    ...(log.runs.length > 1 ? [runsSection(state)] : []),
+    ...(log.runs.length > 1 ? [runsSection(state, chooseRun)] : []),
     steps,
     details(state, tooltip, show),
   );
   state.changed();
-  if (state.settings.marked) requestAnimationFrame(() => steps.scrollIntoView({ block: "nearest" }));
+  if (state.settings.marked) reveal();
 });

@@ -26,12 +26,14 @@ function barAt({ stack, state: { viewport } }: Chart, { x }: Point): Bar | undef
   const index = Math.floor(viewport.timeAt(x) / STEP);
   // A clipped bar may be one pixel wide, and is what the reader is after.
   const isNear = ({ first, last }: Bar) => Math.abs(stack.x((first + last + 1) / 2) - x) < 2.5;
-  const giant = largest(stack.bars.filter((bar) => bar.most > stack.ceiling && isNear(bar)), ({ most }) => most);
+  const giant = largest([...stack.clipped].filter(isNear), ({ most }) => most);
   return giant ?? stack.bars.find(({ first, last }) => first <= index && index <= last);
 }
 
 function flagAt({ labels }: Chart, point: Point): Flag | undefined {
-  return labels.find(({ left, right, y }) => left <= point.x && point.x <= right && Math.abs(point.y - y) < 10)?.flag;
+  return labels.find(
+    ({ left, right, y }) => left <= point.x && point.x <= right && Math.abs(point.y - y) < 10,
+  )?.flag;
 }
 
 function isProfiled(run: Run, bar: Bar): boolean {
@@ -41,7 +43,9 @@ function isProfiled(run: Run, bar: Bar): boolean {
 function timerRows(layers: Layer[], bar: Bar): Content[][] {
   const least = Math.max(Number.MIN_VALUE, [...bar.parts].sort((a, b) => b - a).at(MOST_ROWS - 1) ?? 0);
   const rows = layers.flatMap(({ label, color }, i) =>
-    bar.parts[i] < least ? [] : [[stageLabel({ name: label, color }), time(bar.parts[i]), percent(bar.parts[i], bar.mean)]],
+    bar.parts[i] < least
+      ? []
+      : [[stageLabel({ name: label, color }), time(bar.parts[i]), percent(bar.parts[i], bar.mean)]],
   );
   return rows.reverse(); // as they are stacked
 }
@@ -55,8 +59,11 @@ function metricRow({ samples, state }: Chart, bar: Bar): string[][] {
   const sample = samples.find((one) => overlap(one, bar));
   if (!sample) return [];
   const { count, mean, least, most } = sample;
-  const spread = count > 1 ? [`${figure(least)} to ${figure(most)} in ${stepsName(state.run, sample).toLowerCase()}`] : [];
-  return [[shortened(chosenMetric(state.settings), 50), figure(mean), ...spread]];
+  const spread =
+    count > 1
+      ? [[`in ${stepsName(state.run, sample).toLowerCase()}`, `${figure(least)} to ${figure(most)}`]]
+      : [];
+  return [[shortened(chosenMetric(state.settings), 50), figure(mean)], ...spread];
 }
 
 function barTooltip(chart: Chart, bar: Bar): Content[] {
@@ -131,7 +138,11 @@ export function attachPointer(chart: Chart, tooltip: Tooltip): void {
     const point = pointOf(event);
     const [flag, bar] = event.buttons ? [] : [flagAt(chart, point), barAt(chart, point)];
     stackCanvas.style.cursor = flag || (bar && isProfiled(state.run, bar)) ? "pointer" : "";
-    if (flag) tooltip.show([tooltipTitle(`${stepsName(state.run, flag)}: ${flag.label}`), tooltipNote("Click to zoom to it.")], event);
+    if (flag)
+      tooltip.show(
+        [tooltipTitle(`${stepsName(state.run, flag)}: ${flag.label}`), tooltipNote("Click to zoom to it.")],
+        event,
+      );
     else if (bar) tooltip.show(barTooltip(chart, bar), event);
     else tooltip.hide();
   };

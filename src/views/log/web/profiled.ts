@@ -8,7 +8,14 @@ export function timelineLink({ numbers }: Run, index: number): string {
 
 export function profiledLinks(run: Run): HTMLElement[] {
   const flags = run.flags.filter(({ kind }) => kind === "profiled");
-  const indexes = flags.flatMap(({ first, last }) => Array.from({ length: last - first + 1 }, (_, i) => first + i));
-  const links = indexes.flatMap((index) => [" ", element("a", { href: timelineLink(run, index) }, `step ${run.numbers[index]}`)]);
-  return links.length ? [element("p", { class: "profiled" }, "Profiled, and in the timeline:", ...links)] : [];
+  const indexes = flags.flatMap(({ first, last }) =>
+    Array.from({ length: last - first + 1 }, (_, i) => first + i),
+  );
+  const links = indexes.flatMap((index) => [
+    " ",
+    element("a", { href: timelineLink(run, index) }, `step ${run.numbers[index]}`),
+  ]);
+  return links.length
+    ? [element("p", { class: "profiled" }, "Profiled, and in the timeline:", ...links)]
+    : [];
 }

@@ -7,15 +7,16 @@ import { percent, shortened } from "@report/format";
 import { type Column, countColumn, sortableTable, withValues } from "@report/table";
 import { stageLabel } from "@report/table_parts";
 import { currentTheme } from "@report/theme";
-import { barsOf, ceilingOf } from "./bars";
+import { barsOf, ceilingOf, giantLimit } from "./bars";
 import type { Run } from "./data";
-import { drawBars, drawClippedHeights, type Stack } from "./draw_bars";
+import { clippedAt, drawBars, drawClippedHeights, type Stack } from "./draw_bars";
 import { SCALES } from "./settings";
 import type { State } from "./state";
 import { secondsColumn } from "./tables";
 import { amount, time } from "./words";
 
 const MOST_KEYS = 24;
+const MANY_RUNS = 10; // among which a giant run is clipped as a giant step is
 const WIDEST_SLOT = 40;
 
 /** Draws a run's chart only once it is scrolled into sight. */
@@ -24,21 +25,25 @@ class SmallCharts {
   private readonly stacks = new Map<Run, Stack>();
   private readonly height: number;
   private width = 0;
-  /** The highest of all runs. */
+  /** Of the scale that all share. */
   ceiling = 0;
 
   private readonly observer = new IntersectionObserver((entries) => {
     for (const [run, canvas] of this.canvases) {
-      if (entries.some(({ target, isIntersecting }) => isIntersecting && target === canvas)) this.draw(run, canvas);
+      if (entries.some(({ target, isIntersecting }) => isIntersecting && target === canvas))
+        this.draw(run, canvas);
     }
   });
 
-  constructor(private readonly state: State) {
+  constructor(
+    private readonly state: State,
+    choose: (run: Run) => void,
+  ) {
     const { runs } = state.log;
     this.height = clamp(Math.floor(200 / runs.length), 32, 90);
     for (const run of runs) {
       const canvas = element("canvas", { role: "img", "aria-label": `The steps of ${run.name}` });
-      canvas.addEventListener("click", () => state.chooseRun(run));
+      canvas.addEventListener("click", () => choose(run));
       this.canvases.set(run, canvas);
     }
   }
@@ -49,32 +54,52 @@ class SmallCharts {
 
   refresh(): void {
     this.width = Math.round(clamp(innerWidth - 900, 180, 700));
-    this.ceiling = 0;
     this.observer.disconnect();
     for (const [run, canvas] of this.canvases) {
-      const stack = this.stackOf(run);
-      this.stacks.set(run, stack);
-      if (stack.bars.length) this.ceiling = Math.max(this.ceiling, stack.ceiling);
+      this.stacks.set(run, this.stackOf(run));
       canvas.style.width = `${this.width}px`;
       canvas.style.height = `${this.height}px`;
       this.observer.observe(canvas);
     }
+    const ceilings = Float64Array.from(this.stacks.values(), ({ bars, ceiling }) =>
+      bars.length ? ceiling : 0,
+    );
+    const mayClip = ceilings.length >= MANY_RUNS && this.state.settings.height === "clip";
+    const limit = mayClip ? giantLimit(ceilings) : Infinity;
+    this.ceiling = Math.max(...ceilings.filter((ceiling) => ceiling <= limit));
   }
 
   private stackOf(run: Run): Stack {
     const { hidden, height } = this.state.settings;
     const [count, layers] = [run.numbers.length, run.layers.filter(({ name }) => !hidden.has(name))];
-    const bars = barsOf(layers, { first: 0, last: count - 1 }, Math.max(1, Math.ceil(count / this.width)), count);
+    const bars = barsOf(
+      layers,
+      { first: 0, last: count - 1 },
+      Math.max(1, Math.ceil(count / this.width)),
+      count,
+    );
     const slot = Math.min(WIDEST_SLOT, this.width / count);
-    return { layers, bars, ceiling: ceilingOf(bars, height === "clip"), lit: "", x: (index) => index * slot };
+    return {
+      layers,
+      bars,
+      ...clippedAt(bars, ceilingOf(bars, height === "clip")),
+      lit: "",
+      x: (index) => index * slot,
+    };
   }
 
   private draw(run: Run, canvas: HTMLCanvasElement): void {
     const { width, height } = this;
     const own = this.stacks.get(run);
     if (!own) return;
-    const stack = this.state.settings.scale === "one" ? { ...own, ceiling: this.ceiling } : own;
-    const plot = { context: prepareCanvas(canvas, width, height, devicePixelRatio), theme: currentTheme(), width, height };
+    const stack =
+      this.state.settings.scale === "one" ? { ...own, ...clippedAt(own.bars, this.ceiling) } : own;
+    const plot = {
+      context: prepareCanvas(canvas, width, height, devicePixelRatio),
+      theme: currentTheme(),
+      width,
+      height,
+    };
     drawBars(plot, stack);
     if (height > 60) drawClippedHeights(plot, stack);
     this.observer.unobserve(canvas);
@@ -90,22 +115,32 @@ function colorKey(runs: Run[]): HTMLElement {
 }
 
 function figureColumns(): Column<Run>[] {
-  const largestPart = ({ shares: [first], whole }: Run) => (whole > 0 ? `${shortened(first.name, 24)} ${percent(first.seconds, whole)}` : null);
+  const largestPart = ({ shares: [first], whole }: Run) =>
+    whole > 0 ? `${shortened(first.name, 24)} ${percent(first.seconds, whole)}` : null;
   return [
     countColumn("Steps", ({ numbers }) => numbers.length),
     secondsColumn("Time", ({ whole }) => whole || null),
     secondsColumn("Median step", ({ typicalStep }) => typicalStep),
-    { title: "Tokens/s/device", value: (run) => run.throughput, cell: (run) => amount(run.throughput ?? 0), isNumber: true },
+    {
+      title: "Tokens/s/device",
+      value: (run) => run.throughput,
+      cell: (run) => amount(run.throughput ?? 0),
+      isNumber: true,
+    },
     { title: "Largest part", value: largestPart },
-    { title: "End", value: ({ end }) => end || null, cell: ({ end, failed }) => element("span", failed ? { class: "bad" } : {}, end) },
+    {
+      title: "End",
+      value: ({ end }) => end || null,
+      cell: ({ end, failed }) => element("span", failed ? { class: "bad" } : {}, end),
+    },
   ];
 }
 
-export function runsSection(state: State): HTMLElement {
+export function runsSection(state: State, choose: (run: Run) => void): HTMLElement {
   const { runs } = state.log;
-  const charts = new SmallCharts(state);
-  const choose = (run: Run) => button(run.name, () => state.chooseRun(run), { class: "link", title: run.name });
-  const buttons = new Map(runs.map((run) => [run, choose(run)]));
+  const charts = new SmallCharts(state, choose);
+  const nameButton = (run: Run) => button(run.name, () => choose(run), { class: "link", title: run.name });
+  const buttons = new Map(runs.map((run) => [run, nameButton(run)]));
   const columns: Column<Run>[] = [
     { title: "Run", value: ({ name }) => name, cell: (run) => buttons.get(run) ?? "" },
     { title: "Time of each step", value: (run) => run.typicalStep, cell: (run) => charts.canvasOf(run) },
@@ -126,9 +161,20 @@ export function runsSection(state: State): HTMLElement {
   });
   state.onRun(() => {
     for (const [run, node] of buttons) node.setAttribute("aria-pressed", String(run === state.run));
-    const [row, frame] = [buttons.get(state.run)?.closest("tr")?.getBoundingClientRect(), table.getBoundingClientRect()];
-    if (row && (row.top < frame.top || row.bottom > frame.bottom)) table.scrollTop += row.top - frame.top - frame.height / 2;
+    const [row, frame] = [
+      buttons.get(state.run)?.closest("tr")?.getBoundingClientRect(),
+      table.getBoundingClientRect(),
+    ];
+    if (row && (row.top < frame.top || row.bottom > frame.bottom))
+      table.scrollTop += row.top - frame.top - frame.height / 2;
   });
-  const heading = element("div", { class: "toolbar" }, element("h2", {}, "Runs"), settingChoice(state, "scale", "Scale", SCALES), scale, colorKey(runs));
+  const heading = element(
+    "div",
+    { class: "toolbar" },
+    element("h2", {}, "Runs"),
+    settingChoice(state, "scale", "Scale", SCALES),
+    scale,
+    colorKey(runs),
+  );
   return element("section", { class: "runs", "aria-label": "Runs" }, heading, table);
 }

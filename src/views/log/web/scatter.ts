@@ -2,7 +2,17 @@
 import { type Context, prepareCanvas, within } from "@report/canvas";
 import { cssColor, mix, parseColor, type Pixel } from "@report/color";
 import { currentTheme } from "@report/theme";
-import { countUnit, drawFoot, drawValueAxis, FOOT, LEFT, type Plot, RIGHT, timeUnit, valueTicks } from "./axes";
+import {
+  countUnit,
+  drawFoot,
+  drawValueAxis,
+  FOOT,
+  LEFT,
+  type Plot,
+  RIGHT,
+  timeUnit,
+  valueTicks,
+} from "./axes";
 import { giantLimit } from "./bars";
 import type { Values } from "./columns";
 import { paddedRange } from "./curve";
@@ -72,7 +82,13 @@ function drawDiscs(context: Context, cloud: Cloud, { x, y }: Projection): void {
     context.fillStyle = colorAt(index, cloud);
     context.beginPath();
     if (down > 0) context.arc(across, down, radius, 0, 2 * Math.PI);
-    else for (const [dx, dy] of [[0, -6], [5, 3], [-5, 3]]) context.lineTo(across + dx, dy);
+    else
+      for (const [dx, dy] of [
+        [0, -6],
+        [5, 3],
+        [-5, 3],
+      ])
+        context.lineTo(across + dx, dy);
     context.fill();
   }
   context.globalAlpha = 1;
@@ -115,7 +131,11 @@ export function drawScatter(canvas: HTMLCanvasElement, room: number, cloud: Clou
   context.translate(LEFT, SCATTER_TOP);
   const plot = { context, theme: currentTheme(), width: Math.max(1, room - LEFT - RIGHT), height: HEIGHT };
   const [fewest, most] = rangeOf(tokens, indexes);
-  const [low, high] = rangeOf(layer.seconds, indexes, giantLimit(new Float64Array(layer.seconds)) || Infinity);
+  const [low, high] = rangeOf(
+    layer.seconds,
+    indexes,
+    giantLimit(new Float64Array(layer.seconds)) || Infinity,
+  );
   const level = (seconds: number) => (HEIGHT * (high - seconds)) / (high - low);
   const projection: Projection = {
     x: (count) => (plot.width * (count - fewest)) / (most - fewest),
@@ -123,7 +143,10 @@ export function drawScatter(canvas: HTMLCanvasElement, room: number, cloud: Clou
   };
   drawValueAxis(plot, low, high, timeUnit(high));
   const ticks = valueTicks(fewest, most, Math.max(2, plot.width / 70), countUnit(most));
-  drawFoot(plot, ticks.map(({ value, label }) => ({ x: projection.x(value), label })));
+  drawFoot(
+    plot,
+    ticks.map(({ value, label }) => ({ x: projection.x(value), label })),
+  );
   context.textAlign = "center";
   context.fillText(`${cloud.unit} of a step`, plot.width / 2, HEIGHT + FOOT + 8);
   if (indexes.length > MOST_DISCS) drawCells(plot, cloud, projection);

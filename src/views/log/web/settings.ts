@@ -31,7 +31,7 @@ function parseSteps(text: string | null, { numbers }: Run): Steps | null {
   const [from, to = from] = (text ?? "").split(",").map(parseFloat);
   const first = firstIndex(0, numbers.length, (i) => numbers[i] >= from);
   const last = firstIndex(0, numbers.length, (i) => numbers[i] > to) - 1;
-  return first <= last ? { first, last } : null;
+  return first <= last && from <= to ? { first, last } : null;
 }
 
 function stepsText(steps: Steps | null, { numbers }: Run): string[] {

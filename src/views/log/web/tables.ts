@@ -9,7 +9,11 @@ import { amount, time } from "./words";
 /** Shows the timer at an index in the chart. */
 type ShowTimer = (timer: number) => void;
 
-export function secondsColumn<Row>(title: string, value: (row: Row) => number | null, hint?: string): Column<Row> {
+export function secondsColumn<Row>(
+  title: string,
+  value: (row: Row) => number | null,
+  hint?: string,
+): Column<Row> {
   return { title, value, cell: (row) => time(value(row) ?? 0), isNumber: true, hint };
 }
 
@@ -32,7 +36,9 @@ export function hoursSection(run: Run, show: ShowTimer): HTMLElement[] {
   const name = (share: Share): Content => {
     const [layer, { timer }] = [layerOf(share), share];
     if (!layer || timer === null) return stageLabel({ name: share.name, color: "transparent" });
-    return button(stageLabel({ name: layer.label, color: layer.color }), () => show(timer), { class: "link" });
+    return button(stageLabel({ name: layer.label, color: layer.color }), () => show(timer), {
+      class: "link",
+    });
   };
   const shareCell = (share: Share) => {
     const bar = shareBar(share.seconds / run.shares[0].seconds, layerOf(share)?.color ?? "var(--muted)");
@@ -87,14 +93,26 @@ export function comparisonSection({ comparison, tokensPerStep }: Run): HTMLEleme
   const rows = [step, ...stages];
   const verdict = ({ regressed }: StageChange) => (regressed ? "regressed" : "");
   const columns: Column<StageChange>[] = [
-    { title: "Stage", value: ({ stage }) => stage, cell: (row) => element(row === step ? "b" : "span", {}, row.stage) },
+    {
+      title: "Stage",
+      value: ({ stage }) => stage,
+      cell: (row) => element(row === step ? "b" : "span", {}, row.stage),
+    },
     secondsColumn("Baseline", ({ baseline }) => baseline?.perStep ?? null),
     secondsColumn("This run", ({ current }) => current?.perStep ?? null),
     changeColumn("Per step", ({ perStep }) => perStep),
     changeColumn("Per token", ({ perToken }) => perToken),
   ];
-  if (rows.some(verdict)) columns.push({ title: "Verdict", value: verdict, cell: (row) => element("b", { class: "bad" }, verdict(row)) });
-  const tokens = baselineTokens && tokensPerStep ? [remark(`A step has ${amount(tokensPerStep)} tokens, and had ${amount(baselineTokens)}.`)] : [];
+  if (rows.some(verdict))
+    columns.push({
+      title: "Verdict",
+      value: verdict,
+      cell: (row) => element("b", { class: "bad" }, verdict(row)),
+    });
+  const tokens =
+    baselineTokens && tokensPerStep
+      ? [remark(`A step has ${amount(tokensPerStep)} tokens, and had ${amount(baselineTokens)}.`)]
+      : [];
   const table = sortableTable(withValues(columns, rows), rows, { name: "baseline" });
   return [titled("Against the baseline", name, table, ...tokens)];
 }

@@ -15,7 +15,9 @@ const REACH = 12; // pixels
 
 /** The timer of the run's first finding about a stage, or else its largest. */
 function chosenLayer({ log, run, settings }: State, stages: Layer[]): Layer | undefined {
-  const blamed = log.evidence.filter((one) => log.runs[one.run] === run).map(({ timer }) => run.layers[timer ?? -1]);
+  const blamed = log.evidence
+    .filter((one) => log.runs[one.run] === run)
+    .map(({ timer }) => run.layers[timer ?? -1]);
   return (
     stages.find(({ name }) => name === settings.stage) ??
     blamed.find((layer) => stages.includes(layer)) ??
@@ -65,9 +67,17 @@ export function tokensSection(state: State, tooltip: Tooltip): HTMLElement {
     const { run } = state;
     const stages = run.layers.filter(({ use }) => use === "stage" || use === "untimed");
     const layer = chosenLayer(state, stages);
-    section.hidden = !layer || run.numbers.length < 2 || run.tokens.length + run.responseTokens.length + run.responseLength.length === 0;
+    section.hidden =
+      !layer ||
+      run.numbers.length < 2 ||
+      run.tokens.length + run.responseTokens.length + run.responseLength.length === 0;
     if (section.hidden || !layer) return;
-    list.replaceChildren(...options(stages.map(({ name }) => name), stages.map(({ label }) => label)));
+    list.replaceChildren(
+      ...options(
+        stages.map(({ name }) => name),
+        stages.map(({ label }) => label),
+      ),
+    );
     list.value = layer.name;
     key.replaceChildren(...stepKey(run));
     const cloud = cloudOf(run, layer);
@@ -78,7 +88,11 @@ export function tokensSection(state: State, tooltip: Tooltip): HTMLElement {
   canvas.addEventListener("pointermove", (event) => {
     const index = drawn && nearestStep(drawn.cloud, drawn.projection, event);
     if (!drawn || index === undefined) tooltip.hide();
-    else tooltip.show([tooltipTitle(`Step ${state.run.numbers[index]}`), tooltipTable(pointRows(drawn.cloud, index))], event);
+    else
+      tooltip.show(
+        [tooltipTitle(`Step ${state.run.numbers[index]}`), tooltipTable(pointRows(drawn.cloud, index))],
+        event,
+      );
   });
   canvas.addEventListener("pointerleave", () => tooltip.hide());
   return section;

@@ -7,7 +7,7 @@ import { PICTURE_SCALE, saveWithLegend } from "@report/picture";
 import type { Shell } from "@report/shell";
 import { type Chart, chosenMetric, metricsOf, shownLayers } from "./chart";
 import type { Layer } from "./data";
-import { LONGEST_STEP_OPACITY } from "./draw_bars";
+
 import { HEIGHTS } from "./settings";
 import type { State } from "./state";
 import { stepsName } from "./words";
@@ -17,7 +17,10 @@ export function options(values: string[], labels = values): HTMLElement[] {
 }
 
 function legendButton(state: State, { name, label, color }: Layer): HTMLElement {
-  const node = element("button", { type: "button", title: "Click to hide or show; Shift+click to highlight" });
+  const node = element("button", {
+    type: "button",
+    title: "Click to hide or show; Shift+click to highlight",
+  });
   node.append(swatch(color), shortened(label, 50));
   node.addEventListener("click", ({ shiftKey }) => {
     const { hidden, timer } = state.settings;
@@ -27,13 +30,11 @@ function legendButton(state: State, { name, label, color }: Layer): HTMLElement 
 }
 
 function foldNote(chart: Chart): HTMLElement {
-  const [key, text] = [swatch("var(--muted)"), element("span")];
-  key.style.opacity = String(LONGEST_STEP_OPACITY);
-  const node = element("span", { class: "muted", hidden: "" }, key, text);
+  const node = element("span", { class: "muted", hidden: "" });
   chart.onDrawn(() => {
     node.hidden = chart.each === 1;
-    const words = `the longest of the ${integer(chart.each)} steps whose mean a bar shows`;
-    if (text.textContent !== words) text.textContent = words;
+    const words = `A bar is the mean of ${integer(chart.each)} steps; the grey dot is their longest.`;
+    if (node.textContent !== words) node.textContent = words;
   });
   return node;
 }
@@ -52,7 +53,10 @@ export function legend(state: State): HTMLElement {
 }
 
 function markButton(state: State): HTMLElement {
-  const node = button("", () => state.change({ marked: null, timer: "" }), { class: "marked", title: "Clear (Esc)" });
+  const node = button("", () => state.change({ marked: null, timer: "" }), {
+    class: "marked",
+    title: "Clear (Esc)",
+  });
   state.onSettings(() => {
     const { run, marked, timer } = state.settings;
     const parts = [marked ? stepsName(run, marked) : "", shortened(timer, 30)].filter(Boolean);
@@ -65,7 +69,12 @@ function markButton(state: State): HTMLElement {
 function savePicture(shell: Shell, chart: Chart): void {
   const { run, log, settings } = chart.state;
   const subtitle = log.runs.length > 1 ? element("span", {}, run.name) : shell.subtitle;
-  saveWithLegend({ ...shell, subtitle }, chart.picture(PICTURE_SCALE), [shownLayers(settings)], "log_view.png");
+  saveWithLegend(
+    { ...shell, subtitle },
+    chart.picture(PICTURE_SCALE),
+    [shownLayers(settings)],
+    "log_view.png",
+  );
 }
 
 export function chartControls(shell: Shell, chart: Chart): HTMLElement {
@@ -92,7 +101,12 @@ export function metricControls(chart: Chart): HTMLElement {
   const refresh = () => {
     const [found, chosen] = [matches(), chosenMetric(state.settings)];
     const names = found.includes(chosen) ? found : [chosen, ...found];
-    list.replaceChildren(...options(names, names.map((name) => name || "Choose a metric")));
+    list.replaceChildren(
+      ...options(
+        names,
+        names.map((name) => name || "Choose a metric"),
+      ),
+    );
     list.value = chosen;
     field.placeholder = `Find among ${integer(state.run.metrics.length)} metrics (/)`;
     field.setAttribute("aria-invalid", String(field.value !== "" && found.length === 0));

@@ -17,7 +17,11 @@ export function readLoggedRun(): Promise<LoggedRun> {
 
 export function logLink({ run, steps }: LoggedRun): Content[] {
   if (steps.length === 0) return [];
-  const place = new URLSearchParams({ run, mark: `${Math.min(...steps)},${Math.max(...steps)}`, steps: "mark" });
+  const place = new URLSearchParams({
+    run,
+    mark: `${Math.min(...steps)},${Math.max(...steps)}`,
+    steps: "mark",
+  });
   return [" ", element("a", { href: `log.html#${place.toString()}` }, "Show them in the log")];
 }
 
