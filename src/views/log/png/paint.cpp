@@ -80,7 +80,7 @@ class Sheet {
     if (run.steps.empty())
       return add_paragraph("No step was logged, so there is nothing to chart.", kMutedInk);
     add_legend(panel);
-    y_ += panel.flags.empty() ? 12 : kFlagLanesHeight;
+    y_ += 6 + (panel.flags.empty() ? 6 : kFlagLanesHeight);
     add_chart(paint_stack, panel, is_alone ? 340 : 150);
     if (run.measures.response_length.empty()) return;
     add_line("Mean response length, in tokens", {picture::kHeadingFont, kMutedInk});
@@ -108,10 +108,17 @@ class Sheet {
 
   [[nodiscard]] double room() const { return width_ - 2 * kSheetMargin; }
 
+  // A number stays with its unit.
+  static std::size_t end_of_word(std::string_view text, std::size_t from) {
+    std::size_t end = text.find(' ', from + 1);
+    if (end < text.size() && text[end - 1] >= '0' && text[end - 1] <= '9') end = text.find(' ', end + 1);
+    return std::min(end, text.size());
+  }
+
   std::size_t end_of_line(std::string_view text) {
-    std::size_t end = std::min(text.find(' '), text.size());
+    std::size_t end = end_of_word(text, 0);
     while (end < text.size()) {
-      const std::size_t next = std::min(text.find(' ', end + 1), text.size());
+      const std::size_t next = end_of_word(text, end);
       if (typesetter_.width(text.substr(0, next), picture::kNoteFont) > room()) break;
       end = next;
     }

@@ -125,7 +125,8 @@ class PlotPainter {
       const double half = typesetter_.width(text, kChartFont) / 2;
       if (!lane.take(at - half, at + half)) continue;
       fill({at, plot_.bottom, at + 1, plot_.bottom + 4}, kMutedInk);
-      canvas_.text({at, middle}, text, {kChartFont, kMutedInk, Align::Center});
+      canvas_.text({std::min(at, plot_.right + 12 - half), middle}, text,
+                   {kChartFont, kMutedInk, Align::Center});
     }
   }
 
@@ -146,6 +147,7 @@ class PlotPainter {
     }
     if (bar.most <= ceiling_) return;
     const Rect whole = box(bar, 0, ceiling_);
+    if (bar.mean < ceiling_) fill(box(bar, bar.mean, ceiling_), kLongestStepColor);
     fill({whole.left, plot_.top, whole.right, plot_.top + 4}, kInk);
     fill({whole.left, plot_.top + 4, whole.right, plot_.top + 8}, kWhite);
   }
@@ -170,6 +172,22 @@ class PlotPainter {
     }
   }
 
+  // Its lane, or -1, and its left end. A lane that is free for the line too keeps two flags from reading as
+  // one.
+  std::pair<int, double> place_label(std::array<LabelLane, 2>& lanes, double from, double to,
+                                     double width) const {
+    for (const bool with_line : {true, false}) {
+      for (const double wanted : {(from + to - width) / 2, from, to - width}) {
+        const double left = std::clamp(wanted, plot_.left, plot_.right - width);
+        const double start = with_line ? std::min(from, left) : left;
+        const double end = with_line ? std::max(to, left + width) : left + width;
+        if (lanes[0].take(start, end)) return {0, left};
+        if (lanes[1].take(start, end)) return {1, left};
+      }
+    }
+    return {-1, 0};
+  }
+
   // A flag without room for its label keeps its line.
   void flags() {
     constexpr double kLane = (kFlagLanesHeight - 2) / 2;
@@ -179,20 +197,13 @@ class PlotPainter {
       std::string text;
     };
     std::array<LabelLane, 2> lanes;
-    const auto take = [&](double left, double right) {
-      if (lanes[0].take(left, right)) return 0;
-      return lanes[1].take(left, right) ? 1 : -1;
-    };
     std::vector<Placed> placed;
     for (const Flag& flag : panel_.flags) {
       const double from = x(flag.first) + inset();
       const double to = std::max(x(flag.last + 1) - inset(), from + 2);
       std::string text = typesetter_.elided(flag.label, kChartFont, 300);
       const double width = typesetter_.width(text, kChartFont);
-      const double left = std::clamp((from + to - width) / 2, plot_.left, plot_.right - width);
-      // A lane that is free for its line too keeps two flags from reading as one.
-      int lane = take(std::min(from, left), std::max(to, left + width));
-      if (lane < 0) lane = take(left, left + width);
+      const auto [lane, left] = place_label(lanes, from, to, width);
       const double line = plot_.top - 4 - std::max(lane, 0) * kLane;
       fill({from, line, to, line + 2}, flag.color);
       if (lane < 0) continue;

@@ -1,24 +1,26 @@
 // From steps to the bars of a chart. png/bars.cpp does the same for the picture.
-import type { Layer, Steps } from "./data";
+import { isWork, type Layer, type Steps } from "./data";
 
 /** One step, or neighbours that are too narrow to stand alone. */
 export interface Bar extends Steps {
   /** The mean of each layer. */
   parts: number[];
-  /** Their sum. */
+  /** Their sum, and that without validation, checkpoints and other work between steps. */
   mean: number;
+  work: number;
   /** The longest step, and its index. */
   most: number;
   longest: number;
 }
 
-const GIANT = 2.5; // times the 90th percentile
+const GIANT = 2.5; // times the usual
 
 function barOf(layers: Layer[], first: number, last: number, heights: Float64Array): Bar {
-  const bar: Bar = { first, last, parts: [], mean: 0, most: 0, longest: first };
+  const bar: Bar = { first, last, parts: [], mean: 0, work: 0, most: 0, longest: first };
   const count = last - first + 1;
   heights.fill(0);
-  for (const { seconds } of layers) {
+  for (const layer of layers) {
+    const { seconds } = layer;
     let sum = 0;
     for (let i = 0; i < count; i++) {
       const value = seconds[first + i];
@@ -28,6 +30,7 @@ function barOf(layers: Layer[], first: number, last: number, heights: Float64Arr
     }
     bar.parts.push(sum / count);
     bar.mean += sum / count;
+    if (isWork(layer)) bar.work += sum / count;
   }
   for (let i = 0; i < count; i++) {
     if (heights[i] <= bar.most) continue;
@@ -45,15 +48,20 @@ export function barsOf(layers: Layer[], steps: Steps, each: number, stepCount: n
   return bars;
 }
 
-/** What lies above this would flatten the other values. */
-export function giantLimit(values: Float64Array): number {
+/** The `percentile` of the values above 0, times what makes a giant. */
+export function giantLimit(values: Float64Array, percentile = 90): number {
   const sorted = values.filter((value) => value > 0).sort();
-  return sorted.length ? GIANT * sorted[Math.floor(((sorted.length - 1) * 9) / 10)] : 0;
+  return sorted.length ? GIANT * sorted[Math.floor(((sorted.length - 1) * percentile) / 100)] : 0;
 }
 
-/** The top of the axis. */
-export function ceilingOf(bars: Pick<Bar, "mean" | "most">[], mayClip = true): number {
-  const limit = mayClip ? giantLimit(Float64Array.from(bars, ({ mean }) => mean)) : Infinity;
+/** The top of the axis. Steps far above both most steps' work and the median bar would flatten the others. */
+export function ceilingOf(bars: Pick<Bar, "mean" | "work" | "most">[], mayClip = true): number {
+  const limitOf = (key: "work" | "most", percentile: number) =>
+    giantLimit(
+      Float64Array.from(bars, (bar) => bar[key]),
+      percentile,
+    );
+  const limit = mayClip ? Math.max(limitOf("work", 90), limitOf("most", 50)) : Infinity;
   let top = 0;
   for (const { mean, most } of bars) if (mean <= limit) top = Math.max(top, most <= limit ? most : mean);
   // A clipped bar must stand clear of all others.

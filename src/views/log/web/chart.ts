@@ -1,13 +1,13 @@
 // The stacked steps and the metric below them, on one axis.
-import { type Context, prepareCanvas, within } from "@report/canvas";
+import { type Context, prepareCanvas } from "@report/canvas";
 import { clamp } from "@report/collections";
 import { element } from "@report/dom";
 import { Frames } from "@report/frames";
 import { currentTheme } from "@report/theme";
 import { drawStepAxis, drawValueAxis, FOOT, LEFT, RIGHT, type StepPlot, timeUnit } from "./axes";
-import { type Bar, barsOf, ceilingOf } from "./bars";
+import { barsOf, ceilingOf } from "./bars";
 import { curveOfColumn, drawCurve, type Sample, samplesOf } from "./curve";
-import type { Curve, Layer, Run } from "./data";
+import { type Curve, isWork, type Layer, type Run } from "./data";
 import { clippedAt, drawBars, drawClippedHeights, type Stack } from "./draw_bars";
 import { drawFlags, drawMarked, type FlagLabel, FLAGS_HEIGHT } from "./draw_flags";
 import type { Settings } from "./settings";
@@ -16,6 +16,7 @@ import { type State, STEP } from "./state";
 export const RESPONSE_LENGTH = "mean response length";
 const CURVE_HEIGHT = 96;
 const HEADROOM = 10;
+const SMALL_TIMER = 0.2;
 
 export function metricsOf(run: Run): string[] {
   return run.responseLength.length ? [RESPONSE_LENGTH, ...run.metrics] : run.metrics;
@@ -33,17 +34,9 @@ async function readMetric(run: Run, name: string): Promise<Curve> {
 }
 
 /** From the foot of a bar to its top. */
-export function shownLayers({ run, hidden, timer }: Settings): Layer[] {
+function shownLayers({ run, hidden, timer }: Settings): Layer[] {
   const layers = run.layers.filter(({ name }) => !hidden.has(name));
   return layers.sort((a, b) => Number(b.name === timer) - Number(a.name === timer));
-}
-
-/** A small highlighted timer sets the scale, and the pale ones above it then run off the top. */
-function scaleOf(bars: Bar[], litBars: Bar[], { height }: Settings): Pick<Stack, "ceiling" | "clipped"> {
-  const whole = ceilingOf(bars, height === "clip");
-  const own = height === "clip" && litBars.some(({ most }) => most > 0) ? 2 * ceilingOf(litBars) : Infinity;
-  if (2 * own > whole) return clippedAt(bars, whole);
-  return { ceiling: own, clipped: new Set(bars.filter((_, i) => litBars[i].most > own)) };
 }
 
 export class Chart {
@@ -126,18 +119,30 @@ export class Chart {
     return { context, theme: currentTheme(), width, height, numbers: run.numbers, inView, x };
   }
 
+  /** A highlighted timer stands alone if it is too small to be judged among the others. */
+  private stackIn({ inView, numbers, x }: StepPlot): Stack {
+    const { settings } = this.state;
+    const lit = settings.hidden.has(settings.timer) ? "" : settings.timer;
+    const stackOf = (layers: Layer[]): Stack => {
+      const bars = barsOf(layers, inView, this.each, numbers.length);
+      return { layers, bars, lit, x, ...clippedAt(bars, ceilingOf(bars, settings.height === "clip")) };
+    };
+    const whole = stackOf(shownLayers(settings));
+    if (!lit || !isWork(whole.layers[0])) return whole;
+    const alone = stackOf(whole.layers.slice(0, 1));
+    if (alone.ceiling > SMALL_TIMER * whole.ceiling || alone.bars.every(({ most }) => most === 0))
+      return whole;
+    // With more room above them, slow steps do not pass for only a little slower.
+    return alone.clipped.size ? { ...alone, ...clippedAt(alone.bars, 2 * alone.ceiling) } : alone;
+  }
+
   private drawStack(canvas: HTMLCanvasElement, scale: number): void {
     const { settings, run } = this.state;
     const plot = this.plotOn(canvas, this.top, clamp(Math.round(0.3 * innerHeight), 180, 380), scale);
-    const layers = shownLayers(settings);
-    const fold = (some: Layer[]) => barsOf(some, plot.inView, this.each, run.numbers.length);
-    const bars = fold(layers);
-    const lit = settings.hidden.has(settings.timer) ? "" : settings.timer;
-    const scaled = scaleOf(bars, lit ? fold(layers.slice(0, 1)) : [], settings);
-    const stack = (this.stack = { layers, bars, lit, x: plot.x, ...scaled });
+    const stack = (this.stack = this.stackIn(plot));
     drawValueAxis(plot, 0, stack.ceiling, timeUnit(stack.ceiling));
     this.labels = drawFlags(plot, run.flags);
-    within(plot.context, [0, 0, plot.width, plot.height], () => drawBars(plot, stack));
+    drawBars(plot, stack);
     drawMarked(plot, settings.marked);
     drawClippedHeights(plot, stack);
     drawStepAxis(plot);

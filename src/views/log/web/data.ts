@@ -152,6 +152,10 @@ export async function readLog(): Promise<Log> {
   return { ...log, runs: await Promise.all(log.runs.map((run, i) => readRun(run, i, log.droppedBits))) };
 }
 
+export function isWork({ use }: Timer): boolean {
+  return use === "stage" || use === "untimed";
+}
+
 /** The metric under which a timer was logged. */
 export function metricOf({ metrics }: Run, { name }: Timer): string | undefined {
   const named = metrics.filter((metric) => metric.endsWith(`/${name}`) && !metric.includes("per_token"));

@@ -1,5 +1,10 @@
 // The stacked bars, for the chart and for the small ones in the table of runs.
 import { textWidth } from "@report/canvas";
+import { clamp } from "@report/collections";
+import { parseColor, type Pixel } from "@report/color";
+import { element } from "@report/dom";
+import { Raster } from "@report/raster";
+import type { Theme } from "@report/theme";
 import { Lane, type Plot } from "./axes";
 import type { Bar } from "./bars";
 import type { Layer, Steps } from "./data";
@@ -17,6 +22,9 @@ export interface Stack {
 
 const WIDEST_BAR = 80;
 const MOST_HEIGHTS = 8;
+const PALE = 0.3;
+
+const scratch = element("canvas");
 
 export function clippedAt(bars: Bar[], ceiling: number): Pick<Stack, "ceiling" | "clipped"> {
   return { ceiling, clipped: new Set(bars.filter(({ most }) => most > ceiling)) };
@@ -29,42 +37,46 @@ export function edgesOf(x: Stack["x"], { first, last }: Steps): [number, number]
   return [x(first) + inset, x(last + 1) - inset];
 }
 
-export function drawBars(
-  { context, theme, height }: Plot,
-  { layers, bars, ceiling, clipped, lit, x }: Stack,
-): void {
-  const scale = context.getTransform().a;
-  const snapped = (position: number) => Math.round(position * scale) / scale;
-  const y = (value: number) => snapped(height * (1 - Math.min(1, value / ceiling)));
-  const edges = bars.map((bar) => edgesOf(x, bar).map(snapped));
-  const fill = (i: number, top: number, bottom: number) => {
-    const [left, right] = edges[i];
-    if (bottom > top) context.fillRect(left, top, Math.max(right - left, 1 / scale), bottom - top);
-  };
-  const below = new Float64Array(bars.length);
-  layers.forEach(({ name, color }, layer) => {
-    context.fillStyle = color;
-    context.globalAlpha = lit && name !== lit ? 0.3 : 1;
-    bars.forEach(({ parts }, i) => {
-      fill(i, y(below[i] + parts[layer]), y(below[i]));
-      below[i] += parts[layer];
+function translucent(css: string, opacity: number): Pixel {
+  return (parseColor(css) & 0xffffff) | (Math.round(255 * opacity) << 24);
+}
+
+/** `scale` is the raster's pixels for each of the layout. */
+function paintBars(raster: Raster, scale: number, theme: Theme, stack: Stack): void {
+  const { layers, bars, ceiling, clipped, lit, x } = stack;
+  const y = (value: number) => Math.round(raster.height * (1 - Math.min(1, value / ceiling)));
+  const colors = layers.map(({ name, color }) => translucent(color, lit && name !== lit ? PALE : 1));
+  const [stem, dot] = [translucent(theme.muted, 0.1), translucent(theme.muted, lit ? PALE : 0.9)];
+  const cap = Math.round(scale * (raster.height > 60 * scale ? 4 : 2));
+  for (const bar of bars) {
+    const [from, to] = edgesOf(x, bar).map((edge) => Math.round(edge * scale));
+    const [left, right] = [from, Math.max(to, from + 1)].map((edge) => clamp(edge, 0, raster.width));
+    let below = 0;
+    bar.parts.forEach((part, layer) => {
+      raster.fill(left, right, y(below + part), y(below), colors[layer]);
+      below += part;
     });
-  });
-  context.fillStyle = theme.muted;
-  context.globalAlpha = 0.1;
-  bars.forEach(({ mean, most }, i) => fill(i, y(most), y(mean)));
-  context.globalAlpha = lit ? 0.3 : 0.9;
-  bars.forEach(({ mean, most }, i) => fill(i, y(most), Math.min(y(most) + 1.5, y(mean))));
-  context.globalAlpha = 1;
-  // A clipped bar is broken below a dark cap.
-  const cap = height > 60 ? 4 : 2;
-  bars.forEach((bar, i) => {
-    if (!clipped.has(bar)) return;
-    context.fillStyle = theme.text;
-    fill(i, 0, cap);
-    context.fillStyle = theme.page;
-    fill(i, cap, 2 * cap);
-  });
+    const [longest, top] = [y(bar.most), y(bar.mean)];
+    raster.fill(left, right, longest, top, clipped.has(bar) ? dot : stem);
+    raster.fill(left, right, longest, Math.min(longest + Math.round(1.5 * scale), top), dot);
+    if (!clipped.has(bar)) continue;
+    // A clipped bar is broken below a dark cap.
+    raster.fill(left, right, 0, cap, parseColor(theme.text));
+    raster.fill(left, right, cap, 2 * cap, 0);
+  }
+}
+
+export function drawBars({ context, theme, width, height }: Plot, stack: Stack): void {
+  const { a: scale, e: left, f: top } = context.getTransform();
+  const raster = new Raster(Math.ceil(width * scale), Math.ceil(height * scale));
+  paintBars(raster, scale, theme, stack);
+  // Pixels that are put would replace the grid, so they go by another canvas.
+  [scratch.width, scratch.height] = [raster.width, raster.height];
+  scratch.getContext("2d")?.putImageData(raster.image, 0, 0);
+  context.save();
+  context.resetTransform();
+  context.drawImage(scratch, Math.round(left), Math.round(top));
+  context.restore();
 }
 
 /** On the page's colour, so that it can be read anywhere. */

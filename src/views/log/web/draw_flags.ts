@@ -25,6 +25,19 @@ function spanOf({ x, width }: StepPlot, steps: Steps): [number, number] | null {
   return [Math.max(0, from - widening), Math.min(width, to + widening)];
 }
 
+/** The lane is -1 where there is no room. One that is free for the line too keeps two flags from reading as one. */
+function placeLabel(lanes: Lane[], [from, to]: number[], size: number, width: number) {
+  const lefts = [(from + to - size) / 2, from, to - size].map((left) => clamp(left, 0, width - size));
+  for (const withLine of [true, false]) {
+    for (const left of lefts) {
+      const [start, end] = withLine ? [Math.min(from, left), Math.max(to, left + size)] : [left, left + size];
+      const lane = lanes.findIndex((one) => one.take(start, end));
+      if (lane >= 0) return { lane, left };
+    }
+  }
+  return { lane: -1, left: 0 };
+}
+
 /** A flag without room for its label keeps its line, and the tooltip names it. */
 export function drawFlags(plot: StepPlot, flags: Flag[]): FlagLabel[] {
   const { context, theme, width, height } = plot;
@@ -35,10 +48,7 @@ export function drawFlags(plot: StepPlot, flags: Flag[]): FlagLabel[] {
     const [from, to] = span;
     const text = fitText(context, flag.label, 300);
     const size = textWidth(context, text);
-    const left = clamp((from + to - size) / 2, 0, width - size);
-    // A lane that is free for its line too keeps two flags from reading as one.
-    let lane = lanes.findIndex((one) => one.take(Math.min(from, left), Math.max(to, left + size)));
-    if (lane < 0) lane = lanes.findIndex((one) => one.take(left, left + size));
+    const { lane, left } = placeLabel(lanes, span, size, width);
     const line = -4 - Math.max(0, lane) * LANE;
     context.fillStyle = flag.color;
     context.fillRect(from, line, to - from, 2);

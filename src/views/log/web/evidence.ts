@@ -1,5 +1,5 @@
 // From a finding or a row of a table to its place in the chart.
-import { type Evidence, metricOf } from "./data";
+import { type Evidence, isWork, metricOf } from "./data";
 import { type Settings, withContext } from "./settings";
 import type { State } from "./state";
 
@@ -8,7 +8,7 @@ export function showEvidence(state: State, { run: place, timer, metric, steps }:
   const layer = timer === null ? undefined : run.layers.at(timer);
   const hidden = new Set([...state.settings.hidden].filter((name) => name !== layer?.name));
   const patch: Partial<Settings> = { run, marked: steps, timer: layer?.name ?? "", hidden };
-  if (layer?.use === "stage" || layer?.use === "untimed") patch.stage = layer.name;
+  if (layer && isWork(layer)) patch.stage = layer.name;
   // A timer that is not in the bars can be seen only as a metric.
   const curve = metric || (timer !== null && !layer ? metricOf(run, run.timers[timer]) : undefined);
   if (curve) patch.metric = curve;

@@ -67,14 +67,14 @@ function metricRow({ samples, state }: Chart, bar: Bar): string[][] {
 }
 
 function barTooltip(chart: Chart, bar: Bar): Content[] {
-  const { run, settings } = chart.state;
+  const { run } = chart.state;
   const layers = chart.stack?.layers ?? [];
   const isFolded = bar.last > bar.first;
   const total = `${time(bar.mean)}${isFolded ? " on average" : ""}`;
   const flags = run.flags.filter((flag) => overlap(flag, bar)).slice(0, MOST_FLAGS);
   const notes = [
     isFolded ? `The longest is step ${run.numbers[bar.longest]}, with ${time(bar.most)}.` : "",
-    run.layers.some(({ name }) => settings.hidden.has(name)) ? "Without the hidden timers." : "",
+    layers.length < run.layers.length ? "Only the timers that are drawn." : "",
     ...flags.map((flag) => `${stepsName(run, flag)}: ${flag.label}`),
     isProfiled(run, bar) ? "Click to open it in the timeline." : "",
   ];

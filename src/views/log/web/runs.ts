@@ -17,6 +17,7 @@ import { amount, time } from "./words";
 
 const MOST_KEYS = 24;
 const MANY_RUNS = 10; // among which a giant run is clipped as a giant step is
+const FIGURE_WIDTH = 110;
 const WIDEST_SLOT = 40;
 
 /** Draws a run's chart only once it is scrolled into sight. */
@@ -52,8 +53,8 @@ class SmallCharts {
     return this.canvases.get(run) ?? "";
   }
 
-  refresh(): void {
-    this.width = Math.round(clamp(innerWidth - 900, 180, 700));
+  refresh(width: number): void {
+    this.width = width;
     this.observer.disconnect();
     for (const [run, canvas] of this.canvases) {
       this.stacks.set(run, this.stackOf(run));
@@ -140,23 +141,21 @@ export function runsSection(state: State, choose: (run: Run) => void): HTMLEleme
   const { runs } = state.log;
   const charts = new SmallCharts(state, choose);
   const nameButton = (run: Run) => button(run.name, () => choose(run), { class: "link", title: run.name });
+  const figures = withValues(figureColumns(), runs);
   const buttons = new Map(runs.map((run) => [run, nameButton(run)]));
   const columns: Column<Run>[] = [
     { title: "Run", value: ({ name }) => name, cell: (run) => buttons.get(run) ?? "" },
     { title: "Time of each step", value: (run) => run.typicalStep, cell: (run) => charts.canvasOf(run) },
-    ...figureColumns(),
+    ...figures,
   ];
-  const table = sortableTable(withValues(columns, runs), runs, { name: "runs" });
+  const table = sortableTable(columns, runs, { name: "runs" });
   const scale = element("span", { class: "muted" });
   const look = () => {
     const { hidden, height, scale: chosen } = state.settings;
     return JSON.stringify([[...hidden], height, chosen, innerWidth, devicePixelRatio, currentTheme().isDark]);
   };
-  let known = "";
-  state.onSettings(() => {
-    if (known === look()) return;
-    known = look();
-    charts.refresh();
+  state.onChoice(look, () => {
+    charts.refresh(clamp(innerWidth - 260 - FIGURE_WIDTH * figures.length, 180, 900));
     scale.textContent = state.settings.scale === "one" ? `each chart is ${time(charts.ceiling)} high` : "";
   });
   state.onRun(() => {

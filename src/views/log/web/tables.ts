@@ -33,6 +33,10 @@ export function hoursSection(run: Run, show: ShowTimer): HTMLElement[] {
     const isAlone = run.layers.filter(({ stage }) => stage === layer?.stage).length === 1;
     return isAlone ? run.stages.find(({ stage }) => stage === layer?.stage) : undefined;
   };
+  const perToken = (share: Share) => {
+    const seconds = meanOf(share)?.perToken ?? 0;
+    return seconds >= 1e-9 ? seconds : null;
+  };
   const name = (share: Share): Content => {
     const [layer, { timer }] = [layerOf(share), share];
     if (!layer || timer === null) return stageLabel({ name: share.name, color: "transparent" });
@@ -49,7 +53,7 @@ export function hoursSection(run: Run, show: ShowTimer): HTMLElement[] {
     secondsColumn("Total", ({ seconds }) => seconds),
     { title: "Share", value: ({ seconds }) => seconds, cell: shareCell, isNumber: true },
     secondsColumn("Per step", (share) => meanOf(share)?.perStep ?? null, "The mean, without warm-up"),
-    secondsColumn("Per token", (share) => meanOf(share)?.perToken ?? null),
+    secondsColumn("Per token", perToken),
   ];
   const table = sortableTable(withValues(columns, run.shares), run.shares, { name: "hours" });
   return [titled("Where the hours went", `${time(run.whole)} in all`, table)];

@@ -3,9 +3,10 @@ import { largest } from "@report/collections";
 import { choice, element } from "@report/dom";
 import { fixed } from "@report/format";
 import { remark, titled } from "@report/table_parts";
+import { currentTheme } from "@report/theme";
 import { type Tooltip, tooltipTable, tooltipTitle } from "@report/tooltip";
 import { LEFT } from "./axes";
-import type { Layer, Run } from "./data";
+import { isWork, type Layer, type Run } from "./data";
 import { type Cloud, cloudOf, drawScatter, type Projection, SCATTER_TOP, STEP_COLORS } from "./scatter";
 import type { State } from "./state";
 import { options } from "./toolbar";
@@ -63,9 +64,11 @@ export function tokensSection(state: State, tooltip: Tooltip): HTMLElement {
   const section = titled("Time against tokens", "a point for each step", controls, canvas, words);
   let drawn: { cloud: Cloud; projection: Projection } | undefined;
 
-  state.onSettings(() => {
+  const look = () =>
+    [state.run.name, state.settings.stage, innerWidth, devicePixelRatio, currentTheme().isDark].join("\n");
+  state.onChoice(look, () => {
     const { run } = state;
-    const stages = run.layers.filter(({ use }) => use === "stage" || use === "untimed");
+    const stages = run.layers.filter(isWork);
     const layer = chosenLayer(state, stages);
     section.hidden =
       !layer ||

@@ -5,7 +5,7 @@ import { button, choice, element, swatch } from "@report/dom";
 import { integer, shortened } from "@report/format";
 import { PICTURE_SCALE, saveWithLegend } from "@report/picture";
 import type { Shell } from "@report/shell";
-import { type Chart, chosenMetric, metricsOf, shownLayers } from "./chart";
+import { type Chart, chosenMetric, metricsOf } from "./chart";
 import type { Layer } from "./data";
 
 import { HEIGHTS } from "./settings";
@@ -29,12 +29,14 @@ function legendButton(state: State, { name, label, color }: Layer): HTMLElement 
   return node;
 }
 
-function foldNote(chart: Chart): HTMLElement {
-  const node = element("span", { class: "muted", hidden: "" });
+function drawingNote(chart: Chart): HTMLElement {
+  const node = element("span", { class: "muted" });
   chart.onDrawn(() => {
-    node.hidden = chart.each === 1;
-    const words = `A bar is the mean of ${integer(chart.each)} steps; the grey dot is their longest.`;
-    if (node.textContent !== words) node.textContent = words;
+    const { each, stack } = chart;
+    const alone =
+      stack?.lit && stack.layers.length === 1 ? `Only ${shortened(stack.lit, 30)} is drawn. ` : "";
+    const folded = each > 1 ? `A bar is the mean of ${integer(each)} steps; the dot is their longest.` : "";
+    if (node.textContent !== alone + folded) node.textContent = alone + folded;
   });
   return node;
 }
@@ -67,12 +69,12 @@ function markButton(state: State): HTMLElement {
 }
 
 function savePicture(shell: Shell, chart: Chart): void {
-  const { run, log, settings } = chart.state;
+  const { run, log } = chart.state;
   const subtitle = log.runs.length > 1 ? element("span", {}, run.name) : shell.subtitle;
   saveWithLegend(
     { ...shell, subtitle },
     chart.picture(PICTURE_SCALE),
-    [shownLayers(settings)],
+    [chart.stack?.layers ?? []],
     "log_view.png",
   );
 }
@@ -93,7 +95,9 @@ export function chartControls(shell: Shell, chart: Chart): HTMLElement {
 export function metricControls(chart: Chart): HTMLElement {
   const { state } = chart;
   const list = choice<string>("Metric", {}, (metric) => state.change({ metric }));
-  const field = withSearchKey(element("input", { type: "search", "aria-label": "Find a metric" }));
+  const field = withSearchKey(
+    element("input", { type: "search", "aria-label": "Find a metric", title: "Find a metric (/)" }),
+  );
   const matches = () => {
     const words = field.value.toLowerCase().split(/\s+/);
     return metricsOf(state.run).filter((name) => words.every((word) => name.toLowerCase().includes(word)));
@@ -108,7 +112,7 @@ export function metricControls(chart: Chart): HTMLElement {
       ),
     );
     list.value = chosen;
-    field.placeholder = `Find among ${integer(state.run.metrics.length)} metrics (/)`;
+    field.placeholder = `Find in ${integer(state.run.metrics.length)} metrics`;
     field.setAttribute("aria-invalid", String(field.value !== "" && found.length === 0));
   };
   field.addEventListener("input", () => {
@@ -117,5 +121,5 @@ export function metricControls(chart: Chart): HTMLElement {
     else state.change({ metric: found[0] });
   });
   state.onSettings(refresh);
-  return element("div", { class: "toolbar metric" }, list, field, foldNote(chart));
+  return element("div", { class: "toolbar metric" }, list, field, drawingNote(chart));
 }

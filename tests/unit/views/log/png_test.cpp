@@ -38,9 +38,11 @@ constexpr int kMiddleOfPlot = 428;
 TEST(LogPicture, CeilingsFollowTheSharedTable) {
   for (const auto& row : rule_cases("log_ceilings")) {
     const auto means = row.at("means").get<Column>();
+    const Column works = row.value("works", means);
     const Column mosts = row.value("mosts", means);
     std::vector<Bar> bars(means.size());
-    for (std::size_t i = 0; i < bars.size(); ++i) bars[i] = {.mean = means[i], .most = mosts[i]};
+    for (std::size_t i = 0; i < bars.size(); ++i)
+      bars[i] = {.mean = means[i], .work = works[i], .most = mosts[i]};
     EXPECT_DOUBLE_EQ(ceiling_of(bars), row.at("ceiling").get<double>()) << row.dump();
   }
 }

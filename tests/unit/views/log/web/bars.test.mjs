@@ -6,20 +6,20 @@ import { curveOfColumn, samplesOf } from "src/views/log/web/curve";
 import ceilings from "tests/rules/log_ceilings.json";
 
 test("ceilings follow the shared table", () => {
-  for (const { means, mosts = means, ceiling, why } of ceilings)
-    assert.equal(ceilingOf(means.map((mean, i) => ({ mean, most: mosts[i] }))), ceiling, why);
+  for (const { means, works = means, mosts = means, ceiling, why } of ceilings)
+    assert.equal(ceilingOf(means.map((mean, i) => ({ mean, work: works[i], most: mosts[i] }))), ceiling, why);
 });
 
 test("folded bars hold every step once, and do not move with the view", () => {
   const layers = [
     [1, 2, 3, 4, 5],
     [NaN, 10, NaN, -1, NaN],
-  ].map((seconds) => ({ seconds }));
+  ].map((seconds, i) => ({ seconds, use: i ? "checkpoint" : "stage" }));
   const bars = barsOf(layers, { first: 0, last: 4 }, 2, 5);
   assert.deepEqual(bars, [
-    { first: 0, last: 1, parts: [1.5, 5], mean: 6.5, most: 12, longest: 1 },
-    { first: 2, last: 3, parts: [3.5, 0], mean: 3.5, most: 4, longest: 3 },
-    { first: 4, last: 4, parts: [5, 0], mean: 5, most: 5, longest: 4 },
+    { first: 0, last: 1, parts: [1.5, 5], mean: 6.5, work: 1.5, most: 12, longest: 1 },
+    { first: 2, last: 3, parts: [3.5, 0], mean: 3.5, work: 3.5, most: 4, longest: 3 },
+    { first: 4, last: 4, parts: [5, 0], mean: 5, work: 5, most: 5, longest: 4 },
   ]);
   assert.deepEqual(barsOf(layers, { first: 3, last: 4 }, 2, 5), bars.slice(1));
 });
