@@ -11,10 +11,14 @@
 namespace rlinsight::log_view {
 namespace {
 
-constexpr std::size_t kMostExactValues = 500'000;
-constexpr unsigned kBitsToDrop = 13;  // of 23, which leaves an error of at most 0.05%
 constexpr std::size_t kMostCurvePoints = 400'000;
 constexpr std::size_t kShortestFoldedCurve = 32;
+
+// Of 23. That leaves an error of at most 0.05%, or of 0.2% where most differences must fit one byte.
+unsigned bits_to_drop(std::size_t values) {
+  if (values <= 500'000) return 0;
+  return values <= 2'000'000 ? 13 : 15;
+}
 
 std::uint64_t zigzag_of(std::int64_t value) {
   return (static_cast<std::uint64_t>(value) << 1U) ^ (value < 0 ? ~std::uint64_t{0} : 0);
@@ -88,7 +92,7 @@ Packing packing_of(const Result& result) {
   };
   std::size_t longest = kMostCurvePoints;
   while (longest > kShortestFoldedCurve && points_with(longest) > kMostCurvePoints) longest -= longest / 8;
-  return {values + points_with(kMostCurvePoints) > kMostExactValues ? kBitsToDrop : 0, longest};
+  return {bits_to_drop(values + points_with(longest)), longest};
 }
 
 std::string step_bytes(const Run& run, Packing packing) {

@@ -156,7 +156,10 @@ export function runsSection(state: State, choose: (run: Run) => void): HTMLEleme
   };
   state.onChoice(look, () => {
     charts.refresh(clamp(innerWidth - 260 - FIGURE_WIDTH * figures.length, 180, 900));
-    scale.textContent = state.settings.scale === "one" ? `each chart is ${time(charts.ceiling)} high` : "";
+    scale.textContent =
+      state.settings.scale === "one" && charts.ceiling > 0
+        ? `each chart is ${time(charts.ceiling)} high`
+        : "";
   });
   state.onRun(() => {
     for (const [run, node] of buttons) node.setAttribute("aria-pressed", String(run === state.run));
