@@ -194,6 +194,9 @@ test("profiled steps link to the timeline, and its answer links back", async (op
   const timeline = await open(join(dirname(file), name), { fragment: `#${fragment}` });
   assert.ok((await timeline.axis()).time(640) > 1000, "step 2 starts at 1000 ms");
   const link = await timeline.page.getByRole("link", { name: "Show them in the log" }).getAttribute("href");
-  const back = await open(file, { fragment: link.replace("log.html", "") });
-  assert.match(await back.page.locator(".marked").textContent(), /^Steps 1 to 2/);
+  assert.match(timeline.page.url(), /#time=1000,/);
+  assert.match(link, /^log\.html#/);
+  await log.page.evaluate((hash) => (location.hash = hash), link.split("#")[1]);
+  await log.settled();
+  assert.match(await log.page.locator(".marked").textContent(), /^Steps 1 to 2/);
 });

@@ -2,6 +2,7 @@
 import { readJson } from "@report/blocks";
 import { type Content, element } from "@report/dom";
 import { readFragment, writeFragment } from "@report/fragment";
+import { rangeText } from "@report/time_range";
 import type { Run } from "./run";
 import type { View } from "./settings";
 
@@ -29,6 +30,7 @@ export function logLink({ run, steps }: LoggedRun): Content[] {
 export function atLinkedStep(view: View, { steps }: Run): View {
   const step = steps.find(({ number }) => String(number) === readFragment().get("step"));
   if (!step) return view;
-  writeFragment({ step: [] });
-  return { ...view, time: { start: step.start, end: step.end } };
+  const time = { start: step.start, end: step.end };
+  writeFragment({ step: [], time: rangeText(time) });
+  return { ...view, time };
 }
