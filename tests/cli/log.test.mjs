@@ -88,6 +88,8 @@ test('a resumed run is one run, in one file or in several', () => {
 });
 
 test('runs that each start from scratch stay apart', () => {
+  const alike = { 'a.log': planted(() => {}), 'b.log': planted((step, timers) => step > 50 && (timers.gen += 1)) };
+  assert.equal(report(alike).runs.length, 2);
   const [one, other] = [1, 2].map((seed) => verlConsole(verlSteps(1, 10 + seed, { seed })));
   assert.deepEqual(report({ 'a/train.log': one, 'b/train.log': other }).runs.map(({ name, steps }) => [name, steps]), [['a/train.log', 11], ['b/train.log', 12]]);
   assert.deepEqual(report(one + other).runs.map(({ name, steps }) => [name, steps]), [['train.log (1)', 11], ['train.log (2)', 12]]);

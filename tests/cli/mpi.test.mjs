@@ -23,6 +23,7 @@ const VIEWS = [
   { name: 'precision', kind: 'msprobe', input: 'run/run', unit: upTo(/.*\/rank\d+/), keys: [], baseline: 'run/baseline' },
   { name: 'memory', kind: 'memory', unit: upTo(/.*_ascend_pt/), keys: [] },
   { name: 'pipeline schedules', kind: 'pipeline', unit: eachFile, keys: [] },
+  { name: 'a log', kind: 'log', unit: eachFile, keys: ['log.visualizer.type=[html,png,csv]'] },
   { name: 'py-spy stacks', kind: 'stacks', unit: eachFile, keys: ['flame.visualizer.type=[html,svg,folded]'] },
 ];
 

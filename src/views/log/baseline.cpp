@@ -122,11 +122,11 @@ std::optional<std::string> compare_run(RunAnalysis& own, const std::vector<Earli
                  fmt::format("only {} has the stage {}", change.current ? own.run.name : "the baseline",
                              change.stage)));
   }
+  comparison.step.regressed = is_regression(comparison.step, limits);
   // What a new stage adds shows only in the whole step.
-  comparison.step.regressed = has_new_stage && !input.config.has("log.parser.role") &&
-                              std::ranges::none_of(comparison.stages, &StageChange::regressed) &&
-                              is_regression(comparison.step, limits);
-  if (comparison.step.regressed) add_regression(own, comparison.step, limits);
+  comparison.step_counts = has_new_stage && !input.config.has("log.parser.role") &&
+                           std::ranges::none_of(comparison.stages, &StageChange::regressed);
+  if (comparison.step_counts && comparison.step.regressed) add_regression(own, comparison.step, limits);
   const bool shares_stage = std::ranges::any_of(
       comparison.stages, [](const StageChange& one) { return one.baseline && one.current; });
   return shares_stage ? std::nullopt
@@ -139,7 +139,7 @@ GateResult gate_of(const Result& result, const Limits& limits) {
     return std::pair(one.regressed, slowing_of(one, limits.per_token)->share);
   };
   for (const RunAnalysis& own : result.runs) {
-    if (own.comparison->step.regressed) worst = &own.comparison->step;
+    if (own.comparison->step_counts && own.comparison->step.regressed) worst = &own.comparison->step;
     for (const StageChange& change : own.comparison->stages) {
       if (change.baseline && change.current && (worst == nullptr || badness(change) > badness(*worst)))
         worst = &change;

@@ -70,6 +70,7 @@ struct Comparison {
   StageChange step;  // the whole work of a step
   std::vector<StageChange> stages;
   std::optional<double> baseline_tokens;  // per step
+  bool step_counts = false;               // for the gate, which otherwise judges only the stages
 };
 
 struct RunAnalysis {

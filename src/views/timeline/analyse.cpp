@@ -31,6 +31,9 @@ class TimelineAnalysis : public Analysis {
 
     const auto result = std::make_shared<TimelineResult>(std::get<TimelineResult>(std::move(outcome)));
     link_with_log(*result, report.link);
+    const auto has_page = [&](std::string_view key) { return input_.config.lists(key, "html"); };
+    if (!has_page("log.visualizer.type") || !has_page("timeline.visualizer.type"))
+      report.link.profiled_steps.clear();
     if (baseline_) compare_timelines(*input_.baseline, *baseline_, *result, report);
     if (result->comparison) {
       std::ranges::copy(result->comparison->gaps, std::back_inserter(report.unjudged));

@@ -55,7 +55,7 @@ std::string lengths_text(const Context& context) {
   const double clipped = context.steady_median(logged.clipped_share);
   if (std::isnan(usual) || std::isnan(longest)) return "";
   if (longest <= usual * 1.001) return fmt::format("All responses have {} tokens.", amount(usual));
-  return fmt::format("The mean response has {} tokens, and a step's longest {}{}.", amount(usual),
+  return fmt::format("In a median step, responses have {} tokens on average and {} at most{}.", amount(usual),
                      amount(longest),
                      clipped >= 0.05 ? fmt::format("; {} reach the limit", percent(clipped)) : "");
 }

@@ -153,17 +153,18 @@ void find_slow_steps(Context& context) {
   std::vector<std::string> sentences;
   std::vector<SlowStep> single;
   for (auto& [timer, steps] : by_timer) {
-    if (const auto period = period_of(run, steps)) {
-      sentences.push_back(fmt::format("Every {} steps, {} takes {} longer.", *period,
-                                      subject(run.timers[timer]),
-                                      duration(excess_of(steps) / static_cast<double>(steps.size()))));
-      continue;
-    }
+    const auto period = period_of(run, steps);
     std::ranges::stable_sort(steps, std::greater(), &SlowStep::excess);
     const std::size_t first_mark = context.out.marks.size();
     for (const SlowStep& step : std::span(steps).first(std::min(steps.size(), kMostMarks)))
       context.add_mark(
           {Mark::Kind::SlowStep, step.index, step.index, timer, "slow " + run.timers[timer].name});
+    if (period) {
+      sentences.push_back(fmt::format("Every {} steps, {} takes {} longer.", *period,
+                                      subject(run.timers[timer]),
+                                      duration(excess_of(steps) / static_cast<double>(steps.size()))));
+      continue;
+    }
     add_slow_step_finding(context, steps, first_mark);
     single.insert(single.end(), steps.begin(), steps.end());
   }

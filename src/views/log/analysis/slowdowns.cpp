@@ -45,10 +45,10 @@ class SlowdownTeller {
   }
 
   [[nodiscard]] std::string when(const Rise& rise) const {
-    if (rise.last <= rise.first + 1) return fmt::format("from step {}", step_at(rise.first));
-    if (rise.last + kFewestSteps < growth_.indexes.size())
+    if (rise.last <= rise.first + 1) return fmt::format("at step {}", step_at(rise.first));
+    if (rise.last + std::max(kFewestSteps, (rise.last - rise.first) / 5) < growth_.indexes.size())
       return fmt::format("over steps {} to {}", step_at(rise.first), step_at(rise.last));
-    return fmt::format("bit by bit, from about step {} to the end", step_at(rise.first));
+    return fmt::format("bit by bit, from about step {} on", step_at(rise.first));
   }
 
   // The costliest, and those that rose with it.
@@ -124,8 +124,8 @@ class SlowdownTeller {
     }
     LogFinding finding;
     finding.cause = lead.tokens == TokenKind::None || !drivers_of(run_, lead).empty() ? "slower" : "";
-    finding.message = fmt::format("Steps became slower {}: {}. {}{}", when(rise), listed(changes),
-                                  tokens_text(lead, sides), restart_text(rise));
+    finding.message = fmt::format("Steps became slower {} and stayed so: {}. {}{}", when(rise),
+                                  listed(changes), tokens_text(lead, sides), restart_text(rise));
     finding.advice = group.size() > 1
                          ? "Several stages slowed at once, so check the nodes first: clocks, other jobs, the "
                            "network and host memory."

@@ -57,6 +57,7 @@ void compare_values(const Launch& left, const Column& ours, const Launch& right,
   const auto end = static_cast<std::size_t>(std::ranges::upper_bound(right.steps, left.steps.back() - shift) -
                                             right.steps.begin());
   for (std::size_t index = first; index < end; index += 1 + (end - first) / kComparedSteps) {
+    if (index > 0 && right.steps[index] == right.steps[index - 1]) continue;
     const auto same = std::ranges::lower_bound(left.steps, right.steps[index] + shift);
     const double one = *same == right.steps[index] + shift
                            ? ours[static_cast<std::size_t>(same - left.steps.begin())]
@@ -128,6 +129,11 @@ class Joiner {
     if (!left.label.empty() && !right.label.empty() && left.label != right.label) return std::nullopt;
     if (left.steps.front() > right.steps.back() + 1 || right.steps.front() > left.steps.back() + 1)
       return std::nullopt;
+    const bool is_later_start = right.has_start && right.steps.front() > left.steps.front();
+    const bool is_earlier_start = left.has_start && left.steps.front() > right.steps.front();
+    const bool has_table = left.format == LogFormat::Table || right.format == LogFormat::Table;
+    const bool is_resumed = left.format == right.format && left.restarts.empty() && right.restarts.empty() &&
+                            (is_later_start || is_earlier_start);
     bool shares_timer = false;
     for (const std::int64_t shift : {0, 1, -1}) {
       Votes votes;
@@ -136,7 +142,8 @@ class Joiner {
         shares_timer = shares_timer || ours != nullptr;
         if (ours != nullptr) compare_values(left, *ours, right, theirs.values, shift, votes);
       }
-      if (votes.equal > votes.unequal) return shift;
+      // wandb keeps the first values of steps that were done again.
+      if (!is_resumed && votes.equal > 0 && votes.unequal <= (has_table ? votes.equal / 4 : 0)) return shift;
       if (left.format == right.format) break;
     }
     return !shares_timer && are_halves(left, right) ? std::optional<std::int64_t>(0) : std::nullopt;

@@ -58,6 +58,7 @@ class Splitter {
     for (const std::uint32_t record : order) {
       if (!has_timer(record)) continue;
       for (; event != recording_.events.end() && event->record <= record; ++event) pass(*event, found);
+      if (found.back().ending.is_error()) begin_stretch(record, true, found);
       if (is_copy(record, found.back())) continue;
       if (goes_back(record)) begin_stretch(record, true, found);
       found.back().slots.push_back({recording_.steps[record], advance(record), record});
