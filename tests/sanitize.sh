@@ -47,7 +47,7 @@ check_address() {
     "-fsanitize-ignorelist=\"$PWD/tests/sanitize_ignore.txt\"" -fsanitize-address-outline-instrumentation
     -fsanitize-address-use-after-return=never)
   for name in timeline steps work operators perfetto sql precision gates heatmap schedule flame memory memory_snapshots \
-    own_files shipped_files unchecked_gates views_together; do
+    own_files shipped_files unchecked_gates views_together log log_formats; do
     commands+=("node tests/cli/$name.test.mjs")
   done
   if ! $short; then commands+=("node tests/cli/replay.test.mjs"); fi

@@ -20,6 +20,8 @@ using Vector = Eigen::Map<const Eigen::ArrayXd>;
 class RampSums {
  public:
   explicit RampSums(const Eigen::ArrayXd& values) : plain_(1, 0.0), weighted_(1, 0.0) {
+    plain_.reserve(static_cast<std::size_t>(values.size()) + 1);
+    weighted_.reserve(plain_.capacity());
     for (Eigen::Index index = 0; index < values.size(); ++index) {
       plain_.push_back(plain_.back() + values[index]);
       weighted_.push_back(weighted_.back() + static_cast<double>(index) * values[index]);

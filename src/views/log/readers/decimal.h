@@ -11,7 +11,8 @@
 namespace rlinsight::log_view {
 
 // Appends the digits at `at` to `number`, and returns where they end. `number` wraps around after 19.
-inline const char* append_digits(const char* at, const char* end, std::uint64_t& number) {
+[[gnu::always_inline]] inline const char* append_digits(const char* at, const char* end,
+                                                        std::uint64_t& number) {
   static constexpr std::array<std::uint64_t, 9> kScales{1,       10,        100,        1'000,      10'000,
                                                         100'000, 1'000'000, 10'000'000, 100'000'000};
   constexpr std::uint64_t kEachByte = 0x0101010101010101;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kItemSeparator = " - ";
 
-[[gnu::always_inline]] inline std::optional<double> take_plain_number(std::string_view& text) {
+std::optional<double> take_plain_number(std::string_view& text) {
   double value = 0;
   if (const std::size_t length = read_decimal(text, value); length > 0) {
     text.remove_prefix(length);
@@ -75,7 +75,9 @@ std::optional<std::string_view> take_verl_key(std::string_view& text) {
 }
 
 // The usual item: the key that came next last time, `separator`, a plain decimal, and then `next`.
-bool take_expected_item(std::string_view& text, std::string_view separator, char next, Recorder& recorder) {
+[[gnu::flatten, gnu::always_inline]] inline bool take_expected_item(std::string_view& text,
+                                                                    std::string_view separator, char next,
+                                                                    Recorder& recorder) {
   std::string_view rest = text;
   if (recorder.expected_key().empty() || !take(rest, recorder.expected_key()) || !take(rest, separator))
     return false;
@@ -170,7 +172,7 @@ bool read_dict_items(std::string_view text, Recorder& recorder) {
       continue;
     }
     if (std::string_view rest = text.substr(1);
-        take_expected_item(rest, text[0] == '"' ? "\":" : "':", ',', recorder)) {
+        take_expected_item(rest, {text[0] == '"' ? "\":" : "':", 2}, ',', recorder)) {
       text = rest;
       continue;
     }

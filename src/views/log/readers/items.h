@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -15,8 +16,10 @@ inline bool is_word_letter(char letter) {
          (letter >= 'A' && letter <= 'Z');
 }
 
-inline bool take(std::string_view& text, std::string_view expected) {
-  if (!text.starts_with(expected)) return false;
+[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view expected) {
+  if (expected.empty()) return true;
+  if (text.size() < expected.size() || std::memcmp(text.data(), expected.data(), expected.size()) != 0)
+    return false;
   text.remove_prefix(expected.size());
   return true;
 }

@@ -82,7 +82,7 @@ class Splitter {
       if (index == 0 || key(slots[index]) != key(slots[index - 1])) launch.steps.push_back(slots[index].step);
       slot_of_[slots[index].record] = static_cast<std::int32_t>(launch.steps.size() - 1);
     }
-    slots = {};
+    slots = std::vector<Slot>();
     for (std::size_t record = stretch.first; record < end; ++record) {
       if (has_timer(record)) continue;
       const auto after = std::ranges::upper_bound(launch.steps, recording_.steps[record]);
@@ -279,11 +279,12 @@ std::vector<Launch> launches_of(Recording recording, const LogSource& source, co
     }
     series.values = Column();
   }
-  for (const Curve& curve : recording.curves) {
+  for (Curve& curve : recording.curves) {
     for (std::size_t index = 0; index < launches.size(); ++index) {
       std::vector<CurvePoint> own = splitter.points(curve, stretches[index].first, end_of(index));
       if (!own.empty()) launches[index].curves.push_back({curve.name, std::move(own)});
     }
+    curve = {};
   }
   return launches;
 }
