@@ -21,6 +21,10 @@ std::string nearest_key(const KeyTable& table, std::string_view name) {
     names.emplace_back(key.name);
     if (last_part(key.name) == last_part(name)) same_ending.emplace_back(key.name);
   }
+  const auto is_of_other_section = [&](const std::string& key) {
+    return !key.starts_with(name.substr(0, name.find('.') + 1));
+  };
+  if (!std::ranges::all_of(same_ending, is_of_other_section)) std::erase_if(same_ending, is_of_other_section);
   std::string closest = nearest_word(name, names);
   const bool is_typo = edit_distance(lowercase(name.substr(0, kLongestEcho)), closest) <= 2;
   return is_typo || same_ending.empty() ? closest : nearest_word(name, same_ending);

@@ -51,10 +51,7 @@ std::optional<std::string> filter_on(const GateRule& rule, std::string_view key)
   return found == rule.path.end() ? std::nullopt : std::optional(found->value);
 }
 
-Doubt why_unjudged(const ViewsKind& kind, const std::optional<std::string>& stage, const Node& summary,
-                   const GateScope& scope) {
-  if (!summary.contains(kind.view))
-    return fmt::format("the {0} view did not run. Give it its files, and add {0} to preset", kind.view);
+Doubt why_unjudged(const ViewsKind& kind, const std::optional<std::string>& stage, const GateScope& scope) {
   const auto found = std::ranges::find_if(scope.unjudged, [&](const Unjudged& one) {
     return one.kind == kind.kind && (!one.stage || (stage ? one.stage == stage : !one.does_not_apply));
   });
@@ -65,13 +62,21 @@ Doubt why_unjudged(const ViewsKind& kind, const std::optional<std::string>& stag
 Doubt about_findings(const GateRule& rule, const Node& summary, const GateScope& scope) {
   const std::optional<std::string> name = filter_on(rule, "kind");
   std::vector<std::string> judges;
+  std::vector<std::string> absent;
   Doubt doubt;
   for (const ViewsKind& kind : scope.kinds) {
-    if (name ? kind.kind->name != *name : !summary.contains(kind.view)) continue;
-    const Doubt own = why_unjudged(kind, filter_on(rule, "stage"), summary, scope);
+    if (name && kind.kind->name != *name) continue;
+    if (!summary.contains(kind.view)) {
+      absent.push_back(kind.view);
+      continue;
+    }
+    const Doubt own = why_unjudged(kind, filter_on(rule, "stage"), scope);
     if (!own && std::ranges::count(judges, kind.view) == 0) judges.emplace_back(kind.view);
     if (!doubt) doubt = own;
   }
+  if (!doubt && !absent.empty())
+    doubt = fmt::format("the {0} view did not run. Give it its files, and add {0} to preset",
+                        joined(absent, " or "));
   if (judges.empty()) return name && doubt ? doubt : "this input allows no kind of finding";
   // A stage that was missed is another matter than a kind that the input does not allow.
   for (const Unjudged& one : scope.unjudged) {

@@ -63,9 +63,9 @@ test('only headers below include/ cross modules, and the row of each view', () =
 
 test('at most four files outside its folder name a view', () => {
   for (const view of views) {
-    // Three are everyday words too, so for them only their uses as a view's name count.
+    // Four are everyday words too, so for them only their uses as a view's name count.
     const asName = new RegExp(`${view}[ _]view|views/${view}|preset=${view}|\\b${view}\\.(parser|visualizer|html)`);
-    const name = ['memory', 'precision', 'schedule'].includes(view) ? asName : new RegExp(`(?<![a-z_])${view}(?![a-z])`, 'i');
+    const name = ['log', 'memory', 'precision', 'schedule'].includes(view) ? asName : new RegExp(`(?<![a-z_])${view}(?![a-z])`, 'i');
     const naming = sources.filter((file) => moduleOf(file) !== `views/${view}` && name.test(read(file)));
     assert.ok(naming.includes('src/app/views.cpp') && naming.length <= 4, `${view}: ${naming.join(' ')}`);
   }

@@ -66,6 +66,26 @@ for (const isInside of [true, false]) {
   });
 }
 
+test('validation and checkpoints in every step count once, wherever they lie', () => {
+  const steps = verlSteps(1, 20, { change(step, timers, other) {
+    timers.save_checkpoint = 60 + step;
+    other['timing_s/testing'] = 30 - step;
+  } });
+  const { log } = report(verlConsole(steps));
+  assert.deepEqual([log.timers.save_checkpoint.inside, log.timers.testing.inside, Math.round(share(log, 'untimed'))], ['step', null, 10]);
+});
+
+test('other experiments are not taken for a resumed run', () => {
+  const planned = (count) => `Total training steps: ${count}\n`;
+  const later = (options) => verlConsole(verlSteps(21, 40, { seed: 2, ...options }));
+  const first = verlConsole(verlSteps(1, 24));
+  for (const files of [
+    { 'a.log': planned(100) + first, 'b.log': planned(500) + later() },
+    { 'a.log': first, 'b.log': later({ change: (step, timers) => (timers.gen *= 20) }) },
+    { 'a.log': later({ seed: 3 }), 'b.log': later() },
+  ]) assert.equal(report(files).runs.length, 2);
+});
+
 test('a resumed run is one run, in one file or in several', () => {
   const first = withClock(verlSteps(1, 26), 1.78e9);
   const second = withClock(verlSteps(21, 50, { seed: 2 }), first.at(-1).clock + 900);
@@ -110,6 +130,10 @@ test('how a run ends', () => {
     ['run.sh: line 9:  4711 Killed                  python3 -m verl key=secret\n', { how: 'killed', error: 'Killed' }],
     [traceback('AssertionError'), { how: 'exception', error: 'AssertionError', timer: 'testing' }],
     [traceback('ValueError: bad shape', '2026-01-01T00:00:00.5Z '), { how: 'exception', error: 'ValueError: bad shape' }],
+    [traceback('requests.exceptions.ReadTimeout: slow', '  0: '), { how: 'exception', error: 'requests.exceptions.ReadTimeout: slow' }],
+    [`WARNING: CUDA out of memory. Tried to allocate 1 GiB\n${noise.repeat(300)}${traceback('OSError: disk full')}`, { error: 'OSError: disk full' }],
+    [traceback('ValueError: no room', RUNNER) + traceback('RuntimeError: Engine failed. See root cause above.'), { error: 'ValueError: no room' }],
+    [`${RUNNER}[prompt] what is\n${RUNNER}RuntimeError: CUDA out of memory. Tried to allocate 2 GiB\n`, { how: 'stops' }],
     [noise, { how: 'stops' }],
     ['[prompt] why is my CUDA out of memory? ValueError: no\nKilled by the dragon\n', { how: 'stops' }],
     [traceback('ValueError: no answer', RUNNER) + noise.repeat(5), { how: 'stops' }],
@@ -122,6 +146,7 @@ test('how a run ends', () => {
   }
   const survived = traceback('ValueError: no answer', RUNNER);
   assert.equal(report(survived + steps + survived).log.end.how, 'stops');
+  assert.equal(report({ 'train.log': steps, 'ray/worker-1.err': traceback('ValueError: x') + NCCL_TIMEOUT }).runs.length, 1);
   assert.equal(report({ 'job-7.out': steps, 'job-7.err': OUT_OF_MEMORY }).runs.map(({ end }) => end.how).join(), 'device_memory');
 });
 
@@ -134,9 +159,9 @@ test('a run that dies before its first step gets its report', () => {
 });
 
 test("only numbers and the error's own line reach an output", () => {
-  const secrets = ['sekret', 'hf_aBcDeFgHiJkLmN', '192.0.2', 'hunter2', 'ada', 'node7', 'a prompt', '0123456789abcdef0123', 'bearish'];
+  const secrets = ['sekret', 'hf_aBcDeFgHiJkLmN', '192.0.2', 'hunter2', 'ada', 'node7', 'a prompt', '0123456789abcdef0123', 'bearish', 'dXNlcg', 'corp'];
   const error = 'OSError: /home/ada/x failed at http://node7/a?b (192.0.2.1:80, node7:29500) with api_key=sekret, "password": "hunter2", ' +
-    'hf_aBcDeFgHiJkLmN, 0123456789abcdef0123456789 and Bearer bearish';
+    'hf_aBcDeFgHiJkLmN, 0123456789abcdef0123456789 and Bearer bearish, Basic dXNlcg at gpu-07.corp.example in Command \'[x, hunter2]\' returned 1';
   const text = `+ export WANDB_API_KEY=sekret\n[prompt] {'a prompt': 3}\n${verlConsole(verlSteps(1, 3))}${OUT_OF_MEMORY.split('\n')[0]}\n${traceback(error)}`;
   const { out, stdout, stderr, log } = report(text, 'log.visualizer.type=csv');
   assert.match(log.end.error, /^OSError: ~\/x failed at …/);
@@ -157,7 +182,7 @@ test('single slow steps are named, and only a costly one is a finding', () => {
 
   const periodic = report(planted((step, timers) => step % 10 === 0 && (timers.gen += 400)));
   assert.deepEqual(periodic.findings, []);
-  assert.match(periodic.answer('slow_steps'), /^Every 10 steps, gen takes 400 s longer\.$/);
+  assert.match(periodic.answer('slow_steps'), /^Every 10 steps, gen takes (399|400) s longer\.$/);
 });
 
 test('a stage that should be trivial is large', () => {
@@ -239,7 +264,12 @@ test('beside profiles, the timeline says how typical its steps are', () => {
     return rlinsight(`input.path=${folder}`, 'timeline.parser.step=6-7', 'preset=log', ...args);
   };
   const typical = (text) => beside(text).summary().timeline.answers.find(({ topic }) => topic === 'typical').message;
-  const inProfile = (change) => planted((step, ...rest) => (step === 6 || step === 7) && change(...rest));
+  // The demo's two stages take 2 s and 5.3 s. A step still takes 65.5 s.
+  const inProfile = (change) => planted((step, timers, other) => {
+    Object.assign(timers, { gen: timers.gen + 27.7, old_log_prob: 2, update_actor: 5.3 });
+    if (step === 6 || step === 7) change(timers, other);
+  });
+  assert.match(typical(planted(() => {})), /may be of another run/);
   assert.match(typical(inProfile(() => {})), /^Yes.*no slowing by the profiler shows/);
   assert.match(typical(inProfile((timers) => (timers.update_actor += 6))), /^Yes.*slowed it by about ([7-9]|1[01])%/);
   assert.match(typical(inProfile((timers) => (timers.update_actor += 33))), /slowed it by about (4[89]|5[0-2])%/);

@@ -31,7 +31,7 @@ test('a word that no summary can hold is wrong usage, with the right one', () =>
 
 test('a rule on what the run did not look at fails, and says why', () => {
   for (const [input, rule, cause] of [
-    [whole, 'findings[kind=memory].#==0', 'the memory view did not run'],
+    [whole, 'findings[kind=memory].#==0', 'the log or memory view did not run'],
     [whole, 'findings[kind=long_tail].#==0', 'no rollout was recorded'],
     [whole, 'findings[kind=regression].#==0', 'no baseline.path'],
     [whole, 'findings[kind=straggler,stage=critic_update].#==0', 'this run has no stage critic_update'],

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct LoggedStep {
 
 struct LoggedRun {
   std::string name;
-  std::vector<LoggedStep> steps;  // by number
+  std::vector<LoggedStep> steps;         // by number
+  std::map<std::string, double> stages;  // the mean seconds of each
 };
 
 struct StepLink {

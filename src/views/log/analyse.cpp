@@ -69,6 +69,7 @@ LoggedRun logged_run(const RunAnalysis& own) {
     logged.steps.push_back({run.steps[index], run.work[index],
                             run.measures.tokens.empty() ? kNotLogged : run.measures.tokens[index],
                             own.is_warm_up[index]});
+  for (const StageMean& stage : own.stages) logged.stages[stage.stage] = stage.per_step;
   return logged;
 }
 

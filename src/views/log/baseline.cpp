@@ -122,6 +122,7 @@ std::optional<std::string> compare_run(RunAnalysis& own, const std::vector<Earli
                  fmt::format("only {} has the stage {}", change.current ? own.run.name : "the baseline",
                              change.stage)));
   }
+  if (!only_stage(own.run).empty()) comparison.step.current.reset();
   comparison.step.regressed = is_regression(comparison.step, limits);
   // What a new stage adds shows only in the whole step.
   comparison.step_counts = has_new_stage && !input.config.has("log.parser.role") &&

@@ -118,6 +118,7 @@ struct Ending {
   std::string collective;
   std::optional<std::int64_t> rank;
   std::optional<double> timeout;
+  bool may_be_caught = false;  // the log ends with it, but nothing says that the job did
 
   [[nodiscard]] bool is_error() const { return how > End::Finished; }
 };

@@ -30,8 +30,9 @@ std::string cause_text(const Ending& ending) {
              : contains(ending.line, "CANCELLED") ? "was cancelled"
                                                   : "was ended by a signal";
     default:
-      return ending.line.starts_with("KeyboardInterrupt") ? "was interrupted" + where
-                                                          : "ended in an error" + where;
+      return ending.line.starts_with("KeyboardInterrupt")
+                 ? "was interrupted" + where
+                 : (ending.may_be_caught ? "raised an error" : "ended in an error") + where;
   }
 }
 
@@ -105,6 +106,7 @@ void explain_ending(Context& context) {
         "{}, the run {}.",
         run.steps.empty() ? "Before its first step" : fmt::format("After step {}", run.steps.back()),
         cause_text(ending));
+    if (ending.may_be_caught) text += " The log ends there, but does not say that the job stopped.";
     LogFinding finding{{.kind = &kCrash,
                         .message = text + (ending.line.empty() ? "" : " Its error: " + ending.line),
                         .rank = ending.rank,

@@ -94,18 +94,35 @@ class TimerStudy {
         open.last = at;
         open.excess += seconds_[at] * (1 - std::exp(base - levels[at]));
       } else if (open.excess > 0 && at >= open.last + 3) {
-        const auto length = static_cast<double>(open.last - open.first + 1);
-        // What starts with the run is no change.
-        if (open.first >= kFewestSteps && length >= kFewestSteps &&
-            open.excess > kLeastStepGrowth * typical_ * length)
-          found.push_back(open);
+        if (stands_out(open)) found.push_back(open);
         open = {};
       }
     }
+    open.is_over = false;
+    if (end == seconds_.size() && open.last + 1 == end && stands_out(open)) found.push_back(open);
     return found;
   }
 
  private:
+  // Against the steps just before it, and those just after it.
+  [[nodiscard]] bool stands_out(const Spell& spell) const {
+    const std::size_t length = spell.last - spell.first + 1;
+    // What starts with the run is no change.
+    if (spell.first < kFewestSteps || length < kFewestSteps ||
+        spell.excess < kLeastStepGrowth * typical_ * static_cast<double>(length))
+      return false;
+    const std::span steps(growth_.indexes);
+    const auto is_slower_than = [&](std::span<const std::uint32_t> others) {
+      const std::span own = steps.subspan(spell.first, length);
+      const Sides sides{{others.begin(), others.end()}, {own.begin(), own.end()}};
+      return sides.growth(source_) - 1.5 * std::max(token_growth(run_, timer_, sides), 0.0) >
+             std::log1p(kLeastOfTimer);
+    };
+    const std::span after = steps.subspan(spell.last + 1);
+    return is_slower_than(steps.first(spell.first).last(std::min(spell.first, 2 * kFewestSteps))) &&
+           (after.empty() || is_slower_than(after.first(std::min(after.size(), 2 * kFewestSteps))));
+  }
+
   const Run& run_;
   const Growth& growth_;
   const Timer& timer_;
@@ -131,13 +148,20 @@ void fit_tokens(Context& context, std::size_t index, std::span<const std::uint32
 
 }  // namespace
 
-Sides Growth::sides_of(const Rise& rise, bool to_end) const {
-  const auto width = static_cast<std::ptrdiff_t>(std::max<std::size_t>(indexes.size() / 8, 10));
-  const auto first = static_cast<std::ptrdiff_t>(rise.first);
-  const auto last = static_cast<std::ptrdiff_t>(std::min(rise.last, indexes.size() - kFewestSteps));
-  return {{indexes.begin() + std::max<std::ptrdiff_t>(first - width, 0), indexes.begin() + first},
-          {indexes.begin() + last,
-           to_end ? indexes.end() : indexes.begin() + std::min(last + width, std::ssize(indexes))}};
+Sides Growth::sides_of(const Rise& rise, bool of_step) const {
+  const std::size_t width = std::max<std::size_t>(indexes.size() / 8, 10);
+  std::size_t first = rise.first - std::min(rise.first, width);
+  const std::size_t last = std::min(rise.goes_on ? indexes.size() : rise.last, indexes.size() - kFewestSteps);
+  std::size_t end = of_step ? indexes.size() : std::min(last + width, indexes.size());
+  for (const TimerGrowth& other : timers) {
+    if (!of_step || !other.slower) continue;
+    if (other.slower->first >= last + 3) end = std::min(end, other.slower->first);
+    if (other.slower->last + 3 <= rise.first) first = std::max(first, other.slower->last);
+  }
+  const auto steps = [&](std::size_t from, std::size_t to) {
+    return Indexes(indexes.data() + from, indexes.data() + to);
+  };
+  return {steps(first, rise.first), steps(last, end), (first + rise.first) / 2, (last + end) / 2};
 }
 
 double token_growth(const Run& run, const Timer& timer, const Sides& sides) {
@@ -172,16 +196,23 @@ Growth measure_growth(Context& context) {
 
   for (double& seconds : rest) seconds = std::max(seconds, 0.0);
   rest = values_at(rest, without_spikes(logarithms(rest, 1e-3)));
-  const std::optional<Rise> rise = find_trend(logarithms(rest, 1e-3), {}).rise;
-  if (!rise) return growth;
-  const std::size_t width = growth.sides_of(*rise).before.size();
-  const double was = median(Values(rest).subspan(rise->first - width, width));
-  if (median(Values(rest).subspan(std::min(rise->last, rest.size() - kFewestSteps))) <
-      was * (1 + kLeastStepGrowth))
-    return growth;
-  growth.of_rest = rise;
-  growth.cost_of_rest = std::max(
-      sum(Values(rest).subspan(rise->first)) - was * static_cast<double>(rest.size() - rise->first), 0.0);
+  const auto take_if_large = [&](const std::optional<Rise>& rise, double least) {
+    if (!rise) return false;
+    const std::size_t width = growth.sides_of(*rise).before.size();
+    const double was = median(Values(rest).subspan(rise->first - width, width));
+    if (median(Values(rest).subspan(std::min(rise->last, rest.size() - kFewestSteps))) < was * (1 + least))
+      return false;
+    growth.of_rest = rise;
+    growth.cost_of_rest = std::max(
+        sum(Values(rest).subspan(rise->first)) - was * static_cast<double>(rest.size() - rise->first), 0.0);
+    return true;
+  };
+  if (take_if_large(find_trend(logarithms(rest, 1e-3), {}).rise, kLeastStepGrowth)) return growth;
+  // Slow spells can hide a rise in the time that is plain in the tokens.
+  for (const Column* driver : drivers_of(run, Timer{})) {
+    const Column tokens = logarithms(filled(values_at(*driver, growth.indexes)), 1);
+    take_if_large(find_trend(values_at(tokens, without_spikes(tokens)), {}).rise, 4 * kLeastStepGrowth);
+  }
   return growth;
 }
 

@@ -11,6 +11,9 @@ namespace rlinsight::log_view {
 struct Sides {
   Indexes before;
   Indexes after;
+  // Their middles, as positions.
+  std::size_t before_at = 0;
+  std::size_t after_at = 0;
 
   [[nodiscard]] double was(const Column& column) const { return median(values_at(column, before)); }
   [[nodiscard]] double is(const Column& column) const { return median(values_at(column, after)); }
@@ -21,11 +24,12 @@ struct Sides {
   }
 };
 
-// A stretch of steps in which a timer was slower than its tokens explain, and after which it recovered.
+// A stretch of steps in which a timer was slower than its tokens explain.
 struct Spell {
   std::size_t first = 0;
   std::size_t last = 0;
   double excess = 0;
+  bool is_over = true;  // otherwise the log ends in it
 };
 
 struct TimerGrowth {
@@ -41,8 +45,9 @@ struct Growth {
   std::optional<Rise> of_rest;  // of the step's work, once the timers' own rises are taken out
   double cost_of_rest = 0;
 
-  // Just before the rise, and just after it or, with `to_end`, from there on.
-  [[nodiscard]] Sides sides_of(const Rise& rise, bool to_end = false) const;
+  // Just before the rise and just after it. For one of the whole step, they reach as far as no timer's own
+  // rise comes between.
+  [[nodiscard]] Sides sides_of(const Rise& rise, bool of_step = false) const;
 };
 
 // Also sets the run's token fits.

@@ -86,7 +86,9 @@ std::string share_name(const Run& run, const Share& share) {
   const Timer& timer = run.timers[*share.timer];
   if (timer.use == Use::Validation) return fmt::format("validation ({})", timer.name);
   if (timer.use == Use::Checkpoint) return fmt::format("checkpoints ({})", timer.name);
-  if (timer.use == Use::Untimed) return "time in no timer";
+  if (timer.use == Use::Untimed)
+    return std::ranges::count(run.timers, Use::Stage, &Timer::use) == 0 ? "stages that the log does not have"
+                                                                        : "time in no timer";
   return timer.is_wait ? fmt::format("waiting for rollouts ({})", timer.name) : timer.name;
 }
 
@@ -106,7 +108,7 @@ std::string hours_text(const RunAnalysis& out) {
                      parts.empty() ? "" : ": ", listed(parts),
                      out.run.between_steps || out.run.steps.size() < 2
                          ? ""
-                         : " The log has no clock, so time between steps is unknown.");
+                         : " Without dates on its lines, time between steps is unknown.");
 }
 
 // `tokens` may be empty.
@@ -190,6 +192,11 @@ void measure_speed(Context& context) {
           ? fmt::format("A step takes {}, but that includes warm-up", duration(context.typical()))
           : fmt::format("The median step takes {}{}", duration(context.typical()),
                         has_chores ? " without validation and checkpoints" : "");
+  if (const std::string only = only_stage(context.run); !only.empty())
+    return context.answer(
+        "speed", "How fast is a step?",
+        fmt::format("The log has only {}, which takes {} in the median. All figures here are of that alone.",
+                    only, duration(context.typical())));
   if (out.throughput) {
     text += fmt::format(
         ". It trains on {} tokens per second and device{}", amount(*out.throughput),

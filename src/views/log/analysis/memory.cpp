@@ -60,26 +60,34 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
   if (std::isnan(median(values))) return "";
   if (values.size() < 2 * kFewestSteps)
     return fmt::format("{} reaches {:.1f} GiB.", kind.name, largest(values));
+  const auto is_logged = [](double value) { return !std::isnan(value); };
+  const double first = *std::ranges::find_if(values, is_logged);
+  const double last = *std::find_if(values.rbegin(), values.rend(), is_logged);
+  if (std::abs(last - first) <= std::max(kLeastGrowth * first, 4 * or_zero(step_to_step_noise(values)))) {
+    const bool has_peak = largest(values) > (1 + kLeastGrowth) * last;
+    return fmt::format("{} stays near {:.0f} GiB{}.", kind.name, median(values),
+                       has_peak ? fmt::format(", with a peak of {:.0f} GiB", largest(values)) : "");
+  }
+  const std::string rise =
+      fmt::format("{} {} from {:.1f} to {:.1f} GiB", kind.name, last > first ? "rose" : "fell", first, last);
+  if (last < first) return rise + ".";
+
   const auto levels = levels_of(values);
   const double added = levels.back() - levels.front();
-  if (!(added > kLeastGrowth * levels.front()) || added < 4 * step_to_step_noise(values))
-    return fmt::format("{} {} {:.0f} GiB.", kind.name,
-                       added < -kLeastGrowth * levels.front() ? "fell to" : "stays near", levels.back());
-
-  const std::string rise =
-      fmt::format("{} rose from {:.1f} to {:.1f} GiB", kind.name, levels.front(), levels.back());
   const Column& tokens = run.measures.tokens.empty() ? run.measures.response_length : run.measures.tokens;
   const auto token_levels =
       tokens.empty() ? std::array<double, kParts>{} : levels_of(values_at(tokens, steps));
   const double more_tokens = token_levels.back() / token_levels.front() - 1;
-  if (more_tokens >= added / levels.front())
+  if (more_tokens >= std::max(added / levels.front(), kLeastGrowth))
     return rise + fmt::format(", while tokens grew by {:.0f}%.", 100 * more_tokens);
   const auto stalls = [&](double earlier, double later) { return !(later - earlier > added / 10); };
-  if (std::ranges::adjacent_find(levels, stalls) != levels.end()) return rise + ", but not steadily.";
+  if (std::ranges::adjacent_find(levels, stalls) != levels.end() || !(added > 0))
+    return rise + ", but not steadily.";
 
   const auto span =
-      static_cast<double>(run.steps[steps.back()] - run.steps[steps.front()] + 1) * (kParts - 1) / kParts;
-  const std::string text = rise + fmt::format(", by {:.2g} GiB a step, and is still rising.", added / span);
+      static_cast<double>(std::max<std::int64_t>(run.steps[steps.back()] - run.steps[steps.front()], 1));
+  const std::string text =
+      rise + fmt::format(", by {:.2g} GiB a step, and is still rising.", (last - first) / span);
   if (added < 2 * kLeastGrowth * levels.front()) return text;
   LogFinding finding{{.kind = &kMemoryGrowth,
                       .message = text + (tokens.empty() ? "" : " Tokens do not explain it."),

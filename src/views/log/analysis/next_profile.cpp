@@ -25,7 +25,8 @@ std::int64_t ordinary_step(const Context& context) {
            std::ranges::none_of(run.timers, has_chore);
   };
   const auto found = std::ranges::find_if(context.steady, is_ordinary);
-  return found == context.steady.end() ? std::max<std::int64_t>(run.steps[context.steady.front()], 2)
+  return found == context.steady.end() ? std::max(run.steps[context.steady.front()],
+                                                  std::min<std::int64_t>(run.planned_steps.value_or(2), 2))
                                        : run.steps[*found];
 }
 
@@ -55,14 +56,15 @@ void suggest_profile(Context& context) {
   const auto largest = std::ranges::find_if(context.out.shares, [&](const Share& one) {
     return one.timer && run.timers[*one.timer].use == Use::Stage;
   });
-  if (!context.suspicion && largest == context.out.shares.end()) return;
+  if (largest == context.out.shares.end())
+    return context.answer("next", "What next?", "Give a log that also has the timers of the stages.");
   Suspicion target = context.suspicion ? *context.suspicion : Suspicion{*largest->timer};
   const Timer& timer = run.timers[target.timer];
   const bool compares = target.steps.size() > 1;
   if (target.steps.empty()) target.steps = {ordinary_step(context)};
 
   const TimerRule* const rule = context.framework->rule_of(timer.name);
-  std::string text = fmt::format("Profile {}{} in {}.", timer.is_wait ? "the rollout" : subject(timer),
+  std::string text = fmt::format("Profile {}{} in {}.", timer.is_wait ? "the rollout" : subject(run, timer),
                                  context.suspicion || timer.is_wait ? "" : ", the largest stage,",
                                  compares ? fmt::format("step {}, where it was fast, and in step {}",
                                                         target.steps.front(), target.steps.back())
@@ -72,7 +74,7 @@ void suggest_profile(Context& context) {
     text += " Add the overrides below to verl's command; on Ascend, write npu for torch.";
   } else if (run.framework == "verl" && timer.tokens != TokenKind::None) {
     text = fmt::format("Sample the driver with py-spy during a step, since no worker's profiler covers {}.",
-                       subject(timer));
+                       subject(run, timer));
   }
   context.answer("next", "What next?", text);
 }

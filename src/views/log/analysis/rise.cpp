@@ -184,6 +184,15 @@ std::optional<std::size_t> recovery_after(const Rise& rise, const Candidate& fou
   return latest;
 }
 
+bool goes_on(const Rise& rise, const Candidate& found) {
+  const Values after = Values(found.levels).subspan(rise.last);
+  if (rise.last <= rise.first + 1) return false;
+  if (after.size() < 2 * kFewestSteps)
+    return after.size() <= std::max(kFewestSteps, (rise.last - rise.first) / 5);
+  return median(after.last(after.size() / 3)) - median(after.first(after.size() / 3)) >
+         std::max(2 * found.noise, rise.size / 15);
+}
+
 bool stands_clear(const Rise& rise, const Candidate& found) {
   const Values levels = found.levels;
   const Values before = levels.first(rise.first);
@@ -198,8 +207,9 @@ bool stands_clear(const Rise& rise, const Candidate& found) {
   // A rise of another shape leaves residuals that look like slow noise. It still shows, since the last steps
   // lie far above all that came before it.
   const double spread = std::max(quantile(before, 0.9) - quantile(before, 0.1), 2.56 * found.noise);
-  const bool is_far_above = quantile(latest, 0.1) - quantile(before, 0.9) >
-                            std::max(1.0, 50.0 / static_cast<double>(before.size())) * spread;
+  const double gap = quantile(latest, 0.1) - quantile(before, 0.9);
+  const bool is_far_above = gap > std::max(1.0, 50.0 / static_cast<double>(before.size())) * spread ||
+                            gap > std::max(std::log(1.35), 8 * found.noise);
   return lasts && is_large && (found.score > kClearScore || is_far_above);
 }
 
@@ -217,13 +227,14 @@ Trend find_trend(Values time, Values tokens) {
     if (const auto recovery = recovery_after(rise, found)) {
       start += *recovery;
     } else if (stands_clear(rise, found)) {
+      rise.goes_on = goes_on(rise, found);
       rise.first += start;
       rise.last += start;
       // Each try is another chance for noise, and the end of a fast spell is no slowdown.
       const double least = std::max(rise.size / 2, std::log(1.2));
       if (start > 0 && median(time.subspan(rise.last)) - median(time.first(rise.first)) < least) break;
       return found.trend;
-    } else if (rise.first >= kLongPast && found.score > 2) {
+    } else if (rise.first >= (rise.size > std::log(1.4) ? kLongPast / 2 : kLongPast) && found.score > 2) {
       start += rise.first / 2;
     } else {
       break;

@@ -17,6 +17,7 @@ struct Rise {
   std::size_t first = 0;
   std::size_t last = 0;
   double size = 0;
+  bool goes_on = false;  // no level follows it
 
   [[nodiscard]] double share_at(std::size_t index) const {
     if (index < first) return 0;

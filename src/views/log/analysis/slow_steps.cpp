@@ -55,6 +55,13 @@ void find_slow_work(const Context& context, std::vector<SlowStep>& found) {
     const double seconds = run.work[index];
     if (std::ranges::none_of(around, [&](std::uint32_t other) { return seconds > kSlow * run.work[other]; }))
       continue;
+    const bool starts_slowdown = std::ranges::any_of(context.out.marks, [&](const Mark& mark) {
+      return (mark.kind == Mark::Kind::Slowdown || (mark.kind == Mark::Kind::SlowSpell && !mark.timer)) &&
+             mark.first <= index && index < mark.first + kAround &&
+             seconds <
+                 kSlow * median(Values(run.work).subspan(index, std::min(kAround, run.work.size() - index)));
+    });
+    if (starts_slowdown) continue;
     const auto usual = [&](const Column& column) { return median(values_at(column, around)); };
     SlowStep step{index};
     for (std::size_t timer = 0; timer < run.timers.size(); ++timer) {
@@ -103,7 +110,7 @@ std::optional<std::int64_t> period_of(const Run& run, const std::vector<SlowStep
 std::string slow_step_text(const Run& run, const SlowStep& step) {
   const Timer& timer = run.timers[step.timer];
   return fmt::format("In step {}{}, {} took {} instead of {}.", run.steps[step.index],
-                     step.was_profiled ? ", which was profiled" : "", subject(timer),
+                     step.was_profiled ? ", which was profiled" : "", subject(run, timer),
                      duration(timer.seconds[step.index]), duration(step.usual));
 }
 
@@ -160,10 +167,10 @@ void find_slow_steps(Context& context) {
       context.add_mark(
           {Mark::Kind::SlowStep, step.index, step.index, timer, "slow " + run.timers[timer].name});
     if (period) {
+      const double usual = steps[steps.size() / 2].excess;
       sentences.push_back(fmt::format("Every {} steps, {} takes {} longer.", *period,
-                                      subject(run.timers[timer]),
-                                      duration(excess_of(steps) / static_cast<double>(steps.size()))));
-      continue;
+                                      subject(run, run.timers[timer]), duration(usual)));
+      std::erase_if(steps, [&](const SlowStep& one) { return one.excess < 3 * (usual + context.typical()); });
     }
     add_slow_step_finding(context, steps, first_mark);
     single.insert(single.end(), steps.begin(), steps.end());

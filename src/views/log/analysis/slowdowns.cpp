@@ -20,10 +20,12 @@ class SlowdownTeller {
 
   void tell() {
     if (growth_.indexes.size() < 2 * kFewestSteps) {
-      const std::string reason =
-          fmt::format("too few steps to tell. It takes {} after the warm-up", 2 * kFewestSteps);
-      context_.out.unjudged.push_back({&kSlowdown, std::nullopt, run_.name + " has " + reason});
-      return context_.answer("trend", kQuestion, "There are " + reason + ".");
+      context_.out.unjudged.push_back(
+          {&kSlowdown, std::nullopt,
+           fmt::format("{} has fewer than {} steps after its warm-up", run_.name, 2 * kFewestSteps)});
+      return context_.answer(
+          "trend", kQuestion,
+          fmt::format("There are too few steps to tell: fewer than {} after the warm-up.", 2 * kFewestSteps));
     }
     std::vector<const TimerGrowth*> slower;
     for (const TimerGrowth& one : growth_.timers) {
@@ -32,7 +34,8 @@ class SlowdownTeller {
     std::ranges::stable_sort(slower, std::greater(), &TimerGrowth::cost);
     while (!slower.empty()) tell_slower(take_group(slower));
     if (growth_.of_rest) tell_rest(*growth_.of_rest);
-    const std::string verdict = verdicts_.empty() ? steady_text() : "Yes: " + listed(verdicts_) + ".";
+    const std::string verdict =
+        verdicts_.empty() ? recent_text().value_or(steady_text()) : "Yes: " + listed(verdicts_) + ".";
     context_.answer("trend", kQuestion, verdict + spells_text(),
                     cost_ > 0 ? std::optional(cost_) : std::nullopt);
   }
@@ -46,9 +49,8 @@ class SlowdownTeller {
 
   [[nodiscard]] std::string when(const Rise& rise) const {
     if (rise.last <= rise.first + 1) return fmt::format("at step {}", step_at(rise.first));
-    if (rise.last + std::max(kFewestSteps, (rise.last - rise.first) / 5) < growth_.indexes.size())
-      return fmt::format("over steps {} to {}", step_at(rise.first), step_at(rise.last));
-    return fmt::format("bit by bit, from about step {} on", step_at(rise.first));
+    if (rise.goes_on) return fmt::format("between about step {} and the last", step_at(rise.first));
+    return fmt::format("between steps {} and {}", step_at(rise.first), step_at(rise.last));
   }
 
   // The costliest, and those that rose with it.
@@ -64,9 +66,8 @@ class SlowdownTeller {
     return group;
   }
 
-  [[nodiscard]] std::string change_text(const Timer& timer, const Sides& sides) const {
-    return fmt::format("{} from {} to {}", subject(timer), duration(sides.was(timer.seconds)),
-                       duration(sides.is(timer.seconds)));
+  [[nodiscard]] std::string change_text(const Timer& timer, double was, double is) const {
+    return fmt::format("{} from {} to {}", subject(run_, timer), duration(was), duration(is));
   }
 
   [[nodiscard]] std::string tokens_text(const Timer& timer, const Sides& sides) const {
@@ -118,14 +119,15 @@ class SlowdownTeller {
     std::vector<std::string> names;
     double cost = 0;
     for (const TimerGrowth* one : group) {
-      changes.push_back(change_text(run_.timers[one->timer], sides));
-      names.push_back(subject(run_.timers[one->timer]));
+      const Timer& timer = run_.timers[one->timer];
+      changes.push_back(change_text(timer, sides.was(timer.seconds), sides.is(timer.seconds)));
+      names.push_back(subject(run_, timer));
       cost += one->cost;
     }
     LogFinding finding;
     finding.cause = lead.tokens == TokenKind::None || !drivers_of(run_, lead).empty() ? "slower" : "";
-    finding.message = fmt::format("Steps became slower {} and stayed so: {}. {}{}", when(rise),
-                                  listed(changes), tokens_text(lead, sides), restart_text(rise));
+    finding.message = fmt::format("Steps became slower {}: {}. {}{}", when(rise), listed(changes),
+                                  tokens_text(lead, sides), restart_text(rise));
     finding.advice = group.size() > 1
                          ? "Several stages slowed at once, so check the nodes first: clocks, other jobs, the "
                            "network and host memory."
@@ -164,15 +166,19 @@ class SlowdownTeller {
 
   void tell_rest(const Rise& rise) {
     const Sides sides = growth_.sides_of(rise, true);
+    const auto own_growth = [&](const TimerGrowth& one) {
+      return one.slower ? one.slower->size *
+                              (one.slower->share_at(sides.after_at) - one.slower->share_at(sides.before_at))
+                        : 0;
+    };
     const auto added = [&](const TimerGrowth* one) {
       const Column& seconds = run_.timers[one->timer].seconds;
-      const double own =
-          one->slower
-              ? one->slower->size * (one->slower->share_at(growth_.indexes.size() - sides.after.size() / 2) -
-                                     one->slower->share_at(rise.first - 1))
-              : 0;
-      return or_zero(sides.is(seconds) * std::exp(-own) - sides.was(seconds));
+      return or_zero(sides.is(seconds) * std::exp(-own_growth(*one)) - sides.was(seconds));
     };
+    // What another finding tells of is left out here.
+    double told = 0;
+    for (const TimerGrowth& one : growth_.timers)
+      told += or_zero(sides.is(run_.timers[one.timer].seconds)) * (1 - std::exp(-own_growth(one)));
     std::vector<const TimerGrowth*> grown;
     for (const TimerGrowth& one : growth_.timers) {
       if (added(&one) > 0.01 * sides.was(run_.work)) grown.push_back(&one);
@@ -186,12 +192,14 @@ class SlowdownTeller {
       const double tokens = token_growth(run_, timer, sides);
       const double own = std::log1p(added(one) / sides.was(timer.is_wait ? run_.work : timer.seconds));
       balance += tokens > kSameTokens && own < 2.5 * tokens ? added(one) : -added(one);
-      if (changes.size() < 4) changes.push_back(change_text(timer, sides));
+      if (changes.size() < 4)
+        changes.push_back(
+            change_text(timer, sides.was(timer.seconds), sides.was(timer.seconds) + added(one)));
     }
     const Timer& lead = run_.timers[grown.front()->timer];
-    const std::string steps =
-        fmt::format("The step time grew from {} to {} {}", duration(sides.was(run_.work)),
-                    duration(sides.is(run_.work)), when(rise));
+    const std::string steps = fmt::format(
+        "{} step time grew from {} to {} {}", told > 0 ? "Apart from the slower stages, the" : "The",
+        duration(sides.was(run_.work)), duration(sides.is(run_.work) - told), when(rise));
     LogFinding finding;
     if (balance <= 0) {
       const bool has_same_tokens =
@@ -207,7 +215,7 @@ class SlowdownTeller {
     const double per_token = std::expm1(sides.growth(run_.work) - sides.growth(run_.measures.tokens));
     finding.cause = "more_tokens";
     finding.message = fmt::format("{}, because {}: {}.{}", steps, cause, listed(changes),
-                                  per_token <= kSameTokens && !run_.measures.tokens.empty()
+                                  per_token <= kSameTokens && told == 0 && !run_.measures.tokens.empty()
                                       ? " Per token, a step is no slower than before."
                                       : "");
     finding.advice = label == "longer responses" || label == "longer tail"
@@ -218,22 +226,60 @@ class SlowdownTeller {
     add(rise, grown.front()->timer, growth_.cost_of_rest, std::move(finding), label);
   }
 
+  // The owner often looks just when it begins.
+  std::optional<std::string> recent_text() {
+    const Column work = values_at(run_.work, growth_.indexes);
+    const std::size_t recent = std::min<std::size_t>(work.size() / 2, 4 * kFewestSteps);
+    const Values earlier = Values(work).first(work.size() - recent);
+    const double usual = median(earlier.last(std::min(earlier.size(), 4 * kFewestSteps)));
+    const double limit = usual + std::max(0.1 * usual, 4 * step_to_step_noise(work));
+    std::size_t first = work.size();
+    while (first > earlier.size() && work[first - 1] > limit) --first;
+    if (work.size() - first < 2) return std::nullopt;
+    const Sides sides{growth_.sides_of({first, first}).before,
+                      Indexes(growth_.indexes.data() + first, growth_.indexes.data() + work.size())};
+    if (sides.growth(run_.work) < 0.05) return std::nullopt;
+    const bool has_more_tokens =
+        std::max(sides.growth(run_.measures.tokens), sides.growth(run_.measures.response_length)) >
+        sides.growth(run_.work) / 2;
+    context_.add_mark(
+        {Mark::Kind::SlowSpell, sides.after.front(), sides.after.back(), std::nullopt, "slower of late"});
+    return fmt::format(
+        "Perhaps. The last {} steps take {} each, against {} before{}. It is too early to tell whether that "
+        "lasts.",
+        sides.after.size(), duration(sides.is(run_.work)), duration(sides.was(run_.work)),
+        has_more_tokens ? ", and " + more_tokens_text(sides).first : "");
+  }
+
   // A change that the noise could explain is not denied, but given.
   [[nodiscard]] std::string steady_text() const {
     const auto quarter = static_cast<std::ptrdiff_t>(std::max(growth_.indexes.size() / 4, kFewestSteps));
     const Sides sides{{growth_.indexes.begin(), growth_.indexes.begin() + quarter},
                       {growth_.indexes.end() - quarter, growth_.indexes.end()}};
-    return fmt::format(
-        "{}. The first {} steps take {} each, and the last {} take {}.",
-        sides.growth(run_.work) > 0.05 ? "No lasting rise stands clear of the variation between steps" : "No",
-        quarter, duration(sides.was(run_.work)), quarter, duration(sides.is(run_.work)));
+    const bool ends_in_spell = std::ranges::any_of(growth_.timers, [](const TimerGrowth& one) {
+      return !one.spells.empty() && !one.spells.back().is_over;
+    });
+    return fmt::format("{}. The first {} steps take {} each, and the last {} take {}.",
+                       sides.growth(run_.work) > 0.05 || ends_in_spell
+                           ? "Perhaps, but no lasting rise stands clear of the variation between steps"
+                           : "No",
+                       quarter, duration(sides.was(run_.work)), quarter, duration(sides.is(run_.work)));
   }
 
   std::string spells_text() {
     constexpr std::size_t kMostNamed = 3;
     std::string text;
+    std::string since;
     for (const TimerGrowth& one : growth_.timers) {
       std::vector<Spell> spells = one.spells;
+      if (!spells.empty() && !spells.back().is_over) {
+        // A finding about the whole step may cover it.
+        if (verdicts_.empty())
+          since += fmt::format(" Since step {}, {} is slower than its tokens explain.",
+                               step_at(spells.back().first), subject(run_, run_.timers[one.timer]));
+        spells.pop_back();
+      }
+      const std::size_t count = spells.size();
       double excess = 0;
       for (const Spell& spell : spells) excess += spell.excess;
       if (excess < 0.005 * context_.out.whole || spells.empty()) continue;
@@ -246,12 +292,12 @@ class SlowdownTeller {
         context_.add_mark({Mark::Kind::SlowSpell, growth_.indexes[spell.first], growth_.indexes[spell.last],
                            one.timer, run_.timers[one.timer].name + " slow"});
       }
-      if (one.spells.size() > kMostNamed) ranges.emplace_back("others");
+      if (count > kMostNamed) ranges.emplace_back("others");
       text += fmt::format(
           " In steps {}, {} was slower than its tokens explain, and then recovered. That cost {}.",
-          listed(ranges), subject(run_.timers[one.timer]), duration(excess));
+          listed(ranges), subject(run_, run_.timers[one.timer]), duration(excess));
     }
-    return text;
+    return since + text;
   }
 
   Context& context_;

@@ -30,7 +30,18 @@ std::string listed(const std::vector<std::string>& items) {
   return joined({items.begin(), items.end() - 1}, ", ") + " and " + items.back();
 }
 
-std::string subject(const Timer& timer) {
+std::string only_stage(const Run& run) {
+  std::vector<std::string> names;
+  for (const Timer& timer : run.timers) {
+    if (timer.use == Use::Untimed) return "";
+    if (timer.use == Use::Stage) names.push_back(timer.name);
+  }
+  return names.size() == 1 ? names.front() : "";
+}
+
+std::string subject(const Run& run, const Timer& timer) {
+  if (timer.use == Use::Untimed && std::ranges::count(run.timers, Use::Stage, &Timer::use) == 0)
+    return "the step";
   return timer.use == Use::Untimed ? "the time in no timer" : timer.name;
 }
 

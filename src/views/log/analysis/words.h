@@ -14,6 +14,8 @@ std::string percent(double share);                          // "35%", "0.4%"
 std::string amount(double count);                           // "623", "2.09 million"
 std::string listed(const std::vector<std::string>& items);  // "a, b and c"
 // The timer's name, or what stands for the untimed rest in a sentence.
-std::string subject(const Timer& timer);
+std::string subject(const Run& run, const Timer& timer);
+// The name of the one stage that is all the log has, as in the export of one chart; else empty.
+std::string only_stage(const Run& run);
 
 }  // namespace rlinsight::log_view

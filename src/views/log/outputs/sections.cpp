@@ -107,6 +107,9 @@ std::string headline_of(const Result& result) {
   if (result.runs.size() > 1) return counted(result.runs.size(), "run");
   const RunAnalysis& own = result.runs.front();
   if (!own.typical_step) return own.run.ending.is_error() ? "it failed before its first step" : "no step yet";
+  if (const std::string only = only_stage(own.run); !only.empty())
+    return fmt::format("only {} of {}, in {}", only, counted(own.run.steps.size(), "step"),
+                       duration(own.whole));
   if (own.run.steps.size() == 1)
     return fmt::format("1 step of {} in {}", own.run.framework, duration(own.whole));
   return fmt::format("{} of {} in {}; the median step takes {}", counted(own.run.steps.size(), "step"),

@@ -46,6 +46,7 @@ class Console {
     is_ended_ = is_ended;
     ++lines_;
     recorder_.set_place(number);
+    course_.begin_line(line, lines_);
     if (block_ != Block::None && continues_block()) return;
     std::size_t from = 0;
     while (const auto hit = find_cue(line, from)) from = read_cue(*hit);

@@ -47,9 +47,13 @@ constexpr auto kCues = std::to_array<CueText>({
     {"Job entrypoint command failed", Cue::JobFailed},
     {"Exception ignored in", Cue::Harmless},
     {"Exception in thread", Cue::Harmless},
-    {"Error", Cue::ExceptionName},
-    {"Exception", Cue::ExceptionName},
-    {"KeyboardInterrupt", Cue::ExceptionName},
+    {"--- Logging error ---", Cue::Harmless},
+    {"[prompt]", Cue::Quote},
+    {"[response]", Cue::Quote},
+    {"[ground_truth]", Cue::QuoteEnd},
+    {"[score]", Cue::QuoteEnd},
+    {"Cuda failure 2 'out of memory'", Cue::DeviceMemory},
+    {"DefaultCPUAllocator: can't allocate memory", Cue::HostMemory},
     {"out of memory. Tried to allocate ", Cue::DeviceMemory},
     {"CUDA error: out of memory", Cue::DeviceMemory},
     {"CUDA Error: out of memory", Cue::DeviceMemory},
@@ -63,6 +67,8 @@ constexpr auto kCues = std::to_array<CueText>({
     {"Fatal Python error: ", Cue::Signal},
     {"Aborted (core dumped)", Cue::Signal},
     {"Killed", Cue::Signal},
+    {"Terminated", Cue::Signal},
+    {"SIGTERM received", Cue::Signal},
 });
 static_assert(std::ranges::all_of(kCues, [](const CueText& one) { return one.text.size() >= 5; }));
 

@@ -22,7 +22,8 @@ enum class Cue : std::uint8_t {
   Finish,
   Synthetic,
   Frame,
-  ExceptionName,
+  Quote,  // a prompt or a response, as verl's reward manager prints samples
+  QuoteEnd,
   Harmless,  // the next traceback does not end the job
   JobFailed,
   DeviceMemory,

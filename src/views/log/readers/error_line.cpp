@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "items.h"
 #include "rlinsight/base/home_folders.h"
@@ -25,23 +26,43 @@ std::string without_colours(std::string_view line) {
   return plain;
 }
 
-// A URL, an e-mail address, an IP address, or a host with its port.
+// "gpu-07.corp.example", but not "torch.distributed.run" or "libcudart.so.12".
+bool is_host_name(std::string_view word) {
+  while (word.ends_with('.') || word.ends_with(':')) word.remove_suffix(1);
+  const std::string_view domain = word.substr(word.rfind('.') + 1);
+  constexpr std::array<std::string_view, 12> kDomains{"com", "org", "net",   "edu",      "gov",  "cn",
+                                                      "ai",  "co",  "local", "internal", "corp", "example"};
+  const bool has_labels = std::ranges::count(word, '.') >= 2 && contains(word, "-") && !is_digit(word[0]) &&
+                          domain.size() > 2 && !contains(word, "_");
+  return domain != word && !contains(word, "/") && (std::ranges::count(kDomains, domain) > 0 || has_labels);
+}
+
+bool has_ipv4(std::string_view word) {
+  const std::size_t start = word.find_last_of(":/", word.find('.')) + 1;
+  const std::string_view address = word.substr(start, word.find_first_not_of("0123456789.", start) - start);
+  const std::vector<std::string_view> parts = split(address, '.');
+  return parts.size() >= 4 && std::ranges::none_of(std::span(parts).first(4), &std::string_view::empty);
+}
+
+// A URL, an e-mail address, an IP address or a host.
 bool is_address(std::string_view word) {
-  const auto count = [&](char letter) { return std::ranges::count(word, letter); };
   const std::string_view port = word.substr(std::min(word.find(':'), word.size() - 1) + 1);
   const bool has_port =
       !is_digit(word[0]) && port.size() >= 4 && std::ranges::all_of(port.substr(0, 4), is_digit);
   const bool is_ipv6 = word.find_first_not_of("0123456789abcdefABCDEF:") == std::string_view::npos &&
-                       (count(':') > 3 || contains(word, "::"));
-  const bool is_ipv4 = count('.') >= 3 && std::ranges::count_if(word, is_digit) >= 4;
-  return contains(word, "://") || (contains(word, "@") && contains(word, ".")) || is_ipv4 || is_ipv6 ||
-         has_port;
+                       (std::ranges::count(word, ':') > 3 || contains(word, "::"));
+  return contains(word, "://") || (contains(word, "@") && contains(word, ".")) || has_ipv4(word) || is_ipv6 ||
+         has_port || is_host_name(word);
 }
 
 // A long run of letters and digits, or a key with its service's prefix.
 bool is_random(std::string_view word) {
   constexpr std::size_t kLongestPlainRun = 19;
-  if (word.starts_with("sk-") || word.starts_with("hf_") || word.starts_with("ghp_")) return word.size() > 12;
+  if (word.size() >= 32 && word.find_first_not_of("0123456789abcdefABCDEF-.") == std::string_view::npos)
+    return true;
+  if (word.starts_with("AKIA") || word.starts_with("sk-") || word.starts_with("hf_") ||
+      word.starts_with("ghp_"))
+    return word.size() > 12;
   std::size_t run = 0;
   std::size_t digits = 0;
   for (const char letter : word) {
@@ -55,12 +76,14 @@ bool is_random(std::string_view word) {
 
 // Whether the next word is a secret or a host, as after "api_key" in "api_key=abc".
 bool announces_secret(std::string_view word, bool is_assigned) {
-  constexpr std::array<std::string_view, 9> kEndings{
-      "key", "token", "secret", "password", "passwd", "authorization", "host", "hostname", "ip"};
+  constexpr std::array<std::string_view, 11> kEndings{"sig",    "signature", "key",    "token",
+                                                      "secret", "password",  "passwd", "authorization",
+                                                      "host",   "hostname",  "ip"};
   std::string name = lowercase(word);
   if (name.ends_with(':')) name.pop_back();
-  if (name == "bearer" || word == "ON") return true;
-  return (is_assigned || word.ends_with(':') || word.starts_with("--") || contains(name, "api")) &&
+  const bool is_option = word[0] == '-' && !is_digit(word[1]) && word != "->";
+  if (is_option || name == "bearer" || name == "basic" || name == "resolve" || word == "ON") return true;
+  return (is_assigned || word.ends_with(':') || contains(name, "api")) &&
          std::ranges::any_of(kEndings, [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
@@ -71,6 +94,12 @@ std::string shown_error_line(std::string_view line) {
   // What follows these is the same in every such error.
   for (const std::string_view tail : {" [repeated ", "If reserved ", " Process "})
     plain.resize(std::min(plain.find(tail), plain.size()));
+  // subprocess names the whole command line.
+  if (const std::size_t command = plain.find("Command '"); command != std::string::npos) {
+    const std::size_t end = std::min(
+        {plain.rfind("' returned"), plain.rfind("' timed out"), plain.rfind("' died"), plain.size()});
+    plain.replace(command + 9, end - std::min(end, command + 9), "…");
+  }
   shorten_home_folders(plain);
 
   std::string shown;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <string_view>
@@ -14,6 +15,10 @@ inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline bool is_word_letter(char letter) {
   return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
          (letter >= 'A' && letter <= 'Z');
+}
+
+inline std::string_view leading_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_word_letter)};
 }
 
 [[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view expected) {

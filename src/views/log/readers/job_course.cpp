@@ -10,20 +10,17 @@
 namespace rlinsight::log_view {
 namespace {
 
-// In lines. Other processes print between those of a traceback, and go on for a while after the driver's.
-constexpr std::uint64_t kLongestTracebackGap = 40;
+// In lines. Other processes go on printing for a while after the driver's error.
+constexpr std::uint64_t kLongestQuote = 200;
 constexpr std::uint64_t kLastWordsOfJob = 60;
 constexpr std::uint64_t kLastWordsOfWorker = 2;
 // Standard output is buffered, so a few steps can appear after the error that ended them.
 constexpr int kLateSteps = 3;
+constexpr std::size_t kLongestError = 2000;  // bytes
 
 std::string_view text_after(std::string_view text, std::string_view marker) {
   const std::size_t at = text.find(marker);
   return at == std::string_view::npos ? std::string_view() : text.substr(at + marker.size());
-}
-
-std::string_view leading_word(std::string_view text) {
-  return {text.begin(), std::ranges::find_if_not(text, is_word_letter)};
 }
 
 // Where the dotted name that ends at `end` begins. A colour code may touch it.
@@ -80,41 +77,48 @@ int weight_of(End how) {
 
 bool is_from_worker(std::string_view prefix) { return contains(prefix, " pid="); }
 
-}  // namespace
-
-JobCourse::JobCourse(const TimerTable& table, Recording& recording) : recording_(recording) {
-  for (const Framework& framework : table) {
-    for (const TimerRule& rule : framework.timers)
-      functions_.insert(rule.functions.begin(), rule.functions.end());
-  }
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
+
+// It only reports that another process failed.
+bool is_consequence(const Raised& raised) {
+  return has_any(raised.name, {"ActorDied", "RayActor", "ActorUnavailable", "WorkerCrashed", "ChildFailed",
+                               "EngineDead", "RayTaskError", "DistBackend"}) ||
+         has_any(raised.text, {"root cause above", "Connection closed by peer"});
+}
+
+}  // namespace
 
 void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t number) {
   std::string_view rest = line.substr(hit.end);
   switch (hit.cue) {
     case Cue::Planned:
       recording_.planned_steps = take_step(rest);
-      recording_.is_of_rl_job = true;
+      recording_.is_of_rl_job = recording_.is_of_driver = true;
       break;
     case Cue::Start:
-      end_launch(recording_.steps.size(), number);
-      if (recording_.events.empty() || !recording_.events.back().is_start ||
-          recording_.events.back().record != recording_.steps.size())
-        recording_.events.push_back({recording_.steps.size(), true});
-      break;
+      return read_start(number);
     case Cue::Finish:
       has_finished_ = !has_failed_;
       break;
     case Cue::Frame:
-      return read_frame(rest, number);
-    case Cue::ExceptionName:
-      return read_exception(hit, line, number);
+      if (traceback_.read_frame(line, hit.start, number) && !recording_.is_of_rl_job)
+        recording_.is_of_rl_job =
+            has_any(rest, {"verl/", "slime/", "areal/", "nemo_rl/", "skyrl", "openrlhf/", "/roll/"});
+      break;
     case Cue::Harmless:
-      is_harmless_ = true;
+      harmless_until_ = number + kLongestQuote;
+      break;
+    case Cue::Quote:
+      quoted_line_ = number;
+      break;
+    case Cue::QuoteEnd:
+      quoted_line_ = 0;
       break;
     case Cue::JobFailed:
-      has_failed_ = true;
-      is_harmless_ = false;
+      has_failed_ = recording_.is_of_driver = true;
+      harmless_until_ = quoted_line_ = 0;
       break;
     case Cue::DeviceMemory:
       return read_known_error(End::DeviceMemory, hit, line, number);
@@ -126,107 +130,112 @@ void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t num
       if (contains(line, "*** ")) read_known_error(End::Killed, hit, line, number);
       break;
     case Cue::Signal:
-      // The shell's "line 9: 4711 Killed   python3 ..." goes on with the command line, which is not shown.
-      if (!is_from_worker(line) && !suspect_ &&
-          (rest.empty() || rest.starts_with("  ") || line[hit.start] != 'K'))
-        suspect_ = {{End::Killed, std::string(trimmed(line.substr(hit.start, hit.end - hit.start)))},
-                    "signal",
-                    number};
-      break;
+      return read_signal(hit, line, number);
     default:
       break;
   }
 }
 
-// path", line 12, in update_actor
-void JobCourse::read_frame(std::string_view rest, std::uint64_t number) {
-  const std::size_t in = rest.rfind(", in ");
-  if (in == std::string_view::npos || !contains(rest, "\", line ") || contains(rest, "\\n")) return;
-  if (!latest_frame_ || number - *latest_frame_ > kLongestTracebackGap) function_.clear();
-  latest_frame_ = number;
-  recording_.is_of_rl_job = recording_.is_of_rl_job || contains(rest, "/verl/") ||
-                            contains(rest, "/slime/") || contains(rest, "/areal/") ||
-                            contains(rest, "/nemo_rl/") || contains(rest, "/skyrl") ||
-                            contains(rest, "/openrlhf/") || contains(rest, "/roll/");
-  // The outermost counts: generation inside validation is validation.
-  const std::string_view function = leading_word(rest.substr(in + 5));
-  if (function_.empty() && functions_.contains(function)) function_ = function;
+bool JobCourse::ignores(std::string_view line, std::uint64_t number) const {
+  const bool is_quoted =
+      quoted_line_ > 0 &&
+      (quoted_line_ == number || (number - quoted_line_ < kLongestQuote && is_from_worker(line)));
+  return has_finished_ || is_quoted;
 }
 
-void JobCourse::read_exception(const CueHit& hit, std::string_view line, std::uint64_t number) {
-  if (!latest_frame_ || number - *latest_frame_ > kLongestTracebackGap) return;
-  const std::size_t start = start_of_name(line, hit.start);
-  const std::string_view prefix = line.substr(0, start);
-  const std::string_view rest = line.substr(hit.end);
-  // A line of source code is indented, and Ray's RayTaskError(...) only wraps the error that follows.
-  const bool ends_traceback = rest.empty() || rest[0] == ':' || rest[0] == '\x1B';
-  if (!ends_traceback || contains(prefix, "  ") || contains(prefix, "Error")) return;
+void JobCourse::read_start(std::uint64_t number) {
+  const std::size_t record = recording_.steps.size();
+  end_launch(record, number);
+  std::vector<JobEvent>& events = recording_.events;
+  if (events.empty() || !events.back().is_start || events.back().record != record)
+    events.push_back({record, true});
+}
 
-  const bool is_of_worker = is_from_worker(prefix);
-  // A message that holds a worker's traceback goes on with its frames.
-  const bool is_wrapper = line.substr(start, hit.end - start).ends_with("RayTaskError");
-  const bool replaces = !suspect_ ||
-                        (weight_of(suspect_->ending.how) == 0 && (suspect_->is_of_worker || !is_of_worker)) ||
-                        suspect_->name == "signal";
-  if (replaces && !is_harmless_ && !has_finished_) {
-    suspect_ = {{End::Exception, std::string(line.substr(start, 2000)), function_},
-                std::string(line.substr(start, hit.end - start)),
-                number,
-                is_of_worker};
+void JobCourse::read_exception(std::string_view line, std::uint64_t number) {
+  const std::optional<Raised> raised = traceback_.read_end(line, number);
+  if (!raised || number < std::exchange(harmless_until_, 0) || ignores(line, number)) return;
+  const bool is_of_worker = is_from_worker(raised->prefix);
+  if (suspect_ && suspect_->name != "signal") {
+    const bool is_recent = number - suspect_->line <= kLongestQuote;
+    const bool is_known = weight_of(suspect_->ending.how) > 0;
+    const bool follows_from_it =
+        is_consequence(*raised) && (is_known || (is_recent && !survived_.contains(suspect_->name)));
+    if (follows_from_it) {
+      suspect_->line = number;
+      suspect_->is_of_worker = suspect_->is_of_worker && is_of_worker;
+    }
+    if (follows_from_it || (is_recent && is_known) || (is_of_worker && (is_known || !suspect_->is_of_worker)))
+      return;
   }
-  if (is_wrapper) return;
-  is_harmless_ = false;
-  latest_frame_.reset();
+  suspect_ = {{End::Exception, std::string(raised->text.substr(0, kLongestError)), traceback_.function()},
+              std::string(raised->name),
+              number,
+              is_of_worker};
 }
 
 void JobCourse::read_known_error(End how, const CueHit& hit, std::string_view line, std::uint64_t number) {
-  if (has_finished_) return;
-  // This very line may just have ended a traceback.
-  const bool has_traceback =
-      (suspect_ && suspect_->line == number) || contains(line.substr(0, hit.start), "Error: ");
-  if (suspect_ && suspect_->name.empty() && weight_of(suspect_->ending.how) >= weight_of(how)) {
-    if (suspect_->ending.how == how && suspect_->ending.timer.empty() && has_traceback)
-      suspect_->ending.timer = function_;
+  const bool is_memory = how == End::DeviceMemory || how == End::HostMemory;
+  if (is_memory ? ignores(line, number) : has_finished_) return;
+  const std::string_view before = line.substr(0, hit.start);
+  // Running out of memory can be caught, logged and tried again.
+  const bool is_raised =
+      contains(before, "Error: ") && !has_any(lowercase(before), {"warn", "retry", "caught"});
+  const bool is_fatal = is_raised || !is_memory || has_any(line, {"oom_kill", "oom-kill"});
+  const std::string function = is_raised ? traceback_.function() : "";
+  if (suspect_ && weight_of(suspect_->ending.how) >= weight_of(how) && (suspect_->is_fatal || !is_fatal)) {
+    if (suspect_->ending.how == how && suspect_->ending.timer.empty()) suspect_->ending.timer = function;
+    suspect_->line = number;
     return;
   }
-  Ending ending{how, std::string(line.substr(start_of_error(line, hit.start), 2000)),
-                has_traceback ? function_ : ""};
+  Ending ending{how, std::string(line.substr(start_of_error(line, hit.start), kLongestError)), function};
   add_details(ending, line);
-  suspect_ = {std::move(ending), "", number};
+  suspect_ = {std::move(ending), "memory", number, is_from_worker(before), is_fatal};
 }
 
-std::optional<Ending> JobCourse::ending_at(std::uint64_t line_number) const {
+// The shell's "line 9: 4711 Killed   python3 ..." goes on with the command line, which is not shown.
+void JobCourse::read_signal(const CueHit& hit, std::string_view line, std::uint64_t number) {
+  const std::string_view word = line.substr(hit.start, hit.end - hit.start);
+  const std::string_view rest = line.substr(hit.end);
+  const bool is_prose = !contains(word, " ") && !rest.empty() && !rest.starts_with("  ");
+  const bool has_cause = suspect_ && (suspect_->is_fatal || number - suspect_->line <= kLastWordsOfJob);
+  if (!is_prose && !has_cause && !is_from_worker(line) && !ignores(line, number))
+    suspect_ = {{End::Killed, std::string(trimmed(word))}, "signal", number};
+}
+
+std::optional<Ending> JobCourse::ending_at(std::uint64_t number) const {
   if (has_finished_) return Ending{End::Finished};
   if (!suspect_) return has_failed_ ? std::optional(Ending{End::Exception}) : std::nullopt;
-  const bool is_known = suspect_->name.empty();
+  const bool is_sure = has_failed_ || suspect_->is_fatal;
   const bool is_last =
-      line_number - suspect_->line <= (suspect_->is_of_worker ? kLastWordsOfWorker : kLastWordsOfJob);
-  if (!is_known && !has_failed_ && (!is_last || survived_.contains(suspect_->name))) return std::nullopt;
+      number - suspect_->line <= (suspect_->is_of_worker ? kLastWordsOfWorker : kLastWordsOfJob);
+  if (!is_sure && (!is_last || survived_.contains(suspect_->name))) return std::nullopt;
   Ending ending = suspect_->ending;
   ending.line = shown_error_line(ending.line);
+  ending.may_be_caught = !is_sure && ending.how != End::Killed && suspect_->name != "KeyboardInterrupt";
   return ending;
 }
 
-void JobCourse::end_launch(std::size_t record, std::uint64_t line_number) {
-  if (auto ending = ending_at(line_number)) recording_.events.push_back({record, false, std::move(*ending)});
+void JobCourse::forget_errors() {
   suspect_.reset();
-  has_failed_ = has_finished_ = is_harmless_ = false;
+  has_failed_ = has_finished_ = false;
+  harmless_until_ = quoted_line_ = 0;
   steps_since_failure_ = 0;
 }
 
-void JobCourse::passed_step(std::uint64_t line_number) {
+void JobCourse::end_launch(std::size_t record, std::uint64_t number) {
+  if (auto ending = ending_at(number)) recording_.events.push_back({record, false, std::move(*ending)});
+  forget_errors();
+}
+
+void JobCourse::passed_step(std::uint64_t number) {
+  constexpr std::size_t kMostNames = 256;
   const std::int64_t step = recording_.steps.back();
   const std::optional<std::int64_t> before = std::exchange(latest_step_, step);
   if (step < before || (step == before && has_failed_))
-    return end_launch(recording_.steps.size() - 1, line_number);
+    return end_launch(recording_.steps.size() - 1, number);
   if (step == before || (has_failed_ && ++steps_since_failure_ <= kLateSteps)) return;
-  constexpr std::size_t kMostNames = 256;
   if (suspect_ && survived_.size() < kMostNames) survived_.insert(suspect_->name);
-  suspect_.reset();
-  has_failed_ = has_finished_ = false;
-  steps_since_failure_ = 0;
+  forget_errors();
 }
-
-void JobCourse::end_file(std::uint64_t line_number) { end_launch(recording_.steps.size(), line_number); }
 
 }  // namespace rlinsight::log_view

@@ -26,6 +26,9 @@ class Recorder {
   void add(std::string_view key, double value);
   void add_expected(double value) { add_at(next_, value); }
   [[nodiscard]] bool is_timer(std::string_view key) const { return is_timer_key(*table_, key); }
+  [[nodiscard]] bool is_needed(std::string_view key) const {
+    return is_timer(key) || is_measure_key(*table_, key);
+  }
   [[nodiscard]] bool has_timers() const { return has_timers_; }
 
   [[nodiscard]] bool record_has_timer() const { return record_has_timer_; }

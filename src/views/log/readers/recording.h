@@ -38,6 +38,7 @@ struct Recording {
   std::optional<std::int64_t> planned_steps;
   bool synthetic = false;
   bool is_of_rl_job = false;  // its lines show that, even if it has no step
+  bool is_of_driver = false;  // and not the file of one worker
 };
 
 struct LogSource {

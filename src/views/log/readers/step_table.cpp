@@ -68,7 +68,7 @@ void read_row(const CsvReader& table, std::size_t step_cell, std::optional<std::
     if (!value || !has_step) {
       // A row of sums has a word for its step.
       const bool is_lost = has_step ? !is_blank_cell(cell(index)) : value && cell(step_cell).empty();
-      if (is_lost && recorder.is_timer(key)) recorder.count_damage(table.line());
+      if (is_lost && recorder.is_needed(key)) recorder.count_damage(table.line());
       continue;
     }
     if (!std::exchange(has_begun, true))

@@ -249,6 +249,27 @@ class Joiner {
     add_files(run, copy, problems::kSameRun, "it is of the same run as");
   }
 
+  // For a launch in another file whose step numbers would continue the run.
+  [[nodiscard]] bool is_other_experiment(const Launch& run, const Launch& later) const {
+    if (run.planned_steps && later.planned_steps && run.planned_steps != later.planned_steps &&
+        run.ending.how != End::Finished)
+      return true;
+    // Two variants start from one checkpoint, and neither fails.
+    const auto kept = static_cast<std::size_t>(std::ranges::lower_bound(run.steps, later.steps.front()) -
+                                               run.steps.begin());
+    const bool starts_alike = kept <= (run.restarts.empty() ? 0 : run.restarts.back().index);
+    if (starts_alike && !run.ending.is_error() && 2 * (run.steps.size() - kept) > later.steps.size())
+      return true;
+    const auto pace = [&](const Launch& launch, std::size_t first, std::size_t end) {
+      double fastest = HUGE_VAL;
+      for (std::size_t index = first; index < std::min(end, launch.steps.size()); ++index)
+        fastest = std::min(fastest, time_of(launch, index, index + 1));
+      return fastest;
+    };
+    const double ratio = pace(later, 0, 4) / pace(run, kept - std::min<std::size_t>(kept, 3), kept + 3);
+    return later.steps.size() > 1 && run.steps.size() > 1 && (ratio > 3 || ratio < 1.0 / 3);
+  }
+
   // How well `later` continues `run`; 0 if it does not.
   [[nodiscard]] int closeness(const Launch& run, const Launch& later) const {
     const std::int64_t first = later.steps.front();
@@ -262,6 +283,7 @@ class Joiner {
     if (first > run.steps.back() + 1 || repeats_finished_steps || is_earlier ||
         framework(run) != framework(later))
       return 0;
+    if (is_other_experiment(run, later)) return 0;
     if (folder_of(run) == folder_of(later)) return 2;
     return run.steps.back() - first < first - run.steps.front() || run.ending.is_error() ? 1 : 0;
   }

@@ -1,7 +1,7 @@
 #include "nesting.h"
 
 #include <algorithm>
-#include <numeric>
+#include <tuple>
 
 #include "../analysis/statistics.h"
 
@@ -158,20 +158,36 @@ class Nester {
     for (Timer* timer : inner) open(*timer);
   }
 
-  // Whether the steps that have this chore also have that much more time beyond their stages.
-  [[nodiscard]] static bool lies_in_rest(const Timer& chore, const Column& rest) {
-    const double usual = or_zero(quantile(rest, 0.25));
-    double inside = 0;
-    double outside = 0;
-    for (std::size_t index = 0; index < rest.size(); ++index) {
-      const double seconds = chore.seconds[index];
-      if (std::isnan(seconds) || std::isnan(rest[index])) continue;
-      const bool has_room = rest[index] + slack_of(seconds) >= seconds;
-      // In a short run, every step may have the chore.
-      (has_room && (rest[index] - usual >= seconds / 2 || usual >= seconds * 0.99) ? inside : outside) +=
-          seconds;
+  // How unlikely it is that just these chores lie in the rest. What they leave must not be negative, and
+  // should be
+  // steady and small.
+  [[nodiscard]] static double misfit_of(const Timers& inside, Column rest) {
+    for (const Timer* chore : inside) {
+      for (std::size_t index = 0; index < rest.size(); ++index) rest[index] -= or_zero(chore->seconds[index]);
     }
-    return inside > outside;
+    const double usual = median(rest);
+    for (double& seconds : rest) seconds = std::abs(seconds - usual) + (seconds < 0 ? -10 : 0.1) * seconds;
+    return sum(rest);
+  }
+
+  [[nodiscard]] Timers chores_inside(const Column& rest) {
+    constexpr std::size_t kMostChores = 5;
+    Timers chores;
+    for (Timer& timer : run_.timers) {
+      if ((timer.use == Use::Validation || timer.use == Use::Checkpoint) && chores.size() < kMostChores)
+        chores.push_back(&timer);
+    }
+    Timers best;
+    double least = HUGE_VAL;
+    for (unsigned choice = 0; choice < 1U << chores.size(); ++choice) {
+      Timers inside;
+      for (std::size_t index = 0; index < chores.size(); ++index) {
+        if ((choice >> index & 1U) != 0) inside.push_back(chores[index]);
+      }
+      if (const double misfit = misfit_of(inside, rest); misfit < least)
+        std::tie(least, best) = std::pair(misfit, inside);
+    }
+    return best;
   }
 
   void add_up(const Timer* total) {
@@ -183,13 +199,9 @@ class Nester {
     if (total == nullptr) return;
     Column rest = total->seconds;
     for (std::size_t index = 0; index < rest.size(); ++index) rest[index] -= run_.work[index];
-    for (const Use use : {Use::Validation, Use::Checkpoint}) {
-      for (Timer& chore : run_.timers) {
-        if (chore.use != use || !lies_in_rest(chore, rest)) continue;
-        chore.parent = total->name;
-        for (std::size_t index = 0; index < rest.size(); ++index)
-          rest[index] -= or_zero(chore.seconds[index]);
-      }
+    for (Timer* chore : chores_inside(rest)) {
+      chore->parent = total->name;
+      for (std::size_t index = 0; index < rest.size(); ++index) rest[index] -= or_zero(chore->seconds[index]);
     }
     for (std::size_t index = 0; index < rest.size(); ++index) {
       if (rest[index] < 0) rest[index] = 0;

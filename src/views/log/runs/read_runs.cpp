@@ -65,18 +65,19 @@ bool has_type(const LogSource& source, std::string_view type) {
   return type == "auto" || type == kTypes.at(static_cast<std::size_t>(source.format));
 }
 
-// Any program's log may end in a traceback. Without steps, a file needs some sign that it is of an RL run.
-bool tells_of_run(const Launch& stepless, bool is_of_rl_job, bool is_asked_for, bool is_alone) {
-  const End how = stepless.ending.how;
-  if (how == End::DeviceMemory || how == End::HostMemory || how == End::CollectiveTimeout) return true;
-  if (stepless.ending.is_error()) return is_of_rl_job || is_asked_for || is_alone;
-  return is_of_rl_job && is_alone;
-}
-
 struct Stepless {
   bool is_of_rl_job = false;
+  bool is_of_driver = false;
   bool is_named = false;
+  bool is_damaged = false;
 };
+
+// Any program's log may end in a traceback, and each of Ray's workers has a file. Beside other input, a file
+// without steps must be a driver's.
+bool tells_of_run(const Ending& ending, const Stepless& file, bool is_alone) {
+  if (ending.is_error()) return is_alone || file.is_named || (file.is_of_rl_job && file.is_of_driver);
+  return is_alone && file.is_of_rl_job && !file.is_damaged;
+}
 
 // Returns whether the file is a log of steps.
 bool take_file(const LogSource& source, LogFile file, const TimerTable& table, std::vector<Launch>& launches,
@@ -84,6 +85,7 @@ bool take_file(const LogSource& source, LogFile file, const TimerTable& table, s
   bool has_steps = false;
   bool has_metrics = false;
   for (Recording& recording : file.recordings) {
+    const bool is_of_driver = recording.is_of_driver;
     has_metrics = has_metrics || !recording.curves.empty();
     // An event file without a value is what a job leaves that dies while it starts.
     const bool is_of_rl_job = recording.is_of_rl_job || (source.format == LogFormat::Events && !has_metrics &&
@@ -91,7 +93,9 @@ bool take_file(const LogSource& source, LogFile file, const TimerTable& table, s
     for (Launch& launch : launches_of(std::move(recording), source, table, file.diagnostics)) {
       has_steps = has_steps || !launch.steps.empty();
       if (launch.steps.empty() && source.format == LogFormat::Table) continue;
-      if (launch.steps.empty()) stepless[source.file.relative] = {is_of_rl_job, source.file.named_by_user};
+      if (launch.steps.empty())
+        stepless[source.file.relative] = {is_of_rl_job, is_of_driver, source.file.named_by_user,
+                                          any_loss(file.diagnostics)};
       launches.push_back(std::move(launch));
     }
   }
@@ -186,9 +190,7 @@ FoundRuns read_runs(const ViewInput& input, const TimerTable& table) {
   for (Launch& launch : launches) {
     if (launch.steps.empty()) {
       const Stepless& own = stepless.at(launch.files.front());
-      if (!tells_of_run(launch, own.is_of_rl_job, own.is_named,
-                        is_alone && (launch.ending.is_error() || !any_error)))
-        continue;
+      if (!tells_of_run(launch.ending, own, is_alone && (launch.ending.is_error() || !any_error))) continue;
     } else {
       // A baseline has its own step numbers.
       keep_steps(launch, input.is_baseline ? NumberSet() : input.config.number_set("log.parser.step"));

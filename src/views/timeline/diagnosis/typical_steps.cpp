@@ -31,6 +31,22 @@ double quantile(const Steps& steps, Value value, double share = 0.5) {
 
 std::string duration(double seconds) { return human_duration(std::llround(seconds * kSecond)); }
 
+// A profile may hold only a part of a stage, but not a small part of every one.
+bool has_like_stages(const LoggedRun& run, const Timeline& timeline) {
+  bool shares_stage = false;
+  for (const Step& step : timeline.steps) {
+    for (const StepStage& stage : step.stages) {
+      const auto logged = run.stages.find(timeline.stages[stage.stage].name);
+      if (logged == run.stages.end()) continue;
+      if (static_cast<double>(stage.wall) > 0.3 * logged->second * kSecond ||
+          timeline.stages[stage.stage].has_some_mini_batches)
+        return true;
+      shares_stage = true;
+    }
+  }
+  return !shares_stage;
+}
+
 // The log's rows for the timeline's steps. None unless it has them all, and each is long enough to hold its
 // profile, which a step of another run often is not.
 Steps profiled_in(const LoggedRun& run, const Timeline& timeline) {
@@ -114,7 +130,7 @@ void link_with_log(TimelineResult& result, StepLink& link) {
 
   std::vector<const LoggedRun*> fitting;
   for (const LoggedRun& run : link.logs) {
-    if (!profiled_in(run, timeline).empty()) fitting.push_back(&run);
+    if (!profiled_in(run, timeline).empty() && has_like_stages(run, timeline)) fitting.push_back(&run);
   }
   if (fitting.empty())
     return answer("No log has steps with their numbers and lengths, so it may be of another run.");

@@ -85,7 +85,7 @@ TEST(Slowdown, StagesThatSlowTogetherMakeOneFinding) {
 TEST(Slowdown, ADriftStartsEarlyAndStairsAtTheirFirst) {
   const RunAnalysis drift = analysed(
       {.pace = [](std::string_view name, int step) { return name == "gen" ? 1 + 0.006 * step : 1; }});
-  EXPECT_THAT(drift.findings.at(0).message, HasSubstr("bit by bit"));
+  EXPECT_THAT(drift.findings.at(0).message, HasSubstr("and the last"));
   EXPECT_LT(drift.findings.at(0).step, 15);
   EXPECT_THAT(gist(analysed({.length = [](int step) { return 1 + 0.5 * std::floor(step / 30.0); }})),
               ElementsAre("more_tokens 30"));
@@ -102,6 +102,19 @@ TEST(Slowdown, WhatRecoversIsNoneAndHidesNone) {
   EXPECT_THAT(std::ranges::find(recovered.answers, "trend", &Answer::topic)->message,
               HasSubstr("In steps 20 to 31, gen was slower"));
   EXPECT_THAT(gist(analysed({.pace = spell(70)})), ElementsAre("slower gen 70"));
+}
+
+TEST(Slowdown, ARiseInTheLastStepsIsNotDenied) {
+  const RunAnalysis analysis = analysed({.length = longer(98, 2)});
+  EXPECT_THAT(gist(analysis), IsEmpty());
+  EXPECT_THAT(std::ranges::find(analysis.answers, "trend", &Answer::topic)->message,
+              HasSubstr("Perhaps. The last 3 steps"));
+}
+
+TEST(Slowdown, StepsWithMoreTokensAreNoSlowSpell) {
+  const RunAnalysis analysis =
+      analysed({.fixed_share = 0.6, .length = [](int step) { return step > 20 && step < 80 ? 3 : 1; }});
+  EXPECT_EQ(std::ranges::count(analysis.marks, Mark::Kind::SlowSpell, &Mark::kind), 0);
 }
 
 TEST(Slowdown, ShorterResponsesAreNoneThoughEachTokenCostsMore) {
