@@ -74,7 +74,7 @@ std::string restarts_text(Context& context) {
     named.push_back(counted(run.restarts.size() - kMostNamed, "more time"));
   const bool knows_downtime =
       std::ranges::all_of(run.restarts, [](const Restart& one) { return one.down.has_value(); });
-  std::string text = fmt::format(" It was resumed {}.", listed(named));
+  std::string text = fmt::format(" Earlier, it was resumed {}.", listed(named));
   if (redone > 0) text += fmt::format(" {} had to be done again.", counted(redone, "step"));
   if (cost > 0)
     text += fmt::format(" That cost {}{}.", duration(cost),

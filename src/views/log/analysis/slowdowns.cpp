@@ -214,10 +214,11 @@ class SlowdownTeller {
     const auto [cause, label] = more_tokens_text(sides);
     const double per_token = std::expm1(sides.growth(run_.work) - sides.growth(run_.measures.tokens));
     finding.cause = "more_tokens";
-    finding.message = fmt::format("{}, because {}: {}.{}", steps, cause, listed(changes),
-                                  per_token <= kSameTokens && told == 0 && !run_.measures.tokens.empty()
-                                      ? " Per token, a step is no slower than before."
-                                      : "");
+    finding.message =
+        fmt::format("{}, because {}: {}.{}", steps, cause, listed(changes),
+                    per_token <= kSameTokens && verdicts_.empty() && !run_.measures.tokens.empty()
+                        ? " Per token, a step is no slower than before."
+                        : "");
     finding.advice = label == "longer responses" || label == "longer tail"
                          ? "Read some long responses. If the length is not wanted, add a length penalty or "
                            "lower the limit."

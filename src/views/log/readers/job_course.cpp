@@ -77,6 +77,10 @@ int weight_of(End how) {
 
 bool is_from_worker(std::string_view prefix) { return contains(prefix, " pid="); }
 
+std::string_view process_of(std::string_view line) {
+  return leading_word(text_after(line, " pid=")).substr(0, 20);
+}
+
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
 }
@@ -112,6 +116,7 @@ void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t num
       break;
     case Cue::Quote:
       quoted_line_ = number;
+      quoting_process_ = process_of(line);
       break;
     case Cue::QuoteEnd:
       quoted_line_ = 0;
@@ -137,9 +142,9 @@ void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t num
 }
 
 bool JobCourse::ignores(std::string_view line, std::uint64_t number) const {
-  const bool is_quoted =
-      quoted_line_ > 0 &&
-      (quoted_line_ == number || (number - quoted_line_ < kLongestQuote && is_from_worker(line)));
+  const bool is_quoted = quoted_line_ > 0 && (quoted_line_ == number ||
+                                              (number - quoted_line_ < kLongestQuote &&
+                                               is_from_worker(line) && process_of(line) == quoting_process_));
   return has_finished_ || is_quoted;
 }
 

@@ -51,7 +51,8 @@ class JobCourse {
   std::set<std::string> survived_;    // names of exceptions that steps have followed
   std::uint64_t harmless_until_ = 0;  // or until the next traceback ends
   std::uint64_t quoted_line_ = 0;     // where a prompt or a response began; 0 outside one
-  bool has_failed_ = false;           // the launcher says so
+  std::string quoting_process_;
+  bool has_failed_ = false;  // the launcher says so
   bool has_finished_ = false;
   int steps_since_failure_ = 0;
 };
