@@ -105,6 +105,7 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
 void follow_memory(Context& context) {
   const std::span<const std::uint32_t> steps = longest_launch(context);
   std::vector<std::string> sentences;
+  sentences.reserve(kMemoryKinds.size());
   for (const MemoryKind& kind : kMemoryKinds) sentences.push_back(follow(context, kind, steps));
   std::erase(sentences, "");
   if (!sentences.empty() && steps.size() < 2 * kFewestSteps)

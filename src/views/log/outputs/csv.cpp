@@ -25,6 +25,7 @@ void write_csv(const Result& result, OutputFile& out) {
     const Run& run = own.run;
     const std::string name = csv_text(run.name);
     std::vector<std::string> labels;
+    labels.reserve(run.timers.size());
     for (const Timer& timer : run.timers)
       labels.push_back(
           fmt::format("{},{},{}", csv_text(timer.name), csv_text(timer.stage), use_name(timer.use)));

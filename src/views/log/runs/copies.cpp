@@ -66,28 +66,40 @@ class CopyFinder {
     if (!left.label.empty() && !right.label.empty() && left.label != right.label) return std::nullopt;
     if (left.steps.front() > right.steps.back() + 1 || right.steps.front() > left.steps.back() + 1)
       return std::nullopt;
-    const bool is_later_start = right.has_start && right.steps.front() > left.steps.front();
-    const bool is_earlier_start = left.has_start && left.steps.front() > right.steps.front();
-    const bool has_table = left.format == LogFormat::Table || right.format == LogFormat::Table;
-    const bool is_resumed = left.format == right.format && left.restarts.empty() && right.restarts.empty() &&
-                            (is_later_start || is_earlier_start);
-    bool shares_timer = false;
+    const auto shares = [&](const Series& one) {
+      return is_timer(one.key) && column_of(left, one.key) != nullptr;
+    };
+    if (std::ranges::none_of(right.series, shares))
+      return are_halves(left, right) ? std::optional<std::int64_t>(0) : std::nullopt;
+    if (left.format == right.format)
+      return !starts_apart(left, right) && agree(left, right, 0) ? std::optional<std::int64_t>(0)
+                                                                 : std::nullopt;
     for (const std::int64_t shift : {0, 1, -1}) {
-      Votes votes;
-      for (const Series& theirs : right.series) {
-        const Column* const ours = is_timer(theirs.key) ? column_of(left, theirs.key) : nullptr;
-        shares_timer = shares_timer || ours != nullptr;
-        if (ours != nullptr) compare_values(left, *ours, right, theirs.values, shift, votes);
-        if (votes.unequal > 0 && !has_table) break;
-      }
-      // wandb keeps the first values of steps that were done again.
-      if (!is_resumed && votes.equal > 0 && votes.unequal <= (has_table ? votes.equal / 4 : 0)) return shift;
-      if (left.format == right.format) break;
+      if (agree(left, right, shift)) return shift;
     }
-    return !shares_timer && are_halves(left, right) ? std::optional<std::int64_t>(0) : std::nullopt;
+    return std::nullopt;
   }
 
  private:
+  // Then one resumes the other, even if a run repeats its times exactly.
+  static bool starts_apart(const Launch& left, const Launch& right) {
+    const Launch& later = left.steps.front() > right.steps.front() ? left : right;
+    return later.has_start && left.steps.front() != right.steps.front() && left.restarts.empty() &&
+           right.restarts.empty();
+  }
+
+  bool agree(const Launch& left, const Launch& right, std::int64_t shift) {
+    // wandb keeps the first values of steps that were done again.
+    const bool has_table = left.format == LogFormat::Table || right.format == LogFormat::Table;
+    Votes votes;
+    for (const Series& theirs : right.series) {
+      const Column* const ours = is_timer(theirs.key) ? column_of(left, theirs.key) : nullptr;
+      if (ours != nullptr) compare_values(left, *ours, right, theirs.values, shift, votes);
+      if (votes.unequal > 0 && !has_table) return false;
+    }
+    return votes.equal > 0 && votes.unequal <= votes.equal / 4;
+  }
+
   bool is_timer(const std::string& key) {
     const auto known = is_timer_.find(key);
     return (known != is_timer_.end() ? known : is_timer_.emplace(key, is_timer_key(table_, key)).first)

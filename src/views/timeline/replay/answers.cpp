@@ -120,8 +120,9 @@ std::vector<std::string> assumptions_of(const Timeline& timeline, const PathTota
         "Where no launches were recorded, the host is taken to keep up with a quicker device, and a hidden "
         "collective other than an all-gather to be needed only at the stage's end.");
   const std::string doubt = doubt_text(path, 0.001);
-  sentences.push_back(
-      doubt.empty() ? "None of the path rests on inferred links or on ranks that were not profiled." : doubt);
+  sentences.push_back(doubt.empty() ? "None of the path rests on unknown time or on ranks that were not "
+                                      "profiled. Waits between streams may be inferred."
+                                    : doubt);
   return sentences;
 }
 

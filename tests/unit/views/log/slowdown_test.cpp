@@ -25,6 +25,7 @@ auto longer(int from, double factor) {
 // "slower old_log_prob 37" or "more_tokens 57".
 std::vector<std::string> gist(const RunAnalysis& analysis) {
   std::vector<std::string> all;
+  all.reserve(analysis.findings.size());
   for (const Finding& one : analysis.findings)
     all.push_back(one.cause + (one.cause == "slower" ? " " + one.timer : "") + " " +
                   std::to_string(one.step.value_or(-1)));
