@@ -88,6 +88,7 @@ struct RunAnalysis {
   std::vector<TokenFit> fits;  // of the stages whose tokens vary
   std::vector<Mark> marks;
   std::vector<LogFinding> findings;  // costliest first; the report has the same
+  bool has_hints = false;            // an answer points at something that is no finding
   std::vector<Unjudged> unjudged;
   std::vector<Answer> answers;         // in the order in which to read them
   std::vector<std::string> overrides;  // verl's, which profile the step and role in question

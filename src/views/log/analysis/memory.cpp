@@ -88,6 +88,7 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
       static_cast<double>(std::max<std::int64_t>(run.steps[steps.back()] - run.steps[steps.front()], 1));
   const std::string text =
       rise + fmt::format(", by {:.2g} GiB a step, and is still rising.", (last - first) / span);
+  context.out.has_hints = true;
   if (added < 2 * kLeastGrowth * levels.front()) return text;
   LogFinding finding{{.kind = &kMemoryGrowth,
                       .message = text + (tokens.empty() ? "" : " Tokens do not explain it."),

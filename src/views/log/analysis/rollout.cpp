@@ -142,6 +142,7 @@ void explain_waiting(Context& context) {
   const bool is_asynchronous = beside != nullptr || !run.measures.trainer_idle.empty();
   if (share < 0.05) text += " So the training side sets the pace.";
   if (wait != nullptr && is_asynchronous && share >= 0.2) {
+    context.out.has_hints = true;
     text += rollout_idle >= 0.2 ? " Both wait, so check how far the rollout may run ahead."
                                 : " So the rollout sets the pace, and more devices for it would help.";
   }

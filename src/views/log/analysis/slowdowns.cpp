@@ -253,18 +253,24 @@ class SlowdownTeller {
   }
 
   // A change that the noise could explain is not denied, but given.
-  [[nodiscard]] std::string steady_text() const {
+  std::string steady_text() {
     const auto quarter = static_cast<std::ptrdiff_t>(std::max(growth_.indexes.size() / 4, kFewestSteps));
     const Sides sides{{growth_.indexes.begin(), growth_.indexes.begin() + quarter},
                       {growth_.indexes.end() - quarter, growth_.indexes.end()}};
     const bool ends_in_spell = std::ranges::any_of(growth_.timers, [](const TimerGrowth& one) {
       return !one.spells.empty() && !one.spells.back().is_over;
     });
-    return fmt::format("{}. The first {} steps take {} each, and the last {} take {}.",
-                       sides.growth(run_.work) > 0.05 || ends_in_spell
-                           ? "Perhaps, but no lasting rise stands clear of the variation between steps"
-                           : "No",
-                       quarter, duration(sides.was(run_.work)), quarter, duration(sides.is(run_.work)));
+    const double added = sides.is(run_.work) - sides.was(run_.work);
+    const bool is_beyond_noise =
+        added > 4 * step_to_step_noise(values_at(run_.work, growth_.indexes)) / std::sqrt(quarter);
+    std::string_view verdict =
+        added > 0.05 * sides.was(run_.work) ? "Not beyond the variation between steps" : "No";
+    if (ends_in_spell || (verdict != "No" && is_beyond_noise)) {
+      verdict = "Perhaps, but no lasting rise stands clear of the variation between steps";
+      context_.out.has_hints = true;
+    }
+    return fmt::format("{}. The first {} steps take {} each, and the last {} take {}.", verdict, quarter,
+                       duration(sides.was(run_.work)), quarter, duration(sides.is(run_.work)));
   }
 
   std::string spells_text() {

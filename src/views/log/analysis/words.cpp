@@ -20,8 +20,8 @@ std::string percent(double share) {
 }
 
 std::string amount(double count) {
+  if (!(count >= 10 && count < 1e12)) return fmt::format("{:.2g}", count);
   if (count >= 1e6) return fmt::format("{:.{}f} million", count / 1e6, count < 1e7 ? 2 : 1);
-  if (!(count >= 10)) return fmt::format("{:.2g}", count);
   return with_commas(static_cast<std::uint64_t>(std::llround(count)));
 }
 

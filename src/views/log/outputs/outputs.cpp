@@ -13,7 +13,7 @@ ViewResult view_result(const ViewInput& input, const std::shared_ptr<const Resul
                   .json = {{"log", [result](JsonWriter& json) { write_json(json, *result); }}},
                   .sections = sections_of(*result)};
   view.has_hints = std::ranges::any_of(result->runs, [](const RunAnalysis& one) {
-    return one.run.steps.empty() ||
+    return one.has_hints || one.run.steps.empty() ||
            std::ranges::any_of(one.marks, [](const Mark& mark) { return mark.kind != Mark::Kind::WarmUp; });
   });
   if (wants("html"))

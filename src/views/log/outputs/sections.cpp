@@ -77,7 +77,8 @@ Section runs_section(const Result& result) {
                   .text_columns = 3};
   for (const RunAnalysis& own : result.runs) {
     section.rows.push_back(
-        {own.run.name, own.run.framework, std::string(end_name(own.run.ending.how)),
+        {own.run.name, own.run.framework,
+         std::string(own.run.has_console ? end_name(own.run.ending.how) : ""),
          with_commas(own.run.steps.size()), duration(own.whole), time_cell(own.typical_step),
          own.throughput ? amount(*own.throughput) : "",
          own.whole > 0 ? own.shares.front().name + " " + percent(own.shares.front().seconds / own.whole)
