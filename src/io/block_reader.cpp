@@ -24,7 +24,9 @@ const TextBlock& BlockReader::next() {
   Lock lock(mutex_);
   if (previous_) unused_.push_back(std::move(previous_));
   previous_ = std::move(current_);
-  if (taken_ >= kBlocksBeforeHelp && !ended_ && helpers_.size() < kMostHelpers)
+  // A helper that only copies a plain file's bytes puts them into the wrong core's cache.
+  if (taken_ >= kBlocksBeforeHelp && (scan_ != nullptr || !stream_.is_seekable()) && !ended_ &&
+      helpers_.size() < kMostHelpers)
     helpers_.borrow([this] { help(); });
 
   std::unique_ptr<TextBlock>& slot = ready_[taken_ % kSlots];
