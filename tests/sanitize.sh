@@ -41,25 +41,24 @@ run() {
 check_address() {
   local folder=$plain/address modules
   mapfile -t modules < <(find tests/unit tests/fuzz -name '*_test.cpp' -printf '%h\n' | sed 's#.*/##' | sort -u)
-  if $short; then modules=(io trace fuzz); fi
+  if $short; then modules=(io fuzz); fi
   local programs=("${modules[@]/%/_tests}") commands=()
   local flags=(-fsanitize={address,undefined} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
     "-fsanitize-ignorelist=\"$PWD/tests/sanitize_ignore.txt\"" -fsanitize-address-outline-instrumentation
     -fsanitize-address-use-after-return=never)
-  for name in timeline steps work operators perfetto sql precision gates heatmap schedule flame memory memory_snapshots \
-    own_files shipped_files unchecked_gates views_together log log_formats; do
-    commands+=("node tests/cli/$name.test.mjs")
-  done
-  if ! $short; then commands+=("node tests/cli/replay.test.mjs"); fi
+  local names=(timeline operators perfetto sql precision heatmap schedule flame memory memory_snapshots log_formats)
+  if ! $short; then names+=(steps work gates own_files shipped_files unchecked_gates views_together log replay); fi
+  for name in "${names[@]}"; do commands+=("node tests/cli/$name.test.mjs"); done
   build "$folder" "${flags[*]}" rlinsight "${programs[@]}" && run "$folder" "${programs[@]}" "${commands[@]}"
 }
 
 # The unit tests that start threads, and each command-line test that names them in its title.
 check_thread() {
-  local folder=$plain/thread programs=({base,cluster,io}_tests)
-  local commands=('io_tests --gtest_filter=*Parallel*:OutputSet*:Zlib*' {base,cluster}_tests)
+  local folder=$plain/thread programs=({base,io}_tests)
+  local commands=('io_tests --gtest_filter=*Parallel*:OutputSet*:Zlib*' base_tests)
   if ! $short; then
-    programs+=(rlinsight)
+    programs+=(cluster_tests rlinsight)
+    commands+=(cluster_tests)
     for name in timeline perfetto precision heatmap schedule flame memory; do
       commands+=("node --test-name-pattern=threads|pipeline.jobs|planted.overflow tests/cli/$name.test.mjs")
     done

@@ -58,6 +58,16 @@ Doubt why_unjudged(const ViewsKind& kind, const std::optional<std::string>& stag
   return found == scope.unjudged.end() ? Doubt() : found->reason;
 }
 
+Doubt about_places(const GateRule& rule, const Node& summary, const std::vector<std::string>& judges) {
+  for (const PathStep& step : rule.path) {
+    const bool names_place = step.key == "stage" || step.key == "rank" || step.key == "replica";
+    if (step.kind != PathStep::Kind::Where || !names_place || step.value == "null") continue;
+    const std::set<std::string> present = values_in(summary, judges, step.key);
+    if (!present.contains(step.value)) return absence(step, present);
+  }
+  return std::nullopt;
+}
+
 // A rule that names no kind is about whatever could be judged.
 Doubt about_findings(const GateRule& rule, const Node& summary, const GateScope& scope) {
   const std::optional<std::string> name = filter_on(rule, "kind");
@@ -84,13 +94,7 @@ Doubt about_findings(const GateRule& rule, const Node& summary, const GateScope&
         filter_on(rule, "stage").value_or(*one.stage) == one.stage)
       return one.reason;
   }
-  for (const PathStep& step : rule.path) {
-    const bool names_place = step.key == "stage" || step.key == "rank" || step.key == "replica";
-    if (step.kind != PathStep::Kind::Where || !names_place || step.value == "null") continue;
-    const std::set<std::string> present = values_in(summary, judges, step.key);
-    if (!present.contains(step.value)) return absence(step, present);
-  }
-  return std::nullopt;
+  return about_places(rule, summary, judges);
 }
 
 Doubt about_metrics(const GateRule& rule, const GateScope& scope) {

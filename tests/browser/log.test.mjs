@@ -151,7 +151,7 @@ test("time against tokens has the planted line, and a baseline its changes", asy
 
 test("runs stand side by side on one scale, also with one step or none", async (open) => {
   const logs = {
-    dead: `Training Progress:   0%|          | 0/100 [00:00<?, ?it/s]\n${OUT_OF_MEMORY}`,
+    dead: `Total training steps: 100\n${OUT_OF_MEMORY}`,
     long: logText(5, () => ({ timers: { gen: 100 } })),
     single: logText([7]),
   };
@@ -185,7 +185,9 @@ test("a long run is folded without losing its one slow step, and its page is sma
 });
 
 test("profiled steps link to the timeline, and its answer links back", async (open) => {
-  const file = pageOf(writeLogs({ run: logText(80) }, plantedRun()));
+  // As long as the stages of the profiles.
+  const timers = { gen: 1, old_log_prob: 0.2, update_actor: 0.5 };
+  const file = pageOf(writeLogs({ run: logText(80, () => ({ timers })) }, plantedRun()));
   const log = await open(file);
   await log.text(/^profiled$/);
   const [name, fragment] = (await log.page.getByRole("link", { name: "step 2" }).getAttribute("href")).split(

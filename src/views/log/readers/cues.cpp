@@ -30,6 +30,7 @@ constexpr auto kCues = std::to_array<CueText>({
     {"Started: 'step'", Cue::TimerStarted},  // SkyRL
     {"Finished: '", Cue::TimerFinished},
     {"Total training steps: ", Cue::Planned},
+    {"Training Progress: ", Cue::Planned},
     {"Training from scratch", Cue::Start},
     {"Setting global step to ", Cue::Start},
     {"setting global step to ", Cue::Start},

@@ -98,7 +98,8 @@ void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t num
   std::string_view rest = line.substr(hit.end);
   switch (hit.cue) {
     case Cue::Planned:
-      recording_.planned_steps = take_step(rest);
+      if (const auto planned = take_step(rest); planned && !rest.starts_with('%'))
+        recording_.planned_steps = planned;
       recording_.is_of_rl_job = recording_.is_of_driver = true;
       break;
     case Cue::Start:
