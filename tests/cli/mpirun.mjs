@@ -23,7 +23,9 @@ export const loopback = {
 /** One process for each `{ cwd, command }`. Resolves when mpirun has ended. */
 export function mpirun(processes, env = {}) {
   const contexts = processes.flatMap(({ cwd, command }) => [':', '-n', '1', '-wdir', cwd, ...command]).slice(1);
-  const child = spawn('mpirun', ['--timeout', '240', ...contexts], { env: { ...process.env, ...loopback, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  // Two that start at once would race to make and remove the same folder.
+  const session = { OMPI_MCA_orte_tmpdir_base: folderWith() };
+  const child = spawn('mpirun', ['--timeout', '240', ...contexts], { env: { ...process.env, ...loopback, ...session, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
   const run = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) child[stream].setEncoding('utf8').on('data', (text) => (run[stream] += text));
   return new Promise((resolve, reject) => child.on('error', reject).on('close', (code) => resolve({ ...run, code })));
