@@ -44,6 +44,13 @@ struct StageMean {
   double error = 0;  // the standard error of `per_step`
 };
 
+inline std::optional<double> per_step(const std::optional<StageMean>& mean) {
+  return mean ? std::optional(mean->per_step) : std::nullopt;
+}
+inline std::optional<double> per_token(const std::optional<StageMean>& mean) {
+  return mean ? mean->per_token : std::nullopt;
+}
+
 struct Answer {
   std::string
       topic;  // "hours", "speed", "trend", "slow_steps", "rollout", "waiting", "memory", "end" or "next"

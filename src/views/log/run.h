@@ -38,6 +38,7 @@ inline std::string_view use_name(Use use) {
 }
 
 inline bool is_work(Use use) { return use <= Use::Untimed; }
+inline bool is_validation_or_checkpoint(Use use) { return use == Use::Validation || use == Use::Checkpoint; }
 inline bool is_in_bar(Use use) { return use <= Use::Outside; }
 
 // The tokens that a timer's time depends on.

@@ -185,8 +185,9 @@ Growth measure_growth(Context& context) {
       TimerGrowth& own = growth.timers.emplace_back(TimerGrowth{index, study.slower()});
       end = own.slower ? own.slower->first : end;
       for (std::size_t at = end; at < rest.size(); ++at) {
-        own.cost += study.excess_at(*own.slower, at);
-        rest[at] -= study.excess_at(*own.slower, at);
+        const double excess = study.excess_at(*own.slower, at);
+        own.cost += excess;
+        rest[at] -= excess;
       }
       own.spells = study.spells(end);
     }

@@ -19,7 +19,7 @@ std::int64_t ordinary_step(const Context& context) {
   const Run& run = context.run;
   const auto is_ordinary = [&](std::uint32_t index) {
     const auto has_chore = [&](const Timer& one) {
-      return (one.use == Use::Validation || one.use == Use::Checkpoint) && one.seconds[index] > 0.1;
+      return is_validation_or_checkpoint(one.use) && one.seconds[index] > 0.1;
     };
     return index >= 2 && std::abs(run.work[index] - context.typical()) <= 0.1 * context.typical() &&
            std::ranges::none_of(run.timers, has_chore);

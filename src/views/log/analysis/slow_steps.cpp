@@ -85,7 +85,7 @@ void find_slow_work(const Context& context, std::vector<SlowStep>& found) {
 void find_slow_chores(const Context& context, std::vector<SlowStep>& found) {
   for (std::size_t timer = 0; timer < context.run.timers.size(); ++timer) {
     const Timer& chore = context.run.timers[timer];
-    if (chore.use != Use::Validation && chore.use != Use::Checkpoint) continue;
+    if (!is_validation_or_checkpoint(chore.use)) continue;
     // AReaL logs them in every step, as nearly zero where they did not run.
     Column times = chore.seconds;
     std::erase_if(times, [](double seconds) { return !(seconds > 0.1); });

@@ -76,7 +76,7 @@ void measure_speed(Context& context) {
                                                           : context.steady_median(logged.throughput));
 
   const bool has_chores = std::ranges::any_of(context.run.timers, [](const Timer& one) {
-    return (one.use == Use::Validation || one.use == Use::Checkpoint) && sum(one.seconds) > 1;
+    return is_validation_or_checkpoint(one.use) && sum(one.seconds) > 1;
   });
   std::string text =
       out.is_warm_up[context.steady.front()]

@@ -17,6 +17,10 @@ bool is_logged(double value) { return !std::isnan(value); }
 
 }  // namespace
 
+std::size_t count_logged(Values values) {
+  return static_cast<std::size_t>(std::ranges::count_if(values, is_logged));
+}
+
 double sum(Values values) {
   double total = 0;
   for (const double value : values) total += or_zero(value);
@@ -24,7 +28,7 @@ double sum(Values values) {
 }
 
 double mean(Values values) {
-  const auto count = std::ranges::count_if(values, is_logged);
+  const std::size_t count = count_logged(values);
   return count == 0 ? kNotLogged : sum(values) / static_cast<double>(count);
 }
 
@@ -51,7 +55,7 @@ double quantile(Values values, double share) {
   Column sample;
   for (std::size_t draw = 0; draw < kSample; ++draw) sample.push_back(values[place_of(draw, values.size())]);
   // A rare timer may have no value in it.
-  const bool is_sparse = std::ranges::count_if(sample, is_logged) < std::ptrdiff_t{kSample / 8};
+  const bool is_sparse = count_logged(sample) < kSample / 8;
   return exact_quantile(is_sparse ? values : sample, share);
 }
 

@@ -11,6 +11,7 @@ namespace rlinsight::log_view {
 using Values = std::span<const double>;
 using Indexes = std::vector<std::uint32_t>;
 
+std::size_t count_logged(Values values);
 double sum(Values values);
 double mean(Values values);
 double largest(Values values);

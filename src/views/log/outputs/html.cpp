@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "../analysis/statistics.h"
 #include "html_columns.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -122,14 +123,8 @@ class PageJson {
     text("use", use_name(timer.use));
     text("parent", timer.parent);
     text("tokens", kTokenKinds.at(static_cast<std::size_t>(timer.tokens)));
-    double total = 0;
-    std::size_t count = 0;
-    for (const double seconds : timer.seconds) {
-      total += or_zero(seconds);
-      count += std::isnan(seconds) ? 0 : 1;
-    }
-    json_.key("total").number(total);
-    index("count", count);
+    json_.key("total").number(sum(timer.seconds));
+    index("count", count_logged(timer.seconds));
   }
 
   void figures(const RunAnalysis& own) {

@@ -32,8 +32,7 @@ void write_timers(JsonWriter& json, const RunAnalysis& own) {
     const Timer& timer = own.run.timers[index];
     if (timer.use == Use::Untimed) continue;
     json.key(timer.name).begin_object();
-    json.key("count").integer(
-        std::ranges::count_if(timer.seconds, [](double one) { return !std::isnan(one); }));
+    json.key("count").integer(count_logged(timer.seconds));
     json.key("mean_ms")
         .millis(nanos_of(mean(timer.seconds)))
         .key("p50_ms")
@@ -96,12 +95,6 @@ void write_course(JsonWriter& json, const RunAnalysis& own) {
 }
 
 void write_change(JsonWriter& json, const StageChange& change) {
-  const auto per_step = [](const std::optional<StageMean>& side) {
-    return side ? std::optional(side->per_step) : std::nullopt;
-  };
-  const auto per_token = [](const std::optional<StageMean>& side) {
-    return side ? side->per_token : std::nullopt;
-  };
   const auto growth = [](std::optional<double> was, std::optional<double> now) {
     return was && now ? std::optional(std::round(1e5 * (*now / *was - 1)) / 1000) : std::nullopt;
   };

@@ -53,12 +53,6 @@ Section comparison_section(const Comparison& comparison) {
   Section section{.title = "Against the baseline " + comparison.name,
                   .columns = {"Stage", "Baseline", "This run", "Per step", "Per token", ""}};
   const auto add = [&](const StageChange& change) {
-    const auto per_step = [](const std::optional<StageMean>& side) {
-      return side ? std::optional(side->per_step) : std::nullopt;
-    };
-    const auto per_token = [](const std::optional<StageMean>& side) {
-      return side ? side->per_token : std::nullopt;
-    };
     section.rows.push_back({change.stage, time_cell(per_step(change.baseline)),
                             time_cell(per_step(change.current)),
                             growth_cell(per_step(change.baseline), per_step(change.current)),

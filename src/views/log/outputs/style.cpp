@@ -93,7 +93,7 @@ std::vector<std::vector<Color>> timer_colors(const Result& result) {
 
 std::string timer_label(const Timer& timer) {
   if (timer.is_wait) return timer.name + " (wait)";
-  const bool needs_use = timer.use == Use::Validation || timer.use == Use::Checkpoint;
+  const bool needs_use = is_validation_or_checkpoint(timer.use);
   const std::string use(use_name(timer.use));
   return needs_use && timer.name.find(use) == std::string::npos ? timer.name + " (" + use + ")" : timer.name;
 }

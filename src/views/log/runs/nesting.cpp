@@ -174,8 +174,7 @@ class Nester {
     constexpr std::size_t kMostChores = 5;
     Timers chores;
     for (Timer& timer : run_.timers) {
-      if ((timer.use == Use::Validation || timer.use == Use::Checkpoint) && chores.size() < kMostChores)
-        chores.push_back(&timer);
+      if (is_validation_or_checkpoint(timer.use) && chores.size() < kMostChores) chores.push_back(&timer);
     }
     Timers best;
     double least = HUGE_VAL;
