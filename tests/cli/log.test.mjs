@@ -150,6 +150,14 @@ test('how a run ends', () => {
   assert.equal(report({ 'job-7.out': steps, 'job-7.err': OUT_OF_MEMORY }).runs.map(({ end }) => end.how).join(), 'device_memory');
 });
 
+test("another program's traceback beside dumps is no run", () => {
+  const stray = 'Traceback (most recent call last):\n  File "export.py", line 1, in main\nValueError: x\n';
+  const { folder } = demo('gmm', '--layers=2');
+  fs.writeFileSync(path.join(folder, 'export.log'), stray);
+  assert.equal(rlinsight(`input.path=${folder}`).summary().log, undefined);
+  assert.equal(report(stray).log.end.how, 'exception');
+});
+
 test('a run that dies before its first step gets its report', () => {
   const { code, log, findings, out } = report(OUT_OF_MEMORY);
   assert.deepEqual([code, log.steps, findings[0].stage], [0, 0, 'actor_update']);

@@ -73,8 +73,12 @@ struct Stepless {
 };
 
 // Any program's log may end in a traceback, and each of Ray's workers has a file. Beside other input, a file
-// without steps must be a driver's.
-bool tells_of_run(const Ending& ending, const Stepless& file, bool is_alone) {
+// without steps must be a driver's. Beside files that are no text, such as dumps, a plain exception needs
+// some sign of an RL job.
+bool tells_of_run(const Ending& ending, const Stepless& file, bool is_alone, bool has_other_files) {
+  if (ending.how == End::Exception && has_other_files && !file.is_named && !file.is_of_rl_job &&
+      !file.is_of_driver)
+    return false;
   if (ending.is_error()) return is_alone || file.is_named || (file.is_of_rl_job && file.is_of_driver);
   return is_alone && file.is_of_rl_job && !file.is_damaged;
 }
@@ -170,6 +174,13 @@ FoundRuns read_runs(const ViewInput& input, const TimerTable& table) {
   std::vector<FoundLogs> searches = input.cluster.collect(
       FindLogs{table, files_of_profiles(input.captures), input.named()}, input.files.trees);
   std::vector<LogSource> sources = join_found(searches, &FoundLogs::sources);
+  const bool has_other_files = std::ranges::any_of(input.files.trees, [&](const FileTree& tree) {
+    return std::ranges::any_of(tree.files, [&](const InputFile& file) {
+      return !std::ranges::binary_search(
+          sources, file.relative, {},
+          [](const LogSource& one) -> const std::string& { return one.file.relative; });
+    });
+  });
   std::erase_if(sources, [type = input.config.text("log.parser.type")](const LogSource& one) {
     return !has_type(one, type);
   });
@@ -190,7 +201,9 @@ FoundRuns read_runs(const ViewInput& input, const TimerTable& table) {
   for (Launch& launch : launches) {
     if (launch.steps.empty()) {
       const Stepless& own = stepless.at(launch.files.front());
-      if (!tells_of_run(launch.ending, own, is_alone && (launch.ending.is_error() || !any_error))) continue;
+      if (!tells_of_run(launch.ending, own, is_alone && (launch.ending.is_error() || !any_error),
+                        has_other_files))
+        continue;
     } else {
       // A baseline has its own step numbers.
       keep_steps(launch, input.is_baseline ? NumberSet() : input.config.number_set("log.parser.step"));
