@@ -83,6 +83,16 @@ ReportFiles::ReportFiles(const ViewInput& input, std::span<const ViewResult> vie
   for (const Output& output : outputs_) check_room_for(output, input.config, input.output);
 }
 
+std::vector<ReportPage> ReportFiles::pages() const {
+  std::vector<ReportPage> all{{"Overview", "index.html"}};
+  for (const ViewResult& view : views_)
+    all.push_back({std::string(view.headline.view), std::string(view.headline.page)});
+  std::erase_if(all, [&](const ReportPage& page) {
+    return std::ranges::find(outputs_, page.file, &Output::file) == outputs_.end();
+  });
+  return all;
+}
+
 Diagnostics ReportFiles::write_streamed() {
   Diagnostics damage;
   for (const Output& output : outputs_) {

@@ -14,6 +14,8 @@ class ReportFiles {
  public:
   ReportFiles(const ViewInput& input, std::span<const ViewResult> views);
 
+  // For Report::pages. The first is index.html, if that is written.
+  [[nodiscard]] std::vector<ReportPage> pages() const;
   // Writes the outputs that read the captures again, and returns the damage that they met.
   Diagnostics write_streamed();
   // Writes the other outputs, puts all in place, and prints the summary for the terminal.

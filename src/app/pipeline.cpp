@@ -170,6 +170,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
                           static_cast<double>(cluster.bytes_received()) / 1e6));
   }
   ReportFiles report_files(input, views);
+  report.pages = report_files.pages();
   add_late_diagnostics(report_files.write_streamed(), files, report);
   apply_gates(rules, input, views, report);
   log_failed_gates(report);

@@ -15,19 +15,38 @@ std::string_view report_index_style();
 
 namespace {
 
-// For each finding, its view's page, or null if that was not written.
-std::string finding_pages_json(const Report& report, std::span<const ViewResult> views,
-                               const std::vector<PageLink>& links) {
+void write_page_of(JsonWriter& json, const Report& report, const ViewResult& view) {
+  const bool is_written = std::ranges::count(report.pages, view.headline.page, &ReportPage::file) > 0;
+  json.key("page").text_unless_empty(is_written ? view.headline.page : "");
+}
+
+// For each finding, its view, that view's page if it was written, and the finding's index on that page.
+std::string evidence_json(const Report& report, std::span<const ViewResult> views) {
   JsonWriter json;
   json.begin_array();
+  std::vector<std::int64_t> counts(views.size());
   for (const Finding& finding : stories_of(report.findings)) {
-    const auto view =
-        std::ranges::find_if(views, [&](const ViewResult& one) { return lists(one.finding_kinds, finding); });
-    const auto link =
-        view == views.end() ? links.end() : std::ranges::find(links, view->headline.page, &PageLink::file);
-    json.text_or_null(link == links.end() ? std::nullopt : std::optional<std::string>(link->file));
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      if (!lists(views[i].finding_kinds, finding)) continue;
+      write_page_of(json.begin_object(), report, views[i]);
+      json.key("view").text(views[i].headline.view).key("index").integer(counts[i]++).end_object();
+    }
   }
   return json.end_array().take();
+}
+
+// Later views know more: a timeline's lead comes before a log's.
+void add_leads(Page& page, const Report& report, std::span<const ViewResult> views) {
+  JsonWriter json;
+  json.begin_array();
+  for (std::size_t i = views.size(); i-- > 0;) {
+    if (!views[i].lead) continue;
+    const std::string block = fmt::format("lead.{}", i);
+    page.add_block(block, lead_json(*views[i].lead));
+    write_page_of(json.begin_object(), report, views[i]);
+    json.key("view").text(views[i].headline.view).key("block").text(block).end_object();
+  }
+  page.add_block("leads", json.end_array().take());
 }
 
 }  // namespace
@@ -51,9 +70,10 @@ std::string index_html(const Report& report, std::span<const ViewResult> views,
   }
   const PageHeading heading{"Report", headlines.empty() ? "" : headlines.front().title,
                             std::ranges::any_of(headlines, &Headline::synthetic)};
-  Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report.diagnostics,
-            report.gates, report.findings);
-  page.add_block("pages", finding_pages_json(report, views, links));
+  Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report,
+            report.findings);
+  page.add_block("evidence", evidence_json(report, views));
+  add_leads(page, report, views);
   page.add_markup(fmt::format(R"(<section id="links"><h2>Views</h2><div class="views">{}</div>)"
                               "<h2>Files</h2><ul>{}</ul></section>\n",
                               cards, files));

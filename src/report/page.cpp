@@ -53,15 +53,22 @@ void write_shell_gates(JsonWriter& json, std::span<const GateResult> gates) {
   json.end_array();
 }
 
-std::string shell_json(const PageHeading& heading, const Diagnostics& diagnostics,
-                       std::span<const GateResult> gates, std::span<const Finding> findings) {
+void write_shell_pages(JsonWriter& json, std::span<const ReportPage> pages) {
+  json.key("pages").begin_array();
+  for (const ReportPage& page : pages)
+    json.begin_object().key("view").text(page.view).key("file").text(page.file).end_object();
+  json.end_array();
+}
+
+std::string shell_json(const PageHeading& heading, const Report& report, std::span<const Finding> findings) {
   JsonWriter json;
   json.begin_object();
   json.key("view").text(heading.view).key("title").text(printable(heading.title));
   json.key("synthetic").boolean(heading.synthetic);
-  write_shell_diagnostics(json, diagnostics);
+  write_shell_pages(json, report.pages);
+  write_shell_diagnostics(json, report.diagnostics);
   write_shell_findings(json, findings);
-  write_shell_gates(json, gates);
+  write_shell_gates(json, report.gates);
   return json.end_object().take();
 }
 
@@ -81,10 +88,10 @@ std::string html_text(std::string_view text) {
   return out;
 }
 
-Page::Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics,
-           std::span<const GateResult> gates, std::span<const Finding> findings)
+Page::Page(PageProgram program, const PageHeading& heading, const Report& report,
+           std::span<const Finding> findings)
     : program_(program), title_(html_text(heading.view + ": " + heading.title)) {
-  add_block("shell", shell_json(heading, diagnostics, gates, findings));
+  add_block("shell", shell_json(heading, report, findings));
 }
 
 void Page::add_block(std::string_view name, std::string_view bytes) {

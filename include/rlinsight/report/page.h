@@ -29,9 +29,9 @@ struct PageHeading {
 // web/blocks.ts reads them. Names from the input reach the markup only as the escaped title.
 class Page {
  public:
-  // The page's top shows the diagnostics and the gates. `findings` are those that concern its view.
-  Page(PageProgram program, const PageHeading& heading, const Diagnostics& diagnostics,
-       std::span<const GateResult> gates = {}, std::span<const Finding> findings = {});
+  // The page's top shows the report's pages, diagnostics and gates. `findings` are those of its view.
+  Page(PageProgram program, const PageHeading& heading, const Report& report,
+       std::span<const Finding> findings = {});
 
   // `name` is chosen by the program, never taken from the input.
   void add_block(std::string_view name, std::string_view bytes);

@@ -19,6 +19,12 @@ struct GateResult {
   std::string message;  // the metric, its value and the limit
 };
 
+// The pages of a report link to each other.
+struct ReportPage {
+  std::string view;  // "Timeline"
+  std::string file;
+};
+
 // What all views add to, and every output shows. A view keeps its own results: see ViewResult.
 struct Report {
   Diagnostics diagnostics;        // once all views have run, losses first
@@ -26,6 +32,7 @@ struct Report {
   std::vector<Unjudged> unjudged;
   std::vector<GateResult> gates;
   StepLink link;
+  std::vector<ReportPage> pages;  // once all views have run, those that will be written
 };
 
 // Adds what one view found. Two views can meet the same damage, as in a dump.json that both use, and a

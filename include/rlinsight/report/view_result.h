@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/io/output_file.h"
 #include "rlinsight/report/gates.h"
+#include "rlinsight/report/lead.h"
 #include "rlinsight/report/report.h"
 #include "rlinsight/report/section.h"
 
@@ -41,6 +43,7 @@ struct SummaryMember {
 // What a view that ran contributes to the report. The functions share the ownership of its data.
 struct ViewResult {
   Headline headline;
+  std::optional<Lead> lead;        // of a view that knows steps
   FindingCatalogue finding_kinds;  // the pipeline copies them from the view's row
   std::vector<SummaryMember> json;
   std::vector<Section> sections;  // of summary.md and the terminal

@@ -87,7 +87,7 @@ namespace rlinsight {
 
 std::string flame_html(const Flame& flame, const Report& report) {
   Page page({embedded::flame_script(), embedded::flame_style()},
-            {"Flame graph", flame.title, flame.synthetic}, report.diagnostics, report.gates);
+            {"Flame graph", flame.title, flame.synthetic}, report);
   const double ticks = flame_drawing::ticks_per_unit(flame);
   page.add_block("overview", flame_drawing::overview_json(flame, ticks));
   flame_drawing::add_nodes(page, flame);

@@ -136,7 +136,7 @@ void add_layers(Page& page, const std::vector<const ExpertLayer*>& layers) {
 std::string heatmap_html(const Heatmap& heatmap, const Report& report, const Colormap& colormap) {
   const std::vector<Finding> findings = findings_in(finding_kinds::kOfHeatmap, report.findings);
   Page page({embedded::heatmap_script(), embedded::heatmap_style()},
-            {"Heatmap", heatmap.title, heatmap.synthetic}, report.diagnostics, report.gates, findings);
+            {"Heatmap", heatmap.title, heatmap.synthetic}, report, findings);
   page.add_block("subjects", heatmap_page::subjects_json(findings));
   page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
   heatmap_page::add_layers(page, heatmap_page::all_layers(heatmap));

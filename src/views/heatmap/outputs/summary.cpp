@@ -129,8 +129,7 @@ Section experts_section(std::string title, std::string text, const std::vector<E
   Section section{.title = std::move(title),
                   .text = places.empty() ? "" : std::move(text),
                   .columns = {"Role", "Rank", "Layer", "Expert", "Tokens", "Ratio to mean"},
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (const ExpertPlace& place : places) {
     section.rows.push_back({cell(place.role), place.rank ? cell(place.rank) : "all", cell(place.layer),
                             cell(place.expert), cell(place.tokens), fmt::format("{:.2f}", place.ratio)});

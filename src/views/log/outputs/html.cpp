@@ -165,8 +165,8 @@ class PageJson {
 
 std::string log_html(const Result& result, const Report& report) {
   const std::vector<RunFinding> findings = findings_of_runs(result);
-  Page page({embedded::log_script(), embedded::log_style()}, {"Log", result.title, result.synthetic},
-            report.diagnostics, report.gates, std::vector<Finding>(findings.begin(), findings.end()));
+  Page page({embedded::log_script(), embedded::log_style()}, {"Log", result.title, result.synthetic}, report,
+            std::vector<Finding>(findings.begin(), findings.end()));
   const Packing packing = packing_of(result);
   page.add_block("log", PageJson(result, report.link).write(findings, packing));
   for (std::size_t index = 0; index < result.runs.size(); ++index) {

@@ -118,7 +118,7 @@ std::vector<Section> sections_of(const Result& result) {
        std::span(result.runs).first(result.runs.size() <= kMostRunsInFull ? result.runs.size() : 0)) {
     for (Section& section : sections_of_run(own)) {
       section.title = own.run.name + ": " + section.title;
-      section.in_terminal = false;
+      section.place = Section::Place::Appendix;
       sections.push_back(std::move(section));
     }
   }

@@ -60,7 +60,7 @@ std::string run_json(const Memory& memory, const std::vector<Finding>& findings)
 std::string memory_overview_html(const Memory& memory, const Report& report) {
   const std::vector<Finding> findings = findings_in(finding_kinds::kOfMemory, report.findings);
   Page page({embedded::memory_script(), embedded::memory_style()}, {"Memory", memory.title, memory.synthetic},
-            report.diagnostics, report.gates, findings);
+            report, findings);
   page.add_block("run", memory_page::run_json(memory, findings));
   return page.html();
 }

@@ -172,9 +172,9 @@ std::string memory_rank_html(const Memory& memory, const Report& report, std::si
   std::erase_if(findings,
                 [&](const Finding& finding) { return !memory_page::is_about(finding, memory, subject); });
   const std::string title = subject.role.empty() ? subject.worker : subject.role + ", " + subject.worker;
-  Page html({embedded::memory_rank_script(), embedded::memory_rank_style()},
-            {"Memory", title, memory.synthetic}, memory_page::diagnostics_of(report, memory, subject), {},
-            findings);
+  Page html(
+      {embedded::memory_rank_script(), embedded::memory_rank_style()}, {"Memory", title, memory.synthetic},
+      {.diagnostics = memory_page::diagnostics_of(report, memory, subject), .pages = report.pages}, findings);
   html.add_block("rank", memory_page::rank_json(memory, page));
   for (const std::uint32_t id : subject.captures) memory_page::add_lists(html, memory.captures[id], id);
   return html.html();

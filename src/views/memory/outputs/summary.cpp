@@ -157,7 +157,7 @@ Section stages_section(const Memory& memory) {
   Section section{.title = "Memory by stage",
                   .columns = {"Stage", "Highest on", "Peak allocated", "Peak reserved"},
                   .text_columns = 2,
-                  .in_terminal = memory.stages.size() > 1};
+                  .place = memory.stages.size() > 1 ? Section::Place::Detail : Section::Place::Appendix};
   for (const StagePeak& peak : highest_stage_peaks(memory)) {
     section.rows.push_back({memory.stages[peak.stage].name,
                             memory.pages[memory.captures[peak.capture].page].worker,

@@ -136,7 +136,7 @@ namespace rlinsight {
 
 std::string precision_html(const Precision& precision, const Report& report) {
   Page page({embedded::precision_script(), embedded::precision_style()},
-            {"Precision", precision.title, precision.synthetic}, report.diagnostics, report.gates,
+            {"Precision", precision.title, precision.synthetic}, report,
             findings_in(finding_kinds::kOfPrecision, report.findings));
   page.add_block("overview", precision::overview_json(precision));
   precision::add_detail_blocks(page, precision);

@@ -173,7 +173,7 @@ class Writer {
 
 std::string schedule_html(const Schedule& schedule, const Report& report) {
   Page page({embedded::schedule_script(), embedded::schedule_style()},
-            {"Schedule", schedule.title, schedule.synthetic}, report.diagnostics, report.gates,
+            {"Schedule", schedule.title, schedule.synthetic}, report,
             findings_in(finding_kinds::kOfSchedule, report.findings));
   schedule_page::Writer(page).write(schedule);
   return page.html();

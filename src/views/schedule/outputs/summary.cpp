@@ -183,8 +183,7 @@ Section ranks_section(const ScheduleRun& run) {
   Section section{.title = fmt::format("Ranks of {}, iteration {}", run.name, typical.number),
                   .columns = {"Rank", "Forward", "Backward", "Weight gradient", "Busy", "Bubble", "Warm-up",
                               "Steady", "Cool-down", "Memory"},
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   std::vector<std::int64_t> slow;
   for (const PipelineIteration& iteration : run.iterations) {
     if (iteration.slow) slow.push_back(iteration.number);
@@ -228,7 +227,7 @@ Section what_if_section(const std::string& run, const WhatIf& what_if) {
 Section assumptions_section(const std::string& run, const WhatIf& what_if, bool in_terminal) {
   Section section{.title = fmt::format("What the predictions for {} assume", run),
                   .bullets = what_if.assumptions,
-                  .in_terminal = in_terminal};
+                  .place = in_terminal ? Section::Place::Detail : Section::Place::Appendix};
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty())
       section.bullets.push_back(fmt::format("{} does not apply: {}", candidate.title, candidate.refusal));

@@ -75,8 +75,7 @@ Section collective_section(const Timeline& timeline, const Communication& commun
       .title = "Costliest collectives",
       .columns = {"Stage", "Kind", "Ranks", "Calls", "Size", "Transfer", "Wait per rank", "Bus GB/s"},
       .text_columns = 3,
-      .in_terminal = false,
-      .folded = true};
+      .place = Section::Place::Appendix};
   for (const CollectiveRow& row :
        std::span(communication.rows).first(std::min(communication.rows.size(), kMostRows))) {
     if (!row.is_whole)

@@ -99,8 +99,7 @@ Section class_delta_section(const Comparison& comparison) {
   Section section{.title = "Device time by class, per step and device",
                   .columns = {"Stage", "Class", "Baseline", "This run", "Change"},
                   .text_columns = 2,
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (const ClassDelta& one : comparison.classes) {
     section.rows.push_back({one.stage, std::string(op_class_name(one.op_class)), human_duration(one.baseline),
                             human_duration(one.current), signed_duration(one.telling_delta())});
@@ -146,8 +145,7 @@ std::vector<Section> comparison_sections(const Comparison& comparison) {
   Section kernels{.title = "Kernels that changed most, per step and rank",
                   .columns = {"Stage", "Kernel", "Baseline", "This run", "Change"},
                   .text_columns = 2,
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (const KernelDelta& kernel : comparison.kernels) {
     kernels.rows.push_back({kernel.stage, short_kernel_name(kernel.name),
                             duration_or(kernel.baseline, "not listed"),

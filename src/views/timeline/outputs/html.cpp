@@ -196,7 +196,7 @@ std::string logged_run_json(const StepLink& link) {
 std::string timeline_html(const TimelineResult& result, const Report& report) {
   const Timeline& timeline = result.timeline;
   Page page({embedded::timeline_script(), embedded::timeline_style()},
-            {"Timeline", timeline.title, timeline.synthetic}, report.diagnostics, report.gates,
+            {"Timeline", timeline.title, timeline.synthetic}, report,
             findings_in(finding_kinds::kOfTimeline, report.findings));
   page.add_block("overview", overview_json(timeline));
   page.add_block("files", texts_json(timeline.captures, [](const Capture& capture) { return capture.file; }));

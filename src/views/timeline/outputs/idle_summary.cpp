@@ -59,8 +59,7 @@ Section idle_cause_section(const Timeline& timeline, const IdleTime& idle) {
   Section section{.title = "Why devices were idle",
                   .columns = {"Stage", "Cause", "On the mean rank", "Of its idle time"},
                   .text_columns = 2,
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (std::size_t stage = 0; stage < idle.stages.size(); ++stage) {
     const StageIdle& own = idle.stages[stage];
     const auto add = [&](const std::string& cause, Nanos time) {
@@ -85,8 +84,7 @@ Section longest_gap_section(const Timeline& timeline, const IdleTime& idle) {
   Section section{.title = "Longest gaps in the devices' work",
                   .columns = {"Worker", "Stage", "Cause", "Start", "Length"},
                   .text_columns = 3,
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (const ListedGap& listed : idle.longest_gaps) {
     if (section.rows.size() == kGapsInMarkdown) break;
     const Interval time = listed.gap.time;

@@ -22,7 +22,7 @@ std::string share_cell(std::optional<double> share, bool is_least) {
 }
 
 Section class_section(const Timeline& timeline, const Stages& stages) {
-  Section section{.title = "Device time by class", .columns = {"Stage"}, .in_terminal = false};
+  Section section{.title = "Device time by class", .columns = {"Stage"}, .place = Section::Place::Appendix};
   ClassTimes all{};
   for (const StageOperators& stage : stages) add_to(all, stage.classes);
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -50,8 +50,7 @@ Section class_section(const Timeline& timeline, const Stages& stages) {
 template <typename Row, typename CellsOf>
 Section rows_section(Section section, const Timeline& timeline, const Stages& stages,
                      std::vector<Row> StageOperators::* rows, std::size_t most, const CellsOf& cells_of) {
-  section.in_terminal = false;
-  section.folded = true;
+  section.place = Section::Place::Appendix;
   section.columns.insert(section.columns.begin(), "Stage");
   for (std::size_t index = 0; index < stages.size(); ++index) {
     const std::vector<Row>& own = stages[index].*rows;

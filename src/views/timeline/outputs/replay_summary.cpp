@@ -52,7 +52,7 @@ std::string_view unit_of_replay(const Timeline& timeline) {
 }
 
 Section plan_section(const Timeline& timeline, const Replay& replay) {
-  Section section{.title = "Plan", .opens = true};
+  Section section{.title = "Plan", .place = Section::Place::Lead};
   if (replay.plan.empty()) return section;
   const Nanos steps = std::ssize(replay.paths);
   Nanos wall = 0;
@@ -90,8 +90,7 @@ Section saving_section(const Timeline& timeline, std::string title, std::string 
 }
 
 Section path_section(const Timeline& timeline, const Replay& replay) {
-  Section section{
-      .title = "Critical path", .columns = {"Step", "Length"}, .in_terminal = false, .folded = true};
+  Section section{.title = "Critical path", .columns = {"Step", "Length"}, .place = Section::Place::Appendix};
   std::vector<std::size_t> classes;
   for (std::size_t i = 0; i < kPathClasses; ++i) {
     if (replay.totals.by_class.times[i] == 0) continue;
@@ -137,18 +136,17 @@ void write_replay_json(JsonWriter& json, const Timeline& timeline, const Replay&
 
 std::vector<Section> replay_sections(const Timeline& timeline, const Replay& replay) {
   Section what_if = saving_section(timeline, "What if", "Scenario");
-  what_if.opens = true;
+  what_if.place = Section::Place::Lead;
   for (const ScenarioSaving& one : replay.what_if)
     what_if.rows.push_back(saving_row(replay, one.scenario, one.saving));
   Section limits = saving_section(timeline, "Limits", "Each alone");
-  limits.in_terminal = false;
+  limits.place = Section::Place::Appendix;
   for (const Limit& limit : replay.limits)
     limits.rows.push_back(saving_row(replay, limit.question, limit.saving));
   return {plan_section(timeline, replay), what_if, limits, path_section(timeline, replay),
           Section{.title = "What the savings assume",
                   .bullets = replay.assumptions,
-                  .in_terminal = false,
-                  .folded = true}};
+                  .place = Section::Place::Appendix}};
 }
 
 }  // namespace rlinsight

@@ -51,7 +51,7 @@ Section phase_section(const Timeline& timeline) {
     for (const Phase& phase : step.phases) add_phase(phases, phase);
   }
   while (phases.size() > kPhaseColumns) phases.erase(std::ranges::min_element(phases, {}, &Phase::time));
-  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .in_terminal = false};
+  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .place = Section::Place::Appendix};
   for (const Phase& phase : phases) section.columns.push_back(shortened(phase.name, 40));
   if (!phases.empty()) section.columns.emplace_back("The rest");
   for (const Step& step : timeline.steps) {
@@ -75,7 +75,7 @@ Section step_section(const Timeline& timeline) {
   const bool has_others =
       named < timeline.stages.size() ||
       std::ranges::any_of(timeline.steps, [](const Step& step) { return step.other_steps > 0; });
-  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .in_terminal = false};
+  Section section{.title = "Steps", .columns = {"Step", "Wall"}, .place = Section::Place::Appendix};
   for (std::size_t i = 0; i < named; ++i) section.columns.push_back(shortened(timeline.stages[i].name, 40));
   if (has_others) section.columns.emplace_back("Other stages");
   section.columns.emplace_back("No stage");
@@ -96,8 +96,7 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
   Section section{.title = "Top kernels and collectives",
                   .columns = {"Stage", "Kernel", "Kind", "Calls", "Total", "Per step and rank"},
                   .text_columns = 3,
-                  .in_terminal = false,
-                  .folded = true};
+                  .place = Section::Place::Appendix};
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
     int collectives_left = 2;
     int others_left = 4;
