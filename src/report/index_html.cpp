@@ -68,7 +68,7 @@ std::string index_html(const Report& report, std::span<const ViewResult> views,
                            headline->view, html_text(link.description), html_text(headline->figures));
     }
   }
-  const PageHeading heading{"Report", headlines.empty() ? "" : headlines.front().title,
+  const PageHeading heading{"Overview", headlines.empty() ? "" : headlines.front().title,
                             std::ranges::any_of(headlines, &Headline::synthetic)};
   Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report,
             report.findings);

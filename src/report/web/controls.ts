@@ -48,8 +48,18 @@ export function zoomButtons(chart: Zoomable, whole: string): HTMLElement {
   return element("span", { class: "cluster" }, zoomOut, zoomIn, reset);
 }
 
-/** Lets the key "/" go to the field. */
+/** Lets the key "/" go to the field. Esc empties it, and gives the keyboard back to the page. */
 export function withSearchKey(field: HTMLInputElement): HTMLInputElement {
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (field.value) {
+      field.value = "";
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    field.blur();
+  });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || isTaken(event)) return;
     event.preventDefault();

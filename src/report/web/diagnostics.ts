@@ -1,4 +1,5 @@
 import { element } from "./dom";
+import { fold } from "./fold";
 import { counted, integer } from "./format";
 import { countColumn, sortableTable } from "./table";
 
@@ -44,12 +45,7 @@ function foldedList(diagnostics: Diagnostic[]): HTMLElement {
     diagnostics,
   );
   const style = countOf("note") < diagnostics.length ? "notes warns" : "notes";
-  return element(
-    "details",
-    { class: style },
-    element("summary", {}, `${summary.join(", ")} about the input`),
-    table,
-  );
+  return fold({ key: "notes", style }, [`${summary.join(", ")} about the input`], table);
 }
 
 const lossesOf = (diagnostics: Diagnostic[]) => diagnostics.filter((entry) => entry.severity === "loss");

@@ -1,7 +1,9 @@
 // What is wrong with the run, as src/report/page.cpp writes it. Every view opens on these.
 import "./findings.css";
-import { clickable, element, sentence } from "./dom";
+import { type Content, element, sentence } from "./dom";
+import { fold } from "./fold";
 import { counted, duration, integer } from "./format";
+import { evidenceControl, type EvidenceOf, startTrail } from "./trail";
 
 export interface Finding {
   kind: string;
@@ -21,9 +23,6 @@ export interface Gate {
   message: string;
 }
 
-/** What shows the evidence of the finding at an index, if it has any. */
-export type EvidenceOf = (index: number) => (() => void) | undefined;
-
 const UNFOLDED_FINDINGS = 4;
 
 function gateList(gates: Gate[]): HTMLElement {
@@ -39,14 +38,8 @@ export function failedGates(gates: Gate[]): HTMLElement[] {
 
 export function passedGates(gates: Gate[]): HTMLElement[] {
   const passed = gates.filter((gate) => gate.passed);
-  const summary = element("summary", {}, `${counted(passed.length, "gate")} passed`);
-  return passed.length ? [element("details", { class: "notes" }, summary, gateList(passed))] : [];
-}
-
-function costBar(cost: number, largest: number): HTMLElement {
-  const bar = element("span", { class: "cost-bar" });
-  bar.style.width = `${(100 * cost) / largest}%`;
-  return bar;
+  const summary = `${counted(passed.length, "gate")} passed`;
+  return passed.length ? [fold({ key: "gates", style: "notes" }, [summary], gateList(passed))] : [];
 }
 
 /** A time as saving_text writes it in C++. A range in brackets stays on one line. */
@@ -56,70 +49,85 @@ export function estimate(text: string): HTMLElement {
   return element("span", { class: "estimate" }, element("span", { class: "unbroken" }, amount), ...brackets);
 }
 
-function savingLine({ saving }: Finding): HTMLElement[] {
-  return saving ? [element("span", { class: "saving" }, "a fix saves ", estimate(saving))] : [];
-}
-
-/** What the figures beside the findings mean, and their order. */
-function orderWords(findings: Finding[]): string {
-  const isOne = findings.length === 1;
-  if (findings.some(({ saving }) => saving))
-    return isOne ? "with what it costs and a fix saves" : "with their cost, by what a fix saves";
-  return isOne ? "with the time it costs" : "by the time they cost";
+function figures({ cost, saving }: Finding): HTMLElement {
+  const saves = saving ? [element("span", { class: "saving" }, "a fix saves ", estimate(saving))] : [];
+  const costs =
+    cost === null ? [] : [element("span", {}, "costs ", element("b", { class: "cost" }, duration(cost)))];
+  return element("div", { class: "price" }, ...costs, ...saves);
 }
 
 export function findingTitle({ kind, title = "" }: Finding): string {
-  return title || kind.replaceAll("_", " ");
+  const name = title || kind.replaceAll("_", " ");
+  return name.charAt(0).toUpperCase() + name.slice(1);
 }
 
-function findingItem(finding: Finding, largest: number, show?: () => void, link?: HTMLElement): HTMLElement {
-  const { message, cost, advice = "" } = finding;
-  const name = findingTitle(finding);
-  const label = show ? element("button", { type: "button", class: "link" }, name) : element("b", {}, name);
-  const price =
-    cost === null ? [] : [element("span", { class: "cost" }, duration(cost)), costBar(cost, largest)];
-  const tryThis = advice ? [element("p", { class: "advice" }, element("b", {}, "Try: "), advice)] : [];
-  const item = element(
-    "li",
-    {},
-    element("div", { class: "kind" }, label, ...price, ...savingLine(finding)),
-    element("div", {}, ...sentence(message), ...(link ? [" ", link] : []), ...tryThis),
+export interface ListOptions {
+  evidenceOf?: EvidenceOf;
+  /** Links to follow a finding's advice. */
+  linksOf?: (index: number) => HTMLElement[];
+}
+
+/** One line, which opens to the whole message and what to try. The first starts open. */
+function findingItem(finding: Finding, index: number, { evidenceOf, linksOf }: ListOptions): HTMLElement {
+  const { message, advice = "" } = finding;
+  const [name, evidence] = [findingTitle(finding), evidenceOf?.(index)];
+  const label = evidence ? evidenceControl(name, index, evidence) : element("b", {}, name);
+  const links = [
+    ...(evidence ? [evidenceControl("Show the evidence", index, evidence)] : []),
+    ...(linksOf?.(index) ?? []),
+  ];
+  const text = fold(
+    { key: `finding${index + 1}`, isOpen: index === 0 },
+    [element("span", { class: "message" }, ...sentence(message))],
+    ...(advice ? [element("p", { class: "advice" }, element("b", {}, "Try: "), advice)] : []),
+    ...(links.length > 0 ? [element("p", { class: "links" }, ...links)] : []),
   );
-  return show ? clickable(item, "Show the evidence", show) : item;
+  return element("li", {}, element("div", { class: "kind" }, label), text, figures(finding));
+}
+
+function listSection(
+  label: string,
+  heading: Content[],
+  findings: Finding[],
+  options: ListOptions,
+): HTMLElement {
+  const items = findings.map((finding, i) => findingItem(finding, i, options));
+  const section = element(
+    "section",
+    { class: "findings", "aria-label": label },
+    element("h2", {}, ...heading),
+    element("ol", {}, ...items.slice(0, UNFOLDED_FINDINGS)),
+  );
+  if (findings.length > UNFOLDED_FINDINGS) {
+    const kinds = new Set(findings.slice(UNFOLDED_FINDINGS).map((one) => findingTitle(one).toLowerCase()));
+    const summary = `${integer(findings.length - UNFOLDED_FINDINGS)} more: ${[...kinds].join(", ")}`;
+    section.append(
+      fold({ key: "findings" }, [summary], element("ol", {}, ...items.slice(UNFOLDED_FINDINGS))),
+    );
+  }
+  const stops = findings.map((finding, i) => ({
+    title: findingTitle(finding),
+    message: finding.message,
+    item: items[i],
+  }));
+  startTrail(section, stops, options.evidenceOf);
+  return section;
 }
 
 /** Places to look first, in the form of findings. Nothing need be wrong with them. */
-export function pointersSection(title: string, pointers: Finding[], evidenceOf: EvidenceOf): HTMLElement {
-  const items = pointers.map((pointer, i) => findingItem(pointer, 1, evidenceOf(i)));
-  const list = element("ol", {}, ...items);
-  return element("section", { class: "findings", "aria-label": title }, element("h2", {}, title), list);
+export function pointersSection(title: string, pointers: Finding[], options: ListOptions): HTMLElement {
+  return listSection(title, [title], pointers, options);
 }
 
-/** `calm` is what to say when there is no finding. `linkOf` gives a link to follow a finding's message. */
-export function findingsSection(
-  findings: Finding[],
-  calm: string,
-  evidenceOf?: EvidenceOf,
-  linkOf?: (index: number) => HTMLElement | undefined,
-): HTMLElement {
-  const section = element("section", { class: "findings", "aria-label": "Findings" });
-  if (findings.length === 0) {
-    section.append(element("p", { class: "calm" }, calm));
-    return section;
-  }
-  const largest = findings.reduce((most, { cost }) => Math.max(most, cost ?? 0), 1);
-  const items = findings.map((finding, i) => findingItem(finding, largest, evidenceOf?.(i), linkOf?.(i)));
-  const folded = items.splice(UNFOLDED_FINDINGS);
-  const order = element("span", { class: "muted" }, `${orderWords(findings)} over the whole run`);
+/** `calm` is what to say when there is no finding. A page has one such section. */
+export function findingsSection(findings: Finding[], calm: string, options: ListOptions = {}): HTMLElement {
+  if (findings.length === 0)
+    return element(
+      "section",
+      { class: "findings", "aria-label": "Findings" },
+      element("p", { class: "calm" }, calm),
+    );
   const hasCosts = findings.some(({ cost }) => cost !== null);
-  section.append(
-    element("h2", {}, counted(findings.length, "finding"), ...(hasCosts ? [order] : [])),
-    element("ol", {}, ...items),
-  );
-  if (folded.length > 0) {
-    const kinds = new Set(findings.slice(UNFOLDED_FINDINGS).map(findingTitle));
-    const summary = element("summary", {}, `${integer(folded.length)} more: ${[...kinds].join(", ")}`);
-    section.append(element("details", {}, summary, element("ol", {}, ...folded)));
-  }
-  return section;
+  const scope = hasCosts ? [element("span", { class: "muted" }, "with times for the whole run")] : [];
+  return listSection("Findings", [counted(findings.length, "finding"), ...scope], findings, options);
 }

@@ -45,12 +45,41 @@ export function unlessDefault(choices: Record<string, unknown>, value: string): 
 }
 
 const WRITE_DELAY_MS = 100;
+const unwritten = new Set<() => FragmentValues>();
+let timer = 0;
+
+function writeNow(): void {
+  for (const values of unwritten) writeFragment(values());
+  unwritten.clear();
+}
 
 /** A listener that writes the values once changes pause: browsers refuse to rewrite the URL for every frame. */
 export function fragmentWriter(values: () => FragmentValues): () => void {
-  let timer = 0;
   return () => {
+    unwritten.add(values);
     clearTimeout(timer);
-    timer = setTimeout(() => writeFragment(values()), WRITE_DELAY_MS);
+    timer = setTimeout(writeNow, WRITE_DELAY_MS);
   };
+}
+
+let isJumping = false;
+
+/** Until the current event is handled, `startHistoryEntry` adds nothing more. */
+export function stayInHistoryEntry(): void {
+  isJumping = true;
+  setTimeout(() => (isJumping = false));
+}
+
+/** To call before a jump, so that Back returns to what is on screen now. One gesture makes one entry. */
+export function startHistoryEntry(): void {
+  if (isJumping) return;
+  writeNow();
+  history.pushState(null, "", location.href);
+  stayInHistoryEntry();
+}
+
+/** A late write must neither miss the entry that a click leaves, nor land in the one that Back returns to. */
+export function startFragment(): void {
+  addEventListener("click", writeNow, { capture: true });
+  addEventListener("popstate", () => unwritten.clear());
 }

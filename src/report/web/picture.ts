@@ -4,6 +4,7 @@ import { element } from "./dom";
 import { shortened } from "./format";
 import type { Shell } from "./shell";
 import { currentTheme, type Theme } from "./theme";
+import { chosenFinding } from "./trail";
 
 export interface KeyEntry {
   label: string;
@@ -52,6 +53,21 @@ function drawEntry(
   context.fillText(label, x + SWATCH + 5, y);
 }
 
+/** The chosen finding, then `notes`, broken into lines of `width`. */
+export function captionLines(context: Context, notes: string[], width: number): string[] {
+  context.font = FONT;
+  const finding = chosenFinding();
+  return [...(finding ? [`${finding.title}: ${finding.message}`] : []), ...notes].flatMap((text) => {
+    const lines: string[] = [];
+    for (const word of text.split(" ")) {
+      const longer = `${lines.at(-1)} ${word}`;
+      if (lines.length > 0 && context.measureText(longer).width <= width) lines[lines.length - 1] = longer;
+      else lines.push(word);
+    }
+    return lines;
+  });
+}
+
 /** Leaves the context ready for a line of muted text. */
 export function drawTitle(context: Context, shell: Shell, theme: Theme, width: number): void {
   context.font = `bold ${FONT.replace("12px", "16px")}`;
@@ -66,12 +82,22 @@ export function drawTitle(context: Context, shell: Shell, theme: Theme, width: n
   context.fillStyle = theme.muted;
 }
 
-/** `chart` is drawn at PICTURE_SCALE. Each list of `legend` gets lines of its own. */
-export function saveWithLegend(shell: Shell, chart: Context, legend: KeyEntry[][], fileName: string): void {
+/**
+ * `chart` is drawn at PICTURE_SCALE. Each list of `legend` gets lines of its own. `notes` are sentences on the
+ * reader's choices that change the picture, such as a search or a filter.
+ */
+export function saveWithLegend(
+  shell: Shell,
+  chart: Context,
+  legend: KeyEntry[][],
+  fileName: string,
+  notes: string[] = [],
+): void {
   const theme = currentTheme();
   const [width, height] = [chart.canvas.width / PICTURE_SCALE, chart.canvas.height / PICTURE_SCALE];
   const entries = flow(chart, legend, width);
-  const above = LINE * (3 + (entries.at(-1)?.line ?? 0)) + 8;
+  const caption = captionLines(chart, notes, width);
+  const above = LINE * (3 + caption.length + (entries.at(-1)?.line ?? 0)) + 8;
   const [wide, tall] = [width + 2 * MARGIN, above + height + 2 * MARGIN];
   const context = prepareCanvas(element("canvas"), wide, tall, PICTURE_SCALE);
   context.fillStyle = theme.page;
@@ -79,7 +105,10 @@ export function saveWithLegend(shell: Shell, chart: Context, legend: KeyEntry[][
   context.translate(MARGIN, MARGIN);
   drawTitle(context, shell, theme, width);
   context.fillText(fitText(context, shell.subtitle.textContent ?? "", width), 0, 1.5 * LINE);
-  for (const entry of entries) drawEntry(context, entry, entry.x, LINE * (2.5 + entry.line), theme.text);
+  context.fillStyle = theme.text;
+  caption.forEach((line, i) => context.fillText(line, 0, LINE * (2.5 + i), width));
+  for (const entry of entries)
+    drawEntry(context, entry, entry.x, LINE * (2.5 + caption.length + entry.line), theme.text);
   context.drawImage(chart.canvas, 0, above, width, height);
   saveAsPng(context.canvas, fileName);
 }

@@ -3,12 +3,22 @@ import { readJson } from "./blocks";
 import { type Diagnostic, inputNotes, lostInput } from "./diagnostics";
 import { element } from "./dom";
 import { failedGates, type Finding, type Gate, passedGates } from "./findings";
+import { startFragment } from "./fragment";
+import { keepPlace } from "./place";
 import { startTheme, themeButton } from "./theme";
+import { followLinkedFinding } from "./trail";
+
+interface ReportPage {
+  view: string;
+  file: string;
+}
 
 interface ShellData {
   view: string;
   title: string;
   synthetic: boolean;
+  /** Those of this report, with the index first. */
+  pages: ReportPage[];
   diagnostics: Diagnostic[];
   gates: Gate[];
   /** Those of this view, by their saving or else their cost, for it to place with `findingsSection`. */
@@ -19,6 +29,18 @@ interface ShellData {
 export interface Shell extends ShellData {
   subtitle: HTMLElement;
   main: HTMLElement;
+}
+
+/** Nothing if the report has no other page. */
+function pageLinks({ pages, view }: ShellData): HTMLElement[] {
+  const isHere = ({ file }: ReportPage) => location.pathname.endsWith(`/${file}`);
+  const link = (page: ReportPage) =>
+    element(
+      "a",
+      { href: `./${page.file}`, ...(page.view === view && { "aria-current": "page" }) },
+      page.view,
+    );
+  return pages.every(isHere) ? [] : [element("nav", { "aria-label": "Pages" }, ...pages.map(link))];
 }
 
 function buildShell(data: ShellData): Shell {
@@ -32,7 +54,7 @@ function buildShell(data: ShellData): Shell {
   heading.append(subtitle);
   const main = element("main");
   document.body.append(
-    element("header", {}, heading, themeButton()),
+    element("header", {}, heading, ...pageLinks(data), themeButton()),
     ...lostInput(data.diagnostics),
     ...failedGates(data.gates),
     element("div", { class: "folds" }, ...inputNotes(data.diagnostics), ...passedGates(data.gates)),
@@ -50,10 +72,13 @@ function showFailure(error: unknown): void {
 
 /** The entry point of a page. The body gets `data-ready` once the view is drawn. */
 export function startPage(buildView: (shell: Shell) => Promise<void>): void {
+  startFragment();
   startTheme();
   addEventListener("unhandledrejection", (event) => showFailure(event.reason), { once: true });
   void readJson<ShellData>("shell").then(async (data) => {
     await buildView(buildShell(data));
+    keepPlace();
+    followLinkedFinding();
     document.body.dataset.ready = "";
   });
 }

@@ -39,7 +39,7 @@ function hotSpots(explorer: Explorer, showGraph: () => void): HTMLElement[] {
     });
     showGraph();
   };
-  return spots.length > 0 ? [pointersSection("Hot spots", spots, evidenceOf)] : [];
+  return spots.length > 0 ? [pointersSection("Hot spots", spots, { evidenceOf })] : [];
 }
 
 startPage(async (shell) => {

@@ -101,11 +101,9 @@ startPage(async (shell) => {
     element("div", { class: "hints muted" }, ...HINTS.map(hint)),
   );
   shell.main.append(
-    findingsSection(
-      shell.findings,
-      calmText(run),
-      (index) => () => showSubject(chart, subjects[index], shell.findings[index].message),
-    ),
+    findingsSection(shell.findings, calmText(run), {
+      evidenceOf: (index) => () => showSubject(chart, subjects[index], shell.findings[index].message),
+    }),
     section,
     readingNote(run),
     tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),

@@ -105,7 +105,7 @@ startPage(async (shell) => {
     return hasPlace ? () => show(evidence) : undefined;
   };
   shell.main.append(
-    findingsSection(shell.findings, calmLine(log), evidenceOf),
+    findingsSection(shell.findings, calmLine(log), { evidenceOf }),
     ...(log.runs.length > 1 ? [runsSection(state, chooseRun)] : []),
     steps,
     details(state, tooltip, show),

@@ -7,7 +7,6 @@ import { type Finding, findingsSection } from "@report/findings";
 import { counted } from "@report/format";
 import { remark } from "@report/table_parts";
 import { tabs } from "@report/tabs";
-import { withTheme } from "@report/theme";
 import { captureLink, captureUrl } from "./links";
 import { headroomTiles, size, tile } from "./parts";
 import { RankChart } from "./rank_chart";
@@ -40,7 +39,12 @@ function tiles(run: Run): HTMLElement {
     node.append(tile("Highest peak reserved", size(reserving.peakReserved), captureLink(reserving)));
   }
   const nearest = largest([highest, ...captures], nearness) ?? highest;
-  node.append(...headroomTiles(nearest, captures.filter(({ page }) => page === nearest.page)).map((each) => withPlace(each, nearest)));
+  node.append(
+    ...headroomTiles(
+      nearest,
+      captures.filter(({ page }) => page === nearest.page),
+    ).map((each) => withPlace(each, nearest)),
+  );
   const growing = fastestGrowing(run);
   if (growing && growing.growth > 0) {
     const label = `Largest growth, over ${counted(growing.steps, "step")}`;
@@ -55,14 +59,14 @@ function withPlace(node: HTMLElement, capture: Capture): HTMLElement {
 }
 
 /** A finding leads to the first refusal, or else to the highest peak, among the pages that it is about. */
-function evidence(run: Run, finding: Finding, subjects: number[]): (() => void) | undefined {
+function evidence(run: Run, finding: Finding, subjects: number[]): string | undefined {
   const pages = subjects.map((page) => run.pages[page]);
   const refused = run.captures.filter(({ page, refusals }) => refusals.length > 0 && pages.includes(page));
   const highest = pages.map(({ peakCapture }) => run.captures[peakCapture]);
   const capture = finding.title?.includes("out of memory")
     ? largest(refused, ({ step }) => -(step ?? 0))
     : largest(highest, ({ peak }) => peak);
-  return capture && (() => location.assign(withTheme(captureUrl(capture))));
+  return capture && captureUrl(capture);
 }
 
 startPage(async (shell) => {
@@ -77,9 +81,9 @@ startPage(async (shell) => {
   ];
   const lacking = run.captures.filter(({ peakReserved }) => peakReserved === null).length;
   shell.main.append(
-    findingsSection(shell.findings, "No finding about memory.", (index) =>
-      evidence(run, shell.findings[index], run.subjects[index]),
-    ),
+    findingsSection(shell.findings, "No finding about memory.", {
+      evidenceOf: (index) => evidence(run, shell.findings[index], run.subjects[index]),
+    }),
     tiles(run),
     ...(lacking ? [remark(`In ${counted(lacking, "capture")}: ${NO_TOTALS}`)] : []),
     chart.node,

@@ -69,7 +69,7 @@ startPage(async (shell) => {
   const evidenceOf = (finding: number) => () =>
     open(overview.evidence[finding].dump, overview.evidence[finding].index);
   shell.main.append(
-    findingsSection(shell.findings, calmText(overview), evidenceOf),
+    findingsSection(shell.findings, calmText(overview), { evidenceOf }),
     plot,
     element("div", { class: "panes" }, opTable(explorer), opPanel(explorer)),
     ...(overview.dumps.length > 1 ? [dumpTable(explorer, open)] : []),

@@ -53,7 +53,7 @@ startPage(async (shell) => {
     (isBubble ? plot : ranks).scrollIntoView({ block: "nearest" });
   };
   shell.main.append(
-    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "", evidenceOf)] : []),
+    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "", { evidenceOf })] : []),
     runTable(chart),
     ...iterationChart(chart),
     plot,

@@ -1,7 +1,7 @@
 // Leads the chart to one collective, and says below it what it shows.
 import { button, type Content, element, swatch } from "@report/dom";
 import { counted, duration, shortened } from "@report/format";
-import { writeFragment } from "@report/fragment";
+import { writeFragment, startHistoryEntry } from "@report/fragment";
 import type { Chart } from "./chart";
 import type { Call } from "./communication";
 import { CALL_COLORS, markedCall, partRows } from "./draw_call";
@@ -29,7 +29,7 @@ function zoomToCall(chart: Chart, call: Call): void {
 /** As a new entry of the history. */
 export function showCall(chart: Chart, call: Call): void {
   writeFragment(viewFragment(chart.view));
-  history.pushState(null, "", location.href);
+  startHistoryEntry();
   zoomToCall(chart, call);
   scrollToChart(chart);
   chart.node.focus({ preventScroll: true });

@@ -1,7 +1,7 @@
 // Leads from a claim to its place in the chart, and back again.
 import { largest } from "@report/collections";
 import { button, type Content } from "@report/dom";
-import { writeFragment } from "@report/fragment";
+import { writeFragment, startHistoryEntry } from "@report/fragment";
 import type { Range } from "@report/viewport";
 import type { Chart } from "./chart";
 import type { Evidence } from "./diagnosis";
@@ -22,7 +22,7 @@ export function showEvidence(chart: Chart, evidence: Evidence, query = ""): void
   const stage = evidence.stage === null ? undefined : stageAt(run, evidence.stage);
   const worker = evidence.worker === null ? undefined : run.workers[evidence.worker];
   writeFragment(viewFragment(chart.view));
-  history.pushState(null, "", location.href);
+  startHistoryEntry();
   const marked = { time: { start, end }, stage: stage?.name ?? null, worker: worker?.label ?? null };
   // Rows that an earlier click made readable would hide most of the ranks that this one is about.
   chart.change({ marked, query, ...(worker ? {} : { size: "fit" }) });

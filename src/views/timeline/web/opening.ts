@@ -37,7 +37,11 @@ function slowShapesLink(chart: Chart, evidence: Evidence): HTMLElement {
   return link;
 }
 
-function answerItem(chart: Chart, { topic, question, message, evidence }: Answer, log: LoggedRun): HTMLElement {
+function answerItem(
+  chart: Chart,
+  { topic, question, message, evidence }: Answer,
+  log: LoggedRun,
+): HTMLElement {
   const isAboutPath = PATH_TOPICS.has(topic) && chart.run.replay.paths.length > 0;
   const link = topic === "typical" ? logLink(log) : [];
   if (!evidence && !isAboutPath)
@@ -64,7 +68,12 @@ function calmLine({ run }: Chart): string {
     : "No findings. No device work was recorded, so only the stages' times were checked.";
 }
 
-export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis, log: LoggedRun): HTMLElement {
+export function opening(
+  chart: Chart,
+  findings: Finding[],
+  diagnosis: Diagnosis,
+  log: LoggedRun,
+): HTMLElement {
   const isAboutShapes = (index: number) => findings[index].kind === "slow_operator";
   const evidenceOf = (index: number) => {
     const { evidence } = diagnosis.findings[index];
@@ -72,9 +81,9 @@ export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis,
     if (!isAboutShapes(index)) return () => showEvidence(chart, evidence);
     return () => void showDeviceWork(chart, evidence).then(() => openSlowShapes(chart, evidence));
   };
-  const linkOf = (index: number) => {
+  const linksOf = (index: number) => {
     const { evidence } = diagnosis.findings[index];
-    return evidence && isAboutShapes(index) ? slowShapesLink(chart, evidence) : undefined;
+    return evidence && isAboutShapes(index) ? [slowShapesLink(chart, evidence)] : [];
   };
   const answers = element(
     "section",
@@ -84,7 +93,7 @@ export function opening(chart: Chart, findings: Finding[], diagnosis: Diagnosis,
   const stepsAreKnown = diagnosis.answers.some(({ topic, evidence }) => topic === "steps" && evidence);
   const steps = waterfall(chart, stepsAreKnown ? diagnosis.steps : []);
   if (diagnosis.comparison) steps.append(element("p", {}, stepChange(diagnosis.comparison)));
-  const listed = findingsSection(findings, calmLine(chart), evidenceOf, linkOf);
+  const listed = findingsSection(findings, calmLine(chart), { evidenceOf, linksOf });
   // Below few findings there is room for the answers.
   const style = findings.length > 1 ? "opening" : "opening few";
   return element(

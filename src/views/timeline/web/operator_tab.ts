@@ -3,7 +3,13 @@ import "./operators.css";
 import { largest } from "@report/collections";
 import { button, choice as dropDown, element } from "@report/dom";
 import { shortened } from "@report/format";
-import { changeFragment, type FragmentValues, readFragment, writeFragment } from "@report/fragment";
+import {
+  changeFragment,
+  type FragmentValues,
+  readFragment,
+  writeFragment,
+  startHistoryEntry,
+} from "@report/fragment";
 import { remark, titled } from "@report/table_parts";
 import type { Chart } from "./chart";
 import { classBars } from "./class_bars";
@@ -159,7 +165,7 @@ export function openOperators(chosen: Partial<OperatorChoice>, more: FragmentVal
 
 /** Does so as a new entry of the history, and scrolls to the part of the tab that `selector` finds. */
 export async function goToOperators(open: () => void, selector = ".tabs"): Promise<void> {
-  history.pushState(null, "", location.href);
+  startHistoryEntry();
   open();
   await readOperators();
   document.querySelector(selector)?.scrollIntoView();

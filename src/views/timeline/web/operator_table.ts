@@ -1,4 +1,5 @@
 // The chosen stage's device time by operator, shape, weight or module.
+import { startHistoryEntry } from "@report/fragment";
 import { button, type Content, element, swatch } from "@report/dom";
 import { counted, duration, integer, percent, shortened } from "@report/format";
 import { type Column, countColumn, sortableTable, timeColumn, withValues } from "@report/table";
@@ -97,7 +98,7 @@ function operatorColumns(view: OperatorView): Column<OperatorRow>[] {
   const toShapes =
     ({ name }: Rated) =>
     () => {
-      history.pushState(null, "", location.href);
+      startHistoryEntry();
       view.choose({ by: "shape", operator: name, class: "", query: "", shape: null });
     };
   const classCell = (row: Rated) => element("span", { class: "muted unbroken" }, view.classes[row.class]);

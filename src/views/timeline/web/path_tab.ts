@@ -3,7 +3,7 @@ import "./path.css";
 import { button, type Content, element, sentence } from "@report/dom";
 import { estimate } from "@report/findings";
 import { counted, duration, percent } from "@report/format";
-import { changeFragment, readFragment } from "@report/fragment";
+import { changeFragment, readFragment, startHistoryEntry } from "@report/fragment";
 import { type Column, sortableTable, timeColumn, withValues } from "@report/table";
 import { remark, sideBySide, stageLabel, titled } from "@report/table_parts";
 import type { Tab } from "@report/tabs";
@@ -42,9 +42,14 @@ function lengthWords({ replay }: Run, paths: StepPath[]): string {
   const sum = (value: (path: StepPath) => number) => paths.reduce((total, path) => total + value(path), 0);
   const [length, offset] = [sum((path) => path.totals.length), sum((path) => path.clockOffset)];
   const over = paths.length > 1 ? ` over ${counted(paths.length, "step")}` : "";
-  const legs = counted(sum((path) => path.legCount), "leg");
+  const legs = counted(
+    sum((path) => path.legCount),
+    "leg",
+  );
   const isSkewed = duration(length + offset) !== duration(length);
-  const clocks = isSkewed ? ` On the chart, whose clocks disagree, that is ${duration(length + offset)}.` : "";
+  const clocks = isSkewed
+    ? ` On the chart, whose clocks disagree, that is ${duration(length + offset)}.`
+    : "";
   const doubts = doubtWords(paths.length > 1 ? replay.totals : paths[0].totals);
   return `${duration(length)}${over}, in ${legs}.${clocks} ${doubts}`;
 }
@@ -77,24 +82,38 @@ function predictions(replay: Replay): HTMLElement {
   const advice = remark("To replay a change of your own, set timeline.what_if, as in ['comm=0.5'].");
   return sideBySide(
     ...(limits.length > 0 ? [titled("Limits", note, outcomeTable(replay, "With", limits))] : []),
-    whatIf.length > 0 ? titled("What if", note, outcomeTable(replay, "Scenario", whatIf)) : titled("What if", "", advice),
+    whatIf.length > 0
+      ? titled("What if", note, outcomeTable(replay, "Scenario", whatIf))
+      : titled("What if", "", advice),
   );
 }
 
 function longestLegs(chart: Chart, paths: StepPath[]): HTMLElement {
   const { run } = chart;
   const single = paths.flatMap((path) => path.legs).filter((leg) => leg.count === 1);
-  const legs = single.sort((left, right) => legLength(run, right) - legLength(run, left)).slice(0, LONGEST_LEGS);
+  const legs = single
+    .sort((left, right) => legLength(run, right) - legLength(run, left))
+    .slice(0, LONGEST_LEGS);
   if (legs.length === 0) return remark("All legs are so short that the page holds them only in groups.");
   const stageOf = (leg: Leg) => (leg.stage === null || run.isPlain ? undefined : stageAt(run, leg.stage));
   const link = (leg: Leg) =>
-    button(duration(legLength(run, leg)), () => showLeg(chart, leg), { class: "link", title: "Walk the path from here" });
+    button(duration(legLength(run, leg)), () => showLeg(chart, leg), {
+      class: "link",
+      title: "Walk the path from here",
+    });
   const columns: Column<Leg>[] = [
     { ...timeColumn("Length", (leg) => legLength(run, leg)), cell: link },
     { title: "Step", value: (leg) => stepNumber(run, leg.path), isNumber: true },
     { title: "Worker", value: (leg) => run.workers[leg.worker].label },
-    { title: "Stage", value: (leg) => stageOf(leg)?.name ?? null, cell: (leg) => stageLabel(stageOf(leg) ?? run.stepRange) },
-    { title: "Largest class", value: (leg) => classTimes(run.replay, legSplit(run.replay, leg)).at(0)?.words ?? null },
+    {
+      title: "Stage",
+      value: (leg) => stageOf(leg)?.name ?? null,
+      cell: (leg) => stageLabel(stageOf(leg) ?? run.stepRange),
+    },
+    {
+      title: "Largest class",
+      value: (leg) => classTimes(run.replay, legSplit(run.replay, leg)).at(0)?.words ?? null,
+    },
     {
       title: "Note",
       value: (leg) => legCaveats(leg).length || null,
@@ -117,19 +136,23 @@ function pathPanel(chart: Chart): Content[] {
     predictions(replay),
     sideBySide(
       titled("Longest legs", "a click starts a walk there", longestLegs(chart, paths)),
-      ...(replay.assumptions.length > 0 ? [titled("What a prediction assumes", "", assumptionList(replay))] : []),
+      ...(replay.assumptions.length > 0
+        ? [titled("What a prediction assumes", "", assumptionList(replay))]
+        : []),
     ),
   ];
   return [element("div", { class: "path-tab" }, ...parts)];
 }
 
 export function pathTabs(chart: Chart): Tab[] {
-  return chart.run.replay.paths.length > 0 ? [{ key: "path", title: "Critical path", build: () => pathPanel(chart) }] : [];
+  return chart.run.replay.paths.length > 0
+    ? [{ key: "path", title: "Critical path", build: () => pathPanel(chart) }]
+    : [];
 }
 
 /** As a new entry of the history. */
 export function goToPathTab(): void {
-  history.pushState(null, "", location.href);
+  startHistoryEntry();
   changeFragment({ tab: ["path"], "path.step": [] });
   document.querySelector(".tabs")?.scrollIntoView();
 }

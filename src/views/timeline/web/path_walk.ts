@@ -1,7 +1,7 @@
 // Walks the chart along the critical path, and says below it where it stands.
 import "./path.css";
 import { button, element, isTaken } from "@report/dom";
-import { writeFragment } from "@report/fragment";
+import { writeFragment, startHistoryEntry } from "@report/fragment";
 import type { Chart } from "./chart";
 import { markedLeg } from "./draw_path";
 import { scrollToChart } from "./evidence";
@@ -32,7 +32,7 @@ function zoomToLeg(chart: Chart, leg: Leg): void {
 /** As a new entry of the history. */
 export function showLeg(chart: Chart, leg: Leg): void {
   writeFragment(viewFragment(chart.view));
-  history.pushState(null, "", location.href);
+  startHistoryEntry();
   zoomToLeg(chart, leg);
   writeFragment(viewFragment(chart.view));
 }
@@ -53,7 +53,10 @@ function walk(chart: Chart, by: number): void {
 
 function walkButton(chart: Chart, label: string, name: string, key: string): HTMLElement {
   const by = STEPS_BY_KEY.get(key) ?? 0;
-  return button(label, () => walk(chart, by), { "aria-label": name, title: `${name} (${key.toUpperCase()})` });
+  return button(label, () => walk(chart, by), {
+    "aria-label": name,
+    title: `${name} (${key.toUpperCase()})`,
+  });
 }
 
 /** The switch that shows the path, and the buttons and keys that walk along it. */
