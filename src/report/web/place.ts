@@ -1,7 +1,7 @@
 // Keeps the scroll position in the fragment. Pixels from the top mean something else in another window, so
 // `at=Timeline,120,900` says that the section "Timeline" began 120 px below the top of a window 900 px high.
 import { largest } from "./collections";
-import { fragmentWriter, readFragment } from "./fragment";
+import { type FragmentValues, fragmentWriter, readFragment } from "./fragment";
 
 /** As base.css has it, for the bar of the chosen finding. */
 const COVERED = 36;
@@ -50,7 +50,7 @@ export function keepPlace(): void {
     if (text !== null) scrollToPlace(text);
     held = text === null ? null : { text, y: scrollY };
   };
-  const write = fragmentWriter(() => (held ? {} : { at: placeText(used) }));
+  const write = fragmentWriter((): FragmentValues => (held ? {} : { at: placeText(used) }));
 
   hold(readFragment().get("at"));
   addEventListener("popstate", () => {

@@ -7,11 +7,12 @@ let browser;
 before(async () => (browser = await launchBrowser()));
 after(() => browser?.close());
 
-/** Runs `use` on the file, and fails if it logged an error or asked for another file. */
+/** Runs `use` on the file, and fails if it logged an error or asked for more than pages beside it. */
 export async function withPage(file, use) {
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
   const [url, problems] = [pathToFileURL(file).href, []];
-  page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));
+  const isSibling = (request) => request.isNavigationRequest() && request.url().startsWith(new URL(".", url).href);
+  page.on("request", (request) => isSibling(request) || problems.push(request.url()));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(error.stack));
   await page.goto(url);
