@@ -1,12 +1,12 @@
 // What rlinsight-mpi costs: against threads on the same cores, in bytes sent, and on the root of 10,000 ranks.
-// Usage: node tests/bench/cluster.mjs [FOLDER]    (needs GNU time; FOLDER replaces the first synthetic run)
+// Usage: node tests/bench/cluster.mjs [FOLDER] [--rounds=N]    (needs GNU time; FOLDER replaces the first synthetic run)
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
 import { mpirun, program } from '../cli/mpirun.mjs';
-import { median } from './measure.mjs';
+import { median, roundsOr, words } from './measure.mjs';
 
 const RANKS = 10_000;
 const out = folderWith();
@@ -31,9 +31,9 @@ async function withEmptyRoot(folder, keys) {
   return { captures, sent: Number(/sent ([\d.]+) MB/.exec(run.stderr)[1]), cpu: user + system, memory: kibibytes / 1024 };
 }
 
-const folder = path.resolve(process.argv[2] ?? demo('torch', '--replicas=0', '--kernels=4300').folder);
+const folder = path.resolve(words[0] ?? demo('torch', '--replicas=0', '--kernels=4300').folder);
 const args = [`input.path=${folder}`, `output.path=${out}`];
-const pair = (...words) => mpirun([0, 1].map(() => ({ cwd: out, command: [program, ...words] })));
+const pair = (...keys) => mpirun([0, 1].map(() => ({ cwd: out, command: [program, ...keys] })));
 const threads = (jobs) => spawnSync(path.join(build, 'rlinsight'), [...args, `pipeline.jobs=${jobs}`], { encoding: 'utf8' });
 const ways = {
   '1 thread': () => threads(1),
@@ -42,7 +42,7 @@ const ways = {
   'starting MPI': () => pair('--version'),
 };
 const times = Object.fromEntries(Object.keys(ways).map((name) => [name, []]));
-for (let round = 0; round < 5; round += 1) {
+for (let round = 0; round < roundsOr(5); round += 1) {
   for (const [name, action] of Object.entries(ways)) times[name].push((await timed(action)).seconds);
 }
 for (const [name, seconds] of Object.entries(times))

@@ -3,14 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { build, demo, filesBelow, folderWith } from '../cli/harness.mjs';
-import { cores, machine, measure, median } from './measure.mjs';
+import { cores, machine, measure, median, roundsOr, words } from './measure.mjs';
 
 const megabytes = (files) => files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6;
 
-/** Takes [FOLDER] [ROUNDS] from the command line. `target` has the most `ratio`, `mebibytes`, and `size` over the input's. */
+/** Takes [FOLDER] [--rounds=N] from the command line. `target` has the most `ratio`, `mebibytes`, and `size` over the input's. */
 export function timeExport(type, name, target) {
-  const folder = process.argv[2] ?? demo('torch', '--replicas', '0', '--kernels', '4300').folder;
-  const rounds = Number(process.argv[3] ?? 5);
+  const folder = words[0] ?? demo('torch', '--replicas', '0', '--kernels', '4300').folder;
+  const rounds = roundsOr(5);
   const files = filesBelow(folder).filter((file) => file.endsWith('.gz'));
   if (files.length === 0) throw new Error(`${folder} has no gzipped trace`);
   const out = folderWith();

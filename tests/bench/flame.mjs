@@ -1,18 +1,17 @@
 // Times the flame view on gzipped torch traces, against gzip -t of the same files.
-// Usage: node tests/bench/flame.mjs [FOLDER] [ROUNDS]
+// Usage: node tests/bench/flame.mjs [FOLDER] [--rounds=N]
 // Without a folder, it writes a synthetic run. The target is the time of gzip -t, in 512 MiB. Needs GNU time.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
-import { measure } from './measure.mjs';
-import { median } from './measure.mjs';
+import { measure, median, roundsOr, words } from './measure.mjs';
 
 const TARGET = { ratio: 1, mebibytes: 512 };
 
-const folder = process.argv[2] ?? demo('torch', '--ranks=4', '--replicas=1', '--kernels=20000').folder;
-const rounds = Number(process.argv[3] ?? 5);
+const folder = words[0] ?? demo('torch', '--ranks=4', '--replicas=1', '--kernels=20000').folder;
+const rounds = roundsOr(5);
 const files = fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.gz')).map((name) => path.join(folder, name));
 const command = [path.join(build, 'rlinsight'), `input.path=${folder}`, `output.path=${folderWith()}`, 'preset=flame'];
 

@@ -1,11 +1,12 @@
 // Times the heatmap, picture and page included, against md5sum over the same files on the same cores.
-// Usage: node tests/bench/heatmap.mjs [ROUNDS]
+// Usage: node tests/bench/heatmap.mjs [--rounds=N]
 // The target is 1 s and 200 MiB on two cores, for 2 stages x 16 ranks x 48 layers x 3 calls of 128 experts.
 import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { roundsOr } from './measure.mjs';
 
 const TARGET = { seconds: 1, mebibytes: 200 };
 
@@ -17,7 +18,7 @@ function measure(command, input) {
   return { seconds: Number(process.hrtime.bigint() - start) / 1e9, cpu: user + system, mebibytes: kibibytes / 1024 };
 }
 
-const rounds = Number(process.argv[2] ?? 7);
+const rounds = roundsOr(7);
 const cores = String(os.availableParallelism());
 const { folder } = demo('gmm', '--steps=1', '--stages=2', '--ranks=16', '--layers=48', '--experts=128');
 const files = spawnSync('find', [folder, '-name', '*.pt', '-print0'], { encoding: 'utf8', maxBuffer: 1 << 26 }).stdout;

@@ -1,12 +1,12 @@
 // Times the log view on logs of 1 GB, against md5sum of the same file.
-// Usage: node tests/bench/log.mjs [FILE] [ROUNDS]
+// Usage: node tests/bench/log.mjs [FILE] [--rounds=N]
 // Without a file, it writes synthetic ones. The target is the time of md5sum, in 128 MiB. Needs GNU time.
 import fs from 'node:fs';
 import path from 'node:path';
 
 import { folderWith } from '../cli/harness.mjs';
 import { eventFile, jsonLines, verlConsole, verlSteps } from '../support/planted_log.mjs';
-import { alternating, defaultRun, machine, median, resources } from './measure.mjs';
+import { alternating, defaultRun, machine, median, resources, roundsOr, words } from './measure.mjs';
 
 const ENGINE_LINES = [
   '\x1b[36m(SGLangEngine pid=269987)\x1b[0m [2026-04-04 08:11:43] INFO:     192.0.2.1:54100 - "POST /generate HTTP/1.1" 200 OK',
@@ -39,14 +39,14 @@ function synthetic(spell) {
 }
 
 function report(name, file) {
-  const [ours, theirs] = alternating(Number(process.argv[3] ?? 5), defaultRun(file), ['md5sum', file]);
+  const [ours, theirs] = alternating(roundsOr(5), defaultRun(file), ['md5sum', file]);
   const ratio = median(ours.map((seconds, round) => seconds / theirs[round]));
   console.log(`${name.padEnd(44)} ${median(ours).toFixed(2)} s, ${ratio.toFixed(2)} x md5sum, ${resources(defaultRun(file)).memory}`);
 }
 
 console.log(machine);
-if (process.argv[2]) report(process.argv[2], process.argv[2]);
-for (const [name, spell] of process.argv[2] ? [] : Object.entries(KINDS)) {
+if (words[0]) report(words[0], words[0]);
+for (const [name, spell] of words[0] ? [] : Object.entries(KINDS)) {
   const file = synthetic(spell);
   report(name, file);
   fs.rmSync(file);

@@ -2,8 +2,19 @@
 import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
+import { parseArgs } from 'node:util';
 
 import { build, folderWith } from '../cli/harness.mjs';
+
+const commandLine = parseArgs({ options: { rounds: { type: 'string' } }, allowPositionals: true });
+/** The words of the command line, without `--rounds=N`. */
+export const words = commandLine.positionals;
+
+export function roundsOr(usual) {
+  const rounds = Number(commandLine.values.rounds ?? usual);
+  if (!Number.isInteger(rounds) || rounds < 1) throw new Error('--rounds takes a whole number from 1');
+  return rounds;
+}
 
 export const cores = Number(spawnSync('nproc', { encoding: 'utf8' }).stdout);
 export const machine = `${cores} cores of ${os.cpus()[0].model}`;

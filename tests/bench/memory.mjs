@@ -1,20 +1,19 @@
 // Times the memory view on one capture of a million allocations, against md5sum of the same files.
-// Usage: node tests/bench/memory.mjs [ROUNDS]
+// Usage: node tests/bench/memory.mjs [--rounds=N]
 // The target is at most 3 s and 500 MiB. Needs GNU time, and 1 GB of room for the synthetic capture.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
-import { measure } from './measure.mjs';
-import { median } from './measure.mjs';
+import { measure, median, roundsOr } from './measure.mjs';
 
 const TARGET = { seconds: 3, mebibytes: 500 };
 
 const megabytes = (files) => (files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 1e6).toFixed(0);
 const filesIn = (folder) => fs.readdirSync(folder).map((name) => path.join(folder, name));
 
-const rounds = Number(process.argv[2] ?? 5);
+const rounds = roundsOr(5);
 const { folder } = demo('memory', '--ranks', '1', '--replicas', '0', '--steps', '5', '--stages', '1', '--kernels', '200000');
 const files = filesIn(path.join(filesIn(path.join(folder, 'e2e'))[0], 'ASCEND_PROFILER_OUTPUT'));
 const out = folderWith();

@@ -1,13 +1,14 @@
 // Times a comparison of two runs' dumps against Python's json.load, which only parses them. Both use one core.
-// Usage: node tests/bench/precision.mjs [RUN BASELINE]
+// Usage: node tests/bench/precision.mjs [RUN BASELINE] [--rounds=N]
 // Without folders it generates a synthetic pair. It needs python3 and GNU time.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
 import { build, demo, folderWith } from '../cli/harness.mjs';
+import { roundsOr, words } from './measure.mjs';
 
-const ROUNDS = 3;
+const ROUNDS = roundsOr(3);
 
 function measure(...command) {
   const run = spawnSync('/usr/bin/time', ['-f', '%U %S %M', ...command], { encoding: 'utf8' });
@@ -21,7 +22,7 @@ function syntheticPair() {
   return [`${folder}/run`, `${folder}/baseline`];
 }
 
-const [input, baseline] = process.argv.length > 3 ? process.argv.slice(2) : syntheticPair();
+const [input, baseline] = words.length > 1 ? words : syntheticPair();
 const files = spawnSync('find', [input, baseline, '-name', 'dump.json'], { encoding: 'utf8' }).stdout.trim().split('\n');
 const out = folderWith();
 const rounds = Array.from({ length: ROUNDS }, () => [

@@ -1,14 +1,14 @@
 // What a scenario costs on 1,024 synthetic ranks with 2,000 collectives each, and how memory grows with kernels.
-// Usage: node tests/bench/replay.mjs
+// Usage: node tests/bench/replay.mjs [--rounds=N]
 import fs from 'node:fs';
 import path from 'node:path';
 import zlib from 'node:zlib';
 
 import { folderWith } from '../cli/harness.mjs';
 import { allReduce, gemm, times, torchFile } from '../cli/planted_runs.mjs';
-import { defaultRun, machine, median, resources } from './measure.mjs';
+import { defaultRun, machine, median, resources, roundsOr } from './measure.mjs';
 
-const ROUNDS = 3;
+const ROUNDS = roundsOr(3);
 const SCENARIOS = 16;
 
 /** Groups of eight ranks compute for about 1 ms between their calls, with a host that is ahead. */

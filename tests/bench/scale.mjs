@@ -1,12 +1,12 @@
 // How time and memory grow with the input, on synthetic profiles. It needs 2.5 GB of temporary space.
-// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [refusals]    (all four by default)
+// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [refusals] [--rounds=N]    (all four by default)
 import fs from 'node:fs';
 
 import { BOMBS, confined } from '../cli/bombs.mjs';
 import { demo, filesBelow, folderWith, torchTrace } from '../cli/harness.mjs';
-import { cores, defaultRun, machine, median, resources, timed } from './measure.mjs';
+import { cores, defaultRun, machine, median, resources, roundsOr, timed, words } from './measure.mjs';
 
-const ROUNDS = 3;
+const ROUNDS = roundsOr(3);
 
 const generate = (kind, ranks, stages, kernels, ...options) => demo(kind, '--replicas', '0', '--steps', '1', '--healthy',
   '--ranks', String(ranks), '--stages', String(stages), '--kernels', String(kernels), ...options).folder;
@@ -70,7 +70,7 @@ function refusals() {
 }
 
 const PARTS = new Map(Object.entries({ large, many, sqlite, refusals }));
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];
+const chosen = words.length > 0 ? words : [...PARTS.keys()];
 if (!chosen.every((name) => PARTS.has(name))) throw new Error(`Give some of: ${[...PARTS.keys()].join(' ')}`);
 console.log(`${machine}; median of ${ROUNDS}`);
 for (const name of chosen) PARTS.get(name)();

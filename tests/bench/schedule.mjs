@@ -1,16 +1,17 @@
 // Simulates 64 ranks x 1,024 micro-batches with each fixed schedule, and writes the page and the picture, on one core.
 // The target is 1 s each. For scale, Python's json.load only parses the same result, written as a Primus dump.
-// Usage: node tests/bench/schedule.mjs
+// Usage: node tests/bench/schedule.mjs [--rounds=N]
 // It needs python3 and GNU time, and exits with 1 if a schedule misses the target.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
 import { build, folderWith } from '../cli/harness.mjs';
+import { roundsOr } from './measure.mjs';
 
 const SCHEDULES = ['gpipe', '1f1b', 'interleaved-1f1b', 'zb-h1', 'zb-h2', 'zb-v', 'v-half', 'v-min', 'dualpipe-v'];
 const TARGET_SECONDS = 1;
-const ROUNDS = 3;
+const ROUNDS = roundsOr(3);
 
 function measure(...command) {
   const rounds = Array.from({ length: ROUNDS }, () => {

@@ -1,17 +1,17 @@
 // Times the default run beside programs that read the same files on the same cores.
-// Usage: node tests/bench/speed.mjs [FOLDER | torch | mstx] [ROUNDS]
+// Usage: node tests/bench/speed.mjs [FOLDER | torch | mstx] [--rounds=N]
 // `torch`, the default, and `mstx` generate a synthetic run. The baseline is `gzip -t` for compressed traces, or md5sum.
 import fs from 'node:fs';
 
 import { demo, filesBelow } from '../cli/harness.mjs';
-import { alternating, defaultRun, isInstalled, machine, median, onAllCores, resources } from './measure.mjs';
+import { alternating, defaultRun, isInstalled, machine, median, onAllCores, resources, roundsOr, words } from './measure.mjs';
 
 const SYNTHETIC = { torch: ['--kernels', '4300'], mstx: ['--text', '--device-only', '--kernels', '17000'] };
 const JSON_LOAD = `import gzip, json, sys
 for name in sys.argv[1:]: json.load((gzip.open if name.endswith('.gz') else open)(name, 'rb'))`;
 
-const input = process.argv[2] ?? 'torch';
-const rounds = Number(process.argv[3] ?? 7);
+const input = words[0] ?? 'torch';
+const rounds = roundsOr(7);
 const folder = Object.hasOwn(SYNTHETIC, input) ? demo(input, '--replicas', '0', ...SYNTHETIC[input]).folder : input;
 const compressed = filesBelow(folder).filter((file) => file.endsWith('.gz'));
 const files = compressed.length > 0 ? compressed : filesBelow(folder);
