@@ -1,4 +1,4 @@
-rlinsight_module(app USES ${RLINSIGHT_VIEWS} LINKS CLI11::CLI11)
+rlinsight_module(app USES ${RLINSIGHT_VIEWS})
 target_include_directories(rlinsight_app PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(rlinsight_app PRIVATE RLINSIGHT_VERSION="${PROJECT_VERSION}")
 

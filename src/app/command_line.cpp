@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "arguments.h"
 #include "pipeline.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/large_vector.h"
@@ -32,11 +32,10 @@ Exit codes: 0 done; 1 no usable input, or the output could not be written; 2 wro
 )";
 
 // A node may keep its files elsewhere than the root does, as with input.path=${oc.env:LOCAL_DISK}/profiles.
-void serve(Network& network, std::vector<std::string> arguments) {
-  std::erase(arguments, "--");
+void serve(Network& network, const std::vector<std::string>& words) {
   Process here;
   try {
-    const Config config = load_config(arguments);
+    const Config config = load_config(read_arguments(words, PathCheck::None).overrides);
     here.paths = {{"input.path", config.list("input.path")}, {"baseline.path", config.list("baseline.path")}};
   } catch (const Error& error) {
     here.paths_fault = error.what();  // the root tells it, so that wrong usage is told once
@@ -51,32 +50,15 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
     return ExitCode::Done;
   }
   end_cleanly_on_signals();
-  CLI::App app;
-  app.set_help_flag();
-  app.allow_extras();
-  const CLI::Option* const help = app.add_flag("-h,--help");
-  const CLI::Option* const version = app.add_flag("--version");
-  const CLI::Option* const show_config = app.add_flag("--cfg");
-  app.parse(argc, argv);
-  if (help->count() > 0 || version->count() > 0) {
-    write_standard_output(help->count() > 0 ? fmt::format("{}{}{}", kUsage, keys_help(), kExitCodes)
-                                            : "rlinsight " RLINSIGHT_VERSION "\n");
+  const Arguments arguments = read_arguments({argv + 1, argv + argc}, PathCheck::OnDisk);
+  if (arguments.help || arguments.wants_version) {
+    write_standard_output(arguments.help ? fmt::format("{}{}{}", kUsage, keys_help(), kExitCodes)
+                                         : "rlinsight " RLINSIGHT_VERSION "\n");
     return ExitCode::Done;
   }
-
-  std::vector<std::string> arguments = app.remaining();
-  // Hydra spells the flag "--cfg job".
-  std::erase_if(arguments,
-                [&](const std::string& word) { return word == "--" || (word == "job" && *show_config); });
-  for (const std::string& word : arguments) {
-    if (!word.starts_with('-')) continue;
-    throw Error(
-        fmt::format("{} is not a flag. Settings are written key=value, without dashes; see rlinsight --help.",
-                    word),
-        ExitCode::Usage);
-  }
-  const Config config = load_config(arguments);
-  if (show_config->count() == 0) return run_pipeline(config, network);
+  for (const std::string& warning : arguments.warnings) log::warning(warning);
+  const Config config = load_config(arguments.overrides);
+  if (!arguments.wants_config) return run_pipeline(config, network);
   write_standard_output(config.to_yaml());
   return ExitCode::Done;
 }
@@ -93,9 +75,6 @@ ExitCode run_command_line(int argc, char** argv, Network* network) {
   } catch (const Error& error) {
     log::error(error.what());
     return error.code();
-  } catch (const CLI::Error& error) {
-    log::error(fmt::format("{}; see rlinsight --help.", error.what()));
-    return ExitCode::Usage;
   } catch (const std::bad_alloc&) {
     log::error(
         "there is not enough memory. Lower pipeline.jobs, or choose fewer ranks with input.rank_list.");

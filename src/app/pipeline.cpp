@@ -89,7 +89,8 @@ std::vector<GateRule> check_usage(const Config& config, bool is_alone) {
   if (config.list("input.path").empty()) {
     throw Error(
         "input.path is missing. Give a log, or the folder with the profiles, as in: rlinsight "
-        "input.path=outputs/profile",
+        "outputs/profile. "
+        "See rlinsight --help.",
         ExitCode::Usage);
   }
   check_regression_limit(config);

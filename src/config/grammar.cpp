@@ -99,6 +99,17 @@ std::string unescaped(std::string_view item) {
   return quoted ? unescaped_quoted(item) : unescaped_bare(item);
 }
 
+std::string escaped_in_quotes(std::string_view text) {
+  std::string out = "'";
+  std::size_t backslashes = 0;
+  for (const char letter : text) {
+    if (letter == '\'') out.append(backslashes + 1, '\\');
+    backslashes = letter == '\\' ? backslashes + 1 : 0;
+    out += letter;
+  }
+  return out.append(backslashes, '\\') + '\'';
+}
+
 bool spells_null(std::string_view item) { return lowercase(item) == "null"; }
 
 }  // namespace rlinsight::config

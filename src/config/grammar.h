@@ -22,6 +22,9 @@ std::string_view without_padding(std::string_view item);
 // What a quoted or bare item stands for. Interpolations are left as they are.
 std::string unescaped(std::string_view item);
 
+// The quoted item that stands for `text`.
+std::string escaped_in_quotes(std::string_view text);
+
 bool spells_null(std::string_view item);
 
 }  // namespace rlinsight::config

@@ -4,21 +4,11 @@
 
 #include "grammar.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/config/arguments.h"
 #include "suggest.h"
 
 namespace rlinsight::config {
 namespace {
-
-[[noreturn]] void refuse_bare_word(const KeyTable& table, std::string_view argument) {
-  const std::string word = printable(argument);
-  std::string advice = fmt::format("To read profiles from there, write input.path={}.", word);
-  if (table.find(argument) != nullptr)
-    advice = fmt::format("Write {}=VALUE, with no blank around the =.", word);
-  if (argument.ends_with(".yaml") || argument.ends_with(".yml")) {
-    advice = fmt::format("To load this file, write config_path={}.", word);
-  }
-  refuse("", fmt::format("{} is not of the form key=value. {}", in_quotes(argument), advice));
-}
 
 std::string parse_item(const Setting& setting, std::string_view item) {
   if (starts_with_quote(item) && closing_index(item) != item.size() - 1) {
@@ -60,15 +50,15 @@ Value parse_value(const Setting& setting, std::string_view text) {
 }  // namespace
 
 Setting parse_override(const KeyTable& table, std::string_view argument) {
-  const std::size_t equals = argument.find('=');
-  std::string_view name = trimmed(argument.substr(0, equals));
-  const bool resets = name.starts_with('~') && !contains(name, "/");
-  if (equals == std::string_view::npos && !resets) refuse_bare_word(table, argument);
-  if (resets || name.starts_with('+')) name.remove_prefix(name.starts_with("++") ? 2 : 1);
-
+  const std::string_view name = name_in_override(argument);
+  if (name.empty()) {
+    refuse("",
+           fmt::format("{} is not of the form key=value. Write no blank around the =.", in_quotes(argument)));
+  }
   Setting setting{.key = table.find(name)};
   if (setting.key == nullptr) refuse("", unknown_key_message(table, name));
-  if (!resets) setting.value = parse_value(setting, without_padding(argument.substr(equals + 1)));
+  if (!trimmed(argument).starts_with('~'))
+    setting.value = parse_value(setting, without_padding(argument.substr(argument.find('=') + 1)));
   return setting;
 }
 

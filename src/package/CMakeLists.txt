@@ -18,7 +18,7 @@ add_custom_command(OUTPUT rlinsight.1 rlinsight.bash
   VERBATIM)
 
 # One file of each package whose headers or data end up inside the program.
-set(compiled_in ${CLI11_CONFIG} ${fmt_CONFIG} ${spdlog_CONFIG} ${yaml-cpp_CONFIG} ${nlohmann_json_CONFIG}
+set(compiled_in ${fmt_CONFIG} ${spdlog_CONFIG} ${yaml-cpp_CONFIG} ${nlohmann_json_CONFIG}
   ${Eigen3_CONFIG} ${PROTOZERO_INCLUDE_DIR}/protozero/pbf_writer.hpp ${Boost_CONFIG} ${ICU_COMMON_LIBRARY}
   ${ARCHIVE_LIBRARY} ${RLINSIGHT_FONT} ${RLINSIGHT_BOLD_FONT})
 if(RLINSIGHT_CJK_FONT)
