@@ -109,6 +109,7 @@ function listSection(
     title: findingTitle(finding),
     message: finding.message,
     item: items[i],
+    links: () => options.linksOf?.(i) ?? [],
   }));
   startTrail(section, stops, options.evidenceOf);
   return section;

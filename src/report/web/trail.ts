@@ -20,6 +20,8 @@ export interface Stop {
   title: string;
   message: string;
   item: HTMLElement;
+  /** Further ways on from the finding. */
+  links: () => HTMLElement[];
 }
 
 let trail: { stops: Stop[]; evidenceOf?: EvidenceOf; update: () => void } | undefined;
@@ -61,6 +63,7 @@ function goBackTo({ item }: Stop): void {
 /** While the list is scrolled away, a bar at the top of the window names the chosen finding. */
 export function startTrail(list: HTMLElement, stops: Stop[], evidenceOf?: EvidenceOf): void {
   const words = element("span", { class: "words" });
+  const links = element("span", { class: "links" });
   const back = button("Back to the finding", () => {
     const stop = chosenFinding();
     if (stop) goBackTo(stop);
@@ -73,6 +76,7 @@ export function startTrail(list: HTMLElement, stops: Stop[], evidenceOf?: Eviden
     "aside",
     { class: "trail", "aria-label": "Chosen finding", hidden: "" },
     words,
+    links,
     back,
     close,
   );
@@ -82,6 +86,7 @@ export function startTrail(list: HTMLElement, stops: Stop[], evidenceOf?: Eviden
     const chosen = chosenFinding();
     for (const stop of stops) stop.item.classList.toggle("chosen", stop === chosen);
     if (chosen) words.replaceChildren(element("b", {}, `${chosen.title}: `), ...sentence(chosen.message));
+    links.replaceChildren(...(chosen?.links().filter((link) => link.matches("a, button")) ?? []));
     words.title = chosen?.message ?? "";
     place();
   };

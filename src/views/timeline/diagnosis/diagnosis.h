@@ -11,7 +11,7 @@
 #include "../timeline.h"
 #include "communication.h"
 #include "idle_time.h"
-#include "rlinsight/report/finding.h"
+#include "rlinsight/report/lead.h"
 
 // Why the steps of a timeline took as long as they did.
 namespace rlinsight {
@@ -42,6 +42,8 @@ struct TimelineFinding : Finding {
   // replica, and clock skew all ranks of a host.
   std::vector<std::uint32_t> culprits;
   Fault fault;
+  BarChart proof;
+  std::optional<std::size_t> plan_item;  // that cures it
 };
 
 // The answer to one of a few questions about a run. It is given if the question applies, whether or not
@@ -53,6 +55,13 @@ struct Answer {
   std::string message;
   std::optional<Nanos> cost;
   std::optional<Evidence> evidence;
+  bool is_caution = false;  // it limits what the other figures mean, and so stands on the first screen
+};
+
+struct MeanStep {
+  std::string subject;  // "The profiled part of the mean step"
+  Nanos time = 0;
+  std::string caveat;
 };
 
 // How a worker's time in a stage divides.
@@ -131,6 +140,7 @@ struct StageGap {
 };
 
 struct Diagnosis {
+  std::optional<MeanStep> mean_step;
   std::vector<TimelineFinding> findings;  // by their worth
   std::vector<Unjudged> unjudged;
   std::vector<Answer> answers;            // costliest first

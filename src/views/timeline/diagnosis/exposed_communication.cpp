@@ -5,6 +5,7 @@
 
 #include "../findings.h"
 #include "idle_advice.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 
@@ -160,6 +161,18 @@ ExposedWords words_for(const DiagnosisContext& context, std::uint32_t index, con
           : "Record all ranks, with the collectives' arguments, to see who is late."};
 }
 
+BarChart exposed_proof(const Timeline& timeline, std::uint32_t stage, const TimeSplit& split,
+                       const ExposedTime& time) {
+  const Nanos others = split.exposed_comm - time.transfer - time.bubble - time.unsplit;
+  return {.title = mean_device_title(timeline, stage, time.most_workers),
+          .bars = largest_bars({time_bar("compute and copies", split.work()),
+                                time_bar("transfers, with no compute", time.transfer, true),
+                                time_bar("waiting for pipeline stages", time.bubble, true),
+                                time_bar("collectives: transfer or waiting", time.unsplit, true),
+                                time_bar("other time in collectives", others), time_bar("idle", split.idle),
+                                time_bar("not recorded", split.unknown())})};
+}
+
 }  // namespace
 
 void find_exposed_communication(DiagnosisContext& context) {
@@ -192,7 +205,10 @@ void find_exposed_communication(DiagnosisContext& context) {
           .stage = timeline.stages[stage].name,
           .cause = std::string(words.cause),
           .advice = words.advice},
-         Evidence{time.longest_run, stage}});
+         Evidence{time.longest_run, stage},
+         {},
+         {},
+         exposed_proof(timeline, stage, profile.split, time)});
   }
 }
 

@@ -9,6 +9,7 @@
 #include "../findings.h"
 #include "idle_advice.h"
 #include "late_ranks.h"
+#include "proofs.h"
 #include "rlinsight/base/intervals.h"
 
 namespace rlinsight {
@@ -152,6 +153,18 @@ LateCause cause_of_heavy_stage(const DiagnosisContext& context, const Stage& sta
           layers_advice(stage, place)};
 }
 
+BarChart heavy_stage_proof(const DiagnosisContext& context, const LateStep& worst, Measure measure) {
+  BarChart chart = peer_bars(context.timeline, *worst.peers, measure, {worst.own->run->worker},
+                             "one rank of each pipeline stage");
+  for (std::size_t i = 0; i < chart.bars.size(); ++i) {
+    const auto place = context.layout.places[worst.peers->samples[i].run->worker];
+    if (place && place->depth)
+      chart.bars[i].label = fmt::format("stage {} ({})", place->stage, chart.bars[i].label);
+  }
+  chart.bars = telling_bars(std::move(chart.bars), "stage");
+  return chart;
+}
+
 TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
                                     const PipelineStageTimes& times) {
   const Timeline& timeline = context.timeline;
@@ -173,7 +186,7 @@ TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32
       (workers.size() == 1 || (times.hosts.size() == 1 && !times.hosts.contains(""))))
     message +=
         fmt::format(" The capture cannot tell that from a slow {}.", workers.size() == 1 ? "device" : "host");
-  const WorkerRun& worst = *std::ranges::max_element(times.runs, {}, &LateStep::cost)->own->run;
+  const LateStep& worst = *std::ranges::max_element(times.runs, {}, &LateStep::cost);
   return {{.kind = &finding_kinds::kUnevenPipeline,
            .message = in_stage(timeline, stage_words(timeline, stage), message),
            .cost = times.excess,
@@ -181,9 +194,10 @@ TimelineFinding heavy_stage_finding(const DiagnosisContext& context, std::uint32
            .cause = std::string(cause.name),
            .ranks = ranks_of(timeline, workers),
            .advice = cause.advice},
-          Evidence{worst.extent.interval(), stage, worst.worker},
+          Evidence{worst.own->run->extent.interval(), stage, worst.own->run->worker},
           workers,
-          {measure}};
+          {measure},
+          heavy_stage_proof(context, worst, measure)};
 }
 
 }  // namespace

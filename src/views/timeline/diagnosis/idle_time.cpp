@@ -8,6 +8,7 @@
 
 #include "../findings.h"
 #include "idle_advice.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/stage_table.h"
 #include "rlinsight/base/text.h"
@@ -191,6 +192,23 @@ std::string_view explained_words(const Diagnosis& diagnosis, const std::string& 
   return has_tail ? " beyond waiting for the tail" : " beyond what a straggler causes";
 }
 
+std::vector<BarChart::Bar> idle_bars(const StageIdle& idle, const TimeSplit& split) {
+  constexpr std::size_t kCausesWithBars = 3;
+  std::vector<BarChart::Bar> bars{time_bar("at work", split.work() + split.exposed_comm),
+                                  time_bar("idle: queued work", idle.queued, true),
+                                  time_bar("idle: cause unknown", idle.unknown, true),
+                                  time_bar("not recorded", split.unknown())};
+  std::vector<HostCause> stories = stories_of(idle.causes);
+  stories.resize(std::min(stories.size(), kCausesWithBars));
+  Nanos rest = idle.host_wait;
+  for (const HostCause& story : stories) {
+    bars.push_back(time_bar("idle: host " + host_cause_words(story), story.time, true));
+    rest -= story.time;
+  }
+  bars.push_back(time_bar("idle: host on other things", rest, true));
+  return largest_bars(std::move(bars));
+}
+
 void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums& sums, Nanos time_of_steps) {
   const Timeline& timeline = context.timeline;
   const std::string& name = timeline.stages[stage].name;
@@ -212,7 +230,9 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
                                          .advice = why.advice},
                                         Evidence{profile.longest_run, stage},
                                         {},
-                                        {is_for_host(idle) ? Measure::Host : Measure::Work}});
+                                        {is_for_host(idle) ? Measure::Host : Measure::Work},
+                                        {.title = mean_device_title(timeline, stage, sums.workers.size()),
+                                         .bars = idle_bars(idle, profile.split)}});
 }
 
 }  // namespace

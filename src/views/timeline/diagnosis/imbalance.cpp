@@ -2,11 +2,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "../findings.h"
 #include "extra_work.h"
 #include "late_ranks.h"
+#include "proofs.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -45,6 +47,37 @@ std::string who_is_slowest(const Timeline& timeline, const Imbalance& imbalance)
   }
   return fmt::format("the slowest, {}; one step cannot show whether that changes",
                      workers_words(timeline, {*workers.begin()}));
+}
+
+BarChart imbalance_proof(const Timeline& timeline, const Imbalance& imbalance, Measure measure) {
+  if (imbalance.slowest.size() == 1) {
+    const LateStep& only = imbalance.slowest.front();
+    BarChart chart = peer_bars(timeline, *only.peers, measure, {only.own->run->worker}, "each peer");
+    chart.bars = telling_bars(std::move(chart.bars), "rank");
+    return chart;
+  }
+  BarChart chart{
+      fmt::format("{} of the slowest rank, in {}",
+                  measure == Measure::Work ? "Device work" : "Time lost on the host",
+                  imbalance.slowest.size() > kMostBars ? fmt::format("{} of the uneven steps", kMostBars)
+                                                       : "each uneven step"),
+      "the median rank", "what the slowest adds"};
+  for (const LateStep& step : imbalance.slowest | std::views::take(kMostBars)) {
+    const Nanos usual = step.own->value - step.own->excess;
+    chart.bars.push_back(time_bar(fmt::format("step {}: {}", step.peers->stage_run->step,
+                                              timeline.workers[step.own->run->worker].label),
+                                  usual, false, step.own->excess));
+    chart.bars.back().text += " + " + human_duration(step.own->excess);
+  }
+  return chart;
+}
+
+BarChart turns_proof(const Timeline& timeline, const std::map<std::uint32_t, Nanos>& caused) {
+  std::vector<BarChart::Bar> bars;
+  bars.reserve(caused.size());
+  for (const auto& [worker, time] : caused) bars.push_back(time_bar(timeline.workers[worker].label, time));
+  return {.title = "How long the other ranks together wait for each rank's work, in all steps",
+          .bars = telling_bars(std::move(bars), "rank")};
 }
 
 }  // namespace
@@ -94,7 +127,8 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
        .advice = cause.advice},
       Evidence{worst.own->run->extent.interval(), stage, worst.own->run->worker},
       {},
-      {measure}};
+      {measure},
+      imbalance_proof(timeline, imbalance, measure)};
 }
 
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
@@ -138,7 +172,10 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
        .cost = cost,
        .stage = timeline.stages[stage].name,
        .advice = has_experts ? expert_advice() : balancing_advice(timeline.stages[stage])},
-      Evidence{runs.front().typical->extent.interval(), stage}};
+      Evidence{runs.front().typical->extent.interval(), stage},
+      {},
+      {},
+      turns_proof(timeline, caused)};
 }
 
 }  // namespace rlinsight

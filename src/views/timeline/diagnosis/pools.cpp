@@ -6,6 +6,7 @@
 #include <set>
 
 #include "../findings.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/text.h"
@@ -213,6 +214,12 @@ std::vector<std::string> waiting_pools(const std::vector<PoolUse>& pools) {
   return parts;
 }
 
+BarChart gap_proof(const Timeline& timeline, const std::vector<StageGap>& gaps, Nanos in_stages) {
+  std::vector<BarChart::Bar> bars{time_bar("a stage runs, or a device works", in_stages)};
+  for (const StageGap& gap : gaps) bars.push_back(time_bar(place_of(timeline, gap), gap.total, true));
+  return {.title = "The gaps between the stages, in all steps", .bars = largest_bars(std::move(bars))};
+}
+
 std::string place_of_gaps(const Timeline& timeline, const std::vector<StageGap>& gaps) {
   const std::string place = place_of(timeline, gaps.front());
   return gaps.size() == 1 ? "all of it " + place
@@ -256,7 +263,10 @@ void diagnose_pools(DiagnosisContext& context, bool all_stages) {
                         percent_text(idle, total), place_of_gaps(timeline, diagnosis.gaps)),
         .cost = idle,
         .advice = "Look there for driver work, data transfer, or the profiler writing its files."},
-       answer.evidence});
+       answer.evidence,
+       {},
+       {},
+       gap_proof(timeline, diagnosis.gaps, total - idle)});
 }
 
 }  // namespace rlinsight

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "../findings.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/format.h"
@@ -222,7 +223,11 @@ TimelineFinding slow_link_finding(const DiagnosisContext& context, std::uint32_t
                                  find_trace_format(timeline.captures[longest.capture].format)->link_check)},
           Evidence{longest.time(), stage, context.graph.lanes[slow.longest->last.lane].worker},
           workers,
-          slow.fault};
+          slow.fault,
+          {.title = "The mean transfer, once all ranks have arrived",
+           .bars = {time_bar(workers_words(timeline, workers), (slow.usual + slow.excess) / calls, true),
+                    time_bar("like calls of " + counted(slow.references.size(), "other group"),
+                             slow.usual / calls)}}};
 }
 
 }  // namespace

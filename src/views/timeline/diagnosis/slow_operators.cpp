@@ -6,6 +6,7 @@
 
 #include "../findings.h"
 #include "../operators/words.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 
@@ -86,6 +87,15 @@ void find_in_stage(DiagnosisContext& context, std::uint32_t index) {
     if (is_among_first || &slow == &main)
       sentences.push_back(slow_shapes_text(slow, on_mean_worker(slow.lost)));
   }
+  BarChart proof{"The operators that lose most against their roofline, on the mean device", "time lost",
+                 "time at the roofline"};
+  for (const SlowShapes& slow : groups) {
+    proof.bars.push_back(
+        time_bar(slow.worst->name + " " +
+                     (slow.shapes == 1 ? shape_words(*slow.worst) : "in " + counted(slow.shapes, "shape")),
+                 on_mean_worker(slow.lost), true, on_mean_worker(slow.time - slow.lost)));
+  }
+  proof.bars = largest_bars(std::move(proof.bars));
   const ShapeRow& worst = *main.worst;
   context.diagnosis.findings.push_back({{.kind = &finding_kinds::kSlowOperator,
                                          .message = joined(sentences, " "),
@@ -93,7 +103,10 @@ void find_in_stage(DiagnosisContext& context, std::uint32_t index) {
                                          .stage = timeline.stages[index].name,
                                          .cause = std::string(hindrance_name(worst.hindrance)),
                                          .advice = std::string(hindrance_advice(worst.hindrance))},
-                                        Evidence{worst.longest.extent, index, worst.longest_on}});
+                                        Evidence{worst.longest.extent, index, worst.longest_on},
+                                        {},
+                                        {},
+                                        std::move(proof)});
 }
 
 }  // namespace

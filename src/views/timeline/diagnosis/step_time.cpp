@@ -111,15 +111,15 @@ std::string without_capture_effects(const DiagnosisContext& context, Nanos all) 
                      human_duration(own / std::ssize(context.timeline.steps)));
 }
 
-std::string length_of_steps(const Timeline& timeline, Nanos total, bool all_stages) {
+MeanStep mean_step_of(const Timeline& timeline, Nanos total, bool all_stages) {
   const auto count = static_cast<Nanos>(timeline.steps.size());
-  const std::string mean = human_duration(total / count);
+  const std::string_view mean = count > 1 ? "mean " : "";
   if (timeline.is_plain() && timeline.stages.front().source == SpanSource::Capture)
-    return fmt::format("No step is marked. The {}capture lasts {}", count > 1 ? "mean " : "", mean);
-  const std::string step = count > 1 ? "mean step" : "step";
-  if (!all_stages) return fmt::format("The chosen stages of the {} take {}", step, mean);
-  return fmt::format("The {}{} takes {}", shows_whole_steps(timeline) ? "" : "profiled part of the ", step,
-                     mean);
+    return {fmt::format("The {}capture", mean), total / count, "with no step marked"};
+  const std::string_view part = !all_stages                   ? "chosen part of the "
+                                : shows_whole_steps(timeline) ? ""
+                                                              : "profiled part of the ";
+  return {fmt::format("The {}{}step", part, mean), total / count};
 }
 
 }  // namespace
@@ -138,7 +138,8 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
   if (timeline.steps.empty()) return;
   const char* const question = timeline.is_plain() ? "Where did the time go?" : "Where did the steps go?";
   if (const auto unknown = unrelated_captures(timeline))
-    return context.diagnosis.answers.push_back({"steps", question, *unknown});
+    return context.diagnosis.answers.push_back(
+        {.topic = "steps", .question = question, .message = *unknown, .is_caution = true});
 
   Nanos total = 0;
   for (const Step& step : timeline.steps) total += step.time.length();
@@ -146,7 +147,9 @@ void diagnose_step_time(DiagnosisContext& context, bool all_stages) {
   if (is_plain_on_one_clock) total = time_in_steps(context, [](const Span& span) { return span.time; });
   const std::vector<std::string> parts =
       timeline.is_plain() ? shares_of_phases(timeline, total) : shares_of_stages(timeline, total);
-  std::string message = length_of_steps(timeline, total, all_stages);
+  const MeanStep& mean = context.diagnosis.mean_step.emplace(mean_step_of(timeline, total, all_stages));
+  std::string message = fmt::format("{} takes {}{}{}", mean.subject, human_duration(mean.time),
+                                    mean.caveat.empty() ? "" : ", ", mean.caveat);
   if (parts.size() == 1 && timeline.stages.size() == 1 && !timeline.is_plain()) {
     message += ", all of it in " + stage_words(timeline, 0);
   } else if (!parts.empty()) {

@@ -6,6 +6,7 @@
 
 #include "../findings.h"
 #include "late_ranks.h"
+#include "proofs.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -88,7 +89,12 @@ void tell_story(const Timeline& timeline, const std::vector<Accused*>& story) {
     if (stage != first.stage)
       stages.push_back(fmt::format("{} ({})", stage_words(timeline, stage), human_duration(cost)));
   }
-  Finding& lead = story.front()->finding;
+  TimelineFinding& lead = story.front()->finding;
+  std::set<std::uint32_t> culprits = others;
+  culprits.insert(first.worker);
+  const LateStep& worst = *std::ranges::max_element(first.steps, {}, &LateStep::cost);
+  lead.proof = peer_bars(timeline, *worst.peers, first.measure, culprits, "each peer");
+  lead.proof.bars = telling_bars(std::move(lead.proof.bars), "rank");
   if (lead.cause == "slow_device") lead.advice = device_advice(captures);
   if (!stages.empty()) {
     lead.message += fmt::format(" That costs {} there, and it also holds up {}.",

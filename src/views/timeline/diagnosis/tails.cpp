@@ -6,6 +6,7 @@
 
 #include "../findings.h"
 #include "noise.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/intervals.h"
 #include "rlinsight/base/text.h"
@@ -108,6 +109,18 @@ std::vector<std::uint32_t> workers_of_replica(const Timeline& timeline, std::uin
   return workers;
 }
 
+BarChart tail_proof(const Timeline& timeline, const RolloutTimes& rollout, std::string_view unit) {
+  std::vector<BarChart::Bar> bars;
+  for (const ReplicaRun& one : rollout.replica_runs) {
+    bars.push_back(time_bar(fmt::format("{} {}", unit, one.number), one.duration, one.longest == rollout.last,
+                            rollout.spread.max - one.duration));
+  }
+  return {fmt::format("Rollout of each {}{}", unit,
+                      timeline.steps.size() > 1 ? fmt::format(" in step {}", rollout.spread.step) : ""),
+          rollout.by_device_work ? "first to last device work" : "running", "waiting for the last",
+          telling_bars(std::move(bars), unit)};
+}
+
 TimelineFinding tail_finding(const Timeline& timeline, const std::vector<RolloutTimes*>& rollouts,
                              std::size_t step_count) {
   const RolloutTimes& worst =
@@ -142,7 +155,8 @@ TimelineFinding tail_finding(const Timeline& timeline, const std::vector<Rollout
            "or separate_async; if it is always the same replica, check its devices first."},
       evidence,
       workers_of_replica(timeline, evidence.worker.value_or(0)),
-      {.steps = steps}};
+      {.steps = steps},
+      tail_proof(timeline, worst, unit)};
 }
 
 Answer tail_answer(const Timeline& timeline, const std::vector<RolloutTimes>& rollouts) {

@@ -111,8 +111,10 @@ void diagnose_completeness(DiagnosisContext& context, const Diagnostics& diagnos
   const bool sound = lost.empty() && !has_defects && skewed == 0 && !unplaced;
   const char* const verdict = answer_without_losses(context.timeline, counts[problems::kSomeRanks.code] > 0);
   context.diagnosis.answers.push_back(
-      {"trust", "Can the capture be trusted?",
-       fmt::format("{}: {}.", sound ? verdict : "In part", joined(parts, "; "))});
+      {.topic = "trust",
+       .question = "Can the capture be trusted?",
+       .message = fmt::format("{}: {}.", sound ? verdict : "In part", joined(parts, "; ")),
+       .is_caution = !sound});
 }
 
 }  // namespace rlinsight

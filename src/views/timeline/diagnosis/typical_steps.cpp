@@ -121,7 +121,10 @@ void link_with_log(TimelineResult& result, StepLink& link) {
   const Timeline& timeline = result.timeline;
   if (std::ranges::all_of(link.logs, [](const LoggedRun& run) { return run.steps.empty(); })) return;
   const auto answer = [&](std::string message) {
-    result.diagnosis.answers.push_back({"typical", "Are the profiled steps typical?", std::move(message)});
+    result.diagnosis.answers.push_back({.topic = "typical",
+                                        .question = "Are the profiled steps typical?",
+                                        .message = std::move(message),
+                                        .is_caution = true});
   };
   // ProfilerStep#N and the driver's ranges are counted from the profiler's start, not from the run's.
   if (timeline.steps.empty() ||

@@ -134,9 +134,11 @@ void write_comparison_json(JsonWriter& json, const Comparison& comparison) {
   json.end_array().end_object();
 }
 
-std::vector<Section> comparison_sections(const Comparison& comparison) {
+std::vector<Section> comparison_sections(const Comparison& comparison, const std::optional<Lead>& lead) {
   Section stages{.title = "Per step, against " + comparison.name,
-                 .columns = {"Stage", "Baseline", "This run", "Change", "Relative", ""}};
+                 .text = lead ? lead->change : "",
+                 .columns = {"Stage", "Baseline", "This run", "Change", "Relative", ""},
+                 .place = Section::Place::Change};
   stages.rows.push_back(delta_row("whole step", comparison.step));
   for (const StageDelta& stage : comparison.stages) stages.rows.push_back(delta_row(stage.stage, stage));
   if (!comparison.operators.empty())

@@ -209,6 +209,8 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   add_outside_work(page, timeline);
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
+  const std::optional<Lead> lead = timeline_lead(result);
+  page.add_block("lead", lead ? lead_json(*lead) : "null");
   add_diagnosis_blocks(page, result);
   add_idle_block(page, timeline, result.diagnosis.idle);
   add_operator_block(page, timeline, result.diagnosis.operators);

@@ -90,6 +90,7 @@ class DiagnosisWriter {
   void members(const Answer& answer) {
     json_.key("topic").text(answer.topic);
     json_.key("question").text(answer.question).key("message").text(printable(answer.message));
+    json_.key("isCaution").boolean(answer.is_caution);
     object("evidence", answer.evidence);
   }
 

@@ -52,7 +52,6 @@ class PredictionWriter {
 
   void write() {
     json_.key("stepTime").integer(replay_.step_time / steps_);
-    write_plan();
     write_outcomes("limits", replay_.limits, &Limit::question);
     write_outcomes("whatIf", replay_.what_if, &ScenarioSaving::scenario);
     write_pace();
@@ -71,16 +70,6 @@ class PredictionWriter {
         .key("middle")
         .integer(saving.middle());
     json_.key("expected").integer(saving.expected).end_object();
-  }
-
-  void write_plan() {
-    json_.key("plan").begin_array();
-    for (const PlanItem& item : replay_.plan) {
-      json_.begin_object().key("fix").text(printable(item.fix)).key("isLimit").boolean(item.saving.is_limit);
-      write_estimate("saving", item.saving);
-      json_.key("remaining").integer(item.remaining / steps_).end_object();
-    }
-    json_.end_array();
   }
 
   template <typename Outcome>

@@ -49,6 +49,7 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   const Timeline& timeline = result->timeline;
   ViewResult view{.headline = {"Timeline", "rl_timeline.html", timeline.title, timeline.synthetic,
                                timeline_headline(timeline)},
+                  .lead = timeline_lead(*result),
                   .outputs = timeline_files(input, result)};
   if (std::ranges::none_of(timeline.spans, &Span::has_device_data)) {
     view.unchecked.push_back({"timeline",
@@ -58,7 +59,7 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   if (result->comparison) {
     view.json.push_back(
         {"baseline", [result](JsonWriter& json) { write_comparison_json(json, *result->comparison); }});
-    view.sections = comparison_sections(*result->comparison);
+    view.sections = comparison_sections(*result->comparison, view.lead);
     for (const Unjudged& one : result->comparison->gaps) {
       if (!one.does_not_apply) view.unchecked.push_back({"baseline", {"regressed"}, one.reason});
     }
@@ -66,7 +67,8 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   view.json.push_back({"timeline", [result](JsonWriter& json) {
                          write_timeline_json(json, result->timeline, result->diagnosis);
                        }});
-  std::ranges::move(timeline_sections(timeline, result->diagnosis), std::back_inserter(view.sections));
+  std::ranges::move(timeline_sections(timeline, result->diagnosis, view.lead),
+                    std::back_inserter(view.sections));
   return view;
 }
 

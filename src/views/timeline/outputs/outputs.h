@@ -16,9 +16,11 @@ void write_communication_json(JsonWriter& json, const Timeline& timeline, const 
 Section collective_section(const Timeline& timeline, const Communication& communication);
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis);
 std::string timeline_headline(const Timeline& timeline);
-std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis);
+std::optional<Lead> timeline_lead(const TimelineResult& result);
+std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis,
+                                       const std::optional<Lead>& lead);
 void write_comparison_json(JsonWriter& json, const Comparison& comparison);
-std::vector<Section> comparison_sections(const Comparison& comparison);
+std::vector<Section> comparison_sections(const Comparison& comparison, const std::optional<Lead>& lead);
 
 std::string timeline_html(const TimelineResult& result, const Report& report);
 std::string timeline_png(const TimelineResult& result, const Report& report, picture::Size size);

@@ -51,29 +51,6 @@ std::string_view unit_of_replay(const Timeline& timeline) {
   return timeline.is_plain() && timeline.stages.front().source == SpanSource::Capture ? "capture" : "step";
 }
 
-Section plan_section(const Timeline& timeline, const Replay& replay) {
-  Section section{.title = "Plan", .place = Section::Place::Lead};
-  if (replay.plan.empty()) return section;
-  const Nanos steps = std::ssize(replay.paths);
-  Nanos wall = 0;
-  for (const StepPath& path : replay.paths) wall += path.totals.length + path.clock_offset;
-  section.text =
-      fmt::format("The {}{} takes {}{}. By a replay, in this order:", steps > 1 ? "mean " : "",
-                  unit_of_replay(timeline), human_duration(replay.step_time / steps),
-                  at_least(replay.step_time, 0.98, wall) ? "" : ", without overlaps and clock offsets");
-  bool is_certain = true;
-  for (const PlanItem& item : replay.plan) {
-    is_certain &= item.saving.expected.has_value();
-    section.bullets.push_back(
-        fmt::format("{}: saves {}{}.", item.fix, saving_text(item.saving.divided(steps)),
-                    is_certain ? ", and leaves " + human_duration(item.remaining / steps) : ""));
-  }
-  const auto has_range = [](const PlanItem& item) { return item.saving.is_range(); };
-  if (std::ranges::any_of(replay.plan, has_range))
-    section.bullets.push_back("The ranges are for what was not recorded. " + replay.assumptions.back());
-  return section;
-}
-
 std::vector<std::string> saving_row(const Replay& replay, std::string name, const Saving& saving) {
   const Nanos steps = std::ssize(replay.paths);
   const auto after = saving.expected ? std::optional(replay.step_time - *saving.expected) : std::nullopt;
@@ -143,7 +120,7 @@ std::vector<Section> replay_sections(const Timeline& timeline, const Replay& rep
   limits.place = Section::Place::Appendix;
   for (const Limit& limit : replay.limits)
     limits.rows.push_back(saving_row(replay, limit.question, limit.saving));
-  return {plan_section(timeline, replay), what_if, limits, path_section(timeline, replay),
+  return {what_if, limits, path_section(timeline, replay),
           Section{.title = "What the savings assume",
                   .bullets = replay.assumptions,
                   .place = Section::Place::Appendix}};

@@ -12,10 +12,26 @@
 namespace rlinsight {
 namespace {
 
-Section answer_section(const Diagnosis& diagnosis) {
-  Section section{.title = "Answers"};
-  for (const Answer& answer : diagnosis.answers)
-    section.bullets.push_back(answer.question + " " + answer.message);
+Section plan_section(const Lead& lead, const Replay& replay) {
+  Section section{.title = lead.plan.empty() ? "Step time" : "Plan",
+                  .text = time_sentence(lead) + (lead.plan.empty() ? "" : " By a replay, in this order:"),
+                  .place = Section::Place::Lead};
+  for (const Fix& fix : lead.plan) {
+    section.bullets.push_back(
+        fmt::format("{}: saves {}{}.", fix.words, saving_text(fix.saving),
+                    fix.remains_at_most ? "" : ", and leaves " + human_duration(fix.remaining)));
+  }
+  if (std::ranges::any_of(lead.plan, [](const Fix& fix) { return fix.saving.is_range(); }))
+    section.bullets.push_back("The ranges are for what was not recorded. " + replay.assumptions.back());
+  return section;
+}
+
+Section answer_section(const Diagnosis& diagnosis, bool cautions) {
+  Section section{.title = cautions ? "Keep in mind" : "Answers",
+                  .place = cautions ? Section::Place::Next : Section::Place::Detail};
+  for (const Answer& answer : diagnosis.answers) {
+    if (answer.is_caution == cautions) section.bullets.push_back(answer.question + " " + answer.message);
+  }
   return section;
 }
 
@@ -122,8 +138,11 @@ std::string timeline_headline(const Timeline& timeline) {
       counted(timeline.captures.size(), "capture"), counted(timeline.workers.size(), "worker"));
 }
 
-std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis) {
-  std::vector<Section> sections{answer_section(diagnosis), stage_section(timeline, diagnosis),
+std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis,
+                                       const std::optional<Lead>& lead) {
+  std::vector<Section> sections{lead ? plan_section(*lead, diagnosis.replay) : Section(),
+                                answer_section(diagnosis, true), stage_section(timeline, diagnosis),
+                                answer_section(diagnosis, false),
                                 timeline.is_plain() ? phase_section(timeline) : step_section(timeline)};
   std::ranges::move(replay_sections(timeline, diagnosis.replay), std::back_inserter(sections));
   std::ranges::move(operator_sections(timeline, diagnosis.operators), std::back_inserter(sections));

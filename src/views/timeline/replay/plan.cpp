@@ -15,6 +15,7 @@ struct Candidate {
   std::optional<Saving>* result = nullptr;  // in its finding; null for a standard question
   bool is_for_plan = true;
   Saving saving;
+  TimelineFinding* finding = nullptr;
 };
 
 // Nobody keeps a fix that makes the steps longer, as evening out a short pipeline can.
@@ -37,19 +38,19 @@ std::vector<Candidate> candidates_of(DiagnosisContext& context, const RunGraph& 
     story.insert(finding.is_retold ? story.end() : story.begin(), &finding);
   }
   std::vector<Candidate> candidates;
-  const auto add = [&](const std::vector<const TimelineFinding*>& some, std::optional<Saving>& result,
-                       bool is_for_plan) {
+  const auto add = [&](const std::vector<const TimelineFinding*>& some, TimelineFinding& first,
+                       std::optional<Saving>& result, bool is_for_plan) {
     if (auto remedy = remedy_of(context, run, some))
-      candidates.push_back({std::move(*remedy), &result, is_for_plan});
+      candidates.push_back({std::move(*remedy), &result, is_for_plan, {}, &first});
   };
   for (TimelineFinding& finding : findings) {
     if (finding.is_retold) continue;
     const bool tells_story = finding.fault.story && stories[*finding.fault.story].size() > 1;
-    if (tells_story) add(stories[*finding.fault.story], finding.story_saving, true);
-    add({&finding}, finding.saving, !tells_story);
+    if (tells_story) add(stories[*finding.fault.story], finding, finding.story_saving, true);
+    add({&finding}, finding, finding.saving, !tells_story);
   }
   for (TimelineFinding& finding : findings) {
-    if (finding.is_retold) add({&finding}, finding.saving, false);
+    if (finding.is_retold) add({&finding}, finding, finding.saving, false);
   }
   const std::size_t most =
       std::clamp(kMostEffort / (effort + 100 * run.parts.size()), kFewestFindings, kMostFindings);
@@ -117,6 +118,7 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     const Saving saving = gain_of(one.remedy, predictor.saving(times, next_times, singles_out));
     if (!matters(one, saving) || (one.result == nullptr && !saving.expected)) continue;
     remaining -= saving.expected.value_or(saving.least);
+    if (one.finding != nullptr) one.finding->plan_item = plan.size();
     plan.push_back({one.remedy.words, one.remedy.source, saving, remaining});
     change = std::move(next);
     times = next_times;

@@ -21,6 +21,7 @@ export interface Answer {
   topic: string;
   question: string;
   message: string;
+  isCaution: boolean;
   evidence: Evidence | null;
 }
 

@@ -49,7 +49,7 @@ startPage(async (shell) => {
   const save = () => savePicture(shell, chart.scene);
   section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
   const tables = figures(chart, diagnosis, await readIdleTime());
-  shell.main.append(opening(chart, shell.findings, diagnosis, log), section, tables);
+  shell.main.append(...(await opening(shell, chart, diagnosis, log)), section, tables);
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);

@@ -1,30 +1,23 @@
-// What the page opens on: the plan, findings, the waterfall and the answers to the fixed questions.
+// What the page opens on: what changed, the step's time with the plan and its proof, and the findings.
 import "./opening.css";
-import { button, clickable, element, sentence } from "@report/dom";
-import { type Finding, findingsSection } from "@report/findings";
-import { stepChange } from "./baseline_tables";
+import { readJson } from "@report/blocks";
+import { button, type Content, element } from "@report/dom";
+import { findingsSection } from "@report/findings";
+import { IDLE_FLAME_HINT, idleFlameUrl } from "@report/flame_link";
+import { fold } from "@report/fold";
+import { counted } from "@report/format";
+import { changeSection, type Lead, leadSection } from "@report/lead";
+import type { Shell } from "@report/shell";
+import { answerList, stageName } from "./answers";
 import type { Chart } from "./chart";
-import type { Answer, Diagnosis, Evidence } from "./diagnosis";
+import type { Diagnosis, Evidence } from "./diagnosis";
 import { showDeviceWork, showEvidence } from "./evidence";
-import { logLink, type LoggedRun } from "./log_link";
+import type { LoggedRun } from "./log_link";
 import { goToOperators, openOperators } from "./operator_tab";
 import { TIME_LOST } from "./operator_table";
-import { goToPathTab } from "./path_tab";
-import { planSection } from "./plan";
-import { stageAt } from "./run";
+import { assumptionList, doubtWords } from "./path_words";
+import type { Replay } from "./replay";
 import { waterfall } from "./waterfall";
-
-/** The answers whose evidence is in the Operators tab, and where. */
-const OPERATOR_TOPICS = new Map([
-  ["operators", ".tabs"],
-  ["iterations", ".iterations"],
-]);
-
-const PATH_TOPICS = new Set(["path", "pace"]);
-
-function stageName({ run }: Chart, { stage }: Evidence): string {
-  return stage === null ? "" : stageAt(run, stage).name;
-}
 
 function openSlowShapes(chart: Chart, evidence: Evidence): void {
   openOperators({ stage: stageName(chart, evidence), by: "shape" }, { "sort.shapes": [`-${TIME_LOST}`] });
@@ -32,33 +25,14 @@ function openSlowShapes(chart: Chart, evidence: Evidence): void {
 
 function slowShapesLink(chart: Chart, evidence: Evidence): HTMLElement {
   const go = () => void goToOperators(() => openSlowShapes(chart, evidence));
-  const link = button("List the shapes by time lost", go, { class: "link", title: "In the Operators tab" });
-  link.addEventListener("click", (event) => event.stopPropagation());
-  return link;
+  return button("List the shapes by time lost", go, { class: "link", title: "In the Operators tab" });
 }
 
-function answerItem(
-  chart: Chart,
-  { topic, question, message, evidence }: Answer,
-  log: LoggedRun,
-): HTMLElement {
-  const isAboutPath = PATH_TOPICS.has(topic) && chart.run.replay.paths.length > 0;
-  const link = topic === "typical" ? logLink(log) : [];
-  if (!evidence && !isAboutPath)
-    return element("li", {}, element("b", {}, question), " ", ...sentence(message), ...link);
-  const item = element(
-    "li",
-    {},
-    element("button", { type: "button", class: "link" }, question),
-    " ",
-    ...sentence(message),
-  );
-  const part = OPERATOR_TOPICS.get(topic);
-  return clickable(item, "Show the evidence", () => {
-    if (isAboutPath || !evidence) goToPathTab();
-    else if (part) void goToOperators(() => openOperators({ stage: stageName(chart, evidence) }), part);
-    else showEvidence(chart, evidence);
-  });
+function idleFlameLink(shell: Shell, chart: Chart, evidence: Evidence): HTMLElement {
+  const href = idleFlameUrl(shell.pages, { stage: chart.run.isPlain ? null : stageName(chart, evidence) });
+  return href
+    ? element("a", { href }, "Open the flame graph of this idle time")
+    : element("span", { class: "muted" }, IDLE_FLAME_HINT);
 }
 
 /** What to say without findings. Without device work, most rules could not run, and the sentence says so. */
@@ -68,39 +42,51 @@ function calmLine({ run }: Chart): string {
     : "No findings. No device work was recorded, so only the stages' times were checked.";
 }
 
-export function opening(
+function assumptions(replay: Replay): HTMLElement {
+  const doubts = element("span", { class: "muted" }, doubtWords(replay.totals));
+  return fold({ key: "assumptions" }, ["What this assumes. ", doubts], assumptionList(replay));
+}
+
+export async function opening(
+  shell: Shell,
   chart: Chart,
-  findings: Finding[],
   diagnosis: Diagnosis,
   log: LoggedRun,
-): HTMLElement {
-  const isAboutShapes = (index: number) => findings[index].kind === "slow_operator";
+): Promise<HTMLElement[]> {
+  const lead = await readJson<Lead | null>("lead");
   const evidenceOf = (index: number) => {
     const { evidence } = diagnosis.findings[index];
     if (!evidence) return undefined;
-    if (!isAboutShapes(index)) return () => showEvidence(chart, evidence);
+    if (shell.findings[index].kind !== "slow_operator") return () => showEvidence(chart, evidence);
     return () => void showDeviceWork(chart, evidence).then(() => openSlowShapes(chart, evidence));
   };
   const linksOf = (index: number) => {
-    const { evidence } = diagnosis.findings[index];
-    return evidence && isAboutShapes(index) ? [slowShapesLink(chart, evidence)] : [];
+    const [{ evidence }, { kind }] = [diagnosis.findings[index], shell.findings[index]];
+    if (evidence && kind === "slow_operator") return [slowShapesLink(chart, evidence)];
+    return evidence && kind === "low_utilization" ? [idleFlameLink(shell, chart, evidence)] : [];
   };
-  const answers = element(
-    "section",
-    { class: "answers", "aria-label": "Answers" },
-    element("ul", {}, ...diagnosis.answers.map((answer) => answerItem(chart, answer, log))),
+  const cautions = diagnosis.answers.filter(({ isCaution }) => isCaution);
+  const answers = diagnosis.answers.filter(({ isCaution }) => !isCaution);
+  const notes: Content[] = [
+    ...(lead?.plan.length ? [assumptions(chart.run.replay)] : []),
+    ...(cautions.length > 0 ? [answerList(chart, cautions, log)] : []),
+  ];
+  // With nothing to prove, the waterfall is the picture.
+  const steps = lead ? waterfall(chart, diagnosis.steps) : undefined;
+  const picture = lead?.finding === null && lead.plan.length === 0 ? steps : undefined;
+  const folded = steps && !picture ? [steps] : [];
+  const more = fold(
+    { key: "answers", isOpen: shell.findings.length === 0 },
+    [
+      `${folded.length > 0 ? "Where the step goes, and " : ""}${counted(answers.length, "answer")} about the run`,
+    ],
+    element("div", { class: "beside" }, answerList(chart, answers, log), ...folded),
   );
-  const stepsAreKnown = diagnosis.answers.some(({ topic, evidence }) => topic === "steps" && evidence);
-  const steps = waterfall(chart, stepsAreKnown ? diagnosis.steps : []);
-  if (diagnosis.comparison) steps.append(element("p", {}, stepChange(diagnosis.comparison)));
-  const listed = findingsSection(findings, calmLine(chart), { evidenceOf, linksOf });
-  // Below few findings there is room for the answers.
-  const style = findings.length > 1 ? "opening" : "opening few";
-  return element(
-    "div",
-    { class: style },
-    element("div", { class: "verdict" }, ...planSection(chart.run.replay), listed),
-    steps,
-    answers,
-  );
+  return [
+    ...(lead
+      ? [...changeSection(lead), leadSection(lead, evidenceOf, { notes, picture })]
+      : [element("div", {}, ...notes)]),
+    findingsSection(shell.findings, calmLine(chart), { evidenceOf, linksOf }),
+    element("section", { class: "more", "aria-label": "Answers" }, more),
+  ];
 }

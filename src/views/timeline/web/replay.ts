@@ -10,13 +10,6 @@ export interface Estimate {
   expected: number | null;
 }
 
-export interface PlanItem {
-  fix: string;
-  isLimit: boolean;
-  saving: Estimate;
-  remaining: number;
-}
-
 /** The answer to a standard question, or to one of the reader's. */
 export interface Outcome {
   change: string;
@@ -72,7 +65,6 @@ export interface Replay {
   classes: PathClass[];
   totals: PathTotals;
   stepTime: number;
-  plan: PlanItem[];
   limits: Outcome[];
   whatIf: Outcome[];
   pace: { side: Worker["pool"]; slack: number } | null;
@@ -87,7 +79,17 @@ type Written = Omit<Replay, "paths" | "legs" | "splits"> & {
   paths: (Omit<StepPath, "legs" | "legCount"> & { start: number; legs: number })[];
 };
 
-const LEG_COLUMNS = ["start", "length", "worker", "above", "below", "stage", "count", "inferred", "partial"] as const;
+const LEG_COLUMNS = [
+  "start",
+  "length",
+  "worker",
+  "above",
+  "below",
+  "stage",
+  "count",
+  "inferred",
+  "partial",
+] as const;
 type LegColumns = Record<(typeof LEG_COLUMNS)[number], number[]>;
 
 function readSplit(reader: ByteReader, classes: PathClass[]): number[] {

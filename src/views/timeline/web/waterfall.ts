@@ -99,7 +99,13 @@ class Waterfall {
     const own = placed(segment, part.color, from, part.time, whole);
     if (part.overlap <= 0) return [own];
     const shared = element("span", { class: "overlap" });
-    placed(shared, part.color, from >= part.overlap ? from - part.overlap : from + part.time, part.overlap, whole);
+    placed(
+      shared,
+      part.color,
+      from >= part.overlap ? from - part.overlap : from + part.time,
+      part.overlap,
+      whole,
+    );
     return part.time > 0 ? [own, shared] : [shared];
   }
 
@@ -132,23 +138,20 @@ function describe(part: Part, whole: number, name: string): HTMLElement[] {
   ];
 }
 
-export function waterfall(chart: Chart, steps: StepShares[]): HTMLElement {
+/** Nothing where it would have only one bar. */
+export function waterfall(chart: Chart, steps: StepShares[]): HTMLElement | undefined {
   const section = element("section", { class: "waterfall", "aria-label": "Step waterfall" });
-  if (steps.length === 0) return section;
+  if (steps.length === 0) return undefined;
   const all = breakdowns(chart.run, steps);
   const lengths = all.map(({ step }) => lengthOf(step));
   const mean = lengths.reduce((sum, length) => sum + length, 0) / all.length;
-  if (!(mean > 0)) return section;
+  if (!(mean > 0)) return undefined;
   const [view, parts] = [new Waterfall(chart), meanParts(all)];
   const isOne = all.length === 1;
-  if (isOne && parts.length <= 1) return section;
+  if (isOne && parts.length <= 1) return undefined;
   const title = isOne ? `Step ${all[0].step.number}` : `Mean of ${counted(all.length, "step")}`;
-  const key = parts.some((part) => part.overlap > 0)
-    ? "stripes overlap another stage, and count once"
-    : "";
-  section.append(
-    element("h2", {}, `${title}: ${duration(mean)}`, element("span", { class: "muted" }, key)),
-  );
+  const key = parts.some((part) => part.overlap > 0) ? "stripes overlap another stage, and count once" : "";
+  section.append(element("h2", {}, `${title}: ${duration(mean)}`, element("span", { class: "muted" }, key)));
   // One row of 100% would say nothing.
   if (parts.length > 1) section.append(view.meanRows(parts, mean, isOne ? "the step" : "the mean step"));
   const longest = lengths.reduce((most, length) => Math.max(most, length));

@@ -1,0 +1,152 @@
+// What the timeline's report opens on.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "../diagnosis/proofs.h"
+#include "outputs.h"
+#include "rlinsight/base/text.h"
+
+namespace rlinsight {
+namespace {
+
+std::string change_sentence(const Comparison& comparison) {
+  const StageDelta& step = comparison.step;
+  const std::string baseline = "the baseline " + shortened(comparison.name, 60);
+  const auto pct = step.delta_pct();
+  if (!pct) return fmt::format("Whole steps cannot be compared with {}.", baseline);
+  // A stretch of recording is as long as somebody let it run.
+  const bool is_window =
+      std::ranges::any_of(comparison.stages, [](const StageDelta& one) { return one.window.has_value(); });
+  const Nanos delta = step.delta().value_or(0);
+  const std::string length = std::abs(*pct) < 0.05
+                                 ? fmt::format("as long as in {}", baseline)
+                                 : fmt::format("{} {} than in {} ({:+.1f}%)", human_duration(std::abs(delta)),
+                                               delta > 0 ? "longer" : "shorter", baseline, *pct);
+  std::string sentence = fmt::format("{} is {}.", is_window ? "The recording" : "A step", length);
+  for (const StageDelta& stage : comparison.stages) {
+    if (const auto hidden = stage.hidden()) {
+      return fmt::format("{} But {} {} ({:+.1f}%).", sentence, shortened(stage.stage, 60), hidden->words,
+                         hidden->pct);
+    }
+  }
+  return sentence;
+}
+
+std::vector<StageChange> stage_changes(const Comparison& comparison, bool is_plain) {
+  constexpr std::size_t kMostStages = 4;
+  std::vector<StageChange> changes;
+  const auto add = [&](const StageDelta& one, std::string name) {
+    if (!one.baseline || !one.current) return;
+    changes.push_back({std::move(name), static_cast<double>(*one.baseline), static_cast<double>(*one.current),
+                       one.regressed});
+  };
+  for (const StageDelta& stage : comparison.stages) add(stage, stage.stage);
+  std::ranges::stable_sort(changes, std::greater(), [](const StageChange& one) {
+    return std::pair(one.regressed, std::abs(one.current - one.baseline));
+  });
+  changes.resize(std::min(changes.size(), kMostStages));
+  // A plain job's only stage is its step.
+  if (is_plain || !comparison.step.delta()) return changes;
+  add(comparison.step, "whole step");
+  std::ranges::rotate(changes, changes.end() - 1);
+  return changes;
+}
+
+std::vector<Fix> fixes_of(const Replay& replay, const std::vector<TimelineFinding>& stories) {
+  const Nanos steps = std::ssize(replay.paths);
+  std::vector<Fix> plan;
+  bool is_bound = false;
+  for (const PlanItem& item : replay.plan) {
+    is_bound |= !item.saving.expected;
+    const auto cured = std::ranges::find(stories, plan.size(), &TimelineFinding::plan_item);
+    plan.push_back({item.fix, item.saving.divided(steps), item.remaining / steps, is_bound});
+    if (cured != stories.end()) plan.back().finding = cured - stories.begin();
+  }
+  return plan;
+}
+
+// For a standard question, which has no finding.
+BarChart path_picture(const Timeline& timeline, const Replay& replay) {
+  const std::string_view limit = replay.plan.empty() ? "" : std::string_view(replay.plan.front().source);
+  const Nanos steps = std::ssize(replay.paths);
+  const std::string_view each = steps > 1 ? ", per step" : "";
+  std::vector<BarChart::Bar> bars;
+  if (limit == "even_work" || limit == "no_tail") {
+    for (const auto& [worker, time] : replay.totals.by_worker)
+      bars.push_back(time_bar(worker ? timeline.workers[*worker].label : "between stages", time / steps));
+    return {.title = fmt::format("The workers that the critical path runs on longest{}", each),
+            .bars = largest_bars(std::move(bars))};
+  }
+  for (std::size_t i = 0; i < kPathClasses; ++i) {
+    const auto one = static_cast<PathClass>(i);
+    const bool is_removed = (limit == "prompt_host" && one == PathClass::Host) ||
+                            (limit == "hidden_comm" && one == PathClass::Transfer);
+    bars.push_back(
+        time_bar(std::string(kPathClassWords[i]), replay.totals.by_class[one] / steps, is_removed));
+  }
+  return {.title = fmt::format("What the critical path consists of{}", each),
+          .bars = largest_bars(std::move(bars))};
+}
+
+BarChart stage_picture(const Timeline& timeline) {
+  const Nanos steps = std::ssize(timeline.steps);
+  std::vector<Nanos> times(timeline.stages.size());
+  Nanos unattributed = 0;
+  for (const Step& step : timeline.steps) {
+    unattributed += step.unattributed;
+    for (const StepStage& stage : step.stages) times[stage.stage] += stage.attributed;
+  }
+  std::vector<BarChart::Bar> bars{time_bar("no stage", unattributed / steps)};
+  for (std::size_t i = 0; i < times.size(); ++i)
+    bars.push_back(time_bar(timeline.stages[i].name, times[i] / steps));
+  return {.title = "The largest parts of a step", .bars = largest_bars(std::move(bars))};
+}
+
+// It proves the plan's first item, or without a plan the first finding, or else shows where the time goes.
+void add_picture(const TimelineResult& result, const std::vector<TimelineFinding>& stories, Lead& lead) {
+  const Replay& replay = result.diagnosis.replay;
+  const auto proven =
+      std::ranges::find_if(stories, [](const TimelineFinding& one) { return !one.proof.bars.empty(); });
+  if (!lead.plan.empty()) {
+    lead.finding = lead.plan.front().finding;
+  } else if (proven != stories.end()) {
+    lead.finding = proven - stories.begin();
+  }
+  if (lead.finding) {
+    lead.picture = stories[*lead.finding].proof;
+  } else if (lead.plan.empty() && !result.timeline.is_plain()) {
+    lead.picture = stage_picture(result.timeline);
+  } else if (!replay.paths.empty()) {
+    lead.picture = path_picture(result.timeline, replay);
+  }
+  // One plain bar compares nothing.
+  if (lead.picture.bars.size() == 1 && lead.picture.rest_name.empty()) lead.picture = {};
+}
+
+}  // namespace
+
+std::optional<Lead> timeline_lead(const TimelineResult& result) {
+  const Diagnosis& diagnosis = result.diagnosis;
+  if (!diagnosis.mean_step) return std::nullopt;
+  const std::vector<TimelineFinding> stories = stories_of(diagnosis.findings);
+  Lead lead{.subject = diagnosis.mean_step->subject,
+            .time = diagnosis.mean_step->time,
+            .caveat = diagnosis.mean_step->caveat,
+            .plan = fixes_of(diagnosis.replay, stories)};
+  if (!lead.plan.empty()) {
+    // The plan's figures must add up.
+    const Nanos replayed = diagnosis.replay.step_time / std::ssize(diagnosis.replay.paths);
+    if (!at_least(replayed, 0.98, lead.time)) lead.caveat = "without overlaps and clock offsets";
+    lead.time = replayed;
+  }
+  if (result.comparison) {
+    lead.change = change_sentence(*result.comparison);
+    lead.changes = stage_changes(*result.comparison, result.timeline.is_plain());
+  }
+  add_picture(result, stories, lead);
+  return lead;
+}
+
+}  // namespace rlinsight
