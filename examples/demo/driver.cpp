@@ -66,6 +66,7 @@ void Driver::generate(Step& step) {
 
 void Driver::train(Step& step) {
   sim::Job job = plan_.trainer;
+  if (step.number < plan_.options.fault_from) job.faults.clear();
   for (const TrainingStage& stage : kTrainingStages) {
     if (stage.name == "actor_update") work_alone("adv", 280 * kMillisecond);
     if (stage.needs_stages > plan_.options.stages) continue;
@@ -75,6 +76,7 @@ void Driver::train(Step& step) {
     step.training.push_back(sim::simulate_stage(job, trainer_, step.number, number, now_ + kRemoteCall));
     finish_timer(stage.timer, step.training.back().time.end + kRemoteCall, 90 * kMillisecond);
   }
+  step.tokens = job.stages.back().tokens * job.stages.back().micro_batches * job.layout.data;
 }
 
 void Driver::work_alone(std::string_view timer, Nanos about) {

@@ -16,6 +16,7 @@ struct Timer {
 
 struct Step {
   int number = 0;
+  std::int64_t tokens = 0;              // of the actor's update on all ranks, without faults
   std::vector<sim::StageRun> rollouts;  // one per replica
   std::vector<sim::StageRun> training;
 };

@@ -12,8 +12,8 @@ using CaptureWriter = std::string (*)(const Profile&, const std::filesystem::pat
 using DriverWriter = std::string (*)(const std::vector<Timer>&, const std::filesystem::path&);
 
 // One step at a time, since the actions of a whole large run would not fit in memory.
-void write_job(const Options& options, const std::filesystem::path& folder, CaptureWriter write_capture,
-               DriverWriter write_driver = nullptr) {
+void write_profiles(const Options& options, const std::filesystem::path& folder, CaptureWriter write_capture,
+                    DriverWriter write_driver = nullptr) {
   const Plan plan = make_plan(options);
   save(folder / "README.txt", readme_text(plan));
 
@@ -38,13 +38,18 @@ void write_job(const Options& options, const std::filesystem::path& folder, Capt
 constexpr std::array kKinds{
     Kind{"log", "verl's console log of a run that slows down, is resumed and runs out of memory",
          write_log_demo},
+    Kind{"job", "verl's console log of a simulated job, and PyTorch Profiler traces of its --profile-steps",
+         write_job_demo},
     Kind{"torch", "PyTorch Profiler traces of training ranks and vLLM replicas",
-         [](const auto& options, const auto& folder) { write_job(options, folder, write_torch_capture); }},
-    Kind{"mstx", "Ascend profiles: databases for training ranks, trace_view.json for replicas",
-         [](const auto& options, const auto& folder) { write_job(options, folder, write_mstx_capture); }},
+         [](const auto& options, const auto& folder) {
+           write_profiles(options, folder, write_torch_capture);
+         }},
+    Kind{
+        "mstx", "Ascend profiles: databases for training ranks, trace_view.json for replicas",
+        [](const auto& options, const auto& folder) { write_profiles(options, folder, write_mstx_capture); }},
     Kind{"nvtx", "Nsight Systems SQLite exports of the driver and its workers",
          [](const auto& options, const auto& folder) {
-           write_job(options, folder, write_nvtx_capture, write_nvtx_driver);
+           write_profiles(options, folder, write_nvtx_capture, write_nvtx_driver);
          }},
     Kind{"gmm", "msprobe dumps of a MoE model's expert loads", write_heatmap_demo},
     Kind{"msprobe", "msprobe statistics of a sound run and of one that overflows", write_precision_demo},

@@ -22,6 +22,7 @@ void write_precision_demo(const Options& options, const std::filesystem::path& f
 void write_memory_demo(const Options& options, const std::filesystem::path& folder);
 void write_schedule_demo(const Options& options, const std::filesystem::path& folder);
 void write_log_demo(const Options& options, const std::filesystem::path& folder);
+void write_job_demo(const Options& options, const std::filesystem::path& folder);
 void write_flame_demo(const Options& options, const std::filesystem::path& folder);
 
 }  // namespace rlinsight::demo

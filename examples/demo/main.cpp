@@ -31,21 +31,31 @@ void declare_options(CLI::App& app, Options& options) {
                         ->check(CLI::Range(0, 65'535))
                         ->default_str("");
   auto* fault = app.add_option("--fault", options.faults,
-                               "torch, mstx, nvtx: KIND or KIND:RANK, once for each fault. Kinds: " +
+                               "job, torch, mstx, nvtx: KIND or KIND:RANK, once for each fault. Kinds: " +
                                    fault_kind_names())
                     ->delimiter(',')
                     ->allow_extra_args(false)
                     ->default_str("slow_device");
-  app.add_flag("--healthy", options.healthy, "Plant no fault")->excludes(slow_rank)->excludes(fault);
-  app.add_option("--tensor", options.tensor, "torch, mstx, nvtx: ranks in a tensor-parallel group")
+  auto* fault_from =
+      app.add_option("--fault-from", options.fault_from,
+                     "job, torch, mstx, nvtx: the first step that has the training ranks' faults")
+          ->check(CLI::Range(1, 10'000));
+  app.add_flag("--healthy", options.healthy, "Plant no fault")->excludes(slow_rank, fault, fault_from);
+  app.add_option("--profile-steps", options.profile_steps, "job: the steps to profile, as in 24,38")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 10'000))
+      ->default_str("");
+  app.add_option("--tensor", options.tensor, "job, torch, mstx, nvtx: ranks in a tensor-parallel group")
       ->check(CLI::Range(1, 64));
-  app.add_option("--pipeline", options.pipeline, "torch, mstx, nvtx: pipeline stages")
+  app.add_option("--pipeline", options.pipeline, "job, torch, mstx, nvtx: pipeline stages")
       ->check(CLI::Range(1, 64));
-  app.add_option("--expert", options.expert, "torch, mstx, nvtx: ranks in an expert-parallel group")
+  app.add_option("--expert", options.expert, "job, torch, mstx, nvtx: ranks in an expert-parallel group")
       ->check(CLI::Range(1, 65'536));
-  app.add_flag("--ddp", options.ddp, "torch, mstx, nvtx: all-reduce gradients, instead of FSDP's sharding");
+  app.add_flag("--ddp", options.ddp,
+               "job, torch, mstx, nvtx: all-reduce gradients, instead of FSDP's sharding");
   app.add_flag("--fused-sends", options.fused_sends,
-               "torch, mstx, nvtx: batch a pipeline's sends and receives");
+               "job, torch, mstx, nvtx: batch a pipeline's sends and receives");
   app.add_flag("--device-only", options.device_only,
                "Leave out host operators, launches and flows; memory: leave out Ascend's call stacks");
   app.add_flag("--text", options.text, "mstx: write trace_view.json for training ranks too");

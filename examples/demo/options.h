@@ -28,6 +28,8 @@ struct Options {
   bool ddp = false;
   bool fused_sends = false;
   std::vector<std::string> faults;  // KIND or KIND:RANK
+  int fault_from = 1;               // the first step that has the faults
+  std::vector<int> profile_steps;   // job
   bool device_only = false;         // no host operators, runtime calls or flows
   bool text = false;                // mstx: trace_view.json for training ranks too
   int experts = 64;                 // gmm

@@ -45,6 +45,7 @@ std::string truth_json(const Plan& plan, const std::vector<TrueSpan>& spans) {
       .integer(slow_rank_of(plan.trainer.faults))
       .key("tail_replica")
       .integer(plan.tail_replica);
+  json.key("fault_from").integer(plan.options.fault_from);
   json.key("faults").begin_array();
   for (const sim::Fault& fault : plan.trainer.faults) {
     json.begin_object().key("kind").text(fault_kind_name(fault.kind)).key("ranks").begin_array();
@@ -72,13 +73,15 @@ std::string readme_text(const Plan& plan) {
   std::string text = fmt::format(
       "These profiles are synthetic. rlinsight-demo simulated them from seed {}; no device ran anything.\n\n"
       "The job: {} of {}, {}, {} with {}.\n"
-      "Training is {} tensor x {} pipeline x {} data parallel, with {}.\n\nPlanted in every step:\n",
+      "Training is {} tensor x {} pipeline x {} data parallel, with {}.\n\nPlanted:\n",
       options.seed, count(options.replicas, "rollout replica"), count(options.replica_ranks, "rank"),
       count(options.ranks, "training rank"), count(options.steps, "step"),
       count(options.stages, "training stage"), layout.tensor, layout.pipeline, layout.data,
       options.ddp ? "DDP" : "FSDP");
+  const std::string onset =
+      options.fault_from > 1 ? fmt::format("From step {} on: ", options.fault_from) : "";
   for (const sim::Fault& fault : plan.trainer.faults)
-    text += fmt::format("- {}\n", fault_sentence(fault, layout));
+    text += fmt::format("- {}{}\n", onset, fault_sentence(fault, layout));
   if (plan.tail_replica) {
     text += fmt::format("- Rollout replica {} generates about {}% longer than the others.\n",
                         *plan.tail_replica, kTailLength - 100);
