@@ -230,3 +230,20 @@ test("the quickstart builds, writes the page and the picture, and says where", (
     assert.ok(result.stdout.includes(file), result.stdout);
   }
 });
+
+test("a job's log and profiles are of one run, whose fault begins at --fault-from", (t) => {
+  const folder = scratch(t);
+  assert.match(generate("job", folder, ["--profile-steps=4"]).stderr, /at most --steps/);
+  succeeded(generate("job", folder, ["--ranks=2", "--kernels=40", "--fault-from=3", "--profile-steps=2,3"]));
+  const log = fs.readFileSync(path.join(folder, "train.log"), "utf8");
+  const logged = [...log.matchAll(/timing_s\/update_actor:([\d.]+)/g)].map(([, seconds]) => Number(seconds));
+  assert.equal(logged.length, 3);
+  assert.ok(logged[2] > 1.25 * logged[1] && logged[1] < 1.1 * logged[0], `${logged}`);
+  const updates = readJson(folder, "truth.json").spans.filter((span) => span.name === "actor_update");
+  assert.deepEqual(
+    updates.map((span) => span.step),
+    [2, 2, 3, 3],
+  );
+  // The driver's timer also holds its call to the workers.
+  for (const span of updates) assert.ok(Math.abs(logged[span.step - 1] - span.duration_ns / 1e9) < 0.1);
+});
