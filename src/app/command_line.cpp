@@ -1,10 +1,9 @@
 #include "rlinsight/app/command_line.h"
 
-#include <fmt/format.h>
-
 #include <csignal>
 
 #include "arguments.h"
+#include "help.h"
 #include "pipeline.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/large_vector.h"
@@ -14,22 +13,6 @@
 
 namespace rlinsight {
 namespace {
-
-constexpr std::string_view kUsage =
-    R"(rlinsight: why was the step slow? An analyzer for the profiles of RL training runs.
-
-Usage: rlinsight input.path=FOLDER [key=value ...] [preset=NAME] [config_path=FILE.yaml]
-
-  -h, --help   print this text
-  --version    print the version
-  --cfg        print the merged configuration as YAML, and do nothing else
-
-)";
-
-constexpr std::string_view kExitCodes = R"(
-Exit codes: 0 done; 1 no usable input, or the output could not be written; 2 wrong usage;
-            3 a gate failed; 4 some input was lost. With 3 and 4, the outputs are written.
-)";
 
 // A node may keep its files elsewhere than the root does, as with input.path=${oc.env:LOCAL_DISK}/profiles.
 void serve(Network& network, const std::vector<std::string>& words) {
@@ -52,8 +35,7 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
   end_cleanly_on_signals();
   const Arguments arguments = read_arguments({argv + 1, argv + argc}, PathCheck::OnDisk);
   if (arguments.help || arguments.wants_version) {
-    write_standard_output(arguments.help ? fmt::format("{}{}{}", kUsage, keys_help(), kExitCodes)
-                                         : "rlinsight " RLINSIGHT_VERSION "\n");
+    write_standard_output(arguments.help ? help_text(*arguments.help) : "rlinsight " RLINSIGHT_VERSION "\n");
     return ExitCode::Done;
   }
   for (const std::string& warning : arguments.warnings) log::warning(warning);

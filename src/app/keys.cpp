@@ -16,13 +16,13 @@ std::vector<config::Key> keys_before_views(const std::vector<std::string>& views
   // clang-format off
   return {
       {config::kPresetKey, Choices, "", "Runs these views.", views},
-      {config::kFileKey, Path, "", "A YAML file of the keys below."},
-      {"input.path", Paths, "", "Required. Logs, profile files, or folders that are searched to any depth."},
+      {config::kFileKey, Path, "", "A YAML file that sets any of the other keys."},
+      {"input.path", Paths, "", "Logs, profile files, or folders that are searched to any depth. Required, as this key or as PATH."},
       {"input.rank_list", Numbers, "all", "The ranks to read, in every view."},
       {"input.run", Integer, "", "Of several runs in one folder, which to show; 1 is the oldest, and null the newest.",
        {}, 1, 1e6},
       {"input.allow_partial", Flag, "false", "Exits with 0 instead of 4 when some input was lost."},
-      {"output.path", Path, "output", "The folder for the reports; for the heatmap also FILE.png."},
+      {"output.path", Path, "output", "The folder for the report, which -o also sets. For the heatmap it may be FILE.png."},
       {"pipeline.type", Choice, "OfflineInsightPipeline", "Kept for the Python recipe's YAML files.",
        {"OfflineInsightPipeline"}},
       {"pipeline.jobs", Integer, "", "Worker threads; null means one per usable core.", {}, 1, 4096},
@@ -47,20 +47,6 @@ std::vector<config::Key> keys_after_views() {
   };
   // clang-format on
 }
-
-constexpr std::string_view kHelpEnding = R"(
-Precedence, in any order of arguments: defaults < config_path < key=value (the last wins).
-Values follow Hydra: quotes, [a,b], null for the default, ${other.key} and ${oc.env:NAME,default}.
-A view runs when preset names it or one of its keys is set. With none named, each looks for its own files.
-
-Examples:
-  rlinsight input.path=train.log
-  rlinsight input.path=./profiles output.path=./report
-  rlinsight input.path=./profiles input.rank_list=0-7 timeline.visualizer.type=html,png
-  rlinsight input.path=./new baseline.path=old/summary.json baseline.max_regression_pct=5
-  rlinsight input.path=./profiles 'gate.rules=[timeline.stages.actor_update.wall_ms<=5000]'
-  rlinsight config_path=run.yaml timeline.parser.type=torch --cfg
-)";
 
 std::string_view default_text(const config::Key& key) { return key.fallback.empty() ? "null" : key.fallback; }
 
@@ -108,15 +94,6 @@ StageTable stage_table_of(const Config& config) {
 
 KernelTable kernel_table_of(const Config& config) {
   return load_kernel_table(config, "timeline.parser.kernel_table");
-}
-
-std::string keys_help() {
-  std::string out = "Keys, with their defaults:\n";
-  for (const config::Key& key : key_table().keys) {
-    out += fmt::format("  {:<39} {}\n      {}\n", fmt::format("{}={}", key.name, default_text(key)),
-                       config::accepted_values(key), key.help);
-  }
-  return out.append(kHelpEnding);
 }
 
 std::string key_reference() {

@@ -49,10 +49,11 @@ void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output>
 }
 
 void print_summary(const Report& report, std::span<const ViewResult> views,
-                   const std::filesystem::path& entry) {
+                   const std::filesystem::path& entry, std::string_view last_line) {
   const std::string place = printable(entry.native());
   try {
-    write_standard_output(fmt::format("{}\nReport: {}\n", summary_for_terminal(report, views), place));
+    write_standard_output(
+        fmt::format("{}\nReport: {}\n{}", summary_for_terminal(report, views), place, last_line));
   } catch (const Error& error) {
     throw Error(fmt::format("{} The report itself was written: {}", error.what(), place));
   }
@@ -104,7 +105,7 @@ Diagnostics ReportFiles::write_streamed() {
   return damage;
 }
 
-void ReportFiles::finish(const Report& report) {
+void ReportFiles::finish(const Report& report, std::string_view last_line) {
   const std::filesystem::path& folder = input_.output.folder;
   stage_held_outputs(folder, outputs_, report, input_.cluster.jobs(), files_);
   const std::vector<std::filesystem::path> stale = stale_files(outputs_, input_.config, input_.output);
@@ -114,7 +115,8 @@ void ReportFiles::finish(const Report& report) {
     log::info(fmt::format("removed {} of the earlier report: {}{}", counted(stale.size(), "file"),
                           stale.front().native(), stale.size() > 1 ? " and others" : ""));
   }
-  print_summary(report, views_, folder / (views_.size() > 1 ? outputs_.back() : outputs_.front()).file);
+  print_summary(report, views_, folder / (views_.size() > 1 ? outputs_.back() : outputs_.front()).file,
+                last_line);
 }
 
 }  // namespace rlinsight

@@ -18,8 +18,9 @@ class ReportFiles {
   [[nodiscard]] std::vector<ReportPage> pages() const;
   // Writes the outputs that read the captures again, and returns the damage that they met.
   Diagnostics write_streamed();
-  // Writes the other outputs, puts all in place, and prints the summary for the terminal.
-  void finish(const Report& report);
+  // Writes the other outputs, puts all in place, and prints the summary for the terminal, which ends with
+  // `last_line`.
+  void finish(const Report& report, std::string_view last_line);
 
  private:
   const ViewInput& input_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "earlier_report.h"
+#include "other_views.h"
 #include "outputs.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
@@ -41,9 +42,14 @@ void log_diagnostics(const Diagnostics& diagnostics, const Input& files) {
   }
 }
 
+struct ShownViews {
+  std::vector<ViewResult> results;
+  std::vector<std::string_view> names;
+};
+
 // Returns the results of the views that have something to show. Throws if there is none, or if one that was
 // asked for has not.
-std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
+ShownViews analyse_views(const ViewInput& input, Report& report) {
   const Config& config = input.config;
   const std::vector<const View*> views = chosen_views(config);
   std::vector<std::unique_ptr<Analysis>> analyses;
@@ -55,18 +61,20 @@ std::vector<ViewResult> analyse_views(const ViewInput& input, Report& report) {
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
 
-  std::vector<ViewResult> shown;
+  ShownViews shown;
   std::vector<NothingToShow> empty;
   add_diagnostics(report, input.files.diagnostics);
   for (std::size_t index = 0; index < views.size(); ++index) {
     ViewOutcome outcome = std::exchange(analyses[index], nullptr)->finish(report);
-    if (auto* result = std::get_if<ViewResult>(&outcome))
-      shown.emplace_back(std::move(*result)).finding_kinds = views[index]->finding_kinds;
+    if (auto* result = std::get_if<ViewResult>(&outcome)) {
+      shown.results.emplace_back(std::move(*result)).finding_kinds = views[index]->finding_kinds;
+      shown.names.push_back(views[index]->name);
+    }
     if (auto* nothing = std::get_if<NothingToShow>(&outcome)) empty.push_back(std::move(*nothing));
   }
   sort_report(report);
   log_diagnostics(report.diagnostics, input.files);
-  if (!shown.empty() && (!input.named() || empty.empty())) return shown;
+  if (!shown.results.empty() && (!input.named() || empty.empty())) return shown;
 
   const bool some_found_files = std::ranges::any_of(empty, &NothingToShow::found_files);
   std::erase_if(empty,
@@ -165,7 +173,8 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const ViewInput input{config, stages, output, cluster, files, captures, compares ? &baseline : nullptr};
 
   Report report;
-  const std::vector<ViewResult> views = analyse_views(input, report);
+  const auto [views, view_names] = analyse_views(input, report);
+  const std::string other_views = other_views_line(input, view_names);
   if (!is_alone) {
     log::info(fmt::format("the other processes sent {:.2f} MB",
                           static_cast<double>(cluster.bytes_received()) / 1e6));
@@ -175,7 +184,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   add_late_diagnostics(report_files.write_streamed(), files, report);
   apply_gates(rules, input, views, report);
   log_failed_gates(report);
-  report_files.finish(report);
+  report_files.finish(report, other_views);
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

@@ -40,8 +40,9 @@ std::string unknown_key_message(const KeyTable& table, std::string_view name) {
     return fmt::format("{} is a section and takes no value. Set one of its keys, such as {}.",
                        in_quotes(name), first->name);
   }
-  return fmt::format("unknown key {}. Did you mean {}? --help lists all keys.", in_quotes(name),
-                     nearest_key(table, name));
+  const std::string nearest = nearest_key(table, name);
+  return fmt::format("unknown key {}. Did you mean {}? See rlinsight --help {}.", in_quotes(name), nearest,
+                     nearest.substr(0, nearest.find('.')));
 }
 
 }  // namespace rlinsight::config

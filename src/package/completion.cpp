@@ -22,6 +22,16 @@ std::vector<std::string> first_words(std::string_view help) {
   return words;
 }
 
+// The first word of each line in that paragraph of the help.
+std::vector<std::string> help_topics(std::string_view help) {
+  help.remove_prefix(help.find("\nTopics"));
+  std::vector<std::string> topics;
+  for (const std::string_view line : split(help.substr(0, help.find("\n\n")), '\n')) {
+    if (line.starts_with("  ")) topics.emplace_back(split(trimmed(line), ' ').front());
+  }
+  return topics;
+}
+
 // How completion.sh treats the value, then the candidates. Empty when there is nothing to offer.
 std::string values_of(const config::Key& key) {
   using enum config::Kind;
@@ -37,7 +47,8 @@ std::string values_of(const config::Key& key) {
 std::string bash_completion(std::string_view help) {
   std::string out(embedded::completion_script());
   out += "\n_rlinsight_words() { echo '" + joined(first_words(help), " ") + "'; }\n";
-  out += "\n_rlinsight_values() {\n  case $1 in\n";
+  out += "\n_rlinsight_values() {\n  case $1 in\n    --output) echo path ;;\n";
+  out += "    --help) echo 'one " + joined(help_topics(help), " ") + "' ;;\n";
   for (const config::Key& key : key_table().keys) {
     const std::string values = values_of(key);
     if (!values.empty())

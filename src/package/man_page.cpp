@@ -55,9 +55,9 @@ std::string roff_entry(std::string_view term, std::string_view meaning) {
   return fmt::format(".TP\n.B {}{}", roff_line(term), roff_lines(meaning));
 }
 
-// Each line is a flag, two or more blanks, and its meaning.
-std::string options_section(std::string_view paragraph) {
-  std::string out = ".SH OPTIONS\n";
+// Each line is a term, two or more blanks, and its meaning.
+std::string list_section(std::string_view heading, std::string_view paragraph) {
+  std::string out = fmt::format(".SH {}\n", heading);
   for (std::string_view line : split(paragraph, '\n')) {
     line = trimmed(line);
     const std::size_t gap = line.find("  ");
@@ -68,23 +68,25 @@ std::string options_section(std::string_view paragraph) {
 }
 
 std::string keys_section() {
-  std::string out = ".SH KEYS\nEach is shown with its default.\n";
+  std::string out =
+      ".SH KEYS\nEach is shown with its default. A key on the command line wins over config_path, and the "
+      "last value counts. Values follow Hydra.\n";
   for (const config::Key& key : key_table().keys) {
     out += roff_entry(fmt::format("{}={}", key.name, key.fallback.empty() ? "null" : key.fallback),
                       fmt::format("{}\nTakes {}.", key.help, config::accepted_values(key)));
   }
-  return out + ".SH NOTES\n";
+  return out;
 }
 
-// A paragraph of the help that has no section of its own joins the section before it.
 std::string section_for(std::string_view paragraph) {
   const std::string_view body = paragraph.substr(paragraph.find(':') + 1);
   if (paragraph.starts_with("Usage:")) return ".SH SYNOPSIS\n" + roff_lines(body);
-  if (paragraph.starts_with("  -")) return options_section(paragraph);
-  if (paragraph.starts_with("Keys")) return keys_section();
+  if (paragraph.starts_with("  -")) return list_section("OPTIONS", paragraph);
+  if (paragraph.starts_with("Common keys")) return keys_section();
+  if (paragraph.starts_with("Topics")) return list_section("VIEWS AND OTHER TOPICS", paragraph);
   if (paragraph.starts_with("Examples:")) return ".SH EXAMPLES\n.nf\n" + roff_lines(body) + ".fi\n";
   if (paragraph.starts_with("Exit codes:")) return ".SH EXIT STATUS\n" + roff_lines(body);
-  return ".PP\n" + roff_lines(paragraph);
+  return ".SH DESCRIPTION\n" + roff_lines(paragraph);
 }
 
 }  // namespace

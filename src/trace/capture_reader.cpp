@@ -34,7 +34,16 @@ bool may_depend_on_needs(const Diagnostic& one) {
 struct PartReply {
   std::optional<AnyValue> part;
   Diagnostics failures;
+  CaptureContents contents;
 };
+
+CaptureContents contents_of(const Trace& trace, const NumberSet& ranks) {
+  const auto is_call = [](const HostOp& op) { return op.kind != HostOpKind::Runtime; };
+  return {.any_read = true,
+          .events = !trace.extent.empty(),
+          .host_calls = (ranks.is_all() || trace.origin.rank) && std::ranges::any_of(trace.host_ops, is_call),
+          .device_memory_events = trace.has_device_memory_events};
+}
 
 struct ReduceCapture {
   static constexpr std::string_view kName = "reduce capture";
@@ -94,11 +103,12 @@ struct ReduceCapture {
 
   [[nodiscard]] PartReply reduce(const PartRequest& request, const ParsedCapture& capture) const {
     const auto rank = capture.trace.origin.rank;
-    if (rank && !ranks.contains(*rank)) return {};
+    if (rank && !ranks.contains(*rank)) return {.contents = {.any_read = true}};
     const auto reducer = known_reducers().find(request.name);
     if (reducer == known_reducers().end()) wire::damaged();
     try {
-      return {reducer->second(request.reducer, capture)};
+      return {.part = reducer->second(request.reducer, capture),
+              .contents = contents_of(capture.trace, ranks)};
     } catch (const Error& error) {
       return {.failures = {diagnose(problems::kTooLarge, capture.file, error)}};
     }
@@ -119,6 +129,13 @@ const TraceFormat* wire::Form<const TraceFormat*>::unpack(const std::string& nam
 
 bool register_reducer(std::string_view name, Reduce reduce) noexcept {
   return known_reducers().emplace(name, reduce).second;
+}
+
+void CaptureContents::add(const CaptureContents& other) {
+  any_read |= other.any_read;
+  events |= other.events;
+  host_calls |= other.host_calls;
+  device_memory_events |= other.device_memory_events;
 }
 
 const CaptureSearch& CaptureReader::search() {
@@ -148,6 +165,7 @@ void CaptureReader::read(const std::string& noun) {
     if (replies.size() != receivers[capture].size()) wire::damaged();
     for (std::size_t index = 0; index < replies.size(); ++index) {
       const Receiver& receiver = receivers[capture][index];
+      contents_.add(replies[index].contents);
       std::ranges::move(replies[index].failures, std::back_inserter(*receiver.failures));
       if (std::optional<AnyValue>& part = replies[index].part) receiver.take(std::move(*part));
     }

@@ -20,9 +20,6 @@ void check_regression_limit(const Config& config);
 StageTable stage_table_of(const Config& config);
 KernelTable kernel_table_of(const Config& config);
 
-// The keys and examples that --help prints.
-std::string keys_help();
-
 // The table of keys in docs/configuration.md.
 std::string key_reference();
 

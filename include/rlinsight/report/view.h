@@ -68,17 +68,39 @@ class Analysis {
   virtual ViewOutcome finish(Report& report) = 0;
 };
 
+// For --help.
+struct ViewHelp {
+  std::string_view summary;  // what it shows, in at most 85 characters
+  std::string_view reads;
+  std::string_view example;  // one command
+  std::string_view manual;   // its page in docs/
+};
+
 // One way of looking at the input: a folder of src/views, and a row in app/views.cpp.
 struct View {
-  std::string_view name;          // a value of preset=, and the first part of its keys
+  std::string_view name;  // a value of preset=, and the first part of its keys
+  ViewHelp help;
   std::vector<config::Key> keys;  // one of them is NAME.parser.type
   FindingCatalogue finding_kinds;
   std::vector<OutputName> outputs;  // all that it can write
   std::unique_ptr<Analysis> (*start)(const ViewInput& input) = nullptr;
+  // These two tell whether the view would show something if it were named, for the line that suggests it. In
+  // doubt they say no. The first is asked only if the view has not looked for its files. The second may be
+  // null.
+  bool (*has_files)(const ViewInput& input) = nullptr;
+  bool (*fits_captures)(const CaptureContents& contents) = nullptr;
   // Refuses keys that do not fit together, before anything is read. It may be null.
   void (*check_keys)(const Config& config) = nullptr;
   bool output_path_may_name_picture = false;
 };
+
+// For View::has_files. `test` is a task that gives a bool for a FileTree, on the node that has it.
+template <typename Test>
+bool any_tree_passes(const ViewInput& input, const Test& test) {
+  bool passes = false;
+  input.cluster.run(test, input.files.trees, [&](std::size_t /*index*/, bool own) { passes |= own; });
+  return passes;
+}
 
 // For View::start, where a view reads no captures and so does all its work in one function.
 template <ViewOutcome (*Analyse)(const ViewInput&, Report&)>

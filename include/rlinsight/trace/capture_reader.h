@@ -56,6 +56,16 @@ struct PartRequest {
   TraceNeeds needs;
 };
 
+// What the captures that were read turned out to hold, whether or not a reducer used it.
+struct CaptureContents {
+  bool any_read = false;
+  bool events = false;
+  bool host_calls = false;  // operators or Python functions, of a rank that input.rank_list surely chooses
+  bool device_memory_events = false;
+
+  void add(const CaptureContents& other);
+};
+
 class CaptureReader {
  public:
   CaptureReader(Cluster& cluster, const Input& files, const StageTable& stages, const KernelTable& kernels,
@@ -63,6 +73,8 @@ class CaptureReader {
       : cluster_(cluster), files_(files), stages_(stages), kernels_(kernels), ranks_(std::move(ranks)) {}
 
   [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
+
+  [[nodiscard]] const CaptureContents& contents() const { return contents_; }
 
   // The captures of all nodes. They are looked for on the first call.
   const CaptureSearch& search();
@@ -104,6 +116,7 @@ class CaptureReader {
   NumberSet ranks_;
   std::optional<CaptureSearch> search_;
   std::map<std::pair<std::string, std::string>, Pending> pending_;  // by stem, then by the whole source
+  CaptureContents contents_;
   bool in_order_ = false;
 };
 

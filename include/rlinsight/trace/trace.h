@@ -171,6 +171,7 @@ struct Trace {
   IdTable<DeviceOpId, DeviceOp> ops;   // by start, then end
   IdTable<RangeId, HostRange> ranges;  // by start; a range comes before those that it encloses
   std::vector<VendorActivity> vendor;
+  bool has_device_memory_events = false;  // so TraceNeeds::allocator would find something
   Diagnostics diagnostics;
 
   // The rest is empty unless the member of TraceNeeds that is named above it asks for it.

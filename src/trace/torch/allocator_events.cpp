@@ -36,6 +36,12 @@ std::optional<std::int64_t> high_address(std::string_view text) {
 
 }  // namespace
 
+bool is_device_memory_event(const TraceEvent& event) {
+  if (event.name != "[memory]" || !is_time(event.start)) return false;
+  const auto type = find_member(event.args, "\"Device Type\"");
+  return type && accelerator_type(parse_integer(type->raw).value_or(0));
+}
+
 void AllocatorRecorder::add(const TraceEvent& event) {
   if ((event.name == "[memory]" || event.name == "[OutOfMemory]") && !add_if_valid(event)) ++bad_events_;
 }

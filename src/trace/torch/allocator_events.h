@@ -8,6 +8,8 @@
 
 namespace rlinsight {
 
+bool is_device_memory_event(const TraceEvent& event);
+
 // Collects the "[memory]" and "[OutOfMemory]" events of a torch trace.
 class AllocatorRecorder {
  public:

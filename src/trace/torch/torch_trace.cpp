@@ -177,6 +177,8 @@ class TorchParser {
   }
 
   void add_note(const TraceEvent& event) {
+    bool& has_memory = builder_.trace().has_device_memory_events;
+    has_memory = has_memory || is_device_memory_event(event);
     if (builder_.needs().allocator) allocator_.add(event);
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());

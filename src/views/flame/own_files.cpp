@@ -61,6 +61,11 @@ bool may_be_of_report(const std::filesystem::path& folded, const std::filesystem
   }
 }
 
+bool is_earlier_flame_output(const InputFile& file) {
+  return !file.named_by_user && file.path.filename() == "flame.folded" &&
+         may_be_of_report(file.path, file.path.parent_path() / "summary.json");
+}
+
 bool is_own_folded(const std::filesystem::path& file) {
   using namespace own_files;
   const std::filesystem::path summary = file.parent_path() / "summary.json";

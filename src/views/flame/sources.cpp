@@ -21,8 +21,7 @@ struct FoundStacks {
 void pass_over_own_outputs(FoundStacks& found) {
   std::erase_if(found.files, [&](const StackFile& source) {
     const InputFile& file = source.file;
-    const bool is_own = !file.named_by_user && file.path.filename() == "flame.folded" &&
-                        may_be_of_report(file.path, file.path.parent_path() / "summary.json");
+    const bool is_own = is_earlier_flame_output(file);
     if (is_own) {
       found.diagnostics.push_back(
           diagnose(problems::kEarlierOutput, file.relative,

@@ -2,6 +2,7 @@
 
 #include "analyse.h"
 #include "own_files.h"
+#include "probe.h"
 
 namespace rlinsight {
 namespace {
@@ -23,12 +24,21 @@ std::vector<config::Key> flame_keys() {
 }  // namespace
 
 View make_flame_view() {
-  return {.name = "flame",
-          .keys = flame_keys(),
-          .outputs = {{"flame.html", "html", is_own_page},
-                      {"flame.svg", "svg", is_own_flame_svg},
-                      {"flame.folded", "folded", is_own_folded}},
-          .start = start_flame};
+  return {
+      .name = "flame",
+      .help = {.summary = "a flame graph of where the host's time goes, by function",
+               .reads = "Recordings of py-spy (raw, speedscope, chrometrace or SVG) or Austin, and torch's "
+                        "exported stacks. When you name the view, it also reads the host's operators and "
+                        "Python stacks in PyTorch Profiler, Ascend and Nsight Systems traces.",
+               .example = "rlinsight profiles preset=timeline,flame flame.parser.idle_only=true",
+               .manual = "flame.md"},
+      .keys = flame_keys(),
+      .outputs = {{"flame.html", "html", is_own_page},
+                  {"flame.svg", "svg", is_own_flame_svg},
+                  {"flame.folded", "folded", is_own_folded}},
+      .start = start_flame,
+      .has_files = has_flame_files,
+      .fits_captures = [](const CaptureContents& contents) { return contents.host_calls; }};
 }
 
 }  // namespace rlinsight

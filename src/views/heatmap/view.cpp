@@ -2,6 +2,7 @@
 
 #include "analyse.h"
 #include "findings.h"
+#include "probe.h"
 
 namespace rlinsight {
 namespace {
@@ -29,12 +30,19 @@ std::vector<config::Key> heatmap_keys() {
 }  // namespace
 
 View make_heatmap_view() {
-  return {.name = "heatmap",
-          .keys = heatmap_keys(),
-          .finding_kinds = finding_kinds::kOfHeatmap,
-          .outputs = {{"gmm_heatmap.html", "", is_own_page}, {"gmm_heatmap.png", "", is_own_picture}},
-          .start = start_without_captures<analyse_heatmap>,
-          .output_path_may_name_picture = true};
+  return {
+      .name = "heatmap",
+      .help = {.summary = "how evenly the tokens are spread over the experts of an MoE model",
+               .reads =
+                   "msprobe's *.group_list.pt files, or SGLang's expert_distribution_recorder_*.pt files.",
+               .example = "rlinsight dumps heatmap.parser.step=1-3 heatmap.visualizer.cmap=magma",
+               .manual = "heatmap.md"},
+      .keys = heatmap_keys(),
+      .finding_kinds = finding_kinds::kOfHeatmap,
+      .outputs = {{"gmm_heatmap.html", "", is_own_page}, {"gmm_heatmap.png", "", is_own_picture}},
+      .start = start_without_captures<analyse_heatmap>,
+      .has_files = has_heatmap_files,
+      .output_path_may_name_picture = true};
 }
 
 }  // namespace rlinsight

@@ -3,6 +3,7 @@
 #include "analyse.h"
 #include "findings.h"
 #include "outputs/outputs.h"
+#include "probe.h"
 
 namespace rlinsight {
 
@@ -22,12 +23,18 @@ View make_log_view() {
   };
   // clang-format on
   return {.name = "log",
+          .help = {.summary = "step times over a whole run: slowdowns, crashes, and which step to profile",
+                   .reads = "A training run's console log, JSON lines, TensorBoard event files or a CSV "
+                            "export. It needs timers such as timing_s/step.",
+                   .example = "rlinsight train.log log.parser.step=100-400 log.visualizer.type=html,png",
+                   .manual = "log.md"},
           .keys = std::move(keys),
           .finding_kinds = log_view::kFindingKinds,
           .outputs = {{"log.html", "html", is_own_page},
                       {"log.png", "png", is_own_picture},
                       {"log.csv", "csv", log_view::is_own_csv}},
-          .start = start_without_captures<log_view::analyse_logs>};
+          .start = start_without_captures<log_view::analyse_logs>,
+          .has_files = has_log_files};
 }
 
 }  // namespace rlinsight

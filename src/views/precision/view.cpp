@@ -2,6 +2,7 @@
 
 #include "analyse.h"
 #include "findings.h"
+#include "probe.h"
 
 namespace rlinsight {
 namespace {
@@ -22,10 +23,15 @@ std::vector<config::Key> precision_keys() {
 
 View make_precision_view() {
   return {.name = "precision",
+          .help = {.summary = "the first op that gives NaN or infinity, or that differs from a baseline",
+                   .reads = "msprobe's dump.json files, with the statistics of each op's tensors.",
+                   .example = "rlinsight dumps preset=precision baseline.path=good_dumps",
+                   .manual = "precision.md"},
           .keys = precision_keys(),
           .finding_kinds = finding_kinds::kOfPrecision,
           .outputs = {{"precision.html", "", is_own_page}},
-          .start = start_without_captures<analyse_precision>};
+          .start = start_without_captures<analyse_precision>,
+          .has_files = has_precision_files};
 }
 
 }  // namespace rlinsight

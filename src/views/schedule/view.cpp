@@ -3,6 +3,7 @@
 #include "analyse.h"
 #include "findings.h"
 #include "outputs/primus_dump.h"
+#include "probe.h"
 
 namespace rlinsight {
 namespace {
@@ -36,15 +37,23 @@ std::vector<config::Key> schedule_keys() {
 }  // namespace
 
 View make_schedule_view() {
-  return {.name = "schedule",
-          .keys = schedule_keys(),
-          .finding_kinds = finding_kinds::kOfSchedule,
-          .outputs = {{"schedule.html", "html", is_own_page},
-                      {"schedule.png", "png", is_own_picture},
-                      {"schedule.pftrace", "perfetto", is_own_perfetto_trace},
-                      {"schedule_dumps/*/config.json", "primus", is_of_own_dump},
-                      {"schedule_dumps/*/pp_rank_*[0-9].json", "primus", is_of_own_dump}},
-          .start = start_without_captures<analyse_schedule>};
+  return {
+      .name = "schedule",
+      .help = {.summary = "pipeline-parallel schedules, measured or simulated, and their idle time (bubbles)",
+               .reads = "A Primus dump (a folder with config.json and pp_rank_N.json), or a YAML file of "
+                        "schedules to simulate.",
+               .example =
+                   "rlinsight pp_data schedule.parser.iterations=3-5 schedule.visualizer.type=html,png",
+               .manual = "schedule.md"},
+      .keys = schedule_keys(),
+      .finding_kinds = finding_kinds::kOfSchedule,
+      .outputs = {{"schedule.html", "html", is_own_page},
+                  {"schedule.png", "png", is_own_picture},
+                  {"schedule.pftrace", "perfetto", is_own_perfetto_trace},
+                  {"schedule_dumps/*/config.json", "primus", is_of_own_dump},
+                  {"schedule_dumps/*/pp_rank_*[0-9].json", "primus", is_of_own_dump}},
+      .start = start_without_captures<analyse_schedule>,
+      .has_files = has_schedule_files};
 }
 
 }  // namespace rlinsight

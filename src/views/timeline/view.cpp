@@ -6,6 +6,7 @@
 #include "findings.h"
 #include "operators/known_devices.h"
 #include "outputs/outputs.h"
+#include "probe.h"
 #include "replay/scenario.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/io/database_writer.h"
@@ -66,16 +67,26 @@ std::vector<config::Key> timeline_keys() {
 }  // namespace
 
 View make_timeline_view() {
-  return {.name = "timeline",
-          .keys = timeline_keys(),
-          .finding_kinds = finding_kinds::kOfTimeline,
-          .outputs = {{"rl_timeline.html", "html", is_own_page},
-                      {"rl_timeline.png", "png", is_own_picture},
-                      {"rl_timeline.csv", "csv", is_own_timeline_csv},
-                      {"rl_timeline.pftrace", "perfetto", is_own_perfetto_trace},
-                      {"rl_timeline.sqlite", "sqlite", is_own_database}},
-          .start = start_timeline,
-          .check_keys = check_timeline_keys};
+  return {
+      .name = "timeline",
+      .help = {.summary =
+                   "what each rank did in the profiled steps, what was slow, and what a fix would save",
+               .reads = "PyTorch Profiler traces (.json or .json.gz), Nsight Systems exports (.sqlite or "
+                        ".jsonl), or Ascend profiles (*_ascend_pt folders).",
+               .example =
+                   "rlinsight profiles timeline.visualizer.type=html,perfetto 'timeline.what_if=[comm=0.5]'",
+               .manual = "timeline-page.md"},
+      .keys = timeline_keys(),
+      .finding_kinds = finding_kinds::kOfTimeline,
+      .outputs = {{"rl_timeline.html", "html", is_own_page},
+                  {"rl_timeline.png", "png", is_own_picture},
+                  {"rl_timeline.csv", "csv", is_own_timeline_csv},
+                  {"rl_timeline.pftrace", "perfetto", is_own_perfetto_trace},
+                  {"rl_timeline.sqlite", "sqlite", is_own_database}},
+      .start = start_timeline,
+      .has_files = has_timeline_files,
+      .fits_captures = [](const CaptureContents& contents) { return contents.events; },
+      .check_keys = check_timeline_keys};
 }
 
 }  // namespace rlinsight

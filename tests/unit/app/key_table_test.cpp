@@ -15,12 +15,6 @@ TEST(KeyTable, TheManualHoldsTheCurrentReference) {
       << reference;
 }
 
-TEST(KeyTable, HelpListsEveryKey) {
-  for (const config::Key& key : key_table().keys) {
-    EXPECT_THAT(keys_help(), HasSubstr("  " + std::string(key.name) + '='));
-  }
-}
-
 TEST(KeyTable, EveryDefaultPassesItsOwnCheck) {
   for (const config::Key& key : key_table().keys) {
     if (key.fallback.empty()) continue;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rlinsight/report/view.h"
+
+namespace rlinsight {
+
+// For View::has_files.
+bool has_log_files(const ViewInput& input);
+
+}  // namespace rlinsight
