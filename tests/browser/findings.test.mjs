@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { newFolder, runProgram, writePage } from "./support/programs.mjs";
-import { assertNear, pageTests } from "./support/timeline_page.mjs";
+import { writePage } from "./support/programs.mjs";
+import { pageTests } from "./support/timeline_page.mjs";
 import { allReduce, annotation, diagnosedRun, kernel, trace, writeFiles } from "./support/traces.mjs";
 
 const test = pageTests();
@@ -14,35 +13,24 @@ const tagsOf = async (view) => {
   return tags.map((tag) => `${texts.find(({ y }) => y === tag.y).text}: ${tag.text}`);
 };
 
-test("the demo's slow rank is named on the first screen", async (open) => {
-  const demo = join(newFolder(), "demo");
-  runProgram("rlinsight-demo", ["torch", demo, "--slow-rank", "3"]);
-  const page = writePage(demo);
-  for (const [width, height] of [
-    [1440, 900],
-    [1280, 720],
-  ]) {
-    const view = await open(page, { atTop: true, viewport: { width, height } });
-    assert.ok(await view.isInSight(findings(view).filter({ hasText: "Rank 3 " }).first()));
-    assert.ok(await view.isInSight(view.page.getByRole("region", { name: "Step waterfall" })));
-    if (height === 900) assert.ok((await view.text(/^replica 0 rank 1$/)).y < height);
-  }
-});
+test("findings come costliest first, and only the first is open", async (open) => {
+  const view = await open(file, { atTop: true, viewport: { width: 1280, height: 720 } });
+  const items = findings(view);
+  assert.match(await items.nth(0).innerText(), /^Long tail\s.*replica 2.*Try: .*costs 1.20 s/s);
+  assert.match(await items.nth(1).innerText(), /^Straggler\s+Rank 5.*costs 600 ms/s);
+  assert.doesNotMatch(await items.nth(1).innerText(), /Try: /);
+  assert.ok(await view.isInSight(items.nth(1)));
 
-test("findings come costliest first, with bars in proportion", async (open) => {
-  const items = findings(await open(file, { atTop: true }));
-  assert.match(await items.nth(0).innerText(), /^long tail\s+1.20 s\s.*replica 2/is);
-  assert.match(await items.nth(1).innerText(), /^straggler\s+600 ms\s.*Rank 5/is);
-  const [first, second] = await items
-    .locator(".cost-bar")
-    .evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
-  assertNear(second, first / 2, 1);
+  await items.nth(1).locator("summary").click();
+  await view.page.waitForURL(/fold=/);
+  await view.page.reload();
+  assert.match(await items.nth(1).innerText(), /Try: /);
 });
 
 test("a finding leads to its marked evidence, and Back returns", async (open) => {
   const view = await open(file, { atTop: true, fragment: "#hide=actor_update" });
   const { page } = view;
-  await findings(view).filter({ hasText: "Rank 5" }).click();
+  await view.press("Straggler");
   assert.ok(await view.isInSight(page.locator(".chart")));
   assert.match(await view.marked(), /^Marked actor_update on rank 5: 1.00 s, from 1.20 s to 2.20 s/);
   const axis = await view.axis();
@@ -60,14 +48,15 @@ test("a finding leads to its marked evidence, and Back returns", async (open) =>
   assert.ok(await linked.isInSight(linked.page.locator(".chart")));
 
   await page.goBack();
-  await page.waitForFunction(() => scrollY === 0 && location.hash === "#hide=actor_update");
+  await page.waitForFunction(() => scrollY === 0 && location.hash.includes("hide=actor_update"));
   await page.getByLabel("Marked evidence").waitFor({ state: "hidden" });
   assert.ok(await page.getByRole("button", { name: "Reset zoom" }).isDisabled());
 });
 
-test("the nine answers stand, and lead to their evidence", async (open) => {
+test("the nine answers open on demand, and lead to their evidence", async (open) => {
   const view = await open(file, { atTop: true });
   assert.equal(await view.page.getByRole("region", { name: "Answers" }).locator("li").count(), 9);
+  await view.page.getByText("9 answers").click();
   await view.page.getByRole("button", { name: /tail\?/ }).press("Enter");
   assert.match(await view.marked(), /rollout_generate on replica 2 rank 0: 1.00 s/);
   await view.page.keyboard.press("Escape");
@@ -108,7 +97,7 @@ test("many findings fold", async (open) => {
   assert.ok((await tagsOf(view)).includes("actor_update · rank 4: straggler"));
   assert.equal((await tagsOf(view)).length, 5, "each rank is blamed only in its own stage");
   await view.page.getByText("1 more: straggler").click();
-  await findings(view).last().click();
+  await findings(view).last().getByRole("button", { name: "Straggler" }).click();
   assert.match(await view.marked(), /actor_update on rank 4/);
 });
 
@@ -156,7 +145,8 @@ test("one straggler stands out among 1,024 ranks, in the chart and in the table"
   );
   const rows = await view.rows("Training");
   assert.deepEqual([rows.length, rows[0][0]], [200, "rank 769 straggler"]);
-  await findings(view).first().click();
+  assert.deepEqual((await view.page.locator(".proof .row").allTextContents()).toSpliced(1, 3), ["rank 769900 ms", "median of 1,020 other ranks600 ms"]);
+  await view.press("Straggler");
   await view.text(/^rank 770$/);
 });
 

@@ -17,20 +17,22 @@ test("the index has a card for each view, whose link keeps the theme", () =>
     assert.deepEqual(await page.locator(".views b").allTextContents(), ["Precision", "Schedule", "Flame graph"]);
     await page.getByRole("button", { name: "Dark theme" }).click();
     await page.evaluate(() => addEventListener("click", (event) => event.preventDefault()));
-    const link = page.getByRole("link", { name: "Flame graph" });
+    const link = page.locator(".views").getByRole("link", { name: "Flame graph" });
     await link.click();
     assert.match(await link.getAttribute("href"), /\/flame\.html#theme=dark$/);
   }));
 
-test("the index opens on the findings, which lead to their view", async () => {
-  await withPage(join(output, "index.html"), async (page) => {
-    const findings = page.getByRole("region", { name: "Findings" });
-    assert.ok((await findings.boundingBox()).y < (await page.locator(".views").boundingBox()).y);
-    page.removeAllListeners("request");
-    await findings.getByRole("button", { name: "pipeline bubble" }).first().click();
-    await page.waitForURL(/\/schedule\.html/);
-  });
-});
+test("each finding of the index opens on its own page, which leads back", () =>
+  withPage(join(output, "index.html"), async (page) => {
+    const items = page.getByRole("region", { name: "Findings" }).locator("li");
+    const messages = await items.locator(".message").allTextContents();
+    assert.ok(messages.length > 2);
+    for (const index of [0, messages.length - 1]) {
+      await items.nth(index).locator(".kind a").dispatchEvent("click");
+      assert.equal(await page.locator(".chosen .message").textContent(), messages[index]);
+      await page.getByRole("navigation").getByRole("link", { name: "Overview" }).click();
+    }
+  }));
 
 for (const view of ["precision", "flame"]) {
   test(`the ${view} page takes the search key, and saves its chart at twice the size`, () =>

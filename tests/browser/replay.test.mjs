@@ -15,7 +15,7 @@ const readout = async ({ page }) => (await page.getByLabel("Marked leg").innerTe
 test("the page opens with the plan, findings have their savings, and the tab divides the path", async (open) => {
   const view = await open(file, { atTop: true });
   const { page } = view;
-  const plan = page.getByRole("region", { name: "Plan" });
+  const plan = page.getByRole("table", { name: "Plan" });
   assert.ok(await view.isInSight(plan));
   const rows = await cellsOf(plan.locator("tbody tr"));
   assert.deepEqual(
@@ -28,7 +28,8 @@ test("the page opens with the plan, findings have their savings, and the tab div
   const savings = async () => (await page.locator(".findings .saving").allInnerTexts()).slice(0, 2);
   assert.deepEqual(await savings(), ["a fix saves 1.20 s", "a fix saves 600 ms"]);
 
-  await view.press("What is on the critical path?");
+  await page.getByText("9 answers").click();
+ await view.press("What is on the critical path?");
   assert.deepEqual(await view.rows("By stage"), [
     ["rollout_generate", "2.00 s", "45.5%"],
     ["actor_update", "2.00 s", "45.5%"],

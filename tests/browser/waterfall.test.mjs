@@ -4,13 +4,14 @@ import { assertNear, pageTests } from "./support/timeline_page.mjs";
 import { annotation, diagnosedRun, trace, writeFiles } from "./support/traces.mjs";
 
 const test = pageTests();
+const diagnosed = writePage(diagnosedRun());
 const waterfall = ({ page }) => page.getByRole("region", { name: "Step waterfall" });
 const meanRows = (view) => waterfall(view).locator("button.fall-row");
 const meanTexts = async (view) =>
   (await meanRows(view).allInnerTexts()).map((text) => text.replace(/\s+/g, " "));
 
 test("the parts of the mean step follow each other and fill it", async (open) => {
-  const view = await open(writePage(diagnosedRun()), { atTop: true });
+  const view = await open(diagnosed, { atTop: true, fragment: "#fold=answers" });
   assert.deepEqual(await meanTexts(view), [
     "rollout_generate 1.00 s 45.5%",
     "actor_update 1.00 s 45.5%",
@@ -27,7 +28,7 @@ test("the parts of the mean step follow each other and fill it", async (open) =>
 });
 
 test("a segment leads to its stage in its step, and the remainder to the gap", async (open) => {
-  const view = await open(writePage(diagnosedRun()), { atTop: true });
+  const view = await open(diagnosed, { atTop: true, fragment: "#fold=answers" });
   await view.press("actor_update in step 2");
   assert.match(await view.marked(), /^Marked actor_update: 1.00 s, from 4.20 s to 5.20 s/);
   await view.page.goBack();

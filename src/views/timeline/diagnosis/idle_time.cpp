@@ -231,8 +231,7 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
                                         Evidence{profile.longest_run, stage},
                                         {},
                                         {is_for_host(idle) ? Measure::Host : Measure::Work},
-                                        {.title = mean_device_title(timeline, stage, sums.workers.size()),
-                                         .bars = idle_bars(idle, profile.split)}});
+                                        per_step({.title = mean_device_title(timeline, stage, sums.workers.size()), .bars = idle_bars(idle, profile.split)}, profile.steps)});
 }
 
 }  // namespace

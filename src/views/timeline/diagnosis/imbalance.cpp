@@ -52,7 +52,7 @@ std::string who_is_slowest(const Timeline& timeline, const Imbalance& imbalance)
 BarChart imbalance_proof(const Timeline& timeline, const Imbalance& imbalance, Measure measure) {
   if (imbalance.slowest.size() == 1) {
     const LateStep& only = imbalance.slowest.front();
-    BarChart chart = peer_bars(timeline, *only.peers, measure, {only.own->run->worker}, "each peer");
+    BarChart chart = peer_bars(timeline, *only.peers, measure, {only.own->run->worker}, "the peer ranks");
     chart.bars = telling_bars(std::move(chart.bars), "rank");
     return chart;
   }

@@ -52,10 +52,17 @@ std::string where_and_when(const Timeline& timeline, const StageRun& stage_run) 
   return has_steps ? " in " + step : "";
 }
 
+BarChart per_step(BarChart chart, std::uint64_t steps) {
+  if (steps < 2) return chart;
+  chart.title += ", per step";
+  const auto mean = [&](double time) { return static_cast<Nanos>(time / static_cast<double>(steps)); };
+  for (BarChart::Bar& bar : chart.bars) bar = time_bar(bar.label, mean(bar.value), bar.is_marked, mean(bar.rest));
+  return chart;
+}
+
 std::string mean_device_title(const Timeline& timeline, std::uint32_t stage, std::size_t workers) {
-  return fmt::format("The time of the {}device{}{}", workers > 1 ? "mean rank's " : "",
-                     timeline.is_plain() ? "" : " in " + stage_words(timeline, stage),
-                     timeline.steps.size() > 1 ? ", over all steps" : "");
+  return fmt::format("The time of the {}device{}", workers > 1 ? "mean rank's " : "",
+                     timeline.is_plain() ? "" : " in " + stage_words(timeline, stage));
 }
 
 BarChart peer_bars(const Timeline& timeline, const PeerRun& peers, Measure measure,

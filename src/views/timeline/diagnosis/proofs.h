@@ -22,10 +22,13 @@ std::vector<BarChart::Bar> largest_bars(std::vector<BarChart::Bar> bars);
 // " in actor_update, step 4", as far as the run has stages and steps.
 std::string where_and_when(const Timeline& timeline, const StageRun& stage_run);
 
-// For bars that divide the time of a stage's mean worker, summed over steps.
+// Turns bars of times that are summed over `steps` into those of the mean step, as the plan's figures are.
+BarChart per_step(BarChart chart, std::uint64_t steps);
+
+// For bars that divide the time of a stage's mean worker.
 std::string mean_device_title(const Timeline& timeline, std::uint32_t stage, std::size_t workers);
 
-// One bar for each of the peers, in their order. `who` is "each rank".
+// One bar for each of the peers, in their order. `who` is "the peer ranks".
 BarChart peer_bars(const Timeline& timeline, const PeerRun& peers, Measure measure,
                    const std::set<std::uint32_t>& marked, std::string_view who);
 

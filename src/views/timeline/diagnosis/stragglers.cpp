@@ -93,7 +93,7 @@ void tell_story(const Timeline& timeline, const std::vector<Accused*>& story) {
   std::set<std::uint32_t> culprits = others;
   culprits.insert(first.worker);
   const LateStep& worst = *std::ranges::max_element(first.steps, {}, &LateStep::cost);
-  lead.proof = peer_bars(timeline, *worst.peers, first.measure, culprits, "each peer");
+  lead.proof = peer_bars(timeline, *worst.peers, first.measure, culprits, "the peer ranks");
   lead.proof.bars = telling_bars(std::move(lead.proof.bars), "rank");
   if (lead.cause == "slow_device") lead.advice = device_advice(captures);
   if (!stages.empty()) {

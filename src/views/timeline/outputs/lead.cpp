@@ -5,19 +5,20 @@
 #include <cmath>
 
 #include "../diagnosis/proofs.h"
+#include "../replay/answers.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
 
-std::string change_sentence(const Comparison& comparison) {
+std::string change_sentence(const Comparison& comparison, bool is_plain) {
   const StageDelta& step = comparison.step;
-  const std::string baseline = "the baseline " + shortened(comparison.name, 60);
+  const std::string baseline = fmt::format("the baseline “{}”", shortened(comparison.name, 60));
   const auto pct = step.delta_pct();
   if (!pct) return fmt::format("Whole steps cannot be compared with {}.", baseline);
   // A stretch of recording is as long as somebody let it run.
-  const bool is_window =
+  const bool is_window = is_plain &&
       std::ranges::any_of(comparison.stages, [](const StageDelta& one) { return one.window.has_value(); });
   const Nanos delta = step.delta().value_or(0);
   const std::string length = std::abs(*pct) < 0.05
@@ -70,38 +71,35 @@ std::vector<Fix> fixes_of(const Replay& replay, const std::vector<TimelineFindin
 // For a standard question, which has no finding.
 BarChart path_picture(const Timeline& timeline, const Replay& replay) {
   const std::string_view limit = replay.plan.empty() ? "" : std::string_view(replay.plan.front().source);
-  const Nanos steps = std::ssize(replay.paths);
-  const std::string_view each = steps > 1 ? ", per step" : "";
-  std::vector<BarChart::Bar> bars;
+  BarChart chart{"What the critical path consists of"};
   if (limit == "even_work" || limit == "no_tail") {
-    for (const auto& [worker, time] : replay.totals.by_worker)
-      bars.push_back(time_bar(worker ? timeline.workers[*worker].label : "between stages", time / steps));
-    return {.title = fmt::format("The workers that the critical path runs on longest{}", each),
-            .bars = largest_bars(std::move(bars))};
+    chart.title = "The workers that the critical path runs on longest";
+    for (const auto& [worker, time] : replay.totals.by_worker) {
+      if (worker) chart.bars.push_back(time_bar(timeline.workers[*worker].label, time));
+    }
+  } else {
+    for (std::size_t i = 0; i < kPathClasses; ++i) {
+      const auto one = static_cast<PathClass>(i);
+      const bool is_removed = (limit == "prompt_host" && one == PathClass::Host) ||
+                              (limit == "hidden_comm" && one == PathClass::Transfer);
+      chart.bars.push_back(time_bar(std::string(replay::path_class_words(timeline, replay.totals, one)),
+                                    replay.totals.by_class[one], is_removed));
+    }
   }
-  for (std::size_t i = 0; i < kPathClasses; ++i) {
-    const auto one = static_cast<PathClass>(i);
-    const bool is_removed = (limit == "prompt_host" && one == PathClass::Host) ||
-                            (limit == "hidden_comm" && one == PathClass::Transfer);
-    bars.push_back(
-        time_bar(std::string(kPathClassWords[i]), replay.totals.by_class[one] / steps, is_removed));
-  }
-  return {.title = fmt::format("What the critical path consists of{}", each),
-          .bars = largest_bars(std::move(bars))};
+  chart.bars = largest_bars(std::move(chart.bars));
+  return per_step(std::move(chart), replay.paths.size());
 }
 
 BarChart stage_picture(const Timeline& timeline) {
-  const Nanos steps = std::ssize(timeline.steps);
   std::vector<Nanos> times(timeline.stages.size());
   Nanos unattributed = 0;
   for (const Step& step : timeline.steps) {
     unattributed += step.unattributed;
     for (const StepStage& stage : step.stages) times[stage.stage] += stage.attributed;
   }
-  std::vector<BarChart::Bar> bars{time_bar("no stage", unattributed / steps)};
-  for (std::size_t i = 0; i < times.size(); ++i)
-    bars.push_back(time_bar(timeline.stages[i].name, times[i] / steps));
-  return {.title = "The largest parts of a step", .bars = largest_bars(std::move(bars))};
+  std::vector<BarChart::Bar> bars{time_bar("no stage", unattributed)};
+  for (std::size_t i = 0; i < times.size(); ++i) bars.push_back(time_bar(timeline.stages[i].name, times[i]));
+  return per_step({.title = "Where the time goes", .bars = largest_bars(std::move(bars))}, timeline.steps.size());
 }
 
 // It proves the plan's first item, or without a plan the first finding, or else shows where the time goes.
@@ -116,6 +114,8 @@ void add_picture(const TimelineResult& result, const std::vector<TimelineFinding
   }
   if (lead.finding) {
     lead.picture = stories[*lead.finding].proof;
+  } else if (lead.plan.empty() && !lead.changes.empty()) {
+    return;  // the changes are the picture
   } else if (lead.plan.empty() && !result.timeline.is_plain()) {
     lead.picture = stage_picture(result.timeline);
   } else if (!replay.paths.empty()) {
@@ -142,7 +142,7 @@ std::optional<Lead> timeline_lead(const TimelineResult& result) {
     lead.time = replayed;
   }
   if (result.comparison) {
-    lead.change = change_sentence(*result.comparison);
+    lead.change = change_sentence(*result.comparison, result.timeline.is_plain());
     lead.changes = stage_changes(*result.comparison, result.timeline.is_plain());
   }
   add_picture(result, stories, lead);

@@ -36,14 +36,14 @@ std::string classes_text(const Timeline& timeline, const PathTotals& path) {
   }
   const std::string kinds = shares_text(std::move(compute), path.length, 2);
   const Nanos transfer = path.by_class[PathClass::Transfer];
-  const bool may_be_waiting = transfer > 0 && path.unprofiled > transfer / 2;
+  const auto words = [&](PathClass one) { return std::string(path_class_words(timeline, path, one)); };
   return shares_text({{all_compute, kinds.empty() ? "compute" : "compute (" + kinds + ")"},
-                      {transfer, may_be_waiting ? "collectives" : "transfers"},
+                      {transfer, words(PathClass::Transfer)},
                       {path.by_class[PathClass::Host], "host time"},
                       {path.by_class[PathClass::Copy], "copies"},
                       {path.by_class[PathClass::Launch], "launch latency"},
                       {path.by_class[PathClass::BetweenStages],
-                       timeline.is_plain() ? "the captures' start and end" : "between stages"},
+                       words(PathClass::BetweenStages)},
                       {path.by_class[PathClass::Unknown], "unknown"}},
                      path.length, kPathClasses);
 }
@@ -132,6 +132,14 @@ Nanos waiting_of_trainer(const RunGraph& run, const Replay& replay) {
   Extent steps;
   for (const RunStep& step : run.steps) steps.add(step.time);
   return steps.interval().length() - replay.step_time + replay.totals.by_class[PathClass::BetweenStages];
+}
+
+std::string_view path_class_words(const Timeline& timeline, const PathTotals& path, PathClass one) {
+  const Nanos transfer = path.by_class[PathClass::Transfer];
+  const bool may_be_waiting = transfer > 0 && path.unprofiled > transfer / 2;
+  if (one == PathClass::Transfer && may_be_waiting) return "collectives";
+  if (one == PathClass::BetweenStages && timeline.is_plain()) return "the captures' start and end";
+  return kPathClassWords[static_cast<std::size_t>(one)];
 }
 
 void answer_about_replay(DiagnosisContext& context, const RunGraph& run) {

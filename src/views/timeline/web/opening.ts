@@ -73,7 +73,7 @@ export async function opening(
   ];
   // With nothing to prove, the waterfall is the picture.
   const steps = lead ? waterfall(chart, diagnosis.steps) : undefined;
-  const picture = lead?.finding === null && lead.plan.length === 0 ? steps : undefined;
+  const picture = lead?.finding === null && lead.plan.length + lead.changes.length === 0 ? steps : undefined;
   const folded = steps && !picture ? [steps] : [];
   const more = fold(
     { key: "answers", isOpen: shell.findings.length === 0 },
