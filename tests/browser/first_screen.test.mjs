@@ -16,7 +16,14 @@ function indexOf(input, ...settings) {
 /** Each bar's label and figures, with a star if it is marked. */
 const barsIn = (part) =>
   part.locator(".row").evaluateAll((rows) =>
-    rows.map((row) => (row.matches(".marked") ? "* " : "") + [...row.children].map((cell) => cell.textContent).filter(Boolean).join(" | ")),
+    rows.map(
+      (row) =>
+        (row.matches(".marked") ? "* " : "") +
+        [...row.children]
+          .map((cell) => cell.textContent)
+          .filter(Boolean)
+          .join(" | "),
+    ),
   );
 const topOf = async (part) => (await part.boundingBox()).y;
 const LAPTOP = { width: 1280, height: 720 };
@@ -33,8 +40,15 @@ test("index and timeline open on the step's time, the plan and the proof of its 
       const lead = page.getByRole("region", { name: "Step time" });
       assert.equal(await lead.getByRole("heading").innerText(), "The mean step takes 2.20 s");
       assert.match(await lead.getByRole("row").nth(1).innerText(), /replica 2\s+600 ms\s+1.60 s/);
-      assert.deepEqual(await barsIn(lead), ["replica 0 | 400 ms", "replica 1 | 400 ms", "* replica 2 | 1.00 s"]);
-      const [usual, , long] = await lead.locator(".row .value").evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
+      assert.deepEqual(await barsIn(lead), [
+        "replica 0 | 400 ms",
+        "replica 1 | 400 ms",
+        "* replica 2 | 1.00 s",
+        "replica 3 | 400 ms",
+      ]);
+      const [usual, , long] = await lead
+        .locator(".row .value")
+        .evaluateAll((bars) => bars.map((bar) => bar.offsetWidth));
       assert.ok(Math.abs(usual - 0.4 * long) <= 1);
       const findings = await page.getByRole("region", { name: "Findings" }).boundingBox();
       assert.ok(findings.y > (await topOf(lead)) && findings.y + findings.height < LAPTOP.height);
@@ -44,7 +58,10 @@ test("index and timeline open on the step's time, the plan and the proof of its 
 test("a plan item on the index leads to its marked evidence; the bar above it and Back lead back", () =>
   withPage(index, async (page) => {
     await page.setViewportSize(LAPTOP);
-    await page.getByRole("table", { name: "Plan" }).getByRole("link", { name: /rank 5/ }).click();
+    await page
+      .getByRole("table", { name: "Plan" })
+      .getByRole("link", { name: /rank 5/ })
+      .click();
     assert.match(await page.getByLabel("Marked evidence").innerText(), /actor_update on rank 5/);
     const bar = page.getByRole("complementary", { name: "Chosen finding" });
     await bar.getByText(/^Straggler: /).waitFor();
@@ -74,13 +91,21 @@ test("a link keeps its sender's place after a reload, and in a lower window", ()
 
 test("with a baseline, both pages lead with what changed", () => {
   const run = (update) =>
-    writeFiles([trace({ rank: 0, ranks: 1 }, [annotation("compute_log_prob", 0, 400), annotation("update_actor", 400, update)])]);
+    writeFiles([
+      trace({ rank: 0, ranks: 1 }, [
+        annotation("compute_log_prob", 0, 400),
+        annotation("update_actor", 400, update),
+      ]),
+    ]);
   const file = indexOf(run(900), `baseline.path=${run(600)}`);
   return withPage(file, async (page) => {
     for (const name of ["index.html", "rl_timeline.html"]) {
       await openAfresh(page, join(file, "..", name));
       const first = page.locator("main section").first();
-      assert.match(await first.getByRole("heading").innerText(), /^A step is 300 ms longer than in the baseline .* \(\+30.0%\)/);
+      assert.match(
+        await first.getByRole("heading").innerText(),
+        /^A step is 300 ms longer than in the baseline .* \(\+30.0%\)/,
+      );
       assert.deepEqual((await barsIn(first)).slice(0, 2), [
         "whole step | 1.00 s → 1.30 s | +300 ms | +30.0%",
         "* actor_update | 600 ms → 900 ms | +300 ms | +50.0%",
@@ -89,23 +114,44 @@ test("with a baseline, both pages lead with what changed", () => {
   });
 });
 
-const ranksOf = (events) => writeFiles([1, 2, 3].flatMap((step) => [0, 1, 2, 3].map((rank) => trace({ rank, ranks: 4, step }, events(rank, step, 2000 * step)))));
-const update = (at, work) => [annotation("update_actor", at, 1000), kernel("gemm", at, work), allReduce(at + work, 1000 - work)];
+const ranksOf = (events) =>
+  writeFiles(
+    [1, 2, 3].flatMap((step) =>
+      [0, 1, 2, 3].map((rank) => trace({ rank, ranks: 4, step }, events(rank, step, 2000 * step))),
+    ),
+  );
+const update = (at, work) => [
+  annotation("update_actor", at, 1000),
+  kernel("gemm", at, work),
+  allReduce(at + work, 1000 - work),
+];
 
-test("each kind of finding has a picture of its own cause", () => {
+test("each kind of finding has a picture of its own cause", async () => {
   const cases = [
-    [(rank, step, at) => update(at, rank === 2 ? 950 : 600), ["rank 0 | 600 ms", "rank 1 | 600 ms", "* rank 2 | 950 ms", "rank 3 | 600 ms"]],
-    [(rank, step, at) => update(at, rank === step ? 950 : 600), [1, 2, 3].map((step) => `step ${step}: rank ${step} | 600 ms + 350 ms`)],
-    [(rank, step, at) => update(at, 300), ["* transfers, with no compute | 700 ms", "compute and copies | 300 ms"]],
     [
-      (rank, step, at) => [annotation("compute_log_prob", at - 700, 200), kernel("gemm", at - 700, 200), ...update(at, 990)],
-      ["a stage runs, or a device works | 1.20 s", "* between actor_compute_log_prob and actor_update | 500 ms"],
+      (rank, step, at) => update(at, rank === 2 ? 950 : 600),
+      ["rank 0 | 600 ms", "rank 1 | 600 ms", "* rank 2 | 950 ms", "rank 3 | 600 ms"],
+    ],
+    [
+      (rank, step, at) => update(at, rank === step ? 950 : 600),
+      [1, 2, 3].map((step) => `step ${step}: rank ${step} | 600 ms + 350 ms`),
+    ],
+    [
+      (rank, step, at) => update(at, 300),
+      ["* transfers, with no compute | 700 ms", "compute and copies | 300 ms"],
+    ],
+    [
+      (rank, step, at) => [
+        annotation("compute_log_prob", at - 700, 200),
+        kernel("gemm", at - 700, 200),
+        ...update(at, 990),
+      ],
+      [
+        "a stage runs, or a device works | 1.20 s",
+        "* between actor_compute_log_prob and actor_update | 500 ms",
+      ],
     ],
   ];
-  return withPage(index, async (page) => {
-    for (const [events, bars] of cases) {
-      await openAfresh(page, indexOf(ranksOf(events)));
-      assert.deepEqual(await barsIn(page.getByRole("figure")), bars);
-    }
-  });
+  for (const [events, bars] of cases)
+    await withPage(indexOf(ranksOf(events)), async (page) => assert.deepEqual(await barsIn(page.getByRole("figure")), bars));
 });

@@ -14,7 +14,11 @@ runProgram("rlinsight", [`input.path=${input}`, `output.path=${output}`]);
 
 test("the index has a card for each view, whose link keeps the theme", () =>
   withPage(join(output, "index.html"), async (page) => {
-    assert.deepEqual(await page.locator(".views b").allTextContents(), ["Precision", "Schedule", "Flame graph"]);
+    assert.deepEqual(await page.locator(".views b").allTextContents(), [
+      "Precision",
+      "Schedule",
+      "Flame graph",
+    ]);
     await page.getByRole("button", { name: "Dark theme" }).click();
     await page.evaluate(() => addEventListener("click", (event) => event.preventDefault()));
     const link = page.locator(".views").getByRole("link", { name: "Flame graph" });

@@ -9,7 +9,8 @@ const test = pageTests();
 // 400 ms and 600 ms.
 const file = writePage(diagnosedRun(), { settings: ["timeline.what_if=['comm=2']"] });
 
-const cellsOf = (rows) => rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+const cellsOf = (rows) =>
+  rows.evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
 const readout = async ({ page }) => (await page.getByLabel("Marked leg").innerText()).replace(/\s+/g, " ");
 
 test("the page opens with the plan, findings have their savings, and the tab divides the path", async (open) => {
@@ -29,7 +30,7 @@ test("the page opens with the plan, findings have their savings, and the tab div
   assert.deepEqual(await savings(), ["a fix saves 1.20 s", "a fix saves 600 ms"]);
 
   await page.getByText("9 answers").click();
- await view.press("What is on the critical path?");
+  await view.press("What is on the critical path?");
   assert.deepEqual(await view.rows("By stage"), [
     ["rollout_generate", "2.00 s", "45.5%"],
     ["actor_update", "2.00 s", "45.5%"],
@@ -56,7 +57,11 @@ test("the path lies on its workers' rows, and a walk along it survives a reload"
       const box = canvas.getBoundingClientRect();
       return [...canvas.getContext("2d").getImageData(left - box.left, top - box.top, 1, 20).data];
     };
-    return Buffer.from(await page.$eval(".chart canvas", read, [x, y])).includes(`${color.slice(1)}ff`, 0, "hex");
+    return Buffer.from(await page.$eval(".chart canvas", read, [x, y])).includes(
+      `${color.slice(1)}ff`,
+      0,
+      "hex",
+    );
   };
   assert.ok(await isOnRow(/^replica 2/, 200));
   assert.ok(await isOnRow(/^rank 5/, 4500));

@@ -208,7 +208,7 @@ void find_exposed_communication(DiagnosisContext& context) {
          Evidence{time.longest_run, stage},
          {},
          {},
-         per_step(exposed_proof(timeline, stage, profile.split, time), profile.steps)});
+         of_mean_step(exposed_proof(timeline, stage, profile.split, time), profile.steps)});
   }
 }
 

@@ -222,16 +222,19 @@ void add_finding(DiagnosisContext& context, std::uint32_t stage, const StageSums
       "{} has no work for {}{}{}.", sums.workers.size() > 1 ? "the mean rank's device" : "the device",
       share_of_stage(timeline, profile, cost), explained > 0 ? explained_words(context.diagnosis, name) : "",
       why.text);
-  context.diagnosis.findings.push_back({{.kind = &finding_kinds::kLowUtilization,
-                                         .message = in_stage(timeline, name, message),
-                                         .cost = cost,
-                                         .stage = name,
-                                         .cause = why.cause,
-                                         .advice = why.advice},
-                                        Evidence{profile.longest_run, stage},
-                                        {},
-                                        {is_for_host(idle) ? Measure::Host : Measure::Work},
-                                        per_step({.title = mean_device_title(timeline, stage, sums.workers.size()), .bars = idle_bars(idle, profile.split)}, profile.steps)});
+  context.diagnosis.findings.push_back(
+      {{.kind = &finding_kinds::kLowUtilization,
+        .message = in_stage(timeline, name, message),
+        .cost = cost,
+        .stage = name,
+        .cause = why.cause,
+        .advice = why.advice},
+       Evidence{profile.longest_run, stage},
+       {},
+       {is_for_host(idle) ? Measure::Host : Measure::Work},
+       of_mean_step({.title = mean_device_title(timeline, stage, sums.workers.size()),
+                     .bars = idle_bars(idle, profile.split)},
+                    profile.steps)});
 }
 
 }  // namespace

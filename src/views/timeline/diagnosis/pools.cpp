@@ -217,7 +217,8 @@ std::vector<std::string> waiting_pools(const std::vector<PoolUse>& pools) {
 BarChart gap_proof(const Timeline& timeline, const std::vector<StageGap>& gaps, Nanos in_stages) {
   std::vector<BarChart::Bar> bars{time_bar("a stage runs, or a device works", in_stages)};
   for (const StageGap& gap : gaps) bars.push_back(time_bar(place_of(timeline, gap), gap.total, true));
-  return per_step({.title = "The gaps between the stages", .bars = largest_bars(std::move(bars))}, timeline.steps.size());
+  return of_mean_step({.title = "The gaps between the stages", .bars = largest_bars(std::move(bars))},
+                      timeline.steps.size());
 }
 
 std::string place_of_gaps(const Timeline& timeline, const std::vector<StageGap>& gaps) {

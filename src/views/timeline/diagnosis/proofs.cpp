@@ -52,11 +52,12 @@ std::string where_and_when(const Timeline& timeline, const StageRun& stage_run) 
   return has_steps ? " in " + step : "";
 }
 
-BarChart per_step(BarChart chart, std::uint64_t steps) {
+BarChart of_mean_step(BarChart chart, std::uint64_t steps) {
   if (steps < 2) return chart;
   chart.title += ", per step";
   const auto mean = [&](double time) { return static_cast<Nanos>(time / static_cast<double>(steps)); };
-  for (BarChart::Bar& bar : chart.bars) bar = time_bar(bar.label, mean(bar.value), bar.is_marked, mean(bar.rest));
+  for (BarChart::Bar& bar : chart.bars)
+    bar = time_bar(bar.label, mean(bar.value), bar.is_marked, mean(bar.rest));
   return chart;
 }
 

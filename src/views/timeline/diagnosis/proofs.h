@@ -23,7 +23,7 @@ std::vector<BarChart::Bar> largest_bars(std::vector<BarChart::Bar> bars);
 std::string where_and_when(const Timeline& timeline, const StageRun& stage_run);
 
 // Turns bars of times that are summed over `steps` into those of the mean step, as the plan's figures are.
-BarChart per_step(BarChart chart, std::uint64_t steps);
+BarChart of_mean_step(BarChart chart, std::uint64_t steps);
 
 // For bars that divide the time of a stage's mean worker.
 std::string mean_device_title(const Timeline& timeline, std::uint32_t stage, std::size_t workers);

@@ -87,8 +87,7 @@ void find_in_stage(DiagnosisContext& context, std::uint32_t index) {
     if (is_among_first || &slow == &main)
       sentences.push_back(slow_shapes_text(slow, on_mean_worker(slow.lost)));
   }
-  BarChart proof{"What the slowest operators lose on the mean device", "time lost",
-                 "time at the roofline"};
+  BarChart proof{"What the slowest operators lose on the mean device", "time lost", "time at the roofline"};
   for (const SlowShapes& slow : groups) {
     proof.bars.push_back(
         time_bar(slow.worst->name + " " +
@@ -106,7 +105,7 @@ void find_in_stage(DiagnosisContext& context, std::uint32_t index) {
                                         Evidence{worst.longest.extent, index, worst.longest_on},
                                         {},
                                         {},
-                                        per_step(std::move(proof), profile.steps)});
+                                        of_mean_step(std::move(proof), profile.steps)});
 }
 
 }  // namespace

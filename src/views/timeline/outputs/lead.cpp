@@ -18,8 +18,9 @@ std::string change_sentence(const Comparison& comparison, bool is_plain) {
   const auto pct = step.delta_pct();
   if (!pct) return fmt::format("Whole steps cannot be compared with {}.", baseline);
   // A stretch of recording is as long as somebody let it run.
-  const bool is_window = is_plain &&
-      std::ranges::any_of(comparison.stages, [](const StageDelta& one) { return one.window.has_value(); });
+  const bool is_window = is_plain && std::ranges::any_of(comparison.stages, [](const StageDelta& one) {
+                           return one.window.has_value();
+                         });
   const Nanos delta = step.delta().value_or(0);
   const std::string length = std::abs(*pct) < 0.05
                                  ? fmt::format("as long as in {}", baseline)
@@ -87,7 +88,7 @@ BarChart path_picture(const Timeline& timeline, const Replay& replay) {
     }
   }
   chart.bars = largest_bars(std::move(chart.bars));
-  return per_step(std::move(chart), replay.paths.size());
+  return of_mean_step(std::move(chart), replay.paths.size());
 }
 
 BarChart stage_picture(const Timeline& timeline) {
@@ -99,7 +100,8 @@ BarChart stage_picture(const Timeline& timeline) {
   }
   std::vector<BarChart::Bar> bars{time_bar("no stage", unattributed)};
   for (std::size_t i = 0; i < times.size(); ++i) bars.push_back(time_bar(timeline.stages[i].name, times[i]));
-  return per_step({.title = "Where the time goes", .bars = largest_bars(std::move(bars))}, timeline.steps.size());
+  return of_mean_step({.title = "Where the time goes", .bars = largest_bars(std::move(bars))},
+                      timeline.steps.size());
 }
 
 // It proves the plan's first item, or without a plan the first finding, or else shows where the time goes.

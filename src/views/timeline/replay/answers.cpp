@@ -42,8 +42,7 @@ std::string classes_text(const Timeline& timeline, const PathTotals& path) {
                       {path.by_class[PathClass::Host], "host time"},
                       {path.by_class[PathClass::Copy], "copies"},
                       {path.by_class[PathClass::Launch], "launch latency"},
-                      {path.by_class[PathClass::BetweenStages],
-                       words(PathClass::BetweenStages)},
+                      {path.by_class[PathClass::BetweenStages], words(PathClass::BetweenStages)},
                       {path.by_class[PathClass::Unknown], "unknown"}},
                      path.length, kPathClasses);
 }
