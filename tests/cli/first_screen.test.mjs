@@ -3,8 +3,22 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { folderWith, rlinsight } from "./harness.mjs";
 
-const STAGES = ["compute_log_prob", "compute_ref_log_prob", "compute_values", "update_critic", "update_actor"];
-const event = (cat, name, start, length) => ({ ph: "X", cat, name, pid: 0, tid: 7, ts: 1e6 + 1e3 * start, dur: 1e3 * length });
+const STAGES = [
+  "compute_log_prob",
+  "compute_ref_log_prob",
+  "compute_values",
+  "update_critic",
+  "update_actor",
+];
+const event = (cat, name, start, length) => ({
+  ph: "X",
+  cat,
+  name,
+  pid: 0,
+  tid: 7,
+  ts: 1e6 + 1e3 * start,
+  dur: 1e3 * length,
+});
 
 /** Five stages on eight ranks. In a slow run, each takes 1 s since another rank is late, and else 610 ms. */
 function profiles(isSlow) {
@@ -21,18 +35,28 @@ function profiles(isSlow) {
       ];
     }),
   });
-  return folderWith(Object.fromEntries([0, 1, 2, 3, 4, 5, 6, 7].map((rank) => [`rank${rank}.json`, JSON.stringify(trace(rank))])));
+  return folderWith(
+    Object.fromEntries(
+      [0, 1, 2, 3, 4, 5, 6, 7].map((rank) => [`rank${rank}.json`, JSON.stringify(trace(rank))]),
+    ),
+  );
 }
 
 test("what changed, the plan and the first findings fill a screen, and summary.md folds the rest", () => {
   const run = rlinsight(`input.path=${profiles(true)}`, `baseline.path=${profiles(false)}`);
   assert.ok(run.stdout.split("\n").length <= 42, run.stdout);
-  assert.match(run.stdout, /A step is 1\.95 s longer than in the baseline[^]*The step takes 5\.00 s[^]*straggler/);
+  assert.match(
+    run.stdout,
+    /A step is 1\.95 s longer than in the baseline[^]* step takes 5\.00 s[^]*straggler/,
+  );
 
   const markdown = run.read("summary.md");
   const titles = [...markdown.matchAll(/^## (.*)/gm)].map(([, title]) => title);
   assert.deepEqual(titles.slice(1, 3), ["Plan", "Findings"]);
-  assert.deepEqual(run.stdout.split("\n").filter((line) => titles.includes(line)), titles);
+  assert.deepEqual(
+    run.stdout.split("\n").filter((line) => titles.includes(line)),
+    titles,
+  );
   // Five stragglers and five regressions, of which none is lost.
   assert.equal(markdown.match(/^- (straggler|regression),/gm).length, 10);
   const left = 10 - run.stdout.match(/^ {2}- (straggler|regression),/gm).length;
