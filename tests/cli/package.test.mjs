@@ -263,10 +263,11 @@ test("the man page renders without a warning, and has every key", () => {
   assert.deepEqual(captures(stdout, /^([A-Z][A-Z ]+)$/gm), [
     "NAME",
     "SYNOPSIS",
+    "DESCRIPTION",
     "OPTIONS",
-    "KEYS",
-    "NOTES",
     "EXAMPLES",
+    "KEYS",
+    "VIEWS AND OTHER TOPICS",
     "EXIT STATUS",
     "SEE ALSO",
   ]);
@@ -275,7 +276,7 @@ test("the man page renders without a warning, and has every key", () => {
 });
 
 test("bash completes flags, keys, choices and paths", () => {
-  const cwd = folderWith({ "my run/a.json": "", "other.yaml": "" });
+  const cwd = folderWith({ "my run/a.json": "", "other.yaml": "", "lr=0.1/b.json": "" });
   const script =
     'source "$1"; COMP_LINE="rlinsight $2" COMP_POINT=${#COMP_LINE}; _rlinsight; printf "%s\\n" "${COMPREPLY[@]}"';
   const offers = (typed) =>
@@ -283,7 +284,16 @@ test("bash completes flags, keys, choices and paths", () => {
       .stdout.split("\n")
       .filter(Boolean);
 
-  assert.deepEqual(offers(""), ["--help", "--version", "--cfg", ...documentedKeys.map((key) => `${key}=`)]);
+  assert.deepEqual(offers("-"), ["--output", "--help", "--cfg", "--version"]);
+  assert.deepEqual(
+    offers("").slice(4, -3),
+    documentedKeys.map((key) => `${key}=`),
+  );
+  assert.deepEqual(offers("o"), ["output.path=", "other.yaml"]);
+  assert.deepEqual(offers("a -o  o"), ["other.yaml"]);
+  assert.deepEqual(offers("--output=o"), ["other.yaml"]);
+  assert.deepEqual(offers("lr=0.1/"), ["0.1/b.json"]);
+  assert.deepEqual(offers("--help t"), ["timeline"]);
   assert.deepEqual(offers("preset=flame +input.ra"), ["+input.rank_list="]);
   assert.deepEqual(offers("timeline.parser.type="), ["auto", "mstx", "nvtx", "torch"]);
   assert.deepEqual(offers("timeline.visualizer.type=html,p"), ["html,png", "html,perfetto"]);

@@ -111,10 +111,12 @@ class TorchParser {
 
   Trace parse() {
     const bool reads_notes = builder_.needs().counters || builder_.needs().allocator;
+    bool& has_memory = builder_.trace().has_device_memory_events;
     TraceEvent event;
     while (!unwanted_ && reader_.next(event)) {
       if (event.pid.starts_with('[')) take_rank_label(event);
       if (reads_notes) add_note(event);
+      if (!has_memory && event.name.starts_with('[')) has_memory = is_device_memory_event(event);
       if (builder_.needs().waits && may_tell_of_wait(event))
         read_torch_wait(event, process_, *builder_.waits());
       if (event.phase == 'X' || event.duration) add(event);
@@ -177,8 +179,6 @@ class TorchParser {
   }
 
   void add_note(const TraceEvent& event) {
-    bool& has_memory = builder_.trace().has_device_memory_events;
-    has_memory = has_memory || is_device_memory_event(event);
     if (builder_.needs().allocator) allocator_.add(event);
     if (builder_.counters() != nullptr && event.name == "[memory]")
       add_torch_memory(event, *builder_.counters());
