@@ -188,12 +188,13 @@ ViewOutcome analyse_heatmap(const ViewInput& input, Report& report) {
         diagnose(problems::kSomeRanks, "",
                  fmt::format("expert loads were dumped only on rank {}", listed(choices.ranks))));
   }
-  std::ranges::move(find_expert_imbalance(*heatmap, stages), std::back_inserter(report.findings));
+  const std::vector<ExpertImbalance> findings = find_expert_imbalance(*heatmap, stages);
+  report.findings.insert(report.findings.end(), findings.begin(), findings.end());
   for (const LoadGap& gap : heatmap->gaps) {
     const auto stage = gap.role.empty() ? std::nullopt : std::optional(stages.stage_of(gap.role));
     report.unjudged.push_back({&finding_kinds::kExpertImbalance, stage, gap.reason});
   }
-  return heatmap_result(input, std::make_shared<Heatmap>(std::move(*heatmap)));
+  return heatmap_result(input, std::make_shared<Heatmap>(std::move(*heatmap)), findings);
 }
 
 }  // namespace rlinsight

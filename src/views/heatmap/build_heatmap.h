@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "expert_calls.h"
+#include "imbalance.h"
 #include "rlinsight/base/diagnostics.h"
-#include "rlinsight/base/stage_table.h"
-#include "rlinsight/report/finding.h"
 
 namespace rlinsight {
 
@@ -20,7 +19,5 @@ struct LayerOptions {
 // figure. Nothing if no layer is left.
 std::optional<Heatmap> build_heatmap(std::vector<GmmDump> dumps, std::vector<ExpertBand> recorded,
                                      const LayerOptions& options, Diagnostics& diagnostics);
-
-std::vector<Finding> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages);
 
 }  // namespace rlinsight

@@ -1,12 +1,14 @@
 // The expert_imbalance finding. docs/heatmap.md gives the thresholds.
+#include "imbalance.h"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
-#include <span>
 
-#include "build_heatmap.h"
 #include "findings.h"
 #include "rlinsight/base/text.h"
 
@@ -27,21 +29,21 @@ bool is_beyond_chance(double excess, double mean) {
 // The layers in which one expert is hot, and the worst of them.
 struct HotLayers {
   const ExpertBand* band = nullptr;
-  std::size_t worst = 0;
+  HeatmapRow worst;
   std::size_t ranks = 0;  // that `band` should sum; 0 if it is one rank's
   // By number, so that a layer counts once whatever the steps and ranks.
   std::set<std::size_t> hot;
   std::set<std::size_t> all;
 
-  void add(const ExpertBand& other, std::size_t of_ranks = 0) {
-    for (std::size_t index = 0; index < other.layers.size(); ++index) {
+  void add(const ExpertBand& other, HeatmapRow row, std::size_t of_ranks = 0) {
+    for (std::uint32_t index = 0; index < other.layers.size(); ++index) {
       const ExpertLayer& layer = other.layers[index];
       if (layer.tokens > 0) all.insert(index);
       if (layer.max_vio < kHotMaxVio || !is_beyond_chance(layer.max_vio, layer.mean)) continue;
       hot.insert(index);
-      if (band != nullptr && layer.max_vio <= band->layers[worst].max_vio) continue;
+      if (band != nullptr && layer.max_vio <= band->layers[worst.layer].max_vio) continue;
       band = &other;
-      worst = index;
+      worst = {row.group, row.band, index};
       ranks = of_ranks;
     }
   }
@@ -51,19 +53,24 @@ struct StageLoads {
   HotLayers over_ranks;
   HotLayers on_one_rank;
   const ExpertGroup* most_uneven = nullptr;  // between ranks that have their own experts
+  std::uint32_t most_uneven_index = 0;
 
-  void add(const ExpertGroup& group, std::span<const ExpertBand> bands) {
-    const bool summable = bands.size() > 1 && !group.sum_mixes();
-    if (summable) over_ranks.add(group.sum, bands.size() + group.missing_ranks.size());
-    for (const ExpertBand& band : bands) {
+  void add(const Heatmap& heatmap, std::uint32_t index) {
+    const ExpertGroup& group = heatmap.groups[index];
+    const bool summable = group.bands > 1 && !group.sum_mixes();
+    if (summable) over_ranks.add(group.sum, {.group = index}, group.bands + group.missing_ranks.size());
+    for (std::uint32_t band = group.first_band; band < group.first_band + group.bands; ++band) {
       // A rank of SGLang serves few requests, or has few of the experts, so only the sum tells.
-      if (!summable || !band.lists_all_experts) on_one_rank.add(band);
+      if (!summable || !heatmap.bands[band].lists_all_experts)
+        on_one_rank.add(heatmap.bands[band], {index, band});
     }
-    const double mean = static_cast<double>(group.sum.tokens) / static_cast<double>(bands.size());
+    const double mean = static_cast<double>(group.sum.tokens) / static_cast<double>(group.bands);
     if (group.local_experts && group.rank_imbalance >= kBusyRankExcess &&
         is_beyond_chance(group.rank_imbalance, mean) &&
-        (most_uneven == nullptr || group.rank_imbalance > most_uneven->rank_imbalance))
+        (most_uneven == nullptr || group.rank_imbalance > most_uneven->rank_imbalance)) {
       most_uneven = &group;
+      most_uneven_index = index;
+    }
   }
 };
 
@@ -74,7 +81,7 @@ std::string location_text(const ExpertBand& band) {
 
 Finding hot_expert(const HotLayers& layers) {
   const ExpertBand& band = *layers.band;
-  const ExpertLayer& layer = band.layers[layers.worst];
+  const ExpertLayer& layer = band.layers[layers.worst.layer];
   std::string scope = layers.ranks > 0 ? ", summed over ranks" : "";
   if (layer.summed < layers.ranks)
     scope = fmt::format(", summed over {} of {} ranks", layer.summed, layers.ranks);
@@ -87,7 +94,7 @@ Finding hot_expert(const HotLayers& layers) {
           .message = fmt::format(
               "Expert {} of layer {} gets {:.1f} times the mean load{}{} ({} of {} tokens, MaxVio "
               "{:.2f}); an expert gets twice the mean or more in {} of {}.{}",
-              layer.hottest, layers.worst, layer.max_vio + 1, location_text(band), scope,
+              layer.hottest, layers.worst.layer, layer.max_vio + 1, location_text(band), scope,
               with_commas(layer.loads[layer.hottest]), with_commas(layer.tokens), layer.max_vio,
               layers.hot.size(), counted(layers.all.size(), "layer"), doubt),
           .rank = band.rank};
@@ -99,21 +106,38 @@ std::string busy_rank_message(const ExpertGroup& group) {
       *group.busiest_rank, 100 * group.rank_imbalance, location_text(group.sum));
 }
 
-std::vector<Finding> findings_of(const StageLoads& loads) {
-  std::vector<Finding> findings;
-  if (!loads.over_ranks.hot.empty()) {
-    findings.push_back(hot_expert(loads.over_ranks));
-  } else if (!loads.on_one_rank.hot.empty()) {
-    findings.push_back(hot_expert(loads.on_one_rank));
+std::optional<HeatmapRow> busiest_row(const Heatmap& heatmap, std::uint32_t index) {
+  const ExpertGroup& group = heatmap.groups[index];
+  std::optional<HeatmapRow> busiest;
+  std::int64_t most = std::numeric_limits<std::int64_t>::min();
+  for (std::uint32_t band = group.first_band; band < group.first_band + group.bands; ++band) {
+    if (heatmap.bands[band].rank != group.busiest_rank) continue;
+    const std::vector<ExpertLayer>& layers = heatmap.bands[band].layers;
+    for (std::uint32_t layer = 0; layer < std::min(layers.size(), group.sum.layers.size()); ++layer) {
+      const std::int64_t excess = layers[layer].tokens - group.sum.layers[layer].tokens / group.bands;
+      if (excess <= most) continue;
+      most = excess;
+      busiest = {index, band, layer};
+    }
   }
+  return busiest;
+}
+
+std::vector<ExpertImbalance> findings_of(const Heatmap& heatmap, const StageLoads& loads) {
+  std::vector<ExpertImbalance> findings;
+  const HotLayers& layers = loads.over_ranks.hot.empty() ? loads.on_one_rank : loads.over_ranks;
+  if (!layers.hot.empty()) findings.push_back({hot_expert(layers), layers.worst, std::nullopt});
   if (const ExpertGroup* group = loads.most_uneven) {
     if (!findings.empty() && findings.back().rank == group->busiest_rank) {
       findings.back().message += " " + busy_rank_message(*group);
     } else {
-      findings.push_back({.kind = &finding_kinds::kExpertImbalance,
-                          .message = busy_rank_message(*group),
-                          .rank = group->busiest_rank});
+      findings.push_back({{.kind = &finding_kinds::kExpertImbalance,
+                           .message = busy_rank_message(*group),
+                           .rank = group->busiest_rank},
+                          std::nullopt,
+                          std::nullopt});
     }
+    findings.back().busy_rank = busiest_row(heatmap, loads.most_uneven_index);
   }
   return findings;
 }
@@ -121,14 +145,13 @@ std::vector<Finding> findings_of(const StageLoads& loads) {
 }  // namespace
 }  // namespace experts
 
-std::vector<Finding> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages) {
+std::vector<ExpertImbalance> find_expert_imbalance(const Heatmap& heatmap, const StageTable& stages) {
   std::map<std::string, experts::StageLoads> by_stage;
-  for (const ExpertGroup& group : heatmap.groups)
-    by_stage[stages.stage_of(group.sum.role)].add(
-        group, std::span(heatmap.bands).subspan(group.first_band, group.bands));
-  std::vector<Finding> findings;
+  for (std::uint32_t group = 0; group < heatmap.groups.size(); ++group)
+    by_stage[stages.stage_of(heatmap.groups[group].sum.role)].add(heatmap, group);
+  std::vector<ExpertImbalance> findings;
   for (const auto& [stage, loads] : by_stage) {
-    for (Finding& finding : experts::findings_of(loads)) {
+    for (ExpertImbalance& finding : experts::findings_of(heatmap, loads)) {
       if (!stage.empty()) finding.stage = stage;
       findings.push_back(std::move(finding));
     }

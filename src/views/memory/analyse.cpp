@@ -196,8 +196,9 @@ class MemoryAnalysis : public Analysis {
     if (!memory) return nothing_chosen(filter_, capture_count_, any_read);
 
     memory->title = input_.files.title;
-    std::ranges::move(memory_findings(*memory), std::back_inserter(report.findings));
-    return memory_result(std::make_shared<Memory>(std::move(*memory)));
+    auto found = std::make_shared<const MemoryFindings>(memory_findings(*memory));
+    std::ranges::copy(found->findings, std::back_inserter(report.findings));
+    return memory_result(std::make_shared<Memory>(std::move(*memory)), found);
   }
 
  private:

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "faults.h"
 #include "memory_trace.h"
-#include "rlinsight/report/finding.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -30,7 +30,5 @@ std::vector<std::vector<HistoryEnd>> repeated_histories(const std::vector<Memory
 std::optional<Memory> build_memory(std::vector<MemoryDigest> digests, const StageTable& stages,
                                    const SpanFilter& filter, Diagnostics& diagnostics,
                                    std::optional<std::int64_t> run = {});
-
-std::vector<Finding> memory_findings(const Memory& memory);
 
 }  // namespace rlinsight

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 
-#include "digest.h"
-#include "growth.h"
+#include "faults.h"
 #include "rlinsight/base/byte_size.h"
 #include "rlinsight/base/text.h"
 #include "sites.h"
@@ -32,7 +32,9 @@ struct Candidate {
   std::int64_t weight = 0;
   std::string sentence;  // without its subject and its full stop
   std::optional<std::string> stage;
-  bool names_cause = false;
+  MemoryEvidence evidence;
+
+  [[nodiscard]] bool names_cause() const { return evidence.leak && evidence.leak->site; }
 };
 using Candidates = std::vector<Candidate>;
 
@@ -49,6 +51,10 @@ std::optional<std::string> stage_at(const Memory& memory, const MemoryCapture& c
 
 std::optional<std::string> stage_of_peak(const Memory& memory, const MemoryCapture& capture) {
   return capture.peak_is_untimed ? std::nullopt : stage_at(memory, capture, capture.peak_time);
+}
+
+MemoryEvidence peak_of_capture(const Memory& memory, std::uint32_t capture) {
+  return {.capture = capture, .time = memory.captures[capture].peak_time};
 }
 
 std::string brief_name(std::string_view name) { return shortened(name, 120); }
@@ -93,13 +99,16 @@ bool may_be_of_earlier_step(const MemoryPage& page, const MemoryCapture& capture
 // The first refusal is described, with the memory of its own moment, since later ones can be its results.
 void find_out_of_memory(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   const MemoryCapture* first = nullptr;
+  std::uint32_t first_index = 0;
   std::size_t count = 0;
   for (const std::uint32_t index : page.captures) {
     const MemoryCapture& capture = memory.captures[index];
     if (capture.out_of_memory.empty()) continue;
     count += capture.out_of_memory.size();
-    if (first == nullptr || capture.out_of_memory.front().time < first->out_of_memory.front().time)
+    if (first == nullptr || capture.out_of_memory.front().time < first->out_of_memory.front().time) {
       first = &capture;
+      first_index = index;
+    }
   }
   if (first == nullptr) return;
   const Refusal& refusal = first->out_of_memory.front();
@@ -114,10 +123,12 @@ void find_out_of_memory(const Memory& memory, const MemoryPage& page, Candidates
   const std::string held = holder.name.empty() ? ""
                                                : fmt::format("; {} held {} then", brief_name(holder.name),
                                                              byte_size_text(holder.bytes));
-  candidates.push_back({&page, refusal.level.value_or(MemoryLevel{}).allocated,
+  candidates.push_back({&page,
+                        refusal.level.value_or(MemoryLevel{}).allocated,
                         fmt::format("ran out of memory {} when {} with {}{}", when,
                                     request_clause(*first, refusal), state_at(refusal), held),
-                        stage_at(memory, *first, refusal.time)});
+                        stage_at(memory, *first, refusal.time),
+                        {.capture = first_index, .time = refusal.time}});
 }
 
 void find_nearly_full(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
@@ -130,7 +141,7 @@ void find_nearly_full(const Memory& memory, const MemoryPage& page, Candidates& 
          fmt::format("peaks at {}, {}% of its device's {}{}", byte_size_text(capture.peak_allocated),
                      100 * capture.peak_allocated / capacity, byte_size_text(capacity),
                      holder_clause(capture.at_peak.largest_site, "of it")),
-         stage_of_peak(memory, capture)});
+         stage_of_peak(memory, capture), peak_of_capture(memory, index)});
   }
 }
 
@@ -144,15 +155,27 @@ std::string cause_of(const Leak& leak) {
                      byte_size_text(leak.latest_per_step));
 }
 
+// The end of the last step that grew. If that step has several captures, the growing site may be in an
+// earlier one.
+MemoryEvidence evidence_of_leak(const Memory& memory, const MemoryPage& page, const Leak& leak) {
+  const StepMemory& last = leak.steps.back();
+  for (const std::uint32_t index : std::views::reverse(page.captures)) {
+    const MemoryCapture& capture = memory.captures[index];
+    if (capture.time.start <= last.end && !leaked_blocks(leak, capture).empty())
+      return {.capture = index, .time = std::min(last.end, capture.time.end), .leak = leak};
+  }
+  return {.capture = last.last_capture, .time = last.end, .leak = leak};
+}
+
 void find_growth(const Memory& memory, const MemoryPage& page, Candidates& candidates) {
   for (const Leak& leak : leaks_of(page, memory.captures)) {
     candidates.push_back(
         {.page = &page,
          .weight = leak.bytes,
-         .sentence =
-             fmt::format("keeps more memory after every step: {} more after step {} than after step {}, {}",
-                         byte_size_text(leak.bytes), leak.last_step, leak.first_step, cause_of(leak)),
-         .names_cause = leak.site.has_value()});
+         .sentence = fmt::format(
+             "keeps more memory after every step: {} more after step {} than after step {}, {}",
+             byte_size_text(leak.bytes), leak.steps.back().step, leak.steps.front().step, cause_of(leak)),
+         .evidence = evidence_of_leak(memory, page, leak)});
   }
 }
 
@@ -174,7 +197,7 @@ void find_unused_reserve(const Memory& memory, const MemoryPage& page, Candidate
       {&page, unused,
        fmt::format("reserves {} but allocates at most {}, so {} is cached from earlier work or fragmented",
                    byte_size_text(reserved), byte_size_text(capture.peak_allocated), byte_size_text(unused)),
-       stage_of_peak(memory, capture)});
+       stage_of_peak(memory, capture), peak_of_capture(memory, page.peak_capture)});
 }
 
 Candidates find_outliers(const Memory& memory) {
@@ -200,63 +223,83 @@ Candidates find_outliers(const Memory& memory) {
       if (excess < kLeastAbovePeers || 100 * excess < kAbovePeersPct * usual) continue;
       const MemoryCapture& capture = memory.captures[page->peak_capture];
       candidates.push_back(
-          {page, excess,
+          {page,
+           excess,
            fmt::format("peaks at {}, {} above the median rank{}", byte_size_text(capture.peak_allocated),
                        byte_size_text(excess), holder_clause(capture.at_peak.largest_site, "of its peak")),
-           stage_of_peak(memory, capture)});
+           stage_of_peak(memory, capture),
+           {.capture = page->peak_capture, .time = capture.peak_time, .median_peak = usual}});
     }
   }
   return candidates;
 }
 
-// A fault that many ranks share is one finding, about the worst of them.
-void report_worst(const Candidates& candidates, const std::string& title, std::vector<Finding>& findings) {
+Finding finding_of(const Candidate& candidate, std::string_view title, std::size_t other_ranks) {
+  const MemoryPage& page = *candidate.page;
+  const std::string others =
+      other_ranks == 0 ? "" : fmt::format("; the same happens on {}", counted(other_ranks, "other rank"));
+  return {.kind = &finding_kinds::kMemory,
+          .message = fmt::format("In {}, {} {}{}.", candidate.stage.value_or(page.role),
+                                 page.rank ? page.worker : "a process", candidate.sentence, others),
+          .stage = candidate.stage,
+          .rank = page.rank,
+          .replica = page.replica,
+          .title = std::string(title)};
+}
+
+// Findings about one stage of one rank are joined. Returns the index of the result.
+std::size_t add_or_join(const Finding& finding, std::vector<Finding>& findings) {
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    Finding& one = findings[index];
+    if (std::tie(one.stage, one.rank, one.replica) != std::tie(finding.stage, finding.rank, finding.replica))
+      continue;
+    one.message += " " + finding.message;
+    one.title += ", " + finding.title;
+    return index;
+  }
+  findings.push_back(finding);
+  return findings.size() - 1;
+}
+
+void report_rule(const Memory& memory, MemoryRule rule, std::string_view title, const Candidates& candidates,
+                 MemoryFindings& found) {
   if (candidates.empty()) return;
   const std::string_view worker = std::ranges::max_element(candidates, {}, &Candidate::weight)->page->worker;
   // Each role of a rank sees its leak, but only one sees who allocates it.
-  const Candidate& worst = *std::ranges::max_element(candidates, {}, [&](const Candidate& one) {
-    return std::tuple(one.page->worker == worker, one.names_cause, one.weight);
-  });
-  const MemoryPage& page = *worst.page;
-  std::set<std::string_view> others;
-  for (const Candidate& one : candidates) others.insert(one.page->worker);
-  others.erase(page.worker);
-  std::string message = fmt::format(
-      "In {}, {} {}{}.", worst.stage.value_or(page.role), page.rank ? page.worker : "a process",
-      worst.sentence,
-      others.empty() ? "" : fmt::format("; the same happens on {}", counted(others.size(), "other rank")));
-  const auto same = std::ranges::find_if(findings, [&](const Finding& one) {
-    return std::tie(one.stage, one.rank, one.replica) == std::tie(worst.stage, page.rank, page.replica);
-  });
-  if (same != findings.end()) {
-    same->message += " " + message;
-    same->title += ", " + title;
-    return;
+  const auto severity = [&](const Candidate& one) {
+    return std::tuple(one.page->worker == worker, one.names_cause(), one.weight);
+  };
+  std::set<std::string_view> workers;
+  std::map<std::uint32_t, const Candidate*> worst_by_page;
+  for (const Candidate& one : candidates) {
+    workers.insert(one.page->worker);
+    const Candidate*& own = worst_by_page[memory.captures[one.evidence.capture].page];
+    if (own == nullptr || severity(one) > severity(*own)) own = &one;
   }
-  findings.push_back({.kind = &finding_kinds::kMemory,
-                      .message = std::move(message),
-                      .stage = worst.stage,
-                      .rank = page.rank,
-                      .replica = page.replica,
-                      .title = title});
+  const Candidate& worst = *std::ranges::max_element(candidates, {}, severity);
+  const std::size_t finding = add_or_join(finding_of(worst, title, workers.size() - 1), found.findings);
+  for (const auto& [page, own] : worst_by_page)
+    found.faults.push_back(
+        {rule, page, finding_of(*own, title, workers.size() - 1), own->evidence, finding, own == &worst});
 }
 
 }  // namespace
 }  // namespace device_memory
 
-std::vector<Finding> memory_findings(const Memory& memory) {
+MemoryFindings memory_findings(const Memory& memory) {
   using namespace device_memory;
-  std::vector<Finding> findings;
-  const std::array rules{std::pair(&find_out_of_memory, "out of memory"),
-                         std::pair(&find_nearly_full, "nearly full"), std::pair(&find_growth, "leak"),
-                         std::pair(&find_unused_reserve, "unused reserve")};
-  for (const auto& [rule, title] : rules) {
+  MemoryFindings found;
+  const std::array rules{std::tuple(MemoryRule::OutOfMemory, "out of memory", &find_out_of_memory),
+                         std::tuple(MemoryRule::NearlyFull, "nearly full", &find_nearly_full),
+                         std::tuple(MemoryRule::Leak, "leak", &find_growth),
+                         std::tuple(MemoryRule::UnusedReserve, "unused reserve", &find_unused_reserve)};
+  for (const auto& [rule, title, find] : rules) {
     Candidates candidates;
-    for (const MemoryPage& page : memory.pages) rule(memory, page, candidates);
-    report_worst(candidates, title, findings);
+    for (const MemoryPage& page : memory.pages) find(memory, page, candidates);
+    report_rule(memory, rule, title, candidates, found);
   }
-  report_worst(find_outliers(memory), "above its peers", findings);
-  return findings;
+  report_rule(memory, MemoryRule::AbovePeers, "above its peers", find_outliers(memory), found);
+  return found;
 }
 
 }  // namespace rlinsight

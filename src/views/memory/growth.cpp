@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "rlinsight/base/byte_size.h"
+#include "sites.h"
 
 namespace rlinsight::device_memory {
 namespace {
@@ -196,12 +197,31 @@ std::vector<Leak> leaks_of(const MemoryPage& page, const Captures& captures) {
   for (const MemoryTrend& trend : page.trends) {
     const std::vector<const StepMemory*> steps = growing_steps(page.steps, trend.device);
     const std::int64_t bytes = steps.front()->held_after - steps.back()->held_after;
-    if (steps.size() > kLeastGrowingSteps && bytes >= kLeastGrowth &&
-        !is_within_earlier_levels(page.steps, steps))
-      leaks.push_back({steps.back()->step, steps.front()->step, bytes, latest_growth_per_step(steps),
-                       growing_site(steps, page, captures)});
+    if (steps.size() <= kLeastGrowingSteps || bytes < kLeastGrowth ||
+        is_within_earlier_levels(page.steps, steps))
+      continue;
+    Leak& leak = leaks.emplace_back(Leak{.bytes = bytes,
+                                         .latest_per_step = latest_growth_per_step(steps),
+                                         .site = growing_site(steps, page, captures)});
+    for (const StepMemory* step : std::views::reverse(steps)) leak.steps.push_back(*step);
   }
   return leaks;
+}
+
+std::vector<std::uint32_t> leaked_blocks(const Leak& leak, const MemoryCapture& capture) {
+  const StepMemory& last = leak.steps.back();
+  if (!leak.site || capture.device != last.device) return {};
+  const Nanos time = capture.time.contains({last.end, last.end}) ? last.end : capture.time.end;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, bool> is_of_site;
+  std::vector<std::uint32_t> blocks;
+  for (std::uint32_t index = 0; index < capture.allocations.size(); ++index) {
+    const Allocation& block = capture.allocations[index];
+    if (!block.live_at(time)) continue;
+    const auto [known, is_new] = is_of_site.try_emplace({block.op, block.stack});
+    if (is_new) known->second = site_name(capture, block.op, block.stack) == leak.site->name;
+    if (known->second) blocks.push_back(index);
+  }
+  return blocks;
 }
 
 }  // namespace rlinsight::device_memory

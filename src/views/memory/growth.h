@@ -13,13 +13,16 @@ void measure_steps(MemoryPage& page, const std::vector<MemoryCapture>& captures)
 
 // Growth on one device that lasts to its last step that can be compared.
 struct Leak {
-  std::int64_t first_step = 0;
-  std::int64_t last_step = 0;
+  std::vector<StepMemory> steps;  // each ends higher than the one before
   std::int64_t bytes = 0;
   std::int64_t latest_per_step = 0;
   std::optional<MemorySite> site;  // with what it lately adds in a step; none unless the input shows it
 };
 
 std::vector<Leak> leaks_of(const MemoryPage& page, const std::vector<MemoryCapture>& captures);
+
+// The blocks of the leak's site that are live when its last step ends, or in another capture when that one
+// ends. They are indices into the capture's allocations.
+std::vector<std::uint32_t> leaked_blocks(const Leak& leak, const MemoryCapture& capture);
 
 }  // namespace rlinsight::device_memory

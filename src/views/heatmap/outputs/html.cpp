@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "../findings.h"
 #include "../png/words.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -88,13 +87,22 @@ std::string overview_json(const Heatmap& heatmap, const Colormap& colormap) {
   return json.end_object().take();
 }
 
-// What each finding is about, for the page to lead there.
-std::string subjects_json(const std::vector<Finding>& findings) {
+void write_row(JsonWriter& json, const std::optional<HeatmapRow>& row) {
+  if (!row) {
+    json.null();
+    return;
+  }
+  json.begin_object().key("group").integer(row->group).key("band").integer(row->band);
+  json.key("layer").integer(row->layer).end_object();
+}
+
+std::string evidence_json(const std::vector<ExpertImbalance>& findings) {
   JsonWriter json;
   json.begin_array();
-  for (const Finding& finding : findings) {
-    json.begin_object().key("stage").text(printable(finding.stage.value_or("")));
-    json.key("rank").integer(finding.rank).end_object();
+  for (const ExpertImbalance& finding : findings) {
+    write_row(json.begin_object().key("hotExpert"), finding.hot_expert);
+    write_row(json.key("busyRank"), finding.busy_rank);
+    json.end_object();
   }
   return json.end_array().take();
 }
@@ -133,11 +141,12 @@ void add_layers(Page& page, const std::vector<const ExpertLayer*>& layers) {
 }  // namespace
 }  // namespace heatmap_page
 
-std::string heatmap_html(const Heatmap& heatmap, const Report& report, const Colormap& colormap) {
-  const std::vector<Finding> findings = findings_in(finding_kinds::kOfHeatmap, report.findings);
+std::string heatmap_html(const Heatmap& heatmap, const std::vector<ExpertImbalance>& findings,
+                         const Report& report, const Colormap& colormap) {
   Page page({embedded::heatmap_script(), embedded::heatmap_style()},
-            {"Heatmap", heatmap.title, heatmap.synthetic}, report, findings);
-  page.add_block("subjects", heatmap_page::subjects_json(findings));
+            {"Heatmap", heatmap.title, heatmap.synthetic}, report,
+            std::vector<Finding>(findings.begin(), findings.end()));
+  page.add_block("evidence", heatmap_page::evidence_json(findings));
   page.add_block("overview", heatmap_page::overview_json(heatmap, colormap));
   heatmap_page::add_layers(page, heatmap_page::all_layers(heatmap));
   return page.html();

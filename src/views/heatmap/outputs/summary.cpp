@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "outputs.h"
@@ -104,6 +105,23 @@ std::string dumps_cell(const ExpertGroup& group) {
   return least < most ? fmt::format("{}-{} of {}", least, most, all) : fmt::format("{} of {}", most, all);
 }
 
+double worst_of_ranks(const Heatmap& heatmap, const ExpertGroup& group) {
+  const auto bands = std::span(heatmap.bands).subspan(group.first_band, group.bands);
+  return std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio;
+}
+
+// The summaries cut a long table, which must not lose its worst rows.
+constexpr std::size_t kRowsInOrder = 12;
+
+void put_worst_first(const Heatmap& heatmap, Section& section) {
+  std::multimap<double, std::vector<std::string>, std::greater<>> rows;
+  for (std::size_t index = 0; index < heatmap.groups.size(); ++index)
+    rows.emplace(worst_of_ranks(heatmap, heatmap.groups[index]), std::move(section.rows[index]));
+  section.rows.clear();
+  for (auto& [max_vio, row] : rows) section.rows.push_back(std::move(row));
+  section.title += ", worst first";
+}
+
 Section groups_section(const Heatmap& heatmap) {
   Section section{.title = "Expert loads",
                   .columns = {"Role", "Step", "Dumps", "Layers", "MaxVio of a rank", "MaxVio of sum",
@@ -113,15 +131,14 @@ Section groups_section(const Heatmap& heatmap) {
     sentences.push_back(
         fmt::format("Left out {}.", counted(heatmap.calls_left_out, "backward or recompute call")));
   for (const ExpertGroup& group : heatmap.groups) {
-    const auto bands = std::span(heatmap.bands).subspan(group.first_band, group.bands);
-    section.rows.push_back(
-        {cell(group.sum.role), cell(group.sum.step), dumps_cell(group),
-         std::to_string(heatmap_words::layer_count(group.sum)),
-         fmt::format("{:.2f}", std::ranges::max_element(bands, {}, &ExpertBand::max_vio)->max_vio),
-         group.sum_mixes() ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
-         group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
+    section.rows.push_back({cell(group.sum.role), cell(group.sum.step), dumps_cell(group),
+                            std::to_string(heatmap_words::layer_count(group.sum)),
+                            fmt::format("{:.2f}", worst_of_ranks(heatmap, group)),
+                            group.sum_mixes() ? "-" : fmt::format("{:.2f}", group.sum.max_vio),
+                            group.busiest_rank ? percent(group.rank_imbalance) : "-", "-"});
   }
   for (const ExpertDrift& drift : heatmap.drift) section.rows[drift.group].back() = percent(drift.mean);
+  if (section.rows.size() > kRowsInOrder) put_worst_first(heatmap, section);
   return section;
 }
 

@@ -1,15 +1,14 @@
 import { prepareCanvas } from "@report/canvas";
 import { clamp, largest } from "@report/collections";
 import { element } from "@report/dom";
+import { startHistoryEntry } from "@report/fragment";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { drawChart, namesWidth } from "./draw_chart";
-import { AXIS_HEIGHT, spreadCells, stackRows } from "./layout";
+import { AXIS_HEIGHT, markBox, rowsWithin, spreadCells, stackRows } from "./layout";
 import { isSum, type Run } from "./run";
 import { scaleFor } from "./scale";
 import type { Scene } from "./scene";
-import { type Cell, NO_FILTERS, type Settings, shownLayers } from "./settings";
-
-const SMALLEST_MARK = 9;
+import { type Cell, nearestCell, NO_FILTERS, type Settings, shownLayers } from "./settings";
 
 /** The heatmap. Its canvas stays in place while a tall block scrolls behind it, so only rows on screen are drawn. */
 export class Chart {
@@ -21,6 +20,8 @@ export class Chart {
   readonly node = element("div", { class: "chart", tabindex: "0", "aria-busy": "false" }, this.content);
   private readonly listeners: (() => void)[] = [];
   scene: Scene;
+  /** The reader's cell, or the one that stands in for it among the rows shown. */
+  private chosen: Cell | undefined;
 
   /** `room` is the height that the chart may take. */
   constructor(
@@ -39,7 +40,14 @@ export class Chart {
 
   get pinned(): Cell | undefined {
     const { worst } = this.scene;
-    return this.settings.pinned ?? (worst && { layer: worst, expert: worst.hottest });
+    return this.chosen ?? (worst && { layer: worst, expert: worst.hottest });
+  }
+
+  /** The first and their count; null while all rows fit. */
+  get rowsOnScreen(): [number, number] | null {
+    const { layout, scroll, height } = this.scene;
+    const [first, end] = rowsWithin(layout, scroll, scroll + height);
+    return layout.height > height + 1 ? [first, end - first] : null;
   }
 
   onChange(listener: () => void): void {
@@ -49,7 +57,7 @@ export class Chart {
   change(changes: Partial<Settings>): void {
     const settings = (this.settings = { ...this.settings, ...changes });
     const layers = shownLayers(this.run, settings);
-    if (settings.pinned && !layers.includes(settings.pinned.layer)) settings.pinned = null;
+    this.chosen = settings.pinned ? nearestCell(layers, settings.pinned) : undefined;
     const room = Math.floor(this.room()) - AXIS_HEIGHT;
     const rows = stackRows(layers, settings.size, room);
     const wholeHeight = Math.ceil(rows.height - 1e-6);
@@ -67,6 +75,7 @@ export class Chart {
       height,
       pixelRatio: devicePixelRatio,
     };
+    if (Object.keys(changes).length > 0) this.scrollToPin();
     this.draw();
     for (const listener of this.listeners) listener();
   }
@@ -74,29 +83,39 @@ export class Chart {
   /** Chooses a cell among the rows shown, and scrolls to it. */
   pin(cell: Cell): void {
     this.settings = { ...this.settings, pinned: cell };
+    this.chosen = cell;
     this.scrollToPin();
     this.place(this.pinMark, cell);
     for (const listener of this.listeners) listener();
   }
 
-  scrollToPin(): void {
-    const { layout, height } = this.scene;
-    if (!this.settings.pinned) return;
-    const top = layout.tops[layout.layers.indexOf(this.settings.pinned.layer)];
-    this.node.scrollTop = clamp(this.node.scrollTop, top + layout.rowHeight - height, top);
+  /** If the chosen cell is among these rows, it stays in view in a lower window too. */
+  scrollToRows(first: number, count: number): void {
+    const { tops, layers } = this.scene.layout;
+    this.node.scrollTop = tops.at(first) ?? 0;
+    if (this.chosen && layers.slice(first, first + count).includes(this.chosen.layer)) this.scrollToPin();
   }
 
   /** Leads from elsewhere on the page to a cell, with the filters given and no others. */
   reveal(cell: Cell, filters: Partial<Settings>): void {
+    startHistoryEntry();
     const rows = isSum(cell.layer.band) ? "sum" : "rank";
-    this.change({ ...NO_FILTERS, rows, ...filters, pinned: cell });
-    this.scrollToPin();
+    // A change from step to step would not show the load that the reader asked for.
+    const measure = this.settings.measure === "change" ? "ratio" : this.settings.measure;
+    this.change({ ...NO_FILTERS, rows, measure, ...filters, pinned: cell });
     this.node.parentElement?.scrollIntoView({ block: "nearest" });
     this.node.focus({ preventScroll: true });
   }
 
   hover(cell: Cell | undefined): void {
     this.place(this.hoverMark, cell);
+  }
+
+  private scrollToPin(): void {
+    const { layout, height } = this.scene;
+    if (!this.chosen) return;
+    const top = layout.tops[layout.layers.indexOf(this.chosen.layer)];
+    this.node.scrollTop = clamp(this.node.scrollTop, top + layout.rowHeight - height, top);
   }
 
   private draw(): void {
@@ -108,16 +127,11 @@ export class Chart {
   }
 
   private place(mark: HTMLElement, cell: Cell | undefined): void {
-    const { layout, scroll, height } = this.scene;
-    const middle = cell
-      ? layout.tops[layout.layers.indexOf(cell.layer)] + layout.rowHeight / 2 - scroll
-      : NaN;
-    mark.hidden = !(middle >= 0 && middle <= height);
-    if (!cell) return;
-    const [wide, tall] = [layout.cellWidth, layout.rowHeight].map((size) => Math.max(size, SMALLEST_MARK));
-    mark.style.left = `${layout.left + (cell.expert + 0.5) * layout.cellWidth - wide / 2}px`;
-    mark.style.top = `${AXIS_HEIGHT + middle - tall / 2}px`;
-    mark.style.width = `${wide}px`;
-    mark.style.height = `${tall}px`;
+    const box = cell && markBox(this.scene, cell);
+    mark.hidden = !box;
+    if (box)
+      [mark.style.left, mark.style.top, mark.style.width, mark.style.height] = box.map(
+        (length) => `${length}px`,
+      );
   }
 }

@@ -5,14 +5,18 @@ import type { Chart } from "./chart";
 import type { Band, Group, Layer, Place, Run } from "./run";
 import { defaultRows, hasSums, type Settings } from "./settings";
 
-/** What a finding is about. */
-export interface Subject {
-  stage: string;
-  rank: number | null;
+/** A layer of a band, or else of the group's sum. */
+interface Row {
+  group: number;
+  band: number | null;
+  layer: number;
 }
 
-export function readSubjects(): Promise<Subject[]> {
-  return readJson<Subject[]>("subjects");
+/** What ../imbalance.cpp chose to show a finding. It has one of the two, or both. */
+export type Evidence = Record<"hotExpert" | "busyRank", Row | null>;
+
+export function readEvidence(): Promise<Evidence[]> {
+  return readJson<Evidence[]>("evidence");
 }
 
 function usualBands(run: Run, group: Group): Band[] {
@@ -34,16 +38,12 @@ export function showGroup(chart: Chart, group: Group): void {
   showLayer(chart, worstOf(group.bands), { rank: null });
 }
 
-export function showSubject(chart: Chart, { stage, rank }: Subject, message: string): void {
-  const { run } = chart;
-  // A role can be another spelling of the stage, and then only the message has it.
-  const words = message.split(/[\s,]/);
-  const named = run.groups.filter(({ sum }) => sum.role === stage || words.includes(sum.role));
-  const groups = named.length > 0 ? named : run.groups;
-  const bands = groups.flatMap((group) =>
-    rank === null ? usualBands(run, group) : group.bands.filter((band) => band.rank === rank),
-  );
-  showLayer(chart, worstOf(bands) ?? run.worst, { rank: null });
+/** Among all ranks of its step and role. Loads of different ranks compare only as tokens. */
+export function showRow(chart: Chart, row: Row | null, measure: "ratio" | "tokens"): void {
+  if (!row) return;
+  const { groups, bands } = chart.run;
+  const band = row.band === null ? groups[row.group].sum : bands[row.band];
+  showLayer(chart, band.layers.at(row.layer), { rank: null, measure });
 }
 
 /** One layer in every step, with the expert pinned where it is hottest. */

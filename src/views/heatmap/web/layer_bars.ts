@@ -1,14 +1,14 @@
 // The pinned layer as bars, each below its expert's column: length is easier to compare than colour.
 import { type Context, prepareCanvas } from "@report/canvas";
 import { button, element } from "@report/dom";
-import { counted, integer } from "@report/format";
+import { integer } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import type { Chart } from "./chart";
 import { drawExpertNumbers } from "./draw_chart";
 import { AXIS_HEIGHT } from "./layout";
-import { ratioOf } from "./run";
 import type { Scene } from "./scene";
 import type { Cell } from "./settings";
-import { blankText, figure, layerName, ratioText } from "./words";
+import { cellText, layerName } from "./words";
 
 const TOP = 8;
 const TALLEST = 64;
@@ -42,16 +42,8 @@ function drawBars(context: Context, scene: Scene, { layer, expert }: Cell): void
   if (meanY - TOP > 13) context.fillText(`max ${integer(most)}`, left - 6, TOP);
 }
 
-function caption({ layer, expert }: Cell): HTMLElement[] {
-  const load = `${counted(layer.loads[expert], "token")}, ${ratioText(ratioOf(layer, expert))} the mean`;
-  return [
-    element("strong", {}, layerName(layer)),
-    element(
-      "span",
-      {},
-      layer.isLost ? blankText(layer) : `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.`,
-    ),
-  ];
+function caption(cell: Cell): HTMLElement[] {
+  return [element("strong", {}, layerName(cell.layer)), element("span", {}, cellText(cell))];
 }
 
 export function layerBars(chart: Chart): { node: HTMLElement; canvas: HTMLCanvasElement } {
@@ -61,6 +53,7 @@ export function layerBars(chart: Chart): { node: HTMLElement; canvas: HTMLCanvas
   const follow = button(
     "Follow this layer",
     () => {
+      startHistoryEntry();
       const { pinned } = chart;
       if (pinned)
         chart.change({ step: null, role: pinned.layer.band.role, layer: pinned.layer.index, pinned });

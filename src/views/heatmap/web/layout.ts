@@ -12,6 +12,7 @@ export const READABLE_ROW = 16;
 const TALLEST_ROW = 36;
 const WIDEST_CELL = 160;
 const BAND_GAP = 5;
+const SMALLEST_MARK = 9;
 
 export interface Panel {
   band: Band;
@@ -70,6 +71,22 @@ export function spreadCells(rows: Rows, namesWidth: number, room: number): Layou
 export function rowsWithin({ tops, rowHeight }: Rows, from: number, to: number): [number, number] {
   const first = firstIndex(0, tops.length, (row) => tops[row] + rowHeight > from);
   return [first, firstIndex(first, tops.length, (row) => tops[row] >= to)];
+}
+
+/** The frame around a cell as x, y, width and height on the canvas; none if it is scrolled away. */
+export function markBox(
+  { layout, scroll, height }: { layout: Layout; scroll: number; height: number },
+  cell: Cell,
+): number[] | undefined {
+  const middle = layout.tops[layout.layers.indexOf(cell.layer)] + layout.rowHeight / 2 - scroll;
+  if (!(middle >= 0 && middle <= height)) return undefined;
+  const [wide, tall] = [layout.cellWidth, layout.rowHeight].map((size) => Math.max(size, SMALLEST_MARK));
+  return [
+    layout.left + (cell.expert + 0.5) * layout.cellWidth - wide / 2,
+    AXIS_HEIGHT + middle - tall / 2,
+    wide,
+    tall,
+  ];
 }
 
 /** Of the cells in one pixel, the one that it shows. Beside the cells, the worst row's hottest expert. */

@@ -1,6 +1,6 @@
 import { type Context, prepareCanvas, textWidth } from "@report/canvas";
 import { cssColor, textColorOn } from "@report/color";
-import { element } from "@report/dom";
+import { button, element } from "@report/dom";
 import type { Chart } from "./chart";
 import { isSum } from "./run";
 import { colorOf, type Scale, valueText } from "./scale";
@@ -54,7 +54,7 @@ export function caveat({ layout, pixelRatio }: Scene): string {
   return sharesPixels ? "Cells that share a pixel show the largest." : "";
 }
 
-export function legend(chart: Chart): HTMLElement {
+export function legend(chart: Chart, save: () => void): HTMLElement {
   const canvas = element("canvas", { role: "img", "aria-label": "Colour bar" });
   canvas.style.height = `${COLOR_BAR.height}px`;
   const note = element("span", { class: "muted" });
@@ -63,5 +63,5 @@ export function legend(chart: Chart): HTMLElement {
     drawColorBar(prepareCanvas(canvas, COLOR_BAR.width, COLOR_BAR.height, scene.pixelRatio), scene);
     note.textContent = caveat(scene);
   });
-  return element("div", { class: "legend" }, canvas, note);
+  return element("div", { class: "legend" }, canvas, note, button("Save PNG", save));
 }

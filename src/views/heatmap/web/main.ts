@@ -2,13 +2,15 @@ import { startPage } from "@report/shell";
 import "./heatmap.css";
 import { hint } from "@report/controls";
 import { element } from "@report/dom";
-import { findingsSection } from "@report/findings";
+import { findingsSection, type ListOptions } from "@report/findings";
 import { counted } from "@report/format";
 import { fragmentWriter, onFragmentChange, readFragment } from "@report/fragment";
+import { screenHeight } from "@report/place";
 import { type Tab, tabs } from "@report/tabs";
+import { evidenceControl } from "@report/trail";
 import { Chart } from "./chart";
 import { driftPanel } from "./drift";
-import { readSubjects, showSubject } from "./evidence";
+import { type Evidence, readEvidence, showRow } from "./evidence";
 import { layerBars } from "./layer_bars";
 import { legend } from "./legend";
 import { savePicture } from "./picture";
@@ -52,7 +54,8 @@ function readingNote({ readings, callsLeftOut }: Run): HTMLElement {
 /** The rest of the first screen; or a screen of its own, when much stands above the chart. */
 function chartRoom(section: HTMLElement, chart: HTMLElement): number {
   const above = section.offsetTop < innerHeight * 0.3 ? section.offsetTop : 0;
-  return Math.max(LOWEST_CHART, innerHeight - above - (section.offsetHeight - chart.offsetHeight) - 8);
+  const screen = Math.min(screenHeight(), innerHeight - above - 8);
+  return Math.max(LOWEST_CHART, screen - (section.offsetHeight - chart.offsetHeight));
 }
 
 function figureTabs(chart: Chart): Tab[] {
@@ -72,20 +75,38 @@ function figureTabs(chart: Chart): Tab[] {
   ];
 }
 
+function findingLinks(chart: Chart, evidence: Evidence[]): ListOptions {
+  const showExpert = (index: number) => () => showRow(chart, evidence[index].hotExpert, "ratio");
+  const showRank = (index: number) => () => showRow(chart, evidence[index].busyRank, "tokens");
+  const hasBoth = (index: number) => evidence[index].hotExpert && evidence[index].busyRank;
+  return {
+    evidenceOf: (index) => (evidence[index].hotExpert ? showExpert(index) : showRank(index)),
+    linksOf: (index) =>
+      hasBoth(index) ? [evidenceControl("Show the busy rank", index, showRank(index))] : [],
+  };
+}
+
+/** `scroll` is the first row on screen and their count. It is left out while all rows fit. */
 function keepInUrl(chart: Chart): void {
-  const fragment = () => settingsFragment(chart.run, chart.settings);
-  chart.onChange(fragmentWriter(fragment));
-  onFragmentChange(
-    (key) => key in fragment(),
-    () => {
-      chart.change(parseSettings(chart.run, readFragment()));
-      chart.scrollToPin();
-    },
-  );
+  const fragment = () => ({
+    ...settingsFragment(chart.run, chart.settings),
+    scroll: chart.rowsOnScreen ? [chart.rowsOnScreen.join(",")] : [],
+  });
+  const follow = () => {
+    const url = readFragment();
+    chart.change(parseSettings(chart.run, url));
+    const [first, count] = (url.get("scroll") ?? "").split(",").map(Number);
+    if (first >= 0 && count > 0) chart.scrollToRows(first, count);
+  };
+  follow();
+  const write = fragmentWriter(fragment);
+  chart.onChange(write);
+  chart.node.addEventListener("scroll", write);
+  onFragmentChange((key) => key in fragment(), follow);
 }
 
 startPage(async (shell) => {
-  const [run, subjects] = await Promise.all([readRun(), readSubjects()]);
+  const [run, evidence] = await Promise.all([readRun(), readEvidence()]);
   shell.subtitle.textContent = subtitle(run);
 
   const section = element("section", { "aria-label": "Heatmap" });
@@ -94,22 +115,18 @@ startPage(async (shell) => {
   );
   const bars = layerBars(chart);
   section.append(
-    toolbar(chart, () => savePicture(shell, chart.scene)),
-    legend(chart),
+    toolbar(chart),
+    legend(chart, () => savePicture(shell, chart)),
     chart.node,
     bars.node,
     element("div", { class: "hints muted" }, ...HINTS.map(hint)),
   );
   shell.main.append(
-    findingsSection(shell.findings, calmText(run), {
-      evidenceOf: (index) => () => showSubject(chart, subjects[index], shell.findings[index].message),
-    }),
+    findingsSection(shell.findings, calmText(run), findingLinks(chart, evidence)),
     section,
     readingNote(run),
     tabs("Figures", figureTabs(chart), (key) => key.startsWith("sort.")),
   );
   attachPointer(chart, bars.canvas);
-  chart.change({});
-  chart.scrollToPin();
   keepInUrl(chart);
 });

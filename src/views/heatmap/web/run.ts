@@ -191,6 +191,11 @@ export function ratioOf(layer: Layer, expert: number): number {
   return layer.mean > 0 ? layer.loads[expert] / layer.mean : 0;
 }
 
+/** A rank's tokens over the mean rank's. */
+export function rankRatio({ tokens, group }: Band): number {
+  return (tokens * group.bands.length) / (group.sum.tokens || 1);
+}
+
 /** The same rank, or the sum, in another step. */
 function counterpart(band: Band, group: Group): Band | undefined {
   if (isSum(band)) return group.sum;

@@ -1,6 +1,7 @@
 // What the reader has chosen, and its form in the URL's fragment.
+import { largest } from "@report/collections";
 import { type FragmentValues, oneOf, unlessDefault } from "@report/fragment";
-import type { Band, Layer, Run } from "./run";
+import { type Band, type Layer, ratioOf, type Run } from "./run";
 
 // In each list the first is the default; but see defaultRows.
 export const ROW_KINDS = { sum: "Summed over ranks", rank: "Per rank" };
@@ -27,7 +28,7 @@ export interface Settings {
   role: string | null;
   rank: number | null;
   layer: number | null;
-  /** Null stands for the worst layer's hottest expert. */
+  /** Null stands for the worst layer's hottest expert. It is kept while a filter hides its row. */
   pinned: Cell | null;
 }
 
@@ -93,6 +94,30 @@ export function settingsFragment(run: Run, settings: Settings): FragmentValues {
     layer: ifSet(settings.layer),
     cell: pinned ? [[pinned.layer.band.id, pinned.layer.index, pinned.expert].join(",")] : [],
   };
+}
+
+/** The same expert, in the row that has most in common with the cell's: its layer, then role, step and rank. */
+export function nearestCell(layers: Layer[], { layer: chosen, expert }: Cell): Cell | undefined {
+  const likeness = (layer: Layer) => {
+    const { role, step, rank } = layer.band;
+    const shared = [
+      layer === chosen,
+      !layer.isLost,
+      layer.index === chosen.index,
+      role === chosen.band.role,
+      step === chosen.band.step,
+      rank === chosen.band.rank,
+    ];
+    // Among equally near rows, the expert's hottest wins.
+    return (
+      shared.reduce((score, isShared) => 2 * score + Number(isShared), 0) - 1 / (2 + ratioOf(layer, expert))
+    );
+  };
+  const layer = largest(
+    layers.filter(({ loads }) => expert < loads.length),
+    likeness,
+  );
+  return layer && { layer, expert };
 }
 
 export function shownLayers(run: Run, { rows, step, role, rank, layer }: Settings): Layer[] {

@@ -3,7 +3,7 @@ import { counted, integer, shortened } from "@report/format";
 import { type Column, countColumn, sortableTable } from "@report/table";
 import type { Chart } from "./chart";
 import { showGroup, showLayer, showPlace } from "./evidence";
-import type { Band, Group, Layer, Place } from "./run";
+import { type Band, type Group, type Layer, type Place, rankRatio } from "./run";
 import { hasSums } from "./settings";
 import { figure, ratioText } from "./words";
 
@@ -61,7 +61,6 @@ export function groupTable(chart: Chart): Content[] {
 }
 
 export function rankTable(chart: Chart): Content[] {
-  const share = ({ tokens, group }: Band) => (tokens * group.bands.length) / (group.sum.tokens || 1);
   const worstOf = (band: Band) => band.layers.reduce((a, b) => (b.maxVio > a.maxVio ? b : a));
   const columns = [
     numberColumn("Step", (band: Band) => band.step),
@@ -71,7 +70,7 @@ export function rankTable(chart: Chart): Content[] {
     ),
     numberColumn("Rank", (band: Band) => band.rank),
     countColumn("Tokens", (band: Band) => band.tokens),
-    numberColumn("Ratio to the mean rank", share, ratioText),
+    numberColumn("Ratio to the mean rank", rankRatio, ratioText),
     numberColumn("Worst MaxVio", (band: Band) => band.maxVio, figure),
     { title: "Source", value: (band: Band) => band.source || null },
   ];

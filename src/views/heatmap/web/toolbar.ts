@@ -37,7 +37,7 @@ function setting(
   return node;
 }
 
-export function toolbar(chart: Chart, save: () => void): HTMLElement {
+export function toolbar(chart: Chart): HTMLElement {
   const { run } = chart;
   const hasDrift = run.groups.some((group) => group.drift);
   const clear = button("Clear filters", () => chart.change(NO_FILTERS));
@@ -66,6 +66,5 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
       setting(chart, "range", "Colour range", RANGES),
       setting(chart, "size", "Row size", ROW_SIZES),
     ),
-    button("Save PNG", save),
   );
 }

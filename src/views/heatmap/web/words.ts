@@ -1,5 +1,6 @@
 import { counted, fixed } from "@report/format";
-import { type Band, isSum, type Layer } from "./run";
+import { type Band, isSum, type Layer, rankRatio, ratioOf } from "./run";
+import type { Cell } from "./settings";
 
 export function blankText({ isAbsent }: Layer): string {
   return isAbsent
@@ -43,4 +44,16 @@ export function nameParts(band: Band, layers = band.layers): string[] {
 
 export function layerName(layer: Layer): string {
   return [...nameParts(layer.band, [layer]), `layer ${layer.index}`].join(" · ");
+}
+
+/** Where each rank has its own experts, the rank's load matters too. */
+export function cellText({ layer, expert }: Cell): string {
+  if (layer.isLost) return blankText(layer);
+  const { band } = layer;
+  const load = `${counted(layer.loads[expert], "token")}, ${ratioText(ratioOf(layer, expert))} the mean`;
+  const hasPeers = band.group.sumMixes && band.rank !== null;
+  const rank = hasPeers
+    ? ` Over all layers, its rank has ${ratioText(rankRatio(band))} the mean rank's tokens.`
+    : "";
+  return `Expert ${expert} has ${load}. MaxVio ${figure(layer.maxVio)}.${rank}`;
 }

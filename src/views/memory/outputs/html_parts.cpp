@@ -1,8 +1,5 @@
 #include "html_parts.h"
 
-#include <algorithm>
-#include <iterator>
-
 #include "rlinsight/base/text.h"
 #include "rlinsight/draw/palette.h"
 
@@ -24,7 +21,7 @@ void write_page_figures(JsonWriter& json, const MemoryPage& page) {
   });
   write_objects(json, "steps", page.steps, [&](const StepMemory& step) {
     json.key("step").integer(step.step).key("device").integer(step.device);
-    json.key("capture").integer(step.capture);
+    json.key("capture").integer(step.capture).key("lastCapture").integer(step.last_capture);
     json.key("allocated").integer(step.peak_allocated).key("reserved").integer(step.peak_reserved);
     json.key("heldAfter").integer(step.held_after).key("growth").integer(step.growth);
   });
@@ -52,14 +49,6 @@ void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t
   write_objects(json, "refusals", capture.out_of_memory, [&](const Refusal& refusal) {
     json.key("time").integer(since_start(capture, refusal.time)).key("requested").integer(refusal.requested);
   });
-}
-
-bool is_about(const Finding& finding, const Memory& memory, const MemoryPage& page) {
-  if (finding.rank != page.rank || finding.replica != page.replica) return false;
-  const auto is_its_stage = [&](const StagePeak& peak) {
-    return memory.stages[peak.stage].name == finding.stage;
-  };
-  return !finding.stage || finding.stage == page.role || std::ranges::any_of(page.stages, is_its_stage);
 }
 
 }  // namespace rlinsight::memory_page

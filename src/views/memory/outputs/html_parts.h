@@ -5,7 +5,6 @@
 
 #include "../memory.h"
 #include "rlinsight/io/json_writer.h"
-#include "rlinsight/report/finding.h"
 
 // What both memory pages write, as members of an open JSON object. web/figures.ts has the shapes.
 namespace rlinsight::memory_page {
@@ -30,7 +29,5 @@ inline Nanos since_start(const MemoryCapture& capture, Nanos time) {
 void write_stages(JsonWriter& json, const Memory& memory);
 void write_page_figures(JsonWriter& json, const MemoryPage& page);
 void write_capture_figures(JsonWriter& json, const Memory& memory, std::uint32_t index);
-
-bool is_about(const Finding& finding, const Memory& memory, const MemoryPage& page);
 
 }  // namespace rlinsight::memory_page

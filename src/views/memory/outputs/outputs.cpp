@@ -4,12 +4,15 @@
 
 namespace rlinsight {
 
-ViewResult memory_result(const std::shared_ptr<const Memory>& memory) {
-  std::vector<Output> outputs{{"memory.html", "Each rank's peak of device memory, and who holds it.",
-                               [=](const Report& report) { return memory_overview_html(*memory, report); }}};
+ViewResult memory_result(const std::shared_ptr<const Memory>& memory,
+                         const std::shared_ptr<const MemoryFindings>& found) {
+  std::vector<Output> outputs{
+      {"memory.html", "Each rank's peak of device memory, and who holds it.",
+       [=](const Report& report) { return memory_overview_html(*memory, *found, report); }}};
   for (std::size_t page = 0; page < memory->pages.size(); ++page) {
-    outputs.push_back({memory->pages[page].file, "",
-                       [=](const Report& report) { return memory_rank_html(*memory, report, page); }});
+    outputs.push_back({memory->pages[page].file, "", [=](const Report& report) {
+                         return memory_rank_html(*memory, *found, report, page);
+                       }});
   }
   std::vector<UncheckedMetrics> unchecked;
   if (std::ranges::any_of(memory->captures,

@@ -1,4 +1,3 @@
-#include "../findings.h"
 #include "html_parts.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -25,21 +24,17 @@ void write_largest_holder(JsonWriter& json, const MemoryCapture& capture) {
   json.key("bytes").integer(holder.bytes).end_object();
 }
 
-// For each finding, the pages that it is about.
-void write_subjects(JsonWriter& json, const Memory& memory, const std::vector<Finding>& findings) {
-  json.key("subjects").begin_array();
-  for (const Finding& finding : findings) {
-    json.begin_array();
-    for (std::int64_t index = 0; const MemoryPage& page : memory.pages) {
-      if (is_about(finding, memory, page)) json.integer(index);
-      ++index;
-    }
-    json.end_array();
-  }
-  json.end_array();
+void write_faults(JsonWriter& json, const MemoryFindings& found) {
+  write_objects(json, "faults", found.faults, [&](const MemoryFault& fault) {
+    json.key("title").text(fault.words.title).key("page").integer(fault.page);
+    json.key("finding")
+        .integer(static_cast<std::int64_t>(fault.finding))
+        .key("isWorst")
+        .boolean(fault.is_worst);
+  });
 }
 
-std::string run_json(const Memory& memory, const std::vector<Finding>& findings) {
+std::string run_json(const Memory& memory, const MemoryFindings& found) {
   JsonWriter json;
   json.begin_object().key("peakCapture").integer(memory.peak_capture);
   write_stages(json, memory);
@@ -50,18 +45,17 @@ std::string run_json(const Memory& memory, const std::vector<Finding>& findings)
       write_largest_holder(json, memory.captures[index]);
     });
   });
-  write_subjects(json, memory, findings);
+  write_faults(json, found);
   return json.end_object().take();
 }
 
 }  // namespace
 }  // namespace memory_page
 
-std::string memory_overview_html(const Memory& memory, const Report& report) {
-  const std::vector<Finding> findings = findings_in(finding_kinds::kOfMemory, report.findings);
+std::string memory_overview_html(const Memory& memory, const MemoryFindings& found, const Report& report) {
   Page page({embedded::memory_script(), embedded::memory_style()}, {"Memory", memory.title, memory.synthetic},
-            report, findings);
-  page.add_block("run", memory_page::run_json(memory, findings));
+            report, found.findings);
+  page.add_block("run", memory_page::run_json(memory, found));
   return page.html();
 }
 

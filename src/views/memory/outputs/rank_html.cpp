@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
-#include "../findings.h"
 #include "html_parts.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -127,7 +127,36 @@ void write_neighbour(JsonWriter& json, std::string_view key, const Memory& memor
   json.key("worker").text(page.worker).end_object();
 }
 
-std::string rank_json(const Memory& memory, std::size_t index) {
+using Faults = std::vector<const MemoryFault*>;
+
+// As web/rank/capture.ts names them, in the order of MemoryRule.
+constexpr std::array<std::string_view, 5> kRuleKeys{"outOfMemory", "nearlyFull", "leak", "unusedReserve",
+                                                    "abovePeers"};
+
+void write_fault(JsonWriter& json, const Memory& memory, const MemoryFault& fault) {
+  const MemoryEvidence& evidence = fault.evidence;
+  json.key("rule").text(kRuleKeys.at(static_cast<std::size_t>(fault.rule)));
+  json.key("finding").integer(static_cast<std::int64_t>(fault.finding));
+  json.key("capture").integer(evidence.capture);
+  json.key("time").integer(since_start(memory.captures[evidence.capture], evidence.time));
+  json.key("medianPeak").integer(evidence.median_peak).key("growingSteps").begin_array();
+  if (evidence.leak) {
+    for (const StepMemory& step : evidence.leak->steps) json.integer(step.step);
+  }
+  json.end_array();
+}
+
+void write_leaked_blocks(JsonWriter& json, const MemoryCapture& capture, const Faults& faults) {
+  json.key("leaked").begin_array();
+  for (const MemoryFault* fault : faults) {
+    const std::optional<device_memory::Leak>& leak = fault->evidence.leak;
+    if (!leak) continue;
+    for (const std::uint32_t block : device_memory::leaked_blocks(*leak, capture)) json.integer(block);
+  }
+  json.end_array();
+}
+
+std::string rank_json(const Memory& memory, std::size_t index, const Faults& faults) {
   JsonWriter json;
   json.begin_object();
   write_stages(json, memory);
@@ -137,7 +166,9 @@ std::string rank_json(const Memory& memory, std::size_t index) {
   write_objects(json, "captures", memory.pages[index].captures, [&](std::uint32_t capture) {
     write_capture_figures(json, memory, capture);
     write_capture_details(json, memory.captures[capture]);
+    write_leaked_blocks(json, memory.captures[capture], faults);
   });
+  write_objects(json, "faults", faults, [&](const MemoryFault* fault) { write_fault(json, memory, *fault); });
   return json.end_object().take();
 }
 
@@ -166,16 +197,21 @@ Diagnostics diagnostics_of(const Report& report, const Memory& memory, const Mem
 }  // namespace
 }  // namespace memory_page
 
-std::string memory_rank_html(const Memory& memory, const Report& report, std::size_t page) {
+std::string memory_rank_html(const Memory& memory, const MemoryFindings& found, const Report& report,
+                             std::size_t page) {
   const MemoryPage& subject = memory.pages.at(page);
-  std::vector<Finding> findings = findings_in(finding_kinds::kOfMemory, report.findings);
-  std::erase_if(findings,
-                [&](const Finding& finding) { return !memory_page::is_about(finding, memory, subject); });
+  memory_page::Faults faults;
+  std::vector<Finding> findings;
+  for (const MemoryFault& fault : found.faults) {
+    if (fault.page != page) continue;
+    faults.push_back(&fault);
+    findings.push_back(fault.words);
+  }
   const std::string title = subject.role.empty() ? subject.worker : subject.role + ", " + subject.worker;
   Page html(
       {embedded::memory_rank_script(), embedded::memory_rank_style()}, {"Memory", title, memory.synthetic},
       {.diagnostics = memory_page::diagnostics_of(report, memory, subject), .pages = report.pages}, findings);
-  html.add_block("rank", memory_page::rank_json(memory, page));
+  html.add_block("rank", memory_page::rank_json(memory, page, faults));
   for (const std::uint32_t id : subject.captures) memory_page::add_lists(html, memory.captures[id], id);
   return html.html();
 }

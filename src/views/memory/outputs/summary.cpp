@@ -246,8 +246,9 @@ std::string memory_headline(const Memory& memory) {
 
 std::vector<Section> memory_sections(const Memory& memory) {
   using namespace memory_summary;
-  return {ranks_section(memory), stages_section(memory),
-          holders_section(memory.captures[memory.peak_capture])};
+  // The headline gives the highest peak, so who holds it comes first.
+  return {holders_section(memory.captures[memory.peak_capture]), ranks_section(memory),
+          stages_section(memory)};
 }
 
 }  // namespace rlinsight

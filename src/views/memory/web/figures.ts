@@ -20,7 +20,9 @@ export interface StagePeak extends Levels {
 export interface StepPeak extends Levels {
   step: number;
   device: number;
+  /** Where it peaks, and where it ends. */
   capture: number;
+  lastCapture: number;
   heldAfter: number;
   growth: number | null;
 }

@@ -3,14 +3,14 @@ import "./memory.css";
 import { signedBytes } from "@report/bytes";
 import { largest } from "@report/collections";
 import { element } from "@report/dom";
-import { type Finding, findingsSection } from "@report/findings";
+import { findingsSection } from "@report/findings";
 import { counted } from "@report/format";
 import { remark } from "@report/table_parts";
 import { tabs } from "@report/tabs";
-import { captureLink, captureUrl } from "./links";
-import { headroomTiles, size, tile } from "./parts";
+import { captureLink, faultUrl, refusalLink } from "./links";
+import { refusalTile, roomTiles, size, tile } from "./parts";
 import { RankChart } from "./rank_chart";
-import { type Capture, readRun, type Run } from "./run";
+import { type Capture, type Fault, readRun, type Run } from "./run";
 import { fastestGrowing, growthTable, pageTable, reservedTable, stageTable } from "./tables";
 import { NO_TOTALS } from "./words";
 
@@ -39,12 +39,11 @@ function tiles(run: Run): HTMLElement {
     node.append(tile("Highest peak reserved", size(reserving.peakReserved), captureLink(reserving)));
   }
   const nearest = largest([highest, ...captures], nearness) ?? highest;
-  node.append(
-    ...headroomTiles(
-      nearest,
-      captures.filter(({ page }) => page === nearest.page),
-    ).map((each) => withPlace(each, nearest)),
-  );
+  node.append(...roomTiles(nearest).map((each) => withPlace(each, nearest)));
+  const refused = captures.filter(({ page, refusals }) => page === nearest.page && refusals.length > 0);
+  refused.sort((a, b) => (a.step ?? Infinity) - (b.step ?? Infinity) || a.id - b.id);
+  const refusals = refused.flatMap((capture) => capture.refusals);
+  if (refusals.length > 0) node.append(refusalTile(refusals, ": ", refusalLink(refused[0])));
   const growing = fastestGrowing(run);
   if (growing && growing.growth > 0) {
     const label = `Largest growth, over ${counted(growing.steps, "step")}`;
@@ -58,19 +57,13 @@ function withPlace(node: HTMLElement, capture: Capture): HTMLElement {
   return node;
 }
 
-/** A finding leads to the first refusal, or else to the highest peak, among the pages that it is about. */
-function evidence(run: Run, finding: Finding, subjects: number[]): string | undefined {
-  const pages = subjects.map((page) => run.pages[page]);
-  const refused = run.captures.filter(({ page, refusals }) => refusals.length > 0 && pages.includes(page));
-  const highest = pages.map(({ peakCapture }) => run.captures[peakCapture]);
-  const capture = finding.title?.includes("out of memory")
-    ? largest(refused, ({ step }) => -(step ?? 0))
-    : largest(highest, ({ peak }) => peak);
-  return capture && captureUrl(capture);
+/** A finding has several if one stage of one rank breaks several rules. */
+function describedIn({ faults }: Run, index: number): Fault[] {
+  return faults.filter(({ finding, isWorst }) => isWorst && finding === index);
 }
 
 startPage(async (shell) => {
-  const run = await readRun(shell.findings);
+  const run = await readRun();
   shell.subtitle.textContent = subtitle(run);
   const chart = new RankChart(run);
   const figures = [
@@ -82,7 +75,13 @@ startPage(async (shell) => {
   const lacking = run.captures.filter(({ peakReserved }) => peakReserved === null).length;
   shell.main.append(
     findingsSection(shell.findings, "No finding about memory.", {
-      evidenceOf: (index) => evidence(run, shell.findings[index], run.subjects[index]),
+      evidenceOf: (index) => faultUrl(run, describedIn(run, index)[0]),
+      linksOf: (index) =>
+        describedIn(run, index)
+          .slice(1)
+          .map((fault) =>
+            element("a", { href: faultUrl(run, fault) }, `Show the evidence for “${fault.title}”`),
+          ),
     }),
     tiles(run),
     ...(lacking ? [remark(`In ${counted(lacking, "capture")}: ${NO_TOTALS}`)] : []),

@@ -49,7 +49,8 @@ export function tile(label: string, value: Content, ...note: Content[]): HTMLEle
   );
 }
 
-function roomTiles({ capacity, room, isPeakLowerBound }: CaptureFigures): HTMLElement[] {
+/** How near a capture came to the end of its device's memory. */
+export function roomTiles({ capacity, room, isPeakLowerBound }: CaptureFigures): HTMLElement[] {
   if (capacity === null) return [];
   const label = "Left on the device";
   if (room === null) return [tile(label, "unknown", `totals count memory outside its ${bytes(capacity)}`)];
@@ -57,24 +58,14 @@ function roomTiles({ capacity, room, isPeakLowerBound }: CaptureFigures): HTMLEl
   return [tile(isPeakLowerBound ? `${label}, at most` : label, size(room), taken)];
 }
 
-/** How near a capture came to the end of its device's memory, and the refusals of `all`. */
-export function headroomTiles(
-  nearest: CaptureFigures,
-  all: CaptureFigures[],
-  ...refusalNote: Content[]
-): HTMLElement[] {
-  const tiles = roomTiles(nearest);
-  const refusals = all.flatMap((capture) => capture.refusals);
-  if (refusals.length > 0) {
-    const [{ requested }] = refusals;
-    const isOnly = refusals.length === 1;
-    const refused = `${isOnly ? "" : "first "}${requested === null ? "a request" : bytes(requested)} was refused`;
-    const times = isOnly ? "once" : counted(refusals.length, "time");
-    const node = tile("Out of memory", times, refused, ...refusalNote);
-    node.classList.add("alarm");
-    tiles.push(node);
-  }
-  return tiles;
+/** `refusals` must not be empty. */
+export function refusalTile(refusals: CaptureFigures["refusals"], ...note: Content[]): HTMLElement {
+  const [{ requested }] = refusals;
+  const isOnly = refusals.length === 1;
+  const refused = `${isOnly ? "" : "first "}${requested === null ? "a request" : bytes(requested)} was refused`;
+  const node = tile("Out of memory", isOnly ? "once" : counted(refusals.length, "time"), refused, ...note);
+  node.classList.add("alarm");
+  return node;
 }
 
 export function keyItems(entries: KeyEntry[]): HTMLElement[] {

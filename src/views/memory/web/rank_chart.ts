@@ -172,7 +172,7 @@ export class RankChart {
     this.canvas.addEventListener("mouseleave", () => tooltip.hide());
     this.canvas.addEventListener("click", (event) => {
       const column = under(event);
-      if (column) location.assign(withTheme(captureUrl(column.peak.capture, this.stage)));
+      if (column) location.assign(withTheme(captureUrl(column.peak.capture, { stage: this.stage })));
     });
   }
 }

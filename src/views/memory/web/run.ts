@@ -1,7 +1,6 @@
 // Reads what ../outputs/overview_html.cpp writes.
 import { readJson } from "@report/blocks";
 import { groupBy, largest } from "@report/collections";
-import { type Finding, findingTitle } from "@report/findings";
 import type { CaptureFigures, Levels, PageFigures, Stage } from "./figures";
 
 interface CaptureData extends CaptureFigures {
@@ -25,6 +24,16 @@ export interface Worker {
   peaks: Map<string, Peak>;
 }
 
+/** One rule that one page breaks. */
+export interface Fault {
+  title: string;
+  /** Indices into the pages, and into the findings. */
+  page: number;
+  finding: number;
+  /** The finding describes the worst of each rule, and only counts the others. */
+  isWorst: boolean;
+}
+
 export interface Run {
   stages: Stage[];
   pages: PageFigures[];
@@ -32,13 +41,12 @@ export interface Run {
   captures: Capture[];
   highest: Capture;
   workers: Worker[];
-  /** For each finding, the indices of the pages that it is about. */
-  subjects: number[][];
-  /** By worker's name, the titles of the findings that name it. */
+  faults: Fault[];
+  /** By worker's name, the titles of its faults. */
   tags: Map<string, string>;
 }
 
-interface RunData extends Pick<Run, "stages" | "subjects"> {
+interface RunData extends Pick<Run, "stages" | "faults"> {
   pages: (PageFigures & { captures: CaptureData[] })[];
   peakCapture: number;
 }
@@ -71,22 +79,19 @@ function workersOf({ pages, stages }: RunData, captures: Capture[]): Worker[] {
   });
 }
 
-function tagsOf({ pages, subjects }: RunData, findings: Finding[]): Map<string, string> {
-  const named = findings.flatMap((finding, i) =>
-    subjects[i].slice(0, 1).map((page) => ({ worker: pages[page].worker, finding })),
-  );
-  const byWorker = [...groupBy(named, ({ worker }) => worker)];
+function tagsOf({ pages, faults }: RunData): Map<string, string> {
+  const byWorker = [...groupBy(faults, ({ page }) => pages[page].worker)];
   return new Map(
-    byWorker.map(([worker, own]) => [worker, own.map(({ finding }) => findingTitle(finding)).join(", ")]),
+    byWorker.map(([worker, own]) => [worker, [...new Set(own.map(({ title }) => title))].join(", ")]),
   );
 }
 
-export async function readRun(findings: Finding[]): Promise<Run> {
+export async function readRun(): Promise<Run> {
   const data = await readJson<RunData>("run");
   const captures: Capture[] = [];
   for (const page of data.pages)
     for (const capture of page.captures) captures[capture.id] = { ...capture, page };
-  const [workers, tags] = [workersOf(data, captures), tagsOf(data, findings)];
+  const [workers, tags] = [workersOf(data, captures), tagsOf(data)];
   return { ...data, captures, highest: captures[data.peakCapture], workers, tags };
 }
 

@@ -5,7 +5,7 @@ import { percent, shortened } from "@report/format";
 import { type Column, sortableTable } from "@report/table";
 import { remark } from "@report/table_parts";
 import type { StepPeak, Trend } from "./figures";
-import { captureLink } from "./links";
+import { captureLink, faultUrl, refusalLink } from "./links";
 import { growthColumn, levelBar, peakLevels, size, sizeColumn } from "./parts";
 import { type Capture, highestPeak, type Peak, peakNames, type Run, type Worker } from "./run";
 import { briefFrame, captureName, deviceName, pageName } from "./words";
@@ -19,7 +19,7 @@ function table<Row>(columns: Column<Row>[], rows: Row[], name: string, order?: s
 }
 
 function heatCell(peak: Peak, highest: number, stage?: string): HTMLElement {
-  const link = captureLink(peak.capture, bytes(peak.allocated), stage);
+  const link = captureLink(peak.capture, bytes(peak.allocated), { stage });
   link.className = "heat";
   link.title = `${pageName(peak.capture.page)}, ${captureName(peak.capture)}`;
   if (peak.reserved) link.title += `: ${bytes(peak.reserved)} reserved`;
@@ -27,9 +27,14 @@ function heatCell(peak: Peak, highest: number, stage?: string): HTMLElement {
   return link;
 }
 
-function workerCell({ tags }: Run, { name }: Worker): Content {
-  const tag = tags.get(name);
-  return tag ? element("span", {}, name, " ", element("b", { class: "culprit" }, tag)) : name;
+/** Each of its faults leads to the evidence, on a page where it is worst if there is one. */
+function workerCell(run: Run, { name }: Worker): Content {
+  const own = run.faults.filter(({ page }) => run.pages[page].worker === name);
+  const links = [...groupBy(own, ({ title }) => title)].flatMap(([title, faults]) => {
+    const href = faultUrl(run, faults.find(({ isWorst }) => isWorst) ?? faults[0]);
+    return [" ", element("a", { class: "culprit", href }, title)];
+  });
+  return element("span", {}, name, ...links);
 }
 
 export function stageTable(run: Run): Content[] {
@@ -54,7 +59,8 @@ export function stageTable(run: Run): Content[] {
 }
 
 function pageCell(capture: Capture): HTMLElement {
-  const flags = [capture.refusals.length > 0 && "out of memory", capture.isIncomplete && "incomplete"];
+  const refusal = capture.refusals.length > 0 && refusalLink(capture, "out of memory");
+  const flags = [refusal, capture.isIncomplete && "incomplete"];
   const badges = flags.flatMap((flag) => (flag ? [" ", element("span", { class: "badge" }, flag)] : []));
   return element("span", { class: "unbroken", title: capture.file }, captureLink(capture), ...badges);
 }
@@ -126,7 +132,7 @@ function stepColumn(run: Run, number: number): Column<Series> {
   const cell = (series: Series) => {
     const step = stepOf(series);
     if (!step) return "";
-    const link = captureLink(run.captures[step.capture], size(step.heldAfter));
+    const link = captureLink(run.captures[step.lastCapture], size(step.heldAfter), { step: number });
     if (step.growth === null) return link;
     const change = element("small", { class: step.growth > 0 ? "grows" : "muted" }, signedBytes(step.growth));
     return element("span", {}, link, " ", change);

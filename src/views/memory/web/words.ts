@@ -20,5 +20,8 @@ export function briefFrame(frame: string): string {
   return frame.slice(0, fileEnd).split("/").slice(-2).join("/") + frame.slice(fileEnd);
 }
 
+export const HELD_BEFORE = "Held before the capture";
+export const UNKNOWN_OPERATOR = "unknown operator";
+
 export const NO_TOTALS =
   "The input has no allocator totals, so these figures count from 0 and miss what was held before the capture.";

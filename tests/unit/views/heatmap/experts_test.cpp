@@ -188,9 +188,12 @@ TEST(ExpertFigures, RanksWithTheirOwnExpertsAreNotMixed) {
   EXPECT_EQ(outcome.heatmap.hottest[0].rank, 1);
   EXPECT_DOUBLE_EQ(outcome.heatmap.hottest[0].ratio, 2);
   EXPECT_EQ(outcome.heatmap.dead.at(0).rank, 0);
-  const Finding busy = find_expert_imbalance(outcome.heatmap, StageTable()).back();
+  const ExpertImbalance busy = find_expert_imbalance(outcome.heatmap, StageTable()).back();
   EXPECT_EQ(busy.rank, 1);
   EXPECT_THAT(busy.message, HasSubstr("75% more tokens"));
+  const HeatmapRow row = busy.busy_rank.value_or(HeatmapRow{.layer = 9});
+  EXPECT_EQ(row.band, 1U);
+  EXPECT_EQ(row.layer, 0U) << "900 tokens above the mean rank, against 600 in layer 1";
 }
 
 TEST(ExpertFigures, TheFindingStartsAtTwiceTheMean) {

@@ -2,7 +2,7 @@
 import { ByteReader, readBlock, readJson } from "@report/blocks";
 import type { Range } from "@report/viewport";
 import type { CaptureFigures, Levels, PageFigures, PageName, Stage } from "../figures";
-import { briefFrame } from "../words";
+import { briefFrame, UNKNOWN_OPERATOR } from "../words";
 import { Curve } from "./curve";
 
 /** Blocks that have an operator, or an operator and a call stack, in common. */
@@ -36,11 +36,26 @@ export interface CaptureSummary extends CaptureFigures {
   atPeak: Holders;
   neverFreed: Holders;
   spans: Span[];
+  /** The blocks that the site of the page's leak keeps. */
+  leaked: number[];
+}
+
+/** What a finding of this page is about, and the moment that shows it. */
+export interface Fault {
+  rule: "outOfMemory" | "nearlyFull" | "leak" | "unusedReserve" | "abovePeers";
+  /** Its index on memory.html. */
+  finding: number;
+  capture: number;
+  time: number;
+  medianPeak: number | null;
+  growingSteps: number[];
 }
 
 export interface Rank extends PageFigures {
   stages: Stage[];
   captures: CaptureSummary[];
+  /** One for each of the shell's findings. */
+  faults: Fault[];
   previous: PageName | null;
   next: PageName | null;
 }
@@ -49,6 +64,7 @@ export interface Rank extends PageFigures {
 export type Blocks = Record<"start" | "end" | "size" | "op" | "stack", Float64Array>;
 
 export interface Capture extends CaptureSummary {
+  stages: Stage[];
   /** When the level changed, for both curves. */
   times: Float64Array;
   allocated: Curve;
@@ -75,7 +91,7 @@ async function readNumbers(name: string): Promise<Float64Array> {
 
 const COLUMNS = "time allocated reserved start life kept size op stack parent frame".split(" ");
 
-export async function readCapture(summary: CaptureSummary): Promise<Capture> {
+export async function readCapture(summary: CaptureSummary, stages: Stage[]): Promise<Capture> {
   const [names, [times, allocated, reserved, start, end, kept, size, op, stack, parent, frame]] =
     await Promise.all([
       readJson<string[]>(`${summary.id}.names`),
@@ -85,6 +101,7 @@ export async function readCapture(summary: CaptureSummary): Promise<Capture> {
   start.fill(-Infinity, 0, summary.blocksBefore);
   return {
     ...summary,
+    stages,
     times,
     allocated: new Curve(allocated),
     reserved: new Curve(reserved),
@@ -95,7 +112,7 @@ export async function readCapture(summary: CaptureSummary): Promise<Capture> {
 }
 
 export function operatorName({ names }: Capture, op: number): string {
-  return briefFrame(names[op]) || "unknown operator";
+  return briefFrame(names[op]) || UNKNOWN_OPERATOR;
 }
 
 /** Without operator or stack, a block from before the capture is only part of what was held then. */

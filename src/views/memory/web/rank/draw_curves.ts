@@ -4,12 +4,14 @@ import { bytes } from "@report/bytes";
 import { type Context, fitText, textWidth, within } from "@report/canvas";
 import { clamp } from "@report/collections";
 import { parseColor, textColorOn } from "@report/color";
+import type { Range } from "@report/viewport";
 import { ByteAxis } from "../byte_axis";
 import { memoryColors } from "../colors";
 import type { Capture } from "./capture";
 import { type Curve, levelAt, levelBefore } from "./curve";
 import { drawMoment, drawStageBands, drawTimeFilter, extentOf } from "./draw_marks";
 import type { Scene } from "./scene";
+import { stepRanges } from "./steps";
 
 const STAGE_HEIGHT = 18;
 const MOST_STAGE_TRACKS = 3;
@@ -31,7 +33,7 @@ function stageTracks({ spans }: Capture): number[] {
 function drawStageNames(context: Context, scene: Scene, tracks: number[]): void {
   scene.capture.spans.forEach((span, i) => {
     const [left, width] = extentOf(scene, span);
-    const { name, color } = scene.stages[span.stage];
+    const { name, color } = scene.capture.stages[span.stage];
     const top = tracks[i] * STAGE_HEIGHT + 1;
     context.fillStyle = color;
     context.fillRect(left, top, width > 3 ? width - 1 : width, STAGE_HEIGHT - 1);
@@ -40,6 +42,22 @@ function drawStageNames(context: Context, scene: Scene, tracks: number[]): void 
     context.fillStyle = textColorOn(parseColor(color));
     context.fillText(fitText(context, label, left + width - x - 4), x, top + STAGE_HEIGHT / 2);
   });
+}
+
+/** A tick where each step starts, and its number unless that would run into the previous one. */
+function drawSteps(context: Context, scene: Scene, steps: Map<number, Range>): void {
+  let taken = -Infinity;
+  for (const [step, range] of steps) {
+    const [left, width] = extentOf(scene, range);
+    if (left + width <= 0 || left < taken) continue;
+    const x = Math.max(0, left) + 3;
+    const label = textWidth(context, `step ${step}`) < left + width - x ? `step ${step}` : String(step);
+    context.fillStyle = scene.theme.muted;
+    context.fillRect(left, 2, 1, STAGE_HEIGHT - 2);
+    context.fillStyle = scene.theme.text;
+    context.fillText(label, x, STAGE_HEIGHT / 2 + 1);
+    if (left >= 0) taken = x + textWidth(context, label) + 1;
+  }
 }
 
 function levelsInView({ capture: { times }, viewport: { range } }: Scene): [number, number] {
@@ -136,16 +154,17 @@ function drawLabel(context: Context, scene: Scene, text: string, x: number, y: n
 
 function drawLimits(context: Context, scene: Scene, axis: ByteAxis): void {
   const { capture, theme, viewport } = scene;
-  const line = (size: number | null, name: string, color: string, offset: number) => {
+  const line = (size: number | null, name: string, color: string, offset: number, labelX = 8) => {
     if (!size || size < axis.least || size > axis.most) return;
     const y = Math.round(axis.y(size));
     if (y + offset > axis.height - 6) return;
     context.fillStyle = color;
     for (let x = 0; x < viewport.width; x += 8) context.fillRect(x, y, 4, 1);
-    drawLabel(context, scene, `${name} ${bytes(size)}`, 8, y + offset, color);
+    drawLabel(context, scene, `${name} ${bytes(size)}`, labelX, y + offset, color);
   };
   line(capture.heldBefore, "Held before the capture", theme.muted, 11);
   line(capture.capacity, "Device", theme.loss, -9);
+  line(scene.medianPeak, "Peak of the median rank", theme.accent, -9, viewport.width / 3);
 }
 
 /** Says where the reserved curve is, while all of it lies above the plot. */
@@ -197,12 +216,17 @@ function drawPeak(context: Context, scene: Scene, axis: ByteAxis): void {
 export function drawCurves(context: Context, scene: Scene): void {
   const { left, viewport, theme, curvesHeight } = scene;
   const tracks = stageTracks(scene.capture);
-  const top = AXIS_HEIGHT + STAGE_HEIGHT * tracks.reduce((most, track) => Math.max(most, track + 1), 0);
+  const steps = stepRanges(scene.capture);
+  const stepsHeight = steps.size > 1 ? STAGE_HEIGHT : 0;
+  const top =
+    AXIS_HEIGHT + stepsHeight + STAGE_HEIGHT * tracks.reduce((most, track) => Math.max(most, track + 1), 0);
   const height = curvesHeight - top;
   const axis = byteAxis(scene, height);
   within(context, [left, 0, viewport.width, top], () => {
     drawAxis(context, viewport, timeTicks(viewport), theme);
     context.translate(0, AXIS_HEIGHT);
+    if (stepsHeight > 0) drawSteps(context, scene, steps);
+    context.translate(0, stepsHeight);
     drawStageNames(context, scene, tracks);
   });
   context.save();

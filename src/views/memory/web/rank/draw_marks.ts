@@ -16,7 +16,7 @@ export function drawStageBands(context: Context, scene: Scene, height: number): 
   context.globalAlpha = scene.theme.isDark ? 0.1 : 0.07;
   for (const span of scene.capture.spans) {
     const [left, width] = extentOf(scene, span);
-    context.fillStyle = scene.stages[span.stage].color;
+    context.fillStyle = scene.capture.stages[span.stage].color;
     context.fillRect(left, 0, width, height);
   }
   context.globalAlpha = 1;

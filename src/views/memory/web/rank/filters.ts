@@ -1,33 +1,25 @@
 import { parseBytes } from "@report/bytes";
 import type { Capture } from "./capture";
+import { searchTest } from "./search";
 import type { Settings } from "./settings";
-
-function nameTest({ names, stacks, blocks }: Capture, query: string): (block: number) => boolean {
-  const wanted = query.trim().toLowerCase();
-  if (!wanted) return () => true;
-  const inName = names.map((name) => name.toLowerCase().includes(wanted));
-  const inStack = new Uint8Array(stacks.parent.length);
-  for (let node = 1; node < inStack.length; node++) {
-    inStack[node] = inName[stacks.frame[node]] ? 1 : inStack[stacks.parent[node]];
-  }
-  return (block) => inName[blocks.op[block]] || inStack[blocks.stack[block]] === 1;
-}
 
 function lifetimeTest(capture: Capture, { lifetime, moment }: Settings): (block: number) => boolean {
   const { start, end } = capture.blocks;
   const time = moment ?? capture.peakTime;
+  const leaked = new Set(lifetime === "leaked" ? capture.leaked : []);
   return {
     all: () => true,
     moment: (block: number) => start[block] <= time && time < end[block],
     kept: (block: number) => end[block] === Infinity && block >= capture.blocksBefore,
     before: (block: number) => block < capture.blocksBefore,
+    leaked: (block: number) => leaked.has(block),
   }[lifetime];
 }
 
 /** 1 for each block that passes all filters. A size that cannot be read filters nothing. */
 export function passingBlocks(capture: Capture, settings: Settings): Uint8Array {
   const { start, size, op, stack } = capture.blocks;
-  const [hasName, hasLifetime] = [nameTest(capture, settings.query), lifetimeTest(capture, settings)];
+  const [hasName, hasLifetime] = [searchTest(capture, settings.query), lifetimeTest(capture, settings)];
   const [least, most] = [parseBytes(settings.least), parseBytes(settings.most)];
   const { start: from, end: to } = settings.allocatedIn ?? { start: -Infinity, end: Infinity };
   const passes = new Uint8Array(size.length);

@@ -3,6 +3,7 @@ import { firstIndex } from "@report/collections";
 import { counted } from "@report/format";
 import type { Range } from "@report/viewport";
 import type { Levels } from "../figures";
+import { HELD_BEFORE } from "../words";
 import { type Capture, type Holder, isAnonymous } from "./capture";
 import { levelAt, levelBefore } from "./curve";
 
@@ -20,7 +21,6 @@ export interface Live extends Levels {
   rests: Rest[];
 }
 
-const HELD_BEFORE = "Held before the capture";
 const UNLISTED = "In blocks that are not listed";
 const UNTIMED = "Unknown, since the peak has no time";
 export const SMALLER = "Smaller groups";

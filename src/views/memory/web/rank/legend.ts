@@ -10,7 +10,8 @@ import { keyItems } from "../parts";
 import type { Chart } from "./chart";
 import { drawCurves } from "./draw_curves";
 import { drawRows } from "./draw_rows";
-import { refresher } from "./panels";
+import { momentName, refresher } from "./panels";
+import { blocksText, filterTexts } from "./words";
 
 const GAP = 12;
 
@@ -20,8 +21,8 @@ function entries(): KeyEntry[] {
   return Object.entries(colors).map(([label, color]) => ({ label, color }));
 }
 
-function stageEntries({ capture, rank }: Chart): KeyEntry[] {
-  const stages = new Set(capture.spans.map(({ stage }) => rank.stages[stage]));
+function stageEntries({ capture }: Chart): KeyEntry[] {
+  const stages = new Set(capture.spans.map(({ stage }) => capture.stages[stage]));
   return [...stages].map(({ name, color }) => ({ label: shortened(name, 48), color }));
 }
 
@@ -37,6 +38,17 @@ export function legend(chart: Chart): HTMLElement {
   return node;
 }
 
+function pictureNotes(chart: Chart): string[] {
+  const { capture, settings, scene } = chart;
+  const filters = filterTexts(capture, settings);
+  return [
+    ...(filters.length > 0
+      ? [`The rows show ${blocksText(capture, scene.lanes.order.length)}. ${filters.join(". ")}.`]
+      : []),
+    `The dotted line marks the chosen moment, ${momentName(chart)}.`,
+  ];
+}
+
 export function savePicture(shell: Shell, chart: Chart): void {
   const scene = { ...chart.scene, scale: PICTURE_SCALE };
   const [width, height] = [scene.left + scene.viewport.width, scene.curvesHeight + GAP + scene.rowsHeight];
@@ -49,5 +61,6 @@ export function savePicture(shell: Shell, chart: Chart): void {
     context,
     [entries(), stageEntries(chart)],
     chart.rank.file.replace(/\.html$/, ".png"),
+    pictureNotes(chart),
   );
 }

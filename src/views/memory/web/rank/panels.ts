@@ -1,4 +1,5 @@
 // Beside the chart: who holds the memory at the chosen moment, and all about the selected block.
+import { bytes } from "@report/bytes";
 import { button, type Content, element } from "@report/dom";
 import { counted, percent } from "@report/format";
 import { remark } from "@report/table_parts";
@@ -8,7 +9,7 @@ import { briefFrame } from "../words";
 import { blockName, framesOf } from "./capture";
 import type { Chart } from "./chart";
 import { largestLive, shares } from "./holders";
-import { zoomToBlock } from "./pointer";
+import { jumpToMoment, zoomToBlock } from "./pointer";
 import { blockFacts, shareName, stagesText, timeText } from "./words";
 
 const HOLDERS_SHOWN = 8;
@@ -28,16 +29,17 @@ export function momentName({ settings }: Chart): string {
   return settings.moment === null ? "the peak" : timeText(settings.moment);
 }
 
-function shareRow(label: Content, bytes: number, whole: number): HTMLElement {
-  const row = element(
-    "li",
-    {},
-    label,
-    size(bytes),
-    element("span", { class: "muted" }, percent(bytes, whole)),
-  );
-  row.style.backgroundSize = `${(100 * bytes) / Math.max(1, whole)}% 100%`;
+function shareRow(label: Content, held: number, whole: number): HTMLElement {
+  const row = element("li", {}, label, size(held), element("span", { class: "muted" }, percent(held, whole)));
+  row.style.backgroundSize = `${(100 * held) / Math.max(1, whole)}% 100%`;
   return row;
+}
+
+function refusalNotes({ capture, live }: Chart): HTMLElement[] {
+  const refusal = capture.refusals.find(({ time }) => time === live.time);
+  if (!refusal) return [];
+  const request = refusal.requested === null ? "A request" : `A request for ${bytes(refusal.requested)}`;
+  return [element("p", { class: "refusal" }, `${request} was refused at this moment.`)];
 }
 
 function momentContent(chart: Chart): Content[] {
@@ -53,10 +55,11 @@ function momentContent(chart: Chart): Content[] {
         : element("span", {}, name);
     return shareRow(label, share.bytes, live.allocated);
   });
-  const stages = stagesText(capture, chart.rank.stages, live.time);
+  const stages = stagesText(capture, live.time);
   return [
     element("h2", {}, `Live at ${momentName(chart)}: `, size(live.allocated)),
     remark([counted(live.blocks, "listed block"), stages].filter(Boolean).join(" · ")),
+    ...refusalNotes(chart),
     element("ol", { class: "shares" }, ...rows),
   ];
 }
@@ -79,7 +82,7 @@ function blockContent(chart: Chart): Content[] {
     capture.blocks.start[block],
   ];
   const frames = framesOf(capture, stack);
-  const stages = stagesText(capture, chart.rank.stages, start);
+  const stages = stagesText(capture, start);
   const action = (label: string, act: () => void) => button(label, act, { class: "link" });
   return [
     remark(
@@ -93,7 +96,7 @@ function blockContent(chart: Chart): Content[] {
       "div",
       { class: "hints" },
       action("Zoom to it", () => zoomToBlock(chart, block)),
-      action("What else is live then", () => chart.chooseMoment(Math.max(0, start))),
+      action("What else is live then", () => jumpToMoment(chart, Math.max(0, start))),
       ...(stack ? [action("Same stack", () => chart.reveal({ op, stack }))] : []),
     ),
     remark(stack ? "Call stack, innermost first:" : "The input has no call stack for this block."),

@@ -4,6 +4,7 @@ import { bytes } from "@report/bytes";
 import { clamp } from "@report/collections";
 import { type Content, element, isTaken } from "@report/dom";
 import { counted, percent, shortened } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { attachNavigation, type Point } from "@report/navigation";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "@report/tooltip";
 import type { Range } from "@report/viewport";
@@ -50,7 +51,7 @@ function blocksAt(chart: Chart, { x, y }: Point): Uint32Array {
   return under.length > 0 ? under : scene.lanes.blocksIn(lane, around(scene, x, REACH));
 }
 
-function momentTooltip({ capture, stages }: Scene, time: number): Content[] {
+function momentTooltip({ capture }: Scene, time: number): Content[] {
   const live = liveAt(capture, time);
   const holders = tooltipTable(
     shares(live, HOLDERS_SHOWN).map((share) => [
@@ -60,7 +61,7 @@ function momentTooltip({ capture, stages }: Scene, time: number): Content[] {
     ]),
   );
   holders.className = "holders";
-  const place = [time === capture.peakTime && "The peak", timeText(time), stagesText(capture, stages, time)];
+  const place = [time === capture.peakTime && "The peak", timeText(time), stagesText(capture, time)];
   const reserved = capture.peakReserved === null ? "" : `, ${bytes(live.reserved)} reserved`;
   return [
     tooltipTitle(`${bytes(live.allocated)} allocated${reserved}`),
@@ -112,7 +113,14 @@ function followHover(chart: Chart): void {
   chart.onDraw(refresh);
 }
 
+/** Null is the peak. */
+export function jumpToMoment(chart: Chart, time: number | null): void {
+  startHistoryEntry();
+  chart.chooseMoment(time);
+}
+
 export function zoomToBlock(chart: Chart, block: number): void {
+  startHistoryEntry();
   const { blocks, length } = chart.capture;
   chart.viewport.show(
     { start: Math.max(0, blocks.start[block]), end: Math.min(length, blocks.end[block]) },
@@ -133,6 +141,16 @@ function click(chart: Chart, point: Point): void {
   else if (point.x >= 0) chart.chooseMoment(momentAt(chart.scene, point.x));
 }
 
+/** With the focus on the rows, the up and down keys select a block, and Enter zooms to it. */
+function selectByKey(chart: Chart, event: KeyboardEvent): void {
+  const { block } = chart.settings;
+  if (event.key === "Enter" && block !== null) zoomToBlock(chart, block);
+  if (!["ArrowUp", "ArrowDown"].includes(event.key) || isTaken(event)) return;
+  event.preventDefault();
+  const [row, top] = [chart.selectedRow, Math.ceil(chart.scene.scroll / ROW_HEIGHT)];
+  chart.selectRow(row < 0 ? top : row + (event.key === "ArrowUp" ? -1 : 1));
+}
+
 export function attachPointer(chart: Chart): void {
   const navigable = {
     viewport: chart.viewport,
@@ -149,7 +167,8 @@ export function attachPointer(chart: Chart): void {
   addEventListener("keydown", (event) => {
     if (isTaken(event)) return;
     if (event.key === "Escape") chart.change({ allocatedIn: null, block: null });
-    else if (event.key.toLowerCase() === "p") chart.chooseMoment(null);
+    else if (event.key.toLowerCase() === "p") jumpToMoment(chart, null);
   });
+  chart.scroller.addEventListener("keydown", (event) => selectByKey(chart, event));
   followHover(chart);
 }

@@ -1,6 +1,5 @@
 import type { Theme } from "@report/theme";
 import type { Viewport } from "@report/viewport";
-import type { Stage } from "../figures";
 import type { Capture } from "./capture";
 import type { Lanes } from "./lanes";
 import type { Settings } from "./settings";
@@ -10,7 +9,8 @@ export const ROW_HEIGHT = 16;
 /** Everything that a drawing depends on. Lengths are CSS pixels. */
 export interface Scene {
   capture: Capture;
-  stages: Stage[];
+  /** The median peak of the rank's peers, if a finding puts it above them. */
+  medianPeak: number | null;
   settings: Settings;
   viewport: Viewport;
   theme: Theme;

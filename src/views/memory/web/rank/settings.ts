@@ -16,6 +16,7 @@ export const LIFETIMES = {
   moment: "Live at the chosen moment",
   kept: "Never freed",
   before: "From before the capture",
+  leaked: "Kept by the growing holder",
 };
 export const ROW_KINDS = {
   shared: "Rows by size and operator",
@@ -25,7 +26,7 @@ export const ROW_KINDS = {
 
 export interface Filters {
   lifetime: keyof typeof LIFETIMES;
-  /** Part of the name of an operator, or of a frame in the call stack. */
+  /** See search.ts. */
   query: string;
   /** As typed: "10 MiB". */
   least: string;
@@ -53,23 +54,24 @@ export const NO_FILTERS: Filters = {
   stack: null,
 };
 
-/** The settings that are reset when another capture is opened. */
-export const FRESH_CAPTURE = { allocatedIn: null, op: null, stack: null, moment: null, block: null };
-
 export interface View {
   /** An id; null is the capture with the highest peak. */
   capture: number | null;
   settings: Settings;
   /** Null shows the whole capture. */
   time: Range | null;
-  /** Links from memory.html ask for the peak of a stage. */
+  /** The rows that were on screen. */
+  scroll?: { first: number; count: number } | null;
+  /** Links from memory.html ask for the peak of a stage, or for the end of a step. */
   stage?: string | null;
+  step?: number | null;
 }
 
 /** Anything that makes no sense falls back to its default. */
 export function parseView(fragment: URLSearchParams): View {
   const index = (key: string) => (/^\d+$/.test(fragment.get(key) ?? "") ? Number(fragment.get(key)) : null);
-  const moment = Math.round(parseFloat(fragment.get("at") ?? "") * MILLISECOND);
+  const moment = Math.round(parseFloat(fragment.get("moment") ?? "") * MILLISECOND);
+  const [first, count] = (/^(\d+),(\d+)$/.exec(fragment.get("scroll") ?? "") ?? []).slice(1).map(Number);
   return {
     capture: index("capture"),
     settings: {
@@ -86,17 +88,21 @@ export function parseView(fragment: URLSearchParams): View {
       block: index("block"),
     },
     time: parseRange(fragment.get("time")),
+    scroll: count > 0 ? { first, count } : null,
     stage: fragment.get("stage"),
+    step: index("step"),
   };
 }
 
-export function viewFragment({ capture, settings, time }: View): FragmentValues {
+export function viewFragment({ capture, settings, time, scroll }: View): FragmentValues {
   const given = (value: string | number | null) => (value === null || value === "" ? [] : [String(value)]);
   return {
     capture: given(capture),
     stage: [],
+    step: [],
+    scroll: scroll ? [`${scroll.first},${scroll.count}`] : [],
     time: rangeText(time),
-    at: given(settings.moment === null ? null : settings.moment / MILLISECOND),
+    moment: given(settings.moment === null ? null : settings.moment / MILLISECOND),
     scale: unlessDefault(SCALES, settings.scale),
     rows: unlessDefault(ROW_KINDS, settings.rows),
     blocks: unlessDefault(LIFETIMES, settings.lifetime),

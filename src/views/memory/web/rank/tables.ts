@@ -1,6 +1,7 @@
 // The tabs below the chart.
 import { bytes } from "@report/bytes";
 import { button, type Content, element } from "@report/dom";
+import { fold } from "@report/fold";
 import { counted, percent } from "@report/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
 import { remark, stageLabel, titled } from "@report/table_parts";
@@ -9,7 +10,7 @@ import type { StepPeak } from "../figures";
 import { growthColumn, levelBar, peakLevels, sizeColumn } from "../parts";
 import { captureName } from "../words";
 import { type Capture, type CaptureSummary, framesOf, type Holder, type Span } from "./capture";
-import type { Chart } from "./chart";
+import type { Chart, Destination } from "./chart";
 import { type Rest, SMALLER, stacksAt, total } from "./holders";
 import { frameList, momentName, refresher } from "./panels";
 import type { Filters } from "./settings";
@@ -21,7 +22,7 @@ type Share = Holder | Rest;
 
 function stackCell(capture: Capture, stack: number): Content {
   const innermost = tellingFrames(capture, stack, FRAMES_FOLDED);
-  const node = element("details", {}, element("summary", { class: "frames" }, innermost.join(" ← ")));
+  const node = fold({ key: `stack${capture.id}.${stack}`, style: "frames" }, [innermost.join(" ← ")]);
   node.addEventListener("toggle", () => node.append(frameList(framesOf(capture, stack))), { once: true });
   return node;
 }
@@ -108,16 +109,16 @@ function neverFreedTable(chart: Chart): Content[] {
   ];
 }
 
-function opener(chart: Chart, label: Content, id: number, span?: Span): HTMLElement {
-  const open = () => void chart.open(id, span).then(() => chart.curves.scrollIntoView({ block: "nearest" }));
-  return button(label, open, { class: "link" });
+function opener(chart: Chart, label: Content, destination: Destination): HTMLElement {
+  return button(label, () => void chart.jump(destination), { class: "link" });
 }
 
 function stageTable(chart: Chart): Content[] {
   const { capture, rank } = chart;
   if (capture.spans.length === 0) return [remark("This capture has no stages.")];
   const whole = Math.max(capture.peak, capture.peakReserved ?? 0);
-  const label = (span: Span) => opener(chart, stageLabel(rank.stages[span.stage]), capture.id, span);
+  const label = (span: Span) =>
+    opener(chart, stageLabel(rank.stages[span.stage]), { capture: capture.id, span });
   const columns: Column<Span>[] = [
     { title: "Stage", value: ({ stage }) => rank.stages[stage].name, cell: label },
     { title: "Step", value: ({ step }) => step, isNumber: true },
@@ -134,7 +135,11 @@ function captureTables(chart: Chart): Content[] {
   const { captures, steps } = chart.rank;
   const whole = captures.reduce((most, { peak, peakReserved }) => Math.max(most, peak, peakReserved ?? 0), 0);
   const captureColumns: Column<CaptureSummary>[] = [
-    { title: "Capture", value: captureName, cell: (row) => opener(chart, captureName(row), row.id) },
+    {
+      title: "Capture",
+      value: captureName,
+      cell: (row) => opener(chart, captureName(row), { capture: row.id }),
+    },
     { title: "Peaks", value: ({ peak }) => -peak, cell: (row) => levelBar(peakLevels(row), whole) },
     sizeColumn("Peak allocated", ({ peak }) => peak),
     sizeColumn("Peak reserved", ({ peakReserved }) => peakReserved),
@@ -146,7 +151,7 @@ function captureTables(chart: Chart): Content[] {
     {
       title: "Step",
       value: ({ step }) => step,
-      cell: (row) => opener(chart, `step ${row.step}`, row.capture),
+      cell: (row) => opener(chart, `step ${row.step}`, { capture: row.capture, step: row.step }),
     },
     { title: "Device", value: ({ device }) => device, isNumber: true },
     sizeColumn("Peak allocated", ({ allocated }) => allocated),

@@ -2,12 +2,14 @@
 import { bytes, parseBytes } from "@report/bytes";
 import { settingChoice, withSearchKey, zoomButtons } from "@report/controls";
 import { button, element } from "@report/dom";
-import { counted, integer, shortened } from "@report/format";
-import { rangeWords } from "@report/time_range";
+import { integer } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { captureName } from "../words";
-import { operatorName } from "./capture";
 import type { Chart } from "./chart";
+import { passingBlocks } from "./filters";
+import { jumpToMoment } from "./pointer";
 import { type Filters, LIFETIMES, NO_FILTERS, ROW_KINDS, SCALES } from "./settings";
+import { blocksText, holderText, timeFilterText } from "./words";
 
 function captureChoice(chart: Chart): HTMLElement {
   const { captures } = chart.rank;
@@ -20,7 +22,10 @@ function captureChoice(chart: Chart): HTMLElement {
   );
   const node = element("select", { "aria-label": "Capture", title: "Capture" }, ...options);
   node.hidden = captures.length < 2;
-  node.addEventListener("change", () => void chart.open(captures[node.selectedIndex].id));
+  node.addEventListener("change", () => {
+    startHistoryEntry();
+    void chart.open(captures[node.selectedIndex].id);
+  });
   chart.onChange(() => (node.selectedIndex = captures.findIndex(({ id }) => id === chart.capture.id)));
   return node;
 }
@@ -32,7 +37,7 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
     captureChoice(chart),
     settingChoice(chart, "scale", "Scale", SCALES),
     zoomButtons(chart, "capture"),
-    button("Go to the peak", () => chart.chooseMoment(null), { title: "Choose the moment of the peak (P)" }),
+    button("Go to the peak", () => jumpToMoment(chart, null), { title: "Choose the moment of the peak (P)" }),
     button("Save PNG", save),
   );
 }
@@ -72,29 +77,49 @@ function chip(chart: Chart, text: () => string | null, cleared: Partial<Filters>
   return node;
 }
 
-function holderText({ capture, settings: { op, stack } }: Chart): string | null {
-  if (op === null) return stack === null ? null : "One call stack";
-  return shortened(operatorName(capture, op), 40) + (stack === null ? "" : ", one call stack");
+/** Offers the matches of the search that the other filters hide. */
+function hiddenMatches(chart: Chart): HTMLElement {
+  const onlySearch = () => ({ ...NO_FILTERS, query: chart.settings.query });
+  const node = button("", () => chart.change(onlySearch()), { class: "link", hidden: "" });
+  let counting: unknown;
+  chart.onDraw(() => {
+    const { lanes, capture, settings } = chart.scene;
+    if (lanes === counting) return;
+    counting = lanes;
+    const matches = settings.query.trim() ? passingBlocks(capture, { ...settings, ...onlySearch() }) : [];
+    let hidden = -lanes.order.length;
+    for (const passes of matches) hidden += passes;
+    node.hidden = hidden <= 0;
+    node.textContent = `Show ${integer(hidden)} more that other filters hide`;
+  });
+  return node;
+}
+
+/** Only a page with a leak has a growing holder. */
+function lifetimeChoice(chart: Chart): HTMLElement {
+  const node = settingChoice(chart, "lifetime", "Blocks", LIFETIMES);
+  if (chart.rank.captures.every(({ leaked }) => leaked.length === 0))
+    node.querySelector('[value="leaked"]')?.remove();
+  return node;
 }
 
 export function filterBar(chart: Chart): HTMLElement {
+  const search = field(chart, "query", "Search blocks");
+  search.title = "An operator, a frame of the call stack, a stage, or a size as the page writes it";
   const clear = button("Clear filters", () => chart.change(NO_FILTERS), { class: "link" });
   const count = element("output", { class: "muted", "aria-label": "Blocks shown" });
   chart.onDraw(() => {
-    const [passing, all] = [chart.scene.lanes.order.length, chart.capture.blocks.size.length];
-    const text = (passing < all ? `${integer(passing)} of ` : "") + counted(all, "block");
+    const text = blocksText(chart.capture, chart.scene.lanes.order.length);
     if (count.textContent !== text) count.textContent = text;
     clear.hidden = Object.entries(NO_FILTERS).every(
       ([key, value]) => chart.settings[key as keyof Filters] === value,
     );
   });
-  const timeText = () =>
-    chart.settings.allocatedIn && `Allocated within ${rangeWords(chart.settings.allocatedIn)}`;
   return element(
     "div",
     { class: "toolbar filters" },
-    settingChoice(chart, "lifetime", "Blocks", LIFETIMES),
-    withSearchKey(field(chart, "query", "Operator or frame")),
+    lifetimeChoice(chart),
+    withSearchKey(search),
     element(
       "span",
       { class: "cluster" },
@@ -103,8 +128,9 @@ export function filterBar(chart: Chart): HTMLElement {
     ),
     settingChoice(chart, "rows", "Rows", ROW_KINDS),
     count,
-    chip(chart, timeText, { allocatedIn: null }),
-    chip(chart, () => holderText(chart), { op: null, stack: null }),
+    hiddenMatches(chart),
+    chip(chart, () => timeFilterText(chart.settings), { allocatedIn: null }),
+    chip(chart, () => holderText(chart.capture, chart.settings), { op: null, stack: null }),
     clear,
   );
 }

@@ -1,9 +1,10 @@
-import { bytes } from "@report/bytes";
+import { bytes, parseBytes } from "@report/bytes";
 import { counted, duration, integer, moment, shortened } from "@report/format";
-import type { Stage } from "../figures";
+import { rangeWords } from "@report/time_range";
 import { briefFrame } from "../words";
 import { type Capture, type CaptureSummary, framesOf, type Holder, operatorName } from "./capture";
 import type { Rest } from "./holders";
+import { type Filters, LIFETIMES } from "./settings";
 
 /** To the microsecond, which tells most allocations apart. */
 export function timeText(time: number): string {
@@ -22,7 +23,7 @@ export function shareName(capture: Capture, share: Holder | Rest): string {
 }
 
 /** The stages that run at a time. */
-export function stagesText({ spans }: CaptureSummary, stages: Stage[], time: number): string {
+export function stagesText({ spans, stages }: Capture, time: number): string {
   const running = spans.filter(({ start, end }) => start <= time && time <= end);
   return [...new Set(running.map(({ stage }) => shortened(stages[stage].name, 60)))].join(", ");
 }
@@ -36,6 +37,35 @@ export function blockFacts({ blocks, length }: Capture, block: number): string[]
     ["Freed", end === Infinity ? "not within the capture" : timeText(end)],
     ["Lifetime", Number.isFinite(end - start) ? seen : `at least ${seen}`],
   ];
+}
+
+export function blocksText({ blocks, omittedBlocks }: Capture, passing: number): string {
+  const all = blocks.size.length;
+  const omitted = omittedBlocks ? `, without the ${integer(omittedBlocks)} smallest` : "";
+  return (passing < all ? `${integer(passing)} of ` : "") + counted(all, "block") + omitted;
+}
+
+export function timeFilterText({ allocatedIn }: Filters): string | null {
+  return allocatedIn && `Allocated within ${rangeWords(allocatedIn)}`;
+}
+
+export function holderText(capture: Capture, { op, stack }: Filters): string | null {
+  if (op === null) return stack === null ? null : "One call stack";
+  return shortened(operatorName(capture, op), 40) + (stack === null ? "" : ", one call stack");
+}
+
+/** The search and each filter that is set. */
+export function filterTexts(capture: Capture, filters: Filters): string[] {
+  const [query, least, most] = [filters.query, filters.least, filters.most].map((text) => text.trim());
+  const texts = [
+    filters.lifetime !== "all" && LIFETIMES[filters.lifetime],
+    query && `Search “${query}”`,
+    parseBytes(least) >= 0 && `At least ${least}`,
+    parseBytes(most) >= 0 && `At most ${most}`,
+    timeFilterText(filters),
+    holderText(capture, filters),
+  ];
+  return texts.flatMap((text) => text || []);
 }
 
 /** What the page leaves out of a capture. */
