@@ -2,8 +2,11 @@
 import assert from "node:assert/strict";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { choicesIn, openAfresh, settledUrl } from "./support/links.mjs";
+import { savedPictureText } from "./support/saved_picture.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
+import { writeFiles } from "./support/traces.mjs";
 
 const pageTest = pageTests();
 const test = (name, body) =>
@@ -95,6 +98,17 @@ test("hovering tells a cell's figures, and a click or a key chooses it", async (
   assert.match(await caption(view), new RegExp(`layer 2.*Expert 5 has ${loads[5]} tokens`));
   for (const key of ["ArrowUp", "ArrowLeft"]) await view.page.keyboard.press(key);
   assert.match(await caption(view), /layer 1.*Expert 4 has/);
+
+  await view.choose("Step", "Step 2");
+  assert.match(await caption(view), /^step 2 .* rank 1 · layer 1.*Expert 4 has/, "a filter keeps the expert");
+  await view.choose("Rows", "Summed over ranks");
+  assert.match(await caption(view), /^step 2 .* 2 ranks · layer 1.*Expert 4 has/);
+  await view.choose("Layer", "Layer 0");
+  await openAfresh(view.page, await settledUrl(view.page));
+  assert.match(await caption(view), /^step 2 .* layer 0.*Expert 4 has/);
+  await view.choose("Rows", "Per rank");
+  await view.press("Clear filters");
+  assert.match(await caption(view), /^step 1 .* rank 1 · layer 1.*Expert 4 has/, "and gives the cell back");
 });
 
 test("the dead and the hot expert get the two ends of the chosen colormap", async (open) => {
@@ -123,12 +137,45 @@ test("the finding and the tables lead to the planted experts", async (open) => {
     assert.match(await caption(view), place(planted));
     assert.equal((await cells(view)).length, 2, "one row per step");
   }
-  await view.page.getByRole("button", { name: "expert imbalance" }).first().click();
-  assert.match(await caption(view), place(small.hot));
+  await view.choose("Colour", "Change by step");
+  const findings = view.page.getByRole("region", { name: "Findings" }).getByRole("listitem");
+  for (const finding of await findings.all()) {
+    const [, role, step] = /in (\w+) at step (\d)/.exec(await finding.textContent());
+    await finding.getByRole("button", { name: "Expert imbalance" }).click();
+    assert.match(await caption(view), place(small.hot));
+    assert.ok((await caption(view)).startsWith(`step ${step} · ${role} · 2 ranks`));
+  }
+  assert.equal((await choicesIn(view.page)).get("color"), null);
+  for (let left = await findings.count(); left > 0; left--) await view.page.goBack();
+  await view.settled();
+  assert.match(await caption(view), place(small.dead));
   const worst = Math.max(...small.layers.flatMap(({ loads }) => ratios(loads))) - 1;
   assert.equal((await tableRows(view, "Layers"))[0][4], worst.toFixed(2));
   assert.equal((await tableRows(view, "Ranks")).length, 2 * 2 * 2);
   assert.equal((await tableRows(view, "Steps and roles")).length, 2 * 2);
+});
+
+test("a busy rank's finding opens the step in which it is busy, and not the one with the worst layer", async (open) => {
+  const int = (value) => ({ type: "int", value });
+  const dump = (step, rank, layers) => {
+    const call = (loads) => ({ input_kwargs: { group_list: loads.map(int), group_list_type: int(1) } });
+    const calls = layers.map((loads, i) => [`NPU.npu_grouped_matmul.${i}.forward`, call(loads)]);
+    return [
+      `step_${step}/${ROLE}/rank${rank}/dump.json`,
+      JSON.stringify({ data: Object.fromEntries(calls) }),
+    ];
+  };
+  // prettier-ignore
+  const input = writeFiles([
+    dump(1, 0, [[190, 210], [110, 90]]), dump(1, 1, [[790, 810], [1000, 900]]),
+    dump(2, 0, [[400, 500], [600, 500]]), dump(2, 1, [[1000, 100], [400, 500]]),
+  ]);
+  const view = await open(pageOf({ input }, ["preset=heatmap"]), { fragment: "#show=1" });
+  assert.match(
+    await caption(view),
+    /^step 1 .* rank 1 · layer 1.* its rank has 1.71× the mean rank's tokens/s,
+  );
+  assert.deepEqual((await printed(view)).flat(), ["190", "210", "110", "90", "790", "810", "1,000", "900"]);
 });
 
 test("drift is listed by step, and drawn by expert", async (open) => {
@@ -167,6 +214,13 @@ test("a hot expert stays visible among more rows than pixels, and every row can 
   await view.choose("Row size", "Readable rows");
   await view.page.$eval(".chart", (node) => node.scrollTo(0, node.scrollHeight));
   assert.match(await view.hover(await view.text(/^59$/)), /rank 15 · layer 59/);
+
+  await view.page.$eval(".chart", (node) => node.scrollTo(0, node.scrollHeight / 2));
+  const topRow = async () => /rank \d+ · layer \d+/.exec(await view.hover(await view.text(/^\d\.\d\d$/)))[0];
+  const url = await settledUrl(view.page);
+  assert.match(await topRow(), /^rank [78] /);
+  await openAfresh(view.page, url, { width: 1280, height: 700 });
+  assert.match(await topRow(), /^rank [78] /, "a link keeps the rows on screen");
 });
 
 test("a damaged layer is shown as lost, a role is only text, and a senseless link is ignored", async (open) => {
@@ -187,13 +241,15 @@ test("a damaged layer is shown as lost, a role is only text, and a senseless lin
   assert.equal(await view.page.locator("img").count(), 0);
 });
 
-test("the view can be saved as a picture", async (open) => {
-  const view = await open(smallPage);
-  const [download] = await Promise.all([view.page.waitForEvent("download"), view.press("Save PNG")]);
-  const png = readFileSync(await download.path());
-  const chart = await view.page.locator(".chart canvas").boundingBox();
-  assert.equal(download.suggestedFilename(), "gmm_heatmap_view.png");
-  assert.ok(png.readUInt32BE(16) > 2 * chart.width && png.readUInt32BE(20) > 2 * chart.height);
+test("a saved picture says its finding, its filters and the chosen cell", async (open) => {
+  const view = await open(smallPage, { fragment: "#show=1" });
+  await view.choose("Rank", "Rank 1");
+  const { name, text } = await savedPictureText(view.page);
+  const { expert, layer } = small.hot;
+  assert.equal(name, "gmm_heatmap_view.png");
+  assert.match(text, new RegExp(`Expert imbalance: Expert ${expert} of layer ${layer} gets`));
+  assert.match(text, new RegExp(`Filtered to step \\d, role ${ROLE}, rank 1\\.`));
+  assert.match(text, new RegExp(`Marked in red: .* rank 1 · layer ${layer}\\. Expert ${expert} has`));
 });
 
 test("a short band numbers more than its first layer", async (open) => {

@@ -1,7 +1,8 @@
 // The memory pages, on traces whose every block is planted here. Times are milliseconds, and sizes are MiB.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { settledUrl } from "./support/links.mjs";
 import { memoryEvents, writeMemoryPages } from "./support/memory_traces.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 import { annotation } from "./support/traces.mjs";
@@ -109,7 +110,7 @@ test("hovering names the largest holders, and a click chooses the moment, which 
 
   const { x, y } = await curvePoint(view, 250, 300);
   await view.page.mouse.click(x, y);
-  await view.page.waitForURL(/at=2[45]\d/);
+  await view.page.waitForURL(/moment=2[45]\d/);
   await view.page.reload();
   await view.settled();
   assert.deepEqual(await tableRows(view, "Live by operator", [0, 1]), [
@@ -129,9 +130,9 @@ test("the Gantt chart filters by name, frame, size, lifetime and time", async (o
     await view.press("Clear filters");
   };
   assert.deepEqual(await ganttSizes(view), [150, 80, 60, 30, 10, 20]);
-  await type("Operator or frame", "MM");
+  await type("Search blocks", "MM");
   await expect([150, 80]);
-  await type("Operator or frame", "train.py(3)");
+  await type("Search blocks", "train.py(3)");
   await expect([80]);
   await type("Min size", "30m");
   await type("Max size", "0,1 GiB");
@@ -175,8 +176,9 @@ test("a bar shows its block's size, times and stack, and zooming drops the rows 
 
   await view.page.mouse.dblclick(x(720), rows[3].y);
   assert.deepEqual(await ganttSizes(view), [150, 80, 30, 10]);
-  const [download] = await Promise.all([view.page.waitForEvent("download"), view.press("Save PNG")]);
-  assert.equal(readFileSync(await download.path(), "latin1").slice(1, 4), "PNG");
+  await settledUrl(view.page);
+  await view.page.goBack();
+  assert.equal((await ganttRows(view)).length, 6, "Back undoes the zoom");
 });
 
 test("a spike of a microsecond among 20,000 levels shows at every zoom, and can be chosen", async (open) => {
@@ -229,7 +231,9 @@ test("memory.html compares ranks, stages and steps, and its links lead to the ev
   assert.equal(fileURLToPath(link), page);
   const rank = await open(page, { ...AT_TOP, fragment: link.hash });
   assert.match(await region(rank, "Chosen moment"), /^Live at 100.000 ms: 280.0 MiB/);
-  const onward = await rank.page.locator("nav a").evaluateAll((all) => all.map(({ href }) => href));
+  const onward = await rank.page
+    .locator('nav[aria-label="Ranks"] a')
+    .evaluateAll((all) => all.map(({ href }) => href));
   assert.deepEqual(
     onward.map((href) => fileURLToPath(href)),
     [run("memory.html"), rankPage(run, 1)],
@@ -250,7 +254,8 @@ test("a refused request is marked, and leads to what was live then", async (open
 });
 
 test("a fragment that makes no sense falls back to the defaults", async (open) => {
-  const fragment = "#capture=99&block=1e9&at=x&time=5,1&rows=?&scale=log&blocks=0&theme=dark";
+  const fragment =
+    "#capture=99&block=1e9&moment=x&scroll=9&step=77&time=5,1&rows=?&scale=log&blocks=0&theme=dark";
   const view = await open(page, { ...AT_TOP, fragment });
   assert.match(await region(view, "Chosen moment"), /^Live at the peak: 460.0 MiB/);
   assert.equal((await ganttRows(view)).length, 6);
@@ -262,9 +267,19 @@ test("the overview marks the rank that leaks, and leaves out a step that ends in
     const all = [annotation(step < 4 ? "update_actor" : "compute_log_prob", 0, 500), ...events];
     return [{ rank: 1, ranks: 2, step }, all.map((event) => ({ ...event, ts: event.ts + step * 2e6 }))];
   };
-  const view = await open(writeMemoryPages([planted(0, 1), ...[1, 2, 3, 4].map(leaking)])("memory.html"), AT_TOP);
-  assert.match(await region(view, "Findings"), /^1 finding leak In /i);
+  const pathOf = writeMemoryPages([planted(0, 1), ...[1, 2, 3, 4].map(leaking)]);
+  const view = await open(pathOf("memory.html"), AT_TOP);
+  assert.match(await region(view, "Findings"), /^1 finding leak .*In /i);
   assertNear((await view.text(/^leak$/)).x, (await view.text(/^rank 1$/)).x, 12);
   assert.deepEqual(await view.page.locator("td:has(.culprit)").allInnerTexts(), ["rank 1 leak"]);
   assert.match(await tile(view, "Largest growth, over 3 steps"), /\+200.0 MiB/);
+
+  // Step 4 has the highest peak, but the growth that is known ends with step 3.
+  const link = new URL(await view.page.locator(".culprit").evaluate(({ href }) => href));
+  const rank = await open(fileURLToPath(link), { ...AT_TOP, fragment: link.hash });
+  assert.match(await region(rank, "Chosen moment"), /^Live at 500.000 ms: 400.0 MiB/);
+  assert.match(
+    await region(rank, "Growth from step to step"),
+    /step 1 \+100.0 MiB step 2 \+200.0 MiB step 3$/,
+  );
 });

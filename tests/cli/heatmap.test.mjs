@@ -185,3 +185,12 @@ test('a layer counts once over steps, and the headline says what its figures are
   assert.match(result.summary().findings[0].message, / in 1 of 3 layers\.$/);
   assert.match(result.stdout, /per-rank MaxVio .* 2 dead experts \(counted once per role\)/);
 });
+
+test('a table too long for the terminal starts with its worst step', () => {
+  const int = (value) => ({ type: 'int', value });
+  const dump = (step) => [`step_${step}/actor_compute_log_prob/rank0/dump.json`,
+    JSON.stringify({ data: { [key(0)]: { input_kwargs: { group_list: [step === 14 ? 30 : 10, 10].map(int), group_list_type: int(1) } } } })];
+  const folder = folderWith(Object.fromEntries(Array.from({ length: 15 }, (_, step) => dump(step))));
+  const { stdout } = rlinsight(`input.path=${folder}`, 'preset=heatmap', 'heatmap.visualizer.dpi=30');
+  assert.match(stdout, /Expert loads, worst first[^]*Drift\n +actor_compute_log_prob +14 +1 +1 +0.50/);
+});

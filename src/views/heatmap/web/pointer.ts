@@ -70,7 +70,9 @@ export function attachPointer(chart: Chart, bars: HTMLCanvasElement): void {
   const cellUnder = (canvas: HTMLCanvasElement, event: MouseEvent) => {
     const { layout, scale, scroll } = chart.scene;
     const box = canvas.getBoundingClientRect();
-    const [x, y] = [Math.floor(event.clientX - box.left), Math.floor(event.clientY - box.top) - AXIS_HEIGHT];
+    // A canvas is painted on whole pixels, wherever the text above it ends.
+    const [left, top] = [Math.round(box.left), Math.round(box.top)];
+    const [x, y] = [Math.floor(event.clientX - left), Math.floor(event.clientY - top) - AXIS_HEIGHT];
     if (canvas !== bars) return y < 0 ? undefined : cellAt(layout, scale, x, y + scroll);
     const onlyPinned = { ...layout, layers: chart.pinned ? [chart.pinned.layer] : [], tops: [0] };
     return cellAt(onlyPinned, { ...scale, measure: "tokens" }, x, 0);

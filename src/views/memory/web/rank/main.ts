@@ -102,7 +102,7 @@ startPage(async (shell) => {
     chart.node,
     sidePanels(chart),
   );
-  const topOf = (fault: Fault) => (fault === leak ? growth[0] : top);
+  const topOf = (fault: Fault) => (fault === leak ? growth[0] : leak ? workspace : top);
   const findings = shell.findings.length > 0 ? [faultsSection(chart, shell.findings, topOf)] : [];
   shell.main.append(...findings, top, ...growth, workspace);
   await chart.restore(view);
