@@ -207,12 +207,19 @@ test("saving gives a PNG of the current view", async (open) => {
 
 test("work outside stages is drawn, and the profiler's start is not drawn as idle", async (open) => {
   const stages = [annotation("compute_log_prob", 0, 200), annotation("update_actor", 800, 200)];
-  const critic = await open(writePage(writeFiles([trace({ rank: 0 }, [...stages, kernel("gemm", 0, 200), kernel("critic", 200, 600)])])));
+  const critic = await open(
+    writePage(
+      writeFiles([trace({ rank: 0 }, [...stages, kernel("gemm", 0, 200), kernel("critic", 200, 600)])]),
+    ),
+  );
   const { x, y } = await critic.point(/rank 0/, 500);
   assert.equal(await critic.color({ x, y: y + 16 }), await critic.legendColor("work outside stages"));
 
   const session = { ...annotation("PyTorch Profiler (0)", 0, 1000), cat: "Trace" };
-  const view = await open(writePage(writeFiles([trace({ rank: 0 }, [session, kernel("a", 500, 100), kernel("b", 900, 100)])])), BARS_ONLY);
+  const view = await open(
+    writePage(writeFiles([trace({ rank: 0 }, [session, kernel("a", 500, 100), kernel("b", 900, 100)])])),
+    BARS_ONLY,
+  );
   const colorsAt = async (time) => {
     const point = await view.point(/rank 0/, time);
     return new Set(await view.colors({ x: point.x, y: point.y + 10 }, 16));
@@ -220,4 +227,35 @@ test("work outside stages is drawn, and the profiler's start is not drawn as idl
   const idle = await view.legendColor("idle");
   assert.deepEqual([...(await colorsAt(700))], [idle]);
   assert.deepEqual([(await colorsAt(200)).size, (await colorsAt(200)).has(idle)], [2, false]);
+});
+
+test("all of 60 steps are numbered, and every fifth in a narrow window", async (open) => {
+  const steps = Array.from({ length: 60 }, (_, i) => i + 1);
+  const capture = (step) => trace({ rank: 0, step }, [annotation("update_actor", 100 * step, 90)]);
+  const view = await open(writePage(writeFiles(steps.map(capture))), {
+    viewport: { width: 1280, height: 800 },
+  });
+  const numbers = async () =>
+    (await view.texts()).map(({ text }) => Number(text)).filter((number) => number > 0);
+  assert.deepEqual(await numbers(), steps);
+  await view.page.setViewportSize({ width: 600, height: 800 });
+  assert.deepEqual(
+    await numbers(),
+    steps.filter((step) => step % 5 === 0),
+  );
+});
+
+test("each blamed rank is framed, and none between them", async (open) => {
+  const view = await open(file, {
+    fragment: "#mark=300,800&mark.stage=actor_update&mark.row=rank+2&mark.row=rank+0",
+  });
+  assert.match(await view.marked(), /^Marked actor_update on rank 2: 500 ms.*; also framed: rank 0$/);
+  const isFramed = async (label) => {
+    const { x, y } = await view.point(label, 800);
+    return (await view.overlayColors({ x: x + 2, y }, 1))[0] !== null;
+  };
+  assert.deepEqual(
+    [await isFramed(/^rank 0$/), await isFramed(/^rank 1$/), await isFramed(/^rank 2$/)],
+    [true, false, true],
+  );
 });

@@ -69,7 +69,7 @@ test("markup in names stays text", async (open) => {
   assert.equal(await page.title(), `Timeline: ${inFileName}{{script}}&amp;`);
   assert.ok((await page.getByRole("alert").innerText()).includes(inFileName));
   assert.ok((await page.locator(".legend").innerText()).includes(inFileName));
-  await page.getByText("2 matches").waitFor();
+  assert.equal(await view.matches(), "1 kernel, 100 ms · 1 annotation, 100 ms");
   await view.clickText(/^rank 0$/);
   assert.ok((await view.hover(await view.point(/^rank 0$/, 50))).startsWith(inFileName));
   assert.ok((await view.hover(await view.point(/stream 7$/, 50))).startsWith(inEvent));

@@ -84,7 +84,7 @@ test("the URL brings back the view", async (open) => {
   await view.page.waitForURL(/find=gemm/);
 
   const copy = await open(file, { fragment: new URL(view.page.url()).hash });
-  await copy.page.getByText("6 matches").waitFor();
+  await copy.page.getByText("6 kernels").waitFor();
   const picture = async (some) => (await some.texts()).map(({ text, y }, _, [top]) => [text, y - top.y]);
   assert.deepEqual(await picture(copy), await picture(view));
   assertNear((await copy.axis()).x(900), (await view.axis()).x(900), 2);
@@ -94,7 +94,7 @@ test("the URL brings back the view", async (open) => {
 
 test("an edited fragment applies at once, and nonsense in it is ignored", async (open) => {
   const view = await open(file, {
-    fragment: "#time=x,Infinity&rows=constructor&scroll=-4&open=%ff&measure=3",
+    fragment: "#time=x,Infinity&rows=constructor&scroll=-4&match=0&table.scroll=9,x&open=%ff&measure=3",
   });
   assert.deepEqual(await view.rowLabels(), ["rank 0", "rank 1", "rank 2"]);
   await view.page.evaluate(() => (location.hash = "rows=stage-rank"));

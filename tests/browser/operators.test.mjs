@@ -330,3 +330,10 @@ test("a window that holds fewer and slower calls shows no gain", async (open) =>
     ["slower per call", "+500 ms", "10.0 ms → 20.0 ms", undefined],
   ]);
 });
+
+test("a search of the chart for an operator leads to its row", async (open) => {
+  const view = await open(file);
+  assert.match(await view.find("aten::mul"), /^No match/);
+  await view.press("Show it in the Operators tab");
+  assert.deepEqual(await cells(view, "Operators", "Operator"), [["aten::mul"]]);
+});

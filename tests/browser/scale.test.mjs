@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { openAfresh, settledUrl } from "./support/links.mjs";
 import { writePage } from "./support/programs.mjs";
 import { pageTests } from "./support/timeline_page.mjs";
 import { annotation, kernel, trace, writeFiles } from "./support/traces.mjs";
@@ -40,7 +41,7 @@ test("all of 1,024 ranks fit the window, and one rank's hairline still shows", a
   assert.match(await view.hover(await view.point(/^0$/, 50)), /1,024 computing: rank 0 to rank 1023/);
 });
 
-test("readable rows scroll to the last rank", async (open) => {
+test("readable rows scroll to the last rank, which opens in view, also in a lower window", async (open) => {
   const view = await open(file);
   await view.choose("Row height", "Readable rows");
   assert.deepEqual((await view.rowLabels()).slice(0, 3), ["rank 0", "rank 1", "rank 2"]);
@@ -49,6 +50,11 @@ test("readable rows scroll to the last rank", async (open) => {
   await view.page.mouse.wheel(0, 100_000);
   await view.page.waitForURL(/scroll=/);
   assert.match(await view.hover(await view.point(/^rank 1023$/, 195)), /^update_actor .* rank 1023/);
+  await view.clickText(/^rank 1023$/);
+  await view.text(/^kernel_of_1023_/);
+  await openAfresh(view.page, await settledUrl(view.page), { width: 900, height: 600 });
+  await view.text(/^rank 1023$/);
+  await view.text(/^kernel_of_1023_/);
 });
 
 test("a search leads from the overview to one rank's kernel", async (open) => {
@@ -63,4 +69,27 @@ test("a click on a name in the overview opens that rank, not a neighbour", async
   const view = await open(file);
   await view.clickText(/^rank 512$/);
   await view.text(/^kernel_of_512_/);
+});
+
+test("the marked rank stays in view through every layout, and a table's scrolling lasts", async (open) => {
+  const view = await open(file, { fragment: "#metric=duration" });
+  const { page } = view;
+  const cells = page.getByRole("row").filter({ has: page.getByText("rank 150", { exact: true }) });
+  await cells.locator("button.heat").first().click();
+  for (const [name, label] of [
+    ["Rows", "Row per stage and rank, by stage"],
+    ["Row height", "Fit all rows"],
+    ["Row height", "Readable rows"],
+    ["Rows", "Row per rank"],
+  ]) {
+    await view.choose(name, label);
+    await view.text(/rank 150$/);
+  }
+  await openAfresh(page, await settledUrl(page));
+  await view.text(/^rank 150$/);
+  const isInFrame = (row) => {
+    const [own, frame] = [row, row.closest(".table")].map((node) => node.getBoundingClientRect());
+    return own.top >= frame.top && own.top < frame.bottom;
+  };
+  assert.ok(await cells.evaluate(isInFrame));
 });

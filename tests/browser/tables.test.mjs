@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { openAfresh, settledUrl } from "./support/links.mjs";
 import { writePage } from "./support/programs.mjs";
 import { pageTests } from "./support/timeline_page.mjs";
-import { annotation, diagnosedRun, kernel, trace, writeFiles } from "./support/traces.mjs";
+import { annotation, diagnosedRun, kernel, plantedRun, trace, writeFiles } from "./support/traces.mjs";
 
 const test = pageTests();
 const input = diagnosedRun();
@@ -142,7 +143,10 @@ test("markup in the names of stages and kernels stays text in every tab", async 
   const name = "<img src=x onerror=alert(1)>";
   const run = (length) =>
     writeFiles([
-      [`${name}/prof_rank-0_41_1.json`, trace({ rank: 0 }, [kernel(name, 0, length), annotation(name, 0, 50)])[1]],
+      [
+        `${name}/prof_rank-0_41_1.json`,
+        trace({ rank: 0 }, [kernel(name, 0, length), annotation(name, 0, 50)])[1],
+      ],
     ]);
   const settings = [`baseline.path=${run(100)}`, "baseline.max_regression_pct=10"];
   const { page } = await open(writePage(run(200), { settings, exitCode: 3 }));
@@ -159,12 +163,30 @@ test("a gap leads to its place in the chart, and shows the host's stack", async 
     { ...annotation("cudaLaunchKernel", start, 1), cat: "cuda_runtime", args: { correlation } },
     { ...kernel("gemm", start, 100), args: { correlation } },
   ];
-  const host = [annotation("actor_update", 0, 1000), annotation("collate", 100, 500), annotation("<b>pad", 700, 200)];
+  const host = [
+    annotation("actor_update", 0, 1000),
+    annotation("collate", 100, 500),
+    annotation("<b>pad", 700, 200),
+  ];
   const events = [...host, ...launched(0, 1), ...launched(600, 2), ...launched(900, 3)];
-  const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)])));
+  const settings = ["preset=timeline,flame"];
+  const view = await open(writePage(writeFiles([trace({ rank: 0 }, events)]), { settings }));
   await view.page.getByRole("tab", { name: "Idle" }).click();
   assert.deepEqual((await view.rows("Idle time"))[0].slice(1, 3), ["700 ms", "700 ms (100.0%)"]);
   await view.page.getByTitle("Show this gap and its stack").nth(1).click();
   assert.match(await view.marked(), /actor_update on rank 0/);
+  await openAfresh(view.page, await settledUrl(view.page));
   assert.deepEqual(await view.page.locator(".host-stack li").allTextContents(), ["actor_update", "<b>pad"]);
+  const link = view.page.locator("tr.selected").getByRole("link", { name: "Flame graph" });
+  assert.match(await link.getAttribute("href"), /flame\.html#idle=only&stage=actor_update&rank=0/);
+});
+
+test("a link shows the open tab after a zoom, and the Idle tab says how to get a flame graph", async (open) => {
+  const view = await open(writePage(plantedRun()));
+  const { page } = view;
+  await view.press("Zoom in");
+  await view.openTab("Idle");
+  await page.locator(".tabs").evaluate((node) => node.scrollIntoView());
+  await openAfresh(page, await settledUrl(page), { width: 1000, height: 600 });
+  assert.ok(await view.isInSight(page.getByRole("tabpanel").getByText("preset=timeline,flame")));
 });

@@ -141,6 +141,53 @@ class TimelinePage {
     return this.page.getByLabel("Marked evidence").innerText();
   }
 
+  /** Types a query, and returns what the page says it found. */
+  async find(query) {
+    await this.page.getByLabel("Find by name").fill(query);
+    await this.page.waitForURL((url) => new URLSearchParams(url.hash.slice(1)).get("find") === query.trim());
+    return this.matches();
+  }
+
+  matches() {
+    return this.page.getByLabel("Matches", { exact: true }).filter({ hasNotText: "Searching" }).innerText();
+  }
+
+  async currentMatch() {
+    await this.settled();
+    return this.page.getByLabel("Current match").innerText();
+  }
+
+  async nextMatch() {
+    await this.page.getByLabel("Find by name").press("Enter");
+    return this.currentMatch();
+  }
+
+  /** The colours of the frames and marks that lie over the chart, down a column of pixels; null where none is. */
+  async overlayColors({ x, y }, count) {
+    await this.settled();
+    const read = (canvas, [left, top, height]) => {
+      const box = canvas.getBoundingClientRect();
+      const { data } = canvas.getContext("2d").getImageData(left - box.left, top - box.top, 1, height);
+      const hex = (at) =>
+        [...data.subarray(at, at + 3)].map((part) => part.toString(16).padStart(2, "0")).join("");
+      return Array.from({ length: height }, (_, i) => (data[4 * i + 3] === 255 ? `#${hex(4 * i)}` : null));
+    };
+    return this.page.$eval(".chart .overlay", read, [x, y, count]);
+  }
+
+  /** All the text in the picture that Save PNG makes, line after line. */
+  async savedText() {
+    await this.page.evaluate(() => {
+      const { toDataURL } = HTMLCanvasElement.prototype;
+      HTMLCanvasElement.prototype.toDataURL = function (...args) {
+        window.savedText = this.texts.map(({ text }) => text).join(" ");
+        return toDataURL.apply(this, args);
+      };
+    });
+    await this.press("Save PNG");
+    return this.page.evaluate(() => window.savedText);
+  }
+
   /** Whether all of an element is in the window. */
   isInSight(locator) {
     return locator.evaluate((node) => {

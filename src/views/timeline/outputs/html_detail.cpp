@@ -4,8 +4,10 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "../operators/kernel_names.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/base/varint.h"
+#include "rlinsight/io/json_writer.h"
 
 namespace rlinsight {
 namespace {
@@ -52,9 +54,21 @@ std::vector<std::size_t> captures_by_worker(const Timeline& timeline) {
   return order;
 }
 
+// For the search: each name as the tables shorten it, or nothing where that is a part of the name anyway.
+std::string short_names_json(const Timeline& timeline) {
+  JsonWriter json;
+  json.begin_array();
+  for (const std::string_view name : timeline.names) {
+    const std::string short_name = short_kernel_name(name);
+    json.text(contains(name, short_name) ? "" : printable(short_name));
+  }
+  return json.end_array().take();
+}
+
 }  // namespace
 
 void add_detail_blocks(Page& page, const Timeline& timeline) {
+  page.add_block("shortNames", short_names_json(timeline));
   std::vector<Place> places(timeline.captures.size());
   std::size_t block = 1;
   std::string bytes;

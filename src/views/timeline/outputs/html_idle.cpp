@@ -19,6 +19,8 @@ void write_page_gap(JsonWriter& json, const Timeline& timeline, const ListedGap&
   const Span& span = timeline.spans[listed.span];
   const Interval time = listed.gap.time.shifted(-timeline.time.start);
   json.begin_object().key("stage").integer(listed.stage).key("worker").integer(span.worker);
+  const Worker& worker = timeline.workers[span.worker];
+  json.key("rank").integer(worker.rank).key("replica").integer(worker.replica);
   json.key("step").integer(span.step).key("start").integer(time.start).key("end").integer(time.end);
   json.key("hostWait").integer(listed.gap.host_wait).key("words").text(printable(idle_gap_words(listed.gap)));
   json.key("stack").begin_array();

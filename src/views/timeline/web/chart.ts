@@ -10,13 +10,14 @@ import type { Culprit } from "./diagnosis";
 import { drawChart, headHeight } from "./draw_chart";
 import { labelsWidth } from "./draw_labels";
 import { drawMarks, type Marks } from "./draw_marks";
-import { type Group, groupSpans } from "./groups";
+import { type Group, groupSpans, nearestGroup, nearestSpan } from "./groups";
 import { LABELLED_HEIGHT, layOut, type Row } from "./layout";
+import { anchorRow, counterpart, rowPlace, scrollFor, shareOf } from "./row_place";
 import type { Run, Span, Stage, Worker } from "./run";
 import type { Scene } from "./scene";
-import type { Matches } from "./search";
+import type { Match, Matches } from "./search";
 import type { Settings, View } from "./settings";
-import { rowOf, type Target, targetRange } from "./targets";
+import { rowOf } from "./targets";
 
 /** What to bring into view. Whatever is left out stays as it is. */
 export interface Focus {
@@ -25,6 +26,8 @@ export interface Focus {
   worker?: Worker;
 }
 
+/** The settings that move rows, or the chart's own height. */
+const MOVE_ROWS = ["rows", "size", "hidden", "query"] as const;
 const LOWEST_PLOT = 56;
 const WIDEST_LABELS = 0.4; // of the chart
 
@@ -40,16 +43,26 @@ export class Chart {
     element("div", { class: "canvases" }, this.canvas, this.overlay),
   );
   /** Scrolls like any element, while the canvases stay in place and draw only the rows in view. */
-  readonly node = element("div", { class: "chart", tabindex: "0" }, this.content);
+  readonly node = element(
+    "div",
+    {
+      class: "chart",
+      tabindex: "0",
+      role: "group",
+      "aria-label": "Rows: the arrow keys choose one, and Enter opens it",
+    },
+    this.content,
+  );
 
   readonly store = new DetailStore(() => {
     this.isLayoutStale = true;
-    this.frames.request();
+    this.changed();
   });
   readonly viewport: Viewport;
   private groups: Group[];
   private marks: Marks = {};
   private matches: Matches | null = null;
+  private found: Match | undefined;
   private theme = currentTheme();
   private geometry: Pick<Scene, "layout" | "left" | "top" | "height"> | undefined;
   private isLayoutStale = true;
@@ -68,7 +81,7 @@ export class Chart {
     this.viewport.foldGaps(settings.foldGaps ? run.longGaps : []);
     this.groups = groupSpans(run, settings, culprits);
     this.node.addEventListener("scroll", () => this.changed());
-    addEventListener("resize", () => this.change({}));
+    addEventListener("resize", () => this.keepingPlace(() => this.apply({})));
     onThemeChange(() => {
       this.theme = currentTheme();
       this.frames.request();
@@ -85,29 +98,69 @@ export class Chart {
 
   get scene(): Scene {
     const geometry = this.isLayoutStale || !this.geometry ? this.measure() : this.geometry;
-    const { run, store, settings, viewport, theme, matches } = this;
+    const { run, store, settings, viewport, theme, matches, found } = this;
     const [scroll, scale] = [this.node.scrollTop, devicePixelRatio];
-    return { ...geometry, run, store, settings, viewport, theme, matches, scroll, scale };
+    return { ...geometry, run, store, settings, viewport, theme, matches, found, scroll, scale };
   }
 
   get view(): View {
     const { settings, viewport } = this;
-    return { settings, time: viewport.isZoomed ? viewport.range : null, scroll: this.node.scrollTop };
+    return { settings, time: viewport.isZoomed ? viewport.range : null, scroll: rowPlace(this.scene) };
+  }
+
+  get openGroups(): Group[] {
+    return this.groups.filter((group) => this.settings.open.has(group.key));
   }
 
   async restore({ settings, time, scroll }: View): Promise<void> {
-    this.change(settings);
-    const open = this.groups.filter((group) => settings.open.has(group.key));
-    await Promise.all(open.map((group) => this.decode(group)));
+    this.apply(settings);
+    await Promise.all(this.openGroups.map((group) => this.decode(group)));
     this.measure();
     if (time) this.viewport.show(time);
     else this.viewport.reset();
-    this.node.scrollTop = scroll;
+    const row = scroll && this.scene.layout.rows.at(scroll.row);
+    this.node.scrollTop = row ? scrollFor(this.scene, row, scroll.share) : 0;
     this.changed();
     this.draw();
   }
 
+  /** The row that the reader is looking at stays in view, and opened workers stay open. */
   change(patch: Partial<Settings>): void {
+    const differs = (key: keyof Settings) => key in patch && patch[key] !== this.settings[key];
+    const all = {
+      ...(differs("query") && { match: null }),
+      ...(differs("rows") && { open: this.openAfter({ ...this.settings, ...patch }) }),
+      ...patch,
+    };
+    if (MOVE_ROWS.some(differs)) this.keepingPlace(() => this.apply(all));
+    else this.apply(all);
+  }
+
+  private openAfter(settings: Settings): Set<string> {
+    const open = this.openGroups;
+    const groups = open.length > 0 ? groupSpans(this.run, settings, this.culprits) : [];
+    const time = this.viewport.range;
+    return new Set(
+      open.flatMap((group) => nearestGroup(groups, group, time, settings.marked?.stage)?.key ?? []),
+    );
+  }
+
+  private keepingPlace(change: () => void): void {
+    const before = this.scene;
+    const anchor = anchorRow(before);
+    change();
+    if (!anchor || (anchor === before.layout.rows[0] && before.scroll < 1 && !before.settings.marked)) return;
+    const row = counterpart(this.scene, this.groups, anchor, before.layout);
+    if (!row) return;
+    const share = shareOf(before, anchor);
+    this.node.scrollTop = scrollFor(
+      this.scene,
+      row,
+      row.height === anchor.height ? share : clamp(share, 0, 1),
+    );
+  }
+
+  private apply(patch: Partial<Settings>): void {
     const before = this.settings;
     const settings = (this.settings = { ...before, ...patch });
     if (settings.rows !== before.rows || settings.hidden !== before.hidden)
@@ -126,32 +179,47 @@ export class Chart {
 
   highlight(matches: Matches | null): void {
     this.matches = matches;
-    this.marks.found = undefined;
-    this.isLayoutStale = true; // the result can take a line of the toolbar
+    this.isLayoutStale = true; // the result can take another line
+    this.frames.request();
+  }
+
+  /** Draws a frame around the current match. */
+  frame(found: Match | undefined): void {
+    this.found = found;
     this.frames.request();
   }
 
   mark(marks: Marks): void {
     this.marks = { ...this.marks, ...marks };
     const { scene } = this;
-    const { moment, hovered, found } = this.marks;
+    const { moment, hovered, cursor } = this.marks;
     // Even a blank canvas costs time in every frame that it is laid over the chart.
     this.overlay.hidden =
-      (moment ?? hovered ?? found ?? this.settings.measured ?? this.settings.marked) === null;
+      (moment ?? hovered ?? cursor ?? this.found ?? this.settings.measured ?? this.settings.marked) === null;
     if (!this.overlay.hidden) drawMarks(this.contextOf(this.overlay, scene), scene, this.marks);
   }
 
-  /** Shows or hides a group's streams and threads. */
-  toggle(group: Group): void {
-    const wasThin = this.makeReadable();
+  /** Shows or hides a group's streams and threads, and scrolls to them. */
+  async toggle(group: Group): Promise<void> {
     this.change({ open: toggled(this.settings.open, group.key) });
-    if (wasThin) this.scrollTo(this.scene.layout.heads.find((row) => row.group === group));
+    this.showGroup(group);
+    if (!this.settings.open.has(group.key)) return;
+    await this.decode(group);
+    this.measure();
+    this.showGroup(group);
+  }
+
+  /** Scrolls to as many of its rows as fit, at a height that can be read. */
+  showGroup(group: Group): void {
+    this.makeReadable();
+    const rows = this.scene.layout.rows.filter((row) => row.group === group);
+    this.scrollTo(rows.at(0), rows.at(-1));
+    this.node.scrollIntoView({ block: "nearest" });
   }
 
   /** `margin` is the room on either side, as a share of the time. */
   focus({ time, stage, worker }: Focus, margin = 0.05): void {
-    if (stage && this.settings.hidden.has(stage.name))
-      this.change({ hidden: toggled(this.settings.hidden, stage.name) });
+    if (stage) this.unhide(stage);
     if (worker) this.makeReadable();
     if (time) this.viewport.show(time, margin);
     const fits = (span: Span) =>
@@ -161,29 +229,18 @@ export class Chart {
     const row = this.scene.layout.rows.find(
       (candidate) => candidate.kind === "spans" && candidate.track.some(fits),
     );
-    this.marks.found = undefined;
     if (stage ?? worker) this.scrollTo(row);
     this.node.scrollIntoView({ block: "nearest" });
     this.changed();
   }
 
-  /** Zooms to a span or an event, opening its worker if need be. */
-  async reveal(target: Target): Promise<void> {
-    const time = targetRange(target);
-    if ("span" in target) {
-      this.focus({ time, stage: target.span.stage, worker: target.span.worker });
-    } else {
-      await this.openAt(time, (span) => span.capture === target.lane.capture);
-      this.viewport.show(time, 2);
-    }
-    this.marks.found = target;
-    this.scrollTo(rowOf(this.scene.layout, target));
-    this.changed();
-  }
-
   /** Zooms to device work that a stage launched, and scrolls to the stream on which it starts. */
   async revealWork(time: Range, stage: Stage, worker: Worker): Promise<void> {
-    const group = await this.openAt(time, (span) => span.stage === stage && span.worker === worker);
+    const span = nearestSpan(
+      this.run.spans.filter((one) => one.stage === stage && one.worker === worker),
+      time,
+    );
+    const group = span && (await this.open(span));
     this.viewport.show(time, 1);
     const distance = (lane: Lane) => {
       const [from, to] = itemsIn(lane, { start: time.start, end: time.start });
@@ -198,34 +255,39 @@ export class Chart {
     this.changed();
   }
 
-  /** Shows the streams and threads below the nearest of the chosen spans. */
-  private async openAt(time: Range, isChosen: (span: Span) => boolean): Promise<Group | undefined> {
-    const distance = (span: Span) => Math.max(0, span.start - time.end, time.start - span.end);
-    const span = largest(this.run.spans.filter(isChosen), (one) => -distance(one));
-    if (!span) return undefined;
-    this.focus({ stage: span.stage, worker: span.worker });
+  /** Shows the streams and threads below a span. */
+  async open(span: Span): Promise<Group | undefined> {
+    this.unhide(span.stage);
     const group = rowOf(this.scene.layout, { span })?.group;
-    if (group) await this.decode(group);
-    if (group && !this.settings.open.has(group.key)) this.toggle(group);
-    this.measure();
+    if (!group) return undefined;
+    await this.decode(group);
+    if (this.settings.open.has(group.key)) this.showGroup(group);
+    else await this.toggle(group);
     return group;
+  }
+
+  private unhide({ name }: Stage): void {
+    if (this.settings.hidden.has(name)) this.change({ hidden: toggled(this.settings.hidden, name) });
   }
 
   private async decode(group: Group): Promise<void> {
     await Promise.all(group.tracks.flat().map((span) => this.store.lanes(span.capture)));
   }
 
-  /** Returns whether the rows had been too thin to tell one worker from the next. */
-  private makeReadable(): boolean {
-    const isThin = this.scene.layout.trackHeight < LABELLED_HEIGHT;
-    if (isThin) this.change({ size: "readable" });
-    return isThin;
+  /** If the rows are too thin to tell one worker from the next. */
+  private makeReadable(): void {
+    if (this.scene.layout.trackHeight < LABELLED_HEIGHT) this.change({ size: "readable" });
   }
 
-  scrollTo(row: Row | undefined): void {
+  /** Brings the rows from `first` to `last` into view, or else as many as fit from `first` on. */
+  scrollTo(first: Row | undefined, last = first): void {
+    if (!first || !last) return;
     const { scroll, height } = this.scene;
-    if (!row || (row.top >= scroll && row.top + row.height <= scroll + height)) return;
-    this.node.scrollTop = row.top - height / 3;
+    const [top, bottom] = [first.top, last.top + last.height];
+    if (top >= scroll && bottom <= scroll + height) return;
+    const isNear = top >= scroll && top < scroll + height;
+    const spare = Math.max(0, height - (bottom - top));
+    this.node.scrollTop = Math.ceil(top - (isNear ? spare : spare / 3));
   }
 
   private measure(): NonNullable<typeof this.geometry> {

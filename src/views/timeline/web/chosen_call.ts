@@ -5,18 +5,17 @@ import { writeFragment, startHistoryEntry } from "@report/fragment";
 import type { Chart } from "./chart";
 import type { Call } from "./communication";
 import { CALL_COLORS, markedCall, partRows } from "./draw_call";
-import { scrollToChart } from "./evidence";
+import { MOST_READABLE_ROWS, scrollToChart } from "./evidence";
 import { type Run, stageAt } from "./run";
 import { viewFragment } from "./settings";
 
 const MARGIN_AROUND_CALL = 0.25;
-const MOST_READABLE_ROWS = 16;
 
 function zoomToCall(chart: Chart, call: Call): void {
   const { run } = chart;
   const time = { start: call.start, end: Math.max(call.end, call.start + 1) };
   const [first, last] = [call.parts[0].worker, call.parts[call.parts.length - 1].worker];
-  chart.change({ marked: { time, stage: null, worker: null, call: call.index }, query: "", size: "fit" });
+  chart.change({ marked: { time, stage: null, workers: [], call: call.index }, query: "", size: "fit" });
   chart.viewport.include(time);
   const stage = call.row.stage === null ? undefined : stageAt(run, call.row.stage);
   // A few neighbours get rows that can be read. Members that lie far apart are seen together only if all fit.

@@ -8,6 +8,8 @@ export interface Evidence {
   time: Range;
   stage: number | null;
   worker: number | null;
+  /** All the workers that a finding blames. `time` is that of `worker`. */
+  culprits?: number[];
 }
 
 export interface Culprit {

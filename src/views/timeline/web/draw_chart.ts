@@ -2,19 +2,17 @@
 import { AXIS_HEIGHT, drawAxis, drawGaps, type Tick, timeTicks } from "@report/axis";
 import { type Context, fitText, textWidth, within } from "@report/canvas";
 import { parseColor } from "@report/color";
-import { duration } from "@report/format";
 import { Raster } from "@report/raster";
 import { drawLabels } from "./draw_labels";
 import { drawPath } from "./draw_path";
+import { CLOSEST_LINES, drawSteps, drawStepsTitle, STEPS_HEIGHT } from "./draw_steps";
 import { type Row, rowsBetween } from "./layout";
 import { BarPainter, type Caption } from "./paint_bars";
 import { paintLanes } from "./paint_lanes";
 import type { Run } from "./run";
 import type { Scene } from "./scene";
 
-const STEPS_HEIGHT = 20;
 const SHORTEST_STUMP = 12; // characters
-const CLOSEST_LINES = 12; // lines any closer would bury the bars
 
 export function headHeight(run: Run): number {
   return AXIS_HEIGHT + (run.steps.length > 0 ? STEPS_HEIGHT : 0);
@@ -92,35 +90,6 @@ function drawSectionLines(context: Context, scene: Scene, rows: Row[]): void {
   }
 }
 
-/** A band with each step's name, and a line down the plot where it starts. */
-function drawSteps(context: Context, { run, viewport, theme, top, height }: Scene): void {
-  let [lastLine, lastLabelEnd] = [-Infinity, -Infinity];
-  context.strokeStyle = theme.muted;
-  context.setLineDash([4, 4]);
-  for (const step of [...run.steps].sort((left, right) => left.start - right.start)) {
-    const [start, end] = [viewport.x(step.start), viewport.x(step.end)];
-    if (end < 0 || start > viewport.width) continue;
-    const [left, right] = [Math.max(0, start), Math.min(viewport.width, end)];
-    context.fillStyle = theme.grid;
-    const free = Math.max(left, lastLabelEnd);
-    context.fillRect(free, 1, Math.max(free === left ? 1 : 0, right - free - 1), STEPS_HEIGHT - 2);
-    const name = `step ${step.number}`;
-    const labels = [`${name}  ${duration(step.end - step.start)}`, name, String(step.number)];
-    const label = labels.find((text) => free + textWidth(context, text) + 8 <= right);
-    if (label) {
-      context.fillStyle = theme.text;
-      context.fillText(label, free + 4, STEPS_HEIGHT / 2 + 1);
-      lastLabelEnd = free + textWidth(context, label) + 8;
-    }
-    if (start < 0 || start - lastLine < CLOSEST_LINES) continue;
-    lastLine = start;
-    context.beginPath();
-    context.moveTo(Math.round(start) - 0.5, top);
-    context.lineTo(Math.round(start) - 0.5, top + height);
-    context.stroke();
-  }
-}
-
 export function drawChart(context: Context, scene: Scene): void {
   const { viewport, theme, left, top, height, scale, scroll } = scene;
   const rows = rowsBetween(scene.layout, scroll, scroll + height);
@@ -144,4 +113,5 @@ export function drawChart(context: Context, scene: Scene): void {
     drawAxis(context, viewport, ticks, theme),
   );
   within(context, [left, 0, viewport.width, top + height], () => drawSteps(context, scene));
+  drawStepsTitle(context, scene);
 }

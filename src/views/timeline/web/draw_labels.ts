@@ -4,6 +4,7 @@ import { clamp } from "@report/collections";
 import { drawPointers, drawTag, tagWidth } from "./draw_culprits";
 import type { Group } from "./groups";
 import { LABELLED_HEIGHT, type Layout, type Row, rowsBetween } from "./layout";
+import { subjectRows } from "./marked_rows";
 import type { Scene } from "./scene";
 
 const MARKER_WIDTH = 14;
@@ -43,11 +44,17 @@ function regularHeads(layout: Layout): Row[] {
   return chosen;
 }
 
-/** A culprit's label takes the place of its neighbours'. */
-function labelledHeads({ layout }: Scene): Row[] {
+/** The label of the marked worker, and then a culprit's, takes the place of its neighbours'. */
+function labelledHeads(scene: Scene): Row[] {
+  const { layout } = scene;
   if (layout.trackHeight >= LABELLED_HEIGHT) return layout.heads;
   const chosen: Row[] = [];
-  for (const head of [...layout.heads.filter((row) => row.group.tag), ...regularHeads(layout)]) {
+  const subject = subjectRows(scene).at(0)?.group;
+  const first = [
+    layout.heads.filter((row) => row.group === subject),
+    layout.heads.filter((row) => row.group.tag),
+  ];
+  for (const head of [...first.flat(), ...regularHeads(layout)]) {
     const isClear = (other: Row) =>
       Math.abs(labelCentre(layout, other) - labelCentre(layout, head)) > LABELLED_HEIGHT - 1;
     if (chosen.every(isClear)) chosen.push(head);

@@ -4,20 +4,18 @@ import { clamp } from "@report/collections";
 import { duration } from "@report/format";
 import type { Range } from "@report/viewport";
 import { drawCall, markedCall } from "./draw_call";
-import { markedLeg } from "./draw_path";
-import { spansIn } from "./groups";
+import type { Group } from "./groups";
 import type { Row } from "./layout";
-import { legRow } from "./leg_rows";
+import { markedRows, matchRows, matchTime } from "./marked_rows";
 import type { Scene } from "./scene";
-import type { Marked } from "./settings";
 import { rowOf, type Target, targetRange } from "./targets";
 
 export interface Marks {
   /** The time of the line across all ranks. */
   moment?: number;
   hovered?: Target;
-  /** The current match of a search. */
-  found?: Target;
+  /** The row that the keyboard is on. */
+  cursor?: Group;
 }
 
 /** Canvas paths lose precision far outside the canvas. */
@@ -40,34 +38,49 @@ function outline(context: Context, scene: Scene, row: Row, range: Range, color: 
   );
 }
 
-/** From the first to the last row that holds the evidence; all rows if it names no stage or worker. */
-function markedRows({ run, settings, layout }: Scene, { time, stage, worker }: Marked): Row[] {
-  const leg = markedLeg(run, settings);
-  if (leg) return [legRow(layout, leg) ?? []].flat();
-  return layout.rows.filter(
-    (row) =>
-      (worker === null || row.group.worker.label === worker) &&
-      (stage === null ||
-        (row.kind === "spans" && spansIn(row.track, time).some((span) => span.stage.name === stage))),
-  );
+/** The top and bottom of each run of rows that touch. */
+function blocksOf(rows: Row[]): number[][] {
+  const blocks: number[][] = [];
+  for (const { top, height } of rows) {
+    const last = blocks.at(-1);
+    if (last && top - last[1] < 1) last[1] = top + height;
+    else blocks.push([top, top + height]);
+  }
+  return blocks;
 }
 
-function drawMarked(context: Context, scene: Scene, marked: Marked): void {
-  const rows = markedRows(scene, marked);
-  if (rows.length === 0) return;
-  const last = rows[rows.length - 1];
-  const [left, right] = edges(scene, marked.time);
-  const top = Math.round(rows[0].top - scene.scroll) + 1;
-  const height = Math.max(2, Math.round(last.top + last.height - rows[0].top) - 2);
+/** `inset` is negative for a frame that leaves all of a low bar visible. */
+function drawFrames(context: Context, scene: Scene, blocks: number[][], time: Range, inset: number): void {
+  const [left, right] = edges(scene, time);
   // The rim in the page's colour keeps the frame visible on a bar of any colour.
   for (const [color, width] of [
-    [scene.theme.page, 5],
+    [scene.theme.page, 7],
     [scene.theme.loss, 3],
   ] as const) {
     context.strokeStyle = color;
     context.lineWidth = width;
-    context.strokeRect(left - 0.5, top + 0.5, right - left + 1, height - 1);
+    for (const [top, bottom] of blocks) {
+      const [y, height] = [Math.round(top - scene.scroll) + inset, Math.round(bottom - top) - 2 * inset];
+      context.strokeRect(left - 2.5, y + 0.5, right - left + 5, Math.max(2, height) - 1);
+    }
   }
+}
+
+/** Workers get frames of their own, so that none between them seems to be blamed. A stage gets one in all. */
+function drawMarked(context: Context, scene: Scene): void {
+  const { marked } = scene.settings;
+  const blocks = blocksOf(markedRows(scene));
+  if (!marked || blocks.length === 0) return;
+  const whole = [[blocks[0][0], blocks[blocks.length - 1][1]]];
+  drawFrames(context, scene, marked.workers.length > 0 ? blocks : whole, marked.time, 1);
+}
+
+function drawCursor(context: Context, { layout, theme, scroll, left, viewport }: Scene, group: Group): void {
+  const head = layout.heads.find((row) => row.group === group);
+  if (!head) return;
+  context.strokeStyle = theme.accent;
+  context.lineWidth = 2;
+  context.strokeRect(1, Math.round(head.top - scroll) + 1, left + viewport.width - 2, head.height - 2);
 }
 
 function drawMeasured(context: Context, scene: Scene, range: Range): void {
@@ -88,19 +101,18 @@ function drawMeasured(context: Context, scene: Scene, range: Range): void {
 }
 
 export function drawMarks(context: Context, scene: Scene, marks: Marks): void {
-  const { viewport, left, top, height, theme, settings } = scene;
+  const { viewport, left, top, height, theme, settings, found } = scene;
   within(context, [left, top, viewport.width, height], () => {
     const call = markedCall(scene.run, settings);
     if (call) drawCall(context, scene, call);
-    else if (settings.marked) drawMarked(context, scene, settings.marked);
-    for (const [target, color] of [
-      [marks.found, theme.loss],
-      [marks.hovered, theme.text],
-    ] as const) {
-      const row = target && rowOf(scene.layout, target);
-      if (row) outline(context, scene, row, targetRange(target), color);
-    }
+    else drawMarked(context, scene);
+    if (found) drawFrames(context, scene, blocksOf(matchRows(scene, found)), matchTime(scene, found), -1);
+    const row = marks.hovered && rowOf(scene.layout, marks.hovered);
+    if (row && marks.hovered) outline(context, scene, row, targetRange(marks.hovered), theme.text);
   });
+  const { cursor } = marks;
+  if (cursor)
+    within(context, [0, top, left + viewport.width, height], () => drawCursor(context, scene, cursor));
   within(context, [left, 0, viewport.width, top + height], () => {
     if (settings.measured) drawMeasured(context, scene, settings.measured);
     context.fillStyle = theme.text;

@@ -5,9 +5,11 @@ import { writeFragment, startHistoryEntry } from "@report/fragment";
 import type { Range } from "@report/viewport";
 import type { Chart } from "./chart";
 import type { Evidence } from "./diagnosis";
+import { markedRows } from "./marked_rows";
 import { type Run, type Span, stageAt } from "./run";
 import { viewFragment } from "./settings";
 
+export const MOST_READABLE_ROWS = 16;
 const MARGIN_AROUND_STAGE = 0.08;
 const MARGIN_AROUND_GAP = 0.5; // wide enough to show the stages on either side
 
@@ -23,13 +25,25 @@ export function showEvidence(chart: Chart, evidence: Evidence, query = ""): void
   const worker = evidence.worker === null ? undefined : run.workers[evidence.worker];
   writeFragment(viewFragment(chart.view));
   startHistoryEntry();
-  const marked = { time: { start, end }, stage: stage?.name ?? null, worker: worker?.label ?? null };
-  // Rows that an earlier click made readable would hide most of the ranks that this one is about.
-  chart.change({ marked, query, ...(worker ? {} : { size: "fit" }) });
+  const blamed = [...new Set([...(worker ? [worker.index] : []), ...(evidence.culprits ?? [])])];
+  const workers = blamed.map((index) => run.workers[index].label);
+  const marked = { time: { start, end }, stage: stage?.name ?? null, workers };
+  // Readable rows would hide most of the ranks, if this is about all or about some that lie far apart.
+  const areClose = worker !== undefined && Math.max(...blamed) - Math.min(...blamed) < MOST_READABLE_ROWS;
+  chart.change({
+    marked,
+    query,
+    within: [],
+    match: null,
+    measured: null,
+    ...(areClose ? {} : { size: "fit" }),
+  });
   chart.focus(
-    { time: marked.time, stage, worker },
+    { time: marked.time, stage, worker: areClose ? worker : undefined },
     (stage ?? worker) ? MARGIN_AROUND_STAGE : MARGIN_AROUND_GAP,
   );
+  const rows = blamed.length > 1 ? markedRows(chart.scene) : [];
+  chart.scrollTo(rows.at(0), rows.at(-1));
   scrollToChart(chart);
   chart.node.focus({ preventScroll: true });
   writeFragment(viewFragment(chart.view));

@@ -1,5 +1,6 @@
 // The tables below the chart.
 import "./figures.css";
+import type { Shell } from "@report/shell";
 import { type Tab, tabs } from "@report/tabs";
 import { baselineTables } from "./baseline_tables";
 import type { Chart } from "./chart";
@@ -12,7 +13,12 @@ import { rankTables } from "./rank_table";
 import { stageTables } from "./stage_table";
 import { poolTables, rolloutTable } from "./waiting_tables";
 
-export function figures(chart: Chart, diagnosis: Diagnosis, idle: IdleTime): HTMLElement {
+export function figures(
+  chart: Chart,
+  diagnosis: Diagnosis,
+  idle: IdleTime,
+  pages: Shell["pages"],
+): HTMLElement {
   const { profiles, rollouts, comparison } = diagnosis;
   const all: Tab[] = [
     { key: "ranks", title: "Rank × stage", build: () => rankTables(chart, diagnosis) },
@@ -22,14 +28,20 @@ export function figures(chart: Chart, diagnosis: Diagnosis, idle: IdleTime): HTM
       ? [{ key: "operators", title: "Operators", build: () => [operatorTab(chart)] }]
       : []),
     ...communicationTabs(chart, diagnosis),
-    { key: "idle", title: "Idle", build: () => idleTables(chart, idle) },
+    { key: "idle", title: "Idle", build: () => idleTables(chart, idle, pages) },
     ...(rollouts.length
       ? [{ key: "rollout", title: "Rollout", build: () => rolloutTable(chart, rollouts) }]
       : []),
-    ...(chart.run.isPlain ? [] : [{ key: "pools", title: "Pools and gaps", build: () => poolTables(chart, diagnosis) }]),
+    ...(chart.run.isPlain
+      ? []
+      : [{ key: "pools", title: "Pools and gaps", build: () => poolTables(chart, diagnosis) }]),
     ...(comparison
       ? [{ key: "baseline", title: "Baseline", build: () => baselineTables(chart, comparison) }]
       : []),
   ];
-  return tabs("Figures", all, (key) => key === "metric" || key === "stage" || /^(sort|op|path)\./.test(key));
+  return tabs(
+    "Figures",
+    all,
+    (key) => key === "metric" || key === "stage" || /^(sort|op|path|idle)\./.test(key),
+  );
 }

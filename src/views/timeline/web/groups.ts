@@ -1,5 +1,5 @@
 // Which spans share a label, and how they stack beneath it.
-import { firstIndex, groupBy } from "@report/collections";
+import { firstIndex, groupBy, largest } from "@report/collections";
 import type { Range } from "@report/viewport";
 import { type Culprit, culpritTag } from "./diagnosis";
 import type { Run, Span, Stage, Worker } from "./run";
@@ -81,6 +81,31 @@ export function groupSpans(run: Run, settings: Settings, culprits: Culprit[]): G
     group.tag = culpritTag(byWorker.get(index) ?? [], index, group.stage?.index);
   }
   return groups;
+}
+
+/** Negative where they overlap, by the time that they share. */
+function distance(one: Range, other: Range): number {
+  return Math.max(one.start, other.start) - Math.min(one.end, other.end);
+}
+
+export function nearestSpan(spans: Span[], time: Range): Span | undefined {
+  return largest(spans, (span) => -distance(span, time));
+}
+
+/** Of the groups of another arrangement, the one for the same worker: with the same or the given stage, or at `time`. */
+export function nearestGroup(
+  groups: Group[],
+  before: Group,
+  time: Range,
+  stage?: string | null,
+): Group | undefined {
+  const own = groups.filter((group) => group.worker === before.worker);
+  const span = nearestSpan(
+    own.flatMap((group) => group.tracks.flat()),
+    time,
+  );
+  const named = (name?: string | null) => own.find((group) => group.stage && group.stage.name === name);
+  return named(before.stage?.name) ?? named(stage) ?? named(span?.stage.name) ?? own.at(0);
 }
 
 /** The spans of a track that touch `range`. */

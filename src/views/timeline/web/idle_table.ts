@@ -2,7 +2,10 @@
 import "./idle_table.css";
 import { readJson } from "@report/blocks";
 import { button, type Content, element } from "@report/dom";
+import { IDLE_FLAME_HINT, idleFlameUrl, type IdleScope } from "@report/flame_link";
 import { duration, percent, shortened } from "@report/format";
+import { readFragment, writeFragment } from "@report/fragment";
+import type { Shell } from "@report/shell";
 import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
 import { remark, sideBySide, stageLabel, titled } from "@report/table_parts";
 import type { Chart } from "./chart";
@@ -19,6 +22,8 @@ interface StageIdle {
 interface IdleGap {
   stage: number;
   worker: number;
+  rank: number | null;
+  replica: number | null;
   step: number | null;
   start: number;
   end: number;
@@ -47,14 +52,35 @@ function stageColumn<Row extends { stage: Stage }>(): Column<Row> {
   return { title: "Stage", value: (row) => row.stage.name, cell: (row) => stageLabel(row.stage) };
 }
 
-function splitTable(rows: StageRow[]): HTMLElement {
-  const parts = (Object.keys(PARTS) as (keyof typeof PARTS)[]).map(
-    (key): Column<StageRow> => ({
-      ...timeColumn(PARTS[key], (row) => row[key]),
-      cell: (row) => `${duration(row[key])} (${percent(row[key], whole(row))})`,
-    }),
-  );
-  const columns = [stageColumn<StageRow>(), timeColumn<StageRow>("Idle", whole), ...parts];
+/** The URL of a flame graph of idle time, if the report has that page. */
+type FlameUrl = (scope: IdleScope) => string | undefined;
+
+/** No column if the report has no flame graph. */
+function flameColumn<Row>(
+  flameUrl: FlameUrl,
+  scopeOf: (row: Row) => IdleScope,
+  whose: string,
+): Column<Row>[] {
+  const title = `The functions that the host ran in all the idle time of ${whose}`;
+  const cell = (row: Row) => element("a", { href: flameUrl(scopeOf(row)) ?? "", title }, "Flame graph");
+  return flameUrl({}) ? [{ title: "Host functions", value: () => "", cell }] : [];
+}
+
+function stageFlameColumn<Row extends { stage: Stage }>(flameUrl: FlameUrl): Column<Row>[] {
+  return flameColumn<Row>(flameUrl, (row) => ({ stage: row.stage.name }), "this stage");
+}
+
+function splitTable(rows: StageRow[], flameUrl: FlameUrl): HTMLElement {
+  const parts = (Object.keys(PARTS) as (keyof typeof PARTS)[]).map((key): Column<StageRow> => ({
+    ...timeColumn(PARTS[key], (row) => row[key]),
+    cell: (row) => `${duration(row[key])} (${percent(row[key], whole(row))})`,
+  }));
+  const columns = [
+    stageColumn<StageRow>(),
+    timeColumn<StageRow>("Idle", whole),
+    ...parts,
+    ...stageFlameColumn<StageRow>(flameUrl),
+  ];
   return sortableTable(columns, rows, { name: "idle", order: "-Idle" });
 }
 
@@ -62,16 +88,24 @@ function wordsCell(words: string): HTMLElement {
   return element("span", { title: words }, shortened(words, 90));
 }
 
-function causeTable(stages: StageRow[]): HTMLElement {
-  const rows = stages.flatMap((row) => row.causes.map((cause) => ({ ...cause, stage: row.stage, of: whole(row) })));
+function causeTable(stages: StageRow[], flameUrl: FlameUrl): HTMLElement {
+  const rows = stages.flatMap((row) =>
+    row.causes.map((cause) => ({ ...cause, stage: row.stage, of: whole(row) })),
+  );
   if (rows.length === 0) return remark("No device is known to have waited for its host.");
   type Row = (typeof rows)[number];
   const columns: Column<Row>[] = [
     stageColumn(),
     { title: "The host's time went", value: (row) => row.words, cell: (row) => wordsCell(row.words) },
     timeColumn("Time", (row) => row.time),
-    { title: "Of idle", value: (row) => row.time / row.of, cell: (row) => percent(row.time, row.of), isNumber: true },
+    {
+      title: "Of idle",
+      value: (row) => row.time / row.of,
+      cell: (row) => percent(row.time, row.of),
+      isNumber: true,
+    },
     countColumn("Gaps", (row) => row.gaps),
+    ...stageFlameColumn<Row>(flameUrl),
   ];
   return sortableTable(columns, rows, { name: "causes", order: "-Time" });
 }
@@ -83,15 +117,28 @@ function stackOf(run: Run, gap: IdleGap): Content[] {
   return [element("p", {}, heading), stack];
 }
 
-function gapTables(chart: Chart, gaps: IdleGap[]): HTMLElement {
+function gapTables(chart: Chart, gaps: IdleGap[], flameUrl: FlameUrl): HTMLElement {
   const { run } = chart;
-  const stack = element("div", { class: "host-stack", "aria-live": "polite" }, ...stackOf(run, gaps[0]));
-  const choose = (gap: IdleGap) => {
-    stack.replaceChildren(...stackOf(run, gap));
+  const selected = gaps.find((_, i) => String(i) === readFragment().get("idle.gap"));
+  const stack = element(
+    "div",
+    { class: "host-stack", "aria-live": "polite" },
+    ...stackOf(run, selected ?? gaps[0]),
+  );
+  const choose = (gap: IdleGap, row: HTMLElement | null) => {
     showEvidence(chart, { time: gap, stage: gap.stage, worker: gap.worker });
+    writeFragment({ "idle.gap": [String(gaps.indexOf(gap))] });
+    stack.replaceChildren(...stackOf(run, gap));
+    for (const other of row?.parentElement?.children ?? []) {
+      other.classList.toggle("selected", other === row);
+      other.ariaCurrent = other === row ? "true" : null;
+    }
   };
-  const link = (gap: IdleGap) =>
-    button(duration(length(gap)), () => choose(gap), { class: "link", title: "Show this gap and its stack" });
+  const link = (gap: IdleGap) => {
+    const attributes = { class: "link", title: "Show this gap and its stack" };
+    const node = button(duration(length(gap)), () => choose(gap, node.closest("tr")), attributes);
+    return node;
+  };
   const columns: Column<IdleGap>[] = [
     { ...timeColumn("Length", length), cell: link },
     { title: "Worker", value: (gap) => run.workers[gap.worker].label },
@@ -102,20 +149,39 @@ function gapTables(chart: Chart, gaps: IdleGap[]): HTMLElement {
     },
     { title: "Step", value: (gap) => gap.step, isNumber: true },
     timeColumn("Host wait", (gap) => gap.hostWait),
-    { title: "Cause", value: (gap) => gap.words, cell: (gap) => element("span", { title: gap.words }, shortened(gap.words, 50)) },
+    {
+      title: "Cause",
+      value: (gap) => gap.words,
+      cell: (gap) => element("span", { title: gap.words }, shortened(gap.words, 50)),
+    },
+    ...flameColumn<IdleGap>(
+      flameUrl,
+      (gap) => ({ stage: stageAt(run, gap.stage).name, rank: gap.rank, replica: gap.replica }),
+      "this worker in this stage",
+    ),
   ];
   return sideBySide(
-    titled("Longest gaps", "in one device's work", sortableTable(columns, gaps, { name: "idleGaps", order: "-Length" })),
+    titled(
+      "Longest gaps",
+      "in one device's work",
+      sortableTable(columns, gaps, { name: "idleGaps", order: "-Length", selected }),
+    ),
     titled("Host stack", "the outermost call first", stack),
   );
 }
 
-export function idleTables(chart: Chart, { stages, gaps }: IdleTime): Content[] {
-  const rows = stages.map((idle, i) => ({ ...idle, stage: stageAt(chart.run, i) })).filter((row) => whole(row) > 0);
+export function idleTables(chart: Chart, { stages, gaps }: IdleTime, pages: Shell["pages"]): Content[] {
+  // The one stage of a plain job is only a folder's name.
+  const flameUrl: FlameUrl = (scope) =>
+    idleFlameUrl(pages, chart.run.isPlain ? { ...scope, stage: null } : scope);
+  const rows = stages
+    .map((idle, i) => ({ ...idle, stage: stageAt(chart.run, i) }))
+    .filter((row) => whole(row) > 0);
   if (rows.length === 0) return [remark("No device is known to have been idle.")];
   return [
-    ...(gaps.length > 0 ? [gapTables(chart, gaps)] : []),
-    titled("Idle time", "of the mean rank, over all steps", splitTable(rows)),
-    titled("Waiting for the host", "what the launching thread was doing", causeTable(rows)),
+    ...(flameUrl({}) ? [] : [remark(IDLE_FLAME_HINT)]),
+    ...(gaps.length > 0 ? [gapTables(chart, gaps, flameUrl)] : []),
+    titled("Idle time", "of the mean rank, over all steps", splitTable(rows, flameUrl)),
+    titled("Waiting for the host", "what the launching thread was doing", causeTable(rows, flameUrl)),
   ];
 }

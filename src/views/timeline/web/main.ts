@@ -3,6 +3,7 @@ import "./timeline.css";
 import { element } from "@report/dom";
 import { counted, duration } from "@report/format";
 import { fragmentWriter, readFragment } from "@report/fragment";
+import { screenHeight } from "@report/place";
 import { Chart } from "./chart";
 import { readDiagnosis } from "./diagnosis";
 import { scrollToChart } from "./evidence";
@@ -14,8 +15,11 @@ import { opening } from "./opening";
 import { readOperators } from "./operators";
 import { savePicture } from "./picture";
 import { attachPointer } from "./pointer";
+import { attachRowKeys } from "./row_keys";
 import { readRun, type Run } from "./run";
+import { SearchBox } from "./search_box";
 import { parseView, viewFragment } from "./settings";
+import { keepTableScroll } from "./table_scroll";
 import { footer, toolbar } from "./toolbar";
 
 const LOWEST_CHART = 260;
@@ -29,7 +33,7 @@ function subtitle(run: Run): string {
 
 /** With its controls, the chart may fill one screen. */
 function chartRoom(section: HTMLElement, chart: HTMLElement): number {
-  return Math.max(LOWEST_CHART, innerHeight - (section.offsetHeight - chart.offsetHeight) - 16);
+  return Math.max(LOWEST_CHART, screenHeight() - (section.offsetHeight - chart.offsetHeight) - 8);
 }
 
 function keepInUrl(chart: Chart): void {
@@ -37,8 +41,15 @@ function keepInUrl(chart: Chart): void {
   addEventListener("hashchange", () => void chart.restore(parseView(readFragment())));
 }
 
+/** The Operators tab is filled once its block is decoded. */
+async function restoreTables(scrollTables: () => void): Promise<void> {
+  if (readFragment().get("tab") === "operators") await readOperators();
+  scrollTables();
+}
+
 startPage(async (shell) => {
   const [run, diagnosis, log] = await Promise.all([readRun(), readDiagnosis(), readLoggedRun()]);
+  const isLinkToStep = readFragment().has("step");
   const view = atLinkedStep(parseView(readFragment()), run);
   shell.subtitle.textContent = subtitle(run);
 
@@ -46,15 +57,19 @@ startPage(async (shell) => {
   const chart: Chart = new Chart(run, diagnosis.culprits, view.settings, () =>
     chartRoom(section, chart.node),
   );
-  const save = () => savePicture(shell, chart.scene);
-  section.append(toolbar(chart, save), legend(chart), chart.node, footer(chart));
-  const tables = figures(chart, diagnosis, await readIdleTime());
+  const search = new SearchBox(chart);
+  const save = () => savePicture(shell, chart.scene, search.notes());
+  const controls = [toolbar(chart, search.field, save), search.results, legend(chart)];
+  section.append(...controls, chart.node, footer(chart), attachRowKeys(chart));
+  const tables = figures(chart, diagnosis, await readIdleTime(), shell.pages);
   shell.main.append(...(await opening(shell, chart, diagnosis, log)), section, tables);
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);
-  if (readFragment().get("tab") === "operators") await readOperators();
-  // If the URL has a time range, marked evidence or a tab, the page scrolls there.
-  if (view.time ?? view.settings.marked) scrollToChart(chart);
-  else if (readFragment().has("tab")) tables.scrollIntoView();
+  await search.settled();
+  const scrollTables = keepTableScroll(tables);
+  await restoreTables(scrollTables);
+  // Where the page itself opens another tab, the URL still has the places of the last one.
+  addEventListener("hashchange", (event) => event.isTrusted && void restoreTables(scrollTables));
+  if (isLinkToStep) scrollToChart(chart);
 });

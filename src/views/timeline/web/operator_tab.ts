@@ -1,7 +1,7 @@
 // The Operators tab: its controls, and the parts that follow them.
 import "./operators.css";
 import { largest } from "@report/collections";
-import { button, choice as dropDown, element } from "@report/dom";
+import { button, type Content, choice as dropDown, element } from "@report/dom";
 import { shortened } from "@report/format";
 import {
   changeFragment,
@@ -14,7 +14,14 @@ import { remark, titled } from "@report/table_parts";
 import type { Chart } from "./chart";
 import { classBars } from "./class_bars";
 import { iterationPlots } from "./iteration_plots";
-import { choiceFragment, GROUPINGS, NO_CHOICE, type OperatorChoice, parseChoice } from "./operator_choice";
+import {
+  choiceFragment,
+  GROUPINGS,
+  NO_CHOICE,
+  type OperatorChoice,
+  parseChoice,
+  rowFilter,
+} from "./operator_choice";
 import { operatorListing } from "./operator_table";
 import type { OperatorView } from "./operator_view";
 import { type Operators, readOperators, type StageOperators } from "./operators";
@@ -161,6 +168,26 @@ export function operatorTab(chart: Chart): HTMLElement {
 /** Opens the tab with nothing chosen but this. `more` are further keys of the fragment. */
 export function openOperators(chosen: Partial<OperatorChoice>, more: FragmentValues = {}): void {
   changeFragment({ tab: ["operators"], ...choiceFragment({ ...NO_CHOICE, ...chosen }), ...more });
+}
+
+/** For a search of the chart that found nothing: it draws kernels, and not the operators that launched them. */
+export async function operatorsLink({ run }: Chart, query: string): Promise<Content[]> {
+  if (!run.spans.some((span) => span.hasDeviceData)) return [];
+  const { stages } = await readOperators();
+  const fits = rowFilter({ ...NO_CHOICE, query });
+  for (const [by, key] of [
+    ["operator", "operators"],
+    ["shape", "shapes"],
+    ["module", "modules"],
+  ] as const) {
+    const timeIn = (stage: StageOperators) =>
+      stage[key].reduce((sum, row) => sum + (fits(row) ? row.time : 0), 0);
+    const stage = largest(stages, timeIn);
+    if (!stage || timeIn(stage) === 0) continue;
+    const open = () => openOperators({ stage: stageAt(run, stage.stage).name, by, query });
+    return [" · ", button("Show it in the Operators tab", () => void goToOperators(open), { class: "link" })];
+  }
+  return [];
 }
 
 /** Does so as a new entry of the history, and scrolls to the part of the tab that `selector` finds. */

@@ -29,12 +29,13 @@ export function paintLanes(scene: Scene, raster: Raster, row: Row, lanes: Lane[]
   for (const lane of lanes) {
     const { start, length, busy, name } = lane.items;
     const [from, to] = itemsIn(lane, range);
+    const isWholeMatch = matches ? matches.captures.get(lane.capture) : true; // undefined if it was not searched
     for (let i = from; i < to; i++) {
       if (start[i] + length[i] < range.start) continue;
       const first = viewport.x(start[i]) * scale;
       const last = viewport.x(start[i] + length[i]) * scale;
       const { left, right } = wholePixels(first, last, raster.width);
-      const isDimmed = matches !== null && !matches.names.has(name[i]);
+      const isDimmed = !isWholeMatch && (isWholeMatch === undefined || !matches?.names.has(name[i]));
       // An item wider than a pixel is painted over by later ones, so overlapping items all stay visible.
       const claim = (isDimmed ? 0 : 2) + (right - left > 1 ? 0 : Math.min(1, last - first));
       if (right - left === 1 && claim <= claims[left]) continue;

@@ -29,20 +29,36 @@ function shareBar({ time, color }: Share, whole: number): HTMLElement {
 
 function nameLink(chart: Chart, paths: StepPath[], { name, color, timeIn }: Share): Content {
   const show = () => {
-    const leg = largest(paths.flatMap((path) => path.legs), timeIn);
+    const leg = largest(
+      paths.flatMap((path) => path.legs),
+      timeIn,
+    );
     if (leg && timeIn(leg) > 0) showLeg(chart, leg);
   };
-  return button(color ? stageLabel({ name, color }) : name, show, { class: "link", title: "Show its longest leg" });
+  return button(color ? stageLabel({ name, color }) : name, show, {
+    class: "link",
+    title: "Show its longest leg",
+  });
 }
 
 export function pathDivisions(chart: Chart, totals: PathTotals, paths: StepPath[]): HTMLElement {
   const { run } = chart;
   const { replay } = run;
-  const lengthIf = (isChosen: (leg: Leg) => boolean) => (leg: Leg) => (isChosen(leg) ? leg.end - leg.start : 0);
-  const between = (time: number): Share => ({ name: BETWEEN_STAGES, time, timeIn: lengthIf((leg) => leg.stage === null) });
+  const lengthIf = (isChosen: (leg: Leg) => boolean) => (leg: Leg) =>
+    isChosen(leg) ? leg.end - leg.start : 0;
+  const between = (time: number): Share => ({
+    name: BETWEEN_STAGES,
+    time,
+    timeIn: lengthIf((leg) => leg.stage === null),
+  });
   const classes = classTimes(replay, totals.byClass).map((one): Share => {
     const index = replay.classes.findIndex(({ name }) => name === one.name);
-    return { name: one.words, color: pathClassColor(one), time: one.time, timeIn: (leg) => legSplit(replay, leg)[index] };
+    return {
+      name: one.words,
+      color: pathClassColor(one),
+      time: one.time,
+      timeIn: (leg) => legSplit(replay, leg)[index],
+    };
   });
   const workers = totals.byWorker.map(([index, time]): Share =>
     index === null
@@ -61,7 +77,15 @@ export function pathDivisions(chart: Chart, totals: PathTotals, paths: StepPath[
       { ...timeColumn("Share", (row) => row.time), cell: (row) => shareBar(row, totals.length) },
     ];
     const rows = shares.filter(({ time }) => time > 0);
-    return titled(`By ${title.toLowerCase()}`, "", sortableTable(columns, rows, { order: "-Time" }));
+    return titled(
+      `By ${title.toLowerCase()}`,
+      "",
+      sortableTable(columns, rows, { name: `path-${title.toLowerCase()}`, order: "-Time" }),
+    );
   };
-  return sideBySide(table("Class", classes), table("Rank", workers), ...(run.isPlain ? [] : [table("Stage", stages)]));
+  return sideBySide(
+    table("Class", classes),
+    table("Rank", workers),
+    ...(run.isPlain ? [] : [table("Stage", stages)]),
+  );
 }

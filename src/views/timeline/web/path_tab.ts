@@ -73,7 +73,7 @@ function outcomeTable({ stepTime }: Replay, title: string, outcomes: Outcome[]):
     },
     { ...timeColumn("Step then", (row) => row.stepTime.middle), cell: (row) => estimate(row.stepTime.text) },
   ];
-  return sortableTable(withValues(columns, outcomes), outcomes);
+  return sortableTable(withValues(columns, outcomes), outcomes, { name: "outcomes" });
 }
 
 function predictions(replay: Replay): HTMLElement {
@@ -120,7 +120,7 @@ function longestLegs(chart: Chart, paths: StepPath[]): HTMLElement {
       cell: (leg) => element("span", { class: "cluster" }, ...legCaveats(leg)),
     },
   ];
-  return sortableTable(withValues(columns, legs), legs);
+  return sortableTable(withValues(columns, legs), legs, { name: "legs" });
 }
 
 function pathPanel(chart: Chart): Content[] {

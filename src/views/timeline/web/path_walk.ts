@@ -21,7 +21,7 @@ function zoomToLeg(chart: Chart, leg: Leg): void {
   const { run } = chart;
   const time = { start: leg.start, end: Math.max(leg.end, leg.start + 1) };
   const [stage, worker] = [leg.stage === null ? undefined : stageAt(run, leg.stage), run.workers[leg.worker]];
-  const marked = { time, stage: stage?.name ?? null, worker: worker.label, leg: leg.index };
+  const marked = { time, stage: stage?.name ?? null, workers: [worker.label], leg: leg.index };
   chart.change({ marked, measured: null, showsPath: true });
   chart.viewport.include(time);
   chart.focus({ time, stage, worker }, MARGIN_AROUND_LEG);

@@ -8,8 +8,23 @@ import { drawChart } from "./draw_chart";
 import { drawMarks } from "./draw_marks";
 import { activityKey, pathKey } from "./legend";
 import type { Scene } from "./scene";
+import { markedWords } from "./toolbar";
 
-export function savePicture(shell: Shell, onScreen: Scene): void {
+const MOST_HIDDEN_NAMED = 12;
+
+/** The reader's choices that a viewer of the picture could not tell from it. */
+function choiceNotes({ run, settings }: Scene): string[] {
+  const hidden = run.stages
+    .filter(({ name }) => settings.hidden.has(name))
+    .map(({ name }) => shortened(name, 48));
+  const rest = hidden.length > MOST_HIDDEN_NAMED ? ` and ${hidden.length - MOST_HIDDEN_NAMED} more` : "";
+  return [
+    ...(settings.marked ? [`${markedWords(settings.marked)}.`] : []),
+    ...(hidden.length > 0 ? [`Hidden stages: ${hidden.slice(0, MOST_HIDDEN_NAMED).join(", ")}${rest}.`] : []),
+  ];
+}
+
+export function savePicture(shell: Shell, onScreen: Scene, searchNotes: string[]): void {
   const scene = { ...onScreen, scale: PICTURE_SCALE };
   const { run, theme, settings } = scene;
   const [width, height] = [scene.left + scene.viewport.width, scene.top + scene.height];
@@ -20,5 +35,8 @@ export function savePicture(shell: Shell, onScreen: Scene): void {
   const stages = run.stages.filter((stage) => !settings.hidden.has(stage.name));
   const stageEntries = stages.map(({ name, color }) => ({ label: shortened(name, 48), color }));
   const key = [...activityKey(run, theme), ...(settings.showsPath ? pathKey(run) : [])];
-  saveWithLegend(shell, chart, [stageEntries, key], "rl_timeline_view.png");
+  saveWithLegend(shell, chart, [stageEntries, key], "rl_timeline_view.png", [
+    ...searchNotes,
+    ...choiceNotes(scene),
+  ]);
 }

@@ -79,7 +79,7 @@ export function attachPointer(chart: Chart): void {
     },
     click(point) {
       const group = point.x < 0 && groupAt(chart.scene, point.y);
-      if (group) chart.toggle(group);
+      if (group) void chart.toggle(group);
     },
   });
   chart.canvas.addEventListener("dblclick", (event) => {

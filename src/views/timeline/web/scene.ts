@@ -3,7 +3,7 @@ import type { Viewport } from "@report/viewport";
 import type { DetailStore } from "./detail";
 import type { Layout } from "./layout";
 import type { Run } from "./run";
-import type { Matches } from "./search";
+import type { Match, Matches } from "./search";
 import type { Settings } from "./settings";
 
 /** Everything that one drawing of the chart depends on. Lengths are CSS pixels. */
@@ -15,6 +15,8 @@ export interface Scene {
   layout: Layout;
   theme: Theme;
   matches: Matches | null;
+  /** The current match. */
+  found: Match | undefined;
   /** The plot's corner on the canvas: the labels lie to its left, the steps and the axis above it. */
   left: number;
   top: number;

@@ -6,9 +6,9 @@ import type { Chart } from "./chart";
 import { callLine } from "./chosen_call";
 import { markedCall } from "./draw_call";
 import { markedLeg } from "./draw_path";
+import { memberWords } from "./member_words";
 import { legLine, pathControls } from "./path_walk";
-import { SearchBox } from "./search_box";
-import { HOVER_MODES, ROW_ORDERS, ROW_SIZES } from "./settings";
+import { HOVER_MODES, type Marked, ROW_ORDERS, ROW_SIZES } from "./settings";
 
 function gapsSwitch(chart: Chart): HTMLElement {
   const box = element("input", { type: "checkbox" });
@@ -19,7 +19,7 @@ function gapsSwitch(chart: Chart): HTMLElement {
   return node;
 }
 
-export function toolbar(chart: Chart, save: () => void): HTMLElement {
+export function toolbar(chart: Chart, searchField: HTMLElement, save: () => void): HTMLElement {
   return element(
     "div",
     { class: "toolbar" },
@@ -30,17 +30,22 @@ export function toolbar(chart: Chart, save: () => void): HTMLElement {
     ...pathControls(chart),
     zoomButtons(chart, "run"),
     button("Save PNG", save),
-    new SearchBox(chart).node,
+    searchField,
   );
 }
 
 const HINTS = [
   ["Fit a bar", "double-click"],
   ["Measure", "Shift+drag"],
-  ["Kernels", "click a rank"],
+  ["Kernels", "click a rank, or ↑↓ Enter"],
   ["All ranks", "hover the axis"],
-  ["Scroll", "wheel over the ranks"],
 ];
+
+export function markedWords({ time, stage, workers }: Marked): string {
+  const what = [stage && shortened(stage, 60), workers.at(0)].filter(Boolean).join(" on ");
+  const others = workers.length > 1 ? `; also framed: ${memberWords(workers.slice(1))}` : "";
+  return `Marked${what && ` ${what}`}: ${rangeWords(time)}${others}`;
+}
 
 function markedLine(chart: Chart): HTMLElement {
   const readout = element("output", { "aria-label": "Marked evidence" });
@@ -50,9 +55,7 @@ function markedLine(chart: Chart): HTMLElement {
     const { marked, measured } = chart.settings;
     const withOwnLine = markedCall(chart.run, chart.settings) ?? markedLeg(chart.run, chart.settings);
     line.hidden = !marked || measured !== null || withOwnLine !== undefined;
-    if (!marked) return;
-    const what = [marked.stage && shortened(marked.stage, 60), marked.worker].filter(Boolean).join(" on ");
-    readout.textContent = `Marked${what && ` ${what}`}: ${rangeWords(marked.time)}`;
+    if (marked) readout.textContent = markedWords(marked);
   });
   return line;
 }
@@ -75,5 +78,13 @@ export function footer(chart: Chart): HTMLElement {
     measured.hidden = !range;
     if (range) readout.textContent = `Measured ${rangeWords(range)}`;
   });
-  return element("div", { class: "footer" }, hints, measured, markedLine(chart), callLine(chart), legLine(chart));
+  return element(
+    "div",
+    { class: "footer" },
+    hints,
+    measured,
+    markedLine(chart),
+    callLine(chart),
+    legLine(chart),
+  );
 }
