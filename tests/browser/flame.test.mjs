@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { choicesIn, openAfresh, settledUrl } from "./support/links.mjs";
+import { savedWords } from "./support/saved_words.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { annotation, kernel, trace, writeFiles } from "./support/traces.mjs";
 import { withPage } from "./support/with_page.mjs";
@@ -55,6 +57,7 @@ const tableRows = (page) =>
     rows.map((row) => [...row.cells].map((cell) => cell.textContent)),
   );
 const status = (page) => page.getByRole("status").textContent();
+const emptiness = (page) => page.locator(".empty:visible").textContent();
 const choose = (page, name, label) => page.getByRole("combobox", { name }).selectOption({ label });
 
 test("the table counts recursion once, and a search counts each stack once", () =>
@@ -67,16 +70,40 @@ test("the table counts recursion once, and a search counts each stack once", () 
     ]);
     const search = page.getByRole("searchbox");
     await search.fill("/WALK|copy/");
-    assert.equal(await status(page), "2 functions: 70 samples (70.0%)");
+    assert.equal(await status(page), "2 functions: 70 samples (70.0%) with callees");
     assert.equal((await tableRows(page)).length, 2);
     assert.deepEqual(await colorAt(page, 2, 0.3), [0xb5, 0x17, 0x9e]);
     await search.fill("/(/");
     assert.equal(await status(page), "Not a valid regular expression");
-    await search.fill("(");
+    await search.fill("[");
     assert.equal(await status(page), "No match");
-    await search.fill("");
+    for (const text of ["copy (data.py)", " Copy ", "copy\tdata.py", "copy (da…"]) {
+      await search.fill(text);
+      assert.equal(await status(page), "1 function: 50 samples (50.0%) with callees", text);
+    }
+  }));
+
+const zoomed = async (page, row) => (await tooltipAt(page, row, 0.99)).replace(/ \(.*/, "");
+
+test("a row and Enter zoom to a function's boxes, and Back, a link and a picture keep that", () =>
+  withPage(flame(folded(STACKS)).html, async (page) => {
     await page.getByRole("button", { name: "train", exact: true }).click();
-    assert.equal(await status(page), "train: 35 samples (35.0%)");
+    assert.equal(await status(page), "train: 35 samples (35.0%) with callees");
+    assert.equal(await zoomed(page, 2), "train app.py Total 35 samples");
+    assert.equal(await page.locator('tr:has([aria-current="true"]) td').first().textContent(), "train");
+
+    await page.getByRole("searchbox").fill("copy");
+    await page.keyboard.press("Enter");
+    assert.equal(await zoomed(page, 4), "copy data.py Total 40 samples");
+    await page.keyboard.press("Enter");
+    await openAfresh(page, await settledUrl(page), { width: 900, height: 600 });
+    assert.equal(await zoomed(page, 3), "copy data.py Total 10 samples");
+    assert.equal(await page.locator(".place").textContent(), "box 2 of 2");
+    assert.match(await savedWords(page), /zoomed to copy.*Search "copy"\. 1 function: 50 samples/);
+
+    await page.getByRole("button", { name: "Previous match" }).click();
+    await page.goBack();
+    assert.equal(await zoomed(page, 3), "copy data.py Total 10 samples");
   }));
 
 test("zoom follows clicks and keys and survives a reload, and bottom up shows callers", () =>
@@ -94,6 +121,16 @@ test("zoom follows clicks and keys and survives a reload, and bottom up shows ca
     assert.match(await tooltipAt(page, 1, 0.45), /^copy data.py Self 50 samples/);
     assert.match(await tooltipAt(page, 2, 0.39), /^walk tree.py Total 40 samples/);
     assert.match(await tooltipAt(page, 2, 0.45), /^train app.py Total 10 samples/);
+
+    // From copy's caller train to that frame from the top, and to the self time inside it.
+    await clickAt(page, 2, 0.45);
+    await choose(page, "View", "Top down");
+    assert.equal(await zoomed(page, 2), "train app.py Total 35 samples");
+    await choose(page, "View", "Bottom up");
+    assert.equal(await zoomed(page, 0), "inside train app.py Total 35 samples");
+    assert.equal(await zoomed(page, 1), "copy data.py Self 10 samples");
+    await choose(page, "View", "Top down");
+    assert.equal(await zoomed(page, 2), "train app.py Total 35 samples");
   }));
 
 test("filters choose a stage and a rank, and the time of an idle device", () => {
@@ -111,14 +148,39 @@ test("filters choose a stage and a rank, and the time of an idle device", () => 
   return withPage(flame(writeFiles([0, 1].map(capture))).html, async (page) => {
     const self = async (name) => (await tableRows(page)).find((row) => row[0] === name)?.[1];
     assert.equal(await self("aten::copy_"), "600 ms");
+    await page.getByRole("button", { name: "aten::copy_", exact: true }).click();
     await page.getByLabel("Device idle only").check();
     assert.deepEqual([await self("aten::copy_"), await self("aten::softmax")], ["350 ms", undefined]);
     await choose(page, "Rank", "Rank 1");
     assert.equal(await self("aten::copy_"), "150 ms");
+    assert.equal(await page.locator(".place").textContent(), "box 1 of 1");
+    assert.match(await savedWords(page), /Filter: rank 1, only while the device was idle\./);
     await choose(page, "Stage", "actor_compute_log_prob");
-    assert.ok(await page.getByText("No stacks are left").isVisible());
+    assert.match(
+      await emptiness(page),
+      /^No stack .* actor_compute_log_prob, rank 1 while a device was idle/,
+    );
     await page.getByLabel("Device idle only").uncheck();
     assert.deepEqual([await self("aten::copy_"), await self("aten::softmax")], [undefined, "100 ms"]);
+  });
+});
+
+test("a link to idle time tells replicas apart, and says what the profile lacks", async () => {
+  const capture = (replica) =>
+    trace({ rank: 0, replica }, [
+      { ...annotation("sample", 0, 400), cat: "cpu_op" },
+      kernel("gemm", 0, 100 + 100 * replica),
+      kernel("argmax", 300, 100),
+    ]);
+  const { html } = flame(writeFiles([0, 1].map(capture)));
+  await withPage(html, async (page) => {
+    const link = `${page.url()}#idle=only&stage=rollout_generate&rank=0&replica=`;
+    await openAfresh(page, `${link}1`);
+    assert.deepEqual((await tableRows(page))[0].slice(0, 2), ["sample", "100 ms"]);
+    await openAfresh(page, `${link}7`);
+    assert.match(await emptiness(page), /^This profile has no stacks of replica 7\./);
+    await page.getByRole("button", { name: "Show the whole profile" }).click();
+    assert.deepEqual((await tableRows(page))[0].slice(0, 2), ["sample", "800 ms"]);
   });
 });
 
@@ -129,6 +191,8 @@ test("a filter that leaves nothing of the baseline compares nothing", () => {
     await choose(page, "Rank", "Rank 0");
     assert.ok(await page.getByText("not compared").isVisible());
     assert.doesNotMatch(await tooltipAt(page, 2, 0.4), /Baseline/);
+    await openAfresh(page, `${page.url()}&idle=only`);
+    assert.match(await emptiness(page), /^This profile does not tell when a device was idle/);
   });
 });
 
@@ -136,6 +200,8 @@ test("a baseline colours what grew and shrank, and its widths show what is gone"
   const baseline = folded(["main;grew 40", "main;shrank 120", "main;gone 40"]);
   const { html, svg } = flame(folded(["main;grew 70", "main;shrank 30"]), `baseline.path=${baseline}`);
   await withPage(html, async (page) => {
+    const lead = await page.locator("main > section").first().innerText();
+    assert.match(lead, /holds 100 samples, against 200 samples.*grew gained.*70.0%.*shrank lost.*30.0%/s);
     const [grew, shrank] = [await colorAt(page, 2, 0.3), await colorAt(page, 2, 0.9)];
     assert.ok(grew[0] > grew[2] + 50 && shrank[2] > shrank[0] + 50);
     assert.match(await tooltipAt(page, 2, 0.3), /Baseline 40 samples \(20.0%\) Change \+50.0 pp/);
@@ -143,10 +209,27 @@ test("a baseline colours what grew and shrank, and its widths show what is gone"
     assert.match(await tooltipAt(page, 2, 0.9), /Change −90$/);
     await choose(page, "Widths", "Widths of the baseline");
     assert.match(await tooltipAt(page, 2, 0.9), /^gone Total 0 samples/);
+    await choose(page, "Widths", "Widths of this run");
+    await page.getByRole("button", { name: "gone", exact: true }).click();
+    assert.match(await tooltipAt(page, 2, 0.01), /^gone Total 0 samples/);
   });
   await withPage(svg, async (page) => {
     const titles = await page.locator("title").allTextContents();
     assert.ok(titles.includes("grew (70 samples, 70.00%; baseline 40 samples, 20.00%)"), String(titles));
+  });
+});
+
+test("a comparison of long names and paths fits 1280 px", () => {
+  const frame = `${"flash_attention_".repeat(8)} (${"site-packages/".repeat(8)}model.py:1)`;
+  const side = (samples) => folded([`main;${frame} ${samples}`, "main 1234567"]);
+  return withPage(flame(side(7654321), `baseline.path=${side(1234567)}`).html, async (page) => {
+    await page.setViewportSize({ width: 1280, height: 720 });
+    const overflow = (node) => Math.max(0, node.scrollWidth - node.clientWidth);
+    assert.equal((await tableRows(page))[0].length, 10);
+    assert.deepEqual(
+      [await page.$eval(".functions .table", overflow), await page.$eval("html", overflow)],
+      [0, 0],
+    );
   });
 });
 
@@ -159,8 +242,12 @@ test("a stack of 10,000 frames scrolls to its end in both directions", () => {
       return height / ROW_HEIGHT - 1;
     };
     assert.match(await tooltipAt(page, await lastRow(), 0.5), /^f9999 /);
+    await page.$eval(".graph", (graph, top) => graph.scrollTo(0, top), 5000 * ROW_HEIGHT);
+    await openAfresh(page, await settledUrl(page));
+    assert.match(await tooltipAt(page, 0, 0.5), /^f4999 /);
     await clickAt(page, await lastRow(), 0.5);
     assert.match(await tooltipAt(page, 1, 0.5), /^… 9,995 more frames/);
+    await page.keyboard.press("0");
     await choose(page, "View", "Bottom up");
     assert.match(await tooltipAt(page, await lastRow(), 0.5), /^f0 /);
   });
@@ -188,10 +275,16 @@ test("narrow frames are counted and can be spread out, and names stay text", asy
   });
 });
 
-test("a hot spot leads to its function, whatever was searched before", () =>
+test("a hot spot zooms to its function, whatever was searched before", () =>
   withPage(flame(folded(STACKS)).html, async (page) => {
     await page.getByRole("searchbox").fill("train");
     await page.getByRole("button", { name: "most self time" }).click();
-    assert.equal(await status(page), "copy: 50 samples (50.0%)");
+    assert.equal(await status(page), "copy: 50 samples (50.0%) with callees");
+    assert.equal(await zoomed(page, 1), "copy data.py Self 50 samples");
     assert.equal(await page.getByRole("combobox", { name: "View" }).inputValue(), "bottom-up");
+    assert.match(await savedWords(page), /Most self time: copy \(data.py\) takes 50.0%/);
+    await page.goBack();
+    assert.equal(String(await choicesIn(page)), "search=train");
+    await page.getByRole("button", { name: "hot path" }).click();
+    assert.equal(await status(page), "main: 100 samples (100.0%) with callees");
   }));

@@ -53,7 +53,8 @@ struct FlameNode {
 struct FlameGroup {
   std::string stage;  // empty where unknown
   std::optional<std::int64_t> rank;
-  std::string thread;  // empty where unknown
+  std::string thread;                   // empty where unknown
+  std::optional<std::int64_t> replica;  // each rollout replica has its own rank 0
 
   auto operator<=>(const FlameGroup&) const = default;
 };
@@ -70,7 +71,7 @@ struct FlameWeight {
 // How long the device of a stage and rank was recorded, in nanoseconds, and how much of that it waited for
 // the host. Unlike weights, this does not grow with the number of threads.
 struct DeviceTime {
-  FlameGroup group;  // without a thread
+  FlameGroup group;  // without a thread or a replica
   double recorded = 0;
   double waited = 0;
 };
@@ -82,9 +83,12 @@ struct FlameBaseline {
 
 // A place to look first. It is not a Finding, because a healthy profile has hot spots too.
 struct HotSpot {
-  std::string kind;  // "hot_path", "most_self_time", "idle_device" or "most_growth"
+  std::string kind;  // "hot_path", "most_self_time", "idle_device", "most_growth" or "most_decline"
   std::string message;
   std::uint32_t function = 0;
+  std::optional<std::uint32_t> node;  // of a hot path: where its time splits
+
+  [[nodiscard]] bool is_change() const { return kind == "most_growth" || kind == "most_decline"; }
 };
 
 // Where the host's time goes. Stacks may be 10,000 frames deep, so nothing walks them by recursion.

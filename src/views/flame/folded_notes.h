@@ -14,7 +14,7 @@ inline constexpr std::string_view kSynthetic = "synthetic";
 inline constexpr std::string_view kIdleOnly = "idle only";
 
 // A JSON object follows each of these.
-inline constexpr std::string_view kGroup = "group ";    // id, stage, rank, thread
+inline constexpr std::string_view kGroup = "group ";    // id, stage, rank, thread, and any replica
 inline constexpr std::string_view kDevice = "device ";  // stage, rank, recorded_ns, waited_ns
 inline constexpr std::string_view kFunction =
     "function ";  // frame, name, file, where the frame does not tell

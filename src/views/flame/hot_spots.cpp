@@ -18,7 +18,7 @@ namespace {
 // Shares of the time of the threads that do not only sleep.
 constexpr double kLeastShare = 0.1;
 constexpr double kLeastBranch = 0.02;
-constexpr double kLeastGrowth = 0.01;
+constexpr double kLeastChange = 0.01;
 // A function is only a wrapper if one callee takes this share of its time.
 constexpr double kPassedOn = 0.8;
 constexpr std::size_t kNamedBranches = 3;
@@ -107,7 +107,7 @@ std::optional<HotSpot> hot_path(const Flame& flame, const Awake& awake) {
     return HotSpot{"hot_path",
                    fmt::format("{} takes {} of the whole, with {}.", label(fork),
                                percent(branches.total(fork), flame.total), joined(parts, ", ")),
-                   flame.nodes[callees.front()].function};
+                   flame.nodes[callees.front()].function, fork};
   }
   return std::nullopt;
 }
@@ -188,22 +188,31 @@ std::optional<HotSpot> idle_device(const Flame& flame, const Awake& /*awake*/) {
   return HotSpot{"idle_device", message, function};
 }
 
-// By share, since two recordings are rarely equally long.
-std::optional<HotSpot> most_growth(const Flame& flame, const Awake& now) {
-  if (!flame.baseline) return std::nullopt;
+// The largest gain and the largest loss, the larger first. By share, since two recordings are rarely equally
+// long. A share also moves when only other functions change, so the message speaks of nothing else.
+std::vector<HotSpot> largest_changes(const Flame& flame, const Awake& now) {
   const Awake before(flame, flame.baseline->weights);
   std::vector<double> growth(flame.functions.size());
   for (std::size_t index = 0; index < growth.size(); ++index)
     growth[index] = now.self[index] / now.total - before.self[index] / before.total;
-  const std::uint32_t grown = index_of_largest(growth);
-  if (growth[grown] < kLeastGrowth) return std::nullopt;
-  return HotSpot{
-      "most_growth",
-      fmt::format("{} grew most: without its callees it takes {} of {}, against {} in the baseline.",
-                  flame.functions[grown].short_label(), percent(now.self[grown], now.total),
-                  now.is_all && before.is_all ? "the whole" : "the working threads' time",
-                  percent(before.self[grown], before.total)),
-      grown};
+  const auto spot_of = [&](const char* kind, const char* verb, std::uint32_t function) {
+    return HotSpot{
+        kind,
+        fmt::format(
+            "{} {} the most share: without its callees it takes {} of {}, against {} in the baseline.",
+            flame.functions[function].short_label(), verb, percent(now.self[function], now.total),
+            now.is_all && before.is_all ? "the whole" : "the working threads' time",
+            percent(before.self[function], before.total)),
+        function};
+  };
+  const std::uint32_t gained = index_of_largest(growth);
+  const auto lost = static_cast<std::uint32_t>(std::ranges::min_element(growth) - growth.begin());
+  std::vector<HotSpot> spots;
+  if (growth[gained] >= kLeastChange) spots.push_back(spot_of("most_growth", "gained", gained));
+  if (growth[lost] <= -kLeastChange) spots.push_back(spot_of("most_decline", "lost", lost));
+  // With two functions both changes are equal, and rounding must not decide.
+  if (growth[gained] + growth[lost] < -1e-9) std::ranges::reverse(spots);
+  return spots;
 }
 
 }  // namespace
@@ -214,7 +223,8 @@ std::vector<HotSpot> find_hot_spots(const Flame& flame) {
   std::vector<HotSpot> spots;
   if (flame.total <= 0) return spots;
   const Awake awake(flame, flame.weights);
-  for (const auto rule : {most_growth, idle_device, hot_path, most_self}) {
+  if (flame.baseline) spots = largest_changes(flame, awake);
+  for (const auto rule : {idle_device, hot_path, most_self}) {
     if (auto spot = rule(flame, awake)) spots.push_back(std::move(*spot));
   }
   return spots;

@@ -107,8 +107,10 @@ void profile_of_trace(const Trace& trace, const std::vector<HostSpan>& spans, co
   for (const HostWeight& weight : stacks.weights) {
     const auto [place, is_new] = groups.try_emplace({weight.role, weight.thread});
     if (is_new) {
-      place->second = profile.groups.intern(
-          {stages.stage_of(stacks.roles[weight.role]), trace.origin.rank, labels[weight.thread]});
+      const std::string& role = stacks.roles[weight.role];
+      const auto replica = trace.origin.replica ? trace.origin.replica : replica_in(role);
+      place->second =
+          profile.groups.intern({stages.stage_of(role), trace.origin.rank, labels[weight.thread], replica});
     }
     profile.weights[FlameUnit::Milliseconds].add(
         {nodes[weight.frame], place->second, static_cast<double>(weight.self),

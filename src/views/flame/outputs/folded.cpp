@@ -22,6 +22,7 @@ void add_note(std::string& text, std::string_view kind, std::string_view content
 JsonWriter object_with_labels(const FlameGroup& group) {
   JsonWriter json;
   json.begin_object().key("stage").text(group.stage).key("rank").integer(group.rank);
+  if (group.replica) json.key("replica").integer(group.replica);
   return json;
 }
 

@@ -38,19 +38,23 @@ std::string overview_json(const Flame& flame, double ticks) {
   JsonWriter json;
   json.begin_object().key("unit").text(unit_name(flame.unit)).key("ticksPerUnit").number(ticks);
   json.key("files").integer(static_cast<std::int64_t>(flame.files));
-  json.key("hasBaseline").boolean(flame.baseline.has_value());
+  json.key("hasBaseline").boolean(flame.baseline.has_value()).key("change").text(flame_change(flame));
   json.key("knowsIdle").boolean(flame.idle_total.has_value()).key("isIdleOnly").boolean(flame.idle_only);
   json.key("changeColors").begin_object().key("unchanged").text(css_color(kUnchanged));
   json.key("more").text(css_color(kMore)).key("less").text(css_color(kLess)).end_object();
   json.key("hotSpots").begin_array();
   for (const HotSpot& spot : flame.hot_spots) {
     json.begin_object().key("kind").text(spot.kind).key("message").text(printable(spot.message));
-    json.key("fn").integer(std::int64_t{spot.function}).end_object();
+    json.key("fn").integer(std::int64_t{spot.function});
+    json.key("node")
+        .integer(spot.node ? std::optional(std::int64_t{*spot.node} + 1) : std::nullopt)
+        .end_object();
   }
   json.end_array().key("groups").begin_array();
   for (const FlameGroup& group : flame.groups) {
     json.begin_object().key("stage").text(printable(group.stage));
     json.key("rank").text(group.rank ? std::to_string(*group.rank) : "");
+    json.key("replica").text(group.replica ? std::to_string(*group.replica) : "");
     json.key("thread").text(printable(group.thread)).end_object();
   }
   json.end_array().key("functions").begin_array();

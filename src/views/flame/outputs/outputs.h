@@ -13,6 +13,8 @@ ViewResult flame_result(const ViewInput& input, const std::shared_ptr<const Flam
 // For summary.json, summary.md and the terminal.
 void write_flame_json(JsonWriter& json, const Flame& flame, std::optional<std::int64_t> folded_bytes);
 std::string flame_headline(const Flame& flame);
+// What a comparison opens on. Empty without a baseline.
+std::string flame_change(const Flame& flame);
 std::vector<Section> flame_sections(const Flame& flame);
 
 // With Flame::baseline, these two are differential graphs.

@@ -77,11 +77,12 @@ void write_function(JsonWriter& json, const FlameFunction& function, const Flame
   json.end_object();
 }
 
-Section hot_spots_of(const Flame& flame) {
-  Section section{.title = "Hot spots"};
-  section.bullets.reserve(flame.hot_spots.size());
-  for (const HotSpot& spot : flame.hot_spots) section.bullets.push_back(spot.message);
-  return section;
+std::vector<std::string> messages_of(const Flame& flame, bool are_changes) {
+  std::vector<std::string> messages;
+  for (const HotSpot& spot : flame.hot_spots) {
+    if (spot.is_change() == are_changes) messages.push_back(spot.message);
+  }
+  return messages;
 }
 
 Section table_of(std::string title, const std::vector<const FlameFunction*>& functions, const Flame& flame) {
@@ -161,19 +162,35 @@ std::string flame_headline(const Flame& flame) {
   return fmt::format("{} in {}{}", amount, counted(flame.files, "file"), idle);
 }
 
+std::string flame_change(const Flame& flame) {
+  if (!flame.baseline) return "";
+  const bool is_same = std::ranges::none_of(flame.hot_spots, &HotSpot::is_change);
+  return fmt::format(
+      "This profile holds {}, against {} in the baseline.{}", amount_text(flame.unit, flame.total),
+      amount_text(flame.unit, flame.baseline->total),
+      is_same ? " Without its callees, no working function gained or lost a percentage point of share." : "");
+}
+
 std::vector<Section> flame_sections(const Flame& flame) {
   using flame_summary::kTableRows;
   // Leaves out functions such as main, with over 99% of the total and under 1% of their own.
   const auto ranking_total = [&](const FlameFunction& one) {
     return one.total > 0.99 * flame.total && one.self < 0.01 * flame.total ? 0 : one.total;
   };
-  std::vector<Section> sections{
-      flame_summary::hot_spots_of(flame),
-      flame_summary::table_of("Functions by total, with their callees",
-                              flame_summary::largest(flame, kTableRows, ranking_total), flame),
-      flame_summary::table_of("Functions by self, without their callees",
-                              flame_summary::largest(flame, kTableRows, flame_summary::self_of), flame)};
+  std::vector<Section> sections{{.title = "Host functions against the baseline",
+                                 .text = flame_change(flame),
+                                 .bullets = flame_summary::messages_of(flame, true),
+                                 .place = Section::Place::Change},
+                                {.title = "Hot spots",
+                                 .bullets = flame_summary::messages_of(flame, false),
+                                 .place = Section::Place::Next}};
   if (flame.baseline) sections.push_back(flame_summary::changes_of(flame, flame.baseline->total));
+  sections.push_back(
+      flame_summary::table_of("Functions by self, without their callees",
+                              flame_summary::largest(flame, kTableRows, flame_summary::self_of), flame));
+  sections.push_back(flame_summary::table_of("Functions by total, with their callees",
+                                             flame_summary::largest(flame, kTableRows, ranking_total),
+                                             flame));
   return sections;
 }
 

@@ -158,7 +158,8 @@ FlameGroup group_in_path(const InputFile& file, const StageTable& stages) {
   for (const auto& part : std::filesystem::path(file.relative).parent_path()) names.push_back(part);
   const std::string name = file.path.filename();
   names.push_back(name.substr(0, name.find('.')));
-  FlameGroup group{.rank = origin_in_names(file.path, file.relative).rank};
+  const CaptureOrigin origin = origin_in_names(file.path, file.relative);
+  FlameGroup group{.rank = origin.rank, .replica = origin.replica};
   if (const std::string role = role_in_names(file.path, "", stages); stages.is_known(role))
     names.insert(names.begin(), role);
   for (const std::string& one : std::views::reverse(names)) {

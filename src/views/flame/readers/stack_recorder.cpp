@@ -53,7 +53,7 @@ void Recorder::add(Cursor at, FlameUnit unit, double value) {
     at.node = profile_.tree.child(at.node, profile_.tree.function({"(no frame)"}));
   const auto [place, is_new] = groups_.try_emplace({at.process, at.thread, at.thread_id});
   if (is_new) {
-    place->second = number_of({{group_.stage, group_.rank, valid_utf8(labels_[at.thread])},
+    place->second = number_of({{group_.stage, group_.rank, valid_utf8(labels_[at.thread]), group_.replica},
                                labels_[at.process],
                                labels_[at.thread_id]});
   }
@@ -63,6 +63,7 @@ void Recorder::add(Cursor at, FlameUnit unit, double value) {
 FlameGroup Recorder::with_path_labels(FlameGroup group) const {
   if (group.stage.empty()) group.stage = group_.stage;
   if (!group.rank) group.rank = group_.rank;
+  if (!group.replica) group.replica = group_.replica;
   return group;
 }
 
@@ -77,11 +78,11 @@ void Recorder::name_groups() {
   // Ids are numbers, so the shorter is the smaller.
   std::ranges::stable_sort(threads, {}, [](const auto& one) { return one.first.id.size(); });
   std::vector<FlameGroup> groups(threads.size());
-  std::map<FlameGroup, ThreadLabels> labels;  // by stage and rank
+  std::map<FlameGroup, ThreadLabels> labels;  // by stage, rank and replica
   for (const auto& [thread, number] : threads) {
-    const auto& [stage, rank, name] = thread.group;
+    const auto& [stage, rank, name, replica] = thread.group;
     const std::string process = (name.empty() || thread.process.empty() ? "" : " of ") + thread.process;
-    groups[number] = {stage, rank, labels[{stage, rank}].next(name, process)};
+    groups[number] = {stage, rank, labels[{stage, rank, "", replica}].next(name, process), replica};
   }
   for (const FlameGroup& group : groups) profile_.groups.intern(group);
 }

@@ -29,7 +29,8 @@ void StoredNotes::read_object(std::string_view note) {
     members[key] = value.raw;
   });
   const auto text = [&](std::string_view key) { return decode_json_string(members[key]); };
-  const FlameGroup group{text("stage"), parse_integer(members["rank"]), text("thread")};
+  const FlameGroup group{text("stage"), parse_integer(members["rank"]), text("thread"),
+                         parse_integer(members["replica"])};
   StackProfile& profile = recorder_.profile();
   if (const auto id = parse_integer(members["id"]); id && note.starts_with(folded_notes::kGroup))
     groups_[*id] = recorder_.stored_group(group);

@@ -8,7 +8,7 @@ export interface Box {
   readonly depth: number;
   /** An index of Profile.functions, or -1 for the box of everything. */
   readonly fn: number;
-  /** A node that leads to this box: itself from the top, the end of one of its stacks from the bottom. */
+  /** A node that leads to this box: itself from the top, the end of its heaviest stack from the bottom. */
   readonly node: number;
   readonly run: number;
   readonly baseline: number;
@@ -41,7 +41,7 @@ export abstract class Graph {
   }
 
   /** The box, or the nearest one above it that the filters leave. */
-  find(node: number, depth: number): Box {
+  find(node: number, depth = Infinity): Box {
     let box = this.root;
     for (const fn of this.path(node, depth)) {
       const next = this.children(box).find((child) => child.fn === fn);
@@ -57,15 +57,22 @@ export abstract class Graph {
     return leafFirst;
   }
 
-  protected everything(): Box {
+  protected rootAt(node: number): Box {
     const { run, baseline } = this.selection.total;
-    return { parent: null, depth: 0, fn: -1, node: ROOT, run: run[ROOT], baseline: baseline[ROOT] };
+    return {
+      parent: null,
+      depth: 0,
+      fn: this.profile.fn[node],
+      node,
+      run: run[node],
+      baseline: baseline[node],
+    };
   }
 }
 
 /** Below a box stand the functions that it calls. */
 export class TopDown extends Graph {
-  readonly root = this.everything();
+  readonly root = this.rootAt(ROOT);
 
   protected expand(box: Box): Box[] {
     const { firstChild, nextSibling, fn } = this.profile;
@@ -89,14 +96,22 @@ interface Climber {
 
 /** The first row is self time by function. Below a box stand its callers. */
 export class BottomUp extends Graph {
-  readonly root = this.everything();
+  readonly root: Box;
   /** A box hands its climbers on to its children, so each is held once. */
-  private readonly waiting = new Map<Box, Climber[]>([[this.root, this.leaves()]]);
+  private readonly waiting = new Map<Box, Climber[]>();
 
-  private leaves(): Climber[] {
+  /** Of the stacks that pass through the node `inside`. */
+  constructor(profile: Profile, selection: Selection, side: keyof Amounts, inside = ROOT) {
+    super(profile, selection, side);
+    this.root = this.rootAt(inside);
+    this.waiting.set(this.root, this.leaves(inside));
+  }
+
+  private leaves(inside: number): Climber[] {
     const { run, baseline } = this.selection.self;
     const climbers = [];
-    for (let leaf = 0; leaf < run.length; leaf++)
+    // In depth-first order, a node's descendants follow it without a gap.
+    for (let leaf = inside; leaf === inside || this.profile.parent[leaf] >= inside; leaf++)
       if (run[leaf] + baseline[leaf] > 0) climbers.push({ leaf, next: leaf });
     return climbers;
   }
@@ -119,6 +134,7 @@ export class BottomUp extends Graph {
     const { self } = this.selection;
     const box = { parent, depth: parent.depth + 1, fn, node: climbers[0].leaf, run: 0, baseline: 0 };
     for (const { leaf } of climbers) {
+      if (self[this.side][leaf] > self[this.side][box.node]) box.node = leaf;
       box.run += self.run[leaf];
       box.baseline += self.baseline[leaf];
     }

@@ -1,13 +1,16 @@
 // The graph, in a box that scrolls. The canvas is only as tall as that box, and holds the rows on screen.
 import { type Context, prepareCanvas } from "@report/canvas";
-import { element } from "@report/dom";
+import { button, element } from "@report/dom";
+import { fragmentWriter, readFragment, stayInHistoryEntry } from "@report/fragment";
 import { PICTURE_SCALE } from "@report/picture";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { Tooltip } from "@report/tooltip";
 import type { Box } from "./boxes";
-import { type Explorer, FILTERS } from "./explorer";
+import { type Explorer, NO_FILTERS, SCOPE } from "./explorer";
+import { jump, NO_ZOOM, zoomTo } from "./jumps";
 import { type Cell, layOut } from "./layout";
 import { paintRow, ROW_HEIGHT } from "./paint";
+import { emptyText } from "./scope";
 import { cellTooltip } from "./tooltips";
 
 /** Rows laid out beyond the screen. Most graphs end within them, and then their height is known exactly. */
@@ -17,7 +20,7 @@ export class Chart {
   private readonly canvas = element("canvas", { role: "img", "aria-label": "Flame graph" });
   private readonly outline = element("div", { class: "outline", hidden: "" });
   private readonly sheet = element("div", { class: "sheet" }, this.canvas, this.outline);
-  private readonly empty = element("p", { class: "calm" }, "No stacks are left by these filters.");
+  private readonly empty = element("p", { class: "empty" });
   readonly node = element("div", { class: "graph", tabindex: "0" }, this.sheet, this.empty);
   private readonly tooltip = new Tooltip();
   private rows: Cell[][] = [];
@@ -28,15 +31,28 @@ export class Chart {
   /** To call once the node is in the page. */
   start(): void {
     const { explorer, node, canvas } = this;
-    explorer.follow(() => this.restart(), [...FILTERS, "idle", "view", "widths", "zoom"]);
+    explorer.follow(() => this.arrange(), [...SCOPE, "widths"]);
+    explorer.follow(() => this.restart(), ["view", "inside", "zoom"]);
+    explorer.follow(() => this.explainEmptiness(), SCOPE);
+    this.restoreRow();
     explorer.follow(() => this.draw(), ["compare", "search", "function"]);
     onThemeChange(() => this.draw());
     new ResizeObserver(() => this.arrange()).observe(node);
     node.addEventListener("scroll", () => this.scrolled());
+    const row = () => Math.round(node.scrollTop / ROW_HEIGHT);
+    node.addEventListener(
+      "scroll",
+      fragmentWriter(() => ({ row: row() > 0 ? [String(row())] : [] })),
+    );
     node.addEventListener("keydown", (event) => this.press(event));
     canvas.addEventListener("pointermove", (event) => this.point(event));
     canvas.addEventListener("pointerleave", () => this.unpoint());
     canvas.addEventListener("click", (event) => this.click(event));
+  }
+
+  /** Scrolls to the row that the URL has at the top. */
+  restoreRow(): void {
+    this.node.scrollTop = Number(readFragment().get("row")) * ROW_HEIGHT;
   }
 
   /** The rows on screen, for a saved picture. */
@@ -46,6 +62,11 @@ export class Chart {
 
   private get rowsToBottom(): number {
     return Math.ceil((this.node.scrollTop + innerHeight) / ROW_HEIGHT);
+  }
+
+  private explainEmptiness(): void {
+    const showAll = button("Show the whole profile", () => jump(this.explorer, NO_FILTERS));
+    this.empty.replaceChildren(emptyText(this.explorer), " ", showAll);
   }
 
   private restart(): void {
@@ -113,7 +134,7 @@ export class Chart {
 
   private click(event: MouseEvent): void {
     const { cell } = this.cellAt(event);
-    if (cell) this.explorer.zoomTo({ box: cell.box, skipped: cell.kind === "narrow" ? cell.skipped : null });
+    if (cell) zoomTo(this.explorer, cell.box, cell.kind === "narrow" ? cell.skipped : null);
   }
 
   private neighbour(key: string): Box | undefined {
@@ -128,6 +149,8 @@ export class Chart {
     if (!event.key.startsWith("Arrow") || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     const box = this.neighbour(event.key);
-    if (box) this.explorer.zoomTo({ box, skipped: null });
+    if (event.repeat) stayInHistoryEntry();
+    if (box) zoomTo(this.explorer, box);
+    else if (event.key === "ArrowUp") jump(this.explorer, NO_ZOOM);
   }
 }

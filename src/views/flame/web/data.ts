@@ -6,8 +6,17 @@ export const ROOT = 0;
 /** Each is empty where unknown. */
 export interface Group {
   stage: string;
+  replica: string;
   rank: string;
   thread: string;
+}
+
+export interface HotSpot {
+  kind: string;
+  message: string;
+  fn: number;
+  /** Of a hot path: where its time splits. */
+  node: number | null;
 }
 
 export interface Overview {
@@ -15,12 +24,14 @@ export interface Overview {
   ticksPerUnit: number;
   files: number;
   hasBaseline: boolean;
+  /** The sentence that a comparison opens on. */
+  change: string;
   knowsIdle: boolean;
   /** The weights hold nothing but the time of an idle device. */
   isIdleOnly: boolean;
   /** As in flame.svg, for a light page. */
   changeColors: Record<"unchanged" | "more" | "less", string>;
-  hotSpots: { kind: string; message: string; fn: number }[];
+  hotSpots: HotSpot[];
   groups: Group[];
   functions: { name: string; file: string; color: string }[];
 }

@@ -6,8 +6,12 @@ import type { Zoom } from "./layout";
 import { findMatches, type Matches, matchingFunctions } from "./search";
 import { type Amounts, type FunctionRow, functionRows, labelsOf, select, type Selection } from "./selection";
 
-export const FILTERS = ["stage", "rank", "thread"] as const;
-const KEYS = [...FILTERS, "idle", "view", "widths", "compare", "search", "function", "zoom"] as const;
+export const FILTERS = ["stage", "replica", "rank", "thread"] as const;
+/** The keys that choose the stacks. @report/flame_link writes them too. */
+export const SCOPE = [...FILTERS, "idle"] as const;
+export const NO_FILTERS = { stage: null, replica: null, rank: null, thread: null, idle: null };
+/** `inside` is the node whose stacks make the bottom-up graph. `zoom` is `node,depth,skipped`, or a node. */
+const KEYS = [...SCOPE, "view", "widths", "compare", "search", "function", "inside", "zoom"] as const;
 export type Key = (typeof KEYS)[number];
 
 /** Null is the default. For a filter that is "all", since "" chooses the stacks that have no such label. */
@@ -52,13 +56,17 @@ export class Explorer {
     this.adopt(readSettings());
   }
 
-  zoomTo({ box, skipped }: Zoom): void {
-    const parts = skipped === null ? [box.node, box.depth] : [box.node, box.depth, skipped];
-    this.set({ zoom: box.parent || skipped !== null ? parts.join() : null });
-  }
-
   get isBottomUp(): boolean {
     return this.settings.view === "bottom-up";
+  }
+
+  /** Whether the page's own filter does so, and not flame.parser.idle_only. */
+  get keepsIdleOnly(): boolean {
+    return this.settings.idle !== null && !this.profile.isIdleOnly;
+  }
+
+  get query(): string {
+    return this.settings.search?.trim() ?? "";
   }
 
   get comparesShares(): boolean {
@@ -93,34 +101,42 @@ export class Explorer {
 
   private derive(changed: readonly Key[]): void {
     const { profile, settings } = this;
-    const touches = (...keys: Key[]) =>
-      [...FILTERS, "idle" as const, ...keys].some((key) => changed.includes(key));
+    const touches = (...keys: Key[]) => [...SCOPE, ...keys].some((key) => changed.includes(key));
     if (touches()) {
       const isKept = (group: Group) => FILTERS.every((key) => (settings[key] ?? group[key]) === group[key]);
-      this.selection = select(
-        profile,
-        isKept,
-        settings.idle !== null && profile.knowsIdle && !profile.isIdleOnly,
-      );
+      this.selection = select(profile, isKept, this.keepsIdleOnly);
       // A baseline without ranks is all of an unknown rank, and yet no match for the run's unknown one.
       const lacksLabel = (key: keyof Group) =>
-        settings[key] === "" && [...labelsOf(profile, "baseline", key)].every((label) => label === "");
+        key !== "replica" &&
+        settings[key] === "" &&
+        [...labelsOf(profile, "baseline", key)].every((label) => label === "");
       this.isCompared = this.whole.baseline > 0 && !FILTERS.some(lacksLabel);
-      if (!this.isCompared) for (const sums of [this.selection.self, this.selection.total]) sums.baseline.fill(0);
+      if (!this.isCompared)
+        for (const sums of [this.selection.self, this.selection.total]) sums.baseline.fill(0);
       this.rows = functionRows(profile, this.selection);
     }
-    if (touches("view", "widths")) {
-      const side = this.isCompared && settings.widths === "baseline" ? "baseline" : "run";
-      this.graph = new (this.isBottomUp ? BottomUp : TopDown)(profile, this.selection, side);
-    }
-    if (touches("view", "widths", "zoom")) this.zoom = this.findZoom();
-    if (changed.includes("search"))
-      this.found = settings.search ? matchingFunctions(profile, settings.search) : null;
+    if (touches("view", "widths", "inside")) this.graph = this.makeGraph();
+    if (touches("view", "widths", "inside", "zoom")) this.zoom = this.findZoom();
+    if (changed.includes("search")) this.found = this.query ? matchingFunctions(profile, this.query) : null;
     if (touches("search", "function")) this.matches = this.search();
   }
 
+  private makeGraph(): Graph {
+    const { profile, selection, settings } = this;
+    const side = this.isCompared && settings.widths === "baseline" ? "baseline" : "run";
+    const topDown = new TopDown(profile, selection, side);
+    if (!this.isBottomUp) return topDown;
+    const inside = Number(settings.inside);
+    return new BottomUp(
+      profile,
+      selection,
+      side,
+      inside in profile.parent ? topDown.find(inside).node : ROOT,
+    );
+  }
+
   private findZoom(): Zoom {
-    const [node, depth = 0, skipped = -1] = (this.settings.zoom ?? "0").split(",").map(Number);
+    const [node, depth = Infinity, skipped = -1] = (this.settings.zoom ?? "0").split(",").map(Number);
     const box = node in this.profile.parent ? this.graph.find(node, depth) : this.graph.root;
     return { box, skipped: box.depth === depth && skipped in this.graph.children(box) ? skipped : null };
   }

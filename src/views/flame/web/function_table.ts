@@ -1,10 +1,12 @@
 import { button, element } from "@report/dom";
 import { percent, shortened } from "@report/format";
+import { onFragmentChange } from "@report/fragment";
 import { type Column, sortableTable } from "@report/table";
 import { remark, titled } from "@report/table_parts";
-import { type Explorer, FILTERS } from "./explorer";
+import { type Explorer, SCOPE } from "./explorer";
+import { showFunction } from "./jumps";
 import type { FunctionRow } from "./selection";
-import { briefAmount, change } from "./words";
+import { briefAmount, change, withoutFolders } from "./words";
 
 type Measure = "self" | "total";
 const TITLES = { self: "Self", total: "Total" };
@@ -38,10 +40,16 @@ function measureColumns(explorer: Explorer, measure: Measure): Column<FunctionRo
   return columns.map((column) => ({ ...column, isNumber: true }));
 }
 
-/** A long path is cut at its start, so that the file's name stays. */
-function fileCell(file: string): HTMLElement {
-  const shown = file.length > LONGEST_FILE ? `…${file.slice(1 - LONGEST_FILE)}` : file;
-  return element("span", { class: "muted unbroken", title: file }, shown);
+/** A long path is cut at its start, so that the file's name stays. A comparison has room only for that name. */
+function fileCell(file: string, isCompared: boolean): HTMLElement {
+  const path = isCompared ? withoutFolders(file) : file;
+  const shown = path.length > LONGEST_FILE ? `…${path.slice(1 - LONGEST_FILE)}` : path;
+  return element("span", { class: "muted file", title: file }, shown);
+}
+
+function markChosen({ chosen }: Explorer, holder: HTMLElement): void {
+  for (const link of holder.querySelectorAll<HTMLElement>("[data-fn]"))
+    link.setAttribute("aria-current", String(link.dataset.fn === String(chosen)));
 }
 
 function table(explorer: Explorer, showGraph: () => void): HTMLElement {
@@ -50,11 +58,13 @@ function table(explorer: Explorer, showGraph: () => void): HTMLElement {
   const rows = explorer.rows.filter(({ fn }) => found?.[fn] ?? true);
   if (rows.length === 0) return remark("No function is left by the search and the filters.");
   const nameCell = ({ fn }: FunctionRow) => {
-    const mark = () => {
-      explorer.set({ function: explorer.chosen === fn ? null : String(fn) });
+    const show = () => {
+      showFunction(explorer, fn);
       showGraph();
     };
-    return button(shortened(functions[fn].name, 200), mark, { class: "link", title: functions[fn].name });
+    const { name } = functions[fn];
+    const marks = { "data-fn": String(fn), "aria-current": String(fn === explorer.chosen) };
+    return button(shortened(name, 200), show, { class: "link", title: name, ...marks });
   };
   const columns: Column<FunctionRow>[] = [
     { title: "Function", value: ({ fn }) => functions[fn].name, cell: nameCell },
@@ -65,7 +75,7 @@ function table(explorer: Explorer, showGraph: () => void): HTMLElement {
     columns.push({
       title: "File",
       value: ({ fn }) => functions[fn].file,
-      cell: ({ fn }) => fileCell(functions[fn].file),
+      cell: ({ fn }) => fileCell(functions[fn].file, explorer.isCompared),
     });
   return sortableTable(columns, rows, {
     name: "functions",
@@ -75,11 +85,11 @@ function table(explorer: Explorer, showGraph: () => void): HTMLElement {
 
 export function functionTable(explorer: Explorer, showGraph: () => void): HTMLElement {
   const holder = element("div", { class: "functions" });
-  explorer.follow(
-    () => holder.replaceChildren(table(explorer, showGraph)),
-    [...FILTERS, "idle", "search", "compare"],
-  );
+  const fill = () => holder.replaceChildren(table(explorer, showGraph));
+  explorer.follow(fill, [...SCOPE, "search", "compare"]);
+  explorer.follow(() => markChosen(explorer, holder), ["function"]);
+  onFragmentChange((key) => key === "sort.functions", fill);
   const unit = explorer.profile.unit === "samples" ? "In samples. " : "";
-  const note = `${unit}Total includes what a function calls, and counts recursion once. Click a name to mark it in the graph.`;
+  const note = `${unit}Total includes what a function calls, and counts recursion once. Click a name to zoom to it.`;
   return titled("Functions", note, holder);
 }

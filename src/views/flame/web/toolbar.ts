@@ -1,42 +1,52 @@
 import { cssColor } from "@report/color";
-import { hint, withSearchKey } from "@report/controls";
-import { button, choice, element, isTaken, swatch } from "@report/dom";
-import { counted, shortened } from "@report/format";
+import { hint } from "@report/controls";
+import { button, choice, element, swatch } from "@report/dom";
+import { shortened } from "@report/format";
 import { oneOf, unlessDefault } from "@report/fragment";
 import type { KeyEntry } from "@report/picture";
 import { currentTheme, onThemeChange } from "@report/theme";
-import { changeColor, MATCH } from "./colors";
-import { type Explorer, FILTERS, type Key } from "./explorer";
+import { changeColor } from "./colors";
+import { type Explorer, FILTERS, type Key, SCOPE } from "./explorer";
+import { jump, NO_ZOOM, switchView } from "./jumps";
+import { filterText } from "./scope";
 import { labelsOf } from "./selection";
-import { amountAndShare, functionName } from "./words";
 
 const collator = new Intl.Collator("en", { numeric: true });
+const capitalised = (text: string) => text[0].toUpperCase() + text.slice(1);
 
 function setting(explorer: Explorer, key: Key, name: string, labels: Record<string, string>): HTMLElement {
-  // The top-down and bottom-up graphs have different boxes, so switching resets the zoom.
-  const reset = key === "view" ? { zoom: null } : {};
-  const node = choice(name, labels, (value) =>
-    explorer.set({ [key]: unlessDefault(labels, value).at(0) ?? null, ...reset }),
-  );
+  const node = choice(name, labels, (value) => {
+    if (key === "view") switchView(explorer, value === "bottom-up");
+    else explorer.set({ [key]: unlessDefault(labels, value).at(0) ?? null });
+  });
   explorer.follow(() => (node.value = oneOf(labels, explorer.settings[key])), [key]);
   return node;
 }
 
-/** Nothing where the input has no such label. */
-function filter(explorer: Explorer, key: (typeof FILTERS)[number]): HTMLElement[] {
+/** Hidden where the input has no such label, unless a link asks for one. */
+function filter(explorer: Explorer, key: (typeof FILTERS)[number]): HTMLElement {
   const ofBaseline = [...labelsOf(explorer.profile, "baseline", key)].filter((value) => value !== "");
-  const values = [...new Set([...labelsOf(explorer.profile, "run", key), ...ofBaseline])].sort((left, right) =>
+  const known = [...labelsOf(explorer.profile, "run", key), ...ofBaseline].sort((left, right) =>
     collator.compare(left, right),
   );
-  if (values.every((value) => value === "") && explorer.settings[key] === null) return [];
-  const label = (value: string) => (key === "rank" ? `Rank ${value}` : shortened(value, 60));
-  const name = key[0].toUpperCase() + key.slice(1);
-  const node = element("select", { "aria-label": name, title: name }, element("option", {}, `All ${key}s`));
-  for (const value of values) node.append(element("option", {}, value ? label(value) : `Unknown ${key}`));
-  const choices = [null, ...values];
+  const label = (value: string | null) => {
+    if (value === null) return `All ${key}s`;
+    const isName = value !== "" && (key === "stage" || key === "thread");
+    return isName ? shortened(value, 60) : capitalised(filterText(key, value));
+  };
+  const node = element("select", { "aria-label": capitalised(key), title: capitalised(key) });
+  let choices: (string | null)[] = [];
   node.addEventListener("change", () => explorer.set({ [key]: choices[node.selectedIndex] }));
-  explorer.follow(() => (node.selectedIndex = choices.indexOf(explorer.settings[key])), [key]);
-  return [node];
+  const show = () => {
+    const wanted = [...new Set([null, ...known, explorer.settings[key]])];
+    if (JSON.stringify(wanted) !== JSON.stringify(choices))
+      node.replaceChildren(...wanted.map((value) => element("option", {}, label(value))));
+    choices = wanted;
+    node.selectedIndex = choices.indexOf(explorer.settings[key]);
+    node.hidden = choices.every((value) => !value);
+  };
+  explorer.follow(show, [key]);
+  return node;
 }
 
 function idleSwitch(explorer: Explorer): HTMLElement[] {
@@ -48,66 +58,29 @@ function idleSwitch(explorer: Explorer): HTMLElement[] {
   return [element("label", { class: "cluster", title }, box, "Device idle only")];
 }
 
-function searchBox(explorer: Explorer): HTMLElement {
-  const attributes = { type: "search", "aria-label": "Search", placeholder: "Function, file or /regex/" };
-  const node = element("input", attributes);
-  node.addEventListener("input", () => explorer.set({ search: node.value || null, function: null }));
-  explorer.follow(() => (node.value = explorer.settings.search ?? ""), ["search"]);
-  addEventListener("keydown", (event) => {
-    if (isTaken(event)) return;
-    if (event.key === "0") explorer.set({ zoom: null });
-    if (event.key === "Escape") explorer.set({ zoom: null, search: null, function: null });
-  });
-  return withSearchKey(node);
-}
-
-function matchText(explorer: Explorer): string {
-  const { matches, chosen, profile, rows } = explorer;
-  if (!matches) return explorer.settings.search ? "Not a valid regular expression" : "";
-  const count = rows.filter(({ fn }) => matches.isMatch[fn]).length;
-  if (count === 0) return "No match";
-  const subject = chosen === null ? counted(count, "function") : shortened(functionName(profile, chosen), 40);
-  const before = explorer.isCompared
-    ? `, baseline ${amountAndShare(explorer, matches.amount, "baseline")}`
-    : "";
-  return `${subject}: ${amountAndShare(explorer, matches.amount, "run")}${before}`;
-}
-
-function matchStatus(explorer: Explorer): HTMLElement {
-  const node = element("span", { role: "status", title: "The stacks that hold a match, each counted once" });
-  explorer.follow(
-    () => node.replaceChildren(explorer.matches ? swatch(cssColor(MATCH)) : "", matchText(explorer)),
-    [...FILTERS, "idle", "search", "function"],
-  );
-  return node;
-}
-
 function comparison(explorer: Explorer): HTMLElement[] {
   const nodes = [
     setting(explorer, "compare", "Compare", { shares: "Compare shares", amounts: "Compare amounts" }),
     setting(explorer, "widths", "Widths", { run: "Widths of this run", baseline: "Widths of the baseline" }),
   ];
   const enable = () => nodes.forEach((node) => node.toggleAttribute("disabled", !explorer.isCompared));
-  explorer.follow(enable, [...FILTERS, "idle"]);
+  explorer.follow(enable, SCOPE);
   return nodes;
 }
 
 export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
-  const reset = button("Reset zoom", () => explorer.set({ zoom: null }), {
-    title: "Show the whole graph (0)",
-  });
-  explorer.follow(() => (reset.disabled = explorer.settings.zoom === null), ["zoom"]);
+  const reset = button("Reset zoom", () => jump(explorer, NO_ZOOM), { title: "Show the whole graph (0)" });
+  const enable = () => (reset.disabled = (explorer.settings.zoom ?? explorer.settings.inside) === null);
+  explorer.follow(enable, ["zoom", "inside"]);
   return element(
     "div",
     { class: "toolbar" },
     setting(explorer, "view", "View", { "top-down": "Top down", "bottom-up": "Bottom up" }),
-    ...FILTERS.flatMap((key) => filter(explorer, key)),
+    ...FILTERS.map((key) => filter(explorer, key)),
     ...idleSwitch(explorer),
     ...(explorer.profile.hasBaseline ? comparison(explorer) : []),
     reset,
     button("Save PNG", save),
-    searchBox(explorer),
-    matchStatus(explorer),
   );
 }
 
@@ -131,9 +104,9 @@ export function chartKey(explorer: Explorer): HTMLElement {
       ...(explorer.isCompared ? [] : [hint(["Colour", "by file"])]),
       hint(["Zoom", "click, arrow keys"]),
       hint(["Reset", "0"]),
-      hint(["Search", "/"]),
+      hint(["Search", "/, then Enter"]),
     );
-  explorer.follow(show, [...FILTERS, "idle", "view"]);
+  explorer.follow(show, [...SCOPE, "view"]);
   onThemeChange(show);
   return node;
 }

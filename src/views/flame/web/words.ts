@@ -26,9 +26,7 @@ export function amountAndShare({ profile, whole }: Explorer, amounts: Amounts, s
 export function change(explorer: Explorer, amounts: Amounts): string {
   const { run, baseline } = explorer.compared(amounts);
   const size = Math.abs(run - baseline);
-  const text = explorer.comparesShares
-    ? `${fixed(100 * size, 1)} pp`
-    : briefAmount(explorer.profile, size);
+  const text = explorer.comparesShares ? `${fixed(100 * size, 1)} pp` : briefAmount(explorer.profile, size);
   return text === "0.0 pp" || text === "0" ? "0" : `${run < baseline ? "−" : "+"}${text}`;
 }
 
@@ -38,4 +36,9 @@ export function functionName({ functions }: Profile, fn: number): string {
 
 export function functionFile({ functions }: Profile, fn: number): string {
   return fn < 0 ? "" : functions[fn].file;
+}
+
+/** The recording may be from Windows. */
+export function withoutFolders(file: string): string {
+  return file.slice(Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);
 }
