@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { openAfresh, settledUrl } from "./support/links.mjs";
+import { savedWords } from "./support/saved_words.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { writeFiles } from "./support/traces.mjs";
 import { withPage } from "./support/with_page.mjs";
@@ -43,10 +45,13 @@ function leftmostMark(page, color) {
 }
 const ERROR_COLOR = [0xe0, 0x45, 0x1b, 0xff];
 
+const small = demoPage("--ranks", "3", "--slow-rank", "1", "--kernels", "90");
+const [overflow, divergence] = [small.truth.first_non_finite.op, small.truth.first_divergence.op];
+const count = (page) => page.locator(".ops output").textContent();
+const markedRow = (page) => page.locator(".ops .selected .link").textContent();
+
 test("opens on the overflow, and leads from a finding, the chart and a link to the divergence", async () => {
-  const { file, truth } = demoPage("--ranks", "3", "--slow-rank", "1", "--kernels", "90");
-  const [overflow, divergence] = [truth.first_non_finite.op, truth.first_divergence.op];
-  await withPage(file, async (page) => {
+  await withPage(small.file, async (page) => {
     await selected(page, overflow);
     assert.match(await page.locator(".op .culprit").innerText(), /output\.0.*inf/);
     assert.equal((await listed(page))[0], divergence);
@@ -75,6 +80,72 @@ test("opens on the overflow, and leads from a finding, the chart and a link to t
     );
   });
 });
+
+test("a finding shows its op through any filter, search and zoom, and Back restores those", () =>
+  withPage(small.file, async (page) => {
+    const show = page.getByRole("combobox", { name: "Show" });
+    await page.getByRole("button", { name: "Show its neighbours" }).click();
+    await page.getByRole("searchbox").fill("gelu");
+    await show.selectOption("one_sided");
+    assert.match(await count(page), /^0 ops of this dump; 6 more hidden by the filter/);
+    await page.getByRole("region", { name: "Findings" }).getByRole("button", { name: "divergence" }).click();
+    await selected(page, divergence);
+    assert.equal(await markedRow(page), divergence);
+    await page.getByRole("searchbox").fill("mul");
+    assert.match(await savedWords(page), /Divergence: .*Framed: .*Search "mul"/);
+    await page.goBack();
+    await selected(page, overflow);
+    assert.deepEqual(
+      [await show.inputValue(), await page.getByRole("searchbox").inputValue()],
+      ["one_sided", "gelu"],
+    );
+
+    await openAfresh(page, `file://${small.file}#show=2`);
+    await selected(page, divergence);
+  }));
+
+test("a link keeps the zoom, the match and the table's row, and another dump keeps the choices", () =>
+  withPage(small.file, async (page) => {
+    const firstInSight = () =>
+      page.$eval(".ops .table", (box) => {
+        const top = box.querySelector("th").getBoundingClientRect().bottom + 10;
+        return [...box.querySelectorAll("tbody tr")].findIndex(
+          (row) => row.getBoundingClientRect().bottom > top,
+        );
+      });
+    await page.getByRole("button", { name: "Show its neighbours" }).click();
+    const neighbours = await listed(page);
+    await page
+      .locator(".ops tbody tr")
+      .nth(3)
+      .evaluate((row) => (row.closest(".table").scrollTop = row.offsetTop - 24));
+    await openAfresh(page, await settledUrl(page), { width: 1280, height: 720 });
+    assert.deepEqual([await listed(page), await firstInSight()], [neighbours, 3]);
+
+    await page.getByRole("button", { name: "Reset zoom" }).click();
+    await page.getByRole("searchbox").fill("gelu ");
+    for (let i = 0; i < 3; i++) await page.keyboard.press("Enter", { delay: 10 });
+    await page.goBack();
+    await selected(page, "Functional.gelu.1.forward");
+    await openAfresh(page, await settledUrl(page));
+    assert.match(await count(page), /^match 2 of 6/);
+
+    const plot = page.getByRole("combobox", { name: "Plot" });
+    await plot.selectOption("magnitude");
+    await page.getByRole("searchbox").fill("rank 2");
+    await page.locator(".offers").getByRole("button").click();
+    await page.locator(".op").getByText("another rank sent it").waitFor();
+    assert.equal(await plot.inputValue(), "magnitude");
+  }));
+
+test("a search finds statuses and figures as the table shows them", () =>
+  withPage(small.file, async (page) => {
+    await page.getByRole("searchbox").fill(" Not Finite ");
+    const statuses = await page.locator(".ops .status").allTextContents();
+    assert.deepEqual([(await listed(page))[0], new Set(statuses)], [overflow, new Set(["not finite"])]);
+    await page.getByRole("searchbox").fill("error 500%");
+    assert.deepEqual(await listed(page), [divergence]);
+  }));
 
 test("shows names as text, and lists the ops that only one side has", async () => {
   const tensor = {
@@ -107,5 +178,6 @@ test("a large run gives a small page that has the answer and says what it leaves
     assert.match(await page.getByRole("note").innerText(), /[\d,]+ of this dump's 30,002 ops/);
     await page.getByRole("searchbox").fill(truth.first_divergence.op);
     assert.deepEqual(await listed(page), [truth.first_divergence.op]);
+    assert.match(await count(page), /[\d,]+ folded ops not searched/);
   });
 });

@@ -93,8 +93,25 @@ Section divergence_section(const Precision& precision) {
                            "Rule", [](const DivergentOp& op) { return rule_name(op.rule); });
 }
 
+Section change_section(const Precision& precision) {
+  Section section{.title = "Ops against the baseline", .place = Section::Place::Change};
+  const OpCounts& counts = precision.counts;
+  if (precision.divergent_dump) {
+    const DumpResult& dump = precision.dumps[*precision.divergent_dump];
+    section.text =
+        fmt::format("{} of {} {}. The first is {} ({}).", with_commas(counts.divergent),
+                    counted(counts.compared, "compared op"), counts.divergent == 1 ? "diverges" : "diverge",
+                    dump.first_divergence->op, dump_label(dump.id));
+  } else if (precision.baseline) {
+    section.text = counts.compared == 0
+                       ? "No op could be compared."
+                       : fmt::format("No op diverges, of {} compared.", with_commas(counts.compared));
+  }
+  return section;
+}
+
 Section gaps_section(const Precision& precision) {
-  Section section{.title = "Not checked"};
+  Section section{.title = "Not checked", .place = Section::Place::Next};
   for (const Gap& gap : precision.gaps)
     section.bullets.push_back(gap.stage ? fmt::format("{}: {}", *gap.stage, gap.reason) : gap.reason);
   return section;
@@ -159,7 +176,8 @@ std::string precision_headline(const Precision& precision) {
 }
 
 std::vector<Section> precision_sections(const Precision& precision) {
-  std::vector<Section> sections{precision::gaps_section(precision), precision::one_sided_section(precision)};
+  std::vector<Section> sections{precision::change_section(precision), precision::gaps_section(precision),
+                                precision::one_sided_section(precision)};
   // With a single dump, these tables would only repeat the findings.
   if (precision.dumps.size() > 1)
     sections.insert(sections.begin(),

@@ -1,6 +1,7 @@
 import { type Context, prepareCanvas } from "@report/canvas";
 import { type Content, element } from "@report/dom";
 import { integer } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { attachNavigation, type Navigable, type Point } from "@report/navigation";
 import { PICTURE_SCALE } from "@report/picture";
 import { currentTheme, onThemeChange } from "@report/theme";
@@ -36,7 +37,7 @@ export class Chart implements Navigable {
 
   constructor(private readonly explorer: Explorer) {
     explorer.onChange((change) => {
-      if (change === "list") this.found = explorer.search ? new Set(explorer.matches()) : null;
+      if (change === "list") this.found = explorer.isSearching ? new Set(explorer.matches()) : null;
       this.draw();
     });
   }
@@ -85,6 +86,7 @@ export class Chart implements Navigable {
 
   private zoomToBand(): void {
     if (!this.band) return;
+    startHistoryEntry();
     const { plot } = this.explorer;
     plot.show(plot.indexAt(this.band[0]), plot.indexAt(this.band[1]));
     this.band = null;

@@ -1,12 +1,23 @@
 // What the reader is looking at. Every part of the page shows this state, and changes it through here.
 import { clamp } from "@report/collections";
-import { oneOf, readFragment, writeFragment } from "@report/fragment";
+import {
+  type FragmentValues,
+  fragmentWriter,
+  oneOf,
+  readFragment,
+  startHistoryEntry,
+  writeFragment,
+} from "@report/fragment";
 import { type Measure, type Op, type Overview, readDetail } from "./data";
 import { Plot } from "./plot";
+import { hasTerms, termsOf } from "./search";
 import { isFlagged, isOneSided, MEASURES } from "./words";
 
 export const FILTERS = { all: "All ops", flagged: "Flagged ops", one_sided: "Ops on one side only" };
 export type Filter = keyof typeof FILTERS;
+
+/** Those of the fragment that `restore` reads. */
+export const KEYS = ["dump", "op", "filter", "search", "plot", "zoom"];
 
 const PASSES: Record<Filter, (op: Op) => boolean> = {
   all: () => true,
@@ -18,13 +29,16 @@ const PASSES: Record<Filter, (op: Op) => boolean> = {
 export type Change = "view" | "selection" | "list";
 
 export class Explorer {
-  dump = 0;
+  dump = -1;
   plot!: Plot;
   selected: Op | undefined;
-  filter: Filter = "all";
   search = "";
+  /** The reader's own choices last from dump to dump. Without them, each dump has its defaults. */
+  private chosenFilter: Filter | null = null;
+  private chosenMeasure: Measure | null = null;
   private requests = 0;
   private readonly listeners: ((change: Change) => void)[] = [];
+  private readonly rememberSoon = fragmentWriter(() => this.fragmentValues());
 
   constructor(readonly overview: Overview) {}
 
@@ -33,13 +47,33 @@ export class Explorer {
   }
 
   changed(change: Change): void {
-    for (const listener of this.listeners) listener(change);
+    if (change === "view") this.rememberSoon();
+    else writeFragment(this.fragmentValues());
+    this.notify(change);
   }
 
-  /** Opens a dump on the op at `index`, or else on its first non-finite or divergent op. */
+  /** A search starts among all ops, or it would seem to miss those that are not flagged. */
+  get filter(): Filter {
+    const { firstNonFinite, firstDivergence } = this.plot.dump;
+    const hasAnswer = (firstNonFinite ?? firstDivergence) !== null;
+    return this.chosenFilter ?? (hasAnswer && !this.isSearching ? "flagged" : "all");
+  }
+
+  get isSearching(): boolean {
+    return termsOf(this.search).length > 0;
+  }
+
+  /**
+   * Opens a dump on its first non-finite or divergent op, and keeps the zoom if it has as many ops. With `index`
+   * it opens on that op, and drops a filter or a search that hides it.
+   */
   async open(dump: number, index?: number): Promise<void> {
+    startHistoryEntry();
+    const before = this.plot;
     if (!(await this.load(dump, index))) return;
-    this.remember();
+    if (before.dump.ops === this.plot.dump.ops) this.plot.setZoom(before.zoom);
+    if (this.selected) this.plot.bringIntoView(this.selected);
+    if (this.selected && index !== undefined) this.uncover(this.selected);
     this.changed("list");
   }
 
@@ -48,71 +82,88 @@ export class Explorer {
     const fragment = readFragment();
     const named = this.overview.dumps.findIndex(({ file }) => file === fragment.get("dump"));
     const answer = named < 0 ? this.overview.evidence.at(0) : undefined;
-    if (!(await this.load(answer?.dump ?? Math.max(0, named), answer?.index))) return;
-    const { ops } = this.plot.detail;
-    const isNamed = (op: Op) => opId(op) === fragment.get("op");
-    this.selected = ops.find(isNamed) ?? this.selected;
+    this.chosenFilter = fragment.has("filter") ? oneOf(FILTERS, fragment.get("filter")) : null;
+    this.chosenMeasure = fragment.has("plot") ? oneOf(MEASURES, fragment.get("plot")) : null;
     this.search = fragment.get("search") ?? "";
-    if (fragment.has("show")) this.filter = oneOf(FILTERS, fragment.get("show"));
-    if (this.plot.dump.isCompared) this.plot.setMeasure(oneOf(MEASURES, fragment.get("plot")));
-    this.changed("list");
+    if (!(await this.load(answer?.dump ?? Math.max(0, named), answer?.index))) return;
+    this.selected = this.plot.detail.ops.find((op) => opId(op) === fragment.get("op")) ?? this.selected;
+    this.plot.setZoom(fragment.get("zoom")?.split(",").map(Number) ?? []);
+    this.notify("list");
   }
 
+  /** A jump, which Back undoes. */
   select(op: Op): void {
-    this.selected = op;
-    if (!this.plot.isInView(op)) {
-      this.plot.viewport.pan(this.plot.x(op.index) - this.plot.viewport.width / 2);
-      this.changed("view");
-    }
-    this.remember();
-    this.changed("selection");
+    if (op !== this.selected) startHistoryEntry();
+    this.moveTo(op);
   }
 
-  /** Selects the listed op before or after the selected one. */
+  /** Selects the op before or after the selected one. */
   step(by: number): void {
     const { ops } = this.plot.detail;
-    if (this.selected) this.select(ops[clamp(ops.indexOf(this.selected) + by, 0, ops.length - 1)]);
+    if (this.selected) this.moveTo(ops[clamp(ops.indexOf(this.selected) + by, 0, ops.length - 1)]);
+  }
+
+  /** Selects the next match, or with -1 the one before. */
+  stepToMatch(by: 1 | -1): void {
+    const matches = this.matches();
+    const current = this.selected ? matches.indexOf(this.selected) : -1;
+    const op = matches.at(current < 0 ? Math.min(0, by) : (current + by) % matches.length);
+    if (op) this.select(op);
   }
 
   change({ filter, search, measure }: { filter?: Filter; search?: string; measure?: Measure }): void {
-    this.filter = filter ?? this.filter;
+    this.chosenFilter = filter ?? this.chosenFilter;
+    this.chosenMeasure = measure ?? this.chosenMeasure;
     this.search = search ?? this.search;
     if (measure) this.plot.setMeasure(measure);
-    this.remember();
     this.changed("list");
   }
 
-  /** The ops that pass the filter and contain every word of the search. */
-  matches(): Op[] {
-    const words = this.search.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasWords = (op: Op) =>
-      words.every((word) => `${op.name} ${op.reason}`.toLowerCase().includes(word));
-    return this.plot.detail.ops.filter((op) => PASSES[this.filter](op) && hasWords(op));
+  /** The ops that pass the filter and have every term of the search. */
+  matches(filter = this.filter): Op[] {
+    const terms = termsOf(this.search);
+    return this.plot.detail.ops.filter((op) => PASSES[filter](op) && hasTerms(op, terms));
+  }
+
+  private notify(change: Change): void {
+    for (const listener of this.listeners) listener(change);
+  }
+
+  private moveTo(op: Op): void {
+    this.selected = op;
+    if (this.plot.bringIntoView(op)) this.notify("view");
+    this.changed("selection");
+  }
+
+  private uncover(op: Op): void {
+    if (!hasTerms(op, termsOf(this.search))) this.search = "";
+    if (!PASSES[this.filter](op)) this.chosenFilter = isFlagged(op.status) ? null : "all";
   }
 
   /** False when the reader has asked for another dump in the meantime. */
   private async load(dump: number, index?: number): Promise<boolean> {
     const request = ++this.requests;
-    const detail = await readDetail(this.overview, dump);
+    const detail = dump === this.dump ? this.plot.detail : await readDetail(this.overview, dump);
     if (request !== this.requests) return false;
     this.dump = dump;
     this.plot = new Plot(this.overview.dumps[dump], detail);
     const { isCompared, firstNonFinite, firstDivergence } = this.plot.dump;
-    this.plot.setMeasure(isCompared ? "error" : "magnitude");
+    this.plot.setMeasure(isCompared ? (this.chosenMeasure ?? "error") : "magnitude");
     const wanted = index ?? (firstNonFinite ?? firstDivergence)?.index;
     this.selected = detail.ops.find((op) => op.index === wanted && op.status !== "baseline_only");
-    this.filter = this.selected && !this.search ? "flagged" : "all";
     return true;
   }
 
-  private remember(): void {
-    writeFragment({
+  private fragmentValues(): FragmentValues {
+    const given = (text: string | null | undefined) => (text ? [text] : []);
+    return {
       dump: [this.plot.dump.file],
-      op: this.selected ? [opId(this.selected)] : [],
-      show: [this.filter],
-      search: this.search ? [this.search] : [],
-      plot: [this.plot.measure],
-    });
+      op: given(this.selected && opId(this.selected)),
+      filter: given(this.chosenFilter),
+      search: given(this.search),
+      plot: given(this.chosenMeasure),
+      zoom: given(this.plot.zoom.join()),
+    };
   }
 }
 

@@ -9,16 +9,17 @@ import { onFragmentChange } from "@report/fragment";
 import { saveWithLegend } from "@report/picture";
 import { Chart } from "./chart";
 import type { Dump, Overview } from "./data";
-import { Explorer } from "./explorer";
+import { dumpTable } from "./dump_table";
+import { Explorer, KEYS } from "./explorer";
 import { opPanel } from "./op_panel";
-import { dumpTable, opTable } from "./tables";
-import { chartKey, statusesShown, toolbar } from "./toolbar";
+import { opTable } from "./op_table";
+import { chartKey, pictureNotes, statusesShown, toolbar } from "./toolbar";
 import { MEASURES, STATUSES } from "./words";
 
 const HINTS = [
   ["Zoom to", "Shift+drag"],
   ["Statistics", "click an op"],
-  ["Search", "/"],
+  ["Search", "/, then Enter"],
 ];
 
 function subtitle({ dumps, baseline }: Overview): string {
@@ -52,7 +53,13 @@ startPage(async (shell) => {
     const { dump, measure } = explorer.plot;
     const legend = statusesShown(explorer).map((status) => STATUSES[status]);
     const caption = element("span", {}, `${dump.label} · ${MEASURES[measure]}`);
-    saveWithLegend({ ...shell, subtitle: caption }, chart.picture(), [legend], "precision_view.png");
+    saveWithLegend(
+      { ...shell, subtitle: caption },
+      chart.picture(),
+      [legend],
+      "precision_view.png",
+      pictureNotes(explorer),
+    );
   };
   const plot = element(
     "section",
@@ -62,22 +69,25 @@ startPage(async (shell) => {
     chartKey(explorer),
     gestureHints(HINTS),
   );
+  const ops = opTable(explorer);
   const open = (dump: number, index?: number) => {
     void explorer.open(dump, index);
-    plot.scrollIntoView({ block: "nearest" });
+    // The op's values stand below the chart, and are part of the evidence.
+    plot.scrollIntoView({ block: "start" });
   };
   const evidenceOf = (finding: number) => () =>
     open(overview.evidence[finding].dump, overview.evidence[finding].index);
   shell.main.append(
     findingsSection(shell.findings, calmText(overview), { evidenceOf }),
     plot,
-    element("div", { class: "panes" }, opTable(explorer), opPanel(explorer)),
+    element("div", { class: "panes" }, ops.node, opPanel(explorer)),
     ...(overview.dumps.length > 1 ? [dumpTable(explorer, open)] : []),
   );
-  await explorer.restore();
+  const restore = () => explorer.restore().then(ops.restoreRow);
+  await restore();
   chart.start();
   onFragmentChange(
-    (key) => key !== "theme",
-    () => void explorer.restore(),
+    (key) => [...KEYS, "row", "sort.ops"].includes(key),
+    () => void restore(),
   );
 });

@@ -1,6 +1,7 @@
 // The selected op: every value's statistics, with the baseline's below them.
 import { button, type Content, element } from "@report/dom";
 import { counted, integer } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import type { Figure, Op, Side, Value } from "./data";
 import type { Explorer } from "./explorer";
 import { errorText, statusLabel } from "./words";
@@ -30,7 +31,14 @@ function errorRow([, ...run]: NonNullable<Side>, [, ...baseline]: NonNullable<Si
     const error = Math.abs(number(run[i]) - number(baseline[i])) / (magnitude === 0 ? 1 : magnitude);
     return numberCell(Number.isFinite(error) ? errorText(error) : "");
   });
-  return element("tr", { class: "muted" }, element("td"), element("td", {}, "error"), ...cells, numberCell(""));
+  return element(
+    "tr",
+    { class: "muted" },
+    element("td"),
+    element("td", {}, "error"),
+    ...cells,
+    numberCell(""),
+  );
 }
 
 function valueRows([name, run, baseline, error, isGarbage, isCulprit]: Value): HTMLElement {
@@ -56,6 +64,7 @@ function valueRows([name, run, baseline, error, isGarbage, isCulprit]: Value): H
 
 function describeOp(explorer: Explorer, op: Op): HTMLElement[] {
   const zoom = () => {
+    startHistoryEntry();
     explorer.plot.show(op.index - NEIGHBOURS, op.index + NEIGHBOURS);
     explorer.change({ filter: "all", search: "" });
   };

@@ -53,6 +53,23 @@ export class Plot {
     this.viewport.show({ start: first * UNITS_PER_OP, end: (last + 1) * UNITS_PER_OP });
   }
 
+  /** The ops at the left and the right edge, with fractions. Empty for the whole dump. */
+  get zoom(): number[] {
+    const { isZoomed, range } = this.viewport;
+    return isZoomed ? [range.start, range.end].map((unit) => Number((unit / UNITS_PER_OP).toFixed(2))) : [];
+  }
+
+  setZoom([start, end]: number[]): void {
+    if (Number.isFinite(end - start) && start < end) this.show(start, end - 1);
+  }
+
+  /** Whether it had to pan for that. */
+  bringIntoView(op: Op): boolean {
+    if (this.isInView(op)) return false;
+    this.viewport.pan(this.x(op.index) - this.viewport.width / 2);
+    return true;
+  }
+
   isInView(op: Op): boolean {
     const x = this.x(op.index);
     return x >= 0 && x <= this.viewport.width;

@@ -2,8 +2,9 @@
 import { zoomButtons } from "@report/controls";
 import { button, choice, element } from "@report/dom";
 import { counted, integer } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import type { Dump, Status } from "./data";
-import type { Explorer } from "./explorer";
+import { type Explorer, FILTERS } from "./explorer";
 import { errorText, FLOAT16_MAX, gravity, MEASURES, statusLabel } from "./words";
 
 function dumpChoice(explorer: Explorer): HTMLElement {
@@ -23,7 +24,10 @@ export function toolbar(explorer: Explorer, save: () => void): HTMLElement {
     get viewport() {
       return explorer.plot.viewport;
     },
-    changed: () => explorer.changed("view"),
+    changed: () => {
+      startHistoryEntry();
+      explorer.changed("view");
+    },
     onChange: (listener: () => void) => explorer.onChange(listener),
   };
   explorer.onChange(() => {
@@ -47,6 +51,15 @@ export function statusesShown({ plot: { detail } }: Explorer): Status[] {
   const statuses = new Set([...detail.ops, ...detail.bins].map(({ status }) => status));
   statuses.delete("exempt");
   return [...statuses].sort((a, b) => gravity(a) - gravity(b));
+}
+
+/** The choices that change a saved picture. */
+export function pictureNotes(explorer: Explorer): string[] {
+  const { selected, search, filter, isSearching } = explorer;
+  const among = filter === "all" ? "" : ` among ${FILTERS[filter].toLowerCase()}`;
+  const found = `Search "${search.trim()}"${among}: ${counted(explorer.matches().length, "op")}. The others are pale.`;
+  const framed = selected && explorer.plot.isInView(selected) ? `Framed: ${selected.name}.` : "";
+  return [framed, isSearching ? found : "", limitsText(explorer)].filter(Boolean);
 }
 
 /** The colours in use, and what the page leaves out of this dump. */

@@ -1,5 +1,6 @@
 // How statuses and figures look, in the chart and the tables alike.
 import { element, swatch } from "@report/dom";
+import type { Column } from "@report/table";
 import type { Measure, Status } from "./data";
 
 /** In rising order of gravity. Colours are from Okabe and Ito's palette, and show on both themes. */
@@ -47,3 +48,11 @@ export function errorText(error: number): string {
 
 export const measureText = (measure: Measure, value: number) =>
   (measure === "error" ? errorText : figure)(value);
+
+export function figureColumn<Row>(
+  title: string,
+  value: (row: Row) => number | null,
+  text = errorText,
+): Column<Row> {
+  return { title, value, cell: (row) => text(value(row) ?? 0), isNumber: true };
+}
