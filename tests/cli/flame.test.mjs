@@ -477,7 +477,10 @@ test("the summaries open on the larger change from the baseline, or say that the
 });
 
 test("flame.folded keeps the replicas apart", () => {
-  const files = { "rollout_replica_0/rank0.txt": "main 1\n", "rollout_replica_2/rank0.txt": "main 2\n" };
+  const files = {
+    "rollout_replica_0/rank0.txt": "main;walk 1\n",
+    "rollout_replica_2/rank0.txt": "main;walk 2\n",
+  };
   const stored = flame(files, "flame.visualizer.type=folded").read("flame.folded");
   const again = flame({ "p.folded": stored }, "flame.visualizer.type=folded").read("flame.folded");
   assert.deepEqual(

@@ -94,14 +94,19 @@ class OpRows {
     const selected = this.listed.find((op) => op === explorer.selected);
     this.box = sortableTable(opColumns(explorer, links), this.listed, { name: "ops", selected });
     this.node.replaceChildren(this.box);
-    this.showSelected();
+    this.markSelected();
     this.rememberRow();
   }
 
   showSelected(): void {
     const { selected } = this.explorer;
     // A long table has made only its first rows.
-    if (selected && this.listed.includes(selected) && !this.links.has(selected)) return this.fill();
+    if (selected && this.listed.includes(selected) && !this.links.has(selected)) this.fill();
+    else this.markSelected();
+  }
+
+  private markSelected(): void {
+    const { selected } = this.explorer;
     const row = selected && this.links.get(selected)?.closest("tr");
     for (const one of this.rows) {
       one.classList.toggle("selected", one === row);
@@ -148,7 +153,10 @@ export function opTable(explorer: Explorer): { node: HTMLElement; restoreRow: ()
   let timer = 0;
   explorer.onChange((change) => {
     count.textContent = countText(explorer);
-    if (change === "selection") return rows.showSelected();
+    if (change === "selection") {
+      rows.showSelected();
+      return;
+    }
     clearTimeout(timer);
     if (change === "view") {
       timer = setTimeout(() => rows.fill(), TABLE_DELAY_MS);
