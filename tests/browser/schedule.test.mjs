@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { choicesIn, openAfresh, settledUrl } from "./support/links.mjs";
+import { savedPictureText } from "./support/saved_picture.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 
@@ -96,6 +98,14 @@ test("hovering lights a micro-batch on all ranks, and a click keeps it", async (
   await view.page.waitForURL(/batch=1/);
   await view.page.reload();
   assert.deepEqual(await bright(), [true, false]);
+  const bubble = await pointAt(view, 0, 30);
+  await view.page.mouse.click(bubble.x, bubble.y);
+  await view.page.mouse.dblclick(other.x, other.y);
+  const choices = await choicesIn(view.page);
+  assert.deepEqual([choices.get("batch"), choices.has("time")], ["1", true]);
+  await view.page.goBack();
+  assert.equal((await choicesIn(view.page)).toString(), "batch=1");
+  await view.hover({ x: 1, y: 1 });
   await view.page.keyboard.press("Escape");
   assert.deepEqual(await bright(), [true, true]);
 });
@@ -156,6 +166,11 @@ test("the what-if ranks schedules, and says how near it comes to the measurement
   ]);
   const section = view.page.getByRole("region", { name: "What if: job" });
   assert.match(await section.innerText(), /150 ms against 150 ms measured, an error of 0.0%[^]*assumptions/);
+  await section.getByText(/^\d+ assumptions$/).click();
+  await section.getByRole("button", { name: "Sort by Held" }).click();
+  await openAfresh(view.page, await settledUrl(view.page));
+  assert.ok(await section.locator("li").first().isVisible());
+  assert.equal(await section.locator("th[aria-sort]").textContent(), "Held");
 });
 
 test("a fused forward and backward share their row, and count once", async (open) => {
@@ -194,4 +209,75 @@ test("64 ranks x 1,024 micro-batches fold, and come apart when zoomed", async (o
   await view.drag({ x: axis.x(1600), y: y - 45 }, { x: axis.x(1640), y: y - 45 });
   const numbers = (await textsLike(view, /^\d+$/)).map(Number);
   assert.ok(numbers.length > 64 * 20 && numbers.every((number) => number > 450 && number < 570));
+});
+
+// Rank 0 of "uneven" works 4 x (1 + 3) = 16 units of 10 ms, and rank 1 works 12. The simulated run takes 51 s.
+const mixed = newFolder();
+writeDump(join(mixed, "even"), [10, 10, 10]);
+writeDump(
+  join(mixed, "uneven"),
+  [40, 10, 9],
+  [{ fwd: [0, 1, 7, 11], bwd: [4, 8, 12, 15], backward: 3 }, STARTS[1]],
+);
+writeFileSync(
+  join(mixed, "long.yaml"),
+  "fwd_time: 200\nbwd_time: 200\nwgrad_time: 200\nschedulers:\n" +
+    "  - {name: long, class: 1f1b, pp_size: 40, vpp_size: 1, micro_batches: 46}\n",
+);
+const besideSimulated = pageOf(mixed);
+const laptop = { viewport: { width: 1280, height: 800 } };
+
+test("an imbalance opens its run and marks its rank from any state, and a saved picture says so", async (open) => {
+  const fragment = "#hide=uneven&hide=even&iteration=1&time=0,5&batch=2";
+  const view = await open(besideSimulated, { ...laptop, fragment });
+  const { page } = view;
+  await view.press("Pipeline imbalance");
+  assert.equal(
+    await view.marked(),
+    "uneven, iteration 2, rank 0: busy for 160 ms, and the median rank for 140 ms",
+  );
+  assert.deepEqual(await headings(view), ["uneven, iteration 2"]);
+  assert.ok(await view.isInSight(page.locator(".chart")));
+  const choices = await choicesIn(page);
+  assert.deepEqual(
+    ["hide", "batch", "time"].map((key) => choices.get(key)),
+    ["even", "2", null],
+  );
+  assert.match(await page.locator("tr.selected").innerText(), /^uneven\s+2\s+rank 0/);
+  const saved = (await savedPictureText(page)).text;
+  assert.match(
+    saved,
+    /Pipeline imbalance: Rank 0 .* Marked: uneven, .* Micro-batch 2 is highlighted. Hidden runs: even\./,
+  );
+  await page.goBack();
+  await view.settled();
+  assert.deepEqual(await headings(view), []);
+  await page.getByRole("button", { name: "Pipeline bubble" }).first().click();
+  assert.match(await view.marked(), /^uneven, iteration 2: the mean bubble is 22.2%/);
+});
+
+test("measured runs keep their width beside a far longer one, and a link keeps the rows in view", async (open) => {
+  const view = await open(besideSimulated, laptop);
+  const { page } = view;
+  assert.ok(180 / (await view.axis()).msPerPixel > 900);
+  const tick = await view.text(/^20 s$/);
+  const row = (await view.texts()).find(({ text, y }) => text === "rank 0" && y > tick.y);
+  // It waits for its first backward from 40 x 0.2 s until 40 x 0.2 s + 39 x 0.4 s.
+  assert.match(await view.hover({ x: tick.x, y: row.y }), /^warm-up bubble Duration 15.6 s .*long$/);
+
+  await page.getByRole("button", { name: "rank 39" }).press("Enter");
+  assert.match(await view.marked(), /^long, rank 39/);
+  await view.text(/^rank 39$/);
+  await view.choose("Rows", "Fit all rows");
+  await view.choose("Rows", "Readable rows");
+  await view.text(/^rank 39$/);
+  await openAfresh(page, await settledUrl(page), { width: 1000, height: 560 });
+  const { y } = await view.text(/^rank 39$/);
+  assert.ok(y > 0 && y < 560);
+
+  await page.locator(".rows").evaluate((node) => (node.scrollTop -= 300));
+  const first = async () => (await textsLike(view, /^rank \d+$/))[1];
+  const seen = await first();
+  await openAfresh(page, await settledUrl(page), { width: 1200, height: 600 });
+  assert.equal(await first(), seen);
 });

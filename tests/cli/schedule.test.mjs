@@ -44,7 +44,9 @@ test('the figures equal what the demo planted, whatever the number of threads', 
     assert.ok(Math.abs(one.what_if.error_pct) < 2, `${one.what_if.error_pct}`);
   }
   assert.deepEqual(runsOf(run).map(({ schedule }) => schedule), ['1f1b', 'interleaved-1f1b']);
-  assert.deepEqual(summary.findings.filter(({ kind }) => kind === 'pipeline_imbalance').map(({ rank }) => rank), [2, 2]);
+  assert.deepEqual(summary.findings.filter(({ kind }) => kind === 'pipeline_imbalance').map(({ run: name, rank }) => [name, rank]).sort(),
+    Object.keys(truth.runs).sort().map((name) => [name, 2]));
+  assert.match(run.stdout, /\nPipeline schedules\n[^]*\nFindings\n/);
   assert.match(run.stdout, /synthetic/);
   const again = view(folder, 0, 'pipeline.jobs=3');
   for (const name of ['summary.json', 'schedule.html']) assert.equal(again.read(name), run.read(name));

@@ -64,7 +64,8 @@ Finding large_bubble(const ScheduleRun& run) {
                                  human_duration(steady.time), human_duration(bubble.warm_up),
                                  human_duration(bubble.steady), human_duration(bubble.cool_down),
                                  better_schedules(run)),
-          .cost = over_the_run(run, bubble.total())};
+          .cost = over_the_run(run, bubble.total()),
+          .run = run.name};
 }
 
 // Says so where the finding rests on more than the report shows.
@@ -95,7 +96,8 @@ std::optional<Finding> imbalance(const ScheduleRun& run) {
   return Finding{.kind = &finding_kinds::kPipelineImbalance,
                  .message = message + beyond_the_filters(run),
                  .cost = over_the_run(run, steady.excess),
-                 .rank = steady.busiest_rank};
+                 .rank = steady.busiest_rank,
+                 .run = run.name};
 }
 
 }  // namespace

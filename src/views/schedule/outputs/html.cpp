@@ -111,24 +111,34 @@ class Writer {
  public:
   explicit Writer(Page& page) : page_(page) {}
 
-  void write(const Schedule& schedule) {
+  void write(const Schedule& schedule, const std::vector<Finding>& findings) {
     json_.begin_object().key("fastest").integer(schedule.fastest);
     json_.key("bubbleColor").text(css_color(schedule_style::kBubbleColor));
     json_.key("iterationsChosen").boolean(schedule.iterations_chosen).key("kindColors").begin_array();
     for (const PipelineOpKind kind : kOpKinds) json_.text(css_color(schedule_style::op_color(kind, 0, 1)));
+    json_.end_array().key("evidence").begin_array();
+    for (const Finding& finding : stories_of(findings))
+      json_.begin_object()
+          .key("run")
+          .text(printable(finding.run))
+          .key("rank")
+          .integer(finding.rank)
+          .end_object();
     json_.end_array().key("runs").begin_array();
-    for (const ScheduleRun& run : schedule.runs) write_run(run);
+    const std::vector<std::size_t> axes = schedule_style::axis_of_each(schedule.runs);
+    for (std::size_t i = 0; i < axes.size(); ++i) write_run(schedule.runs[i], axes[i]);
     json_.end_array();
     page_.add_block("schedule", json_.end_object().take());
   }
 
  private:
-  void write_run(const ScheduleRun& run) {
+  void write_run(const ScheduleRun& run, std::size_t axis) {
     json_.begin_object().key("name").text(printable(run.name)).key("source").text(printable(run.source));
     json_.key("schedule")
         .text(printable(run.schedule))
         .key("isMeasured")
         .boolean(run.origin == RunOrigin::Measured);
+    json_.key("axis").integer(static_cast<std::int64_t>(axis));
     json_.key("memoryUnit").text(unit_word(run.memory_unit));
     json_.key("stages").integer(run.stages).key("chunks").integer(run.chunks);
     json_.key("microBatches").integer(run.micro_batches).key("labelsInferred").boolean(run.labels_inferred);
@@ -172,10 +182,10 @@ class Writer {
 }  // namespace schedule_page
 
 std::string schedule_html(const Schedule& schedule, const Report& report) {
+  const std::vector<Finding> findings = findings_in(finding_kinds::kOfSchedule, report.findings);
   Page page({embedded::schedule_script(), embedded::schedule_style()},
-            {"Schedule", schedule.title, schedule.synthetic}, report,
-            findings_in(finding_kinds::kOfSchedule, report.findings));
-  schedule_page::Writer(page).write(schedule);
+            {"Schedule", schedule.title, schedule.synthetic}, report, findings);
+  schedule_page::Writer(page).write(schedule, findings);
   return page.html();
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace rlinsight::schedule_style {
 
@@ -61,6 +63,24 @@ std::string certainty_text(const WhatIf& what_if) {
       "Times within {:.0f}% tie. A schedule is checked if its simulation has been compared with a measured "
       "run.",
       what_if.tie_pct);
+}
+
+std::vector<std::size_t> axis_of_each(const std::vector<ScheduleRun>& runs) {
+  constexpr Nanos kWidestRatio = 3;
+  std::set<Nanos, std::greater<>> lengths;
+  for (const ScheduleRun& run : runs) lengths.insert(run.typical_iteration().time);
+  std::set<Nanos> ends;  // the longest run of each axis
+  for (const Nanos length : lengths) {
+    if (ends.empty() || length < *ends.begin() / kWidestRatio) ends.insert(length);
+  }
+  std::map<Nanos, std::size_t> numbers;
+  std::vector<std::size_t> axes;
+  axes.reserve(runs.size());
+  for (const ScheduleRun& run : runs) {
+    const Nanos end = *ends.lower_bound(run.typical_iteration().time);
+    axes.push_back(numbers.try_emplace(end, numbers.size()).first->second);
+  }
+  return axes;
 }
 
 }  // namespace rlinsight::schedule_style

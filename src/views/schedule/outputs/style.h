@@ -37,4 +37,9 @@ std::string ties_text(const WhatIfCandidate& candidate, const WhatIf& what_if);
 // Sentences that explain ties and checks.
 std::string certainty_text(const WhatIf& what_if);
 
+// For each run, the time axis that it is drawn on, numbered from 0 in the order of the runs. Runs share an
+// axis unless one would fill less than a third of it, as a measured run of 3 s beside a simulated one of 100
+// s.
+std::vector<std::size_t> axis_of_each(const std::vector<ScheduleRun>& runs);
+
 }  // namespace rlinsight::schedule_style

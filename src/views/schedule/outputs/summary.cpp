@@ -156,7 +156,8 @@ Section runs_section(const Schedule& schedule) {
       .title = "Pipeline schedules",
       .text = "Each run's typical iteration. Warm-up, steady and cool-down are the bubble's parts.",
       .columns = {"Run", "PPxVPPxMB", "Time", "vs best", "Bubble", "Warm-up", "Steady", "Cool-down", "Memory",
-                  "Busiest"}};
+                  "Busiest"},
+      .place = Section::Place::Lead};
   if (std::ranges::count(schedule.runs, MemoryUnit::MicroBatches, &ScheduleRun::memory_unit) > 0)
     section.text += " Held: micro-batches.";
   for (const ScheduleRun& run : schedule.runs) {
@@ -210,7 +211,8 @@ Section what_if_section(const std::string& run, const WhatIf& what_if) {
                              human_duration(what_if.simulated_time), human_duration(what_if.measured_time),
                              what_if.error_pct);
   section.text += " Held: micro-batches.";
-  section.bullets = {schedule_style::certainty_text(what_if)};
+  section.bullets = {schedule_style::certainty_text(what_if) +
+                     " summary.md lists what the predictions assume."};
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty()) continue;
     section.rows.push_back({candidate.title + (candidate.measured ? " (as run)" : ""),
@@ -223,11 +225,10 @@ Section what_if_section(const std::string& run, const WhatIf& what_if) {
   return section;
 }
 
-// The terminal gets the assumptions once, since they hardly differ between runs.
-Section assumptions_section(const std::string& run, const WhatIf& what_if, bool in_terminal) {
+Section assumptions_section(const std::string& run, const WhatIf& what_if) {
   Section section{.title = fmt::format("What the predictions for {} assume", run),
                   .bullets = what_if.assumptions,
-                  .place = in_terminal ? Section::Place::Detail : Section::Place::Appendix};
+                  .place = Section::Place::Appendix};
   for (const WhatIfCandidate& candidate : what_if.candidates) {
     if (!candidate.refusal.empty())
       section.bullets.push_back(fmt::format("{} does not apply: {}", candidate.title, candidate.refusal));
@@ -273,12 +274,10 @@ std::string schedule_headline(const Schedule& schedule) {
 std::vector<Section> schedule_sections(const Schedule& schedule) {
   using namespace schedule_summary;
   std::vector<Section> sections{runs_section(schedule)};
-  bool first_prediction = true;
   for (const ScheduleRun& run : schedule.runs) {
     if (!run.what_if) continue;
     sections.push_back(what_if_section(run.name, *run.what_if));
-    sections.push_back(assumptions_section(run.name, *run.what_if, first_prediction));
-    first_prediction &= !run.what_if->refusal.empty();
+    sections.push_back(assumptions_section(run.name, *run.what_if));
   }
   for (const ScheduleRun& run : schedule.runs) sections.push_back(ranks_section(run));
   return sections;

@@ -25,14 +25,15 @@ struct Strip {
   std::vector<Row> rows;
   Interval time;  // from its left edge to its right
   bool last = true;
-  bool close_up = false;   // of the start or the end of an iteration with too many ops to tell apart
-  bool ends_axis = false;  // tick labels follow it
-  double top = 0;          // of its heading, from the top of the first
+  bool close_up = false;     // of the start or the end of an iteration with too many ops to tell apart
+  bool starts_axis = false;  // the strips above have another, so tick labels precede it
+  bool ends_axis = false;    // tick labels follow it
+  double top = 0;            // of its heading, from the top of the first
 };
 
 struct Layout {
   std::vector<Strip> strips;
-  Nanos axis = 1;  // the time across a strip
+  Nanos axis = 1;  // the longest time across a strip
   double row_height = 0;
   double height = 0;
   std::size_t left_out = 0;  // iterations for which not even the thinnest rows make room

@@ -98,8 +98,8 @@ class Painter {
     return kLeft + (right_ - kLeft) * std::clamp(share, 0.0, 1.0);
   }
 
-  [[nodiscard]] Interval axis_of(const Strip& strip) const {
-    return strip.close_up ? strip.time : Interval{0, layout_.axis};
+  [[nodiscard]] static Interval axis_of(const Strip& strip) {
+    return strip.close_up ? strip.time : Interval{0, strip.time.length()};
   }
 
   // All axes have the unit of the longest.
@@ -177,6 +177,11 @@ class Painter {
     const Interval axis = axis_of(strip);
     for (const Nanos time : multiples_within(axis.start, axis.end, ticks_of(axis).step)) {
       fill({x_of(time, axis), top - 2, x_of(time, axis) + 0.5, bottom + 2}, kGridColor);
+    }
+    if (strip.starts_axis) {
+      canvas_.text({kMargin, top - kStripHeading - kTickLabels - 2},
+                   "The runs below have a time axis of their own.", {kSmallFont, kInk});
+      paint_tick_labels(axis, top - kStripHeading - 4);
     }
     if (strip.ends_axis) paint_tick_labels(axis, bottom + 13);
     const auto label_every = static_cast<std::size_t>(std::ceil(kLabelHeight / height));

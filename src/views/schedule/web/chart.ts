@@ -3,16 +3,24 @@ import { AXIS_HEIGHT } from "@report/axis";
 import { prepareCanvas } from "@report/canvas";
 import { clamp } from "@report/collections";
 import { element } from "@report/dom";
+import { startHistoryEntry } from "@report/fragment";
 import { Frames } from "@report/frames";
+import { screenHeight } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { Viewport } from "@report/viewport";
 import { type Iteration, type Ops, type Rank, readOps, type Schedule } from "./data";
 import { drawChart } from "./draw_chart";
-import { type Layout, layOut, panelsWithin } from "./layout";
-import { LEFT, RIGHT, type Scene } from "./scene";
-import type { Settings, View } from "./settings";
+import { HEADING_HEIGHT, type Layout, layOut, panelsWithin } from "./layout";
+import { markedBands } from "./marked";
+import { LEFT, RIGHT, type Scene, zoomOn } from "./scene";
+import { pixelsOf, revealing, scrollAt } from "./scroll";
+import type { Marked, Settings, View } from "./settings";
 
-const room = () => Math.max(300, innerHeight - 170);
+const room = () => Math.max(300, screenHeight() - 165);
+
+function layoutFor({ runs }: Schedule, settings: Settings): Layout {
+  return layOut(runs, settings, room() * (settings.rows === "fit" ? 1 : 0.75) - 2);
+}
 
 export class Chart {
   readonly canvas = element("canvas", { role: "img", "aria-label": "Each rank's ops over time" });
@@ -25,6 +33,8 @@ export class Chart {
   layout!: Layout;
   /** As last drawn. */
   scene!: Scene;
+  /** Of the rows in view. */
+  private height = 0;
   private hovered: number | null = null;
   private readonly ops = new Map<Iteration, Map<Rank, Ops>>();
   private readonly requested = new Set<Iteration>();
@@ -35,7 +45,7 @@ export class Chart {
     readonly schedule: Schedule,
     public settings: Settings,
   ) {
-    this.scroller.addEventListener("scroll", () => this.frames.request());
+    this.scroller.addEventListener("scroll", () => this.changed());
     addEventListener("resize", () => this.change({}));
     onThemeChange(() => this.change({}));
   }
@@ -54,21 +64,50 @@ export class Chart {
   }
 
   get view(): View {
-    return { settings: this.settings, time: this.viewport.isZoomed ? this.viewport.range : null };
+    const { settings, layout, viewport, scroller, height } = this;
+    return {
+      settings,
+      time: viewport.isZoomed ? viewport.range : null,
+      scroll: scrollAt(layout, markedBands(layout, settings.marked), Math.round(scroller.scrollTop), height),
+    };
   }
 
-  restore({ settings, time }: View): void {
+  restore({ settings, time, scroll }: View): void {
+    const layout = (this.layout = layoutFor(this.schedule, settings));
     this.settings = settings;
-    this.layout = layOut(this.schedule.runs, settings, room() * (settings.rows === "fit" ? 1 : 0.75));
-    this.viewport.setExtent({ start: 0, end: this.layout.extent });
+    this.viewport.setExtent({ start: 0, end: layout.axes.at(0)?.extent ?? 1 });
     if (time) this.viewport.show(time);
+    const height = (this.height = clamp(layout.height + 2, 2 * AXIS_HEIGHT, room()));
+    this.scroller.style.height = `${AXIS_HEIGHT + height}px`;
+    this.content.style.height = `${AXIS_HEIGHT + Math.max(height, layout.height + 2)}px`;
+    this.scroller.scrollTop = Math.round(
+      pixelsOf(layout, markedBands(layout, settings.marked), scroll, height),
+    );
     this.draw();
     this.changed();
   }
 
   /** Keeps the zoom, so that the same stretch of two iterations can be compared. */
   change(patch: Partial<Settings>): void {
-    this.restore({ settings: { ...this.settings, ...patch }, time: this.view.time });
+    const settings = { ...this.settings, ...patch };
+    const first = layoutFor(this.schedule, settings).axes.at(0);
+    const time = first ? zoomOn(first.id, this.layout, this.viewport) : null;
+    this.restore({ settings, time, scroll: this.view.scroll });
+  }
+
+  /** Marks a run or a rank and brings it into view, in `iteration` if the chart has several. */
+  goTo(marked: Marked, patch: Partial<Settings> = {}, iteration?: Iteration): void {
+    startHistoryEntry();
+    const hidden = new Set([...this.settings.hidden].filter((name) => name !== marked.run));
+    const isAbsent = !layoutFor(this.schedule, { ...this.settings, hidden }).panels.some(
+      ({ run }) => run.name === marked.run,
+    );
+    this.change({ ...(isAbsent && { iterations: "typical" }), ...patch, hidden, marked });
+    const bands = markedBands(this.layout, marked);
+    const band = bands.find(({ panel }) => panel.iteration === iteration) ?? bands[0];
+    this.scroller.scrollTop = revealing(band, band.panel.top - HEADING_HEIGHT, this.height);
+    this.node.closest("section")?.scrollIntoView({ block: "nearest" });
+    this.scroller.focus({ preventScroll: true });
   }
 
   /** Lights a micro-batch while the pointer is on it. */
@@ -94,10 +133,7 @@ export class Chart {
   }
 
   private draw(): void {
-    const { schedule, settings, layout, viewport, scroller, ops } = this;
-    const height = clamp(layout.height, 2 * AXIS_HEIGHT, room());
-    scroller.style.height = `${AXIS_HEIGHT + height}px`;
-    this.content.style.height = `${AXIS_HEIGHT + Math.max(height, layout.height)}px`;
+    const { schedule, settings, layout, viewport, scroller, ops, height } = this;
     const [width, scroll, scale] = [scroller.clientWidth, Math.round(scroller.scrollTop), devicePixelRatio];
     viewport.width = Math.max(1, width - LEFT - RIGHT);
     const lit = settings.microBatch ?? this.hovered;

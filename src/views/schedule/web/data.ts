@@ -67,6 +67,8 @@ export interface Run {
   source: string;
   schedule: string;
   isMeasured: boolean;
+  /** Runs of very different lengths have different time axes. */
+  axis: number;
   memoryUnit: "gibibytes" | "microBatches" | "given";
   stages: number;
   chunks: number;
@@ -88,6 +90,8 @@ export interface Run {
 
 export interface Schedule {
   runs: Run[];
+  /** Parallel to the page's findings. */
+  evidence: { run: string; rank: number | null }[];
   fastest: number;
   /** On the command line, so the reader expects to see them all. */
   iterationsChosen: boolean;

@@ -1,11 +1,13 @@
-import { AXIS_HEIGHT, drawAxis, type Tick, timeTicks } from "@report/axis";
+import { AXIS_HEIGHT, drawAxis, timeTicks } from "@report/axis";
 import { type Context, fitText, FONT, within } from "@report/canvas";
 import { parseColor } from "@report/color";
 import { Raster } from "@report/raster";
+import type { Viewport } from "@report/viewport";
 import { PHASE_COLORS } from "./colors";
-import { HEADING_HEIGHT, LABEL_HEIGHT, type Panel, panelsWithin, type Row } from "./layout";
+import { type Axis, HEADING_HEIGHT, LABEL_HEIGHT, type Panel, panelsWithin, type Row } from "./layout";
+import { markedBands } from "./marked";
 import { RowPainter } from "./paint_row";
-import { LEFT, RIGHT, type Scene } from "./scene";
+import { LEFT, RIGHT, type Scene, viewportOf } from "./scene";
 import { memoryText, panelFigures, panelName, pct } from "./words";
 
 // Within the column at the rows' end.
@@ -28,22 +30,59 @@ function rowsInView(panels: Panel[], { layout: { rowHeight }, scroll, height }: 
     .filter(({ y }) => y + rowHeight > 0 && y < height);
 }
 
-function drawPlot(context: Context, scene: Scene, rows: PlacedRow[], ticks: Tick[]): void {
-  const { viewport, scale, height, theme } = scene;
-  const [wide, tall] = [viewport.width, height].map((length) => Math.max(1, Math.round(length * scale)));
+/** A time axis, at the zoom of the chart. */
+interface Scale extends Axis {
+  viewport: Viewport;
+}
+
+function drawPlot(context: Context, scene: Scene, rows: PlacedRow[], scales: Scale[]): void {
+  const { scale, height, theme, scroll } = scene;
+  const { width } = scene.viewport;
+  const [wide, tall] = [width, height].map((length) => Math.max(1, Math.round(length * scale)));
   const raster = new Raster(wide, tall);
-  raster.fill(0, wide, 0, 1, parseColor(theme.page));
-  for (const x of ticks.map((tick) => Math.floor(tick.x * scale))) {
-    if (x >= 0 && x < wide) raster.fill(x, x + 1, 0, 1, parseColor(theme.grid));
-  }
-  raster.repeatFirstLine();
-  const painter = new RowPainter(context, raster, scene);
-  for (const { panel, row, y } of rows) {
-    const ops = row.figures && scene.ops.get(panel.iteration)?.get(row.figures);
-    if (row.figures && ops) painter.paint(panel, row.figures, ops, y);
-  }
+  raster.pixels.fill(parseColor(theme.page));
+  const painters = scales.map(({ id, top, bottom, viewport }) => {
+    const [from, to] = [top, bottom].map((edge) => Math.round((edge - scroll) * scale));
+    for (const x of timeTicks(viewport).map((tick) => Math.floor(tick.x * scale))) {
+      if (x >= 0 && x < wide) raster.fill(x, x + 1, from, to, parseColor(theme.grid));
+    }
+    const painter = new RowPainter(context, raster, { ...scene, viewport });
+    for (const { panel, row, y } of rows.filter((one) => one.panel.run.axis === id)) {
+      const ops = row.figures && scene.ops.get(panel.iteration)?.get(row.figures);
+      if (row.figures && ops) painter.paint(panel, row.figures, ops, y);
+    }
+    return painter;
+  });
   context.putImageData(raster.image, Math.round(LEFT * scale), Math.round(AXIS_HEIGHT * scale));
-  within(context, [LEFT, AXIS_HEIGHT, viewport.width, height], () => painter.writeNumbers());
+  for (const painter of painters)
+    within(context, [LEFT, AXIS_HEIGHT, width, height], () => painter.writeNumbers());
+}
+
+/** The axis of the topmost rows stays above the chart. Any other stands above its own rows. */
+function drawAxes(context: Context, { theme, scroll, viewport: { width } }: Scene, scales: Scale[]): void {
+  scales.forEach(({ top, viewport }, i) => {
+    const y = i ? top - scroll : 0;
+    const above = Math.max(y, i ? AXIS_HEIGHT : 0);
+    within(context, [0, above, LEFT + width + RIGHT, y + AXIS_HEIGHT - above], () => {
+      context.translate(LEFT, y - above);
+      drawAxis(context, viewport, timeTicks(viewport), theme);
+      if (i) context.fillText("another time scale", width + BAR_LEFT, AXIS_HEIGHT / 2 + 1);
+    });
+  });
+}
+
+/** In the text's colour and edged with the page's, so that it shows beside any op. */
+function drawMark(context: Context, { layout, settings, scroll, viewport, theme }: Scene): void {
+  for (const { top, bottom } of markedBands(layout, settings.marked)) {
+    const box = [1, top - scroll - 1, LEFT + viewport.width + RIGHT - 2, bottom - top + 1] as const;
+    for (const [color, width] of [
+      [theme.page, 4],
+      [theme.text, 2],
+    ] as const) {
+      [context.strokeStyle, context.lineWidth] = [color, width];
+      context.strokeRect(...box);
+    }
+  }
 }
 
 /** `longest` is the largest share of any bubble in the chart, which fills the bar. */
@@ -101,18 +140,21 @@ function drawHeading(context: Context, scene: Scene, { run, iteration, top, rows
 
 export function drawChart(context: Context, scene: Scene): void {
   const { viewport, theme, layout, scroll, height } = scene;
-  const ticks = timeTicks(viewport);
+  const scales = layout.axes
+    .filter(({ top, bottom }) => bottom > scroll && top - AXIS_HEIGHT < scroll + height)
+    .map((axis) => ({ ...axis, viewport: viewportOf(axis.id, scene) }));
   const panels = panelsWithin(layout, scroll, scroll + height);
   const rows = rowsInView(panels, scene);
   const right = LEFT + viewport.width;
-  drawPlot(context, scene, rows, ticks);
-  within(context, [LEFT, 0, viewport.width, AXIS_HEIGHT], () => drawAxis(context, viewport, ticks, theme));
+  drawPlot(context, scene, rows, scales);
+  drawAxes(context, scene, scales);
   const longest = layout.panels
     .flatMap(({ iteration }) => iteration.ranks)
     .reduce((most, { bubblePct }) => Math.max(most, bubblePct), 1);
   within(context, [0, AXIS_HEIGHT, right + RIGHT, height], () => {
     for (const row of rows) drawRowEnds(context, scene, row, longest);
     for (const panel of panels) drawHeading(context, scene, panel);
+    drawMark(context, scene);
   });
   context.fillStyle = theme.muted;
   if (layout.panels.length === 0) {

@@ -1,8 +1,9 @@
 // A bar for each iteration's time, and a line of bars for each run. A click picks the iteration.
 import { type Context, fitText, prepareCanvas } from "@report/canvas";
-import { clamp, toggled } from "@report/collections";
+import { clamp, groupBy, toggled } from "@report/collections";
 import { element } from "@report/dom";
 import { duration, shortened } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { titled } from "@report/table_parts";
 import { currentTheme } from "@report/theme";
 import { Tooltip, tooltipTable, tooltipTitle } from "@report/tooltip";
@@ -24,7 +25,8 @@ class IterationChart {
   private readonly numbers: number[];
   private readonly places: Map<number, number>;
   private readonly lineHeight: number;
-  private readonly ceiling: number;
+  /** By time axis. */
+  private readonly ceilings = new Map<number, number>();
   private slot = 1;
 
   constructor(
@@ -34,8 +36,15 @@ class IterationChart {
     this.numbers = iterationNumbers(runs);
     this.places = new Map(this.numbers.map((number, i) => [number, i]));
     this.lineHeight = clamp(Math.floor(100 / runs.length), 32, 64);
-    const longest = runs.flatMap((run) => run.iterations).reduce((most, { time }) => Math.max(most, time), 1);
-    this.ceiling = Math.min(longest, CEILING * Math.max(1, ...runs.map((run) => typicalOf(run).time)));
+    for (const [axis, own] of groupBy(runs, (run) => run.axis)) {
+      const longest = own
+        .flatMap((run) => run.iterations)
+        .reduce((most, { time }) => Math.max(most, time), 1);
+      this.ceilings.set(
+        axis,
+        Math.min(longest, CEILING * Math.max(1, ...own.map((run) => typicalOf(run).time))),
+      );
+    }
   }
 
   numberAt({ offsetX }: MouseEvent): number | undefined {
@@ -71,7 +80,8 @@ class IterationChart {
   }
 
   private drawRun(context: Context, run: Run, bottom: number): void {
-    const { slot, ceiling, chart } = this;
+    const { slot, chart } = this;
+    const ceiling = this.ceilings.get(run.axis) ?? 1;
     const theme = currentTheme();
     const tallest = this.lineHeight - GAP;
     const chosen = new Set(chart.settings.hidden.has(run.name) ? [] : chosenIterations(run, chart.settings));
@@ -123,6 +133,7 @@ export function iterationChart(chart: Chart): HTMLElement[] {
     const shown = runs.flatMap((run) => chosenIterations(run, chart.settings).map((each) => each.number));
     const adds = event.shiftKey || event.ctrlKey || event.metaKey;
     const numbers = adds ? [...toggled(new Set(shown), number)].sort((a, b) => a - b) : [number];
+    startHistoryEntry();
     chart.change({ iterations: numbers.length ? numbers : "typical" });
   });
   return [

@@ -17,9 +17,13 @@ import { toolbar } from "./toolbar";
 import { whatIfSections } from "./what_if";
 import { caveats } from "./words";
 
+/** A table of more would push the findings' proof off the first screen. */
+const FEW_RUNS = 3;
+
 const HINTS = [
   ["Zoom to", "Shift+drag, double-click"],
   ["Follow a micro-batch", "hover, click to keep, Esc"],
+  ["Mark a rank", "click its label"],
   ["Scroll", "wheel over the ranks"],
 ];
 
@@ -43,22 +47,19 @@ startPage(async (shell) => {
     gestureHints(HINTS),
     remark(caveats(schedule.runs)),
   );
-  const ranks = rankTable(chart);
-  // Findings are about the typical iteration: its bubbles, or the work of its ranks.
+  // Findings are about the whole of the typical iteration: its bubbles, or the work of one rank.
   const evidenceOf = (index: number) => () => {
-    const isBubble = shell.findings[index].kind === "pipeline_bubble";
-    const settings = { ...chart.settings, hidden: new Set<string>(), microBatch: null };
-    const coloring = isBubble ? "bubbles" : "ops";
-    chart.restore({ settings: { ...settings, iterations: "typical", coloring }, time: null });
-    (isBubble ? plot : ranks).scrollIntoView({ block: "nearest" });
+    const marked = schedule.evidence[index];
+    chart.viewport.reset();
+    chart.goTo(marked, { iterations: "typical", coloring: marked.rank === null ? "bubbles" : "ops" });
   };
+  const hasFindings = shell.findings.length > 0;
+  const [runs, charts] = [runTable(chart), [...iterationChart(chart), plot]];
   shell.main.append(
-    ...(shell.findings.length > 0 ? [findingsSection(shell.findings, "", { evidenceOf })] : []),
-    runTable(chart),
-    ...iterationChart(chart),
-    plot,
+    ...(hasFindings ? [findingsSection(shell.findings, "", { evidenceOf })] : []),
+    ...(hasFindings && schedule.runs.length > FEW_RUNS ? [...charts, runs] : [runs, ...charts]),
     whatIfSections(schedule.runs),
-    ranks,
+    rankTable(chart),
   );
   chart.restore(viewInUrl());
   attachPointer(chart);

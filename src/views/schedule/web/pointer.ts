@@ -2,6 +2,7 @@
 import { AXIS_HEIGHT } from "@report/axis";
 import { type Content, isTaken, swatch } from "@report/dom";
 import { duration, moment, percent } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { attachNavigation, type Point } from "@report/navigation";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "@report/tooltip";
 import type { Range } from "@report/viewport";
@@ -10,7 +11,7 @@ import { PHASE_COLORS } from "./colors";
 import { byPhase, chunkOf, kindOf, KINDS, type Ops, PHASES, type Rank } from "./data";
 import { type Panel, panelsWithin } from "./layout";
 import { forEachBubble, opsDuring } from "./marks";
-import { LEFT, type Scene } from "./scene";
+import { LEFT, type Scene, viewportOf } from "./scene";
 import { memoryText, panelName, pct } from "./words";
 
 /** An op or a bubble; with neither, the row as a whole. */
@@ -29,7 +30,8 @@ function opsAt(ops: Ops, time: number, slack: number): number[] {
   return Array.from({ length: to - from }, (_, i) => from + i).filter((i) => ops.end[i] >= time - slack);
 }
 
-function targetAt({ layout, scroll, viewport, ops: decoded }: Scene, point: Point): Target | null {
+function targetAt(scene: Scene, point: Point): Target | null {
+  const { layout, scroll, ops: decoded } = scene;
   const y = point.y + scroll;
   const panel = panelsWithin(layout, y, y).at(0);
   if (!panel || point.y < 0 || y < panel.top) return null;
@@ -38,6 +40,7 @@ function targetAt({ layout, scroll, viewport, ops: decoded }: Scene, point: Poin
   const ops = rank && decoded.get(panel.iteration)?.get(rank);
   if (!rank || !ops) return null;
   const target: Target = { panel, rank, ops };
+  const viewport = viewportOf(panel.run.axis, scene);
   if (point.x < 0 || point.x > viewport.width) return target;
   const time = viewport.timeAt(point.x);
   const exact = opsAt(ops, time, 0);
@@ -58,6 +61,26 @@ function targetAt({ layout, scroll, viewport, ops: decoded }: Scene, point: Poin
 
 function rangeOf({ ops, op, bubble }: Target): Range | undefined {
   return op === undefined ? bubble : { start: ops.start[op], end: ops.end[op] };
+}
+
+/** The same pixels on the first time axis, which is the one that is zoomed. */
+function onFirstAxis(scene: Scene, target: Target): Range | undefined {
+  const [range, own] = [rangeOf(target), viewportOf(target.panel.run.axis, scene)];
+  const time = (at: number) => scene.viewport.timeAt(own.x(at));
+  return range && { start: time(range.start), end: time(range.end) };
+}
+
+/** A box chooses its micro-batch, and a row's label or end marks its rank. A bubble changes nothing. */
+function click(chart: Chart, point: Point): void {
+  const target = targetAt(chart.scene, point);
+  const [microBatch, { settings }] = [microBatchOf(target), chart];
+  if (microBatch !== null) {
+    chart.change({ microBatch: microBatch === settings.microBatch ? null : microBatch });
+  } else if (target && (point.x < 0 || point.x > chart.viewport.width)) {
+    const [run, { rank }] = [target.panel.run.name, target.rank];
+    const isMarked = settings.marked?.run === run && settings.marked.rank === rank;
+    chart.change({ marked: isMarked ? null : { run, rank } });
+  }
 }
 
 function microBatchOf(target: Target | null): number | null {
@@ -134,8 +157,10 @@ export function attachPointer(chart: Chart): void {
     tooltip.hide();
     chart.hover(null);
   };
-  const zoomTo = (range: Range | null | undefined, margin: number) => {
-    if (range) viewport.show(range, margin);
+  const zoomTo = (range: Range | null, margin: number) => {
+    if (!range) return;
+    startHistoryEntry();
+    viewport.show(range, margin);
     chart.changed();
   };
 
@@ -156,18 +181,25 @@ export function attachPointer(chart: Chart): void {
       band.hidden = !selected;
       Object.assign(band.style, { left: `${LEFT + left}px`, width: `${right - left}px` });
     },
-    click(point) {
-      const microBatch = microBatchOf(targetAt(chart.scene, point));
-      chart.change({ microBatch: microBatch === chart.settings.microBatch ? null : microBatch });
-    },
+    click: (point) => click(chart, point),
   });
   canvas.addEventListener("lostpointercapture", () => {
     zoomTo(selected, 0);
     [selected, band.hidden] = [null, true];
   });
+  // The two clicks of a double-click must not change the micro-batch.
+  let kept: number | null = null;
+  canvas.addEventListener("mousedown", ({ detail }) => {
+    if (detail === 1) kept = chart.settings.microBatch;
+  });
   canvas.addEventListener("dblclick", (event) => {
+    chart.change({ microBatch: kept });
     const target = targetAt(chart.scene, pointOf(event));
-    zoomTo(target && rangeOf(target), 8);
+    const range = target && onFirstAxis(chart.scene, target);
+    if (!range) return;
+    // With its neighbours, but never so many that nothing is zoomed.
+    const fits = chart.layout.axes[0].extent / Math.max(1, range.end - range.start);
+    zoomTo(range, Math.min(8, fits / 6));
   });
   canvas.addEventListener("pointermove", (event) => {
     const target = event.buttons ? null : targetAt(chart.scene, pointOf(event));
@@ -181,6 +213,7 @@ export function attachPointer(chart: Chart): void {
   canvas.addEventListener("pointerleave", leave);
   chart.scroller.addEventListener("scroll", leave);
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !isTaken(event)) chart.change({ microBatch: null });
+    if (event.key !== "Escape" || isTaken(event)) return;
+    chart.change(chart.settings.microBatch === null ? { marked: null } : { microBatch: null });
   });
 }

@@ -1,5 +1,5 @@
 import { toggled } from "@report/collections";
-import { element, swatch } from "@report/dom";
+import { button, element, swatch } from "@report/dom";
 import { duration, percent, shortened, signedPercent } from "@report/format";
 import { type Column, countColumn, sortableTable, timeColumn } from "@report/table";
 import { titled } from "@report/table_parts";
@@ -43,11 +43,11 @@ function bubbleColumns<Row extends Figures>(): Column<Row>[] {
 
 function runName(chart: Chart, run: Run): HTMLElement {
   const { name, source } = run;
-  const label = element(
-    "label",
-    { title: `${source}: ${shapeText(run)}`, class: "run-name" },
-    shortened(name, 60),
-  );
+  const show = button(shortened(name, 60), () => chart.goTo({ run: name, rank: null }), {
+    class: "link",
+    title: `${source}: ${shapeText(run)}`,
+  });
+  const label = element("span", { class: "run-name" }, show);
   if (chart.schedule.runs.length === 1) return label;
   const box = element("input", { type: "checkbox", "aria-label": `Show ${name}`, value: name });
   box.checked = !chart.settings.hidden.has(name);
@@ -56,9 +56,15 @@ function runName(chart: Chart, run: Run): HTMLElement {
   return label;
 }
 
-function busiestText({ run, iteration }: Figures): string {
-  if (!run.isJudged) return "–";
-  if (run.busiestExcessPct === 0 && iteration.isEvenlyBusy && iteration.ranks.length > 1) return "all equal";
+function hasBusiestRank({ run, iteration }: Figures): boolean {
+  return (
+    run.isJudged && !(run.busiestExcessPct === 0 && iteration.isEvenlyBusy && iteration.ranks.length > 1)
+  );
+}
+
+function busiestText(figures: Figures): string {
+  const { run } = figures;
+  if (!hasBusiestRank(figures)) return run.isJudged ? "all equal" : "–";
   return `rank ${run.busiestRank}, ${signedPercent(run.busiestExcessPct, 100)}`;
 }
 
@@ -89,7 +95,15 @@ export function runTable(chart: Chart): HTMLElement {
     },
     ...(runs.length > 1 ? [against] : []),
     ...bubbleColumns(),
-    { title: "Busiest stage", value: busiestText },
+    {
+      title: "Busiest stage",
+      value: busiestText,
+      cell(row) {
+        const { name, busiestRank } = row.run;
+        const show = () => chart.goTo({ run: name, rank: busiestRank });
+        return hasBusiestRank(row) ? button(busiestText(row), show, { class: "link" }) : busiestText(row);
+      },
+    },
   ];
   const rows = runs.map((run) => ({ run, iteration: typicalOf(run), of: typicalOf(run) }));
   const table = sortableTable(columns, rows, { name: "runs" });
@@ -113,7 +127,11 @@ export function rankTable(chart: Chart): HTMLElement {
     ...(runs.some((run) => run.isMeasured)
       ? [countColumn<Row>("Iteration", ({ iteration }) => iteration.number)]
       : []),
-    countColumn("Rank", ({ of }) => of.rank),
+    {
+      ...countColumn<Row>("Rank", ({ of }) => of.rank),
+      cell: ({ run, iteration, of: { rank } }) =>
+        button(`rank ${rank}`, () => chart.goTo({ run: run.name, rank }, {}, iteration), { class: "link" }),
+    },
     ...kinds.map((kind, i) => timeColumn<Row>(capitalized(kind), ({ of }) => of.work[i] || null)),
     timeColumn("Busy", ({ of }) => of.busy),
     ...bubbleColumns(),
@@ -122,13 +140,15 @@ export function rankTable(chart: Chart): HTMLElement {
   let known = "";
   chart.onSettings(() => {
     const { panels } = chart.layout;
-    const key = panels.map(({ iteration }) => iteration.block).join();
+    const { marked } = chart.settings;
+    const key = JSON.stringify([marked, panels.map(({ iteration }) => iteration.block)]);
     if (key === known) return;
     known = key;
     const rows = panels.flatMap(({ run, iteration }) =>
       iteration.ranks.map((of) => ({ run, iteration, of })),
     );
-    node.replaceChildren(sortableTable(columns, rows, { name: "ranks" }));
+    const selected = rows.find(({ run, of }) => run.name === marked?.run && of.rank === marked.rank);
+    node.replaceChildren(sortableTable(columns, rows, { name: "ranks", selected }));
   });
   return titled("Ranks", "in the iterations that the chart shows; ops that overlap count once as busy", node);
 }

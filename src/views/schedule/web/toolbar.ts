@@ -2,17 +2,18 @@
 import { AXIS_HEIGHT } from "@report/axis";
 import { prepareCanvas } from "@report/canvas";
 import { clamp } from "@report/collections";
-import { settingChoice, zoomButtons } from "@report/controls";
+import { settingChoice, withSearchKey, zoomButtons } from "@report/controls";
 import { button, choice, element, isTaken, swatch } from "@report/dom";
-import { counted } from "@report/format";
+import { counted, shortened } from "@report/format";
 import { PICTURE_SCALE, saveWithLegend } from "@report/picture";
 import type { Shell } from "@report/shell";
 import { currentTheme } from "@report/theme";
 import type { Chart } from "./chart";
 import { legendEntries } from "./colors";
 import { drawChart } from "./draw_chart";
-import { LEFT, RIGHT } from "./scene";
-import { COLORINGS, iterationNumbers, parseMicroBatch, ROW_SIZES } from "./settings";
+import { markedLine, markedWords } from "./marked";
+import { LEFT, RIGHT, type Scene } from "./scene";
+import { COLORINGS, iterationNumbers, parseCount, ROW_SIZES } from "./settings";
 
 function iterationChoice(chart: Chart): HTMLElement[] {
   const numbers = iterationNumbers(chart.schedule.runs);
@@ -54,19 +55,19 @@ function microBatchField(chart: Chart): HTMLElement {
     inputmode: "numeric",
     placeholder: "Micro-batch",
     "aria-label": "Micro-batch",
-    title: `Lights up a micro-batch, from 0 to ${count - 1}`,
+    title: `Lights up a micro-batch, from 0 to ${count - 1} (/)`,
   });
   const judge = () => {
     const isValid = node.value.trim() === "" || (chart.settings.microBatch ?? count) < count;
     node.setAttribute("aria-invalid", String(!isValid));
   };
-  node.addEventListener("input", () => chart.change({ microBatch: parseMicroBatch(node.value.trim()) }));
+  node.addEventListener("input", () => chart.change({ microBatch: parseCount(node.value.trim()) }));
   chart.onSettings(() => {
     const { microBatch } = chart.settings;
-    if (parseMicroBatch(node.value.trim()) !== microBatch) node.value = String(microBatch ?? "");
+    if (parseCount(node.value.trim()) !== microBatch) node.value = String(microBatch ?? "");
     judge();
   });
-  return node;
+  return withSearchKey(node);
 }
 
 function legend(chart: Chart): HTMLElement {
@@ -81,8 +82,17 @@ function legend(chart: Chart): HTMLElement {
   return node;
 }
 
+/** The reader's choices that the chart itself does not name. */
+function pictureNotes({ layout, settings: { marked, microBatch, hidden } }: Scene): string[] {
+  return [
+    ...(marked ? [`Marked: ${markedWords(layout, marked)}.`] : []),
+    ...(microBatch === null ? [] : [`Micro-batch ${microBatch} is highlighted.`]),
+    ...(hidden.size ? [`Hidden runs: ${shortened([...hidden].join(", "), 300)}.`] : []),
+  ];
+}
+
 function savePicture(shell: Shell, chart: Chart): void {
-  const scene = { ...chart.scene, scale: PICTURE_SCALE };
+  const scene = { ...chart.scene, lit: chart.settings.microBatch, scale: PICTURE_SCALE };
   const [width, height] = [LEFT + scene.viewport.width + RIGHT, AXIS_HEIGHT + scene.height];
   const context = prepareCanvas(element("canvas"), width, height, PICTURE_SCALE);
   drawChart(context, scene);
@@ -91,6 +101,7 @@ function savePicture(shell: Shell, chart: Chart): void {
     context,
     [legendEntries(scene.schedule, scene.settings, scene.theme)],
     "schedule_view.png",
+    pictureNotes(scene),
   );
 }
 
@@ -104,6 +115,6 @@ export function toolbar(shell: Shell, chart: Chart): HTMLElement {
     microBatchField(chart),
     zoomButtons(chart, "iteration"),
     button("Save PNG", () => savePicture(shell, chart)),
-    legend(chart),
+    element("div", { class: "key" }, markedLine(chart), legend(chart)),
   );
 }

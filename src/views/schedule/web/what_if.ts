@@ -1,5 +1,6 @@
 // The schedules that a measured run could have used, by their predicted time.
 import { element } from "@report/dom";
+import { fold } from "@report/fold";
 import { counted, duration, fixed, shortened, signedPercent } from "@report/format";
 import { type Column, countColumn, sortableTable } from "@report/table";
 import { remark, sideBySide, titled } from "@report/table_parts";
@@ -25,7 +26,7 @@ const MEMORY: Column<Candidate> = {
   isNumber: true,
 };
 
-function ranking(candidates: Candidate[]): HTMLElement {
+function ranking(run: Run, candidates: Candidate[]): HTMLElement {
   const [slowest, fullest] = (["time", "memory"] as const).map((key) =>
     Math.max(...candidates.map((each) => each[key])),
   );
@@ -47,12 +48,12 @@ function ranking(candidates: Candidate[]): HTMLElement {
     { title: "Ties with", value: ({ tiesWith }) => (tiesWith === "-" ? "" : tiesWith) },
     { title: "Checked", value: ({ checked }) => (checked ? "yes" : "no") },
   ];
-  return sortableTable(columns, candidates, { order: "Time" });
+  return sortableTable(columns, candidates, { name: `what-if.${run.name}`, order: "Time" });
 }
 
-function folded(summary: string, items: string[]): HTMLElement[] {
+function folded(key: string, summary: string, items: string[]): HTMLElement[] {
   const list = element("ul", {}, ...items.map((item) => element("li", {}, item)));
-  return items.length ? [element("details", {}, element("summary", {}, summary), list)] : [];
+  return items.length ? [fold({ key }, [summary], list)] : [];
 }
 
 function section(run: Run, whatIf: WhatIf): HTMLElement {
@@ -71,11 +72,18 @@ function section(run: Run, whatIf: WhatIf): HTMLElement {
       element("b", {}, signedPercent(errorPct, 100)),
       ".",
     ),
-    ranking(candidates.filter(({ refusal }) => !refusal)),
+    ranking(
+      run,
+      candidates.filter(({ refusal }) => !refusal),
+    ),
     remark("Held is the most micro-batches whose activations a rank keeps. ★ None is faster with as little."),
     remark(whatIf.certainty),
-    ...folded(counted(assumptions.length, "assumption"), assumptions),
-    ...folded(`${counted(refused.length, "schedule")} that cannot run at this size`, refused),
+    ...folded(`assumptions.${run.name}`, counted(assumptions.length, "assumption"), assumptions),
+    ...folded(
+      `refused.${run.name}`,
+      `${counted(refused.length, "schedule")} that cannot run at this size`,
+      refused,
+    ),
   );
   node.className = "what-if";
   return node;

@@ -64,6 +64,10 @@ export function caveats(runs: Run[]): string {
       (run) => run.microBatches * run.chunks > 24,
       "Zoom in to number narrow boxes; those too narrow to see are stacked by their share of the time.",
     ],
+    [
+      (run) => run.axis > 0,
+      "Runs of very different lengths have time axes of their own, which zoom together.",
+    ],
     [(run) => run.labelsInferred, "Where a dump names no micro-batches, they are numbered by their order."],
     [(run) => run.isMeasured, "Measured ranks share no clock: each row counts from its own start."],
     [(run) => run.memoryUnit === "gibibytes", "GiB is the reserved peak since the job began."],

@@ -102,6 +102,17 @@ TEST(ScheduleLayout, WrapsAnOutlierInsteadOfSqueezingTheOthers) {
   EXPECT_THAT(starts, testing::ElementsAre(0, 120, 240, 0, 0));
 }
 
+TEST(ScheduleLayout, GivesFarLongerRunsAnAxisOfTheirOwn) {
+  const Schedule schedule{.runs = {run_lasting({100}, 1), run_lasting({4000}, 1), run_lasting({250}, 1)}};
+  const std::vector<Strip> strips = lay_out(schedule).strips;
+  ASSERT_EQ(strips.size(), 3U);
+  EXPECT_EQ(strips[0].time.length(), 250);
+  EXPECT_EQ(strips[1].run, &schedule.runs[2]);
+  EXPECT_TRUE(strips[1].ends_axis);
+  EXPECT_EQ(strips[2].time.length(), 4000);
+  EXPECT_TRUE(strips[2].starts_axis);
+}
+
 TEST(ScheduleLayout, CountsTheIterationsThatDoNotFitAndKeepsTheTypicalOne) {
   Schedule schedule{.runs = {run_lasting(std::vector<Nanos>(500, 100), 64)}, .iterations_chosen = true};
   schedule.runs[0].typical = 499;
