@@ -2,8 +2,10 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { choicesIn, openAfresh, settledUrl } from "./support/links.mjs";
 import { logText, OUT_OF_MEMORY, writeLogs } from "./support/logs.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
+import { savedPictureText } from "./support/saved_picture.mjs";
 import { assertNear, pageTests } from "./support/timeline_page.mjs";
 import { plantedRun } from "./support/traces.mjs";
 
@@ -74,6 +76,8 @@ test("it opens on the findings and the chart, where a giant step is clipped", as
   const canvas = view.page.locator(".chart canvas").first();
   assert.ok(await view.isInSight(view.page.getByRole("region", { name: "Findings" })));
   assert.ok(await view.isInSight(canvas));
+  const lead = view.page.getByRole("region", { name: "Step time" });
+  assert.match(await lead.innerText(), /^The median step takes 1\d\d s without validation and checkpoints/);
   await view.text(/^↑ 6\.03 h$/);
   await view.text(/old_log_prob slower/);
 
@@ -90,6 +94,8 @@ test("it opens on the findings and the chart, where a giant step is clipped", as
   assert.deepEqual((await rowsOf(view, "Where the hours went"))[1].slice(0, 2), ["gen", "100 min"]);
   const nested = (await rowsOf(view, "Other timers")).find(([name]) => name === "generate_sequences");
   assert.deepEqual(nested.slice(1), ["inside gen", "120", "90.0 min", "45.0 s"]);
+  await view.press("Overrides to profile it");
+  assert.ok(await view.isInSight(view.page.getByLabel("Overrides for verl")));
   await view.press("Copy");
   assert.match(
     await view.page.evaluate(() => getSelection().toString()),
@@ -101,12 +107,22 @@ test("it opens on the findings and the chart, where a giant step is clipped", as
 test("a finding leads to its evidence, which survives a reload, and Back leaves it", async (open) => {
   const view = await open(troubled);
   const { page } = view;
-  await view.press("slowdown");
+  await view.press("Slowdown");
   await page.reload();
   assert.match(await page.locator(".marked").textContent(), /^Step 61, old_log_prob/);
   assert.equal(await page.getByRole("combobox", { name: "Timer" }).inputValue(), "old_log_prob");
   assert.ok((await numbersOn(view)).every(({ text }) => Math.abs(text - 61) <= 20));
   assert.equal(await view.color(await footOf(view, 65)), await view.legendColor("old_log_prob"));
+  await page
+    .getByRole("region", { name: "Where the hours went" })
+    .getByRole("button", { name: "gen" })
+    .click();
+  assert.match(await page.locator(".marked").textContent(), /^Step 61, gen/);
+  await page.goBack();
+  assert.match(
+    (await savedPictureText(page)).text,
+    /Slowdown: Steps became .* Zoomed to steps 41 to 81\. Marked: step 61\./,
+  );
   await page.goBack();
   await page.locator(".marked").waitFor({ state: "hidden" });
   assert.equal((await numbersOn(view)).at(-1).text, "120");
@@ -121,19 +137,33 @@ test("zoom, hidden timers and the metric are in the URL, and names stay text", a
   await page.keyboard.up("Shift");
   await page.locator(".legend").getByRole("button", { name: "gen" }).click();
   await page.keyboard.type("/ENTRO");
-  await fragmentHas(view, "entropy");
+  await fragmentHas(view, "find=ENTRO");
   await page.reload();
   assert.match(page.url(), /steps=1[01],(19|20)&/);
   assert.match(await view.hover(await footOf(view, 12)), /^Step 12: 50\.0 s .*actor\/entropy -1\.5 /);
+  assert.equal(await page.getByRole("searchbox").inputValue(), "ENTRO");
+  await page.getByRole("searchbox").press("Escape");
   await view.choose("Metric", MARKUP);
   await view.settled();
   assert.ok((await view.hover(await footOf(view, 13))).includes(MARKUP));
   assert.equal(await page.locator("img").count(), 0);
   await page.keyboard.press("0");
   assert.equal((await numbersOn(view)).at(-1).text, "120");
-  const download = page.waitForEvent("download");
-  await view.press("Save PNG");
-  assert.ok(statSync(await (await download).path()).size > 10_000);
+  assert.ok((await savedPictureText(page)).text.includes("Hidden timers: gen."));
+
+  await page.getByRole("searchbox").fill(" Length/MEAN ");
+  await fragmentHas(view, "prompt_length");
+  await page.keyboard.press("Enter");
+  await page.getByText("Is it slowing down?").click();
+  const url = await settledUrl(page);
+  await page.goBack();
+  assert.equal((await choicesIn(page)).get("metric"), "prompt_length/mean");
+  await openAfresh(page, url, { width: 900, height: 600 });
+  assert.equal(await page.locator(".metric").getByRole("status").textContent(), "2 of 2 matching metrics");
+  assert.match(
+    await page.locator(".answers details[open]").innerText(),
+    /old_log_prob became slower at step 61/,
+  );
 });
 
 test("time against tokens has the planted line, and a baseline its changes", async (open) => {
@@ -147,6 +177,19 @@ test("time against tokens has the planted line, and a baseline its changes", asy
   assert.match(await section.textContent(), /The line is 5\.00 s \+ 100 µs per token/);
   const gen = (await rowsOf(view, "Against the baseline")).find(([stage]) => stage === "rollout_generate");
   assertNear(parseFloat(gen[3]), 100 * (75.5 / 40.25 - 1), 0.5);
+  const change = view.page.locator("main > :first-child");
+  // The mean response of steps 2 to 60 has 710 tokens, each 0.05 s slower.
+  assert.match(
+    await change.innerText(),
+    /^The mean step takes 35\.5 s longer than in the baseline[^]*rollout_generate/,
+  );
+  assert.ok(await view.isInSight(view.page.locator(".chart canvas").first()));
+  assert.ok((await numbersOn(view)).length >= 30, "every other step has its number");
+  await view.press("Regression");
+  await view.settled();
+  const row = view.page.locator("tr.selected");
+  assert.match(await row.innerText(), /^rollout_generate/);
+  assert.ok(await view.isInSight(row));
 });
 
 test("runs stand side by side on one scale, also with one step or none", async (open) => {

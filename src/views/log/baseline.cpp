@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/proofs.h"
 #include "analysis/words.h"
 #include "findings.h"
 #include "problems.h"
@@ -79,6 +80,16 @@ Comparison comparison_of(const RunAnalysis& own, const EarlierRun& earlier, cons
   return comparison;
 }
 
+BarChart beside_the_baseline(const StageChange& change, bool wants_per_token) {
+  const bool by_token = wants_per_token && change.current->per_token && per_token(change.baseline) > 0;
+  const auto figure = by_token ? per_token : per_step;
+  return {
+      .title = fmt::format("The mean time of {} per {}", change.stage == "step" ? "all stages" : change.stage,
+                           by_token ? "token" : "step"),
+      .bars = {time_bar("baseline", figure(change.baseline).value_or(0)),
+               time_bar("this run", figure(change.current).value_or(0), true)}};
+}
+
 void add_regression(RunAnalysis& own, const StageChange& change, const Limits& limits) {
   LogFinding finding{{.kind = &kRegression,
                       .message = fmt::format("Against the baseline, {}.", change_text(change)),
@@ -94,7 +105,9 @@ void add_regression(RunAnalysis& own, const StageChange& change, const Limits& l
   }
   if (!limits.per_token && change.current->per_token && change.baseline->per_token &&
       slowing_of(change, true)->share < slowing_of(change, false)->share / 4)
-    finding.advice = "More tokens explain it. baseline.per=token compares the time per token.";
+    finding.advice = fmt::format("More tokens explain {}it. baseline.per=token compares the time per token.",
+                                 slowing_of(change, true)->share > kNotableGrowth / 2 ? "most of " : "");
+  finding.proof = beside_the_baseline(change, limits.per_token);
   own.findings.push_back(std::move(finding));
 }
 
@@ -111,6 +124,9 @@ std::optional<std::string> compare_run(RunAnalysis& own, const std::vector<Earli
     return fmt::format("{} logs no tokens, which baseline.per=token needs",
                        own.step->per_token ? "the baseline" : own.run.name);
   Comparison& comparison = own.comparison.emplace(comparison_of(own, *same, input));
+  comparison.per_token = limits.per_token;
+  comparison.has_whole_steps =
+      only_stage(own.run).empty() && (same->stages.size() != 1 || same->stages.front().stage == "untimed");
   bool has_new_stage = false;
   for (StageChange& change : comparison.stages) {
     change.regressed = is_regression(change, limits);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "rlinsight/report/finding.h"
+#include "rlinsight/report/lead.h"
 #include "run.h"
 
 // All that the view has worked out. Its outputs draw this, and decide nothing.
@@ -63,6 +65,7 @@ struct LogFinding : Finding {
   std::optional<std::size_t> mark;         // its evidence, in RunAnalysis::marks
   std::optional<std::size_t> timer_index;  // likewise in Run::timers
   std::string metric;                      // or the name of a curve
+  BarChart proof;                          // it has no bars where none could show it, as for a crash
 };
 
 struct StageChange {
@@ -78,6 +81,8 @@ struct Comparison {
   std::vector<StageChange> stages;
   std::optional<double> baseline_tokens;  // per step
   bool step_counts = false;               // for the gate, which otherwise judges only the stages
+  bool per_token = false;                 // the measure that it is judged by
+  bool has_whole_steps = true;            // neither log is the export of one stage alone
 };
 
 struct RunAnalysis {
@@ -100,6 +105,8 @@ struct RunAnalysis {
   std::vector<Answer> answers;         // in the order in which to read them
   std::vector<std::string> overrides;  // verl's, which profile the step and role in question
   std::optional<Comparison> comparison;
+
+  [[nodiscard]] bool only_warms_up() const { return std::ranges::count(is_warm_up, false) == 0; }
 };
 
 struct Result {

@@ -4,10 +4,26 @@
 #include <algorithm>
 
 #include "../findings.h"
+#include "proofs.h"
 #include "questions.h"
 #include "words.h"
 
 namespace rlinsight::log_view {
+namespace {
+
+BarChart among_the_stages(const Context& context, const Timer& large) {
+  BarChart chart{.title = "The median time of the largest stages in a step"};
+  for (const Timer& timer : context.run.timers) {
+    if (!is_work(timer.use)) continue;
+    const double usual = context.steady_median(timer.seconds);
+    if (usual >= 0.005 * context.typical())
+      chart.bars.push_back(time_bar(timer.name, usual, &timer == &large));
+  }
+  keep_longest(chart);
+  return chart;
+}
+
+}  // namespace
 
 void find_large_stages(Context& context) {
   const Run& run = context.run;
@@ -35,6 +51,7 @@ void find_large_stages(Context& context) {
                          ? "Sample the driver with py-spy during a step, and give the recording to rlinsight."
                          : rule->if_large;
     finding.timer_index = index;
+    finding.proof = among_the_stages(context, timer);
     context.add_finding(std::move(finding));
     context.suspect({index, {}, sum(timer.seconds)});
   }

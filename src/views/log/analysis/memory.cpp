@@ -54,6 +54,20 @@ std::span<const std::uint32_t> longest_launch(const Context& context) {
   return longest;
 }
 
+BarChart levels_chart(const Run& run, const MemoryKind& kind, std::span<const std::uint32_t> steps,
+                      const std::array<double, kParts>& levels) {
+  BarChart chart{.title = fmt::format("{}, as the median of each fifth of the steps", kind.name)};
+  for (std::size_t part = 0; part < kParts; ++part) {
+    chart.bars.push_back(
+        {.label = fmt::format("steps {} to {}", run.steps[steps[part * steps.size() / kParts]],
+                              run.steps[steps[(part + 1) * steps.size() / kParts - 1]]),
+         .value = levels.at(part),
+         .text = fmt::format("{:.1f} GiB", levels.at(part)),
+         .is_marked = part + 1 == kParts});
+  }
+  return chart;
+}
+
 std::string follow(Context& context, const MemoryKind& kind, std::span<const std::uint32_t> steps) {
   const Run& run = context.run;
   const Column values = values_at(run.measures.*kind.column, steps);
@@ -97,6 +111,7 @@ std::string follow(Context& context, const MemoryKind& kind, std::span<const std
   const auto curve =
       std::ranges::find_if(run.curves, [&](const Curve& one) { return one.name.ends_with(kind.key_ending); });
   if (curve != run.curves.end()) finding.metric = curve->name;
+  finding.proof = levels_chart(run, kind, steps, levels);
   context.add_finding(std::move(finding));
   return text;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "../findings.h"
+#include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/text.h"
 #include "words.h"
@@ -119,6 +120,16 @@ double excess_of(const std::vector<SlowStep>& steps) {
                          [](double total, const SlowStep& one) { return total + one.excess; });
 }
 
+BarChart beside_the_usual(const Run& run, const std::vector<SlowStep>& steps) {
+  const Timer& timer = run.timers[steps.front().timer];
+  BarChart chart{.title = fmt::format("How long {} took", subject(run, timer)),
+                 .bars = {time_bar("usually", steps.front().usual)}};
+  for (const SlowStep& step : std::span(steps).first(std::min(steps.size(), kMostNamedSteps)))
+    chart.bars.push_back(
+        time_bar(fmt::format("in step {}", run.steps[step.index]), timer.seconds[step.index], true));
+  return chart;
+}
+
 // `steps` are of one timer, the worst first. Only those that cost whole steps are worth an alarm.
 void add_slow_step_finding(Context& context, std::vector<SlowStep> steps, std::size_t mark) {
   std::erase_if(steps,
@@ -139,6 +150,7 @@ void add_slow_step_finding(Context& context, std::vector<SlowStep> steps, std::s
   finding.step = run.steps[worst.index];
   finding.timer_index = worst.timer;
   finding.mark = mark;
+  finding.proof = beside_the_usual(run, steps);
   context.add_finding(std::move(finding));
 }
 

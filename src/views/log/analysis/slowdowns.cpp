@@ -5,6 +5,7 @@
 
 #include "../findings.h"
 #include "growth.h"
+#include "proofs.h"
 #include "rlinsight/base/text.h"
 #include "words.h"
 
@@ -66,8 +67,12 @@ class SlowdownTeller {
     return group;
   }
 
-  [[nodiscard]] std::string change_text(const Timer& timer, double was, double is) const {
-    return fmt::format("{} from {} to {}", subject(run_, timer), duration(was), duration(is));
+  [[nodiscard]] std::string changes_text(const std::vector<TimerChange>& changes) const {
+    std::vector<std::string> texts;
+    texts.reserve(changes.size());
+    for (const auto& [timer, was, is] : changes)
+      texts.push_back(fmt::format("{} from {} to {}", subject(run_, *timer), duration(was), duration(is)));
+    return listed(texts);
   }
 
   [[nodiscard]] std::string tokens_text(const Timer& timer, const Sides& sides) const {
@@ -115,18 +120,19 @@ class SlowdownTeller {
     const Rise& rise = *group.front()->slower;
     const Timer& lead = run_.timers[group.front()->timer];
     const Sides sides = growth_.sides_of(rise);
-    std::vector<std::string> changes;
+    std::vector<TimerChange> changes;
     std::vector<std::string> names;
     double cost = 0;
     for (const TimerGrowth* one : group) {
       const Timer& timer = run_.timers[one->timer];
-      changes.push_back(change_text(timer, sides.was(timer.seconds), sides.is(timer.seconds)));
+      changes.push_back({&timer, sides.was(timer.seconds), sides.is(timer.seconds)});
       names.push_back(subject(run_, timer));
       cost += one->cost;
     }
     LogFinding finding;
+    finding.proof = before_and_after(changes, when(rise));
     finding.cause = lead.tokens == TokenKind::None || !drivers_of(run_, lead).empty() ? "slower" : "";
-    finding.message = fmt::format("Steps became slower {}: {}. {}{}", when(rise), listed(changes),
+    finding.message = fmt::format("Steps became slower {}: {}. {}{}", when(rise), changes_text(changes),
                                   tokens_text(lead, sides), restart_text(rise));
     finding.advice = group.size() > 1
                          ? "Several stages slowed at once, so check the nodes first: clocks, other jobs, the "
@@ -186,27 +192,28 @@ class SlowdownTeller {
     if (grown.empty()) return;
     std::ranges::stable_sort(grown, std::greater(), added);
     double balance = 0;  // of the time that tokens explain and the time that they do not
-    std::vector<std::string> changes;
+    std::vector<TimerChange> changes;
     for (const TimerGrowth* one : grown) {
       const Timer& timer = run_.timers[one->timer];
       const double tokens = token_growth(run_, timer, sides);
       const double own = std::log1p(added(one) / sides.was(timer.is_wait ? run_.work : timer.seconds));
       balance += tokens > kSameTokens && own < 2.5 * tokens ? added(one) : -added(one);
       if (changes.size() < 4)
-        changes.push_back(
-            change_text(timer, sides.was(timer.seconds), sides.was(timer.seconds) + added(one)));
+        changes.push_back({&timer, sides.was(timer.seconds), sides.was(timer.seconds) + added(one)});
     }
     const Timer& lead = run_.timers[grown.front()->timer];
     const std::string steps = fmt::format(
         "{} step time grew from {} to {} {}", told > 0 ? "Apart from the slower stages, the" : "The",
         duration(sides.was(run_.work)), duration(sides.is(run_.work) - told), when(rise));
     LogFinding finding;
+    finding.proof = before_and_after(changes, when(rise));
+    if (told > 0) finding.proof.title += ", apart from the slower stages";
     if (balance <= 0) {
       const bool has_same_tokens =
           !drivers_of(run_, lead).empty() && token_growth(run_, lead, sides) <= kSameTokens;
       finding.cause = has_same_tokens || lead.tokens == TokenKind::None ? "slower" : "";
-      finding.message =
-          fmt::format("{}: {}. {}{}", steps, listed(changes), tokens_text(lead, sides), restart_text(rise));
+      finding.message = fmt::format("{}: {}. {}{}", steps, changes_text(changes), tokens_text(lead, sides),
+                                    restart_text(rise));
       finding.advice = "Profile one step before it and one after, and compare them with baseline.path.";
       verdicts_.push_back("the step time grew " + when(rise));
       return add(rise, grown.front()->timer, growth_.cost_of_rest, std::move(finding), "slower steps");
@@ -215,7 +222,7 @@ class SlowdownTeller {
     const double per_token = std::expm1(sides.growth(run_.work) - sides.growth(run_.measures.tokens));
     finding.cause = "more_tokens";
     finding.message =
-        fmt::format("{}, because {}: {}.{}", steps, cause, listed(changes),
+        fmt::format("{}, because {}: {}.{}", steps, cause, changes_text(changes),
                     per_token <= kSameTokens && verdicts_.empty() && !run_.measures.tokens.empty()
                         ? " Per token, a step is no slower than before."
                         : "");

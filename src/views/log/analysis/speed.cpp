@@ -75,14 +75,11 @@ void measure_speed(Context& context) {
   out.throughput = if_logged(out.devices && per_token > 0 ? 1 / per_token / static_cast<double>(*out.devices)
                                                           : context.steady_median(logged.throughput));
 
-  const bool has_chores = std::ranges::any_of(context.run.timers, [](const Timer& one) {
-    return is_validation_or_checkpoint(one.use) && sum(one.seconds) > 1;
-  });
   std::string text =
-      out.is_warm_up[context.steady.front()]
+      out.only_warms_up()
           ? fmt::format("A step takes {}, but that includes warm-up", duration(context.typical()))
           : fmt::format("The median step takes {}{}", duration(context.typical()),
-                        has_chores ? " without validation and checkpoints" : "");
+                        has_chores(context.run) ? " without validation and checkpoints" : "");
   if (const std::string only = only_stage(context.run); !only.empty())
     return context.answer(
         "speed", "How fast is a step?",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rlinsight/base/text.h"
+#include "statistics.h"
 
 namespace rlinsight::log_view {
 
@@ -37,6 +38,12 @@ std::string only_stage(const Run& run) {
     if (timer.use == Use::Stage) names.push_back(timer.name);
   }
   return names.size() == 1 ? names.front() : "";
+}
+
+bool has_chores(const Run& run) {
+  return std::ranges::any_of(run.timers, [](const Timer& one) {
+    return is_validation_or_checkpoint(one.use) && sum(one.seconds) > 1;
+  });
 }
 
 std::string subject(const Run& run, const Timer& timer) {

@@ -17,5 +17,7 @@ std::string listed(const std::vector<std::string>& items);  // "a, b and c"
 std::string subject(const Run& run, const Timer& timer);
 // The name of the one stage that is all the log has, as in the export of one chart; else empty.
 std::string only_stage(const Run& run);
+// Whether its validation or checkpoints take long enough to mention.
+bool has_chores(const Run& run);
 
 }  // namespace rlinsight::log_view

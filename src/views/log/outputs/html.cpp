@@ -97,6 +97,7 @@ class PageJson {
   }
 
   void members(const Answer& answer) {
+    text("topic", answer.topic);
     text("question", answer.question);
     text("message", answer.message);
   }
@@ -127,12 +128,19 @@ class PageJson {
     index("count", count_logged(timer.seconds));
   }
 
+  void members(const Lead& step_time) {
+    text("subject", step_time.subject);
+    json_.key("time").integer(step_time.time);
+    text("caveat", step_time.caveat);
+  }
+
   void figures(const RunAnalysis& own) {
     text("name", own.run.name);
     text("framework", own.run.framework);
     text("end", end_label(own.run.ending.how));
     json_.key("failed").boolean(own.run.ending.is_error());
     json_.key("whole").number(own.whole).key("typicalStep").number(own.typical_step);
+    object("stepTime", own.typical_step ? std::optional(step_time_of(result_, own)) : std::nullopt);
     json_.key("tokensPerStep").number(own.tokens_per_step).key("devices").integer(own.devices);
     json_.key("throughput").number(own.throughput).key("mfu").number(own.mfu);
   }
@@ -167,6 +175,7 @@ std::string log_html(const Result& result, const Report& report) {
   const std::vector<RunFinding> findings = findings_of_runs(result);
   Page page({embedded::log_script(), embedded::log_style()}, {"Log", result.title, result.synthetic}, report,
             std::vector<Finding>(findings.begin(), findings.end()));
+  page.add_block("lead", lead_json(lead_of(result).value_or(Lead{})));
   const Packing packing = packing_of(result);
   page.add_block("log", PageJson(result, report.link).write(findings, packing));
   for (std::size_t index = 0; index < result.runs.size(); ++index) {

@@ -12,6 +12,7 @@ ViewResult view_result(const ViewInput& input, const std::shared_ptr<const Resul
   ViewResult view{.headline = {"Log", "log.html", result->title, result->synthetic, headline_of(*result)},
                   .json = {{"log", [result](JsonWriter& json) { write_json(json, *result); }}},
                   .sections = sections_of(*result)};
+  view.lead = lead_of(*result);
   view.has_hints = std::ranges::any_of(result->runs, [](const RunAnalysis& one) {
     return one.has_hints || one.run.steps.empty() ||
            std::ranges::any_of(one.marks, [](const Mark& mark) { return mark.kind != Mark::Kind::WarmUp; });

@@ -11,6 +11,18 @@ namespace rlinsight::log_view {
 
 ViewResult view_result(const ViewInput& input, const std::shared_ptr<const Result>& result);
 
+// The run of the first finding, or else the first run; but only one with steps. Null if none has any.
+const RunAnalysis* leading_run(const Result& result);
+// None if no run has a step.
+std::optional<Lead> lead_of(const Result& result);
+// Only the subject, time and caveat, of a run with steps.
+Lead step_time_of(const Result& result, const RunAnalysis& own);
+
+// These are empty without a baseline. The rows are stages, or runs where there are several.
+std::string change_sentence(const RunAnalysis& own);
+std::string change_sentence(const Result& result);
+std::vector<rlinsight::StageChange> largest_changes(const Result& result);
+
 std::string headline_of(const Result& result);
 std::vector<Section> sections_of(const Result& result);
 void write_json(JsonWriter& json, const Result& result);

@@ -49,18 +49,40 @@ Section hours_section(const RunAnalysis& own) {
   return section;
 }
 
-Section comparison_section(const Comparison& comparison) {
-  Section section{.title = "Against the baseline " + comparison.name,
-                  .columns = {"Stage", "Baseline", "This run", "Per step", "Per token", ""}};
-  const auto add = [&](const StageChange& change) {
-    section.rows.push_back({change.stage, time_cell(per_step(change.baseline)),
-                            time_cell(per_step(change.current)),
-                            growth_cell(per_step(change.baseline), per_step(change.current)),
-                            growth_cell(per_token(change.baseline), per_token(change.current)),
-                            change.regressed ? "regressed" : ""});
-  };
-  add(comparison.step);
-  std::ranges::for_each(comparison.stages, add);
+Section change_section(std::string first_column, std::string sentence) {
+  return {.title = "Against the baseline",
+          .bullets = {std::move(sentence)},
+          .columns = {std::move(first_column), "Baseline", "This run", "Per step", "Per token", ""},
+          .place = Section::Place::Change};
+}
+
+std::vector<std::string> change_cells(const std::string& name, const StageChange& change, bool regressed) {
+  return {name,
+          time_cell(per_step(change.baseline)),
+          time_cell(per_step(change.current)),
+          growth_cell(per_step(change.baseline), per_step(change.current)),
+          growth_cell(per_token(change.baseline), per_token(change.current)),
+          regressed ? "regressed" : ""};
+}
+
+Section change_by_stage(const RunAnalysis& own) {
+  const Comparison& comparison = *own.comparison;
+  Section section = change_section("Stage", change_sentence(own));
+  if (comparison.has_whole_steps)
+    section.rows.push_back(change_cells("step", comparison.step, comparison.step.regressed));
+  for (const StageChange& stage : comparison.stages)
+    section.rows.push_back(change_cells(stage.stage, stage, stage.regressed));
+  return section;
+}
+
+// The whole step of the runs that changed most.
+Section change_by_run(const Result& result) {
+  Section section = change_section("Run", change_sentence(result));
+  for (const rlinsight::StageChange& row : largest_changes(result)) {
+    const auto own =
+        std::ranges::find(result.runs, row.name, [](const RunAnalysis& one) { return one.run.name; });
+    section.rows.push_back(change_cells(row.name, own->comparison->step, row.regressed));
+  }
   return section;
 }
 
@@ -68,7 +90,8 @@ Section runs_section(const Result& result) {
   Section section{.title = "Runs",
                   .columns = {"Run", "Framework", "End", "Steps", "Time", "Median step", "Tokens/s/device",
                               "Largest part"},
-                  .text_columns = 3};
+                  .text_columns = 3,
+                  .place = Section::Place::Lead};
   for (const RunAnalysis& own : result.runs) {
     section.rows.push_back(
         {own.run.name, own.run.framework,
@@ -81,18 +104,22 @@ Section runs_section(const Result& result) {
   return section;
 }
 
-// Two sections of answers, since the terminal shows six of each.
 std::vector<Section> sections_of_run(const RunAnalysis& own) {
+  Section speed{.title = "Step time", .place = Section::Place::Lead};
+  Section next{.title = "What next", .place = Section::Place::Next};
+  // As text, which is never broken into lines, so that it can be copied.
+  const Section overrides{
+      .title = "Overrides for verl", .text = joined(own.overrides, " "), .place = Section::Place::Next};
   Section answers{.title = "Answers from the log"};
-  Section course{.title = "Memory, the end, and what next"};
-  Section overrides{.title = "Overrides for verl", .text = joined(own.overrides, " ")};
   for (const Answer& answer : own.answers) {
-    const bool is_of_course = answer.topic == "memory" || answer.topic == "end" || answer.topic == "next";
-    (is_of_course && !own.run.steps.empty() ? course : answers)
-        .bullets.push_back(answer.question + " " + answer.message);
+    if (answer.topic == "speed" || answer.topic == "next") {
+      (answer.topic == "speed" ? speed : next).bullets.push_back(answer.message);
+    } else {
+      answers.bullets.push_back(answer.question + " " + answer.message);
+    }
   }
-  std::vector<Section> sections{answers, hours_section(own), course, overrides};
-  if (own.comparison) sections.insert(sections.begin(), comparison_section(*own.comparison));
+  std::vector<Section> sections{speed, next, overrides, answers, hours_section(own)};
+  if (own.comparison) sections.insert(sections.begin(), change_by_stage(own));
   return sections;
 }
 
@@ -105,20 +132,21 @@ std::string headline_of(const Result& result) {
   if (const std::string only = only_stage(own.run); !only.empty())
     return fmt::format("only {} of {}, in {}", only, counted(own.run.steps.size(), "step"),
                        duration(own.whole));
-  if (own.run.steps.size() == 1)
-    return fmt::format("1 step of {} in {}", own.run.framework, duration(own.whole));
-  return fmt::format("{} of {} in {}; the median step takes {}", counted(own.run.steps.size(), "step"),
-                     own.run.framework, duration(own.whole), duration(*own.typical_step));
+  return fmt::format("{} of {} in {}", counted(own.run.steps.size(), "step"), own.run.framework,
+                     duration(own.whole));
 }
 
 std::vector<Section> sections_of(const Result& result) {
   if (result.runs.size() == 1) return sections_of_run(result.runs.front());
   std::vector<Section> sections{runs_section(result)};
-  for (const RunAnalysis& own :
-       std::span(result.runs).first(result.runs.size() <= kMostRunsInFull ? result.runs.size() : 0)) {
+  if (!change_sentence(result).empty()) sections.push_back(change_by_run(result));
+  const RunAnalysis* const leading = leading_run(result);
+  for (const RunAnalysis& own : result.runs) {
     for (Section& section : sections_of_run(own)) {
+      const bool stays = &own == leading && section.place == Section::Place::Next;
+      if (!stays && result.runs.size() > kMostRunsInFull) continue;
       section.title = own.run.name + ": " + section.title;
-      section.place = Section::Place::Appendix;
+      if (!stays) section.place = Section::Place::Appendix;
       sections.push_back(std::move(section));
     }
   }

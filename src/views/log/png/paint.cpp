@@ -170,7 +170,10 @@ class Sheet {
 };
 
 std::string sheet_subtitle(const Result& result, std::size_t shown, bool has_one_scale) {
-  if (result.runs.size() == 1) return headline_of(result);
+  if (result.runs.size() == 1) {
+    const RunAnalysis& own = result.runs.front();
+    return headline_of(result) + (own.typical_step ? ". " + time_sentence(step_time_of(result, own)) : "");
+  }
   const std::string_view scale = has_one_scale ? "on one scale" : "each on its own scale";
   if (shown == result.runs.size()) return fmt::format("{}, {}", headline_of(result), scale);
   return fmt::format("{} of {}, {}. Runs with findings were chosen first; log.html has all.", shown,

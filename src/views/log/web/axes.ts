@@ -112,8 +112,10 @@ export interface StepPlot extends Plot {
 
 export function drawStepAxis(plot: StepPlot): void {
   const { context, numbers, inView, x } = plot;
-  const room = 40 + textWidth(context, String(numbers[inView.last]));
-  const stride = niceStep(Math.max(1, room / (x(1) - x(0))));
+  const widest = textWidth(context, String(numbers[inView.last]));
+  const strideWith = (gap: number) => niceStep(Math.max(1, (widest + gap) / (x(1) - x(0))));
+  // Where single bars can be told apart, each has a number or stands beside one.
+  const stride = strideWith(12) <= 2 ? strideWith(12) : strideWith(40);
   const ticks = stepTicks(numbers, inView, stride);
   drawFoot(
     plot,

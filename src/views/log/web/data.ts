@@ -1,5 +1,6 @@
 // What outputs/html.cpp writes. Times are seconds.
 import { readBlock, readJson } from "@report/blocks";
+import type { Lead } from "@report/lead";
 import { ColumnReader, type Values } from "./columns";
 
 /** Indexes into a run's steps, both included. */
@@ -73,6 +74,8 @@ interface RunFigures {
   failed: boolean;
   whole: number;
   typicalStep: number | null;
+  /** Null without steps. */
+  stepTime: Pick<Lead, "subject" | "time" | "caveat"> | null;
   tokensPerStep: number | null;
   devices: number | null;
   throughput: number | null;
@@ -85,7 +88,7 @@ interface RunFigures {
   shares: Share[];
   stages: StageMean[];
   fits: TokenFit[];
-  answers: { question: string; message: string }[];
+  answers: { topic: string; question: string; message: string }[];
   comparison: Comparison | null;
   overrides: string;
   metrics: string[];

@@ -1,13 +1,16 @@
 import { type Shell, startPage } from "@report/shell";
 import "./log.css";
+import { readJson } from "@report/blocks";
 import { gestureHints } from "@report/controls";
-import { choice, element } from "@report/dom";
+import { button, choice, element } from "@report/dom";
 import { findingsSection } from "@report/findings";
+import { readFragment, startHistoryEntry } from "@report/fragment";
+import { changeSection, type Lead, leadSection } from "@report/lead";
 import { Tooltip } from "@report/tooltip";
-import { answersSection, keyFigures } from "./answers";
+import { answersSection, keyFigures, nextSection } from "./answers";
 import { Chart } from "./chart";
-import { type Evidence, type Log, readLog, type Run } from "./data";
-import { showEvidence } from "./evidence";
+import { type Log, readLog, type Run } from "./data";
+import { showEvidence, showTimer } from "./evidence";
 import { attachPointer } from "./pointer";
 import { profiledLinks } from "./profiled";
 import { runsSection } from "./runs";
@@ -44,17 +47,23 @@ function runChoice(state: State): HTMLElement[] {
   return [list];
 }
 
+/** The step time of the run in detail, with its other figures. The chart of the steps is this page's picture. */
+function stepTime({ run }: State, lead: Lead, showNext: () => void): HTMLElement[] {
+  if (!run.stepTime) return [];
+  const next = run.overrides ? [button("Overrides to profile it", showNext, { class: "link" })] : [];
+  const picture = element("div", { class: "figures" }, ...keyFigures(run), ...next);
+  return [leadSection({ ...lead, ...run.stepTime }, () => undefined, { picture })];
+}
+
 function stepsSection(shell: Shell, state: State, tooltip: Tooltip): HTMLElement {
   const chart = new Chart(state);
   chart.node.append(chart.stackCanvas, metricControls(chart), chart.curveCanvas);
   attachPointer(chart, tooltip);
-  const figures = ofRun(state, () => keyFigures(state.run), { class: "figures" });
-  const controls = chartControls(shell, chart);
-  const heading = element("div", { class: "toolbar" }, ...runChoice(state), figures, controls);
+  const [key, controls] = [legend(state), chartControls(shell, chart)];
+  const heading = element("div", { class: "toolbar" }, ...runChoice(state), key, controls);
   const body = element(
     "div",
     {},
-    legend(state),
     chart.node,
     ofRun(state, () => profiledLinks(state.run)),
   );
@@ -67,49 +76,71 @@ function stepsSection(shell: Shell, state: State, tooltip: Tooltip): HTMLElement
   return element("section", { class: "steps", "aria-label": "Steps" }, heading, body, hints, empty);
 }
 
-function details(state: State, tooltip: Tooltip, show: (evidence: Evidence) => void): HTMLElement {
-  const showTimer = (timer: number) =>
-    show({ run: state.log.runs.indexOf(state.run), timer, metric: "", steps: null });
-  return element(
-    "div",
-    { class: "details" },
-    ofRun(state, () => [...comparisonSection(state.run), answersSection(state.run)]),
-    element(
-      "div",
-      {},
-      ofRun(state, () => hoursSection(state.run, showTimer)),
-      tokensSection(state, tooltip),
-      ofRun(state, () => otherTimersSection(state.run, showTimer)),
-    ),
+function comparisonOfRun(state: State, show: (timer: number) => void): HTMLElement {
+  const node = element("div");
+  state.onChoice(
+    () => `${state.run.name}\n${state.settings.timer}`,
+    () => node.replaceChildren(...comparisonSection(state.run, state.settings.timer, show)),
   );
+  return node;
+}
+
+/** The chart has its height only once it is drawn. */
+function reveal(part: HTMLElement): void {
+  requestAnimationFrame(() => part.scrollIntoView({ block: "nearest" }));
 }
 
 startPage(async (shell) => {
-  const log = await readLog();
+  const [log, lead] = await Promise.all([readLog(), readJson<Lead>("lead")]);
+  // The timeline's link to its steps has no scroll position.
+  const isLinkToMark = readFragment().get("steps") === "mark";
   const [state, tooltip] = [new State(log), new Tooltip()];
   shell.subtitle.textContent = log.headline;
   const steps = stepsSection(shell, state, tooltip);
-  // The chart has its height only once it is drawn.
-  const reveal = () => requestAnimationFrame(() => steps.scrollIntoView({ block: "nearest" }));
-  const show = (evidence: Evidence) => {
-    showEvidence(state, evidence);
-    reveal();
+  const plotTimer = (timer: number) => {
+    showTimer(state, timer);
+    reveal(steps);
   };
   const chooseRun = (run: Run) => {
     state.chooseRun(run);
-    reveal();
+    reveal(steps);
+  };
+  const [next, comparison] = [ofRun(state, () => nextSection(state.run)), comparisonOfRun(state, plotTimer)];
+  const showNext = () => {
+    startHistoryEntry();
+    next.scrollIntoView({ block: "nearest" });
+    next.querySelector("button")?.focus();
   };
   const evidenceOf = (index: number) => {
-    const evidence = log.evidence[index];
-    const hasPlace = log.runs.length > 1 || log.runs[0].numbers.length > 0;
-    return hasPlace ? () => show(evidence) : undefined;
+    if (log.runs.length === 1 && log.runs[0].numbers.length === 0) return undefined;
+    return () => {
+      showEvidence(state, log.evidence[index]);
+      // Only the table has the baseline.
+      reveal(shell.findings[index].kind === "regression" ? comparison : steps);
+    };
   };
+  const words = element(
+    "div",
+    {},
+    comparison,
+    next,
+    ofRun(state, () => [answersSection(state.run)]),
+  );
+  const timers = element(
+    "div",
+    {},
+    ofRun(state, () => hoursSection(state.run, plotTimer)),
+    tokensSection(state, tooltip),
+    ofRun(state, () => otherTimersSection(state.run, plotTimer)),
+  );
   shell.main.append(
+    ...changeSection(lead),
+    ofRun(state, () => stepTime(state, lead, showNext), { class: "step-time" }),
     findingsSection(shell.findings, calmLine(log), { evidenceOf }),
     ...(log.runs.length > 1 ? [runsSection(state, chooseRun)] : []),
     steps,
-    details(state, tooltip, show),
+    element("div", { class: "details" }, words, timers),
   );
   state.changed();
-  if (state.settings.marked) reveal();
+  if (isLinkToMark && state.settings.marked) reveal(steps);
 });

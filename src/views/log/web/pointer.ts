@@ -2,6 +2,7 @@
 import { clamp, largest } from "@report/collections";
 import { type Content, element, isTaken } from "@report/dom";
 import { percent, shortened } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { attachNavigation, type Point } from "@report/navigation";
 import { stageLabel } from "@report/table_parts";
 import { withTheme } from "@report/theme";
@@ -108,6 +109,7 @@ function zoomBand({ node, state }: Chart): (from: Point, to: Point) => void {
   node.addEventListener("pointerup", () => {
     if (band.hidden) return;
     band.hidden = true;
+    startHistoryEntry();
     state.viewport.show({ start: state.viewport.timeAt(edges[0]), end: state.viewport.timeAt(edges[1]) });
     state.changed();
   });

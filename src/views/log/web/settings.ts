@@ -17,6 +17,8 @@ export interface Settings {
   /** The timer that is set against its tokens. Like `metric`, it is empty for the default. */
   stage: string;
   metric: string;
+  /** Words that narrow the list of metrics. */
+  find: string;
   height: keyof typeof HEIGHTS;
   scale: keyof typeof SCALES;
 }
@@ -57,6 +59,7 @@ export function parseView(fragment: URLSearchParams, runs: Run[], opening: Run):
       marked,
       stage: fragment.get("stage") ?? "",
       metric: fragment.get("metric") ?? "",
+      find: fragment.get("find") ?? "",
       height: oneOf(HEIGHTS, fragment.get("height")),
       scale: oneOf(SCALES, fragment.get("scale")),
     },
@@ -75,6 +78,7 @@ export function viewFragment({ settings, zoom }: View, opening: Run): FragmentVa
     hide: [...settings.hidden],
     stage: unlessEmpty(settings.stage),
     metric: unlessEmpty(settings.metric),
+    find: unlessEmpty(settings.find),
     height: unlessDefault(HEIGHTS, settings.height),
     scale: unlessDefault(SCALES, settings.scale),
   };

@@ -1,6 +1,6 @@
 // Holds what the reader has chosen, keeps it in the URL, and tells the page's parts of each change.
 import { clamp } from "@report/collections";
-import { fragmentWriter, onFragmentChange, readFragment, writeFragment } from "@report/fragment";
+import { fragmentWriter, onFragmentChange, readFragment, startHistoryEntry } from "@report/fragment";
 import { onThemeChange } from "@report/theme";
 import { Viewport } from "@report/viewport";
 import type { Log, Run, Steps } from "./data";
@@ -28,6 +28,10 @@ export class State {
 
   get run(): Run {
     return this.settings.run;
+  }
+
+  get zoom(): Steps | null {
+    return this.viewport.isZoomed ? this.stepsInView(0.5) : null;
   }
 
   /** The steps of which more than `part` is in view. */
@@ -67,16 +71,16 @@ export class State {
 
   /** Shows something else, as a new entry of the history. */
   go(patch: Partial<Settings>, zoom: Steps | null): void {
-    const before = this.fragment;
-    writeFragment(before);
+    startHistoryEntry();
     this.restore({ settings: { ...this.settings, ...patch }, zoom });
-    if (JSON.stringify(before) === JSON.stringify(this.fragment)) return;
-    history.pushState(null, "", location.href);
-    writeFragment(this.fragment);
   }
 
+  /** The highlighted timer lasts if the run has it too. */
   chooseRun(run: Run): void {
-    this.go({ run, marked: null, timer: "" }, null);
+    const { timer, marked } = this.settings;
+    const isSame = run === this.run;
+    const kept = run.layers.some(({ name }) => name === timer) ? timer : "";
+    this.go({ run, marked: isSame ? marked : null, timer: kept }, isSame ? this.zoom : null);
   }
 
   /** To call after moving the viewport. */
@@ -85,8 +89,7 @@ export class State {
   }
 
   private get fragment() {
-    const zoom = this.viewport.isZoomed ? this.stepsInView(0.5) : null;
-    return viewFragment({ settings: this.settings, zoom }, this.opening);
+    return viewFragment({ settings: this.settings, zoom: this.zoom }, this.opening);
   }
 
   private restore({ settings, zoom }: View): void {

@@ -91,7 +91,9 @@ function changeColumn(title: string, figure: (mean: StageMean) => number | null)
   return { title, value, cell: (change) => signedPercent(value(change) ?? 0, 1), isNumber: true };
 }
 
-export function comparisonSection({ comparison, tokensPerStep }: Run): HTMLElement[] {
+/** `lit` is the name of the highlighted timer, whose stage gets its row marked. */
+export function comparisonSection(run: Run, lit: string, show: ShowTimer): HTMLElement[] {
+  const { comparison, tokensPerStep, layers } = run;
   if (!comparison) return [];
   const { name, step, stages, baselineTokens } = comparison;
   const rows = [step, ...stages];
@@ -100,7 +102,11 @@ export function comparisonSection({ comparison, tokensPerStep }: Run): HTMLEleme
     {
       title: "Stage",
       value: ({ stage }) => stage,
-      cell: (row) => element(row === step ? "b" : "span", {}, row.stage),
+      cell(row) {
+        if (row === step) return element("b", {}, row.stage);
+        const timer = layers.findIndex(({ stage }) => stage === row.stage);
+        return timer < 0 ? row.stage : button(row.stage, () => show(timer), { class: "link" });
+      },
     },
     secondsColumn("Baseline", ({ baseline }) => baseline?.perStep ?? null),
     secondsColumn("This run", ({ current }) => current?.perStep ?? null),
@@ -117,6 +123,7 @@ export function comparisonSection({ comparison, tokensPerStep }: Run): HTMLEleme
     baselineTokens && tokensPerStep
       ? [remark(`A step has ${amount(tokensPerStep)} tokens, and had ${amount(baselineTokens)}.`)]
       : [];
-  const table = sortableTable(withValues(columns, rows), rows, { name: "baseline" });
+  const selected = stages.find(({ stage }) => stage === layers.find((layer) => layer.name === lit)?.stage);
+  const table = sortableTable(withValues(columns, rows), rows, { name: "baseline", selected });
   return [titled("Against the baseline", name, table, ...tokens)];
 }

@@ -2,12 +2,12 @@
 import { toggled } from "@report/collections";
 import { settingChoice, withSearchKey, zoomButtons } from "@report/controls";
 import { button, choice, element, swatch } from "@report/dom";
-import { integer, shortened } from "@report/format";
+import { counted, integer, shortened } from "@report/format";
+import { startHistoryEntry } from "@report/fragment";
 import { PICTURE_SCALE, saveWithLegend } from "@report/picture";
 import type { Shell } from "@report/shell";
 import { type Chart, chosenMetric, metricsOf } from "./chart";
-import type { Layer } from "./data";
-
+import type { Layer, Run } from "./data";
 import { HEIGHTS } from "./settings";
 import type { State } from "./state";
 import { stepsName } from "./words";
@@ -29,14 +29,16 @@ function legendButton(state: State, { name, label, color }: Layer): HTMLElement 
   return node;
 }
 
+function drawingWords({ each, stack }: Chart): string {
+  const alone = stack?.lit && stack.layers.length === 1 ? `Only ${shortened(stack.lit, 30)} is drawn. ` : "";
+  return alone + (each > 1 ? `A bar is the mean of ${integer(each)} steps; the dot is their longest.` : "");
+}
+
 function drawingNote(chart: Chart): HTMLElement {
-  const node = element("span", { class: "muted" });
+  const node = element("span", { class: "muted drawing" });
   chart.onDrawn(() => {
-    const { each, stack } = chart;
-    const alone =
-      stack?.lit && stack.layers.length === 1 ? `Only ${shortened(stack.lit, 30)} is drawn. ` : "";
-    const folded = each > 1 ? `A bar is the mean of ${integer(each)} steps; the dot is their longest.` : "";
-    if (node.textContent !== alone + folded) node.textContent = alone + folded;
+    const words = drawingWords(chart);
+    if (node.textContent !== words) node.textContent = words;
   });
   return node;
 }
@@ -68,6 +70,21 @@ function markButton(state: State): HTMLElement {
   return node;
 }
 
+/** The reader's choices that change the picture. */
+function pictureNotes(chart: Chart): string[] {
+  const { settings, zoom } = chart.state;
+  const { run, marked, timer, hidden } = settings;
+  const gone = run.layers.map(({ name }) => name).filter((name) => hidden.has(name));
+  const notes = [
+    zoom && `Zoomed to ${stepsName(run, zoom).toLowerCase()}.`,
+    marked && `Marked: ${stepsName(run, marked).toLowerCase()}.`,
+    timer && !hidden.has(timer) && `Highlighted: ${timer}.`,
+    gone.length > 0 && `Hidden timers: ${gone.join(", ")}.`,
+    drawingWords(chart),
+  ].filter(Boolean);
+  return notes.length ? [notes.join(" ")] : [];
+}
+
 function savePicture(shell: Shell, chart: Chart): void {
   const { run, log } = chart.state;
   const subtitle = log.runs.length > 1 ? element("span", {}, run.name) : shell.subtitle;
@@ -76,6 +93,7 @@ function savePicture(shell: Shell, chart: Chart): void {
     chart.picture(PICTURE_SCALE),
     [chart.stack?.layers ?? []],
     "log_view.png",
+    pictureNotes(chart),
   );
 }
 
@@ -91,35 +109,43 @@ export function chartControls(shell: Shell, chart: Chart): HTMLElement {
   );
 }
 
-/** Typing narrows the list, and shows the first metric that is left. */
+function matchingMetrics(run: Run, find: string): string[] {
+  const words = find.toLowerCase().split(/\s+/);
+  return metricsOf(run).filter((name) => words.every((word) => name.toLowerCase().includes(word)));
+}
+
+/** Typing narrows the list and shows its first metric, or the one of exactly that name. Enter shows the next. */
 export function metricControls(chart: Chart): HTMLElement {
   const { state } = chart;
   const list = choice<string>("Metric", {}, (metric) => state.change({ metric }));
-  const field = withSearchKey(
-    element("input", { type: "search", "aria-label": "Find a metric", title: "Find a metric (/)" }),
-  );
-  const matches = () => {
-    const words = field.value.toLowerCase().split(/\s+/);
-    return metricsOf(state.run).filter((name) => words.every((word) => name.toLowerCase().includes(word)));
-  };
-  const refresh = () => {
-    const [found, chosen] = [matches(), chosenMetric(state.settings)];
-    const names = found.includes(chosen) ? found : [chosen, ...found];
-    list.replaceChildren(
-      ...options(
-        names,
-        names.map((name) => name || "Choose a metric"),
-      ),
-    );
-    list.value = chosen;
-    field.placeholder = `Find in ${integer(state.run.metrics.length)} metrics`;
-    field.setAttribute("aria-invalid", String(field.value !== "" && found.length === 0));
-  };
+  const title = "Find a metric (/). Enter shows the next match.";
+  const field = withSearchKey(element("input", { type: "search", "aria-label": "Find a metric", title }));
+  const count = element("span", { class: "muted", role: "status" });
   field.addEventListener("input", () => {
-    const found = matches();
-    if (found.length === 0 || found.includes(chosenMetric(state.settings))) refresh();
-    else state.change({ metric: found[0] });
+    const [find, chosen] = [field.value, chosenMetric(state.settings)];
+    const found = find.trim() ? matchingMetrics(state.run, find) : [];
+    const exact = found.find((name) => name.toLowerCase() === find.trim().toLowerCase());
+    const metric = exact ?? (found.includes(chosen) ? undefined : found.at(0));
+    if (!state.settings.find && find) startHistoryEntry();
+    state.change({ find, ...(metric && { metric }) });
   });
-  state.onSettings(refresh);
-  return element("div", { class: "toolbar metric" }, list, field, drawingNote(chart));
+  field.addEventListener("keydown", ({ key, shiftKey }) => {
+    const found = key === "Enter" ? matchingMetrics(state.run, field.value) : [];
+    const next = found.indexOf(chosenMetric(state.settings)) + (shiftKey ? -1 : 1);
+    if (found.length > 0) state.go({ metric: found.at(next % found.length) }, state.zoom);
+  });
+  state.onSettings(() => {
+    const { run, find } = state.settings;
+    const [found, chosen] = [matchingMetrics(run, find), chosenMetric(state.settings)];
+    const names = found.includes(chosen) ? found : [chosen, ...found];
+    const labels = names.map((name) => name || "Choose a metric");
+    list.replaceChildren(...options(names, labels));
+    list.value = chosen;
+    if (field.value !== find) field.value = find;
+    field.placeholder = `Find in ${counted(metricsOf(run).length, "metric")}`;
+    field.setAttribute("aria-invalid", String(find !== "" && found.length === 0));
+    const place = found.includes(chosen) ? `${integer(found.indexOf(chosen) + 1)} of ` : "";
+    count.textContent = find.trim() ? place + counted(found.length, "matching metric") : "";
+  });
+  return element("div", { class: "toolbar metric" }, list, field, count, drawingNote(chart));
 }
