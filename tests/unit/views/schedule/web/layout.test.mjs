@@ -5,8 +5,8 @@ import { parseView } from "src/views/schedule/web/settings";
 
 const iteration = (number) => ({ number, extent: 100 * number, ranks: [{ rank: 0 }, { rank: 2 }] });
 const runs = [
-  { name: "measured", typical: 1, missingRanks: [1], iterations: [4, 5, 6].map(iteration) },
-  { name: "simulated", typical: 0, missingRanks: [], iterations: [iteration(1)] },
+  { name: "measured", axis: 0, typical: 1, missingRanks: [1], iterations: [4, 5, 6].map(iteration) },
+  { name: "simulated", axis: 0, typical: 0, missingRanks: [], iterations: [iteration(1)] },
 ];
 
 const layoutFor = (fragment, room = 1000) =>
@@ -25,7 +25,7 @@ test("a lost rank keeps its row", () => {
 });
 
 test("five rows share what two headings leave, and stay readable unless told to fit", () => {
-  const { rowHeight, height, extent } = layoutFor("", 152);
-  assert.deepEqual([rowHeight, height, extent], [20, 152, 500]);
+  const { rowHeight, height, axes } = layoutFor("", 152);
+  assert.deepEqual([rowHeight, height, axes[0].extent], [20, 152, 500]);
   assert.deepEqual([layoutFor("", 77).rowHeight, layoutFor("rows=fit", 77).rowHeight], [15, 5]);
 });
