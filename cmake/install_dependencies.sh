@@ -18,7 +18,8 @@ build_needs=(
 )
 test_needs=(
   libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev librapidcheck-dev python3-jsonschema groff-base:groff
-  chromium-headless-shell:chromium-headless-shell nodejs:node npm:npm zip:zip zstd:zstd xz-utils:xz sqlite3:sqlite3
+  chromium-headless-shell:chromium-headless-shell firefox-esr:firefox-esr nodejs:node npm:npm
+  zip:zip zstd:zstd xz-utils:xz sqlite3:sqlite3
 )
 sanitize_needs=(clang-19:clang++-19 libclang-rt-19-dev llvm-19:llvm-symbolizer-19)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck flake8:flake8 mypy:mypy)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Tests the pages in the Chromium on PATH (or $CHROMIUM), with the programs in $RLINSIGHT_BUILD or build/.
+# core.test.mjs runs in Firefox (or $FIREFOX); CORE_BROWSER=chromium tells whether a failure is only Firefox's.
 # Usage: bash tests/browser/run.sh [options of node --test]
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")

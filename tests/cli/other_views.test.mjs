@@ -111,6 +111,10 @@ test("the baseline's files are not suggested, and a baseline need not have the s
     "flame",
   ]);
   const plain = traces();
-  assert.deepEqual(suggested(plain, made.log, `baseline.path=${made.log}`, limit, "preset=log"), ["timeline"]);
-  assert.deepEqual(suggested(plain, made.stacks, `baseline.path=${made.stacks}`, "preset=flame"), ["timeline"]);
+  assert.deepEqual(suggested(plain, made.log, `baseline.path=${made.log}`, limit, "preset=log"), [
+    "timeline",
+  ]);
+  assert.deepEqual(suggested(plain, made.stacks, `baseline.path=${made.stacks}`, "preset=flame"), [
+    "timeline",
+  ]);
 });
