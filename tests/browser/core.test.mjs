@@ -55,45 +55,43 @@ function testOn(file, name, use) {
   });
 }
 
-/** The brightness of each column of pixels in the page's largest chart. */
-const chartColumns = () =>
-  page
-    .evaluate(async () => {
-      await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
-      const area = (canvas) => canvas.clientWidth * canvas.clientHeight;
-      const [chart] = [...document.querySelectorAll("canvas")].sort((a, b) => area(b) - area(a));
-      const { data, width } = chart.getContext("2d").getImageData(0, 0, chart.width, chart.height);
-      const columns = new Float64Array(width);
-      for (let i = 0; i < data.length; i++) columns[(i >> 2) % width] += data[i];
-      return columns.join();
-    })
-    .then((text) => text.split(",").map(Number));
+/** The brightness of 24 upright strips of the page's largest chart. */
+const chartStrips = () =>
+  page.evaluate(async () => {
+    await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+    const area = (canvas) => canvas.clientWidth * canvas.clientHeight;
+    const [chart] = [...document.querySelectorAll("canvas")].sort((a, b) => area(b) - area(a));
+    const { data, width } = chart.getContext("2d").getImageData(0, 0, chart.width, chart.height);
+    const strips = Array(24).fill(0);
+    for (let i = 0; i < data.length; i++) strips[Math.floor((((i >> 2) % width) * 24) / width)] += data[i];
+    return strips;
+  });
 
 const distance = (a, b) => a.reduce((sum, value, x) => sum + Math.abs(value - b[x]), 0);
 
 const press = (name) => page.getByRole("button", { name, exact: true }).first().click();
 
 async function checkZoom() {
-  const whole = await chartColumns();
+  const whole = await chartStrips();
   await press("Zoom in");
   await page.waitForFunction(() =>
     [...new URLSearchParams(location.hash.slice(1)).keys()].some((key) => key !== "at"),
   );
-  const zoomed = await chartColumns();
+  const zoomed = await chartStrips();
   await page.reload();
   await ready();
-  // The URL rounds the range, which can move an edge by a part of a pixel.
-  const [drift, change] = [distance(await chartColumns(), zoomed), distance(whole, zoomed)];
-  assert.ok(drift < change / 10, `the zoom changed the chart by ${change}, and the reload by ${drift}`);
+  // The URL rounds the range, as to whole steps of a log.
+  const [drift, change] = [distance(await chartStrips(), zoomed), distance(whole, zoomed)];
+  assert.ok(drift < change / 3, `the zoom changed the chart by ${change}, and the reload by ${drift}`);
 }
 
 async function checkSearch(text) {
-  const unmarked = await chartColumns();
+  const unmarked = await chartStrips();
   await page.keyboard.type(`/${text}`);
   await page.waitForFunction((typed) => location.hash.includes(typed), text);
   assert.equal(await page.locator("input:focus").inputValue(), text);
   assert.doesNotMatch(await page.locator("body").innerText(), /no match/i);
-  assert.ok(distance(await chartColumns(), unmarked) > 0, "the chart marks the matches");
+  assert.ok(distance(await chartStrips(), unmarked) > 0, "the chart marks the matches");
 }
 
 // Over BiDi, Playwright does not learn where a download went, so the test watches the folder.
@@ -119,7 +117,7 @@ for (const { file, zooms, search, saves = true } of PAGES) {
     saves && "saves a picture",
   ];
   testOn(file, `${file} ${abilities.filter(Boolean).join(", ")}`, async () => {
-    assert.ok(new Set(await chartColumns()).size > 10, "the chart is not blank");
+    assert.ok(new Set(await chartStrips()).size > 3, "the chart is not blank");
     if (zooms) await checkZoom();
     if (search) await checkSearch(search);
     if (saves) await checkSavedPicture();
@@ -132,6 +130,8 @@ testOn("index.html", "a finding on the index leads to its evidence, and Back ret
   assert.match(await page.evaluate(() => location.href), /rl_timeline\.html#.*finding=\d/);
   assert.match(await page.locator("li.chosen").textContent(), /Straggler.*rank 2/is);
   await page.evaluate(() => history.back());
-  await page.waitForFunction(() => location.pathname.endsWith("/index.html"));
-  await ready();
+  // Firefox restores the page from its cache, and Playwright's selectors would wait for a load.
+  await page.waitForFunction(
+    () => location.pathname.endsWith("/index.html") && document.querySelector("body[data-ready] .findings"),
+  );
 });
