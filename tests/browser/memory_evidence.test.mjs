@@ -88,7 +88,7 @@ test("a leak leads from the index to its growth and to the blocks that stay, and
     const { text } = await savedPictureText(page);
     assert.match(
       text,
-      /Leak: In .* The rows show 3 of 127 blocks. Kept by the growing holder. Search “Aten::clone”/,
+      /Leak: In .* Filtered to 3 of 127 blocks: Kept by the growing holder; Search “Aten::clone”/,
     );
     await page.getByRole("button", { name: "Show 1 more that other filters hide" }).click();
     await shows(count(page), /^4 of/);

@@ -34,7 +34,7 @@ function workerCell(run: Run, { name }: Worker): Content {
     const href = faultUrl(run, faults.find(({ isWorst }) => isWorst) ?? faults[0]);
     return [" ", element("a", { class: "culprit", href }, title)];
   });
-  return element("span", {}, name, ...links);
+  return element("span", {}, element("span", { class: "unbroken" }, name), ...links);
 }
 
 export function stageTable(run: Run): Content[] {

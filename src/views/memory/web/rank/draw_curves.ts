@@ -52,6 +52,7 @@ function drawSteps(context: Context, scene: Scene, steps: Map<number, Range>): v
     if (left + width <= 0 || left < taken) continue;
     const x = Math.max(0, left) + 3;
     const label = textWidth(context, `step ${step}`) < left + width - x ? `step ${step}` : String(step);
+    if (x + textWidth(context, label) > scene.viewport.width) continue;
     context.fillStyle = scene.theme.muted;
     context.fillRect(left, 2, 1, STAGE_HEIGHT - 2);
     context.fillStyle = scene.theme.text;

@@ -43,7 +43,7 @@ function pictureNotes(chart: Chart): string[] {
   const filters = filterTexts(capture, settings);
   return [
     ...(filters.length > 0
-      ? [`The rows show ${blocksText(capture, scene.lanes.order.length)}. ${filters.join(". ")}.`]
+      ? [`Filtered to ${blocksText(capture, scene.lanes.order.length)}: ${filters.join("; ")}.`]
       : []),
     `The dotted line marks the chosen moment, ${momentName(chart)}.`,
   ];
