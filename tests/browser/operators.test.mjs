@@ -168,11 +168,12 @@ test("classes, operators and shapes have the planted figures, and the URL keeps 
 test("a finding leads to the longest call and to the shapes, and the roofline to a row", async (open) => {
   const view = await open(file, { atTop: true });
   const { page } = view;
-  await view.press("slow operator");
+  await view.press("Slow operator");
   await page.getByRole("tab", { name: "Operators", selected: true }).waitFor();
   assert.match(await view.marked(), /^Marked rank 1: 60.0 ms/);
   await view.text(/^gemm_kernel/);
   await page.goBack();
+  await page.locator(".findings li", { hasText: "Slow operator" }).locator("details").evaluate((fold) => (fold.open = true));
   await view.press("List the shapes by time lost");
   assert.deepEqual((await cells(view, "Operators", "Time lost")).flat(), [
     "98.0 ms",
@@ -248,6 +249,7 @@ test("an engine's iterations are listed by size, and shapes past the page's limi
   await view.page.getByText("leaves out 100 more shapes (10.0 ms, 0.5% of").waitFor();
   assert.equal(await view.page.locator(".listing tr[aria-current]:first-child").count(), 1);
 
+  await view.page.locator(".more details").evaluate((fold) => (fold.open = true));
   await view.press("What do the engine's iterations take?");
   assert.deepEqual(
     await cells(view, "Decode iterations", "Requests", "Iterations", "Mean time", "Device busy"),

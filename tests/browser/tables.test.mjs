@@ -85,7 +85,7 @@ test("a stage shows its split, its bound, its kernels and its collectives", asyn
     ["ncclDevKernel_AllReduce_Sum", "16", "5.80 s", "362 ms"],
   ]);
   await view.press("gemm_kernel");
-  await view.page.getByText("16 matches, 10.2 s").waitFor();
+  assert.match(await view.matches(), /^16 kernels, 10.2 s/);
 });
 
 test("rollout, pools and gaps are as planted", async (open) => {
@@ -124,10 +124,7 @@ test("a baseline adds the changes of stages and operators, by cost", async (open
       ["gemm_kernel", "+37.5 ms"],
     ],
   );
-  assert.match(
-    await view.page.getByRole("region", { name: "Step waterfall" }).innerText(),
-    /2.20 s against 1.10 s/,
-  );
+  assert.match(await view.page.getByRole("tabpanel").innerText(), /2.20 s against 1.10 s/);
 });
 
 test("without device work, the table shows durations", async (open) => {
@@ -151,7 +148,7 @@ test("markup in the names of stages and kernels stays text in every tab", async 
   const settings = [`baseline.path=${run(100)}`, "baseline.max_regression_pct=10"];
   const { page } = await open(writePage(run(200), { settings, exitCode: 3 }));
   for (const part of [page.getByRole("alert"), page.locator(".findings"), page.locator(".waterfall")])
-    assert.ok((await part.innerText()).includes(name));
+    assert.ok((await part.textContent()).includes(name));
   for (const tab of await page.getByRole("tab").all()) {
     await tab.click();
     assert.equal(await page.locator("img").count(), 0);
