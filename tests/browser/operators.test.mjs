@@ -173,7 +173,10 @@ test("a finding leads to the longest call and to the shapes, and the roofline to
   assert.match(await view.marked(), /^Marked rank 1: 60.0 ms/);
   await view.text(/^gemm_kernel/);
   await page.goBack();
-  await page.locator(".findings li", { hasText: "Slow operator" }).locator("details").evaluate((fold) => (fold.open = true));
+  await page
+    .locator(".findings li", { hasText: "Slow operator" })
+    .locator("details")
+    .evaluate((fold) => (fold.open = true));
   await view.press("List the shapes by time lost");
   assert.deepEqual((await cells(view, "Operators", "Time lost")).flat(), [
     "98.0 ms",

@@ -61,8 +61,10 @@ startPage(async (shell) => {
   const save = () => savePicture(shell, chart.scene, search.notes());
   const controls = [toolbar(chart, search.field, save), search.results, legend(chart)];
   section.append(...controls, chart.node, footer(chart), attachRowKeys(chart));
+  const firstScreen = await opening(shell, chart, diagnosis, log);
+  // Nothing is awaited from the tables' making until they are on the page: a plot that is not there never draws.
   const tables = figures(chart, diagnosis, await readIdleTime(), shell.pages);
-  shell.main.append(...(await opening(shell, chart, diagnosis, log)), section, tables);
+  shell.main.append(...firstScreen, section, tables);
   attachPointer(chart);
   await chart.restore(view);
   keepInUrl(chart);
