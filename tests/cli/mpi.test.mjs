@@ -106,6 +106,15 @@ test("the root needs no files, and a node without the folder is named", async ()
   assert.deepEqual(ranksOf(run.summary()), [0, 1]);
 });
 
+test("the line on other views counts files that only another node has", async () => {
+  const stacks = folderWith({ "lr=0.1/a.folded": "main (a.py:1);work (a.py:2) 5\n" });
+  const traces = folderWith({ "lr=0.1/prof_rank-0.json": torchTrace(0, 10) });
+  const run = await onNodes([traces, stacks, folderWith()], ["lr=0.1", "preset=timeline"]);
+  assert.equal(run.code, 0, run.stderr);
+  assert.doesNotMatch(run.stderr, /unknown key/);
+  assert.match(run.stdout, /also supports the flame view: run with preset=timeline,flame\n$/);
+});
+
 test("a copy on two nodes counts once, and different files of one name both count", async () => {
   const nodes = [1, 2].map((rank) => folderWith({ ...trace(0), "run/worker.json": torchTrace(rank, 5) }));
   const run = await onNodes(nodes, ["input.path=run"]);
