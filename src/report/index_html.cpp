@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "rlinsight/base/text.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/report/page.h"
 #include "rlinsight/report/summary.h"
@@ -30,6 +31,23 @@ std::string evidence_json(const Report& report, std::span<const ViewResult> view
       if (!lists(views[i].finding_kinds, finding)) continue;
       write_page_of(json.begin_object(), report, views[i]);
       json.key("view").text(views[i].headline.view).key("index").integer(counts[i]++).end_object();
+    }
+  }
+  return json.end_array().take();
+}
+
+// Of the views that have a baseline and no steps, in the words of summary.md.
+std::string changes_json(const Report& report, std::span<const ViewResult> views) {
+  JsonWriter json;
+  json.begin_array();
+  for (const ViewResult& view : views) {
+    for (const Section& section : view.sections) {
+      if (view.lead || section.place != Section::Place::Change || (section.text.empty() && section.bullets.empty())) continue;
+      write_page_of(json.begin_object(), report, view);
+      json.key("view").text(view.headline.view).key("title").text(printable(section.title)).key("sentences").begin_array();
+      if (!section.text.empty()) json.text(printable(section.text));
+      for (const std::string& bullet : section.bullets) json.text(printable(bullet));
+      json.end_array().end_object();
     }
   }
   return json.end_array().take();
@@ -73,6 +91,7 @@ std::string index_html(const Report& report, std::span<const ViewResult> views,
   Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report,
             report.findings);
   page.add_block("evidence", evidence_json(report, views));
+  page.add_block("changes", changes_json(report, views));
   add_leads(page, report, views);
   page.add_markup(fmt::format(R"(<section id="links"><h2>Views</h2><div class="views">{}</div>)"
                               "<h2>Files</h2><ul>{}</ul></section>\n",

@@ -145,6 +145,9 @@ test("one straggler stands out among 1,024 ranks, in the chart and in the table"
   );
   const rows = await view.rows("Training");
   assert.deepEqual([rows.length, rows[0][0]], [200, "rank 769 straggler"]);
+  await view.page.getByRole("button", { name: "Show more" }).click();
+  await view.page.reload();
+  await view.page.getByRole("button", { name: "Show more (624 left)" }).waitFor();
   assert.deepEqual((await view.page.locator(".proof .row").allTextContents()).toSpliced(1, 3), [
     "rank 769900 ms",
     "median of 1,020 other ranks600 ms",

@@ -1,5 +1,6 @@
 // What a report opens on, and the way from there to the evidence and back.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { openAfresh, settledUrl } from "./support/links.mjs";
@@ -112,6 +113,16 @@ test("with a baseline, both pages lead with what changed", () => {
       ]);
     }
   });
+});
+
+test("the index also leads with the change of a view that has no steps", () => {
+  const stacks = (text) => {
+    const folder = newFolder();
+    writeFileSync(join(folder, "rank0.folded"), text);
+    return folder;
+  };
+  const file = indexOf(stacks("main;pack 60\nmain;send 40\n"), `baseline.path=${stacks("main;pack 20\nmain;send 80\n")}`);
+  return withPage(file, async (page) => assert.match(await page.locator("main section").first().innerText(), /against the baseline[^]*pack/));
 });
 
 const ranksOf = (events) =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { choicesIn, openAfresh, settledUrl } from "./support/links.mjs";
-import { savedWords } from "./support/saved_words.mjs";
+import { savedPictureText } from "./support/saved_picture.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { annotation, kernel, trace, writeFiles } from "./support/traces.mjs";
 import { withPage } from "./support/with_page.mjs";
@@ -99,7 +99,7 @@ test("a row and Enter zoom to a function's boxes, and Back, a link and a picture
     await openAfresh(page, await settledUrl(page), { width: 900, height: 600 });
     assert.equal(await zoomed(page, 3), "copy data.py Total 10 samples");
     assert.equal(await page.locator(".place").textContent(), "box 2 of 2");
-    assert.match(await savedWords(page), /zoomed to copy.*Search "copy"\. 1 function: 50 samples/);
+    assert.match((await savedPictureText(page)).text, /zoomed to copy.*Search "copy"\. 1 function: 50 samples/);
 
     await page.getByRole("button", { name: "Previous match" }).click();
     await page.goBack();
@@ -154,7 +154,7 @@ test("filters choose a stage and a rank, and the time of an idle device", () => 
     await choose(page, "Rank", "Rank 1");
     assert.equal(await self("aten::copy_"), "150 ms");
     assert.equal(await page.locator(".place").textContent(), "box 1 of 1");
-    assert.match(await savedWords(page), /Filter: rank 1, only while the device was idle\./);
+    assert.match((await savedPictureText(page)).text, /Filter: rank 1, only while the device was idle\./);
     await choose(page, "Stage", "actor_compute_log_prob");
     assert.match(
       await emptiness(page),
@@ -282,7 +282,7 @@ test("a hot spot zooms to its function, whatever was searched before", () =>
     assert.equal(await status(page), "copy: 50 samples (50.0%) with callees");
     assert.equal(await zoomed(page, 1), "copy data.py Self 50 samples");
     assert.equal(await page.getByRole("combobox", { name: "View" }).inputValue(), "bottom-up");
-    assert.match(await savedWords(page), /Most self time: copy \(data.py\) takes 50.0%/);
+    assert.match((await savedPictureText(page)).text, /Most self time: copy \(data.py\) takes 50.0%/);
     await page.goBack();
     assert.equal(String(await choicesIn(page)), "search=train");
     await page.getByRole("button", { name: "hot path" }).click();

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { openAfresh, settledUrl } from "./support/links.mjs";
-import { savedWords } from "./support/saved_words.mjs";
+import { savedPictureText } from "./support/saved_picture.mjs";
 import { newFolder, runProgram } from "./support/programs.mjs";
 import { writeFiles } from "./support/traces.mjs";
 import { withPage } from "./support/with_page.mjs";
@@ -92,7 +92,7 @@ test("a finding shows its op through any filter, search and zoom, and Back resto
     await selected(page, divergence);
     assert.equal(await markedRow(page), divergence);
     await page.getByRole("searchbox").fill("mul");
-    assert.match(await savedWords(page), /Divergence: .*Framed: .*Search "mul"/);
+    assert.match((await savedPictureText(page)).text, /Divergence: .*Framed: .*Search "mul"/);
     await page.goBack();
     await selected(page, overflow);
     assert.deepEqual(

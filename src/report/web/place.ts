@@ -33,7 +33,10 @@ function placeText(used: HTMLElement | null): string[] {
 function scrollToPlace(text: string): void {
   const [, name, top, height] = /^(.*),(-?\d+),(\d+)$/.exec(text) ?? [];
   const anchor = sections().find((section) => section.getAttribute("aria-label") === name);
-  if (!anchor) return scrollTo(0, 0);
+  if (!anchor) {
+ scrollTo(0, 0);
+ return;
+}
   const box = anchor.getBoundingClientRect();
   const seen = Math.min(box.height, Number(height) - Number(top));
   const wanted = Math.min(Number(top), Math.max(COVERED, innerHeight - seen));

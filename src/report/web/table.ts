@@ -14,7 +14,7 @@ export interface Column<Row> {
 }
 
 export interface TableOptions<Row> {
-  /** Keeps the reader's order in the fragment, as `sort.NAME=TITLE`, or `-TITLE` when descending. */
+  /** Keeps the reader's order in the fragment, as `sort.NAME=TITLE`, or `-TITLE` when descending, and the rows shown as `more.NAME`. */
   name?: string;
   /** The order until the reader chooses one, written the same way. */
   order?: string;
@@ -65,7 +65,10 @@ export function sortableTable<Row>(
 ): HTMLElement {
   let [rows, listed] = [allRows, allRows];
   const body = element("tbody");
-  const more = button("", showMore);
+  const more = button("", () => {
+    showRows(body.childElementCount + ROWS_AT_ONCE);
+    if (name) writeFragment({ [`more.${name}`]: [String(body.childElementCount)] });
+  });
   const headings = columns.map((column) => {
     const sort = () => reorder(column, heading.getAttribute("aria-sort"));
     const heading = element("th", column.isNumber ? { class: "number" } : {});
@@ -74,9 +77,8 @@ export function sortableTable<Row>(
     return heading;
   });
 
-  function showMore(): void {
-    const shown = body.childElementCount;
-    const next = listed.slice(shown, shown + ROWS_AT_ONCE);
+  function showRows(count: number): void {
+    const next = listed.slice(body.childElementCount, count);
     body.append(...next.map((row) => tableRow(columns, row, row === selected)));
     const left = rows.length - body.childElementCount;
     more.textContent = `Show more (${integer(left)} left)`;
@@ -101,7 +103,7 @@ export function sortableTable<Row>(
     const isFar = selected !== undefined && rows.indexOf(selected) >= ROWS_AT_ONCE;
     listed = isFar ? [selected, ...rows.filter((row) => row !== selected)] : rows;
     body.replaceChildren();
-    showMore();
+    showRows(Math.max(ROWS_AT_ONCE, Number(name && readFragment().get(`more.${name}`)) || 0));
   }
 
   show((name && readFragment().get(`sort.${name}`)) ?? order);

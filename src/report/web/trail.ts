@@ -106,7 +106,10 @@ export function followLinkedFinding(): void {
   const stop = trail?.stops[index];
   if (!stop) return;
   const evidence = trail?.evidenceOf?.(index);
-  if (typeof evidence === "string") return location.replace(withTheme(evidence));
+  if (typeof evidence === "string") {
+ location.replace(withTheme(evidence));
+ return;
+}
   stayInHistoryEntry();
   choose(index);
   if (evidence) evidence();

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 
 /** Runs in the page: keeps the text that is drawn from now on. */
 function recordText() {
-  const { fillText } = CanvasRenderingContext2D.prototype;
+  const fillText = (window.plainFillText ??= CanvasRenderingContext2D.prototype.fillText);
   window.drawnText = [];
   CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
     if (!this.canvas.isConnected) window.drawnText.push(text);

@@ -2,6 +2,7 @@
 import { startPage } from "../shell";
 import "./index.css";
 import { readJson } from "../blocks";
+import { element, sentence } from "../dom";
 import { findingsSection } from "../findings";
 import { changeSection, type Lead, leadSection } from "../lead";
 import { evidenceUrl } from "../trail";
@@ -12,15 +13,29 @@ interface OfView {
   page: string | null;
 }
 
+interface ChangeInWords extends OfView {
+  title: string;
+  sentences: string[];
+}
+
+function changeInWords({ view, page, title, sentences }: ChangeInWords): HTMLElement {
+  return element(
+    "section",
+    { class: "lead", "aria-label": `Change: ${view}` },
+    element("div", {}, element("h2", {}, page ? element("a", { href: `./${page}` }, title) : title)),
+    element("div", {}, ...sentences.map((text) => element("div", { class: "sentence" }, ...sentence(text)))),
+  );
+}
+
 /** What changed in every view that has a baseline, then the step of the view that knows most. */
 async function leadSections(): Promise<HTMLElement[]> {
   const views = await readJson<(OfView & { block: string })[]>("leads");
   const leads = await Promise.all(views.map(({ block }) => readJson<Lead>(block)));
-  if (leads.length === 0) return [];
-  const { page } = views[0];
+  const page = views.at(0)?.page;
   return [
     ...leads.flatMap((lead, i) => changeSection(lead, `Change: ${views[i].view}`)),
-    leadSection(leads[0], (index) => (page ? evidenceUrl(page, index) : undefined)),
+    ...(await readJson<ChangeInWords[]>("changes")).map(changeInWords),
+    ...leads.slice(0, 1).map((lead) => leadSection(lead, (index) => (page ? evidenceUrl(page, index) : undefined))),
   ];
 }
 
