@@ -241,3 +241,11 @@ for (const job of ['sync', 'overlap']) {
     assert.deepEqual(analysed(folder('plain')).findings, []);
   });
 }
+
+test('a device that is busy without recorded kernels puts nothing on the host', () => {
+  // These Ascend traces have host operators, and the vendor's Computing for the whole of each stage.
+  const { folder } = demo('memory', '--ranks=1', '--replicas=0', '--steps=1', '--kernels=10', '--healthy');
+  const { replay } = rlinsight(`input.path=${folder}`, 'preset=timeline').summary().timeline;
+  assert.equal(replay.path.classes.host, 0);
+  assert.deepEqual(replay.plan.filter(({ source }) => source === 'prompt_host'), []);
+});

@@ -139,7 +139,9 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
 
   Flow flow = reduce(reduction);
   flow.process = spans.front().process;
-  flow.knows_host &= has_host_events;
+  // Ascend's Overlap Analysis can show a busy device without its kernels, and the host may then be waiting.
+  const bool lacks_kernels = program.tasks.empty() && std::ranges::any_of(spans, &Span::has_device_data);
+  flow.knows_host &= has_host_events && !lacks_kernels;
   release_spare_room(flow);
   for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
     auto edition = edition_of(reduction, flow, attribution_, scenarios_[index]);
