@@ -28,7 +28,7 @@ bool is_flag(std::string_view word, std::string_view flag) { return word.substr(
 bool is_help_flag(std::string_view word) { return is_flag(word, "--help") || word.starts_with("-h"); }
 bool sets_a_key(std::string_view word) { return key_table().find(name_in_override(word)) != nullptr; }
 
-// The word after --help, or else a topic before it, as in `rlinsight timeline --help`.
+// The word after --help, or else a topic before it, as in `rlinsight log --help`.
 std::string help_topic(Words words, std::size_t flag) {
   if (words[flag].starts_with("--help=")) return words[flag].substr(words[flag].find('=') + 1);
   if (flag + 1 < words.size() && !words[flag + 1].starts_with('-') &&

@@ -79,7 +79,7 @@ const std::vector<SharedTopic>& shared_topics() {
        {"baseline", "gate"},
        "A baseline is an earlier run to compare with. A gate is a limit on a figure of summary.json. When a "
        "gate fails, the report is still written and the exit code is 3.",
-       "rlinsight profiles 'gate.rules=[timeline.stages.actor_update.wall_ms<=5000]'",
+       "rlinsight profiles 'gate.rules=[memory.peak_allocated_bytes<=70e9]'",
        "ci.md"},
       {"config",
        "how values are written, YAML files, choosing views, threads",

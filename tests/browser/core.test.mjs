@@ -24,7 +24,7 @@ const PAGES = [
   {
     file: readdirSync(output).find((name) => name.startsWith("memory_timeline_")),
     zooms: true,
-    search: "matmul",
+    search: "bmm",
   },
   { file: "schedule.html", zooms: true },
   { file: "flame.html", search: "detokenize" },
@@ -86,11 +86,14 @@ async function checkZoom() {
 }
 
 async function checkSearch(text) {
-  const unmarked = await chartStrips();
+  const linesOfPage = async () => (await page.locator("body").innerText()).split("\n");
+  const [unmarked, linesBefore] = [await chartStrips(), await linesOfPage()];
   await page.keyboard.type(`/${text}`);
   await page.waitForFunction((typed) => location.hash.includes(typed), text);
   assert.equal(await page.locator("input:focus").inputValue(), text);
-  assert.doesNotMatch(await page.locator("body").innerText(), /no match/i);
+  const added = (await linesOfPage()).filter((line) => !linesBefore.includes(line)).join("\n");
+  assert.match(added, /\b[1-9][\d,]* (of \d|\w*\s?(match|kernel|function))/);
+  assert.doesNotMatch(added, /no match/i);
   assert.ok(distance(await chartStrips(), unmarked) > 0, "the chart marks the matches");
 }
 

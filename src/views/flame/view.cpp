@@ -30,7 +30,7 @@ View make_flame_view() {
                .reads = "Recordings of py-spy (raw, speedscope, chrometrace or SVG) or Austin, and torch's "
                         "exported stacks. When you name the view, it also reads the host's operators and "
                         "Python stacks in PyTorch Profiler, Ascend and Nsight Systems traces.",
-               .example = "rlinsight profiles preset=timeline,flame flame.parser.idle_only=true",
+               .example = "rlinsight profiles flame.parser.idle_only=true",
                .manual = "flame.md"},
       .keys = flame_keys(),
       .outputs = {{"flame.html", "html", is_own_page},
