@@ -19,7 +19,7 @@ export function anchorRow(scene: Scene): Row | undefined {
 
 /** How far a row can move in the plot. Its opened streams and threads go with it, up to half of the plot. */
 function playOf({ layout, height }: Scene, row: Row): number {
-  const last = layout.rows.findLast(({ group }) => group === row.group) ?? row;
+  const last = layout.rows.filter(({ group }) => group === row.group).at(-1) ?? row;
   return Math.max(1, height - Math.min(last.top + last.height - row.top, height / 2));
 }
 

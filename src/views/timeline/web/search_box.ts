@@ -78,7 +78,7 @@ export class SearchBox {
     const what = `“${chart.settings.query}”${withinWords(chart.settings.within)}`;
     const caveat = matches.isPartial ? ` ${FOLDED_CAVEAT}` : "";
     return [
-      `Search for ${what}: ${found.join("; ") || "no match"}. All else is dimmed.${caveat}`,
+      `Search for ${what}: ${found.join("; ") || "no match"}. Bars that hold none are dimmed.${caveat}`,
       ...(this.current() ? [`Framed: ${this.place.textContent}`] : []),
     ];
   }
