@@ -284,7 +284,7 @@ Part Writer::finish() {
 }
 
 std::optional<std::string> too_large_for_browser(std::uint64_t events) {
-  // A tab gives Perfetto about 2 GB; docs/perfetto.md has the measurement.
+  // A tab gives Perfetto about 2 GB; docs/performance.md has the measurement.
   constexpr std::uint64_t kMostEvents = 5'000'000;
   if (events <= kMostEvents) return std::nullopt;
   return fmt::format("it has {:.1f} million events, and a browser may run out of memory above {} million.",
