@@ -49,11 +49,11 @@ void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output>
 }
 
 void print_summary(const Report& report, std::span<const ViewResult> views,
-                   const std::filesystem::path& entry, std::string_view last_line) {
+                   const std::filesystem::path& entry, std::string_view other_views) {
   const std::string place = printable(entry.native());
   try {
     write_standard_output(
-        fmt::format("{}\nReport: {}\n{}", summary_for_terminal(report, views), place, last_line));
+        fmt::format("{}\n{}Report: {}\n", summary_for_terminal(report, views), other_views, place));
   } catch (const Error& error) {
     throw Error(fmt::format("{} The report itself was written: {}", error.what(), place));
   }
@@ -105,7 +105,7 @@ Diagnostics ReportFiles::write_streamed() {
   return damage;
 }
 
-void ReportFiles::finish(const Report& report, std::string_view last_line) {
+void ReportFiles::finish(const Report& report, std::string_view other_views) {
   const std::filesystem::path& folder = input_.output.folder;
   stage_held_outputs(folder, outputs_, report, input_.cluster.jobs(), files_);
   const std::vector<std::filesystem::path> stale = stale_files(outputs_, input_.config, input_.output);
@@ -116,7 +116,7 @@ void ReportFiles::finish(const Report& report, std::string_view last_line) {
                           stale.front().native(), stale.size() > 1 ? " and others" : ""));
   }
   print_summary(report, views_, folder / (views_.size() > 1 ? outputs_.back() : outputs_.front()).file,
-                last_line);
+                other_views);
 }
 
 }  // namespace rlinsight

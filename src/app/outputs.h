@@ -19,8 +19,8 @@ class ReportFiles {
   // Writes the outputs that read the captures again, and returns the damage that they met.
   Diagnostics write_streamed();
   // Writes the other outputs, puts all in place, and prints the summary for the terminal, which ends with
-  // `last_line`.
-  void finish(const Report& report, std::string_view last_line);
+  // `other_views`.
+  void finish(const Report& report, std::string_view other_views);
 
  private:
   const ViewInput& input_;

@@ -53,7 +53,7 @@ std::string changes_json(const Report& report, std::span<const ViewResult> views
   return json.end_array().take();
 }
 
-// Later views know more: a timeline's lead comes before a log's.
+// Later views know more, so a profile's lead comes before a log's.
 void add_leads(Page& page, const Report& report, std::span<const ViewResult> views) {
   JsonWriter json;
   json.begin_array();

@@ -66,8 +66,8 @@ test('at most four files outside its folder name a view', () => {
     // Four are everyday words too, so for them only their uses as a view's name count.
     const asName = new RegExp(`${view}[ _]view|views/${view}|preset=${view}|\\b${view}\\.(parser|visualizer|html)`);
     const name = ['log', 'memory', 'precision', 'schedule'].includes(view) ? asName : new RegExp(`(?<![a-z_])${view}(?![a-z])`, 'i');
-    // The log and the timeline link to each other.
-    const links = (file) => view === 'timeline' && (moduleOf(file) === 'views/log' || file.endsWith('/logged_steps.h'));
+    // The log and the timeline link to each other, and the timeline's idle time links to the flame graph.
+    const links = (file) => /\/(logged_steps\.h|flame_link\.ts)$/.test(file) || { timeline: 'views/log', flame: 'views/timeline' }[view] === moduleOf(file);
     const naming = sources.filter((file) => moduleOf(file) !== `views/${view}` && !links(file) && name.test(read(file)));
     assert.ok(naming.includes('src/app/views.cpp') && naming.length <= 4, `${view}: ${naming.join(' ')}`);
   }

@@ -112,7 +112,7 @@ test("the line on other views counts files that only another node has", async ()
   const run = await onNodes([traces, stacks, folderWith()], ["lr=0.1", "preset=timeline"]);
   assert.equal(run.code, 0, run.stderr);
   assert.doesNotMatch(run.stderr, /unknown key/);
-  assert.match(run.stdout, /also supports the flame view: run with preset=timeline,flame\n$/);
+  assert.match(run.stdout, /also supports the flame view: run with preset=timeline,flame\nReport: /);
 });
 
 test("a copy on two nodes counts once, and different files of one name both count", async () => {

@@ -1,4 +1,4 @@
-// The terminal's last line, which names the views that the input supports and that did not run.
+// The terminal's line that names the views that the input supports and that did not run.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
@@ -8,7 +8,7 @@ import { demo, folderWith, rlinsight, torchTrace } from "./harness.mjs";
 const VIEWS = ["log", "timeline", "heatmap", "precision", "memory", "schedule", "flame"];
 const viewsOf = (run) => VIEWS.filter((view) => view in run.summary());
 const lineOf = (run) =>
-  /^This input also supports the (.*) views?: run with (\S+)\n$(?!.)/ms.exec(run.stdout);
+  /^This input also supports the (.*) views?: run with (\S+)\nReport: /m.exec(run.stdout);
 
 /** The views that the line names. Following it must give these, and those that ran. */
 function suggested(...args) {
@@ -117,4 +117,10 @@ test("the baseline's files are not suggested, and a baseline need not have the s
   assert.deepEqual(suggested(plain, made.stacks, `baseline.path=${made.stacks}`, "preset=flame"), [
     "timeline",
   ]);
+});
+
+test("a YAML file of numbers that is named beside stacks is not read as stacks", () => {
+  const folder = folderWith({ "rank0.folded": "main;pack 60\n", "times.yaml": "fwd_time: 1000\nbwd_time: 1000\nname: a\n" });
+  const run = rlinsight(`input.path=[${folder}/rank0.folded,${folder}/times.yaml]`, "preset=flame");
+  assert.equal(run.summary().flame.total, 60);
 });

@@ -21,7 +21,7 @@ struct GateResult {
 
 // The pages of a report link to each other.
 struct ReportPage {
-  std::string view;  // "Timeline"
+  std::string view;  // as in its heading
   std::string file;
 };
 

@@ -1,5 +1,5 @@
 // Keeps the scroll position in the fragment. Pixels from the top mean something else in another window, so
-// `at=Timeline,120,900` says that the section "Timeline" began 120 px below the top of a window 900 px high.
+// `at=Chart,120,900` says that the section "Chart" began 120 px below the top of a window 900 px high.
 import { largest } from "./collections";
 import { type FragmentValues, fragmentWriter, readFragment } from "./fragment";
 

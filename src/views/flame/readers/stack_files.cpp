@@ -53,7 +53,8 @@ struct FoldedSigns {
     }
     if (is_austin_sample(line)) ++from_austin;
     const auto folded = parse_folded_line(line);
-    if (!folded) return;
+    // "fwd_time: 1000" is a setting, as in the schedule simulator's YAML.
+    if (!folded || (folded->stack.ends_with(':') && !contains(folded->stack, ";"))) return;
     ++weighted;
     const std::vector<std::string_view> frames = split(folded->stack, ';');
     if (frames.empty()) return;
