@@ -16,8 +16,6 @@ function firstRowShown(frame: HTMLElement): number {
 }
 
 function scrollToRow(frame: HTMLElement, row: number): void {
-  const more = frame.querySelector<HTMLElement>(":scope > button");
-  while (more && !more.hidden && rowsIn(frame).length <= row) more.click();
   const rows = rowsIn(frame);
   if (row < rows.length) frame.scrollTop = rows[row].offsetTop - rows[0].offsetTop;
 }
