@@ -1,8 +1,8 @@
 // Uses a timeline page as a reader does. It knows the chart only by its pixels and the text drawn on it.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { launchBrowser } from "./browser.mjs";
+import { newPage } from "./shared_browser.mjs";
 
 const UNITS_IN_MS = { ns: 1e-6, µs: 1e-3, ms: 1, s: 1e3 };
 
@@ -215,19 +215,12 @@ export function assertNear(actual, expected, tolerance) {
  * scrolled to its chart, unless it is opened `atTop`.
  */
 export function pageTests() {
-  let browser;
-  before(async () => (browser = await launchBrowser()));
-  after(() => browser?.close());
   return (name, body) =>
     test(name, async (t) => {
       const problems = [];
       await body(async (file, { fragment = "", atTop = false, ...options } = {}) => {
         const url = pathToFileURL(file).href;
-        const page = await browser.newPage({
-          viewport: { width: 1400, height: 900 },
-          offline: true,
-          ...options,
-        });
+        const page = await newPage(options);
         page.setDefaultTimeout(15_000);
         t.after(() => page.close());
         page.on("request", (request) => request.url().split("#")[0] !== url && problems.push(request.url()));

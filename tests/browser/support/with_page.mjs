@@ -1,15 +1,10 @@
 import assert from "node:assert/strict";
-import { after, before } from "node:test";
 import { pathToFileURL } from "node:url";
-import { launchBrowser } from "./browser.mjs";
-
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
+import { newPage } from "./shared_browser.mjs";
 
 /** Runs `use` on the file, and fails if it logged an error or asked for more than pages beside it. */
 export async function withPage(file, use) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, offline: true });
+  const page = await newPage();
   const [url, problems] = [pathToFileURL(file).href, []];
   const isSibling = (request) => request.isNavigationRequest() && request.url().startsWith(new URL(".", url).href);
   page.on("request", (request) => isSibling(request) || problems.push(request.url()));
