@@ -259,3 +259,13 @@ test("each blamed rank is framed, and none between them", async (open) => {
     [true, false, true],
   );
 });
+
+test("a finding about a pipeline stage frames all its ranks", async (open) => {
+  const input = newFolder();
+  const layout = "--ranks 4 --pipeline 2 --replicas 0 --steps 2 --stages 1 --kernels 40".split(" ");
+  runProgram("rlinsight-demo", ["torch", input, ...layout, "--fault", "heavy_stage:3"]);
+  const view = await open(writePage(input), { atTop: true });
+  await view.page.getByRole("button", { name: "Pipeline imbalance" }).first().click();
+  assert.match(await view.marked(), /on rank (2: .*also framed: rank 3|3: .*also framed: rank 2)$/);
+  assert.match(await view.savedText(), /Pipeline imbalance: .* also framed/);
+});

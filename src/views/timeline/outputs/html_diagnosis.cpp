@@ -80,7 +80,17 @@ class DiagnosisWriter {
     json_.key("stage").integer(evidence.stage).key("worker").integer(evidence.worker);
   }
 
-  void members(const TimelineFinding& finding) { object("evidence", finding.evidence); }
+  void members(const TimelineFinding& finding) {
+    if (!finding.evidence) {
+      json_.key("evidence").null();
+      return;
+    }
+    json_.key("evidence").begin_object();
+    members(*finding.evidence);
+    json_.key("culprits").begin_array();
+    for (const std::uint32_t worker : finding.culprits) json_.integer(worker);
+    json_.end_array().end_object();
+  }
 
   void members(const Culprit& culprit) {
     json_.key("worker").integer(culprit.worker).key("stage").integer(culprit.stage);
