@@ -75,7 +75,7 @@ async function checkZoom() {
   const whole = await chartStrips();
   await press("Zoom in");
   await page.waitForFunction(() =>
-    [...new URLSearchParams(location.hash.slice(1)).keys()].some((key) => key !== "at"),
+    [...new URLSearchParams(location.hash.slice(1)).keys()].some((key) => key !== "place"),
   );
   const zoomed = await chartStrips();
   await page.reload();

@@ -110,7 +110,7 @@ test("hovering names the largest holders, and a click chooses the moment, which 
 
   const { x, y } = await curvePoint(view, 250, 300);
   await view.page.mouse.click(x, y);
-  await view.page.waitForURL(/moment=2[45]\d/);
+  await view.page.waitForURL(/at=2[45]\d/);
   await view.page.reload();
   await view.settled();
   assert.deepEqual(await tableRows(view, "Live by operator", [0, 1]), [
@@ -255,7 +255,7 @@ test("a refused request is marked, and leads to what was live then", async (open
 
 test("a fragment that makes no sense falls back to the defaults", async (open) => {
   const fragment =
-    "#capture=99&block=1e9&moment=x&scroll=9&step=77&time=5,1&rows=?&scale=log&blocks=0&theme=dark";
+    "#capture=99&block=1e9&at=x&scroll=9&step=77&time=5,1&rows=?&scale=log&blocks=0&theme=dark";
   const view = await open(page, { ...AT_TOP, fragment });
   assert.match(await region(view, "Chosen moment"), /^Live at the peak: 460.0 MiB/);
   assert.equal((await ganttRows(view)).length, 6);

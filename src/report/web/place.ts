@@ -1,5 +1,5 @@
 // Keeps the scroll position in the fragment. Pixels from the top mean something else in another window, so
-// `at=Chart,120,900` says that the section "Chart" began 120 px below the top of a window 900 px high.
+// `place=Chart,120,900` says that the section "Chart" began 120 px below the top of a window 900 px high.
 import { largest } from "./collections";
 import { type FragmentValues, fragmentWriter, readFragment } from "./fragment";
 
@@ -22,7 +22,7 @@ function heightInView(section: Element): number {
 /** By the section that the reader last used, if that is in view, and else by the one that fills most of it. */
 function placeText(used: HTMLElement | null): string[] {
   const isInView = used?.isConnected && heightInView(used) > 0;
-  if (scrollY === 0 && !isInView) return [];
+  if (scrollY === 0 && !isInView) return ["top"];
   const anchor = isInView ? used : largest(sections(), heightInView);
   if (!anchor) return [];
   const top = Math.round(anchor.getBoundingClientRect().top);
@@ -53,12 +53,12 @@ export function keepPlace(): void {
     if (text !== null) scrollToPlace(text);
     held = text === null ? null : { text, y: scrollY };
   };
-  const write = fragmentWriter((): FragmentValues => (held ? {} : { at: placeText(used) }));
+  const write = fragmentWriter((): FragmentValues => (held ? {} : { place: placeText(used) }));
 
-  hold(readFragment().get("at"));
+  hold(readFragment().get("place"));
   addEventListener("popstate", () => {
     used = null;
-    hold(readFragment().get("at") ?? "");
+    hold(readFragment().get("place") ?? "");
   });
   new ResizeObserver(() => held && hold(held.text)).observe(document.body);
   addEventListener("scroll", () => {

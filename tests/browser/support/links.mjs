@@ -10,7 +10,7 @@ export async function settledUrl(page) {
 /** The URL's fragment without the scroll position, which any gesture can set. */
 export async function choicesIn(page) {
   const fragment = new URLSearchParams(new URL(await settledUrl(page)).hash.slice(1));
-  fragment.delete("at");
+  fragment.delete("place");
   return fragment;
 }
 

@@ -5,7 +5,7 @@ import type { Capture, Fault, Run } from "./run";
 import { pageName } from "./words";
 
 /** Where in a capture to open: at a stage's peak, at a step's end, or at a moment in milliseconds. */
-export type Spot = Partial<Record<"stage" | "step" | "moment", string | number>>;
+export type Spot = Partial<Record<"stage" | "step" | "at", string | number>>;
 
 export function captureUrl({ id, page }: Capture, spot: Spot = {}): string {
   const fragment = new URLSearchParams();
@@ -22,7 +22,7 @@ export function captureLink(capture: Capture, label: Content = pageName(capture.
 
 /** To the capture's first refusal. */
 export function refusalLink(capture: Capture, label?: Content): HTMLElement {
-  return captureLink(capture, label, { moment: capture.refusals[0].time / MILLISECOND });
+  return captureLink(capture, label, { at: capture.refusals[0].time / MILLISECOND });
 }
 
 /** A rank's page lists its faults as findings, in their order. */

@@ -49,7 +49,8 @@ async function restoreTables(scrollTables: () => void): Promise<void> {
 
 startPage(async (shell) => {
   const [run, diagnosis, log] = await Promise.all([readRun(), readDiagnosis(), readLoggedRun()]);
-  const isLinkToStep = readFragment().has("step");
+  // A link that was written by hand or by another page has no scroll position.
+  const hasPlace = readFragment().has("place");
   const view = atLinkedStep(parseView(readFragment()), run);
   shell.subtitle.textContent = subtitle(run);
 
@@ -73,5 +74,7 @@ startPage(async (shell) => {
   await restoreTables(scrollTables);
   // Where the page itself opens another tab, the URL still has the places of the last one.
   addEventListener("hashchange", (event) => event.isTrusted && void restoreTables(scrollTables));
-  if (isLinkToStep) scrollToChart(chart);
+  if (hasPlace) return;
+  if (view.time ?? view.settings.marked) scrollToChart(chart);
+  else if (readFragment().has("tab")) tables.scrollIntoView();
 });

@@ -70,7 +70,7 @@ export interface View {
 /** Anything that makes no sense falls back to its default. */
 export function parseView(fragment: URLSearchParams): View {
   const index = (key: string) => (/^\d+$/.test(fragment.get(key) ?? "") ? Number(fragment.get(key)) : null);
-  const moment = Math.round(parseFloat(fragment.get("moment") ?? "") * MILLISECOND);
+  const moment = Math.round(parseFloat(fragment.get("at") ?? "") * MILLISECOND);
   const [first, count] = (/^(\d+),(\d+)$/.exec(fragment.get("scroll") ?? "") ?? []).slice(1).map(Number);
   return {
     capture: index("capture"),
@@ -102,7 +102,7 @@ export function viewFragment({ capture, settings, time, scroll }: View): Fragmen
     step: [],
     scroll: scroll ? [`${scroll.first},${scroll.count}`] : [],
     time: rangeText(time),
-    moment: given(settings.moment === null ? null : settings.moment / MILLISECOND),
+    at: given(settings.moment === null ? null : settings.moment / MILLISECOND),
     scale: unlessDefault(SCALES, settings.scale),
     rows: unlessDefault(ROW_KINDS, settings.rows),
     blocks: unlessDefault(LIFETIMES, settings.lifetime),

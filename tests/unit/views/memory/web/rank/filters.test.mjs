@@ -7,7 +7,7 @@ import { capture } from "./capture.mjs";
 const PASSING = {
   "": [0, 1, 2, 3, 4],
   "blocks=moment": [0, 1, 2, 3],
-  "blocks=moment&moment=0.00003": [2, 4],
+  "blocks=moment&at=0.00003": [2, 4],
   "blocks=kept": [2],
   "blocks=before": [0],
   "blocks=leaked": [2],
