@@ -37,7 +37,7 @@ std::string help_topic(Words words, std::size_t flag) {
   return flag == 1 && key_table().is_section(words.front()) ? words.front() : "";
 }
 
-// Takes -o FOLDER, -oFOLDER, --output FOLDER or --output=FOLDER from the front. Nothing for another flag.
+// Takes -o FOLDER, --output FOLDER or --output=FOLDER from the front. -overwrite is no folder "verwrite".
 std::optional<std::string> take_output_folder(Words& rest) {
   const std::string flag = rest.front();
   std::string folder;
@@ -47,8 +47,6 @@ std::optional<std::string> take_output_folder(Words& rest) {
     if (!folder.empty()) rest = rest.subspan(1);
   } else if (flag.starts_with("--output=") || flag.starts_with("-o=")) {
     folder = flag.substr(flag.find('=') + 1);
-  } else if (flag.starts_with("-o") && !flag.starts_with("-out")) {  // -output is not the folder "utput"
-    folder = flag.substr(2);
   } else {
     return std::nullopt;
   }
@@ -58,8 +56,10 @@ std::optional<std::string> take_output_folder(Words& rest) {
 
 [[noreturn]] void refuse_flag(const std::string& word) {
   std::string advice = "Settings are written key=value, without dashes; see rlinsight --help.";
-  if (word.starts_with("--out") || word.starts_with("-out"))
+  if (word.starts_with("--out") || word.starts_with("-o"))
     advice = "For the report's folder, write -o FOLDER. " + advice;
+  if (word.starts_with("--baseline"))
+    advice = "To compare with an earlier run, write baseline.path=PATH. " + advice;
   if (is_on_disk(word)) advice = fmt::format("To read this path, write ./{}.", printable(word));
   refuse_usage(fmt::format("{} is not a flag. {}", printable(word), advice));
 }

@@ -79,7 +79,7 @@ const std::vector<SharedTopic>& shared_topics() {
        {"baseline", "gate"},
        "A baseline is an earlier run to compare with. A gate is a limit on a figure of summary.json. When a "
        "gate fails, the report is still written and the exit code is 3.",
-       "rlinsight profiles 'gate.rules=[memory.peak_allocated_bytes<=70e9]'",
+       "rlinsight profiles preset=memory 'gate.rules=[memory.peak_allocated_bytes<=70e9]'",
        "ci.md"},
       {"config",
        "how values are written, YAML files, choosing views, threads",
@@ -158,6 +158,19 @@ std::string shared_help(const SharedTopic& topic) {
          example_and_keys(topic.example, topic.sections, topic.manual);
 }
 
+// That of the first key which has the word as its last name or as the start of a value: what_if, sql.
+std::optional<std::string> section_with(const std::string& word) {
+  const auto is_value = [&](const std::string& choice) {
+    return word.size() > 2 && choice.starts_with(word);
+  };
+  for (const config::Key& key : key_table().keys) {
+    const std::string_view name = key.name;
+    if (name.ends_with("." + word) || (name.ends_with(".type") && std::ranges::any_of(key.choices, is_value)))
+      return std::string(section_of(name));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string help_text(const std::string& topic) {
@@ -168,7 +181,8 @@ std::string help_text(const std::string& topic) {
     words.emplace_back(shared.name);
     words.insert(words.end(), shared.sections.begin(), shared.sections.end());
   }
-  const std::string asked = lowercase(section_of(topic));
+  std::string asked = lowercase(section_of(topic));
+  if (std::ranges::count(words, asked) == 0) asked = section_with(asked).value_or(asked);
   const std::string word = nearest_word(asked, words);
   if (word != asked) {
     log::warning(fmt::format("there is no topic {}. The nearest is {}; rlinsight --help lists all.",

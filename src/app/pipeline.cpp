@@ -12,6 +12,7 @@
 #include "outputs.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
+#include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/report/gates.h"
 #include "rlinsight/report/summary.h"
@@ -47,6 +48,19 @@ struct ShownViews {
   std::vector<std::string_view> names;
 };
 
+// Silence would read as "nothing changed".
+Diagnostics views_not_compared(const ShownViews& shown) {
+  Diagnostics notes;
+  for (std::size_t index = 0; index < shown.results.size(); ++index) {
+    if (std::ranges::count(shown.results[index].sections, Section::Place::Change, &Section::place) > 0)
+      continue;
+    notes.push_back(
+        diagnose(problems::kViewNotCompared, "",
+                 fmt::format("the {} view was not compared with the baseline", shown.names[index])));
+  }
+  return notes;
+}
+
 // Returns the results of the views that have something to show. Throws if there is none, or if one that was
 // asked for has not.
 ShownViews analyse_views(const ViewInput& input, Report& report) {
@@ -72,6 +86,7 @@ ShownViews analyse_views(const ViewInput& input, Report& report) {
     }
     if (auto* nothing = std::get_if<NothingToShow>(&outcome)) empty.push_back(std::move(*nothing));
   }
+  if (input.baseline != nullptr) add_diagnostics(report, views_not_compared(shown));
   sort_report(report);
   log_diagnostics(report.diagnostics, input.files);
   if (!shown.results.empty() && (!input.named() || empty.empty())) return shown;

@@ -19,7 +19,10 @@ std::string nearest_key(const KeyTable& table, std::string_view name) {
   std::vector<std::string> same_ending;
   for (const Key& key : table.keys) {
     names.emplace_back(key.name);
-    if (last_part(key.name) == last_part(name)) same_ending.emplace_back(key.name);
+    // "rank" means rank_list.
+    if (last_part(key.name) == last_part(name) ||
+        last_part(key.name) == std::string(last_part(name)) + "_list")
+      same_ending.emplace_back(key.name);
   }
   const auto is_of_other_section = [&](const std::string& key) {
     return !key.starts_with(name.substr(0, name.find('.') + 1));

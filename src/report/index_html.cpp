@@ -36,15 +36,20 @@ std::string evidence_json(const Report& report, std::span<const ViewResult> view
   return json.end_array().take();
 }
 
-// Of the views that have a baseline and no steps, in the words of summary.md.
-std::string changes_json(const Report& report, std::span<const ViewResult> views) {
+// Of the views that have no steps, in the words of summary.md.
+std::string sections_json(const Report& report, std::span<const ViewResult> views, Section::Place place) {
   JsonWriter json;
   json.begin_array();
   for (const ViewResult& view : views) {
     for (const Section& section : view.sections) {
-      if (view.lead || section.place != Section::Place::Change || (section.text.empty() && section.bullets.empty())) continue;
+      if (view.lead || section.place != place || (section.text.empty() && section.bullets.empty())) continue;
       write_page_of(json.begin_object(), report, view);
-      json.key("view").text(view.headline.view).key("title").text(printable(section.title)).key("sentences").begin_array();
+      json.key("view")
+          .text(view.headline.view)
+          .key("title")
+          .text(printable(section.title))
+          .key("sentences")
+          .begin_array();
       if (!section.text.empty()) json.text(printable(section.text));
       for (const std::string& bullet : section.bullets) json.text(printable(bullet));
       json.end_array().end_object();
@@ -91,7 +96,8 @@ std::string index_html(const Report& report, std::span<const ViewResult> views,
   Page page({embedded::report_index_script(), embedded::report_index_style()}, heading, report,
             report.findings);
   page.add_block("evidence", evidence_json(report, views));
-  page.add_block("changes", changes_json(report, views));
+  page.add_block("changes", sections_json(report, views, Section::Place::Change));
+  page.add_block("pointers", sections_json(report, views, Section::Place::Next));
   add_leads(page, report, views);
   page.add_markup(fmt::format(R"(<section id="links"><h2>Views</h2><div class="views">{}</div>)"
                               "<h2>Files</h2><ul>{}</ul></section>\n",

@@ -38,6 +38,11 @@ void write_shell_findings(JsonWriter& json, std::span<const Finding> findings) {
     json.begin_object().key("kind").text(finding.kind->name).key("message").text(printable(finding.message));
     json.key("advice").text(printable(finding.advice));
     json.key("title").text(finding.title).key("cost").integer(finding.cost);
+    json.key("cause")
+        .text(finding.cause)
+        .key("stage")
+        .text_or_null(finding.stage ? std::optional(printable(*finding.stage)) : std::nullopt);
+    json.key("rank").integer(finding.rank).key("replica").integer(finding.replica);
     if (finding.saving) json.key("saving").text(saving_text(*finding.saving));
     json.end_object();
   }

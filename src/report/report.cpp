@@ -12,7 +12,8 @@ std::string saving_text(const Saving& saving) {
   const auto text = [](Nanos time) { return time == 0 ? "0" : human_duration(time); };
   const std::string range = text(saving.least) + " to " + text(saving.most);
   if (!saving.expected) return saving.is_range() ? range : "an unknown time";
-  if (saving.is_range()) return text(*saving.expected) + " (" + range + ")";
+  if (saving.is_range())
+    return (saving.is_limit ? "at best " : "") + text(*saving.expected) + " (" + range + ")";
   return (saving.is_limit && saving.most > 0 ? "at most " : "") + text(*saving.expected);
 }
 

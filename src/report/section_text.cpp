@@ -118,7 +118,12 @@ std::string wrapped(std::string_view mark, std::string_view text) {
 std::string terminal_section(Section section, std::size_t bullets) {
   const std::string left_out = cut_to(section, {12, bullets, 48, "summary.md"});
   std::string out = fmt::format("\n{}\n", printable(section.title));
-  if (!section.text.empty()) out += fmt::format("  {}\n", printable(section.text));
+  // What is no sentence is a command, which stays on one line for copying.
+  if (!section.text.empty()) {
+    const bool is_sentence = section.text.ends_with('.') || section.text.ends_with(':');
+    out +=
+        is_sentence ? wrapped("  ", printable(section.text)) : fmt::format("  {}\n", printable(section.text));
+  }
   for (const std::string& bullet : section.bullets) out += wrapped("  - ", bullet);
   if (!section.rows.empty()) section.rows.insert(section.rows.begin(), section.columns);
   std::vector<std::size_t> widths(section.columns.size());

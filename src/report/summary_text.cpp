@@ -53,13 +53,43 @@ std::string headline_text(const Headline& headline) {
 
 bool is_empty(const Section& one) { return one.text.empty() && one.bullets.empty() && one.rows.empty(); }
 
-std::vector<Section> sections_at(Place place, std::span<const ViewResult> views) {
-  std::vector<Section> sections;
+// Of the views that know steps, the last knows most. Null if there is none.
+const ViewResult* leading_view(std::span<const ViewResult> views) {
+  const ViewResult* leading = nullptr;
+  for (const ViewResult& view : views) leading = view.lead ? &view : leading;
+  return leading;
+}
+
+// The leading view's come first. A log beside profiles keeps only the sentence of its change on the first
+// screen, since its advice on what to profile has been followed.
+std::vector<Section> placed_sections(std::span<const ViewResult> views) {
+  const ViewResult* const leading = leading_view(views);
+  std::vector<Section> sections = leading != nullptr ? leading->sections : std::vector<Section>();
   for (const ViewResult& view : views) {
-    std::ranges::copy_if(view.sections, std::back_inserter(sections),
-                         [&](const Section& one) { return one.place == place && !is_empty(one); });
+    if (&view == leading) continue;
+    for (Section section : view.sections) {
+      if (view.lead && section.place == Place::Change)
+        sections.push_back({.title = fmt::format("{} against the baseline", view.headline.view),
+                            .text = view.lead->change,
+                            .place = Place::Change});
+      if (view.lead && section.place < Place::Detail) section.place = Place::Appendix;
+      sections.push_back(std::move(section));
+    }
   }
+  std::erase_if(sections, is_empty);
   return sections;
+}
+
+std::vector<Section> sections_at(Place place, std::vector<Section> sections) {
+  std::erase_if(sections, [&](const Section& one) { return one.place != place; });
+  return sections;
+}
+
+// The finding that the plan's first item cures.
+std::optional<std::string> planned_finding(const Report& report, std::span<const ViewResult> views) {
+  const ViewResult* const leading = leading_view(views);
+  if (leading == nullptr || leading->lead->plan.empty() || !leading->lead->finding) return std::nullopt;
+  return stories_of(findings_in(leading->finding_kinds, report.findings)).at(*leading->lead->finding).message;
 }
 
 std::size_t lines_of(const Section& section, std::size_t bullets = kTerminalBullets) {
@@ -76,19 +106,20 @@ class Screen {
   };
 
   Screen(const Report& report, std::span<const ViewResult> views) : lines_(views.size()) {
+    const std::vector<Section> sections = placed_sections(views);
     show(diagnostics_section(report.diagnostics, true));
     show(gates_section(report.gates));
     for (const Place place : {Place::Change, Place::Lead}) {
-      for (Section& section : sections_at(place, views)) show(std::move(section));
+      for (Section& section : sections_at(place, sections)) show(std::move(section));
     }
-    std::vector<Section> next = sections_at(Place::Next, views);
+    std::vector<Section> next = sections_at(Place::Next, sections);
     std::size_t kept_free = 0;
     for (const Section& section : next) kept_free += lines_of(section);
     add_findings(report, views, kept_free);
     for (Section& section : next) show(std::move(section));
-    for (Section& section : sections_at(Place::Detail, views)) show_if_it_fits(std::move(section));
+    for (Section& section : sections_at(Place::Detail, sections)) show_if_it_fits(std::move(section));
     for (const Section& section : folded) left_out.push_back(section.title);
-    std::ranges::move(sections_at(Place::Appendix, views), std::back_inserter(folded));
+    std::ranges::move(sections_at(Place::Appendix, sections), std::back_inserter(folded));
     // The terminal has had these as log lines.
     if (Section notes = diagnostics_section(report.diagnostics, false); !is_empty(notes))
       folded.push_back(std::move(notes));
@@ -117,15 +148,17 @@ class Screen {
     }
   }
 
-  // The first is shown in any case.
+  // The first, and that of the plan's first item, are shown in any case.
   void add_findings(const Report& report, std::span<const ViewResult> views, std::size_t kept_free) {
     const bool is_calm = report.findings.empty() && std::ranges::none_of(views, &ViewResult::has_hints);
     Section first{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
     Section more;
+    const std::optional<std::string> planned = planned_finding(report, views);
     for (const Finding& finding : stories_of(report.findings)) {
       const std::size_t room = lines_of(first) + kept_free + lines_of({.bullets = {finding_bullet(finding)}});
-      const bool fits = more.bullets.empty() && first.bullets.size() < kTerminalBullets && has_room(room);
-      (fits || first.bullets.empty() ? first : more).bullets.push_back(finding_bullet(finding));
+      const bool fits = more.bullets.empty() && first.bullets.size() + 1 < kTerminalBullets && has_room(room);
+      (fits || first.bullets.empty() || finding.message == planned ? first : more)
+          .bullets.push_back(finding_bullet(finding));
     }
     show(std::move(first));
     more.title = counted(more.bullets.size(), "more finding");

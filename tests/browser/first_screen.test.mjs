@@ -90,6 +90,43 @@ test("a link keeps its sender's place after a reload, and in a lower window", ()
     assert.ok(Math.abs((await topOf(tables)) - 200) <= 1);
   }));
 
+test("evidence that a tall window showed without scrolling is in view in a low one, until the next jump", () =>
+  withPage(index, async (page) => {
+    await openAfresh(page, `${new URL("rl_timeline.html", page.url())}#show=2`, {
+      width: 1400,
+      height: 2400,
+    });
+    assert.equal(await page.evaluate(() => scrollY), 0);
+    await openAfresh(page, await settledUrl(page), { width: 900, height: 500 });
+    assert.ok((await topOf(page.locator(".chart"))) < 250);
+    assert.match(await page.locator(".chosen").innerText(), /^Straggler/);
+
+    await page.getByRole("button", { name: "Next leg" }).click();
+    assert.equal(await page.locator(".chosen").count(), 0);
+    await page.evaluate(() => (location.hash = "show=1"));
+    await page.locator(".chosen", { hasText: "Long tail" }).waitFor();
+  }));
+
+test("an idle finding opens the flame graph of that idle time, from the index too", () => {
+  const host = (name, start, length) => ({ ...annotation(name, start, length), cat: "cpu_op" });
+  const launch = (at, id) => [
+    { ...annotation("cudaLaunchKernel", at, 1), cat: "cuda_runtime", args: { correlation: id } },
+    { ...kernel("gemm", at + 1, 99), args: { ...kernel("gemm", 0, 0).args, correlation: id } },
+  ];
+  const events = [
+    annotation("update_actor", 0, 1000),
+    ...launch(0, 1),
+    host("decode_images", 100, 800),
+    ...launch(900, 2),
+  ];
+  const file = indexOf(writeFiles([trace({ rank: 0, ranks: 1 }, events)]), "preset=timeline,flame");
+  return withPage(file, async (page) => {
+    await page.getByRole("link", { name: "Open the flame graph of this idle time" }).click();
+    await page.waitForURL(/flame\.html#idle=only&stage=actor_update/);
+    assert.match(await page.getByRole("row", { name: /decode_images/ }).innerText(), /800 ms/);
+  });
+});
+
 test("with a baseline, both pages lead with what changed", () => {
   const run = (update) =>
     writeFiles([
@@ -105,10 +142,10 @@ test("with a baseline, both pages lead with what changed", () => {
       const first = page.locator("main section").first();
       assert.match(
         await first.getByRole("heading").innerText(),
-        /^A step is 300 ms longer than in the baseline .* \(\+30.0%\)/,
+        /^The profiled part of the step is 300 ms longer than in the baseline .* \(\+30.0%\)/,
       );
       assert.deepEqual((await barsIn(first)).slice(0, 2), [
-        "whole step | 1.00 s → 1.30 s | +300 ms | +30.0%",
+        "profiled part | 1.00 s → 1.30 s | +300 ms | +30.0%",
         "* actor_update | 600 ms → 900 ms | +300 ms | +50.0%",
       ]);
     }
@@ -121,8 +158,13 @@ test("the index also leads with the change of a view that has no steps", () => {
     writeFileSync(join(folder, "rank0.folded"), text);
     return folder;
   };
-  const file = indexOf(stacks("main;pack 60\nmain;send 40\n"), `baseline.path=${stacks("main;pack 20\nmain;send 80\n")}`);
-  return withPage(file, async (page) => assert.match(await page.locator("main section").first().innerText(), /against the baseline[^]*pack/));
+  const file = indexOf(
+    stacks("main;pack 60\nmain;send 40\n"),
+    `baseline.path=${stacks("main;pack 20\nmain;send 80\n")}`,
+  );
+  return withPage(file, async (page) =>
+    assert.match(await page.locator("main section").first().innerText(), /against the baseline[^]*pack/),
+  );
 });
 
 const ranksOf = (events) =>
@@ -145,7 +187,7 @@ test("each kind of finding has a picture of its own cause", async () => {
     ],
     [
       (rank, step, at) => update(at, rank === step ? 950 : 600),
-      [1, 2, 3].map((step) => `step ${step}: rank ${step} | 600 ms + 350 ms`),
+      [1, 2, 3].map((step) => `${step === 1 ? "* " : ""}step ${step}: rank ${step} | 600 ms + 350 ms`),
     ],
     [
       (rank, step, at) => update(at, 300),
@@ -164,5 +206,7 @@ test("each kind of finding has a picture of its own cause", async () => {
     ],
   ];
   for (const [events, bars] of cases)
-    await withPage(indexOf(ranksOf(events)), async (page) => assert.deepEqual(await barsIn(page.getByRole("figure")), bars));
+    await withPage(indexOf(ranksOf(events)), async (page) =>
+      assert.deepEqual(await barsIn(page.getByRole("figure")), bars),
+    );
 });

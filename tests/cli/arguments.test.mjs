@@ -53,7 +53,7 @@ test("every spelling gives the configuration of the keys", () => {
   assert.match(expected, /^input:\n {2}path: \[run\]\n.*^output:\n {2}path: out\n/ms);
   for (const line of [
     "run -o out --cfg",
-    "--cfg job -oout run",
+    "--cfg job -o out run",
     "--output out run --cfg=job",
     "run --output=out --cfg",
     "run -o=out --cfg",
@@ -92,6 +92,7 @@ test("a slip is refused with what to write, and nothing is written", () => {
     [["a1", "-o", "preset=timeline"], 2, /-o needs the folder/],
     [["a1", "--output="], 2, /-o needs the folder/],
     [["a1", "-output", "a2"], 2, /write -o FOLDER/],
+    [["a1", "-overwrite"], 2, /write -o FOLDER/],
     [["-x"], 2, /write \.\/-x/],
     [["a1", "nowhere"], 1, /nowhere/],
     [["./lr=0.1"], 1, /lr=0\.1/],

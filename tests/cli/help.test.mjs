@@ -64,6 +64,8 @@ test("a key or a slip leads to the nearest topic, and other words to the overvie
     ["-h gate.rules", pages.baseline],
     ["--help=Flame", pages.flame],
     ["timeline --help", pages.timeline],
+    ["--help what_if", pages.timeline],
+    ["--help sql", pages.timeline],
     ["profiles --help", overview],
     ["--help input.path=a --nonsense", overview],
   ]) {

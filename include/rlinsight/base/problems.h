@@ -76,6 +76,8 @@ inline constexpr Problem kBootClock{
 inline constexpr Problem kDerivedOverlap{"derived_overlap", Severity::Note, ""};
 inline constexpr Problem kSomeRanks{"some_ranks", Severity::Note,
                                     "The report says nothing about the others."};
+inline constexpr Problem kViewNotCompared{"view_not_compared", Severity::Note,
+                                          "Its figures are of this run alone."};
 inline constexpr Problem kUnrankedLeftOut{"unranked_left_out", Severity::Note,
                                           "Steps can look shorter for it."};
 

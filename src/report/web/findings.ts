@@ -13,6 +13,10 @@ export interface Finding {
   /** What to try; it can be empty. */
   advice?: string;
   cost: number | null;
+  cause?: string;
+  stage?: string | null;
+  rank?: number | null;
+  replica?: number | null;
   /** How much shorter the run gets in a replay without its cause. */
   saving?: string;
 }
@@ -129,6 +133,16 @@ export function findingsSection(findings: Finding[], calm: string, options: List
       element("p", { class: "calm" }, calm),
     );
   const hasCosts = findings.some(({ cost }) => cost !== null);
-  const scope = hasCosts ? [element("span", { class: "muted" }, "with times for the whole run")] : [];
+  const scope = hasCosts
+    ? [
+        element(
+          "span",
+          { class: "muted" },
+          findings.length > 1 && findings.some(({ saving }) => saving)
+            ? "with times for the whole run, and each fix by itself"
+            : "with times for the whole run",
+        ),
+      ]
+    : [];
   return listSection("Findings", [counted(findings.length, "finding"), ...scope], findings, options);
 }

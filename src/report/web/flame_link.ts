@@ -1,4 +1,6 @@
 // From a device's idle time on another page to the functions that the host ran meanwhile.
+import { element } from "./dom";
+import type { Finding } from "./findings";
 
 const FLAME_PAGE = "flame.html";
 
@@ -24,4 +26,16 @@ export function idleFlameUrl(pages: readonly { file: string }[], scope: IdleScop
   if (typeof replica === "number") fragment.set("replica", String(replica));
   else if (replica === null && typeof rank === "number") fragment.set("replica", "");
   return `./${FLAME_PAGE}#${fragment.toString()}`;
+}
+
+/** For a finding about devices that wait for their hosts: the link, or how to get it. */
+export function idleFlameLinks(pages: readonly { file: string }[], finding: Finding): HTMLElement[] {
+  const { kind, cause, stage, rank, replica } = finding;
+  if (kind !== "low_utilization" && !(kind === "straggler" && cause === "host")) return [];
+  const href = idleFlameUrl(pages, { stage, rank, replica });
+  return [
+    href
+      ? element("a", { href }, "Open the flame graph of this idle time")
+      : element("span", { class: "muted" }, IDLE_FLAME_HINT),
+  ];
 }

@@ -63,11 +63,20 @@ export function fragmentWriter(values: () => FragmentValues): () => void {
 }
 
 let isJumping = false;
+const jumpListeners: (() => void)[] = [];
 
-/** Until the current event is handled, `startHistoryEntry` adds nothing more. */
+/** Calls `listener` in each new entry of the history. */
+export function onJump(listener: () => void): void {
+  jumpListeners.push(listener);
+}
+
+/** Until the current event is handled, `startHistoryEntry` adds nothing more. Then the URL is written. */
 export function stayInHistoryEntry(): void {
   isJumping = true;
-  setTimeout(() => (isJumping = false));
+  setTimeout(() => {
+    isJumping = false;
+    writeNow();
+  });
 }
 
 /** To call before a jump, so that Back returns to what is on screen now. One gesture makes one entry. */
@@ -76,6 +85,7 @@ export function startHistoryEntry(): void {
   writeNow();
   history.pushState(null, "", location.href);
   stayInHistoryEntry();
+  for (const listener of jumpListeners) listener();
 }
 
 /** A late write must neither miss the entry that a click leaves, nor land in the one that Back returns to. */

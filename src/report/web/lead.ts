@@ -108,8 +108,8 @@ function planTable(lead: Lead, evidenceOf: EvidenceOf): HTMLElement {
   const headings = element(
     "tr",
     {},
-    element("th", { colspan: "2" }, "Plan"),
-    element("th", { class: "number", title: "After the items before it" }, "Saves"),
+    element("th", { colspan: "2" }, lead.plan.length > 1 ? "Plan: each item after those above it" : "Plan"),
+    element("th", { class: "number" }, "Saves"),
     element("th", { class: "number" }, "Leaves"),
     element("td"),
   );
@@ -119,7 +119,8 @@ function planTable(lead: Lead, evidenceOf: EvidenceOf): HTMLElement {
 }
 
 function changeRow({ name, baseline, current, regressed }: StageChange, whole: number): HTMLElement {
-  const delta = current - baseline;
+  // A difference that the percentage does not show is noise.
+  const delta = Math.abs(current - baseline) < baseline / 2000 ? 0 : current - baseline;
   const change = segment(delta > 0 ? "grown" : "saved", Math.abs(delta), whole);
   return element(
     "div",
@@ -132,13 +133,20 @@ function changeRow({ name, baseline, current, regressed }: StageChange, whole: n
   );
 }
 
-/** Nothing without a baseline. */
-export function changeSection({ change, changes }: Lead, label = "Change"): HTMLElement[] {
+/** Nothing without a baseline. `view` is named where a page has the changes of several. */
+export function changeSection({ change, changes }: Lead, view = ""): HTMLElement[] {
   if (!change) return [];
   const whole = Math.max(...changes.map(({ baseline, current }) => Math.max(baseline, current)));
   const rows = element("div", { class: "bars" }, ...changes.map((stage) => changeRow(stage, whole)));
-  const heading = element("h2", {}, ...sentence(change));
-  return [element("section", { class: "lead change", "aria-label": label }, heading, rows)];
+  const heading = element("h2", {}, view && `${view}: `, ...sentence(change));
+  return [
+    element(
+      "section",
+      { class: "lead change", "aria-label": view ? `${view}: change` : "Change" },
+      heading,
+      rows,
+    ),
+  ];
 }
 
 export interface LeadParts {

@@ -20,10 +20,10 @@ function heightInView(section: Element): number {
 }
 
 /** By the section that the reader last used, if that is in view, and else by the one that fills most of it. */
-function placeText(used: HTMLElement | null): string[] {
-  const isInView = used?.isConnected && heightInView(used) > 0;
-  if (scrollY === 0 && !isInView) return ["top"];
-  const anchor = isInView ? used : largest(sections(), heightInView);
+function placeText(): string[] {
+  const inView = used?.isConnected && heightInView(used) > 0 ? used : undefined;
+  if (scrollY === 0 && !inView) return ["top"];
+  const anchor = inView ?? largest(sections(), heightInView);
   if (!anchor) return [];
   const top = Math.round(anchor.getBoundingClientRect().top);
   return [[anchor.getAttribute("aria-label"), top, innerHeight].join(",")];
@@ -34,43 +34,51 @@ function scrollToPlace(text: string): void {
   const [, name, top, height] = /^(.*),(-?\d+),(\d+)$/.exec(text) ?? [];
   const anchor = sections().find((section) => section.getAttribute("aria-label") === name);
   if (!anchor) {
- scrollTo(0, 0);
- return;
-}
+    scrollTo(0, 0);
+    return;
+  }
   const box = anchor.getBoundingClientRect();
   const seen = Math.min(box.height, Number(height) - Number(top));
   const wanted = Math.min(Number(top), Math.max(COVERED, innerHeight - seen));
   scrollTo(0, scrollY + box.top - wanted);
 }
 
-/** To call once the page is built. */
-export function keepPlace(): void {
-  history.scrollRestoration = "manual";
-  let used: HTMLElement | null = null;
-  // Parts of a page arrive late, so the URL's place holds until the reader or the page moves on.
-  let held: { text: string; y: number } | null = null;
-  const hold = (text: string | null) => {
-    if (text !== null) scrollToPlace(text);
-    held = text === null ? null : { text, y: scrollY };
-  };
-  const write = fragmentWriter((): FragmentValues => (held ? {} : { place: placeText(used) }));
+let used: HTMLElement | null = null;
+/** Parts of a page arrive late, so the URL's place holds until the reader or the page moves on. */
+let held: { text: string; y: number } | null = null;
+const write = fragmentWriter((): FragmentValues => (held ? {} : { place: placeText() }));
 
-  hold(readFragment().get("place"));
+function hold(text: string | null): void {
+  if (text !== null) scrollToPlace(text);
+  held = text === null ? null : { text, y: scrollY };
+}
+
+function use(part: EventTarget | null): void {
+  held = null;
+  used = (part instanceof Element && part.closest<HTMLElement>(SECTION)) || used;
+  write();
+}
+
+/** For the goal of a jump. A link then opens on it, even if the sender's window showed it without scrolling. */
+export function bringIntoView(
+  part: Element | null | undefined,
+  block: ScrollLogicalPosition = "nearest",
+): void {
+  if (!part) return;
+  part.scrollIntoView({ block });
+  use(part);
+}
+
+/** To call once the page is built. `text` is the place that its URL had when it opened. */
+export function keepPlace(text: string | null): void {
+  history.scrollRestoration = "manual";
+  hold(text);
   addEventListener("popstate", () => {
     used = null;
     hold(readFragment().get("place") ?? "");
   });
   new ResizeObserver(() => held && hold(held.text)).observe(document.body);
-  addEventListener("scroll", () => {
-    if (held?.y === scrollY) return;
-    held = null;
-    write();
-  });
-  const use = ({ target }: Event) => {
-    held = null;
-    used = (target instanceof Element && target.closest<HTMLElement>(SECTION)) || used;
-    write();
-  };
+  addEventListener("scroll", () => held?.y === scrollY || use(null));
   for (const type of ["pointerdown", "keydown", "wheel"])
-    addEventListener(type, use, { capture: true, passive: true });
+    addEventListener(type, ({ target }) => use(target), { capture: true, passive: true });
 }

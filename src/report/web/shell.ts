@@ -3,7 +3,7 @@ import { readJson } from "./blocks";
 import { type Diagnostic, inputNotes, lostInput } from "./diagnostics";
 import { element } from "./dom";
 import { failedGates, type Finding, type Gate, passedGates } from "./findings";
-import { startFragment } from "./fragment";
+import { readFragment, startFragment } from "./fragment";
 import { keepPlace } from "./place";
 import { startTheme, themeButton } from "./theme";
 import { followLinkedFinding } from "./trail";
@@ -72,12 +72,13 @@ function showFailure(error: unknown): void {
 
 /** The entry point of a page. The body gets `data-ready` once the view is drawn. */
 export function startPage(buildView: (shell: Shell) => Promise<void>): void {
+  const place = readFragment().get("place");
   startFragment();
   startTheme();
   addEventListener("unhandledrejection", (event) => showFailure(event.reason), { once: true });
   void readJson<ShellData>("shell").then(async (data) => {
     await buildView(buildShell(data));
-    keepPlace();
+    keepPlace(place);
     followLinkedFinding();
     document.body.dataset.ready = "";
   });

@@ -3,11 +3,13 @@
 import { button, element, sentence } from "./dom";
 import {
   onFragmentChange,
+  onJump,
   readFragment,
   startHistoryEntry,
   stayInHistoryEntry,
   writeFragment,
 } from "./fragment";
+import { bringIntoView } from "./place";
 import { withTheme } from "./theme";
 
 /** What shows the evidence on this page, or the URL of another page that does. */
@@ -51,12 +53,14 @@ export function evidenceControl(label: string, index: number, evidence: Evidence
   return button(label, follow, { class: "link", title });
 }
 
-function goBackTo({ item }: Stop): void {
+function goBackTo(stop: Stop): void {
+  const { item } = stop;
   startHistoryEntry();
+  choose(trail?.stops.indexOf(stop) ?? null);
   for (const details of [item.closest("details"), item.querySelector("details")])
     if (details) details.open = true;
   scrollTo(0, 0);
-  item.scrollIntoView({ block: "nearest" });
+  bringIntoView(item);
   item.querySelector<HTMLElement>("button, a")?.focus({ preventScroll: true });
 }
 
@@ -94,6 +98,10 @@ export function startTrail(list: HTMLElement, stops: Stop[], evidenceOf?: Eviden
   document.body.append(bar);
   addEventListener("scroll", place);
   onFragmentChange((key) => key === "finding", update);
+  // After another jump, the chart no longer shows the finding's evidence.
+  onJump(() => choose(null));
+  // Evidence is run on a page that has just opened, also where the URL was pasted into its tab.
+  addEventListener("hashchange", () => readFragment().has("show") && location.reload());
   update();
 }
 
@@ -107,9 +115,9 @@ export function followLinkedFinding(): void {
   if (!stop) return;
   const evidence = trail?.evidenceOf?.(index);
   if (typeof evidence === "string") {
- location.replace(withTheme(evidence));
- return;
-}
+    location.replace(withTheme(evidence));
+    return;
+  }
   stayInHistoryEntry();
   choose(index);
   if (evidence) evidence();

@@ -4,6 +4,7 @@ import "./index.css";
 import { readJson } from "../blocks";
 import { element, sentence } from "../dom";
 import { findingsSection } from "../findings";
+import { idleFlameLinks } from "../flame_link";
 import { changeSection, type Lead, leadSection } from "../lead";
 import { evidenceUrl } from "../trail";
 
@@ -13,15 +14,15 @@ interface OfView {
   page: string | null;
 }
 
-interface ChangeInWords extends OfView {
+interface TextSection extends OfView {
   title: string;
   sentences: string[];
 }
 
-function changeInWords({ view, page, title, sentences }: ChangeInWords): HTMLElement {
+function textSection({ view, page, title, sentences }: TextSection): HTMLElement {
   return element(
     "section",
-    { class: "lead", "aria-label": `Change: ${view}` },
+    { class: "lead", "aria-label": `${view}: ${title}` },
     element("div", {}, element("h2", {}, page ? element("a", { href: `./${page}` }, title) : title)),
     element("div", {}, ...sentences.map((text) => element("div", { class: "sentence" }, ...sentence(text)))),
   );
@@ -33,9 +34,11 @@ async function leadSections(): Promise<HTMLElement[]> {
   const leads = await Promise.all(views.map(({ block }) => readJson<Lead>(block)));
   const page = views.at(0)?.page;
   return [
-    ...leads.flatMap((lead, i) => changeSection(lead, `Change: ${views[i].view}`)),
-    ...(await readJson<ChangeInWords[]>("changes")).map(changeInWords),
-    ...leads.slice(0, 1).map((lead) => leadSection(lead, (index) => (page ? evidenceUrl(page, index) : undefined))),
+    ...leads.flatMap((lead, i) => changeSection(lead, leads.length > 1 ? views[i].view : "")),
+    ...(await readJson<TextSection[]>("changes")).map(textSection),
+    ...leads
+      .slice(0, 1)
+      .map((lead) => leadSection(lead, (index) => (page ? evidenceUrl(page, index) : undefined))),
   ];
 }
 
@@ -45,9 +48,11 @@ startPage(async (shell) => {
     const { page, index } = places[finding];
     return page ? evidenceUrl(page, index) : undefined;
   };
+  const linksOf = (finding: number) => idleFlameLinks(shell.pages, shell.findings[finding]);
   shell.main.append(
     ...(await leadSections()),
-    findingsSection(shell.findings, "No findings.", { evidenceOf }),
+    findingsSection(shell.findings, "No findings.", { evidenceOf, linksOf }),
+    ...(await readJson<TextSection[]>("pointers")).map(textSection),
     ...document.querySelectorAll("#links"),
   );
 });

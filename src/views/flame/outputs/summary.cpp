@@ -165,10 +165,11 @@ std::string flame_headline(const Flame& flame) {
 std::string flame_change(const Flame& flame) {
   if (!flame.baseline) return "";
   const bool is_same = std::ranges::none_of(flame.hot_spots, &HotSpot::is_change);
-  return fmt::format(
-      "This profile holds {}, against {} in the baseline.{}", amount_text(flame.unit, flame.total),
-      amount_text(flame.unit, flame.baseline->total),
-      is_same ? " Without its callees, no working function gained or lost a percentage point of share." : "");
+  return fmt::format("This profile holds {}, against {} in the baseline.{}",
+                     amount_text(flame.unit, flame.total), amount_text(flame.unit, flame.baseline->total),
+                     is_same ? " Within the time of the threads that work, no function's own share changed "
+                               "by a percentage point."
+                             : "");
 }
 
 std::vector<Section> flame_sections(const Flame& flame) {

@@ -4,6 +4,7 @@ import { element, isTaken } from "@report/dom";
 import { pointersSection } from "@report/findings";
 import { onFragmentChange } from "@report/fragment";
 import { saveWithLegend } from "@report/picture";
+import { bringIntoView } from "@report/place";
 import { Chart } from "./chart";
 import { readProfile } from "./data";
 import { Explorer, SCOPE } from "./explorer";
@@ -60,7 +61,7 @@ startPage(async (shell) => {
     chartKey(explorer),
   );
   const showGraph = () => {
-    plot.scrollIntoView({ block: "nearest" });
+    bringIntoView(plot);
     chart.node.focus({ preventScroll: true });
   };
   shell.main.append(...hotSpots(explorer, showGraph), plot, functionTable(explorer, showGraph));

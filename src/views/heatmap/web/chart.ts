@@ -2,6 +2,7 @@ import { prepareCanvas } from "@report/canvas";
 import { clamp, largest } from "@report/collections";
 import { element } from "@report/dom";
 import { startHistoryEntry } from "@report/fragment";
+import { bringIntoView } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { drawChart, namesWidth } from "./draw_chart";
 import { AXIS_HEIGHT, markBox, rowsWithin, spreadCells, stackRows } from "./layout";
@@ -103,7 +104,7 @@ export class Chart {
     // A change from step to step would not show the load that the reader asked for.
     const measure = this.settings.measure === "change" ? "ratio" : this.settings.measure;
     this.change({ ...NO_FILTERS, rows, measure, ...filters, pinned: cell });
-    this.node.parentElement?.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.node.parentElement);
     this.node.focus({ preventScroll: true });
   }
 

@@ -6,6 +6,7 @@ import { button, choice, element } from "@report/dom";
 import { findingsSection } from "@report/findings";
 import { readFragment, startHistoryEntry } from "@report/fragment";
 import { changeSection, type Lead, leadSection } from "@report/lead";
+import { bringIntoView } from "@report/place";
 import { Tooltip } from "@report/tooltip";
 import { answersSection, keyFigures, nextSection } from "./answers";
 import { Chart } from "./chart";
@@ -87,7 +88,7 @@ function comparisonOfRun(state: State, show: (timer: number) => void): HTMLEleme
 
 /** The chart has its height only once it is drawn. */
 function reveal(part: HTMLElement): void {
-  requestAnimationFrame(() => part.scrollIntoView({ block: "nearest" }));
+  requestAnimationFrame(() => bringIntoView(part));
 }
 
 startPage(async (shell) => {
@@ -108,7 +109,7 @@ startPage(async (shell) => {
   const [next, comparison] = [ofRun(state, () => nextSection(state.run)), comparisonOfRun(state, plotTimer)];
   const showNext = () => {
     startHistoryEntry();
-    next.scrollIntoView({ block: "nearest" });
+    bringIntoView(next);
     next.querySelector("button")?.focus();
   };
   const evidenceOf = (index: number) => {

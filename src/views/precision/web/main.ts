@@ -7,6 +7,7 @@ import { findingsSection } from "@report/findings";
 import { counted } from "@report/format";
 import { onFragmentChange } from "@report/fragment";
 import { saveWithLegend } from "@report/picture";
+import { bringIntoView } from "@report/place";
 import { Chart } from "./chart";
 import type { Dump, Overview } from "./data";
 import { dumpTable } from "./dump_table";
@@ -73,7 +74,7 @@ startPage(async (shell) => {
   const open = (dump: number, index?: number) => {
     void explorer.open(dump, index);
     // The op's values stand below the chart, and are part of the evidence.
-    plot.scrollIntoView({ block: "start" });
+    bringIntoView(plot, "start");
   };
   const evidenceOf = (finding: number) => () =>
     open(overview.evidence[finding].dump, overview.evidence[finding].index);

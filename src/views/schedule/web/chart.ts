@@ -5,7 +5,7 @@ import { clamp } from "@report/collections";
 import { element } from "@report/dom";
 import { startHistoryEntry } from "@report/fragment";
 import { Frames } from "@report/frames";
-import { screenHeight } from "@report/place";
+import { bringIntoView, screenHeight } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { Viewport } from "@report/viewport";
 import { type Iteration, type Ops, type Rank, readOps, type Schedule } from "./data";
@@ -106,7 +106,7 @@ export class Chart {
     const bands = markedBands(this.layout, marked);
     const band = bands.find(({ panel }) => panel.iteration === iteration) ?? bands[0];
     this.scroller.scrollTop = revealing(band, band.panel.top - HEADING_HEIGHT, this.height);
-    this.node.closest("section")?.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.node.closest("section"));
     this.scroller.focus({ preventScroll: true });
   }
 

@@ -62,6 +62,7 @@ struct MeanStep {
   std::string subject;  // "The profiled part of the mean step"
   Nanos time = 0;
   std::string caveat;
+  std::string row = "whole step";  // its name in a table of stages
 };
 
 // How a worker's time in a stage divides.

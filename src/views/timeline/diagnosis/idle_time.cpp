@@ -194,7 +194,8 @@ std::string_view explained_words(const Diagnosis& diagnosis, const std::string& 
 
 std::vector<BarChart::Bar> idle_bars(const StageIdle& idle, const TimeSplit& split) {
   constexpr std::size_t kCausesWithBars = 3;
-  std::vector<BarChart::Bar> bars{time_bar("at work", split.work() + split.exposed_comm),
+  std::vector<BarChart::Bar> bars{time_bar("compute and copies", split.work()),
+                                  time_bar("collectives, with no compute", split.exposed_comm),
                                   time_bar("idle: queued work", idle.queued, true),
                                   time_bar("idle: cause unknown", idle.unknown, true),
                                   time_bar("not recorded", split.unknown())};

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "../findings.h"
@@ -59,14 +58,17 @@ BarChart imbalance_proof(const Timeline& timeline, const Imbalance& imbalance, M
   BarChart chart{
       fmt::format("{} of the slowest rank, in {}",
                   measure == Measure::Work ? "Device work" : "Time lost on the host",
-                  imbalance.slowest.size() > kMostBars ? fmt::format("{} of the uneven steps", kMostBars)
+                  imbalance.slowest.size() > kMostBars ? fmt::format("the {} most uneven steps", kMostBars)
                                                        : "each uneven step"),
       "the median rank", "what the slowest adds"};
-  for (const LateStep& step : imbalance.slowest | std::views::take(kMostBars)) {
+  std::vector<LateStep> steps = imbalance.slowest;
+  std::ranges::stable_sort(steps, std::greater(), &LateStep::cost);
+  steps.resize(std::min(steps.size(), kMostBars));
+  for (const LateStep& step : steps) {
     const Nanos usual = step.own->value - step.own->excess;
     chart.bars.push_back(time_bar(fmt::format("step {}: {}", step.peers->stage_run->step,
                                               timeline.workers[step.own->run->worker].label),
-                                  usual, false, step.own->excess));
+                                  usual, &step == steps.data(), step.own->excess));
     chart.bars.back().text += " + " + human_duration(step.own->excess);
   }
   return chart;

@@ -92,7 +92,7 @@ void find_in_stage(DiagnosisContext& context, std::uint32_t index) {
     proof.bars.push_back(
         time_bar(slow.worst->name + " " +
                      (slow.shapes == 1 ? shape_words(*slow.worst) : "in " + counted(slow.shapes, "shape")),
-                 on_mean_worker(slow.lost), true, on_mean_worker(slow.time - slow.lost)));
+                 on_mean_worker(slow.lost), &slow == &main, on_mean_worker(slow.time - slow.lost)));
   }
   proof.bars = largest_bars(std::move(proof.bars));
   const ShapeRow& worst = *main.worst;

@@ -116,10 +116,9 @@ MeanStep mean_step_of(const Timeline& timeline, Nanos total, bool all_stages) {
   const std::string_view mean = count > 1 ? "mean " : "";
   if (timeline.is_plain() && timeline.stages.front().source == SpanSource::Capture)
     return {fmt::format("The {}capture", mean), total / count, "with no step marked"};
-  const std::string_view part = !all_stages                   ? "chosen part of the "
-                                : shows_whole_steps(timeline) ? ""
-                                                              : "profiled part of the ";
-  return {fmt::format("The {}{}step", part, mean), total / count};
+  if (all_stages && shows_whole_steps(timeline)) return {fmt::format("The {}step", mean), total / count};
+  const std::string part = all_stages ? "profiled part" : "chosen part";
+  return {fmt::format("The {} of the {}step", part, mean), total / count, "", part};
 }
 
 }  // namespace

@@ -77,40 +77,67 @@ std::string overhead_text(const Steps& profiled, const Steps& near) {
                              more_work > 1.02 ? ", beyond what its tokens explain" : "");
 }
 
-std::string typicality_text(const Steps& profiled, const Steps& near, const Steps& others) {
+// Why they are not typical; empty if they are.
+std::string difference_text(const Steps& profiled, const Steps& near, const Steps& others) {
   const auto differs = [](double ratio) { return std::abs(ratio - 1) > kNotable; };
   const double tokens = quantile(profiled, &LoggedStep::tokens) / quantile(others, &LoggedStep::tokens);
   const double usual = quantile(others, &LoggedStep::seconds);
   const double pace = quantile(near, &LoggedStep::seconds) / usual;
   if (differs(tokens)) {
-    return fmt::format("No: they have {:.0f}% {} tokens than the run's median step.",
-                       100 * std::abs(tokens - 1), tokens > 1 ? "more" : "fewer");
+    return fmt::format("{} {:.0f}% {} tokens than the run's median step.",
+                       profiled.size() > 1 ? "they have" : "it has", 100 * std::abs(tokens - 1),
+                       tokens > 1 ? "more" : "fewer");
   }
-  if (differs(pace)) {
-    return fmt::format("No: in that part of the run, steps are {:.0f}% {} than its median of {}.",
-                       100 * std::abs(pace - 1), pace > 1 ? "slower" : "faster", duration(usual));
+  if (!differs(pace)) return "";
+  return fmt::format("in that part of the run, steps are {:.0f}% {} than its median of {}.",
+                     100 * std::abs(pace - 1), pace > 1 ? "slower" : "faster", duration(usual));
+}
+
+Steps neighbours_of(const Steps& profiled, const Steps& others) {
+  Steps near = others;
+  std::erase_if(near, [&](const LoggedStep* step) {
+    return step - profiled.back() > std::ptrdiff_t{kNeighbours} ||
+           profiled.front() - step > std::ptrdiff_t{kNeighbours};
+  });
+  return near;
+}
+
+// A fast and a slow step would pass for typical together, so steps that lie apart are judged apart.
+std::vector<Steps> stretches_of(const Steps& profiled) {
+  std::vector<Steps> stretches;
+  for (const LoggedStep* step : profiled) {
+    if (stretches.empty() || step - stretches.back().back() > 1) stretches.emplace_back();
+    stretches.back().push_back(step);
   }
-  return fmt::format("Yes: {}the pace of that part of the run {} within 10% of the run's median.",
-                     std::isnan(tokens) ? "" : "their tokens and ", std::isnan(tokens) ? "is" : "are");
+  return stretches;
 }
 
 std::string answer_text(const LoggedRun& run, const Steps& profiled) {
   Steps others;
-  Steps near;
   for (const LoggedStep& step : run.steps) {
-    if (step.is_warm_up || std::ranges::binary_search(profiled, &step)) continue;
-    others.push_back(&step);
-    if (&step - profiled.back() <= std::ptrdiff_t{kNeighbours} &&
-        profiled.front() - &step <= std::ptrdiff_t{kNeighbours})
-      near.push_back(&step);
+    if (!step.is_warm_up && !std::ranges::binary_search(profiled, &step)) others.push_back(&step);
   }
   Steps warm = profiled;
   std::erase_if(warm, [](const LoggedStep* step) { return step->is_warm_up; });
   if (warm.empty())
     return "No: they are among the first after the job's start, where warm-up cannot be told from the "
            "profiler's own cost. Profile a later step.";
+  const Steps near = neighbours_of(profiled, others);
   if (near.size() < kFewestNeighbours) return "The log has too few other steps to tell.";
-  return typicality_text(warm, near, others) + " " + overhead_text(warm, near);
+  const std::vector<Steps> stretches = stretches_of(warm);
+  for (const Steps& own : stretches) {
+    const Steps around = stretches.size() > 1 ? neighbours_of(own, others) : near;
+    const std::string why = around.size() < kFewestNeighbours ? "" : difference_text(own, around, others);
+    if (why.empty()) continue;
+    const std::string verdict =
+        stretches.size() > 1 ? fmt::format("Not at step {}", own.front()->number) : "No";
+    return fmt::format("{}: {} {}", verdict, why, overhead_text(own, around));
+  }
+  const bool has_tokens =
+      !std::isnan(quantile(warm, &LoggedStep::tokens) / quantile(others, &LoggedStep::tokens));
+  return fmt::format("Yes: {}the pace of that part of the run {} within 10% of the run's median. {}",
+                     has_tokens ? "their tokens and " : "", has_tokens ? "are" : "is",
+                     overhead_text(warm, near));
 }
 
 }  // namespace

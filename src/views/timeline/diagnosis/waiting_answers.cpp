@@ -166,11 +166,15 @@ void answer_about_collectives(DiagnosisContext& context) {
   const bool is_worth_tracing = at_least(wait / std::ssize(workers), 0.02, context.time_of_steps());
   context.diagnosis.answers.push_back(
       {"collectives", "Are collectives transfer or waiting?",
-       fmt::format("The {}rank spends {} in them{} {}. Compute hides {} of it.{}",
-                   workers.size() > 1 ? "mean " : "", mean(communication.duration),
-                   wait + transfer > 0 ? ":" : ",", joined(parts, ", "),
-                   percent_text(communication.hidden, communication.duration),
-                   is_worth_tracing ? origins_text(context) : ""),
+       fmt::format(
+           "The {}rank spends {} in them{} {}. {}Compute hides {} of it.{}",
+           workers.size() > 1 ? "mean " : "", mean(communication.duration), wait + transfer > 0 ? ":" : ",",
+           joined(parts, ", "),
+           communication.duration / std::ssize(workers) > context.time_of_steps()
+               ? "That is more than the steps take, since calls that run at the same time are added up. "
+               : "",
+           percent_text(communication.hidden, communication.duration),
+           is_worth_tracing ? origins_text(context) : ""),
        (communication.duration - communication.hidden) / std::ssize(workers)});
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "../baseline/operator_changes.h"
@@ -111,6 +112,14 @@ Section class_delta_section(const Comparison& comparison) {
 
 }  // namespace
 
+std::vector<StageDelta> stages_by_change(const Comparison& comparison) {
+  std::vector<StageDelta> stages = comparison.stages;
+  std::ranges::stable_sort(stages, std::greater(), [](const StageDelta& one) {
+    return std::pair(one.regressed, std::abs(one.delta().value_or(0)));
+  });
+  return stages;
+}
+
 void write_comparison_json(JsonWriter& json, const Comparison& comparison) {
   json.begin_object().key("name").text(comparison.name).key("step").begin_object();
   write_stage_delta(json, comparison.step);
@@ -134,13 +143,15 @@ void write_comparison_json(JsonWriter& json, const Comparison& comparison) {
   json.end_array().end_object();
 }
 
-std::vector<Section> comparison_sections(const Comparison& comparison, const std::optional<Lead>& lead) {
+std::vector<Section> comparison_sections(const Comparison& comparison, const Diagnosis& diagnosis,
+                                         const std::optional<Lead>& lead) {
   Section stages{.title = "Per step, against " + comparison.name,
                  .text = lead ? lead->change : "",
                  .columns = {"Stage", "Baseline", "This run", "Change", "Relative", ""},
                  .place = Section::Place::Change};
-  stages.rows.push_back(delta_row("whole step", comparison.step));
-  for (const StageDelta& stage : comparison.stages) stages.rows.push_back(delta_row(stage.stage, stage));
+  stages.rows.push_back(delta_row(diagnosis.mean_step.value_or(MeanStep()).row, comparison.step));
+  for (const StageDelta& stage : stages_by_change(comparison))
+    stages.rows.push_back(delta_row(stage.stage, stage));
   if (!comparison.operators.empty())
     return {stages, operator_delta_section(comparison), class_delta_section(comparison)};
 

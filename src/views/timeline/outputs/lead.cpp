@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "../diagnosis/proofs.h"
+#include "../findings.h"
 #include "../replay/answers.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
@@ -12,47 +13,55 @@
 namespace rlinsight {
 namespace {
 
-std::string change_sentence(const Comparison& comparison, bool is_plain) {
-  const StageDelta& step = comparison.step;
+// Where one stage is all that was profiled, its figure is the step's without clock offsets, and without the
+// capture's start and end.
+const StageDelta& compared_step(const TimelineResult& result, const Comparison& comparison) {
+  const bool is_part = result.diagnosis.mean_step.value_or(MeanStep()).row != MeanStep().row;
+  const bool has_own_step = (result.timeline.is_plain() || is_part) && comparison.stages.size() == 1;
+  return has_own_step ? comparison.stages.front() : comparison.step;
+}
+
+std::string change_sentence(const TimelineResult& result, const Comparison& comparison, const Lead& lead) {
+  const StageDelta& step = compared_step(result, comparison);
   const std::string baseline = fmt::format("the baseline “{}”", shortened(comparison.name, 60));
   const auto pct = step.delta_pct();
   if (!pct) return fmt::format("Whole steps cannot be compared with {}.", baseline);
-  // A stretch of recording is as long as somebody let it run.
-  const bool is_window = is_plain && std::ranges::any_of(comparison.stages, [](const StageDelta& one) {
-                           return one.window.has_value();
-                         });
   const Nanos delta = step.delta().value_or(0);
   const std::string length = std::abs(*pct) < 0.05
                                  ? fmt::format("as long as in {}", baseline)
                                  : fmt::format("{} {} than in {} ({:+.1f}%)", human_duration(std::abs(delta)),
                                                delta > 0 ? "longer" : "shorter", baseline, *pct);
-  std::string sentence = fmt::format("{} is {}.", is_window ? "The recording" : "A step", length);
+  const bool is_whole = &step == &comparison.step;
+  const bool is_skewed =
+      std::ranges::count(result.diagnosis.findings, &finding_kinds::kClockSkew, &Finding::kind) > 0;
+  const std::string_view remark =
+      is_whole ? (is_skewed ? ", which includes an offset between the ranks' clocks" : "")
+      : at_least(step.current.value_or(0), 0.98, lead.time) ? ""
+                                                            : ", apart from the captures' start and end";
+  std::string sentence = fmt::format("{} is {}{}.", lead.subject, length, remark);
   for (const StageDelta& stage : comparison.stages) {
-    if (const auto hidden = stage.hidden()) {
+    if (const auto hidden = stage.hidden())
       return fmt::format("{} But {} {} ({:+.1f}%).", sentence, shortened(stage.stage, 60), hidden->words,
                          hidden->pct);
-    }
   }
   return sentence;
 }
 
-std::vector<StageChange> stage_changes(const Comparison& comparison, bool is_plain) {
-  constexpr std::size_t kMostStages = 4;
+// The step, then the stages that changed most.
+std::vector<StageChange> stage_changes(const TimelineResult& result, const Comparison& comparison,
+                                       const std::string& step_name) {
+  constexpr std::size_t kMostRows = 5;
   std::vector<StageChange> changes;
-  const auto add = [&](const StageDelta& one, std::string name) {
+  const auto add = [&](const StageDelta& one, const std::string& name) {
     if (!one.baseline || !one.current) return;
-    changes.push_back({std::move(name), static_cast<double>(*one.baseline), static_cast<double>(*one.current),
-                       one.regressed});
+    changes.push_back(
+        {name, static_cast<double>(*one.baseline), static_cast<double>(*one.current), one.regressed});
   };
-  for (const StageDelta& stage : comparison.stages) add(stage, stage.stage);
-  std::ranges::stable_sort(changes, std::greater(), [](const StageChange& one) {
-    return std::pair(one.regressed, std::abs(one.current - one.baseline));
-  });
-  changes.resize(std::min(changes.size(), kMostStages));
-  // A plain job's only stage is its step.
-  if (is_plain || !comparison.step.delta()) return changes;
-  add(comparison.step, "whole step");
-  std::ranges::rotate(changes, changes.end() - 1);
+  const StageDelta& step = compared_step(result, comparison);
+  add(step, &step == &comparison.step ? step_name : step.stage);
+  if (&step != &comparison.step) return changes;
+  for (const StageDelta& stage : stages_by_change(comparison)) add(stage, stage.stage);
+  changes.resize(std::min(changes.size(), kMostRows));
   return changes;
 }
 
@@ -144,8 +153,8 @@ std::optional<Lead> timeline_lead(const TimelineResult& result) {
     lead.time = replayed;
   }
   if (result.comparison) {
-    lead.change = change_sentence(*result.comparison, result.timeline.is_plain());
-    lead.changes = stage_changes(*result.comparison, result.timeline.is_plain());
+    lead.change = change_sentence(result, *result.comparison, lead);
+    lead.changes = stage_changes(result, *result.comparison, diagnosis.mean_step->row);
   }
   add_picture(result, stories, lead);
   return lead;

@@ -59,7 +59,7 @@ ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const T
   if (result->comparison) {
     view.json.push_back(
         {"baseline", [result](JsonWriter& json) { write_comparison_json(json, *result->comparison); }});
-    view.sections = comparison_sections(*result->comparison, view.lead);
+    view.sections = comparison_sections(*result->comparison, result->diagnosis, view.lead);
     for (const Unjudged& one : result->comparison->gaps) {
       if (!one.does_not_apply) view.unchecked.push_back({"baseline", {"regressed"}, one.reason});
     }

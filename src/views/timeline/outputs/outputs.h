@@ -19,8 +19,11 @@ std::string timeline_headline(const Timeline& timeline);
 std::optional<Lead> timeline_lead(const TimelineResult& result);
 std::vector<Section> timeline_sections(const Timeline& timeline, const Diagnosis& diagnosis,
                                        const std::optional<Lead>& lead);
+// Those that regressed first, then the largest changes either way.
+std::vector<StageDelta> stages_by_change(const Comparison& comparison);
 void write_comparison_json(JsonWriter& json, const Comparison& comparison);
-std::vector<Section> comparison_sections(const Comparison& comparison, const std::optional<Lead>& lead);
+std::vector<Section> comparison_sections(const Comparison& comparison, const Diagnosis& diagnosis,
+                                         const std::optional<Lead>& lead);
 
 std::string timeline_html(const TimelineResult& result, const Report& report);
 std::string timeline_png(const TimelineResult& result, const Report& report, picture::Size size);

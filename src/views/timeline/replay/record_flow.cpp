@@ -120,12 +120,14 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
                               : program_of(trace_, process, work.requests(), work.gloo_calls());
   const Nanos length = trace_.extent.interval().length();
   const auto& stop = work.recording_stop();
-  const bool has_host_events = !trace_.host_ops.empty() || spans.front().pool == Pool::Driver;
+  // Ascend's Overlap Analysis can show a busy device without its kernels, and the host may then be waiting.
+  const bool lacks_kernels = program.tasks.empty() && std::ranges::any_of(spans, &Span::has_device_data);
+  const bool knows_host = !lacks_kernels && (!trace_.host_ops.empty() || spans.front().pool == Pool::Driver);
   Reduction reduction{.program = program,
                       .classes = attribution_.classes(),
-                      .recorded_until = !has_host_events ? -kLatestTime
-                                        : stop           ? stop->time
-                                                         : kLatestTime,
+                      .recorded_until = !knows_host ? -kLatestTime
+                                        : stop      ? stop->time
+                                                    : kLatestTime,
                       .long_pause = std::max(length / 100, kMillisecond)};
   if (!is_engines) reduction.ranges = ranges_of(program, stages_, work.activity(), spans);
   Nanos in_ranges = 0;
@@ -139,9 +141,7 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
 
   Flow flow = reduce(reduction);
   flow.process = spans.front().process;
-  // Ascend's Overlap Analysis can show a busy device without its kernels, and the host may then be waiting.
-  const bool lacks_kernels = program.tasks.empty() && std::ranges::any_of(spans, &Span::has_device_data);
-  flow.knows_host &= has_host_events && !lacks_kernels;
+  flow.knows_host &= knows_host;
   release_spare_room(flow);
   for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
     auto edition = edition_of(reduction, flow, attribution_, scenarios_[index]);

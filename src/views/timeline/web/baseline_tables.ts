@@ -9,11 +9,11 @@ import type { Comparison, KernelDelta, StageDelta } from "./diagnosis";
 import { evidenceLink, spanEvidence } from "./evidence";
 import { classChanges, operatorChanges } from "./operator_changes";
 
-export function stepChange({ name, step }: Comparison): string {
+function stepChange({ name, step }: Comparison): string {
   const [change, baseline] = [relativeChange(step), `the baseline “${shortened(name, 60)}”`];
   if (change === null) return `Whole steps cannot be compared with ${baseline}.`;
   const [before, now] = [step.baseline, step.current].map((time) => duration(time ?? 0));
-  return `A step takes ${now} against ${before} in ${baseline} (${signedPercent(change, 1)}).`;
+  return `The profiled stages of a step take ${now} against ${before} in ${baseline} (${signedPercent(change, 1)}).`;
 }
 
 /** Plain text where only the baseline has the stage. */

@@ -3,6 +3,7 @@ import { prepareCanvas } from "@report/canvas";
 import { clamp, largest, toggled } from "@report/collections";
 import { element } from "@report/dom";
 import { Frames } from "@report/frames";
+import { bringIntoView } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { type Range, Viewport } from "@report/viewport";
 import { DetailStore, itemsIn, type Lane, LaneType } from "./detail";
@@ -214,7 +215,7 @@ export class Chart {
     this.makeReadable();
     const rows = this.scene.layout.rows.filter((row) => row.group === group);
     this.scrollTo(rows.at(0), rows.at(-1));
-    this.node.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.node);
   }
 
   /** `margin` is the room on either side, as a share of the time. */
@@ -230,7 +231,7 @@ export class Chart {
       (candidate) => candidate.kind === "spans" && candidate.track.some(fits),
     );
     if (stage ?? worker) this.scrollTo(row);
-    this.node.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.node);
     this.changed();
   }
 

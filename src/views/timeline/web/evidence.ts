@@ -2,6 +2,7 @@
 import { largest } from "@report/collections";
 import { button, type Content } from "@report/dom";
 import { writeFragment, startHistoryEntry } from "@report/fragment";
+import { bringIntoView } from "@report/place";
 import type { Range } from "@report/viewport";
 import type { Chart } from "./chart";
 import type { Evidence } from "./diagnosis";
@@ -14,7 +15,7 @@ const MARGIN_AROUND_STAGE = 0.08;
 const MARGIN_AROUND_GAP = 0.5; // wide enough to show the stages on either side
 
 export function scrollToChart(chart: Chart): void {
-  chart.node.parentElement?.scrollIntoView({ block: "nearest" });
+  bringIntoView(chart.node.parentElement);
 }
 
 /** Zooms and scrolls to the evidence and marks it, as a new entry of the history. `query` is searched for. */

@@ -3,7 +3,7 @@ import "./timeline.css";
 import { element } from "@report/dom";
 import { counted, duration } from "@report/format";
 import { fragmentWriter, readFragment } from "@report/fragment";
-import { screenHeight } from "@report/place";
+import { bringIntoView, screenHeight } from "@report/place";
 import { Chart } from "./chart";
 import { readDiagnosis } from "./diagnosis";
 import { scrollToChart } from "./evidence";
@@ -76,5 +76,5 @@ startPage(async (shell) => {
   addEventListener("hashchange", (event) => event.isTrusted && void restoreTables(scrollTables));
   if (hasPlace) return;
   if (view.time ?? view.settings.marked) scrollToChart(chart);
-  else if (readFragment().has("tab")) tables.scrollIntoView();
+  else if (readFragment().has("tab")) bringIntoView(tables, "start");
 });

@@ -3,7 +3,7 @@ import "./opening.css";
 import { readJson } from "@report/blocks";
 import { button, type Content, element } from "@report/dom";
 import { findingsSection } from "@report/findings";
-import { IDLE_FLAME_HINT, idleFlameUrl } from "@report/flame_link";
+import { idleFlameLinks } from "@report/flame_link";
 import { fold } from "@report/fold";
 import { counted } from "@report/format";
 import { changeSection, type Lead, leadSection } from "@report/lead";
@@ -26,13 +26,6 @@ function openSlowShapes(chart: Chart, evidence: Evidence): void {
 function slowShapesLink(chart: Chart, evidence: Evidence): HTMLElement {
   const go = () => void goToOperators(() => openSlowShapes(chart, evidence));
   return button("List the shapes by time lost", go, { class: "link", title: "In the Operators tab" });
-}
-
-function idleFlameLink(shell: Shell, chart: Chart, evidence: Evidence): HTMLElement {
-  const href = idleFlameUrl(shell.pages, { stage: chart.run.isPlain ? null : stageName(chart, evidence) });
-  return href
-    ? element("a", { href }, "Open the flame graph of this idle time")
-    : element("span", { class: "muted" }, IDLE_FLAME_HINT);
 }
 
 /** What to say without findings. Without device work, most rules could not run, and the sentence says so. */
@@ -63,7 +56,7 @@ export async function opening(
   const linksOf = (index: number) => {
     const [{ evidence }, { kind }] = [diagnosis.findings[index], shell.findings[index]];
     if (evidence && kind === "slow_operator") return [slowShapesLink(chart, evidence)];
-    return evidence && kind === "low_utilization" ? [idleFlameLink(shell, chart, evidence)] : [];
+    return idleFlameLinks(shell.pages, shell.findings[index]);
   };
   const cautions = diagnosis.answers.filter(({ isCaution }) => isCaution);
   const answers = diagnosis.answers.filter(({ isCaution }) => !isCaution);

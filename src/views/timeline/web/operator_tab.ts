@@ -10,6 +10,7 @@ import {
   writeFragment,
   startHistoryEntry,
 } from "@report/fragment";
+import { bringIntoView } from "@report/place";
 import { remark, titled } from "@report/table_parts";
 import type { Chart } from "./chart";
 import { classBars } from "./class_bars";
@@ -119,8 +120,7 @@ class OperatorPanel {
   private choose(patch: Partial<OperatorChoice>): void {
     writeFragment(choiceFragment({ ...this.view().choice, ...patch }));
     this.draw();
-    if (typeof patch.shape === "number")
-      this.table.querySelector(".table")?.scrollIntoView({ block: "nearest" });
+    if (typeof patch.shape === "number") bringIntoView(this.table.querySelector(".table"));
   }
 
   private drawControls({ choice, stage, classes }: OperatorView): void {
@@ -195,5 +195,5 @@ export async function goToOperators(open: () => void, selector = ".tabs"): Promi
   startHistoryEntry();
   open();
   await readOperators();
-  document.querySelector(selector)?.scrollIntoView();
+  bringIntoView(document.querySelector(selector), "start");
 }

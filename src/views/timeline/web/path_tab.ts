@@ -4,6 +4,7 @@ import { button, type Content, element, sentence } from "@report/dom";
 import { estimate } from "@report/findings";
 import { counted, duration, percent } from "@report/format";
 import { changeFragment, readFragment, startHistoryEntry } from "@report/fragment";
+import { bringIntoView } from "@report/place";
 import { type Column, sortableTable, timeColumn, withValues } from "@report/table";
 import { remark, sideBySide, stageLabel, titled } from "@report/table_parts";
 import type { Tab } from "@report/tabs";
@@ -154,5 +155,5 @@ export function pathTabs(chart: Chart): Tab[] {
 export function goToPathTab(): void {
   startHistoryEntry();
   changeFragment({ tab: ["path"], "path.step": [] });
-  document.querySelector(".tabs")?.scrollIntoView();
+  bringIntoView(document.querySelector(".tabs"), "start");
 }

@@ -4,12 +4,18 @@ const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /**
  * Any part of a name fits, in any letter case. "…" stands for what the page cut out of a long name. A separator
- * between letters is optional, since the tables' "all_gather" is a kernel's "AllGather".
+ * between letters is optional, since the tables' "all_gather" is a kernel's "AllGather", and their "send_receive" its "SendRecv".
  */
 export function partOfName(query: string): (name: string) => boolean {
   const pieces = query.split("…").filter(Boolean);
   const patterns = pieces.map(
-    (piece) => new RegExp(escaped(piece).replace(/(?<=\p{L})[-_ ](?=\p{L})/gu, "[-_ ]?"), "i"),
+    (piece) =>
+      new RegExp(
+        escaped(piece)
+          .replace(/(?<=\p{L})[-_ ](?=\p{L})/gu, "[-_ ]?")
+          .replace(/receive/i, "(?:receive|recv)"),
+        "i",
+      ),
   );
   return (name) => {
     let rest = name;

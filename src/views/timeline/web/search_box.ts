@@ -9,7 +9,7 @@ import { memberWords } from "./member_words";
 import { operatorsLink } from "./operator_tab";
 import { inTimeOrder, type Match, matchAt, type Matches, search } from "./search";
 import { goToMatch } from "./search_jump";
-import { FOLDED_CAVEAT, matchWords, tallyWords, withinWords } from "./search_words";
+import { FOLDED_CAVEAT, matchWords, SEARCH_SCOPE, tallyWords, withinWords } from "./search_words";
 
 const TYPING_PAUSE_MS = 150;
 
@@ -122,10 +122,10 @@ export class SearchBox {
     this.results.hidden = !query;
     this.summary.textContent = "Searching…";
     const matches = query ? await search(this.chart, query, within, () => this.searched === wanted) : null;
-    const operators = matches?.owners.length === 0 ? await operatorsLink(this.chart, query) : [];
+    const elsewhere = matches?.owners.length === 0 ? await operatorsLink(this.chart, query) : [];
     if (this.searched !== wanted) return;
     [this.matches, this.described] = [matches, undefined];
-    this.summary.replaceChildren(...(matches ? this.summaryOf(matches) : []), ...operators);
+    this.summary.replaceChildren(...(matches ? this.summaryOf(matches) : []), ...elsewhere);
     this.chart.highlight(matches);
     this.describeMatch();
   }
@@ -164,7 +164,9 @@ export class SearchBox {
       ? `${integer((position ?? 0) + 1)} of ${integer(places)}: ${matchWords(this.chart.run, match)}`
       : places > 0
         ? "Enter goes to the next match, and Shift+Enter to the previous one."
-        : "";
+        : this.matches
+          ? SEARCH_SCOPE
+          : "";
     this.chart.frame(match);
   }
 

@@ -12,6 +12,9 @@ const LONGEST_NAME = 70;
 export const FOLDED_CAVEAT =
   "Folded detail may hide matches; raise timeline.visualizer.detail_mb to see them.";
 
+export const SEARCH_SCOPE =
+  "The search covers what the chart draws. Host functions are in the Idle tab, and classes in the Operators tab.";
+
 /** To the nanosecond: "12.345678 ms". */
 function exactLength(time: number): string {
   const units = [

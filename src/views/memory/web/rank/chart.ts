@@ -4,6 +4,7 @@ import { clamp, largest } from "@report/collections";
 import { element } from "@report/dom";
 import { startHistoryEntry } from "@report/fragment";
 import { Frames } from "@report/frames";
+import { bringIntoView } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { type Range, Viewport } from "@report/viewport";
 import { type Capture, type CaptureSummary, type Rank, readCapture } from "./capture";
@@ -143,7 +144,7 @@ export class Chart {
     await this.open(capture);
     if (this.capture.id !== capture) return;
     this.zoomTo(step === undefined ? span : stepRanges(this.capture).get(step), isAtEnd);
-    this.node.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.node);
   }
 
   change(patch: Partial<Settings>): void {
@@ -168,7 +169,7 @@ export class Chart {
     startHistoryEntry();
     this.settings = { ...this.settings, ...NO_FILTERS, ...filters };
     this.selectFirst();
-    this.scroller.scrollIntoView({ block: "nearest" });
+    bringIntoView(this.scroller);
   }
 
   selectFirst(): void {

@@ -1,6 +1,7 @@
 // From a finding to the capture, the moment and the blocks that ../../findings.cpp chose for it.
 import { element } from "@report/dom";
 import { type Finding, findingsSection } from "@report/findings";
+import { bringIntoView } from "@report/place";
 import type { Fault } from "./capture";
 import { type Chart, summaryOf } from "./chart";
 import { NO_FILTERS, type Settings } from "./settings";
@@ -31,7 +32,7 @@ async function showFault(chart: Chart, fault: Fault, top: HTMLElement): Promise<
     time: fault.rule === "outOfMemory" && steps.length > 1 && step ? step : null,
   });
   if (fault.rule === "leak") chart.selectFirst();
-  top.scrollIntoView({ block: "start" });
+  bringIntoView(top, "start");
 }
 
 /** `topOf` gives the part of the page where a fault's evidence begins. */

@@ -10,7 +10,7 @@ const rewritten = (fragment) =>
 test("every choice survives the URL", () => {
   const fragment =
     "time=1.5,20&rows=stage-rank&size=readable&hover=all&gaps=full&path=off&hide=a&hide=b&open=rank 0&find=gemm" +
-    "&measure=2,3&mark=4,5&mark.stage=update&mark.row=rank 1&mark.call=0&mark.leg=7&scroll=120";
+    "&measure=2,3&mark=4,5&mark.stage=update&mark.row=rank 1&mark.call=0&mark.leg=7&scroll=12,0.5";
   assert.equal(rewritten(fragment), fragment);
 });
 
