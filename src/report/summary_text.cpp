@@ -14,6 +14,7 @@ using Place = Section::Place;
 
 // Of a screen of 40, the rest is for the lines that end the summary, and the prompt.
 constexpr std::size_t kScreenLines = 34;
+constexpr std::size_t kTitleLines = 2;
 
 Section diagnostics_section(const Diagnostics& diagnostics, bool losses) {
   Section section{.title = losses ? "Input was lost, so this report is incomplete" : "Warnings and notes"};
@@ -86,10 +87,10 @@ std::vector<Section> sections_at(Place place, std::vector<Section> sections) {
 }
 
 // The finding that the plan's first item cures.
-std::optional<std::string> planned_finding(const Report& report, std::span<const ViewResult> views) {
+std::optional<Finding> planned_finding(const Report& report, std::span<const ViewResult> views) {
   const ViewResult* const leading = leading_view(views);
   if (leading == nullptr || leading->lead->plan.empty() || !leading->lead->finding) return std::nullopt;
-  return stories_of(findings_in(leading->finding_kinds, report.findings)).at(*leading->lead->finding).message;
+  return stories_of(findings_in(leading->finding_kinds, report.findings)).at(*leading->lead->finding);
 }
 
 std::size_t lines_of(const Section& section, std::size_t bullets = kTerminalBullets) {
@@ -153,12 +154,14 @@ class Screen {
     const bool is_calm = report.findings.empty() && std::ranges::none_of(views, &ViewResult::has_hints);
     Section first{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
     Section more;
-    const std::optional<std::string> planned = planned_finding(report, views);
+    std::optional<Finding> planned = planned_finding(report, views);
+    const auto lines_for = [](const Finding& one) { return lines_of({.bullets = {finding_bullet(one)}}) - kTitleLines; };
     for (const Finding& finding : stories_of(report.findings)) {
-      const std::size_t room = lines_of(first) + kept_free + lines_of({.bullets = {finding_bullet(finding)}});
+      const bool is_planned = planned && finding.message == planned->message;
+      if (is_planned) planned.reset();
+      const std::size_t room = lines_of(first) + lines_for(finding) + kept_free + (planned ? lines_for(*planned) : 0);
       const bool fits = more.bullets.empty() && first.bullets.size() + 1 < kTerminalBullets && has_room(room);
-      (fits || first.bullets.empty() || finding.message == planned ? first : more)
-          .bullets.push_back(finding_bullet(finding));
+      (fits || first.bullets.empty() || is_planned ? first : more).bullets.push_back(finding_bullet(finding));
     }
     show(std::move(first));
     more.title = counted(more.bullets.size(), "more finding");

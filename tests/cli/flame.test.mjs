@@ -472,7 +472,7 @@ test("the summaries open on the larger change from the baseline, or say that the
     );
   assert.match(
     flameOf(before, `baseline.path=${before}`).stdout,
-    /no working\s+function\s+gained\s+or\s+lost/,
+    /no\s+function's\s+own\s+share\s+changed/,
   );
 });
 
