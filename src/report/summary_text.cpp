@@ -155,11 +155,14 @@ class Screen {
     Section first{.title = "Findings", .text = is_calm ? "Nothing stands out." : ""};
     Section more;
     std::optional<Finding> planned = planned_finding(report, views);
-    const auto lines_for = [](const Finding& one) { return lines_of({.bullets = {finding_bullet(one)}}) - kTitleLines; };
+    const auto lines_for = [](const Finding& one) {
+      return lines_of({.bullets = {finding_bullet(one)}}) - kTitleLines;
+    };
     for (const Finding& finding : stories_of(report.findings)) {
       const bool is_planned = planned && finding.message == planned->message;
       if (is_planned) planned.reset();
-      const std::size_t room = lines_of(first) + lines_for(finding) + kept_free + (planned ? lines_for(*planned) : 0);
+      const std::size_t room =
+          lines_of(first) + lines_for(finding) + kept_free + (planned ? lines_for(*planned) : 0);
       const bool fits = more.bullets.empty() && first.bullets.size() + 1 < kTerminalBullets && has_room(room);
       (fits || first.bullets.empty() || is_planned ? first : more).bullets.push_back(finding_bullet(finding));
     }

@@ -170,6 +170,13 @@ class SlowdownTeller {
     return {"the generated tokens " + from_to(logged.response_tokens), "more tokens"};
   }
 
+  static std::string more_work_advice(std::string_view label) {
+    if (label == "longer responses" || label == "longer tail")
+      return "Read some long responses. If the length is not wanted, add a length penalty or lower the "
+             "limit.";
+    return "Check that the added work is wanted, since no stage is at fault.";
+  }
+
   void tell_rest(const Rise& rise) {
     const Sides sides = growth_.sides_of(rise, true);
     const auto own_growth = [&](const TimerGrowth& one) {
@@ -226,10 +233,7 @@ class SlowdownTeller {
                     per_token <= kSameTokens && verdicts_.empty() && !run_.measures.tokens.empty()
                         ? " Per token, a step is no slower than before."
                         : "");
-    finding.advice = label == "longer responses" || label == "longer tail"
-                         ? "Read some long responses. If the length is not wanted, add a length penalty or "
-                           "lower the limit."
-                         : "Check that the added work is wanted, since no stage is at fault.";
+    finding.advice = more_work_advice(label);
     verdicts_.push_back(fmt::format("the step time grew {} ({})", when(rise), label));
     add(rise, grown.front()->timer, growth_.cost_of_rest, std::move(finding), label);
   }

@@ -111,6 +111,7 @@ std::vector<std::uint32_t> workers_of_replica(const Timeline& timeline, std::uin
 
 BarChart tail_proof(const Timeline& timeline, const RolloutTimes& rollout, std::string_view unit) {
   std::vector<BarChart::Bar> bars;
+  bars.reserve(rollout.replica_runs.size());
   for (const ReplicaRun& one : rollout.replica_runs) {
     bars.push_back(time_bar(fmt::format("{} {}", unit, one.number), one.duration, one.longest == rollout.last,
                             rollout.spread.max - one.duration));

@@ -132,9 +132,12 @@ Section kernel_section(const Timeline& timeline, const Diagnosis& diagnosis) {
 std::string timeline_headline(const Timeline& timeline) {
   const bool has_steps = !timeline.is_plain() || timeline.stages.front().source != SpanSource::Capture;
   // With steps 16 and 26, most of the time belongs to neither.
-  const bool skips_steps = !timeline.steps.empty() && timeline.steps.back().number - timeline.steps.front().number >= std::ssize(timeline.steps);
+  const bool skips_steps =
+      !timeline.steps.empty() &&
+      timeline.steps.back().number - timeline.steps.front().number >= std::ssize(timeline.steps);
   return fmt::format(
-      "{}{}{}, from {} of {}", has_steps ? counted(timeline.steps.size(), "step") + (skips_steps ? " spread over " : " in ") : "",
+      "{}{}{}, from {} of {}",
+      has_steps ? counted(timeline.steps.size(), "step") + (skips_steps ? " spread over " : " in ") : "",
       human_duration(timeline.run_time().length()),
       timeline.wall_clock_time ? " (where there is a wall clock)" : "",
       counted(timeline.captures.size(), "capture"), counted(timeline.workers.size(), "worker"));
