@@ -37,13 +37,15 @@ schedulers: [{name: run, class: ${name}, pp_size: 64, micro_batches: 1024}]\n`,
   const out = folderWith();
   const page = measure(...command(input, out, 'html'));
   const both = measure(...command(input, out, '[html,png]'));
+  // The next run replaces this report.
+  const pageBytes = fs.statSync(path.join(out, 'schedule.html')).size;
   const [program, ...args] = command(input, out, 'primus');
   spawnSync(program, args);
   const dump = path.join(out, 'schedule_dumps', 'run');
   const parsing = measure('python3', '-c', 'import json, sys\nfor name in sys.argv[1:]: json.load(open(name))',
     ...fs.readdirSync(dump).map((file) => path.join(dump, file)));
   printRow(name, page.seconds.toFixed(2), both.seconds.toFixed(2), both.mebibytes.toFixed(0),
-    (fs.statSync(path.join(out, 'schedule.html')).size / 1e6).toFixed(2), parsing.seconds.toFixed(2),
+    (pageBytes / 1e6).toFixed(2), parsing.seconds.toFixed(2),
     (both.seconds / parsing.seconds).toFixed(1));
   if (both.seconds > TARGET_SECONDS) process.exitCode = 1;
 }
