@@ -36,13 +36,15 @@ std::string evidence_json(const Report& report, std::span<const ViewResult> view
   return json.end_array().take();
 }
 
-// Of the views that have no steps, in the words of summary.md.
+// In the words of summary.md. A view that knows steps draws its change, and its other sections count only if
+// it leads.
 std::string sections_json(const Report& report, std::span<const ViewResult> views, Section::Place place) {
   JsonWriter json;
   json.begin_array();
   for (const ViewResult& view : views) {
+    if (view.lead && (place == Section::Place::Change || &view != leading_view(views))) continue;
     for (const Section& section : view.sections) {
-      if (view.lead || section.place != place || (section.text.empty() && section.bullets.empty())) continue;
+      if (section.place != place || (section.text.empty() && section.bullets.empty())) continue;
       write_page_of(json.begin_object(), report, view);
       json.key("view")
           .text(view.headline.view)
@@ -58,7 +60,7 @@ std::string sections_json(const Report& report, std::span<const ViewResult> view
   return json.end_array().take();
 }
 
-// Later views know more, so a profile's lead comes before a log's.
+// The leading view's comes first.
 void add_leads(Page& page, const Report& report, std::span<const ViewResult> views) {
   JsonWriter json;
   json.begin_array();

@@ -32,7 +32,7 @@ void write_fix(JsonWriter& json, const Fix& fix) {
   json.end_object();
 }
 
-void write_stage_change(JsonWriter& json, const StageChange& stage) {
+void write_stage_change(JsonWriter& json, const ChangeRow& stage) {
   json.begin_object().key("name").text(printable(stage.name)).key("regressed").boolean(stage.regressed);
   json.key("baseline").number(stage.baseline).key("current").number(stage.current).end_object();
 }
@@ -47,7 +47,7 @@ std::string time_sentence(const Lead& lead) {
 std::string lead_json(const Lead& lead) {
   JsonWriter json;
   json.begin_object().key("change").text(printable(lead.change)).key("changes").begin_array();
-  for (const StageChange& stage : lead.changes) write_stage_change(json, stage);
+  for (const ChangeRow& stage : lead.changes) write_stage_change(json, stage);
   json.end_array().key("subject").text(printable(lead.subject)).key("time").integer(lead.time);
   json.key("caveat").text(printable(lead.caveat)).key("plan").begin_array();
   for (const Fix& fix : lead.plan) write_fix(json, fix);

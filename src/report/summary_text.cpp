@@ -54,13 +54,6 @@ std::string headline_text(const Headline& headline) {
 
 bool is_empty(const Section& one) { return one.text.empty() && one.bullets.empty() && one.rows.empty(); }
 
-// Of the views that know steps, the last knows most. Null if there is none.
-const ViewResult* leading_view(std::span<const ViewResult> views) {
-  const ViewResult* leading = nullptr;
-  for (const ViewResult& view : views) leading = view.lead ? &view : leading;
-  return leading;
-}
-
 // The leading view's come first. A log beside profiles keeps only the sentence of its change on the first
 // screen, since its advice on what to profile has been followed.
 std::vector<Section> placed_sections(std::span<const ViewResult> views) {
@@ -175,6 +168,12 @@ class Screen {
 };
 
 }  // namespace
+
+const ViewResult* leading_view(std::span<const ViewResult> views) {
+  const ViewResult* leading = nullptr;
+  for (const ViewResult& view : views) leading = view.lead ? &view : leading;
+  return leading;
+}
 
 std::string summary_markdown(const Report& report, std::span<const ViewResult> views) {
   std::string out = "# rlinsight report\n";

@@ -148,6 +148,7 @@ test("with a baseline, both pages lead with what changed", () => {
         "profiled part | 1.00 s → 1.30 s | +300 ms | +30.0%",
         "* actor_update | 600 ms → 900 ms | +300 ms | +50.0%",
       ]);
+      assert.ok(await page.getByText("device activity is missing from 1 capture").isVisible());
     }
   });
 });

@@ -35,8 +35,8 @@ struct Fix {
   std::optional<std::size_t> finding;  // that it cures
 };
 
-// A stage, or the whole step, against the baseline.
-struct StageChange {
+// A stage, a step or a run against the baseline.
+struct ChangeRow {
   std::string name;
   double baseline = 0;  // in nanoseconds, per step or per token
   double current = 0;
@@ -44,9 +44,9 @@ struct StageChange {
 };
 
 struct Lead {
-  std::string change;                // "The step takes 602 ms longer than in healthy (+5.6%)."
-  std::vector<StageChange> changes;  // those that matter most, first
-  std::string subject;               // "The mean step"
+  std::string change;              // "The step takes 602 ms longer than in healthy (+5.6%)."
+  std::vector<ChangeRow> changes;  // those that matter most, first
+  std::string subject;             // "The mean step"
   Nanos time = 0;
   std::string caveat;  // "without validation and checkpoints"
   std::vector<Fix> plan;

@@ -14,6 +14,9 @@ inline constexpr int kSummaryFormat = 1;
 // The members saving_ms, least_saving_ms and most_saving_ms.
 void write_saving(JsonWriter& json, const std::optional<Saving>& saving);
 
+// The one that the report opens on. Of the views that know steps, the last knows most. It can be null.
+const ViewResult* leading_view(std::span<const ViewResult> views);
+
 std::string summary_json(const Report& report, std::span<const ViewResult> views);
 std::string summary_markdown(const Report& report, std::span<const ViewResult> views);
 std::string summary_for_terminal(const Report& report, std::span<const ViewResult> views);

@@ -44,16 +44,6 @@ export function isTaken(event: KeyboardEvent): boolean {
   return isField || isListKey || event.ctrlKey || event.metaKey || event.altKey;
 }
 
-/** A click anywhere on the node acts, unless it selected text to copy. For the keyboard, put a button inside. */
-export function clickable(node: HTMLElement, title: string, action: () => void): HTMLElement {
-  node.classList.add("clickable");
-  node.title = title;
-  node.addEventListener("click", (event) => {
-    if (event.target instanceof HTMLButtonElement || getSelection()?.isCollapsed !== false) action();
-  });
-  return node;
-}
-
 /** The text, with no line break between a number and its unit. */
 export function sentence(text: string): Content[] {
   const pieces = text.split(/(\d (?:ns|µs|us|ms|s|min|h)\b)/);

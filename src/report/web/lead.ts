@@ -29,7 +29,7 @@ interface Fix {
   finding: number | null;
 }
 
-interface StageChange {
+interface ChangeRow {
   name: string;
   baseline: number;
   current: number;
@@ -38,7 +38,7 @@ interface StageChange {
 
 export interface Lead {
   change: string;
-  changes: StageChange[];
+  changes: ChangeRow[];
   subject: string;
   time: number;
   caveat: string;
@@ -118,7 +118,7 @@ function planTable(lead: Lead, evidenceOf: EvidenceOf): HTMLElement {
   return element("table", attributes, element("thead", {}, headings), element("tbody", {}, ...rows));
 }
 
-function changeRow({ name, baseline, current, regressed }: StageChange, whole: number): HTMLElement {
+function changeRow({ name, baseline, current, regressed }: ChangeRow, whole: number): HTMLElement {
   // A difference that the percentage does not show is noise.
   const delta = Math.abs(current - baseline) < baseline / 2000 ? 0 : current - baseline;
   const change = segment(delta > 0 ? "grown" : "saved", Math.abs(delta), whole);

@@ -10,8 +10,6 @@
 namespace rlinsight::log_view {
 namespace {
 
-using ChangeRow = rlinsight::StageChange;
-
 // In the measure that the comparison judges by.
 std::optional<double> measured(const std::optional<StageMean>& mean, const Comparison& comparison) {
   return comparison.per_token ? per_token(mean) : per_step(mean);

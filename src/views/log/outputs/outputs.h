@@ -21,7 +21,7 @@ Lead step_time_of(const Result& result, const RunAnalysis& own);
 // These are empty without a baseline. The rows are stages, or runs where there are several.
 std::string change_sentence(const RunAnalysis& own);
 std::string change_sentence(const Result& result);
-std::vector<rlinsight::StageChange> largest_changes(const Result& result);
+std::vector<ChangeRow> largest_changes(const Result& result);
 
 std::string headline_of(const Result& result);
 std::vector<Section> sections_of(const Result& result);

@@ -78,7 +78,7 @@ Section change_by_stage(const RunAnalysis& own) {
 // The whole step of the runs that changed most.
 Section change_by_run(const Result& result) {
   Section section = change_section("Run", change_sentence(result));
-  for (const rlinsight::StageChange& row : largest_changes(result)) {
+  for (const ChangeRow& row : largest_changes(result)) {
     const auto own =
         std::ranges::find(result.runs, row.name, [](const RunAnalysis& one) { return one.run.name; });
     section.rows.push_back(change_cells(row.name, own->comparison->step, row.regressed));

@@ -48,10 +48,10 @@ std::string change_sentence(const TimelineResult& result, const Comparison& comp
 }
 
 // The step, then the stages that changed most.
-std::vector<StageChange> stage_changes(const TimelineResult& result, const Comparison& comparison,
-                                       const std::string& step_name) {
+std::vector<ChangeRow> stage_changes(const TimelineResult& result, const Comparison& comparison,
+                                     const std::string& step_name) {
   constexpr std::size_t kMostRows = 5;
-  std::vector<StageChange> changes;
+  std::vector<ChangeRow> changes;
   const auto add = [&](const StageDelta& one, const std::string& name) {
     if (!one.baseline || !one.current) return;
     changes.push_back(
