@@ -22,7 +22,7 @@ interface TextSection extends OfView {
 function textSection({ view, page, title, sentences }: TextSection): HTMLElement {
   return element(
     "section",
-    { class: "lead", "aria-label": `${view}: ${title}` },
+    { class: "text-section", "aria-label": `${view}: ${title}` },
     element("div", {}, element("h2", {}, page ? element("a", { href: `./${page}` }, title) : title)),
     element("div", {}, ...sentences.map((text) => element("div", { class: "sentence" }, ...sentence(text)))),
   );
