@@ -9,6 +9,7 @@
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/nearest.h"
 #include "rlinsight/config/refusal.h"
+#include "rlinsight/report/summary.h"
 #include "views.h"
 
 namespace rlinsight {
@@ -94,16 +95,8 @@ const std::vector<SharedTopic>& shared_topics() {
   return topics;
 }
 
-// `lead` starts the first line, and the others are indented as far.
-std::string wrapped_after(std::string_view lead, std::string_view text) {
-  std::string out;
-  std::string line(lead);
-  for (const std::string_view word : split(text, ' ')) {
-    if (line.size() > lead.size() && line.size() + 1 + word.size() > kHelpColumns)
-      out += std::exchange(line, std::string(lead.size(), ' ')) + '\n';
-    line.append(line.size() > lead.size() ? " " : "").append(word);
-  }
-  return out + line + '\n';
+std::string help_lines(std::string_view mark, std::string_view text) {
+  return wrapped(mark, text, kHelpColumns);
 }
 
 std::string help_overview() {
@@ -124,7 +117,7 @@ std::string example_and_keys(std::string_view example, const std::vector<std::st
   for (const config::Key& key : key_table().keys) {
     if (std::ranges::count(sections, section_of(key.name)) == 0) continue;
     out += fmt::format("  {}={}\n", key.name, key.fallback.empty() ? "null" : key.fallback);
-    out += wrapped_after("      ", fmt::format("{} Takes {}.", key.help, config::accepted_values(key)));
+    out += help_lines("      ", fmt::format("{} Takes {}.", key.help, config::accepted_values(key)));
   }
   return out + fmt::format("\nThe manual has more in docs/{}.\n", manual);
 }
@@ -148,13 +141,13 @@ std::string written_files(const View& view) {
 }
 
 std::string view_help(const View& view) {
-  return fmt::format("{}: {}\n\n", view.name, view.help.summary) +
-         wrapped_after("Reads:  ", view.help.reads) + wrapped_after("Writes: ", written_files(view)) +
+  return fmt::format("{}: {}\n\n", view.name, view.help.summary) + help_lines("Reads:  ", view.help.reads) +
+         help_lines("Writes: ", written_files(view)) +
          example_and_keys(view.help.example, {std::string(view.name)}, view.help.manual);
 }
 
 std::string shared_help(const SharedTopic& topic) {
-  return fmt::format("{}: {}\n\n", topic.name, topic.summary) + wrapped_after("", topic.text) +
+  return fmt::format("{}: {}\n\n", topic.name, topic.summary) + help_lines("", topic.text) +
          example_and_keys(topic.example, topic.sections, topic.manual);
 }
 

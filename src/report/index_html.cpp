@@ -30,7 +30,7 @@ std::string evidence_json(const Report& report, std::span<const ViewResult> view
     for (std::size_t i = 0; i < views.size(); ++i) {
       if (!lists(views[i].finding_kinds, finding)) continue;
       write_page_of(json.begin_object(), report, views[i]);
-      json.key("view").text(views[i].headline.view).key("index").integer(counts[i]++).end_object();
+      json.key("index").integer(counts[i]++).end_object();
     }
   }
   return json.end_array().take();

@@ -8,6 +8,7 @@
 
 #include "rlinsight/base/text.h"
 #include "rlinsight/report/page.h"
+#include "rlinsight/report/summary.h"
 
 namespace rlinsight {
 namespace {
@@ -99,12 +100,11 @@ std::string markdown_section(Section section, bool is_folded) {
 }
 
 // Breaks at spaces, at a fixed width, so that the text is the same in a terminal and in a log.
-std::string wrapped(std::string_view mark, std::string_view text) {
-  constexpr std::size_t kWidth = 110;
+std::string wrapped(std::string_view mark, std::string_view text, std::size_t width) {
   std::string out(mark);
   std::size_t column = out.size();
   for (const std::string& word : unbreakable_words(text)) {
-    if (column > mark.size() && column + 1 + character_count(word) > kWidth) {
+    if (column > mark.size() && column + 1 + character_count(word) > width) {
       out += '\n' + std::string(mark.size(), ' ');
       column = mark.size();
     }

@@ -15,7 +15,5 @@ inline constexpr std::size_t kTerminalBullets = 6;
 
 // Shows `bullets` of the section's bullets at most.
 std::string terminal_section(Section section, std::size_t bullets = kTerminalBullets);
-// Broken into lines, of which the first starts with `mark` and the others are indented as far.
-std::string wrapped(std::string_view mark, std::string_view text);
 
 }  // namespace rlinsight

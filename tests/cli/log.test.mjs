@@ -543,7 +543,7 @@ test("beside profiles, the timeline says how typical its steps are", () => {
   );
   assert.match(
     typical(inProfile((timers, other) => (other["response_length/mean"] = 200))),
-    /^No: (it has|they have) 50% fewer tokens/,
+    /^No: they have 50% fewer tokens/,
   );
   assert.deepEqual(
     beside(inProfile((timers) => (timers.update_actor += 500)))

@@ -21,6 +21,9 @@ std::string summary_json(const Report& report, std::span<const ViewResult> views
 std::string summary_markdown(const Report& report, std::span<const ViewResult> views);
 std::string summary_for_terminal(const Report& report, std::span<const ViewResult> views);
 
+// Broken into lines, of which the first starts with `mark` and the others are indented as far.
+std::string wrapped(std::string_view mark, std::string_view text, std::size_t width = 110);
+
 struct PageLink {
   std::string file;
   std::string description;

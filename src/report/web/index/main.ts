@@ -43,7 +43,7 @@ async function leadSections(): Promise<HTMLElement[]> {
 }
 
 startPage(async (shell) => {
-  const places = await readJson<(OfView & { index: number })[]>("evidence");
+  const places = await readJson<(Pick<OfView, "page"> & { index: number })[]>("evidence");
   const evidenceOf = (finding: number) => {
     const { page, index } = places[finding];
     return page ? evidenceUrl(page, index) : undefined;

@@ -62,7 +62,10 @@ struct MeanStep {
   std::string subject;  // "The profiled part of the mean step"
   Nanos time = 0;
   std::string caveat;
-  std::string row = "whole step";  // its name in a table of stages
+  std::string part;  // "profiled part"; empty for the whole step
+
+  // Its name in a table of stages.
+  [[nodiscard]] std::string row() const { return part.empty() ? "whole step" : part; }
 };
 
 // How a worker's time in a stage divides.

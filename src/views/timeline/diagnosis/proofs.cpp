@@ -19,6 +19,14 @@ void add_longest_and_median(std::span<const BarChart::Bar> bars, std::string_vie
     shown.emplace_back(rest[rest.size() / 2]).label = "median of " + counted(rest.size(), words);
 }
 
+// " in actor_update, step 4", as far as the run has stages and steps.
+std::string where_and_when(const Timeline& timeline, const StageRun& stage_run) {
+  const std::string step = fmt::format("step {}", stage_run.step);
+  if (!timeline.is_plain()) return fmt::format(" in {}, {}", stage_words(timeline, stage_run.stage), step);
+  const bool has_steps = timeline.stages.front().source != SpanSource::Capture || timeline.steps.size() > 1;
+  return has_steps ? " in " + step : "";
+}
+
 }  // namespace
 
 BarChart::Bar time_bar(std::string label, Nanos time, bool is_marked, Nanos rest) {
@@ -43,13 +51,6 @@ std::vector<BarChart::Bar> largest_bars(std::vector<BarChart::Bar> bars) {
   std::erase_if(bars, [&](const BarChart::Bar& bar) { return bar.value <= least; });
   bars.resize(std::min(bars.size(), kMostBars));
   return bars;
-}
-
-std::string where_and_when(const Timeline& timeline, const StageRun& stage_run) {
-  const std::string step = fmt::format("step {}", stage_run.step);
-  if (!timeline.is_plain()) return fmt::format(" in {}, {}", stage_words(timeline, stage_run.stage), step);
-  const bool has_steps = timeline.stages.front().source != SpanSource::Capture || timeline.steps.size() > 1;
-  return has_steps ? " in " + step : "";
 }
 
 BarChart of_mean_step(BarChart chart, std::uint64_t steps) {

@@ -19,9 +19,6 @@ std::vector<BarChart::Bar> telling_bars(std::vector<BarChart::Bar> bars, std::st
 // Without those below a hundredth of the longest, and the longest first.
 std::vector<BarChart::Bar> largest_bars(std::vector<BarChart::Bar> bars);
 
-// " in actor_update, step 4", as far as the run has stages and steps.
-std::string where_and_when(const Timeline& timeline, const StageRun& stage_run);
-
 // Turns bars of times that are summed over `steps` into those of the mean step, as the plan's figures are.
 BarChart of_mean_step(BarChart chart, std::uint64_t steps);
 

@@ -149,7 +149,7 @@ std::vector<Section> comparison_sections(const Comparison& comparison, const Dia
                  .text = lead ? lead->change : "",
                  .columns = {"Stage", "Baseline", "This run", "Change", "Relative", ""},
                  .place = Section::Place::Change};
-  stages.rows.push_back(delta_row(diagnosis.mean_step.value_or(MeanStep()).row, comparison.step));
+  stages.rows.push_back(delta_row(diagnosis.mean_step.value_or(MeanStep()).row(), comparison.step));
   for (const StageDelta& stage : stages_by_change(comparison))
     stages.rows.push_back(delta_row(stage.stage, stage));
   if (!comparison.operators.empty())

@@ -193,7 +193,8 @@ std::string logged_run_json(const StepLink& link) {
 
 }  // namespace
 
-std::string timeline_html(const TimelineResult& result, const Report& report) {
+std::string timeline_html(const TimelineResult& result, const std::optional<Lead>& lead,
+                          const Report& report) {
   const Timeline& timeline = result.timeline;
   Page page({embedded::timeline_script(), embedded::timeline_style()},
             {"Timeline", timeline.title, timeline.synthetic}, report,
@@ -209,7 +210,6 @@ std::string timeline_html(const TimelineResult& result, const Report& report) {
   add_outside_work(page, timeline);
   page.add_block("activity", activity_bytes(spans));
   page.add_block("kernels", top_kernel_bytes(spans));
-  const std::optional<Lead> lead = timeline_lead(result);
   page.add_block("lead", lead ? lead_json(*lead) : "null");
   add_diagnosis_blocks(page, result);
   add_idle_block(page, timeline, result.diagnosis.idle);

@@ -16,7 +16,7 @@ namespace {
 // Where one stage is all that was profiled, its figure is the step's without clock offsets, and without the
 // capture's start and end.
 const StageDelta& compared_step(const TimelineResult& result, const Comparison& comparison) {
-  const bool is_part = result.diagnosis.mean_step.value_or(MeanStep()).row != MeanStep().row;
+  const bool is_part = !result.diagnosis.mean_step.value_or(MeanStep()).part.empty();
   const bool has_own_step = (result.timeline.is_plain() || is_part) && comparison.stages.size() == 1;
   return has_own_step ? comparison.stages.front() : comparison.step;
 }
@@ -154,7 +154,7 @@ std::optional<Lead> timeline_lead(const TimelineResult& result) {
   }
   if (result.comparison) {
     lead.change = change_sentence(result, *result.comparison, lead);
-    lead.changes = stage_changes(result, *result.comparison, diagnosis.mean_step->row);
+    lead.changes = stage_changes(result, *result.comparison, diagnosis.mean_step->row());
   }
   add_picture(result, stories, lead);
   return lead;

@@ -9,7 +9,8 @@ namespace rlinsight {
 namespace {
 
 std::vector<Output> timeline_files(const ViewInput& input,
-                                   const std::shared_ptr<const TimelineResult>& result) {
+                                   const std::shared_ptr<const TimelineResult>& result,
+                                   const std::optional<Lead>& lead) {
   const Config& config = input.config;
   const auto wants = [&](std::string_view type) { return config.lists("timeline.visualizer.type", type); };
   const picture::Size size{static_cast<int>(config.integer("timeline.visualizer.width")),
@@ -17,7 +18,7 @@ std::vector<Output> timeline_files(const ViewInput& input,
   std::vector<Output> outputs;
   if (wants("html")) {
     outputs.push_back({"rl_timeline.html", "The timeline of every rank and stage.",
-                       [=](const Report& report) { return timeline_html(*result, report); }});
+                       [=](const Report& report) { return timeline_html(*result, lead, report); }});
   }
   if (wants("png")) {
     outputs.push_back({"rl_timeline.png", "The timeline as a picture.",
@@ -47,10 +48,11 @@ std::vector<Output> timeline_files(const ViewInput& input,
 
 ViewResult timeline_result(const ViewInput& input, const std::shared_ptr<const TimelineResult>& result) {
   const Timeline& timeline = result->timeline;
+  const std::optional<Lead> lead = timeline_lead(*result);
   ViewResult view{.headline = {"Timeline", "rl_timeline.html", timeline.title, timeline.synthetic,
                                timeline_headline(timeline)},
-                  .lead = timeline_lead(*result),
-                  .outputs = timeline_files(input, result)};
+                  .lead = lead,
+                  .outputs = timeline_files(input, result, lead)};
   if (std::ranges::none_of(timeline.spans, &Span::has_device_data)) {
     view.unchecked.push_back({"timeline",
                               {"compute_ms", "comm_ms", "exposed_comm_ms", "copy_ms", "busy_ms"},

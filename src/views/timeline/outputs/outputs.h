@@ -25,7 +25,8 @@ void write_comparison_json(JsonWriter& json, const Comparison& comparison);
 std::vector<Section> comparison_sections(const Comparison& comparison, const Diagnosis& diagnosis,
                                          const std::optional<Lead>& lead);
 
-std::string timeline_html(const TimelineResult& result, const Report& report);
+std::string timeline_html(const TimelineResult& result, const std::optional<Lead>& lead,
+                          const Report& report);
 std::string timeline_png(const TimelineResult& result, const Report& report, picture::Size size);
 std::string timeline_csv(const Timeline& timeline);
 bool is_own_timeline_csv(const std::filesystem::path& file);
