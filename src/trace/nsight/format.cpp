@@ -3,6 +3,7 @@
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
 #include "rlinsight/io/file_names.h"
+#include "rlinsight/io/json_scanner.h"
 #include "rlinsight/trace/capture_names.h"
 #include "rlinsight/trace/sniffing.h"
 
