@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "detail.h"
 #include "rlinsight/trace/activity.h"
 
 namespace rlinsight {

@@ -3,6 +3,7 @@
 // link contradicts the recording.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "program.h"
 
