@@ -8,7 +8,7 @@ set -euo pipefail
 libraries=(
   libcli11-dev libyaml-cpp-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libisal-dev zlib1g-dev
   libsqlite3-dev libpng-dev libeigen3-dev libminizip-dev libprotozero-dev libfreetype-dev fonts-dejavu-core
-  fonts-droid-fallback libicu-dev libpugixml-dev libboost1.81-dev
+  fonts-droid-fallback libicu-dev libpugixml-dev libboost1.81-dev libdeflate-dev
   libarchive-dev libzstd-dev liblzma-dev liblz4-dev libbz2-dev nettle-dev
 )
 # PACKAGE, or PACKAGE:COMMAND when that command on PATH will do, wherever it came from.

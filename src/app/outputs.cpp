@@ -8,6 +8,7 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
+#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/process.h"
 #include "rlinsight/report/summary.h"
@@ -43,8 +44,10 @@ void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output>
     std::vector<std::string> contents(std::min(batch_size, outputs.size() - first));
     parallel_for(contents.size(), jobs,
                  [&](std::size_t index) { contents[index] = outputs[first + index].bytes(report); });
+    stopwatch::end_phase("encoding");
     for (std::size_t index = 0; index < contents.size(); ++index)
       files.add(folder / outputs[first + index].file, contents[index]);
+    stopwatch::end_phase("writing");
   }
 }
 

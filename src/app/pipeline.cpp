@@ -12,7 +12,9 @@
 #include "outputs.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/log.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/report/gates.h"
 #include "rlinsight/report/summary.h"
@@ -72,14 +74,20 @@ ShownViews analyse_views(const ViewInput& input, Report& report) {
     analyses.push_back(view->start(input));
     if (!input.named() && analyses.back()->has_input()) check_room_for({&view, 1}, config, input.output);
   }
+  stopwatch::end_phase("finding");
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
+  stopwatch::end_phase("reading");
 
   ShownViews shown;
   std::vector<NothingToShow> empty;
   add_diagnostics(report, input.files.diagnostics);
   for (std::size_t index = 0; index < views.size(); ++index) {
-    ViewOutcome outcome = std::exchange(analyses[index], nullptr)->finish(report);
+    ViewOutcome outcome;
+    // As the only task, it has the other threads to spare.
+    parallel_for(1, input.cluster.jobs(),
+                 [&](std::size_t) { outcome = std::exchange(analyses[index], nullptr)->finish(report); });
+    stopwatch::end_phase(fmt::format("{} view", views[index]->name));
     if (auto* result = std::get_if<ViewResult>(&outcome)) {
       shown.results.emplace_back(std::move(*result)).finding_kinds = views[index]->finding_kinds;
       shown.names.push_back(views[index]->name);
@@ -161,6 +169,12 @@ void log_cluster(const Cluster& cluster) {
                         counted(hosts.size(), "host"), counted(cluster.total_jobs(), "thread")));
 }
 
+// The end of the process frees the results at once, where their destructors would visit every span.
+void leave_to_the_system(std::vector<ViewResult> views) {
+  static auto* const kKept = new std::vector<ViewResult>;  // NOLINT(cppcoreguidelines-owning-memory)
+  *kKept = std::move(views);
+}
+
 }  // namespace
 
 ExitCode run_pipeline(const Config& config, Network* network) {
@@ -176,10 +190,12 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   if (!is_alone) log_cluster(cluster);
   const StageTable stages = stage_table_of(config);
   for (const GateRule& rule : rules) check_gate_words(rule, stages);
+  stopwatch::end_phase("start");
   const Input files = list_input(cluster, "input.path", config.list("input.path"));
   const bool compares = config.has("baseline.path");
   const Input baseline_files =
       compares ? list_input(cluster, "baseline.path", config.list("baseline.path")) : Input();
+  stopwatch::end_phase("listing");
   const KernelTable kernels = kernel_table_of(config);
   const NumberSet ranks = config.number_set("input.rank_list");
   CaptureReader captures(cluster, files, stages, kernels, ranks);
@@ -188,7 +204,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   const ViewInput input{config, stages, output, cluster, files, captures, compares ? &baseline : nullptr};
 
   Report report;
-  const auto [views, view_names] = analyse_views(input, report);
+  auto [views, view_names] = analyse_views(input, report);
   const std::string other_views = other_views_line(input, view_names);
   if (!is_alone) {
     log::info(fmt::format("the other processes sent {:.2f} MB",
@@ -200,6 +216,8 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   apply_gates(rules, input, views, report);
   log_failed_gates(report);
   report_files.finish(report, other_views);
+  stopwatch::end_phase("writing");
+  leave_to_the_system(std::move(views));
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");

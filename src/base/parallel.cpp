@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "rlinsight/base/log.h"
+#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -113,16 +114,21 @@ void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std
     own_group = outer_group;
     own_lock = outer_lock;
     ++thread_group.spare;
+    stopwatch::count_threads(-1);
   };
   {
     std::vector<std::jthread> helpers;
     try {
-      while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+      while (helpers.size() + 1 < threads) {
+        helpers.emplace_back(work);
+        stopwatch::count_threads(+1);
+      }
     } catch (const std::system_error& error) {
       log::warning(fmt::format("going on with {}: {}", counted(helpers.size() + 1, "thread"), error.what()));
     }
     work();
   }
+  stopwatch::count_threads(+1);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -165,7 +171,11 @@ bool BorrowedThreads::borrow(const std::function<void()>& work) {
   std::size_t spare = spare_ == nullptr ? 0 : spare_->load();
   if (spare == 0 || !spare_->compare_exchange_strong(spare, spare - 1)) return false;
   try {
-    threads_.emplace_back(work);
+    threads_.emplace_back([work] {
+      work();
+      stopwatch::count_threads(-1);
+    });
+    stopwatch::count_threads(+1);
     return true;
   } catch (const std::exception&) {
     // The system refuses a thread. It is not given back, so that nobody asks again.

@@ -30,6 +30,13 @@ bool moves_the_cursor(char32_t value) {
          (value >= 0x2066 && value <= 0x2069);
 }
 
+// Without an early exit, so that it is vectorised.
+bool is_ascii_within(std::string_view bytes, unsigned char first, unsigned char last) {
+  unsigned char farthest = 0;
+  for (const char byte : bytes) farthest = std::max(farthest, static_cast<unsigned char>(byte - first));
+  return farthest <= last - first;
+}
+
 std::string cleaned(std::string_view bytes, bool escape_controls) {
   std::string out;
   out.reserve(bytes.size());
@@ -51,12 +58,12 @@ std::string cleaned(std::string_view bytes, bool escape_controls) {
 }  // namespace
 
 std::string valid_utf8(std::string_view bytes) {
-  const bool ascii =
-      std::ranges::all_of(bytes, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
-  return ascii ? std::string(bytes) : cleaned(bytes, false);
+  return is_ascii_within(bytes, 0, 0x7F) ? std::string(bytes) : cleaned(bytes, false);
 }
 
-std::string printable(std::string_view bytes) { return cleaned(bytes, true); }
+std::string printable(std::string_view bytes) {
+  return is_ascii_within(bytes, ' ', '~') ? std::string(bytes) : cleaned(bytes, true);
+}
 
 std::u32string code_points(std::string_view bytes) {
   std::u32string points;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <ctime>
 
@@ -10,10 +11,13 @@ namespace rlinsight {
 
 std::string exact_millis(Nanos time) {
   const auto size = time < 0 ? 0 - static_cast<std::uint64_t>(time) : static_cast<std::uint64_t>(time);
-  std::string text = fmt::format("{}{}.{:06}", time < 0 ? "-" : "", size / kMillisecond, size % kMillisecond);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text;
+  std::array<char, 32> text{'-'};
+  char* const point = std::to_chars(&text[time < 0 ? 1 : 0], text.end(), size / kMillisecond).ptr;
+  // The added 1 keeps the fraction's leading zeros, and gives way to the point.
+  char* end = std::to_chars(point, text.end(), kMillisecond + size % kMillisecond).ptr;
+  *point = '.';
+  while (end[-1] == '0') --end;
+  return {text.data(), end == point + 1 ? point : end};
 }
 
 std::string human_duration(Nanos time) {

@@ -1,73 +1,61 @@
 #include "rlinsight/io/encoding.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
-#include <algorithm>
+#include <array>
+#include <cstring>
+#include <memory>
 #include <new>
-#include <vector>
-
-#include "rlinsight/base/parallel.h"
 
 namespace rlinsight {
 namespace {
 
-// Deflates the piece at `start` as a part of one stream: it may refer to the bytes before it, and ends on a
-// whole byte, so that the next piece can follow.
-std::string deflate_piece(std::string_view bytes, std::size_t start, std::size_t size, int level) {
-  const auto* const piece = reinterpret_cast<const Bytef*>(bytes.data()) + start;
-  const std::size_t history = std::min<std::size_t>(start, 1U << MAX_WBITS);
-  const bool is_last = size >= bytes.size() - start;
-  size = std::min(size, bytes.size() - start);
-  constexpr std::size_t kFlushBytes = 16;
-  std::string out(compressBound(size) + kFlushBytes, '\0');
+constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-  z_stream stream{};
-  if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  if (history > 0) deflateSetDictionary(&stream, piece - history, static_cast<uInt>(history));
-  stream.next_in = piece;
-  stream.avail_in = static_cast<uInt>(size);
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = static_cast<uInt>(out.size());
-  deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
-  out.resize(stream.total_out);
-  deflateEnd(&stream);
-  return out;
+// The two digits of each twelve bits.
+constexpr auto kBase64Pairs = [] {
+  std::array<std::array<char, 2>, 4096> pairs{};
+  for (std::size_t bits = 0; bits < pairs.size(); ++bits)
+    pairs[bits] = {kBase64Digits[bits >> 6U], kBase64Digits[bits & 0x3FU]};
+  return pairs;
+}();
+
+void write_base64_group(const char* three, char* four) {
+  const auto byte = [three](std::size_t index) {
+    return std::size_t{static_cast<unsigned char>(three[index])};
+  };
+  const std::size_t bits = byte(0) << 16U | byte(1) << 8U | byte(2);
+  std::memcpy(four, kBase64Pairs[bits >> 12U].data(), 2);
+  std::memcpy(four + 2, kBase64Pairs[bits & 0xFFFU].data(), 2);
 }
 
 }  // namespace
 
+// ISA-L is faster still, but its output depends on the processor.
 std::string zlib_compress(std::string_view bytes, int level) {
-  constexpr std::size_t kPieceBytes = std::size_t{256} << 10U;
-  // Threads that become spare meanwhile join the next round.
-  constexpr std::size_t kPiecesInARound = 16;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  const std::size_t room = libdeflate_deflate_compress_bound(compressor.get(), bytes.size());
   std::string out = "\x78\x9C";
-  std::size_t start = 0;
-  for (std::size_t left = bytes.empty() ? 1 : (bytes.size() - 1) / kPieceBytes + 1; left > 0;) {
-    std::vector<std::string> pieces(std::min(left, kPiecesInARound));
-    parallel_for_on_spare_threads(pieces.size(), [&](std::size_t index) {
-      pieces[index] = deflate_piece(bytes, start + index * kPieceBytes, kPieceBytes, level);
-    });
-    for (const std::string& piece : pieces) out += piece;
-    left -= pieces.size();
-    start += pieces.size() * kPieceBytes;
-  }
-  const uLong checksum = adler32_z(1, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  const std::size_t header = out.size();
+  out.resize(header + room);
+  out.resize(header +
+             libdeflate_deflate_compress(compressor.get(), bytes.data(), bytes.size(), &out[header], room));
+  const std::uint32_t checksum = libdeflate_adler32(1, bytes.data(), bytes.size());
   for (const unsigned shift : {24U, 16U, 8U, 0U}) out += static_cast<char>(checksum >> shift);
   return out;
 }
 
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string out((bytes.size() + 2) / 3 * 4, '=');
-  for (std::size_t from = 0, to = 0; from < bytes.size(); from += 3, to += 4) {
-    const std::size_t present = std::min<std::size_t>(3, bytes.size() - from);
-    std::uint32_t group = 0;
-    for (std::size_t i = 0; i < present; ++i) {
-      group |= std::uint32_t{static_cast<unsigned char>(bytes[from + i])} << (16 - 8 * i);
-    }
-    for (std::size_t i = 0; i <= present; ++i) out[to + i] = kDigits[(group >> (18 - 6 * i)) & 0x3FU];
-  }
+  char* to = out.data();
+  for (; bytes.size() >= 3; bytes.remove_prefix(3), to += 4) write_base64_group(bytes.data(), to);
+  if (bytes.empty()) return out;
+  std::array<char, 3> last{};
+  bytes.copy(last.data(), last.size());
+  write_base64_group(last.data(), to);
+  std::memset(to + bytes.size() + 1, '=', 3 - bytes.size());
   return out;
 }
 

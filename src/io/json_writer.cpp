@@ -1,13 +1,47 @@
 #include "rlinsight/io/json_writer.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
+
+constexpr std::size_t kLongestJsonNumber = 32;
+
+// The bytes that stand for themselves in a string, whatever their neighbours are.
+constexpr auto kIsPlainInJson = [] {
+  std::array<bool, 256> plain{};
+  for (std::size_t byte = 0x20; byte < 0x80; ++byte) plain[byte] = byte != '"' && byte != '\\' && byte != '<';
+  return plain;
+}();
+
+bool is_plain_in_json(std::string_view text) {
+  bool plain = true;
+  for (const char letter : text) plain &= kIsPlainInJson[static_cast<unsigned char>(letter)];
+  return plain;
+}
+
+void append_json_escaped(std::string& out, std::string_view text) {
+  for (const char letter : valid_utf8(text)) {
+    if (letter == '"' || letter == '\\') {
+      out += '\\';
+      out += letter;
+    } else if (static_cast<unsigned char>(letter) < 0x20 || letter == '<') {
+      out += fmt::format("\\u{:04x}", static_cast<int>(letter));
+    } else {
+      out += letter;
+    }
+  }
+}
+
+}  // namespace
 
 void JsonWriter::new_line() {
   out_ += '\n';
@@ -47,33 +81,34 @@ JsonWriter& JsonWriter::close(char bracket) {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   text(name);
-  out_ += indented_depth_ > 0 ? ": " : ":";
+  out_ += ':';
+  if (indented_depth_ > 0) out_ += ' ';
   after_key_ = true;
   return *this;
 }
 
 JsonWriter& JsonWriter::text(std::string_view value) {
-  raw("\"");
-  for (const char letter : valid_utf8(value)) {
-    if (letter == '"' || letter == '\\') {
-      out_ += '\\';
-      out_ += letter;
-    } else if (static_cast<unsigned char>(letter) < 0x20 || letter == '<') {
-      out_ += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    } else {
-      out_ += letter;
-    }
+  separate();
+  out_ += '"';
+  if (is_plain_in_json(value)) {
+    out_ += value;
+  } else {
+    append_json_escaped(out_, value);
   }
   out_ += '"';
   return *this;
 }
 
 JsonWriter& JsonWriter::integer(std::optional<std::int64_t> value) {
-  return value ? raw(std::to_string(*value)) : null();
+  if (!value) return null();
+  std::array<char, kLongestJsonNumber> digits{};
+  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), *value).ptr});
 }
 
 JsonWriter& JsonWriter::number(std::optional<double> value) {
-  return value && std::isfinite(*value) ? raw(fmt::format("{}", *value)) : null();
+  if (!value || !std::isfinite(*value)) return null();
+  std::array<char, kLongestJsonNumber> digits{};
+  return raw({digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), *value)});
 }
 
 JsonWriter& JsonWriter::millis(std::optional<Nanos> value) {

@@ -110,6 +110,10 @@ std::string Page::blocks_html() const {
     packed[index] = base64(zlib_compress(bytes, bytes.size() > kLargeBlock ? 1 : 6));
   });
   std::string out = markup_;
+  constexpr std::size_t kTagBytes = 128;
+  std::size_t size = out.size();
+  for (const std::string& text : packed) size += kTagBytes + text.size();
+  out.reserve(size);
   for (std::size_t index = 0; index < packed.size(); ++index) {
     out.append(R"(<script type="application/octet-stream" id="block:)")
         .append(blocks_[index].name)

@@ -1,5 +1,5 @@
 // How time and memory grow with the input, on synthetic profiles. It needs 2.5 GB of temporary space.
-// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [refusals] [--rounds=N]    (all four by default)
+// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [serial] [refusals] [--rounds=N]    (all by default)
 import fs from 'node:fs';
 
 import { BOMBS, confined } from '../cli/bombs.mjs';
@@ -59,6 +59,40 @@ function sqlite() {
   }
 }
 
+/** The CPU and serial seconds of each phase, as the program logs them. */
+function phasesOf(folder) {
+  const { stderr } = timed(['env', 'RLINSIGHT_TIMING=1', ...defaultRun(folder, `pipeline.jobs=${Math.max(cores, 2)}`)]);
+  const phases = new Map();
+  for (const [, name, cpu, alone] of stderr.matchAll(/timing of (.+): wall \S+ s, CPU (\S+) s, serial (\S+) s/g)) {
+    const sum = phases.get(name) ?? { cpu: 0, alone: 0 };
+    phases.set(name, { cpu: sum.cpu + Number(cpu), alone: sum.alone + Number(alone) });
+  }
+  return phases;
+}
+
+function serial() {
+  const inputs = {
+    '10,000 ranks, two steps': () => demo('torch', '--ranks=10000', '--replicas=0', '--steps=2', '--kernels=3').folder,
+    'kernel-dense Ascend traces': () => demo('mstx', '--text', '--kernels=25000', '--replicas=0', '--steps=1').folder,
+    'one torch trace': () => generate('torch', 1, 5, 15_400),
+    'one Nsight database': () => generate('nvtx', 1, 5, 100_000, '--device-only'),
+    'one Ascend database': () => generate('mstx', 1, 5, 100_000, '--device-only'),
+  };
+  for (const [what, make] of Object.entries(inputs)) {
+    const folder = make();
+    const rounds = Array.from({ length: ROUNDS }, () => phasesOf(folder));
+    const phases = [...rounds[0].keys()].map((name) => {
+      const [cpu, alone] = ['cpu', 'alone'].map((part) => median(rounds.map((round) => round.get(name)[part])));
+      return { name, cpu, alone };
+    });
+    const total = (part) => phases.reduce((sum, phase) => sum + phase[part], 0);
+    const share = (seconds) => `${(100 * seconds / total('cpu')).toFixed(1)}%`;
+    const parts = phases.filter(({ alone }) => alone >= total('cpu') / 2000).map(({ name, alone }) => `${name} ${share(alone)}`);
+    console.log(`${what}: ${share(total('alone'))} of ${total('cpu').toFixed(2)} s of CPU time is serial: ${parts.join(', ')}`);
+    remove([folder]);
+  }
+}
+
 function refusals() {
   for (const [what, [content, cause]] of Object.entries(BOMBS)) {
     const folder = folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'bad.json.gz': content() });
@@ -69,7 +103,7 @@ function refusals() {
   }
 }
 
-const PARTS = new Map(Object.entries({ large, many, sqlite, refusals }));
+const PARTS = new Map(Object.entries({ large, many, sqlite, serial, refusals }));
 const chosen = words.length > 0 ? words : [...PARTS.keys()];
 if (!chosen.every((name) => PARTS.has(name))) throw new Error(`Give some of: ${[...PARTS.keys()].join(' ')}`);
 console.log(`${machine}; median of ${ROUNDS}`);

@@ -10,6 +10,7 @@
 #include "operators/known_devices.h"
 #include "problems.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/cluster/reading.h"
 #include "rlinsight/report/roles.h"
@@ -173,6 +174,7 @@ std::variant<TimelineResult, NothingToShow> TimelineReader::finish(Diagnostics& 
   if (!timeline) return no_spans(filter_, capture_count_);
   timeline->title = input_.files.title;
   if (!input_.is_baseline) find_peaks(*timeline, input_.config);
+  stopwatch::end_phase("timeline");
   Diagnosis diagnosis = diagnose_timeline(*timeline, diagnostics, filter_.roles.empty(),
                                           {scenarios_, &input_.stages, input_.cluster.jobs()});
   return TimelineResult{std::move(*timeline), std::move(diagnosis)};

@@ -3,9 +3,8 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include <array>
 #include <random>
-
-#include "rlinsight/base/parallel.h"
 
 namespace rlinsight {
 namespace {
@@ -17,11 +16,10 @@ std::string text_of_letters(std::size_t size, unsigned letters) {
   return text;
 }
 
-TEST(ZlibCompress, PiecesMakeOneStreamThatIsTheSameOnAnyThreads) {
-  constexpr std::size_t kPiece = std::size_t{256} << 10U;
-  for (const std::size_t size : {0 * kPiece, kPiece, kPiece + 1, 17 * kPiece}) {
+TEST(ZlibCompress, ZlibReadsIt) {
+  for (const std::size_t size : {0, 1, 300'000, 300'001}) {
     // With 256 letters, nothing can be saved.
-    const std::string text = text_of_letters(size, size == kPiece + 1 ? 256 : 2);
+    const std::string text = text_of_letters(size, size == 300'001 ? 256 : 2);
     const std::string packed = zlib_compress(text, 1);
     std::string unpacked(size + 1, '\0');
     uLongf length = unpacked.size();
@@ -29,8 +27,14 @@ TEST(ZlibCompress, PiecesMakeOneStreamThatIsTheSameOnAnyThreads) {
                          reinterpret_cast<const Bytef*>(packed.data()), packed.size()),
               Z_OK);
     EXPECT_TRUE(unpacked.substr(0, length) == text) << size;
-    parallel_for(1, 3, [&](std::size_t) { EXPECT_TRUE(zlib_compress(text, 1) == packed) << size; });
   }
+}
+
+TEST(Base64, GivesTheVectorsOfRfc4648) {
+  const std::array expected{"", "Zg==", "Zm8=", "Zm9v", "Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy"};
+  for (std::size_t size = 0; size < expected.size(); ++size)
+    EXPECT_EQ(base64(std::string_view("foobar", size)), expected.at(size));
+  EXPECT_EQ(base64("\xFB\xFF\xBF\xFF"), "+/+//w==");
 }
 
 }  // namespace

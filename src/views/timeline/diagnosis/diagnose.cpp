@@ -7,6 +7,7 @@
 #include "../graph/match_calls.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
+#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -80,6 +81,7 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   context.layout = layout_of(timeline, context.graph, signs);
   context.origins = origins_of(timeline, context.graph, context.layout);
   context.span_calls = calls_of_spans(timeline, context.graph, context.layout);
+  stopwatch::end_phase("join");
   summarise_communication(context);
   // Clock skew comes first, because the other rules need aligned times. Culprits and tails come before
   // bottlenecks, which leave out the waiting that they explain.
@@ -95,7 +97,9 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   find_exposed_communication(context);
   diagnose_idle_time(context);
   diagnose_operators(context);
+  stopwatch::end_phase("diagnosis");
   replay::replay_run(context, request);
+  stopwatch::end_phase("replay");
   warn_of_skew(context);
   diagnose_completeness(context, diagnostics);
   fill_worker_table(context);
