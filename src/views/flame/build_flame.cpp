@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <tuple>
+#include <utility>
 
 #include "flame_builder.h"
 #include "hot_spots.h"
@@ -27,7 +28,7 @@ FlameUnit unit_of(const UnitTallies& tallies) {
 // Samples and time convert into each other, with a warning. Bytes convert into neither.
 Weights in_unit(const UnitTallies& tallies, FlameUnit unit, std::string_view whose,
                 Diagnostics& diagnostics) {
-  StackTally sum = tallies[unit];
+  std::optional<StackTally> sum;
   for (const FlameUnit other : {FlameUnit::Samples, FlameUnit::Milliseconds, FlameUnit::Bytes}) {
     if (other == unit || !tallies.has(other)) continue;
     const std::string cause =
@@ -38,12 +39,13 @@ Weights in_unit(const UnitTallies& tallies, FlameUnit unit, std::string_view who
     }
     diagnostics.push_back(
         diagnose(problems::kSampleRateAssumed, "", cause + "; a sample is taken as 10 ms, py-spy's default"));
+    sum = tallies[unit];
     for (const FlameWeight& one : tallies[other].weights()) {
-      sum.add({one.node, one.group,
-               other == FlameUnit::Samples ? one.value * kNanosPerSample : one.value / kNanosPerSample});
+      sum->add({one.node, one.group,
+                other == FlameUnit::Samples ? one.value * kNanosPerSample : one.value / kNanosPerSample});
     }
   }
-  return sum.weights();
+  return sum ? sum->weights() : tallies[unit].weights();
 }
 
 // The time of an idle device compares only with its like.
@@ -85,52 +87,62 @@ void report_new_stages(const Flame& flame, Diagnostics& diagnostics) {
                                              shortened(joined(missing, ", "), 200))));
 }
 
-// The nodes whose total is above 0, depth first, with siblings by name.
-std::vector<std::uint32_t> depth_first(const StackTree& tree, const std::array<Weights, 2>& sides) {
-  const std::vector<FlameNode>& nodes = tree.nodes();
-  std::vector<bool> used(nodes.size());
-  std::vector<std::uint32_t> siblings;
+// By node: how many nodes of its subtree have a total above 0.
+std::vector<std::uint32_t> subtree_sizes(const std::vector<FlameNode>& nodes,
+                                         const std::array<Weights, 2>& sides) {
+  std::vector<std::uint32_t> sizes(nodes.size());
   for (const Weights& weights : sides) {
-    for (const FlameWeight& weight : weights) {
-      for (std::uint32_t node = weight.node; node != kNone && !used[node]; node = nodes[node].parent) {
-        used[node] = true;
-        siblings.push_back(node);
-      }
-    }
+    for (const FlameWeight& weight : weights) sizes[weight.node] = 1;
   }
-  const auto parent_of = [&](std::uint32_t node) { return nodes[node].parent; };
-  std::ranges::sort(siblings, [&](std::uint32_t left, std::uint32_t right) {
-    if (parent_of(left) != parent_of(right)) return parent_of(left) < parent_of(right);
-    const FrameName first = tree.name_of(nodes[left].function);
-    const FrameName second = tree.name_of(nodes[right].function);
-    // In reverse, since the walk pops them from a stack.
-    return std::tie(second.name, second.file) < std::tie(first.name, first.file);
-  });
-
-  std::vector<std::uint32_t> order;
-  std::vector<std::uint32_t> pending{kNone};
-  while (!pending.empty()) {
-    const std::uint32_t node = pending.back();
-    pending.pop_back();
-    if (node != kNone) order.push_back(node);
-    const auto children = std::ranges::equal_range(siblings, node, {}, parent_of);
-    pending.insert(pending.end(), children.begin(), children.end());
+  for (std::size_t node = nodes.size(); node-- > 0;) {
+    const std::uint32_t parent = nodes[node].parent;
+    if (parent != kNone && sizes[node] > 0) sizes[parent] = std::max(sizes[parent], 1U) + sizes[node];
   }
-  return order;
+  return sizes;
 }
 
-void place_nodes(const StackTree& tree, std::array<Weights, 2>& sides, Flame& flame) {
-  std::vector<std::uint32_t> places(tree.nodes().size());
-  std::vector<std::uint32_t> functions(tree.function_count(), kNone);
-  for (const std::uint32_t node : depth_first(tree, sides)) {
-    const auto [parent, function] = tree.nodes()[node];
-    if (functions[function] == kNone) {
-      functions[function] = static_cast<std::uint32_t>(flame.functions.size());
-      const FrameName frame = tree.name_of(function);
-      flame.functions.push_back({std::string(frame.name), std::string(frame.file)});
+// By node: its place in depth-first order with siblings by name, or kNone if its total is 0. A walk would
+// jump about in memory, so places follow from sizes: a node comes after its parent and its earlier siblings'
+// subtrees.
+std::vector<std::uint32_t> depth_first_places(const StackTree& tree,
+                                              const std::vector<std::uint32_t>& sizes) {
+  const std::vector<FlameNode>& nodes = tree.nodes();
+  std::vector<std::uint32_t> places(nodes.size(), kNone);
+  std::vector<std::uint64_t> with_siblings;  // the parent and the node
+  for (std::uint32_t node = 0; node < nodes.size(); ++node) {
+    if (sizes[node] == 0) continue;
+    places[node] = 0;
+    const std::uint32_t parent = nodes[node].parent;
+    if (parent == kNone || sizes[parent] > sizes[node] + 1) with_siblings.push_back(pair_key(parent, node));
+  }
+  boost::sort::spreadsort::integer_sort(with_siblings.begin(), with_siblings.end());
+  std::vector<std::tuple<std::string_view, std::string_view, std::uint32_t>> siblings;
+  for (auto next = with_siblings.begin(); next != with_siblings.end(); siblings.clear()) {
+    for (const std::uint64_t parent = *next >> 32U; next != with_siblings.end() && *next >> 32U == parent;
+         ++next) {
+      const auto node = static_cast<std::uint32_t>(*next);
+      const FrameName frame = tree.name_of(nodes[node].function);
+      siblings.emplace_back(frame.name, frame.file, node);
     }
-    places[node] = static_cast<std::uint32_t>(flame.nodes.size());
-    flame.nodes.push_back({parent == kNone ? kNone : places[parent], functions[function]});
+    std::ranges::sort(siblings);
+    std::uint32_t before = 0;
+    for (const auto& [name, file, node] : siblings)
+      places[node] = std::exchange(before, before + sizes[node]);
+  }
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    if (sizes[node] > 0 && nodes[node].parent != kNone) places[node] += places[nodes[node].parent] + 1;
+  }
+  return places;
+}
+
+// The nodes keep the tree's numbers of their functions.
+void place_nodes(const StackTree& tree, std::array<Weights, 2>& sides, Flame& flame) {
+  const std::vector<std::uint32_t> places = depth_first_places(tree, subtree_sizes(tree.nodes(), sides));
+  flame.nodes.resize(places.size() - static_cast<std::size_t>(std::ranges::count(places, kNone)));
+  for (std::size_t node = 0; node < places.size(); ++node) {
+    const auto [parent, function] = tree.nodes()[node];
+    if (places[node] != kNone)
+      flame.nodes[places[node]] = {parent == kNone ? kNone : places[parent], function};
   }
   for (Weights& weights : sides) {
     for (FlameWeight& weight : weights) weight.node = places[weight.node];
@@ -153,51 +165,71 @@ void place_groups(const std::vector<FlameGroup>& groups, std::array<Weights, 2>&
   }
   for (Weights& weights : sides) {
     for (FlameWeight& weight : weights) weight.group = places[weight.group];
-    std::ranges::sort(weights, {}, [](const FlameWeight& one) { return std::pair(one.node, one.group); });
+    const auto key = [](const FlameWeight& one) { return pair_key(one.node, one.group); };
+    boost::sort::spreadsort::integer_sort(
+        weights.begin(), weights.end(),
+        [&](const FlameWeight& one, unsigned bits) { return key(one) >> bits; },
+        [&](const FlameWeight& left, const FlameWeight& right) { return key(left) < key(right); });
   }
 }
+
+struct FunctionSum {
+  double self = 0;
+  double total = 0;
+  std::size_t counted_until = 0;  // the end of the subtree that was last added to the total
+};
 
 // A function's total is the sum over its outermost calls, so the time of the stack f > g > f counts once for
 // f.
-void sum_functions(const Weights& weights, double FlameFunction::* self, double FlameFunction::* total,
-                   Flame& flame) {
-  const std::vector<FlameNode>& nodes = flame.nodes;
+std::vector<FunctionSum> sum_functions(const std::vector<FlameNode>& nodes, const Weights& weights,
+                                       std::size_t functions) {
+  std::vector<FunctionSum> sums(functions);
+  if (weights.empty()) return sums;
   std::vector<double> below(nodes.size());
   for (const FlameWeight& weight : weights) {
     below[weight.node] += weight.value;
-    flame.functions[nodes[weight.node].function].*self += weight.value;
+    sums[nodes[weight.node].function].self += weight.value;
   }
-  std::vector<std::size_t> sizes(nodes.size(), 1);
-  for (std::size_t after = nodes.size(); after > 0; --after) {
-    const std::uint32_t parent = nodes[after - 1].parent;
+  std::vector<std::uint32_t> sizes(nodes.size(), 1);
+  for (std::size_t node = nodes.size(); node-- > 0;) {
+    const std::uint32_t parent = nodes[node].parent;
     if (parent == kNone) continue;
-    below[parent] += below[after - 1];
-    sizes[parent] += sizes[after - 1];
+    below[parent] += below[node];
+    sizes[parent] += sizes[node];
   }
-  std::vector<std::size_t> counted_until(flame.functions.size());
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    const std::uint32_t function = nodes[node].function;
-    if (node < counted_until[function]) continue;
-    flame.functions[function].*total += below[node];
-    counted_until[function] = node + sizes[node];
+    FunctionSum& sum = sums[nodes[node].function];
+    if (node < sum.counted_until) continue;
+    sum.total += below[node];
+    sum.counted_until = node + sizes[node];
   }
+  return sums;
 }
 
-void sort_functions(Flame& flame) {
-  std::vector<std::uint32_t> order(flame.functions.size());
-  std::iota(order.begin(), order.end(), 0);
-  // Stable, so that a caller stays before a callee of the same total.
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::uint32_t index) { return flame.functions[index].total; });
-  std::vector<std::uint32_t> places(order.size());
-  std::vector<FlameFunction> sorted;
-  sorted.reserve(order.size());
-  for (const std::uint32_t index : order) {
-    places[index] = static_cast<std::uint32_t>(sorted.size());
-    sorted.push_back(std::move(flame.functions[index]));
+// Lists the functions of the nodes, largest total first, and numbers them so in the nodes.
+void place_functions(const StackTree& tree, const std::array<Weights, 2>& sides, double divisor,
+                     Flame& flame) {
+  const std::vector<FunctionSum> run = sum_functions(flame.nodes, sides[0], tree.function_count());
+  const std::vector<FunctionSum> baseline = sum_functions(flame.nodes, sides[1], tree.function_count());
+  std::vector<std::pair<double, std::uint32_t>> order;  // the total and the function
+  std::vector<bool> is_listed(tree.function_count());
+  for (const FlameNode& node : flame.nodes) {
+    if (!is_listed[node.function]) order.emplace_back(run[node.function].total, node.function);
+    is_listed[node.function] = true;
   }
-  flame.functions = std::move(sorted);
+  // Stable, so that a caller stays before a callee of the same total.
+  std::ranges::stable_sort(order, std::greater(), [](const auto& one) { return one.first; });
+  std::vector<std::uint32_t> places(tree.function_count());
+  for (std::uint32_t place = 0; place < order.size(); ++place) places[order[place].second] = place;
   for (FlameNode& node : flame.nodes) node.function = places[node.function];
+  flame.functions.resize(order.size());
+  for (std::uint32_t function = 0; function < places.size(); ++function) {
+    if (!is_listed[function]) continue;
+    const FrameName frame = tree.name_of(function);
+    flame.functions[places[function]] = {
+        std::string(frame.name),       std::string(frame.file),           run[function].self / divisor,
+        run[function].total / divisor, baseline[function].self / divisor, baseline[function].total / divisor};
+  }
 }
 
 // Divides the weights, and returns their sum.
@@ -227,16 +259,10 @@ Flame FlameBuilder::finish(Diagnostics& diagnostics) const {
   sides[1] = flame_build::like_the_run(std::move(sides[1]), baseline_, run_, diagnostics);
   flame_build::place_nodes(tree_, sides, flame);
   flame_build::place_groups(groups_.groups(), sides, flame);
-  auto& [run, baseline] = sides;
-  flame_build::sum_functions(run, &FlameFunction::self, &FlameFunction::total, flame);
-  flame_build::sum_functions(baseline, &FlameFunction::baseline_self, &FlameFunction::baseline_total, flame);
-  flame_build::sort_functions(flame);
-
   const double divisor = flame.unit == FlameUnit::Milliseconds ? 1e6 : 1;
-  for (FlameFunction& one : flame.functions) {
-    for (double* const figure : {&one.self, &one.total, &one.baseline_self, &one.baseline_total})
-      *figure /= divisor;
-  }
+  flame_build::place_functions(tree_, sides, divisor, flame);
+
+  auto& [run, baseline] = sides;
   const FlameWeight sum = flame_build::divide(run, divisor);
   flame.total = sum.value;
   for (const auto& [group, time] : run_.device_times) flame.device_times.push_back(time);

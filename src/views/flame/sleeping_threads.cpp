@@ -38,16 +38,25 @@ bool blocks(const FlameFunction& function) {
          (name == "_worker" && file == "thread.py") || (name == "main_loop" && file == "worker.py");
 }
 
+bool is_native(const FlameFunction& function) { return contains(function.file, ".so"); }
+bool is_python(const FlameFunction& function) { return function.file.ends_with(".py"); }
+
+// Asks once for each function, and not for each of its nodes.
+std::vector<bool> functions_that(const Flame& flame, bool (*holds)(const FlameFunction&)) {
+  std::vector<bool> answers(flame.functions.size());
+  for (std::size_t index = 0; index < answers.size(); ++index) answers[index] = holds(flame.functions[index]);
+  return answers;
+}
+
 // By node: whether its stack ends in a call that blocks, or in the native frames below one.
 std::vector<bool> blocked_nodes(const Flame& flame) {
-  std::vector<bool> functions(flame.functions.size());
-  for (std::size_t index = 0; index < functions.size(); ++index)
-    functions[index] = blocks(flame.functions[index]);
+  const std::vector<bool> blocking = functions_that(flame, blocks);
+  const std::vector<bool> native = functions_that(flame, is_native);
   std::vector<bool> blocked(flame.nodes.size());
   for (std::size_t node = 0; node < blocked.size(); ++node) {
     const auto [parent, function] = flame.nodes[node];
-    const bool is_native = contains(flame.functions[function].file, ".so");
-    blocked[node] = functions[function] || (is_native && parent != FlameNode::kNoParent && blocked[parent]);
+    blocked[node] =
+        blocking[function] || (native[function] && parent != FlameNode::kNoParent && blocked[parent]);
   }
   return blocked;
 }
@@ -81,6 +90,7 @@ using Threads = std::map<std::pair<std::uint32_t, std::uint32_t>, ThreadTime>;  
 Threads thread_times(const Flame& flame, const std::vector<FlameWeight>& weights,
                      const std::vector<std::uint32_t>& entries) {
   const std::vector<bool> blocked = blocked_nodes(flame);
+  const std::vector<bool> python = functions_that(flame, is_python);
   Threads threads;
   for (const FlameWeight& weight : weights) {
     const std::uint32_t entry = entries[weight.node];
@@ -88,7 +98,7 @@ Threads thread_times(const Flame& flame, const std::vector<FlameWeight>& weights
     thread.in_background = flame.nodes[entry].parent != FlameNode::kNoParent;
     thread.total += weight.value;
     thread.blocked += blocked[weight.node] ? weight.value - weight.idle : weight.waiting;
-    if (flame.functions[flame.nodes[weight.node].function].file.ends_with(".py"))
+    if (python[flame.nodes[weight.node].function])
       thread.in_one_frame = std::max(thread.in_one_frame, weight.value - weight.idle);
   }
   for (auto& [id, thread] : threads)
@@ -131,6 +141,7 @@ std::vector<FlameWeight> without_sleeping_threads(const Flame& flame,
   Threads threads = thread_times(flame, weights, entries);
   mark_unseen_sleep(threads);
   wake_starved_threads(threads);
+  if (std::ranges::none_of(threads, [](const auto& one) { return one.second.sleeps; })) return weights;
   std::vector<FlameWeight> awake;
   for (const FlameWeight& weight : weights) {
     if (!threads.at({weight.group, entries[weight.node]}).sleeps) awake.push_back(weight);

@@ -101,10 +101,11 @@ std::uint32_t StackTree::copied_function(FrameName frame) {
 }
 
 std::uint32_t StackTree::child(std::uint32_t parent, std::uint32_t function) {
-  const auto [place, is_new] =
-      children_.try_emplace(pair_key(parent, function), static_cast<std::uint32_t>(nodes_.size()));
-  if (is_new) nodes_.push_back({parent, function});
-  return place->second;
+  const auto next = static_cast<std::uint32_t>(nodes_.size());
+  const std::uint32_t node =
+      children_.intern(parent == FlameNode::kNoParent ? 0 : parent + 1, function, next);
+  if (node == next) nodes_.push_back({parent, function});
+  return node;
 }
 
 FrameName StackTree::name_of(std::uint32_t function) const {
@@ -115,11 +116,12 @@ FrameName StackTree::name_of(std::uint32_t function) const {
 
 void StackTally::add(const FlameWeight& weight) {
   if (weight.value <= 0) return;
-  const auto [place, is_new] = places_.try_emplace(pair_key(weight.node, weight.group), weights_.size());
-  if (is_new) weights_.push_back({weight.node, weight.group});
-  weights_[place->second].value += weight.value;
-  weights_[place->second].idle += weight.idle;
-  weights_[place->second].waiting += weight.waiting;
+  const auto next = static_cast<std::uint32_t>(weights_.size());
+  const std::uint32_t place = places_.intern(weight.node, weight.group, next);
+  if (place == next) weights_.push_back({weight.node, weight.group});
+  weights_[place].value += weight.value;
+  weights_[place].idle += weight.idle;
+  weights_[place].waiting += weight.waiting;
 }
 
 std::string ThreadLabels::next(const std::string& name, const std::string& suffix) {

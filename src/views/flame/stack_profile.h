@@ -4,10 +4,10 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "flame.h"
+#include "node_index.h"
 #include "rlinsight/base/diagnostics.h"
 #include "rlinsight/base/name_pool.h"
 
@@ -25,11 +25,6 @@ FrameName text_frame(std::string_view text);
 FrameName stored_frame(std::string_view text);
 // torch's "file(line): name", also with its space as an underscore. Any other text is a name.
 FrameName torch_frame(std::string_view text);
-
-// Two indices as one key of a hash table.
-constexpr std::uint64_t pair_key(std::uint32_t high, std::uint32_t low) {
-  return std::uint64_t{high} << 32U | low;
-}
 
 // Stores each distinct function and stack once. A node's parent comes before it.
 class StackTree {
@@ -49,7 +44,7 @@ class StackTree {
   NamePool functions_;  // the name, a zero byte and the file
   std::string key_;
   std::vector<FlameNode> nodes_;
-  std::unordered_map<std::uint64_t, std::uint32_t> children_;
+  NodeIndex children_;  // by the parent plus one, and the function
 };
 
 // Sums weights by node and group.
@@ -60,7 +55,7 @@ class StackTally {
 
  private:
   std::vector<FlameWeight> weights_;
-  std::unordered_map<std::uint64_t, std::size_t> places_;
+  NodeIndex places_;  // by node and group
 };
 
 // One tally for each unit. Time is tallied in whole nanoseconds, whose sums are exact.

@@ -26,12 +26,15 @@ std::string amount_cell(double value, FlameUnit unit) {
 // Up to `count` functions whose `size` is above zero, largest first.
 template <typename Size>
 std::vector<const FlameFunction*> largest(const Flame& flame, std::size_t count, const Size& size) {
-  std::vector<const FlameFunction*> chosen;
+  std::vector<std::pair<double, const FlameFunction*>>
+      ranked;  // by minus the size, then in the table's order
   for (const FlameFunction& function : flame.functions) {
-    if (size(function) > 0) chosen.push_back(&function);
+    if (size(function) > 0) ranked.emplace_back(-size(function), &function);
   }
-  std::ranges::stable_sort(chosen, std::greater(), [&](const FlameFunction* one) { return size(*one); });
-  chosen.resize(std::min(count, chosen.size()));
+  const auto end = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size()));
+  std::ranges::partial_sort(ranked, end);
+  std::vector<const FlameFunction*> chosen;
+  for (auto one = ranked.begin(); one != end; ++one) chosen.push_back(one->second);
   return chosen;
 }
 
