@@ -38,10 +38,10 @@ function writeDump(folder, units, starts = STARTS) {
   return folder;
 }
 
-function pageOf(input, exitCode = 0) {
+function pageOf(input, exitCode = 0, ...settings) {
   const output = newFolder();
   const args = [`input.path=${input}`, `output.path=${output}`, "schedule.visualizer.type=html"];
-  runProgram("rlinsight", args, exitCode);
+  runProgram("rlinsight", [...args, ...settings], exitCode);
   return join(output, "schedule.html");
 }
 
@@ -280,4 +280,39 @@ test("measured runs keep their width beside a far longer one, and a link keeps t
   const seen = await first();
   await openAfresh(page, await settledUrl(page), { width: 1200, height: 600 });
   assert.equal(await first(), seen);
+});
+
+const leftOut = (view) => view.page.getByRole("status", { name: "Left out" });
+
+test("an iteration over the budget is folded into blocks that keep its times", async (open) => {
+  // Each micro-batch has a forward of 1 ms, a backward of 2 ms and a bubble of 1 ms.
+  const fwd = Array.from({ length: 20_000 }, (_, i) => 4 * i);
+  const starts = { fwd, bwd: fwd.map((start) => start + 1) };
+  const dump = writeDump(join(newFolder(), "long"), [1], [starts, starts]);
+  const view = await open(pageOf(dump, 0, "schedule.visualizer.detail_mb=0.02"));
+  await view.text(/^ops folded · 80.00 s.* · bubble 25.0%/);
+  assert.match(await leftOut(view).innerText(), /1 iteration with ops folded.* input\.rank_list/);
+  const middle = await view.point(/^rank 0$/, 40_100);
+  const [, count, forward, backward] = /^(\d+) ops, folded .* Forward ([\d.]+) ms Backward ([\d.]+) ms Bubbles/
+    .exec(await view.hover(middle))
+    .map(Number);
+  assert.equal(forward + backward / 2, count);
+  assertNear(forward, count / 2, 1);
+  // From the bottom up: a quarter of forward, half of backward and a quarter of bubble.
+  const colors = [];
+  for (const down of [12, 0, -14]) colors.push(await view.color({ ...middle, y: middle.y + down }));
+  for (const name of ["forward", "backward", "bubble"]) assert.equal(colors.shift(), await view.legendColor(name));
+  await view.choose("Colour", "Colour bubbles by phase");
+  assert.equal(await view.color({ ...middle, y: middle.y - 14 }), await view.legendColor("steady state"));
+});
+
+test("without ops the page keeps its figures, and says how to get the ops", async (open) => {
+  assert.equal(await leftOut(await open(twoRuns)).count(), 0);
+  const view = await open(pageOf(join(runs, "quick"), 0, "schedule.visualizer.detail_mb=0"));
+  await view.text(/^ops left out · 150.0 ms \(typical\) · bubble 20.0%/);
+  assert.match(await view.hover(await pointAt(view, 0, 30)), /^Idle for 20.0% of the iteration/);
+  assert.equal((await tableRows(view, "Ranks")).length, 2);
+  await view.choose("Iteration", "Iteration 3");
+  await view.text(/^ops and ranks left out · 135.0 ms · bubble 20.0%/);
+  assert.match(await leftOut(view).innerText(), /run again with schedule\.parser\.iterations=3,/);
 });

@@ -302,3 +302,22 @@ test("ops without ids are labelled by the group size that the warm-up shows", ()
   assert.deepEqual([whatIf.refusal, schedule], [null, null]);
   assert.ok(whatIf.candidates.some(({ name }) => name === 'measured'));
 });
+
+test('the page keeps to its budget and says so, and no figure changes', () => {
+  const { folder } = demo('pipeline', '--ranks=16', '--steps=5');
+  const [whole, small, empty] = [16, 0.2, 0].map((mb) => view(folder, 0, `schedule.visualizer.detail_mb=${mb}`));
+  const bytes = (run) => fs.statSync(path.join(run.out, 'schedule.html')).size;
+  assert.ok(bytes(whole) - bytes(empty) > 500_000);
+  const added = bytes(small) - bytes(empty);
+  assert.ok(added > 100_000 && added <= 200_000, `${added}`);
+  assert.deepEqual(codes(whole), []);
+  assert.deepEqual(codes(small), ['schedule_folded 1f1b', 'schedule_folded interleaved']);
+  assertFitsSchema(small.summary());
+  assert.match(small.stderr, /folds the ops of \d+ iterations.* raise schedule\.visualizer\.detail_mb/);
+  for (const run of [small, empty]) {
+    assert.deepEqual([run.summary().schedule, run.summary().findings], [whole.summary().schedule, whole.summary().findings]);
+  }
+  // The advice works, and only the page has a budget.
+  assert.deepEqual(codes(view(folder, 0, 'schedule.visualizer.detail_mb=0.2', 'schedule.parser.iterations=7')), []);
+  assert.deepEqual(codes(view(folder, 0, 'schedule.visualizer.detail_mb=0', 'schedule.visualizer.type=perfetto')), []);
+});

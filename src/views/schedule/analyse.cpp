@@ -246,7 +246,7 @@ ViewOutcome analyse_schedule(const ViewInput& input, Report& report) {
   compare_runs(schedule);
   std::ranges::move(find_pipeline_waste(schedule), std::back_inserter(report.findings));
   std::ranges::move(schedule_gaps(schedule), std::back_inserter(report.unjudged));
-  return schedule_result(input, std::make_shared<Schedule>(std::move(schedule)));
+  return schedule_result(input, std::make_shared<Schedule>(std::move(schedule)), report);
 }
 
 }  // namespace rlinsight

@@ -29,6 +29,10 @@ inline constexpr Problem kOnlyWarmUp{
 inline constexpr Problem kSimulationDoubt{"simulation_doubt", Severity::Warning, ""};
 
 inline constexpr Problem kRunLeftOut{"run_left_out", Severity::Note, "It is left out."};
+inline constexpr Problem kScheduleFolded{
+    "schedule_folded", Severity::Note,
+    "Figures are exact, and summary.json has them all. To see every op, choose fewer with "
+    "schedule.parser.iterations or input.rank_list, or raise schedule.visualizer.detail_mb."};
 inline constexpr Problem kOutputDirUnused{
     "output_dir_unused", Severity::Note,
     "schedule.visualizer.type=[html,primus] writes the results as dumps, below output.path."};

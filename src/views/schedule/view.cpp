@@ -30,6 +30,8 @@ std::vector<config::Key> schedule_keys() {
       {"schedule.visualizer.width", Integer, "2000", "The PNG's width before scaling.", {}, 400, 8000},
       {"schedule.visualizer.scale", Number, "2", "The PNG is width x scale pixels wide, at most 16000.",
        {}, 0.25, 8},
+      {"schedule.visualizer.detail_mb", Number, "16",
+       "Megabytes of ops that the page may hold; 0 for none.", {}, 0, 1024},
   };
   // clang-format on
 }

@@ -1,12 +1,11 @@
 // The data of schedule.html. web/data.ts reads it.
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
 
 #include "../findings.h"
 #include "outputs.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/base/varint.h"
 #include "rlinsight/io/json_writer.h"
 #include "rlinsight/report/page.h"
 #include "style.h"
@@ -42,28 +41,6 @@ void write_rank(JsonWriter& json, const PipelineRank& rank) {
   json.key("start").integer(rank.steady_state.start).key("end").integer(rank.steady_state.end).end_object();
   write_bubble(json, rank.bubble, rank.bubble_pct);
   json.end_object();
-}
-
-// For each rank the number of its ops, then four numbers for each op. A simulated schedule repeats its
-// differences, so they compress to almost nothing.
-std::string op_bytes(const PipelineIteration& iteration) {
-  std::string bytes;
-  const auto add = [&](std::int64_t value) {
-    append_varint(bytes, static_cast<std::uint64_t>(std::max<std::int64_t>(value, 0)));
-  };
-  for (const PipelineRank& rank : iteration.ranks) {
-    add(std::ssize(rank.ops));
-    Nanos previous = 0;
-    for (const PipelineOp& op : rank.ops) {
-      const Nanos start = std::max(op.start, previous);
-      add(start - previous);
-      add(op.end - start);
-      add(std::int64_t{op.micro_batch} + 1);
-      add(op.chunk * std::ssize(kOpKinds) + static_cast<std::int64_t>(op.kind));
-      previous = start;
-    }
-  }
-  return bytes;
 }
 
 void write_colors(JsonWriter& json, const ScheduleRun& run) {
@@ -111,7 +88,7 @@ class Writer {
  public:
   explicit Writer(Page& page) : page_(page) {}
 
-  void write(const Schedule& schedule, const std::vector<Finding>& findings) {
+  void write(const Schedule& schedule, const Detail& detail, const std::vector<Finding>& findings) {
     json_.begin_object().key("fastest").integer(schedule.fastest);
     json_.key("bubbleColor").text(css_color(schedule_style::kBubbleColor));
     json_.key("iterationsChosen").boolean(schedule.iterations_chosen).key("kindColors").begin_array();
@@ -126,13 +103,13 @@ class Writer {
           .end_object();
     json_.end_array().key("runs").begin_array();
     const std::vector<std::size_t> axes = schedule_style::axis_of_each(schedule.runs);
-    for (std::size_t i = 0; i < axes.size(); ++i) write_run(schedule.runs[i], axes[i]);
+    for (std::size_t i = 0; i < axes.size(); ++i) write_run(schedule.runs[i], detail[i], axes[i]);
     json_.end_array();
     page_.add_block("schedule", json_.end_object().take());
   }
 
  private:
-  void write_run(const ScheduleRun& run, std::size_t axis) {
+  void write_run(const ScheduleRun& run, const std::vector<IterationDetail>& detail, std::size_t axis) {
     json_.begin_object().key("name").text(printable(run.name)).key("source").text(printable(run.source));
     json_.key("schedule")
         .text(printable(run.schedule))
@@ -152,14 +129,16 @@ class Writer {
     json_.key("missingRanks").begin_array();
     for (const std::uint32_t rank : run.missing_ranks) json_.integer(rank);
     json_.end_array().key("iterations").begin_array();
-    for (const PipelineIteration& iteration : run.iterations) write_iteration(iteration);
+    for (std::size_t i = 0; i < detail.size(); ++i) write_iteration(run.iterations[i], detail[i]);
     json_.end_array().end_object();
   }
 
-  void write_iteration(const PipelineIteration& iteration) {
+  void write_iteration(const PipelineIteration& iteration, const IterationDetail& detail) {
+    constexpr std::array kLevelWords{"totals", "ranks", "folded", "ops"};
     const std::string block = fmt::format("ops.{}", blocks_++);
-    page_.add_block(block, op_bytes(iteration));
+    if (detail.level >= Level::Folded) page_.add_block(block, detail.ops);
     json_.begin_object().key("block").text(block).key("number").integer(iteration.number);
+    json_.key("detail").text(kLevelWords.at(static_cast<std::size_t>(detail.level)));
     json_.key("time").integer(iteration.time).key("extent").integer(schedule_style::extent_of(iteration));
     json_.key("isEvenlyBusy").boolean(schedule_style::evenly_busy(iteration));
     json_.key("memory").number(iteration.peak_memory).key("slow").boolean(iteration.slow);
@@ -169,7 +148,9 @@ class Writer {
         .boolean(iteration.forward_only);
     write_bubble(json_, iteration.mean_bubble, iteration.mean_bubble_pct);
     json_.key("ranks").begin_array();
-    for (const PipelineRank& rank : iteration.ranks) write_rank(json_, rank);
+    if (detail.level >= Level::Ranks) {
+      for (const PipelineRank& rank : iteration.ranks) write_rank(json_, rank);
+    }
     json_.end_array().end_object();
   }
 
@@ -181,11 +162,12 @@ class Writer {
 }  // namespace
 }  // namespace schedule_page
 
-std::string schedule_html(const Schedule& schedule, const Report& report) {
+std::string schedule_html(const Schedule& schedule, const schedule_page::Detail& detail,
+                          const Report& report) {
   const std::vector<Finding> findings = findings_in(finding_kinds::kOfSchedule, report.findings);
   Page page({embedded::schedule_script(), embedded::schedule_style()},
             {"Schedule", schedule.title, schedule.synthetic}, report, findings);
-  schedule_page::Writer(page).write(schedule, findings);
+  schedule_page::Writer(page).write(schedule, detail, findings);
   return page.html();
 }
 

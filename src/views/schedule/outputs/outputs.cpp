@@ -54,15 +54,20 @@ std::string perfetto_bytes(const Schedule& schedule) {
 
 }  // namespace
 
-ViewResult schedule_result(const ViewInput& input, const std::shared_ptr<const Schedule>& schedule) {
+ViewResult schedule_result(const ViewInput& input, const std::shared_ptr<const Schedule>& schedule,
+                           Report& so_far) {
   const Config& config = input.config;
   const auto wants = [&](std::string_view type) { return config.lists("schedule.visualizer.type", type); };
   const picture::Size size{static_cast<int>(config.integer("schedule.visualizer.width")),
                            config.number("schedule.visualizer.scale")};
   std::vector<Output> outputs;
   if (wants("html")) {
+    const auto budget = static_cast<std::size_t>(config.number("schedule.visualizer.detail_mb") * 1e6);
+    const auto detail =
+        std::make_shared<const schedule_page::Detail>(schedule_page::detail_within(*schedule, budget));
+    add_diagnostics(so_far, schedule_page::detail_notes(*schedule, *detail));
     outputs.push_back({"schedule.html", "Pipeline schedules, their bubbles, and what others would gain.",
-                       [=](const Report& report) { return schedule_html(*schedule, report); }});
+                       [=](const Report& report) { return schedule_html(*schedule, *detail, report); }});
   }
   if (wants("png")) {
     outputs.push_back({"schedule.png", "The schedules as a picture.",

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "../findings.h"
+#include "../outputs/marks.h"
 #include "../outputs/outputs.h"
 #include "../outputs/style.h"
-#include "marks.h"
 #include "rlinsight/draw/canvas.h"
 #include "rlinsight/draw/ticks.h"
 #include "rlinsight/report/picture.h"
@@ -16,6 +16,10 @@
 namespace rlinsight {
 namespace schedule_picture {
 namespace {
+
+using schedule_marks::Level;
+using schedule_marks::Mark;
+using schedule_marks::marks_of;
 
 using picture::kHeadingFont;
 using picture::kLossColor;

@@ -8,7 +8,7 @@ import { Frames } from "@report/frames";
 import { bringIntoView, screenHeight } from "@report/place";
 import { currentTheme, onThemeChange } from "@report/theme";
 import { Viewport } from "@report/viewport";
-import { type Iteration, type Ops, type Rank, readOps, type Schedule } from "./data";
+import { hasOps, type Iteration, type Ops, type Rank, readOps, type Schedule } from "./data";
 import { drawChart } from "./draw_chart";
 import { HEADING_HEIGHT, type Layout, layOut, panelsWithin } from "./layout";
 import { markedBands } from "./marked";
@@ -124,7 +124,7 @@ export class Chart {
   }
 
   private request(iteration: Iteration): void {
-    if (this.requested.has(iteration)) return;
+    if (!hasOps(iteration) || this.requested.has(iteration)) return;
     this.requested.add(iteration);
     void readOps(iteration).then((ops) => {
       this.ops.set(iteration, ops);

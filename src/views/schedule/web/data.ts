@@ -30,6 +30,8 @@ export interface Iteration extends Bubbled {
   forwardOnly: boolean;
   isEvenlyBusy: boolean;
   busiestRank: number;
+  /** What fitted in the page's size budget. With "totals" there are no ranks, and with "ranks" no ops. */
+  detail: "totals" | "ranks" | "folded" | "ops";
   ranks: Rank[];
   block: string;
 }
@@ -100,6 +102,15 @@ export interface Schedule {
   bubbleColor: string;
 }
 
+/** Neighbouring ops that the page holds only as one. */
+export interface Fold {
+  count: number;
+  /** By kind, summed. */
+  work: number[];
+  /** The union of the ops. */
+  busy: number;
+}
+
 /** One rank's ops, by start. */
 export interface Ops {
   start: Float64Array;
@@ -110,29 +121,39 @@ export interface Ops {
   microBatch: Int32Array;
   /** Kind and chunk in one. */
   style: Uint32Array;
+  /** In a folded iteration: for each entry that stands for several ops. */
+  folds?: (Fold | undefined)[];
 }
 
 export const kindOf = (style: number) => style % KINDS.length;
 export const chunkOf = (style: number) => Math.floor(style / KINDS.length);
 export const typicalOf = (run: Run) => run.iterations[run.typical];
+export const hasOps = ({ detail }: Iteration) => detail === "ops" || detail === "folded";
 
-function decodeOps(reader: ByteReader): Ops {
+function decodeFold(reader: ByteReader): Fold | undefined {
+  const count = reader.number();
+  return count > 1 ? { count, work: KINDS.map(() => reader.number()), busy: reader.number() } : undefined;
+}
+
+function decodeOps(reader: ByteReader, isFolded: boolean): Ops {
   const count = reader.number();
   const [start, end, reach] = [0, 1, 2].map(() => new Float64Array(count));
   const [microBatch, style] = [new Int32Array(count), new Uint32Array(count)];
+  const folds: Ops["folds"] = isFolded ? [] : undefined;
   for (let i = 0; i < count; i++) {
     start[i] = (i ? start[i - 1] : 0) + reader.number();
     end[i] = start[i] + reader.number();
     reach[i] = Math.max(i ? reach[i - 1] : 0, end[i]);
     microBatch[i] = reader.number() - 1;
     style[i] = reader.number();
+    folds?.push(decodeFold(reader));
   }
-  return { start, end, reach, microBatch, style };
+  return { start, end, reach, microBatch, style, folds };
 }
 
 export async function readOps(iteration: Iteration): Promise<Map<Rank, Ops>> {
   const reader = new ByteReader(await readBlock(iteration.block));
-  return new Map(iteration.ranks.map((rank) => [rank, decodeOps(reader)]));
+  return new Map(iteration.ranks.map((rank) => [rank, decodeOps(reader, iteration.detail === "folded")]));
 }
 
 /** The stretches of a bubble that fall into each phase; some are empty. */

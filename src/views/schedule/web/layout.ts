@@ -42,7 +42,8 @@ export interface Layout {
   height: number;
 }
 
-function rowsOf(run: Run, { ranks }: Iteration): Row[] {
+function rowsOf(run: Run, { ranks, detail }: Iteration): Row[] {
+  if (detail === "totals") return [];
   const lost = run.missingRanks.filter((rank) => !ranks.some((figures) => figures.rank === rank));
   const rows = [
     ...ranks.map((figures) => ({ rank: figures.rank, figures })),

@@ -15,7 +15,7 @@ import { parseView, viewFragment } from "./settings";
 import { rankTable, runTable } from "./tables";
 import { toolbar } from "./toolbar";
 import { whatIfSections } from "./what_if";
-import { caveats } from "./words";
+import { budgetWords, caveats } from "./words";
 
 /** A table of more would push the findings' proof off the first screen. */
 const FEW_RUNS = 3;
@@ -34,6 +34,15 @@ function subtitle({ runs }: Schedule): string {
   );
 }
 
+function budgetLine(chart: Chart): HTMLElement {
+  const node = element("p", { class: "budget muted", role: "status", "aria-label": "Left out" });
+  chart.onSettings(() => {
+    node.textContent = budgetWords(chart.layout.panels);
+    node.hidden = node.textContent === "";
+  });
+  return node;
+}
+
 startPage(async (shell) => {
   const schedule = await readJson<Schedule>("schedule");
   const viewInUrl = () => parseView(readFragment(), schedule);
@@ -43,6 +52,7 @@ startPage(async (shell) => {
     "section",
     { class: "schedule", "aria-label": "Schedule" },
     toolbar(shell, chart),
+    budgetLine(chart),
     chart.node,
     gestureHints(HINTS),
     remark(caveats(schedule.runs)),

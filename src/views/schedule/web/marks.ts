@@ -52,8 +52,11 @@ export function marksOf(ops: Ops, range: Range, pixel: number): Mark[] {
     }
     isFolding = isNarrow;
     mark.count++;
-    mark.work[kindOf(ops.style[i])] += end - start;
-    mark.busy += Math.max(0, end - Math.max(start, mark.end));
+    const beyond = Math.max(0, end - Math.max(start, mark.end));
+    const fold = ops.folds?.[i];
+    if (fold) for (let kind = 0; kind < fold.work.length; kind++) mark.work[kind] += fold.work[kind];
+    else mark.work[kindOf(ops.style[i])] += end - start;
+    mark.busy += Math.min(beyond, fold?.busy ?? beyond);
     mark.end = Math.max(mark.end, end);
   }
   return marks;

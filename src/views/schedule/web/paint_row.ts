@@ -70,9 +70,10 @@ export class RowPainter {
     this.fill(this.boxOf({ start: 0, end: iteration.time }, row), this.ground);
     const marks = marksOf(ops, this.range, viewport.timePerPixel / scale);
     for (const mark of marks) {
-      if (mark.count > 1) this.paintShares(mark, ops, this.boxOf(mark, row), palette);
+      if (mark.count > 1 || ops.folds?.[mark.first]) this.paintShares(mark, ops, this.boxOf(mark, row), palette);
       else if (ops.microBatch[mark.first] !== lit) this.paintOp(mark, ops, this.boxOf(mark, row), palette);
     }
+    if (showsBubbles && ops.folds) this.paintFoldedBubbles(rank, marks, row);
     if (showsBubbles) this.paintBubbles(rank, ops, iteration.time, row);
     if (lit !== null) this.paintLit(marks, ops, row, bright);
   }
@@ -162,6 +163,17 @@ export class RowPainter {
     const ink = palette.isFaded ? cssColor(mix(color, parseColor(theme.text), 0.5)) : textColorOn(color);
     const [x, y] = [box.left / scale + width / 2, box.top / scale + height / 2 + 0.5];
     this.labels.push({ text, x, y, size, room: width - 1, color: ink });
+  }
+
+  /** Of the bubbles within a fold, only their share is known. */
+  private paintFoldedBubbles(rank: Rank, marks: Mark[], row: Box): void {
+    const colors = PHASE_COLORS.map(parseColor);
+    for (const mark of marks.filter(({ start, end, busy }) => busy < end - start)) {
+      const bottom = row.top + Math.round((row.bottom - row.top) * (1 - mark.busy / (mark.end - mark.start)));
+      byPhase(rank, mark).forEach((part, phase) => {
+        if (part.end > part.start) this.fill(this.boxOf(part, { ...row, bottom }), colors[phase]);
+      });
+    }
   }
 
   /** Bubbles narrower than a pixel add up to a share of its column's height. */

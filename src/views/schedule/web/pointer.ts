@@ -1,24 +1,25 @@
 // What is under the pointer, what the tooltip says of it, and what a click does.
 import { AXIS_HEIGHT } from "@report/axis";
 import { type Content, isTaken, swatch } from "@report/dom";
-import { duration, moment, percent } from "@report/format";
+import { counted, duration, moment, percent } from "@report/format";
 import { startHistoryEntry } from "@report/fragment";
 import { attachNavigation, type Point } from "@report/navigation";
 import { Tooltip, tooltipNote, tooltipTable, tooltipTitle } from "@report/tooltip";
 import type { Range } from "@report/viewport";
 import type { Chart } from "./chart";
 import { PHASE_COLORS } from "./colors";
-import { byPhase, chunkOf, kindOf, KINDS, type Ops, PHASES, type Rank } from "./data";
+import { byPhase, chunkOf, type Fold, kindOf, KINDS, type Ops, PHASES, type Rank } from "./data";
 import { type Panel, panelsWithin } from "./layout";
 import { forEachBubble, opsDuring } from "./marks";
 import { LEFT, type Scene, viewportOf } from "./scene";
-import { memoryText, panelName, pct } from "./words";
+import { capitalized, memoryText, panelName, pct } from "./words";
 
 /** An op or a bubble; with neither, the row as a whole. */
 interface Target {
   panel: Panel;
   rank: Rank;
-  ops: Ops;
+  /** Undefined while they are decoded, or if the page leaves them out. */
+  ops?: Ops;
   op?: number;
   /** An op that runs at the same time. */
   partner?: number;
@@ -37,11 +38,11 @@ function targetAt(scene: Scene, point: Point): Target | null {
   if (!panel || point.y < 0 || y < panel.top) return null;
   const place = (y - panel.top) / layout.rowHeight;
   const rank = panel.rows[Math.floor(place)].figures;
-  const ops = rank && decoded.get(panel.iteration)?.get(rank);
-  if (!rank || !ops) return null;
+  if (!rank) return null;
+  const ops = decoded.get(panel.iteration)?.get(rank);
   const target: Target = { panel, rank, ops };
   const viewport = viewportOf(panel.run.axis, scene);
-  if (point.x < 0 || point.x > viewport.width) return target;
+  if (!ops || point.x < 0 || point.x > viewport.width) return target;
   const time = viewport.timeAt(point.x);
   const exact = opsAt(ops, time, 0);
   if (exact.length > 0) {
@@ -60,7 +61,7 @@ function targetAt(scene: Scene, point: Point): Target | null {
 }
 
 function rangeOf({ ops, op, bubble }: Target): Range | undefined {
-  return op === undefined ? bubble : { start: ops.start[op], end: ops.end[op] };
+  return !ops || op === undefined ? bubble : { start: ops.start[op], end: ops.end[op] };
 }
 
 /** The same pixels on the first time axis, which is the one that is zoomed. */
@@ -84,11 +85,13 @@ function click(chart: Chart, point: Point): void {
 }
 
 function microBatchOf(target: Target | null): number | null {
-  const microBatch = target?.op === undefined ? -1 : target.ops.microBatch[target.op];
+  const microBatch = target?.op === undefined ? -1 : (target.ops?.microBatch[target.op] ?? -1);
   return microBatch < 0 ? null : microBatch;
 }
 
-function opName({ panel, ops }: Target, op: number): string {
+function opName(panel: Panel, ops: Ops, op: number): string {
+  const fold = ops.folds?.[op];
+  if (fold) return `${counted(fold.count, "op")}, folded`;
   const batch = ops.microBatch[op] < 0 ? "" : `, micro-batch ${ops.microBatch[op]}`;
   const chunk = panel.run.chunks > 1 ? `, chunk ${chunkOf(ops.style[op])}` : "";
   return KINDS[kindOf(ops.style[op])] + batch + chunk;
@@ -100,6 +103,11 @@ function timeRows({ start, end }: Range): string[][] {
     ["Duration", duration(end - start)],
     ["Time", `${at(start)} to ${at(end)}`],
   ];
+}
+
+function foldRows({ work, busy }: Fold, { start, end }: Range): string[][] {
+  const kinds = KINDS.flatMap((name, i) => (work[i] > 0 ? [[capitalized(name), duration(work[i])]] : []));
+  return [...kinds, ["Bubbles", duration(end - start - busy)]];
 }
 
 function rankRows({ panel: { run, iteration }, rank }: Target): Content[][] {
@@ -119,14 +127,13 @@ function rankRows({ panel: { run, iteration }, rank }: Target): Content[][] {
 function describe(target: Target): Content[] {
   const { panel, rank, ops, op, partner, bubble } = target;
   const where = tooltipNote(`rank ${rank.rank} · ${panelName(panel.run, panel.iteration)}`);
-  if (op !== undefined) {
-    const rows = timeRows({ start: ops.start[op], end: ops.end[op] });
-    if (partner !== undefined) rows.push(["Runs with", opName(target, partner)]);
-    return [
-      tooltipTitle(swatch(panel.run.colors[ops.style[op]]), opName(target, op)),
-      tooltipTable(rows),
-      where,
-    ];
+  if (ops && op !== undefined) {
+    const range = { start: ops.start[op], end: ops.end[op] };
+    const fold = ops.folds?.[op];
+    const rows = [...timeRows(range), ...(fold ? foldRows(fold, range) : [])];
+    if (partner !== undefined) rows.push(["Runs with", opName(panel, ops, partner)]);
+    const color = fold ? [] : [swatch(panel.run.colors[ops.style[op]])];
+    return [tooltipTitle(...color, opName(panel, ops, op)), tooltipTable(rows), where];
   }
   if (bubble) {
     const title = tooltipTitle(swatch(PHASE_COLORS[bubble.phase]), `${PHASES[bubble.phase]} bubble`);

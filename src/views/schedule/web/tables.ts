@@ -6,9 +6,7 @@ import { titled } from "@report/table_parts";
 import type { Chart } from "./chart";
 import { PHASE_COLORS } from "./colors";
 import { type Bubbled, type Iteration, KINDS, PHASES, type Rank, type Run, typicalOf } from "./data";
-import { memoryText, pct, precise, shapeText } from "./words";
-
-const capitalized = (text: string) => text[0].toUpperCase() + text.slice(1);
+import { capitalized, memoryText, pct, precise, shapeText } from "./words";
 
 interface Figures {
   run: Run;

@@ -1,3 +1,4 @@
+import { groupBy } from "@report/collections";
 import {
   counted,
   duration,
@@ -11,6 +12,7 @@ import {
 } from "@report/format";
 import { type Iteration, PHASES, type Run, typicalOf } from "./data";
 
+export const capitalized = (text: string) => text[0].toUpperCase() + text.slice(1);
 export const pct = (value: number) => `${fixed(value, 1)}%`;
 export const rounded = (value: number) => significant(value, 5);
 
@@ -48,9 +50,27 @@ export function timeText(run: Run, iteration: Iteration): string {
   );
 }
 
+const LACKS = { totals: "ops and ranks left out", ranks: "ops left out", folded: "ops folded", ops: "" };
+
+/** What the page lacks of these iterations, and how to get it. Empty if it holds every op. */
+export function budgetWords(shown: { run: Run; iteration: Iteration }[]): string {
+  const lacking = shown.filter(({ iteration }) => iteration.detail !== "ops");
+  if (lacking.length === 0) return "";
+  const parts = [...groupBy(lacking, ({ iteration }) => iteration.detail)].map(
+    ([detail, own]) => `${counted(own.length, "iteration")} with ${LACKS[detail]}`,
+  );
+  const series = lacking.find(({ run }) => run.iterations.length > 1);
+  const fewer = series ? `schedule.parser.iterations=${series.iteration.number}` : "fewer ranks in input.rank_list";
+  return (
+    `To keep the page small, the chart has ${parts.join(" and ")}. All figures are exact. ` +
+    `To see every op, run again with ${fewer}, or raise schedule.visualizer.detail_mb.`
+  );
+}
+
 export function panelFigures(run: Run, iteration: Iteration): string {
   const phases = PHASES.map((name, i) => `${name} ${percent(iteration.bubble[i], iteration.time)}`);
   return [
+    ...(iteration.detail === "ops" ? [] : [LACKS[iteration.detail]]),
     timeText(run, iteration),
     `bubble ${pct(iteration.bubblePct)} (${phases.join(", ")})`,
     ...(iteration.isEvenlyBusy ? [] : [`busiest: rank ${iteration.busiestRank}`]),

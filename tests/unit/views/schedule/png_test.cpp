@@ -3,16 +3,17 @@
 #include <random>
 
 #include "support/decoded_png.h"
+#include "views/schedule/outputs/marks.h"
 #include "views/schedule/outputs/outputs.h"
 #include "views/schedule/outputs/style.h"
 #include "views/schedule/png/layout.h"
-#include "views/schedule/png/marks.h"
 #include "views/schedule/png/words.h"
 
 namespace rlinsight::schedule_picture {
 namespace {
 
 using enum PipelineOpKind;
+using namespace schedule_marks;
 
 constexpr Interval kAlways{0, kLatestTime};
 

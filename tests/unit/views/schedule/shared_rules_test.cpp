@@ -3,8 +3,8 @@
 #include <map>
 
 #include "support/rules.h"
+#include "views/schedule/outputs/marks.h"
 #include "views/schedule/outputs/style.h"
-#include "views/schedule/png/marks.h"
 
 namespace rlinsight::schedule_rules_test {
 namespace {
@@ -16,7 +16,7 @@ nlohmann::json marks_for(const nlohmann::json& row) {
     ops.push_back({.start = op.at(0), .end = op.at(1), .kind = schedule_style::kOpKinds.at(op.at(2))});
   const Interval window{row.at("window").at(0), row.at("window").at(1)};
   nlohmann::json marks = nlohmann::json::array();
-  for (const schedule_picture::Mark& mark : schedule_picture::marks_of(ops, window, row.at("pixel"))) {
+  for (const schedule_marks::Mark& mark : schedule_marks::marks_of(ops, window, row.at("pixel"))) {
     marks.push_back({{"start", mark.time.start},
                      {"end", mark.time.end},
                      {"first", mark.first - ops.data()},

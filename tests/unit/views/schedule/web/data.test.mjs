@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { byPhase, chunkOf, kindOf, readOps } from "src/views/schedule/web/data";
+import { marksOf } from "src/views/schedule/web/marks";
 import { setBlocks, varints } from "tests/support/page_blocks.mjs";
 
 test("ops are read rank after rank, with starts as differences", async () => {
@@ -11,6 +12,16 @@ test("ops are read rank after rank, with starts as differences", async () => {
   const { start, end, reach, microBatch, style } = first;
   assert.deepEqual([[...start], [...end], [...reach], [...microBatch]], [[10, 30], [100, 35], [100, 100], [-1, 7]]);
   assert.deepEqual([kindOf(style[1]), chunkOf(style[1]), second.start.length], [2, 1, 0]);
+});
+
+test("a folded iteration counts the ops of each entry, and has the times of several", async () => {
+  // After each: the count, and for several their time by kind and their busy time.
+  setBlocks({ ops: varints([2, ...[10, 90, 0, 0, 7, 20, 40, 0, 55], ...[100, 5, 8, 1, 1]]) });
+  const [ops] = (await readOps({ block: "ops", detail: "folded", ranks: [{ rank: 0 }] })).values();
+  assert.deepEqual([[...ops.start], [...ops.end], [...ops.microBatch]], [[10, 110], [100, 115], [-1, 7]]);
+  assert.deepEqual(ops.folds, [{ count: 7, work: [20, 40, 0], busy: 55 }, undefined]);
+  const [{ work, busy }] = marksOf(ops, { start: 0, end: 200 }, 100);
+  assert.deepEqual([work, busy], [[20, 45, 0], 60]);
 });
 
 test("a bubble is cut at the ends of the steady state", () => {

@@ -9,7 +9,7 @@
 
 // Turns a rank's ops into what can be seen at a given resolution. web/marks.ts does so for each zoom, and
 // tests/rules/schedule_marks.json holds both to one rule.
-namespace rlinsight::schedule_picture {
+namespace rlinsight::schedule_marks {
 
 // Ops that run at once, as a fused forward and backward do, share the height of their row.
 enum class Level : std::uint8_t { Whole, Upper, Lower };
@@ -27,4 +27,4 @@ struct Mark {
 // Every op that touches `window` is in exactly one mark. `pixel` is the time that a pixel covers.
 std::vector<Mark> marks_of(std::span<const PipelineOp> ops, Interval window, double pixel);
 
-}  // namespace rlinsight::schedule_picture
+}  // namespace rlinsight::schedule_marks

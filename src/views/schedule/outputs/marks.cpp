@@ -1,6 +1,6 @@
 #include "marks.h"
 
-namespace rlinsight::schedule_picture {
+namespace rlinsight::schedule_marks {
 namespace {
 
 constexpr double kNarrowOp = 2;  // pixels
@@ -46,4 +46,4 @@ std::vector<Mark> marks_of(std::span<const PipelineOp> ops, Interval window, dou
   return marks;
 }
 
-}  // namespace rlinsight::schedule_picture
+}  // namespace rlinsight::schedule_marks
