@@ -24,8 +24,7 @@ constexpr std::int64_t kBytesOfBlockTag = 80;
 constexpr std::int64_t kBestCompression = 4;
 // Resolutions of folded ops, in pixels for the whole iteration.
 constexpr std::size_t kMostColumns = 1U << 20U;
-constexpr std::size_t kScreenColumns = 1024;
-constexpr std::size_t kFewestColumns = 16;
+constexpr std::size_t kFewestColumns = 32;
 
 struct Claim {
   const PipelineIteration* iteration = nullptr;
@@ -77,13 +76,12 @@ class Spender {
   // Whether all fit.
   bool keep_ops() {
     for (Claim& claim : claims_) {
-      if (!try_ops(claim) && !claim.is_main()) return false;
+      if (!try_ops(claim, left_) && !claim.is_main()) return false;
     }
     return std::ranges::all_of(claims_, [](const Claim& claim) { return claim.detail->level == Level::Ops; });
   }
 
-  // Folded ops look the same until the reader zooms in, and take far less, so some iterations give way to
-  // many.
+  // Folded ops take far less, so a few whole iterations give way to many folded ones.
   void make_room() {
     for (auto claim = claims_.rbegin(); claim != claims_.rend(); ++claim) {
       if (claim->detail->level != Level::Ops || left_ >= budget_ / (claim->is_main() ? 16 : 3)) continue;
@@ -96,15 +94,12 @@ class Spender {
     std::erase_if(claims_, [](const Claim& claim) { return claim.detail->level == Level::Ops; });
     const std::int64_t others = std::ssize(claims_) - std::ranges::count_if(claims_, &Claim::is_main);
     std::int64_t waiting = std::ssize(claims_);
-    for (const Claim& claim : claims_) {
-      if (claim.is_main()) {
-        // The others together get as much as one of these.
-        const std::int64_t sharers = waiting - others + (others > 0 ? 1 : 0);
-        try_folding(claim, left_ / sharers, kMostColumns, kFewestColumns);
-      } else if (!try_folding(claim, left_ / waiting, kMostColumns, 2 * kScreenColumns) &&
-                 !try_folding(claim, left_, kScreenColumns, kScreenColumns)) {
-        return;
-      }
+    for (Claim& claim : claims_) {
+      // The others together get as much as one main iteration.
+      const std::int64_t share = left_ / (claim.is_main() && others > 0 ? waiting - others + 1 : waiting);
+      const bool is_kept = try_ops(claim, share) || try_folding(claim, share, kMostColumns) ||
+                           try_folding(claim, left_, kFewestColumns);
+      if (!is_kept && !claim.is_main()) return;
       --waiting;
     }
   }
@@ -115,8 +110,8 @@ class Spender {
     *claim.detail = std::move(detail);
   }
 
-  bool try_ops(Claim& claim) {
-    const std::int64_t room = left_ - claim.cost_of_ranks();
+  bool try_ops(Claim& claim, std::int64_t share) {
+    const std::int64_t room = share - claim.cost_of_ranks();
     if (room <= 0) return false;
     auto bytes = op_bytes(*claim.iteration, static_cast<std::size_t>(room * kBestCompression));
     if (!bytes) return false;
@@ -128,10 +123,9 @@ class Spender {
   }
 
   // As finely as the share allows.
-  bool try_folding(const Claim& claim, std::int64_t share, std::size_t most_columns,
-                   std::size_t fewest_columns) {
+  bool try_folding(const Claim& claim, std::int64_t share, std::size_t most_columns) {
     const std::int64_t room = (share - claim.cost_of_ranks() - kBytesOfBlockTag) * 3 / 4;
-    for (std::size_t columns = most_columns; room > 0 && columns >= fewest_columns; columns /= 2) {
+    for (std::size_t columns = most_columns; room > 0 && columns >= kFewestColumns; columns /= 2) {
       auto bytes = folded_op_bytes(*claim.iteration, columns, static_cast<std::size_t>(room));
       if (!bytes) continue;
       const std::int64_t cost = cost_as_block(bytes->size());
