@@ -290,7 +290,7 @@ test("an iteration over the budget is folded into blocks that keep its times", a
   const starts = { fwd, bwd: fwd.map((start) => start + 1) };
   const dump = writeDump(join(newFolder(), "long"), [1], [starts, starts]);
   const view = await open(pageOf(dump, 0, "schedule.visualizer.detail_mb=0.02"));
-  await view.text(/^ops folded · 80.00 s.* · bubble 25.0%/);
+  await view.text(/^ops folded · 80 s · bubble 25.0%/);
   assert.match(await leftOut(view).innerText(), /1 iteration with ops folded.* input\.rank_list/);
   const middle = await view.point(/^rank 0$/, 40_100);
   const [, count, forward, backward] = /^(\d+) ops, folded .* Forward ([\d.]+) ms Backward ([\d.]+) ms Bubbles/
@@ -309,10 +309,10 @@ test("an iteration over the budget is folded into blocks that keep its times", a
 test("without ops the page keeps its figures, and says how to get the ops", async (open) => {
   assert.equal(await leftOut(await open(twoRuns)).count(), 0);
   const view = await open(pageOf(join(runs, "quick"), 0, "schedule.visualizer.detail_mb=0"));
-  await view.text(/^ops left out · 150.0 ms \(typical\) · bubble 20.0%/);
+  await view.text(/^ops left out · 150 ms \(typical\) · bubble 20.0%/);
   assert.match(await view.hover(await pointAt(view, 0, 30)), /^Idle for 20.0% of the iteration/);
   assert.equal((await tableRows(view, "Ranks")).length, 2);
   await view.choose("Iteration", "Iteration 3");
-  await view.text(/^ops and ranks left out · 135.0 ms · bubble 20.0%/);
+  await view.text(/^ops and ranks left out · 135 ms · bubble 20.0%/);
   assert.match(await leftOut(view).innerText(), /run again with schedule\.parser\.iterations=3,/);
 });

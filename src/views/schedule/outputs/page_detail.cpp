@@ -76,7 +76,7 @@ class Spender {
   // Whether all fit.
   bool keep_ops() {
     for (Claim& claim : claims_) {
-      if (!try_ops(claim, left_) && !claim.is_main()) return false;
+      if (!try_ops(claim) && !claim.is_main()) return false;
     }
     return std::ranges::all_of(claims_, [](const Claim& claim) { return claim.detail->level == Level::Ops; });
   }
@@ -94,11 +94,11 @@ class Spender {
     std::erase_if(claims_, [](const Claim& claim) { return claim.detail->level == Level::Ops; });
     const std::int64_t others = std::ssize(claims_) - std::ranges::count_if(claims_, &Claim::is_main);
     std::int64_t waiting = std::ssize(claims_);
-    for (Claim& claim : claims_) {
+    for (const Claim& claim : claims_) {
       // The others together get as much as one main iteration.
       const std::int64_t share = left_ / (claim.is_main() && others > 0 ? waiting - others + 1 : waiting);
-      const bool is_kept = try_ops(claim, share) || try_folding(claim, share, kMostColumns) ||
-                           try_folding(claim, left_, kFewestColumns);
+      const bool is_kept =
+          try_folding(claim, share, kMostColumns) || try_folding(claim, left_, kFewestColumns);
       if (!is_kept && !claim.is_main()) return;
       --waiting;
     }
@@ -110,8 +110,8 @@ class Spender {
     *claim.detail = std::move(detail);
   }
 
-  bool try_ops(Claim& claim, std::int64_t share) {
-    const std::int64_t room = share - claim.cost_of_ranks();
+  bool try_ops(Claim& claim) {
+    const std::int64_t room = left_ - claim.cost_of_ranks();
     if (room <= 0) return false;
     auto bytes = op_bytes(*claim.iteration, static_cast<std::size_t>(room * kBestCompression));
     if (!bytes) return false;
@@ -128,8 +128,12 @@ class Spender {
     for (std::size_t columns = most_columns; room > 0 && columns >= kFewestColumns; columns /= 2) {
       auto bytes = folded_op_bytes(*claim.iteration, columns, static_cast<std::size_t>(room));
       if (!bytes) continue;
-      const std::int64_t cost = cost_as_block(bytes->size());
-      keep(claim, {Level::Folded, std::move(*bytes)}, cost);
+      // A few wide ops gain nothing by folding.
+      auto whole = op_bytes(*claim.iteration, bytes->size());
+      const Level level = whole ? Level::Ops : Level::Folded;
+      std::string& kept = whole ? *whole : *bytes;
+      const std::int64_t cost = cost_as_block(kept.size());
+      keep(claim, {level, std::move(kept)}, cost);
       return true;
     }
     return false;

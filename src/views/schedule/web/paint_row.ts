@@ -70,7 +70,8 @@ export class RowPainter {
     this.fill(this.boxOf({ start: 0, end: iteration.time }, row), this.ground);
     const marks = marksOf(ops, this.range, viewport.timePerPixel / scale);
     for (const mark of marks) {
-      if (mark.count > 1 || ops.folds?.[mark.first]) this.paintShares(mark, ops, this.boxOf(mark, row), palette);
+      const isSeveral = mark.count > 1 || ops.folds?.[mark.first] !== undefined;
+      if (isSeveral) this.paintShares(mark, ops, this.boxOf(mark, row), palette);
       else if (ops.microBatch[mark.first] !== lit) this.paintOp(mark, ops, this.boxOf(mark, row), palette);
     }
     if (showsBubbles && ops.folds) this.paintFoldedBubbles(rank, marks, row);

@@ -60,7 +60,9 @@ export function budgetWords(shown: { run: Run; iteration: Iteration }[]): string
     ([detail, own]) => `${counted(own.length, "iteration")} with ${LACKS[detail]}`,
   );
   const series = lacking.find(({ run }) => run.iterations.length > 1);
-  const fewer = series ? `schedule.parser.iterations=${series.iteration.number}` : "fewer ranks in input.rank_list";
+  const fewer = series
+    ? `schedule.parser.iterations=${series.iteration.number}`
+    : "fewer ranks in input.rank_list";
   return (
     `To keep the page small, the chart has ${parts.join(" and ")}. All figures are exact. ` +
     `To see every op, run again with ${fewer}, or raise schedule.visualizer.detail_mb.`

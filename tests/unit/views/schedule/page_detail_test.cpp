@@ -77,6 +77,13 @@ TEST(PageDetail, FoldsAnIterationThatIsTooLargeByItself) {
   EXPECT_THAT(page_bytes(detail), testing::AllOf(testing::Gt(10'000U), testing::Le(50'000U)));
 }
 
+TEST(PageDetail, IterationsOfAFewOpsAreWholeOrLeftOut) {
+  const Schedule schedule{.runs = {noisy_run(4, std::vector<Nanos>(100, 10))}};
+  EXPECT_THAT(levels_of(detail_within(schedule, 20'000)[0]),
+              testing::AllOf(testing::Contains(Level::Ops), testing::Contains(Level::Totals),
+                             testing::Not(testing::Contains(Level::Folded))));
+}
+
 TEST(PageDetail, StaysWithinAnyBudget) {
   const Schedule schedule{.runs = {noisy_run(500, std::vector<Nanos>(40, 10)), noisy_run(20'000, {10, 20})}};
   for (std::size_t budget = 100; budget < 1'000'000; budget *= 2)
