@@ -1,5 +1,7 @@
 add_subdirectory(simulator)
 
+find_package(CLI11 REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rlinsight-demo ${sources})
 rlinsight_target_defaults(rlinsight-demo)

@@ -1,7 +1,5 @@
 #include "rlinsight/app/keys.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "rlinsight/base/error.h"
@@ -48,8 +46,6 @@ std::vector<config::Key> keys_after_views() {
   // clang-format on
 }
 
-std::string_view default_text(const config::Key& key) { return key.fallback.empty() ? "null" : key.fallback; }
-
 config::KeyTable make_key_table() {
   config::KeyTable table;
   for (const View& view : all_views()) table.views.emplace_back(view.name);
@@ -94,15 +90,6 @@ StageTable stage_table_of(const Config& config) {
 
 KernelTable kernel_table_of(const Config& config) {
   return load_kernel_table(config, "timeline.parser.kernel_table");
-}
-
-std::string key_reference() {
-  std::string out = "| Key | Default | Takes | Meaning |\n|---|---|---|---|\n";
-  for (const config::Key& key : key_table().keys) {
-    out += fmt::format("| `{}` | `{}` | {} | {} |\n", key.name, default_text(key), accepted_values(key),
-                       key.help);
-  }
-  return out;
 }
 
 }  // namespace rlinsight

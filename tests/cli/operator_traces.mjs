@@ -1,7 +1,7 @@
 // Synthetic torch traces in which operators launch kernels one after the other. Times are microseconds.
 import { folderWith } from './harness.mjs';
 
-export const H100 = 'NVIDIA H100 80GB HBM3';
+const H100 = 'NVIDIA H100 80GB HBM3';
 const TYPES = { bf16: 'c10::BFloat16', fp32: 'float' };
 
 /** An operator's call. `kernels` are [name, duration, category]; `within` are the [category, name, args] of the calls around it. */

@@ -2,7 +2,7 @@
 import { Buffer } from 'node:buffer';
 
 /** A fixed sequence of numbers between 1 - spread and 1 + spread. */
-export function jitter(seed, spread) {
+function jitter(seed, spread) {
   let state = seed;
   return () => {
     state = (state * 48271) % 2147483647;
@@ -70,7 +70,7 @@ const nested = (field, ...parts) => {
 };
 
 /** One Event message for each value. A step's `clock` is in epoch seconds. */
-export function eventMessages(steps, { asTensors = false } = {}) {
+function eventMessages(steps, { asTensors = false } = {}) {
   return steps.flatMap(({ step, data, clock = 0 }) => Object.entries(data).map(([key, value]) => {
     const float = number('Float', value, 4);
     const scalar = asTensors ? [nested(8, [8, 1], nested(5, float))] : [[21], float];

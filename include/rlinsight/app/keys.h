@@ -20,7 +20,4 @@ void check_regression_limit(const Config& config);
 StageTable stage_table_of(const Config& config);
 KernelTable kernel_table_of(const Config& config);
 
-// The table of keys in docs/configuration.md.
-std::string key_reference();
-
 }  // namespace rlinsight

@@ -60,7 +60,7 @@ function figures({ cost, saving }: Finding): HTMLElement {
   return element("div", { class: "price" }, ...costs, ...saves);
 }
 
-export function findingTitle({ kind, title = "" }: Finding): string {
+function findingTitle({ kind, title = "" }: Finding): string {
   const name = title || kind.replaceAll("_", " ");
   return name.charAt(0).toUpperCase() + name.slice(1);
 }

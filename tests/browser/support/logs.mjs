@@ -5,7 +5,7 @@ import { writeFiles } from "./traces.mjs";
 const noise = (step, salt) => 1 + 0.01 * Math.sin(step * step * 12.9898 + salt);
 
 /** A step of 100 s: gen 50, old_log_prob 10, update_actor 38, and 2 in no timer. */
-export const USUAL = { gen: 50, old_log_prob: 10, update_actor: 38 };
+const USUAL = { gen: 50, old_log_prob: 10, update_actor: 38 };
 
 /**
  * `plant(step)` may give other `timers`, further `metrics`, and a `length` of the responses other than 500.

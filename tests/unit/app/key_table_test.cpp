@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -9,7 +11,11 @@ namespace rlinsight {
 TEST(KeyTable, TheManualHoldsTheCurrentReference) {
   std::ostringstream manual;
   manual << std::ifstream(RLINSIGHT_SOURCE_DIR "/docs/configuration.md").rdbuf();
-  const std::string reference = key_reference();
+  std::string reference = "| Key | Default | Takes | Meaning |\n|---|---|---|---|\n";
+  for (const config::Key& key : key_table().keys) {
+    reference += fmt::format("| `{}` | `{}` | {} | {} |\n", key.name,
+                             key.fallback.empty() ? "null" : key.fallback, accepted_values(key), key.help);
+  }
   EXPECT_NE(manual.str().find("\n\n" + reference + "\n"), std::string::npos)
       << "Put this table into docs/configuration.md:\n\n"
       << reference;

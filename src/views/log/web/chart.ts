@@ -13,7 +13,7 @@ import { drawFlags, drawMarked, type FlagLabel, FLAGS_HEIGHT } from "./draw_flag
 import type { Settings } from "./settings";
 import { type State, STEP } from "./state";
 
-export const RESPONSE_LENGTH = "mean response length";
+const RESPONSE_LENGTH = "mean response length";
 const CURVE_HEIGHT = 96;
 const HEADROOM = 10;
 const SMALL_TIMER = 0.2;

@@ -48,7 +48,7 @@ export function legLength({ replay }: Run, leg: Leg): number {
   return leg.count > 1 ? legSplit(replay, leg).reduce((sum, time) => sum + time, 0) : leg.end - leg.start;
 }
 
-export function legPlace(run: Run, { path, before, count }: Leg): string {
+function legPlace(run: Run, { path, before, count }: Leg): string {
   const which = count > 1 ? `legs ${integer(before + 1)}–${integer(before + count)}` : `leg ${integer(before + 1)}`;
   return `Step ${run.steps[path.step].number}, ${which} of ${integer(path.legCount)}`;
 }
