@@ -13,7 +13,7 @@ find_package(Freetype REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 pkg_check_modules(MINIZIP REQUIRED IMPORTED_TARGET minizip)
-find_package(Boost 1.75 REQUIRED NO_MODULE)  # only the headers of PFR
+find_package(Boost 1.81 REQUIRED NO_MODULE)  # only headers
 find_package(pugixml REQUIRED)
 
 # The static library where there is one, because the shared one loads 30 MB of tables. See src/io/text_decoder.cpp.
