@@ -4,11 +4,15 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cstring>
+#include <memory_resource>
 #include <set>
 
 #include "database_uri.h"
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/file_names.h"
@@ -28,19 +32,51 @@ Statement prepare_statement(sqlite3* connection, const std::string& sql) {
   return {statement, &sqlite3_finalize};
 }
 
-// Fills the cell in place. Returning one, to be copied, stalls the processor for as long as SQLite takes.
-void read_cell(sqlite3_stmt* statement, int column, Cell& cell) {
-  sqlite3_value* const value = sqlite3_column_value(statement, column);
-  const int type = sqlite3_value_type(value);
-  cell.integer.reset();
-  cell.text.reset();
-  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
-    cell.integer.emplace(sqlite3_value_int64(value));
-  } else if (const auto* const bytes = reinterpret_cast<const char*>(sqlite3_value_text(value))) {
-    cell.integer =
-        parse_integer(cell.text.emplace(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))));
+// Some rows of a query, which no longer point into SQLite's memory.
+class RowBatch {
+ public:
+  // Returns SQLite's status, which is SQLITE_ROW if more rows may follow.
+  int read(sqlite3_stmt* statement) {
+    // Enough to outweigh starting a thread.
+    constexpr std::size_t kMostCells = 64'000;
+    constexpr std::size_t kMostTextBytes = std::size_t{1} << 20U;
+    columns_ = static_cast<std::size_t>(sqlite3_column_count(statement));
+    cells_.clear();
+    texts_.release();
+    text_bytes_ = 0;
+    while (cells_.size() < kMostCells && text_bytes_ < kMostTextBytes) {
+      if (const int status = sqlite3_step(statement); status != SQLITE_ROW) return status;
+      for (std::size_t column = 0; column < columns_; ++column)
+        read_cell(sqlite3_column_value(statement, static_cast<int>(column)), cells_.emplace_back());
+    }
+    return SQLITE_ROW;
   }
-}
+
+  void for_each(const std::function<void(Row)>& visit) const {
+    for (std::size_t first = 0; first < cells_.size(); first += columns_)
+      visit(Row(cells_).subspan(first, columns_));
+  }
+
+ private:
+  // Fills the cell in place. Returning one, to be copied, stalls the processor for as long as SQLite takes.
+  void read_cell(sqlite3_value* value, Cell& cell) {
+    const int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+      cell.integer.emplace(sqlite3_value_int64(value));
+    } else if (const auto* const bytes = type == SQLITE_NULL ? nullptr : sqlite3_value_text(value)) {
+      const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+      auto* const copy = static_cast<char*>(texts_.allocate(size + 1, 1));
+      std::memcpy(copy, bytes, size);
+      text_bytes_ += size;
+      cell.integer = parse_integer(cell.text.emplace(copy, size));
+    }
+  }
+
+  std::size_t columns_ = 0;
+  std::vector<Cell> cells_;
+  std::pmr::monotonic_buffer_resource texts_;
+  std::size_t text_bytes_ = 0;
+};
 
 // The file's size according to its header.
 std::uint64_t promised_size(const fs::path& path) {
@@ -85,6 +121,7 @@ struct Database::State {
   std::uint64_t size = 0;
   std::uint64_t missing_bytes = 0;
   std::vector<std::string> damaged_tables;
+  std::array<RowBatch, 2> batches;
 
   State() = default;
   State(const State&) = delete;
@@ -109,17 +146,20 @@ struct Database::State {
     return copy(file, "copy");
   }
 
-  // False if the query stopped before its last row.
-  bool query(const std::string& sql, const std::function<void(Row)>& visit) const {
+  // False if the query stopped before its last row. A spare thread visits one batch while the next is read.
+  bool query(const std::string& sql, const std::function<void(Row)>& visit) {
     const Statement statement = prepare_statement(connection, sql);
     if (!statement) return false;
-    std::vector<Cell> cells(static_cast<std::size_t>(sqlite3_column_count(statement.get())));
-    int status = 0;
-    while ((status = sqlite3_step(statement.get())) == SQLITE_ROW) {
-      for (std::size_t i = 0; i < cells.size(); ++i)
-        read_cell(statement.get(), static_cast<int>(i), cells[i]);
-      visit(cells);
+    RowBatch* ready = &batches.front();
+    RowBatch* next = &batches.back();
+    int status = ready->read(statement.get());
+    for (; status == SQLITE_ROW; std::swap(ready, next)) {
+      parallel_for_on_spare_threads(2, [&](std::size_t task) {
+        if (task == 0) status = next->read(statement.get());
+        if (task == 1) ready->for_each(visit);
+      });
     }
+    ready->for_each(visit);
     if (status == SQLITE_NOMEM) throw std::bad_alloc();
     return status == SQLITE_DONE;
   }

@@ -4,7 +4,9 @@
 #include <array>
 #include <cstring>
 
+#include "byte_vector.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/find_text.h"
 
 namespace rlinsight {
 namespace {
@@ -46,6 +48,11 @@ bool JsonScanner::take(char expected) {
 }
 
 const char* JsonScanner::find_quote(const char* from) {
+  // Most strings are too short to be worth a call.
+  if (end_ - from >= std::ptrdiff_t{sizeof(simd::Bytes)}) {
+    if (const std::uint32_t quotes = simd::bits_of(simd::load<simd::Bytes>(from) == '"'); quotes != 0)
+      return from + std::countr_zero(quotes);
+  }
   const auto* quote = static_cast<const char*>(std::memchr(from, '"', static_cast<std::size_t>(end_ - from)));
   if (quote == nullptr) touched_end_ = true;
   return quote;
@@ -220,12 +227,12 @@ std::optional<JsonValue> JsonScanner::value(Place place) {
 // NOLINTEND(misc-no-recursion)
 
 std::optional<JsonValue> find_member(std::string_view object, std::string_view quoted_key) {
-  // Quotes are everywhere, so the search starts at the key's first letter.
-  const std::string_view needle = quoted_key.substr(1);
-  for (std::size_t at = object.find(needle, 1); at != std::string_view::npos;
-       at = object.find(needle, at + 1)) {
-    JsonScanner scanner(object.substr(at + needle.size()));
-    if (object[at - 1] == '"' && scanner.take(':')) return scanner.value(JsonScanner::Place::Object);
+  for (std::size_t at = find_text(object, quoted_key); at != std::string_view::npos;
+       at = find_text(object, quoted_key)) {
+    // Its closing quote may open the key itself.
+    object.remove_prefix(at + quoted_key.size() - 1);
+    JsonScanner scanner(object.substr(1));
+    if (scanner.take(':')) return scanner.value(JsonScanner::Place::Object);
   }
   return std::nullopt;
 }

@@ -55,6 +55,11 @@ class MemberWalk {
     return pass(Read(at_, value));
   }
 
+  // A script that adds empty arguments to every event can give some a second pair.
+  [[gnu::always_inline]] bool idle_member(std::string_view text, unsigned number) {
+    return (seen_ >> number & 1U) == 0 || !take(at_, text) || pass(at_);
+  }
+
   [[gnu::always_inline]] bool other_member() {
     const char* const colon = skip_string<Vector>(at_ - 1);
     std::string_view ignored;
@@ -112,6 +117,7 @@ template <typename Vector>
                       walk.template member<kReadText>("tid\":", 6, event.tid) &&
                       walk.template member<read_time>("ts\":", 7, event.start) &&
                       walk.template member<read_time>("dur\":", 8, event.duration) &&
+                      walk.idle_member("args\": {}", 9) &&
                       walk.template member<read_flat_object<Vector>>("args\":", 9, event.args);
     if (more && walk.position() == start) walk.other_member();
   }

@@ -66,20 +66,16 @@ OptionalId<ArgumentsId> ArgumentRecorder::add(std::string_view key, ArgumentList
 }
 
 void ArgumentRecorder::describe_last_host_op(OptionalId<ArgumentsId> arguments) {
-  if (!arguments) return;
-  of_host_ops_.resize(trace_.host_ops.size());
-  of_host_ops_.back() = arguments;
+  if (arguments) set_latest(of_host_ops_, trace_.host_ops.size(), arguments);
 }
 
 void ArgumentRecorder::describe_last_device_op(OptionalId<ArgumentsId> arguments) {
-  if (!arguments) return;
-  of_device_ops_.resize(trace_.ops.size());
-  of_device_ops_.back() = arguments;
+  if (arguments) set_latest(of_device_ops_, trace_.ops.size(), arguments);
 }
 
 void ArgumentRecorder::finish(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
-  trace_.host_op_arguments = host_ops.by_id(of_host_ops_, trace_.host_ops.size());
-  trace_.device_op_arguments = device_ops.by_id(of_device_ops_, trace_.ops.size());
+  trace_.host_op_arguments = host_ops.by_id(std::move(of_host_ops_));
+  trace_.device_op_arguments = device_ops.by_id(std::move(of_device_ops_));
 }
 
 }  // namespace rlinsight

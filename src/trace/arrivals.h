@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "rlinsight/base/id_table.h"
+#include "rlinsight/base/large_vector.h"
+#include "rlinsight/trace/side_table.h"
 
 namespace rlinsight {
 
@@ -28,17 +29,18 @@ class Arrivals {
 
   // Nothing for an event that was dropped.
   [[nodiscard]] OptionalId<Id> id_of(std::uint32_t arrival) const {
+    if (dropped_.empty()) return ids_[arrival];
     const auto later = std::ranges::lower_bound(dropped_, arrival);
     if (later != dropped_.end() && *later == arrival) return {};
     return ids_[arrival - static_cast<std::size_t>(later - dropped_.begin())];
   }
 
-  // A side table of `rows` rows, from one by arrival that may end early.
-  template <typename Value>
-  [[nodiscard]] IdTable<Id, Value> by_id(const std::vector<Value>& by_arrival, std::size_t rows) const {
-    IdTable<Id, Value> values(rows);
+  // A side table from a column by arrival, which may end early.
+  template <typename To>
+  [[nodiscard]] SideTable<Id, To> by_id(std::vector<OptionalId<To>> by_arrival) const {
+    SideTable<Id, To> values;
     for (std::uint32_t arrival = 0; arrival < by_arrival.size(); ++arrival) {
-      if (const auto id = id_of(arrival)) values[*id] = by_arrival[arrival];
+      if (const auto id = id_of(arrival)) values.set(*id, by_arrival[arrival], ids_.size());
     }
     return values;
   }
@@ -47,5 +49,12 @@ class Arrivals {
   std::vector<std::uint32_t> dropped_;
   std::vector<Id> ids_;
 };
+
+// Sets the entry of the latest of `arrivals` events in a column by arrival.
+template <typename Value>
+void set_latest(std::vector<Value>& column, std::size_t arrivals, Value value, Value none = {}) {
+  while (column.size() < arrivals) append_to_large(column, none);
+  column.back() = value;
+}
 
 }  // namespace rlinsight

@@ -1,6 +1,8 @@
 #include "host_recorder.h"
 
 #include <algorithm>
+#include <limits>
+#include <span>
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/large_vector.h"
@@ -11,20 +13,49 @@ namespace rlinsight {
 namespace {
 
 constexpr std::uint32_t kMostThreads = (1U << 24U) - 1;  // what HostOp::thread can hold
+constexpr std::int64_t kNoLink = std::numeric_limits<std::int64_t>::min();
+
+// Finds links in a sorted list. Each is mostly near the one before, so the search starts there.
+class LinkFinder {
+ public:
+  explicit LinkFinder(const std::vector<HostRecorder::Link>& links) : links_(links) {}
+
+  // That of the first op with this id.
+  std::optional<std::uint32_t> arrival_of(std::int64_t id) {
+    std::size_t from = latest_;
+    std::size_t to = latest_;
+    for (std::size_t step = 1; from > 0 && links_[from - 1].first >= id; step *= 2) {
+      to = from - 1;
+      from -= std::min(step, from);
+    }
+    for (std::size_t step = 1; to < links_.size() && links_[to].first < id; step *= 2) {
+      from = to + 1;
+      to = std::min(to + step, links_.size());
+    }
+    const std::span near = links_.subspan(from, to - from);
+    latest_ = from + static_cast<std::size_t>(
+                         std::ranges::lower_bound(near, id, {}, &HostRecorder::Link::first) - near.begin());
+    if (latest_ == links_.size() || links_[latest_].first != id) return std::nullopt;
+    return links_[latest_].second;
+  }
+
+ private:
+  std::span<const HostRecorder::Link> links_;
+  std::size_t latest_ = 0;
+};
 
 }  // namespace
 
 ThreadId HostRecorder::thread(std::int64_t process, std::int64_t thread) {
-  if (threads_.size() > kMostThreads) throw Error("it has more threads than any host runs");
-  return threads_.try_emplace({process, thread}, static_cast<ThreadId>(threads_.size())).first->second;
+  const ThreadKey key(process, thread);
+  return recent_threads_.get(key, [&] {
+    if (threads_.size() > kMostThreads) throw Error("it has more threads than any host runs");
+    return threads_.try_emplace(key, static_cast<ThreadId>(threads_.size())).first->second;
+  });
 }
 
 ThreadId HostRecorder::thread(std::string_view tid) {
-  if (!last_thread_ || tid != last_tid_) {
-    last_tid_ = tid;
-    last_thread_ = thread(0, id_number(tid));
-  }
-  return *last_thread_;
+  return recent_tids_.get(tid, [&] { return thread(0, id_number(tid)); });
 }
 
 void HostRecorder::name_thread(std::int64_t process, std::int64_t thread, std::string name) {
@@ -37,7 +68,7 @@ void HostRecorder::add_op(Interval time, NameId name, ThreadId thread, HostOpKin
 }
 
 void HostRecorder::link_last_device_op(LinkId link) {
-  if (needs_.launches && link) device_links_.emplace_back(*link, trace_.ops.size() - 1);
+  if (needs_.launches && link) set_latest(device_links_, trace_.ops.size(), *link, kNoLink);
 }
 
 void HostRecorder::queue_last_op(std::int64_t id, bool dequeues) {
@@ -69,12 +100,12 @@ void HostRecorder::finish(const Arrivals<HostOpId>& host_ops, const Arrivals<Dev
 
 void HostRecorder::sort_threads() {
   if (!needs_.host_ops && !needs_.launches) return;
-  std::vector<bool> is_used(threads_.size() + trace_.ranges.size());
-  for (const HostRange& range : trace_.ranges) is_used[index_of(thread(range.process, range.thread))] = true;
-  for (const HostOp& op : trace_.host_ops) is_used[index_of(op.thread)] = true;
+  std::vector<std::uint8_t> is_used(threads_.size() + trace_.ranges.size());
+  for (const HostRange& range : trace_.ranges) is_used[index_of(thread(range.process, range.thread))] = 1;
+  for (const HostOp& op : trace_.host_ops) is_used[index_of(op.thread)] = 1;
   IdTable<ThreadId, ThreadId> final_ids(threads_.size());
   for (const auto& [key, id] : threads_) {
-    if (is_used[index_of(id)])
+    if (is_used[index_of(id)] != 0)
       final_ids[id] = trace_.threads.add({key.first, key.second, std::move(thread_names_[key])});
   }
   for (HostOp& op : trace_.host_ops) op.thread = final_ids[op.thread];
@@ -84,27 +115,29 @@ void HostRecorder::sort_threads() {
 void HostRecorder::link_launches(const Arrivals<HostOpId>& host_ops, const Arrivals<DeviceOpId>& device_ops) {
   std::erase_if(host_links_, [&](const Link& link) { return !host_ops.id_of(link.second); });
   sort_runs(host_links_.begin(), host_links_.end());
-  sort_runs(device_links_.begin(), device_links_.end());
+  const std::vector<std::int64_t> links = std::move(device_links_);
+  if (trace_.host_ops.empty()) return;
   trace_.launches.resize(trace_.ops.size());
-  auto call = host_links_.begin();
-  for (const auto& [link, arrival] : device_links_) {
-    while (call != host_links_.end() && call->first < link) ++call;
+  LinkFinder calls(host_links_);
+  for (std::uint32_t arrival = 0; arrival < links.size(); ++arrival) {
     const auto op = device_ops.id_of(arrival);
-    if (op && call != host_links_.end() && call->first == link)
-      trace_.launches[*op] = host_ops.id_of(call->second);
+    const auto call = op && links[arrival] != kNoLink ? calls.arrival_of(links[arrival]) : std::nullopt;
+    if (call) trace_.launches.set(*op, host_ops.id_of(*call), trace_.ops.size());
   }
 }
 
 void HostRecorder::link_queued_calls(const Arrivals<HostOpId>& host_ops) {
   sort_runs(enqueues_.begin(), enqueues_.end());
+  LinkFinder enqueues(enqueues_);
+  trace_.queued_calls.reserve(dequeues_.size());
   for (const auto& [id, arrival] : dequeues_) {
-    const auto fed_by = std::ranges::lower_bound(enqueues_, id, {}, &Link::first);
-    if (fed_by == enqueues_.end() || fed_by->first != id) continue;
-    const auto enqueue = host_ops.id_of(fed_by->second);
+    const auto fed_by = enqueues.arrival_of(id);
+    const auto enqueue = fed_by ? host_ops.id_of(*fed_by) : OptionalId<HostOpId>();
     const auto dequeue = host_ops.id_of(arrival);
     if (enqueue && dequeue) trace_.queued_calls.push_back({*enqueue, *dequeue});
   }
-  std::ranges::sort(trace_.queued_calls, {}, &QueuedCall::dequeue);
+  sort_runs(trace_.queued_calls.begin(), trace_.queued_calls.end(),
+            [](QueuedCall one, QueuedCall other) { return one.dequeue < other.dequeue; });
 }
 
 // Drops each sample that repeats the one before it, and counters that stay at 0.

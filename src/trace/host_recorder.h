@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arrivals.h"
+#include "recent.h"
 #include "rlinsight/trace/trace.h"
 #include "rlinsight/trace/trace_needs.h"
 
@@ -52,10 +53,10 @@ class HostRecorder {
   TraceNeeds needs_;
   std::map<ThreadKey, ThreadId> threads_;  // numbered in order of arrival
   std::map<ThreadKey, std::string> thread_names_;
-  std::string last_tid_;
-  std::optional<ThreadId> last_thread_;
+  Recent<std::string, ThreadId> recent_tids_;
+  Recent<ThreadKey, ThreadId> recent_threads_;
   std::vector<Link> host_links_;
-  std::vector<Link> device_links_;
+  std::vector<std::int64_t> device_links_;  // by arrival
   std::vector<Link> enqueues_;
   std::vector<Link> dequeues_;
   std::vector<Link> sequence_numbers_;

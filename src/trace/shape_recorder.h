@@ -2,7 +2,7 @@
 
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 #include "arrivals.h"
 #include "rlinsight/trace/trace.h"
@@ -20,8 +20,7 @@ class ShapeRecorder {
   OptionalId<ShapeId> intern(std::initializer_list<std::string_view> texts, const Parse& parse) {
     key_.clear();
     for (const std::string_view text : texts) key_.append(text).push_back('\0');
-    const auto known = ids_.find(key_);
-    if (known != ids_.end()) return known->second;
+    if (const auto known = keys_.find(key_)) return ids_[*known];
     return has_room() ? add(parse()) : OptionalId<ShapeId>();
   }
 
@@ -60,7 +59,8 @@ class ShapeRecorder {
   Trace& trace_;
   NameReader name_reader_ = nullptr;
   std::string key_;
-  std::unordered_map<std::string, OptionalId<ShapeId>> ids_;
+  NamePool keys_;
+  std::vector<OptionalId<ShapeId>> ids_;  // by key
   std::size_t text_bytes_ = 0;
   NamePool recalled_texts_;
   std::vector<OptionalId<ShapeId>> recalled_;

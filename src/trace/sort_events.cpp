@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -9,6 +10,26 @@
 namespace rlinsight {
 namespace {
 
+// Files mix the calls of their threads. Apart, those of one thread and kind are nearly in order. The largest
+// tables go without this copy.
+void group_by_thread(IdTable<HostOpId, HostOp>& ops) {
+  constexpr std::size_t kMostCopied = 1'000'000;
+  constexpr std::size_t kKinds = 3;
+  if (ops.size() > kMostCopied) return;
+  const auto group_of = [](const HostOp& op) {
+    return index_of(op.thread) * kKinds + static_cast<std::size_t>(op.kind);
+  };
+  std::vector<std::uint32_t> starts;
+  for (const HostOp& op : ops) {
+    if (starts.size() < group_of(op) + 2) starts.resize(group_of(op) + 2);
+    ++starts[group_of(op) + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  IdTable<HostOpId, HostOp> grouped(ops.size());
+  for (const HostOp& op : ops) grouped[HostOpId{starts[group_of(op)]++}] = op;
+  ops = std::move(grouped);
+}
+
 // Sorts the rows, and returns the id that each got, in their earlier order. Meanwhile a row's name is its
 // earlier position, which spares a second copy of millions of rows and lets `less` break ties by it.
 template <typename Id, typename Row, typename Less>
@@ -16,12 +37,8 @@ std::vector<Id> sort_and_number(IdTable<Id, Row>& rows, const Less& less) {
   // Each entry holds a row's name until it is exchanged for the row's id.
   std::vector<Id> ids(rows.size());
   for (const Id id : rows.ids()) ids[index_of(id)] = Id{std::exchange(rows[id].name, index_of(id))};
-  // Whoever reads host ops needs more memory later than merging them does.
-  if constexpr (std::is_same_v<Row, HostOp>) {
-    merge_runs(rows.begin(), rows.end(), less);
-  } else {
-    sort_runs(rows.begin(), rows.end(), less);
-  }
+  if constexpr (std::is_same_v<Row, HostOp>) group_by_thread(rows);
+  sort_runs(rows.begin(), rows.end(), less);
   for (const Id id : rows.ids()) rows[id].name = index_of(std::exchange(ids[rows[id].name], id));
   return ids;
 }

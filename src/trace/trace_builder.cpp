@@ -6,6 +6,7 @@
 #include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/find_text.h"
 
 namespace rlinsight {
 namespace {
@@ -79,12 +80,13 @@ WorkKind TraceBuilder::kind_of(NameId kernel) {
 }
 
 StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::string_view name) {
-  const std::tuple key(process, device, name);
-  if (latest_stream_ != nullptr && latest_stream_->first == key) return latest_stream_->second;
-  if (const auto found = streams_.find(key); found != streams_.end()) {
-    latest_stream_ = &*found;
+  return recent_streams_.get(std::tuple(process, device, name),
+                             [&] { return look_up_stream(process, device, name); });
+}
+
+StreamId TraceBuilder::look_up_stream(std::int64_t process, std::int64_t device, std::string_view name) {
+  if (const auto found = streams_.find(std::tuple(process, device, name)); found != streams_.end())
     return found->second;
-  }
   const StreamId id = trace_.streams.next_id();
   // Limited, since the figures of each device and process take a pass over all kernels.
   devices_.emplace(process, device);
@@ -100,9 +102,9 @@ StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::st
 }
 
 StreamId TraceBuilder::stream(std::int64_t process, std::int64_t device, std::int64_t number) {
-  const auto [entry, is_new] = numbered_streams_.try_emplace({process, device, number});
-  if (is_new) entry->second = stream(process, device, std::to_string(number));
-  return entry->second;
+  return recent_numbered_streams_.get(std::tuple(process, device, number), [&] {
+    return look_up_stream(process, device, std::to_string(number));
+  });
 }
 
 void TraceBuilder::add(const Diagnostics& diagnostics) {
@@ -187,10 +189,10 @@ std::int64_t id_number(std::string_view text) {
 
 std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key) {
   // Every launch and kernel comes here, nearly always with `"key": 123,` or `"key":123}`.
-  const std::size_t key = event.args.find(quoted_key.substr(1), 1);
+  const std::size_t key = find_text(event.args, quoted_key);
   if (key == std::string_view::npos) return std::nullopt;
-  std::string_view rest = event.args.substr(key + quoted_key.size() - 1);
-  if (event.args[key - 1] == '"' && rest.starts_with(':')) {
+  std::string_view rest = event.args.substr(key + quoted_key.size());
+  if (rest.starts_with(':')) {
     rest.remove_prefix(rest.starts_with(": ") ? 2 : 1);
     std::int64_t number = 0;
     std::size_t digits = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -10,6 +9,7 @@
 #include "argument_recorder.h"
 #include "collective_recorder.h"
 #include "host_recorder.h"
+#include "recent.h"
 #include "rlinsight/base/large_vector.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/trace/captures.h"
@@ -92,6 +92,10 @@ class TraceBuilder {
     NameId name = 0;
   };
 
+  template <typename Name>
+  using StreamKey = std::tuple<std::int64_t, std::int64_t, Name>;  // after its process and device
+
+  StreamId look_up_stream(std::int64_t process, std::int64_t device, std::string_view name);
   NameId look_up_host_name(std::string_view name);
   static constexpr Nanos kEarliest = kSecond * 3600 * 24 * 366;
   static constexpr std::size_t kMostNames = 2'000'000;
@@ -122,30 +126,16 @@ class TraceBuilder {
   std::size_t host_name_bytes_ = 0;
   std::uint64_t nameless_host_ops_ = 0;
   std::vector<std::optional<WorkKind>> kinds_;  // by NameId
-  std::map<std::tuple<std::int64_t, std::int64_t, std::string>, StreamId, std::less<>> streams_;
-  std::map<std::array<std::int64_t, 3>, StreamId> numbered_streams_;  // spares formatting the number
-  std::set<std::pair<std::int64_t, std::int64_t>> devices_;           // by process and device
-  // Events come in long runs of one stream.
-  const decltype(streams_)::value_type* latest_stream_ = nullptr;
+  std::map<StreamKey<std::string>, StreamId, std::less<>> streams_;
+  Recent<StreamKey<std::string>, StreamId> recent_streams_;
+  Recent<StreamKey<std::int64_t>, StreamId> recent_numbered_streams_;
+  std::set<std::pair<std::int64_t, std::int64_t>> devices_;  // by process and device
   std::uint64_t untimed_ = 0;
   std::uint64_t bad_times_ = 0;
 };
 
 // A pid or tid: its number, the number that it ends in ("stream 7"), or 0.
 std::int64_t id_number(std::string_view text);
-
-// The same for the many events that repeat the text of the one before.
-class RepeatedId {
- public:
-  std::int64_t number(std::string_view text) {
-    if (text != text_) number_ = id_number(text_ = text);
-    return number_;
-  }
-
- private:
-  std::string text_;
-  std::int64_t number_ = 0;
-};
 
 // A whole number among an event's args.
 std::optional<std::int64_t> integer_arg(const TraceEvent& event, std::string_view quoted_key);

@@ -32,6 +32,7 @@ class Database {
 
   // Visits every row in one pass. Profilers leave out empty tables and move columns between versions, so a
   // missing table has no rows and a missing column is null. Damage ends the table early, not the program.
+  // `visit` may run on another thread, and must not use the database.
   void scan(std::string_view table, const std::vector<std::string_view>& columns,
             const std::function<void(Row)>& visit);
 

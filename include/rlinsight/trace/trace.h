@@ -14,6 +14,7 @@
 #include "rlinsight/trace/arguments.h"
 #include "rlinsight/trace/collective.h"
 #include "rlinsight/trace/shape.h"
+#include "rlinsight/trace/side_table.h"
 #include "rlinsight/trace/trace_ids.h"
 #include "rlinsight/trace/wait.h"
 
@@ -182,8 +183,9 @@ struct Trace {
   IdTable<HostOpId, HostOp> host_ops;
   IdTable<HostOpId, OptionalId<HostOpId>> parents;  // the innermost op of its thread that encloses it
 
-  // launches: the host call that started each device op. The kernels of a graph share one.
-  IdTable<DeviceOpId, OptionalId<HostOpId>> launches;
+  // launches: the host call that started each device op. The kernels of a graph share one. It is empty
+  // only if there are no host ops.
+  SideTable<DeviceOpId, HostOpId> launches;
   std::vector<QueuedCall> queued_calls;  // by dequeue
 
   // waits: each in order of its call's id
@@ -199,10 +201,10 @@ struct Trace {
 
   // shapes
   IdTable<ShapeId, Shape> shapes;
-  IdTable<HostOpId, OptionalId<ShapeId>> host_op_shapes;
-  IdTable<DeviceOpId, OptionalId<ShapeId>> device_op_shapes;  // of Ascend's kernels
-  IdTable<RangeId, OptionalId<ShapeId>> range_shapes;         // of Nsight, where operators are ranges
-  std::vector<SequenceNumber> sequence_numbers;               // by op; only of torch's traces with stacks
+  SideTable<HostOpId, ShapeId> host_op_shapes;
+  SideTable<DeviceOpId, ShapeId> device_op_shapes;  // of Ascend's kernels
+  SideTable<RangeId, ShapeId> range_shapes;         // of Nsight, where operators are ranges
+  std::vector<SequenceNumber> sequence_numbers;     // by op; only of torch's traces with stacks
 
   // devices
   std::vector<DeviceName> devices;
@@ -221,8 +223,8 @@ struct Trace {
 
   // arguments
   IdTable<ArgumentsId, ArgumentList> arguments;
-  IdTable<HostOpId, OptionalId<ArgumentsId>> host_op_arguments;
-  IdTable<DeviceOpId, OptionalId<ArgumentsId>> device_op_arguments;
+  SideTable<HostOpId, ArgumentsId> host_op_arguments;
+  SideTable<DeviceOpId, ArgumentsId> device_op_arguments;
 };
 
 // The thread with these numbers, as a range has them.

@@ -46,7 +46,4 @@ struct CoreCollective {
 void add_core_collectives(const std::vector<CoreCollective>& tasks, TraceBuilder& builder,
                           const std::function<void(std::size_t)>& added = {});
 
-// Sets the capture's extent to that of the vendor's analysis, or where there is none, of compute and comm.
-void set_ascend_extent(TraceBuilder& builder);
-
 }  // namespace rlinsight

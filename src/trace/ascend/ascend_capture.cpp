@@ -73,6 +73,47 @@ std::optional<std::int64_t> world_size_in(std::string_view key, const JsonValue&
   return size;
 }
 
+// The Overlap Analysis gives a capture its extent. Without one, the device's tasks stand in. That takes much
+// memory, so it waits until the parser's own is free.
+Trace with_vendor_extent(Trace trace) {
+  if (trace.vendor.empty()) {
+    std::map<std::int64_t, VendorRows> derived;
+    for (const DeviceOp& op : trace.ops) {
+      if (op.kind == WorkKind::Copy) continue;
+      VendorRows& device = derived[trace.streams[op.stream].device];
+      append_to_large(op.kind == WorkKind::Comm ? device.comm : device.compute, op.time);
+      device.window.add(op.time);
+    }
+    for (auto& [device, rows] : derived)
+      trace.vendor.push_back(
+          {device, IntervalSet(std::move(rows.compute)), IntervalSet(std::move(rows.comm)), rows.window});
+  }
+  if (trace.vendor.empty()) return trace;
+  trace.extent = {};
+  for (const VendorActivity& device : trace.vendor) trace.extent.add(device.window.interval());
+  trace.job_extent = trace.extent;
+  return trace;
+}
+
+Trace read_ascend_export(const InputFile& file, const ParseOptions& options) {
+  const std::filesystem::path capture = ascend_capture_of(file.path);
+  const AscendFolderInfo info = read_ascend_folder(capture, file.relative);
+  TraceBuilder builder(file.relative, options);
+  Trace& trace = builder.trace();
+  trace.origin = info.origin;
+  trace.role = role_in_names(capture, info.role, options.stages);
+  builder.add(info.diagnostics);
+  if (CollectiveRecorder* const collectives = builder.collectives())
+    read_parallel_groups(info.parallel_groups, *collectives);
+  if (!is_database(read_head(file.path, 16))) {
+    if (HostRecorder* const host = builder.counters()) builder.add(read_ascend_counters(file, *host));
+    return read_ascend_trace(file, builder);
+  }
+  if (!trace.origin.rank && has_ascend_name(file.path.filename().native()))
+    trace.origin.rank = rank_suffix(file.path);
+  return read_ascend_database(file, builder);
+}
+
 }  // namespace
 
 std::filesystem::path ascend_capture_of(const std::filesystem::path& file) {
@@ -111,45 +152,13 @@ AscendFolderInfo read_ascend_folder(const std::filesystem::path& capture, const 
   return info;
 }
 
-void set_ascend_extent(TraceBuilder& builder) {
-  Trace& trace = builder.trace();
-  if (trace.vendor.empty()) {
-    std::map<std::int64_t, VendorRows> derived;
-    for (const DeviceOp& op : trace.ops) {
-      if (op.kind == WorkKind::Copy) continue;
-      VendorRows& device = derived[trace.streams[op.stream].device];
-      device.device = trace.streams[op.stream].device;
-      append_to_large(op.kind == WorkKind::Comm ? device.comm : device.compute, op.time);
-      device.window.add(op.time);
-    }
-    for (auto& [device, activity] : derived) builder.add_vendor(std::move(activity));
-  }
-  if (!trace.vendor.empty()) trace.extent = {};
-  for (const VendorActivity& device : trace.vendor) trace.extent.add(device.window.interval());
-}
-
 bool has_ascend_name(std::string_view file_name) {
   const std::string name = plain_file_name(file_name);
   return name == "trace_view.json" || (name.starts_with("ascend_pytorch_profiler") && name.ends_with(".db"));
 }
 
 Trace parse_ascend(const InputFile& file, const ParseOptions& options) {
-  const std::filesystem::path capture = ascend_capture_of(file.path);
-  const AscendFolderInfo info = read_ascend_folder(capture, file.relative);
-  TraceBuilder builder(file.relative, options);
-  Trace& trace = builder.trace();
-  trace.origin = info.origin;
-  trace.role = role_in_names(capture, info.role, options.stages);
-  builder.add(info.diagnostics);
-  if (CollectiveRecorder* const collectives = builder.collectives())
-    read_parallel_groups(info.parallel_groups, *collectives);
-  if (!is_database(read_head(file.path, 16))) {
-    if (HostRecorder* const host = builder.counters()) builder.add(read_ascend_counters(file, *host));
-    return read_ascend_trace(file, builder);
-  }
-  if (!trace.origin.rank && has_ascend_name(file.path.filename().native()))
-    trace.origin.rank = rank_suffix(file.path);
-  return read_ascend_database(file, builder);
+  return with_vendor_extent(read_ascend_export(file, options));
 }
 
 }  // namespace rlinsight

@@ -11,6 +11,7 @@
 #include "hccl_task_table.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/database.h"
+#include "task_kernels.h"
 
 namespace rlinsight {
 namespace {
@@ -32,41 +33,6 @@ std::vector<std::string_view> with_columns(std::vector<std::string_view> columns
   columns.insert(columns.end(), more.begin(), more.end());
   return columns;
 }
-
-// The names of millions of tasks, in a third of a hash table's memory. Both tables list them mostly in order.
-class TaskNames {
- public:
-  void add(std::int64_t task, NameId name) { append_to_large(entries_, {task, name}); }
-  void finish_adding() {
-    if (!std::ranges::is_sorted(entries_, {}, &Entry::task))
-      std::ranges::stable_sort(entries_, {}, &Entry::task);
-  }
-
-  // The last that was added for the task.
-  std::optional<NameId> find(std::int64_t task) {
-    if (ends_before(after_ + 1, task)) ++after_;
-    if (!ends_before(after_, task))
-      after_ = static_cast<std::size_t>(std::ranges::upper_bound(entries_, task, {}, &Entry::task) -
-                                        entries_.begin());
-    return after_ > 0 && entries_[after_ - 1].task == task ? std::optional(entries_[after_ - 1].name)
-                                                           : std::nullopt;
-  }
-
- private:
-  struct Entry {
-    std::int64_t task = 0;
-    NameId name = 0;
-  };
-
-  // Whether `index` is that of the first entry beyond the task.
-  [[nodiscard]] bool ends_before(std::size_t index, std::int64_t task) const {
-    return index > 0 && index < entries_.size() && entries_[index - 1].task <= task &&
-           task < entries_[index].task;
-  }
-
-  std::vector<Entry> entries_;
-  std::size_t after_ = 0;  // the entry after the one last found
-};
 
 class AscendDatabaseParser {
  public:
@@ -94,7 +60,6 @@ class AscendDatabaseParser {
     read_steps();
     if (HostRecorder* const host = builder_.counters()) read_memory(*host);
     if (is_host_only) read_host_extent();
-    set_ascend_extent(builder_);
     builder_.add(database_.diagnostics(builder_.file()));
     return builder_.finish();
   }
@@ -146,23 +111,26 @@ class AscendDatabaseParser {
   }
 
   void read_tasks() {
-    TaskNames kernel_names;
-    database_.scan("COMPUTE_TASK_INFO", {"globalTaskId", "name"}, [&](Row row) {
-      if (row[0].integer) kernel_names.add(*row[0].integer, builder_.intern(strings_(row[1])));
-    });
-    kernel_names.finish_adding();
+    TaskKernels kernels;
+    database_.scan("COMPUTE_TASK_INFO", with_columns({"globalTaskId", "name"}, details_.kernel_columns()),
+                   [&](Row row) {
+                     const OptionalId<ShapeId> shape = details_.kernel_shape(row.subspan(2));
+                     if (row[0].integer)
+                       kernels.add(*row[0].integer, {builder_.intern(strings_(row[1])), shape});
+                   });
+    kernels.finish_adding();
     database_.scan("TASK",
                    {"startNs", "endNs", "deviceId", "streamId", "globalTaskId", "taskType", "connectionId"},
-                   [&](Row row) { add_task(row, kernel_names); });
+                   [&](Row row) { add_task(row, kernels); });
   }
 
-  void add_task(Row row, TaskNames& kernel_names) {
+  void add_task(Row row, TaskKernels& kernels) {
     const std::int64_t device = row[2].integer.value_or(own_device_.value_or(0));
     if (!own_device_) own_device_ = device;
     const auto connection = connection_devices_.find(row[6].integer.value_or(-2));
     if (connection != connection_devices_.end()) connection->second = device;
 
-    const auto kernel = kernel_names.find(row[4].integer.value_or(-1));
+    const auto kernel = kernels.find(row[4].integer.value_or(-1));
     const bool computes = kernel.has_value();
     const std::string_view type = computes ? "" : strings_(row[5]);
     if (hccl_tasks_ && !computes) hccl_tasks_->time_task(row[4].integer.value_or(-1), device, row[0], row[1]);
@@ -171,17 +139,17 @@ class AscendDatabaseParser {
     const auto time = timed(row);
     if (!time) return;
     const std::int64_t stream = row[3].integer.value_or(0);
-    if (computes && builder_.kind_of(*kernel) == WorkKind::Comm) {
+    if (computes && builder_.kind_of(kernel->name) == WorkKind::Comm) {
       core_collectives_.push_back(
-          {*time, *kernel, 0, device, std::to_string(stream), connection_in(row[6].integer)});
+          {*time, kernel->name, 0, device, std::to_string(stream), connection_in(row[6].integer)});
       return;
     }
-    builder_.add_op(*time, computes ? *kernel : builder_.intern(type), builder_.stream(0, device, stream),
-                    computes ? WorkKind::Compute : WorkKind::Copy);
+    builder_.add_op(*time, computes ? kernel->name : builder_.intern(type),
+                    builder_.stream(0, device, stream), computes ? WorkKind::Compute : WorkKind::Copy);
     if (HostRecorder* const host = builder_.launches())
       host->link_last_device_op(connection_in(row[6].integer));
-    if (builder_.needs().shapes || builder_.needs().arguments)
-      details_.describe_kernel(row[4].integer.value_or(-1));
+    if (computes && kernel->shape) builder_.shapes()->describe_last_device_op(kernel->shape);
+    if (builder_.needs().arguments) details_.describe_task(row[4].integer.value_or(-1));
   }
 
   // It is no work, so its time neither widens the capture nor counts as lost.

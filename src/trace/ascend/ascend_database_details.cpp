@@ -25,7 +25,6 @@ AscendDatabaseDetails::AscendDatabaseDetails(Database& database, const AscendStr
                                              TraceBuilder& builder)
     : strings_(strings), builder_(builder) {
   if (CollectiveRecorder* const collectives = builder.collectives()) read_groups(database, *collectives);
-  if (ShapeRecorder* const shapes = builder.shapes()) read_kernel_shapes(database, *shapes);
   if (ArgumentRecorder* const arguments = builder.arguments()) read_task_arguments(database, *arguments);
   if (builder.needs().launches) {
     database.scan("CONNECTION_IDS", {"id", "connectionId"}, [this](Row row) {
@@ -49,15 +48,17 @@ void AscendDatabaseDetails::read_groups(Database& database, CollectiveRecorder& 
   });
 }
 
+std::vector<std::string_view> AscendDatabaseDetails::kernel_columns() const {
+  if (!builder_.needs().shapes) return {};
+  return {"inputShapes", "inputDataTypes", "outputShapes", "outputDataTypes"};
+}
+
 // Below profiler level 1, all four are "N/A".
-void AscendDatabaseDetails::read_kernel_shapes(Database& database, ShapeRecorder& shapes) {
-  database.scan("COMPUTE_TASK_INFO",
-                {"globalTaskId", "inputShapes", "inputDataTypes", "outputShapes", "outputDataTypes"},
-                [&](Row row) {
-                  const auto shape = read_ascend_shape({strings_(row[1]), strings_(row[2])},
-                                                       {strings_(row[3]), strings_(row[4])}, shapes);
-                  if (shape && row[0].integer) kernel_shapes_[*row[0].integer] = *shape;
-                });
+OptionalId<ShapeId> AscendDatabaseDetails::kernel_shape(Row columns) {
+  ShapeRecorder* const shapes = builder_.shapes();
+  if (shapes == nullptr) return {};
+  return read_ascend_shape({strings_(columns[0]), strings_(columns[1])},
+                           {strings_(columns[2]), strings_(columns[3])}, *shapes);
 }
 
 void AscendDatabaseDetails::read_task_arguments(Database& database, ArgumentRecorder& arguments) {
@@ -93,9 +94,7 @@ std::optional<CollectiveCall> AscendDatabaseDetails::collective(std::string_view
                             *collectives);
 }
 
-void AscendDatabaseDetails::describe_kernel(std::int64_t task) {
-  if (const auto shape = kernel_shapes_.find(task); shape != kernel_shapes_.end())
-    builder_.shapes()->describe_last_device_op(shape->second);
+void AscendDatabaseDetails::describe_task(std::int64_t task) {
   if (const auto list = task_arguments_.find(task); list != task_arguments_.end())
     builder_.arguments()->describe_last_device_op(list->second);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
-#include <unordered_map>
 
 #include "../trace_builder.h"
 #include "ascend_strings.h"
@@ -18,8 +18,11 @@ class AscendDatabaseDetails {
   [[nodiscard]] std::vector<std::string_view> collective_columns() const;
   std::optional<CollectiveCall> collective(std::string_view name, std::string_view group, Row columns);
 
-  // For the latest device op.
-  void describe_kernel(std::int64_t task);
+  // The columns of COMPUTE_TASK_INFO that kernel_shape() takes.
+  [[nodiscard]] std::vector<std::string_view> kernel_columns() const;
+  OptionalId<ShapeId> kernel_shape(Row columns);
+  // Gives the latest device op its arguments.
+  void describe_task(std::int64_t task);
 
   // The columns of PYTORCH_API that describe_operator() takes.
   [[nodiscard]] std::vector<std::string_view> operator_columns() const;
@@ -28,15 +31,13 @@ class AscendDatabaseDetails {
 
  private:
   void read_groups(Database& database, CollectiveRecorder& collectives);
-  void read_kernel_shapes(Database& database, ShapeRecorder& shapes);
   void read_task_arguments(Database& database, ArgumentRecorder& arguments);
 
   const AscendStrings& strings_;
   TraceBuilder& builder_;
   std::map<std::int64_t, std::string> hccl_types_;
-  std::unordered_map<std::int64_t, ShapeId> kernel_shapes_;       // by task
-  std::unordered_map<std::int64_t, ArgumentsId> task_arguments_;  // likewise
-  std::unordered_map<std::int64_t, std::int64_t> connections_;    // by PYTORCH_API's connectionId
+  boost::unordered_flat_map<std::int64_t, ArgumentsId> task_arguments_;  // by task
+  boost::unordered_flat_map<std::int64_t, std::int64_t> connections_;    // by PYTORCH_API's connectionId
 };
 
 }  // namespace rlinsight

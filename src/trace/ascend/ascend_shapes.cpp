@@ -45,4 +45,12 @@ OptionalId<ShapeId> read_ascend_shape(AscendOperands inputs, AscendOperands outp
                        [&] { return Shape{operands_in(inputs), operands_in(outputs)}; });
 }
 
+OptionalId<ShapeId> read_ascend_shape(std::string_view args, ShapeRecorder& shapes) {
+  const std::string_view dims = find_member(args, "\"Input Dims\"").value_or(JsonValue{}).raw;
+  const std::string_view types = find_member(args, "\"Input type\"").value_or(JsonValue{}).raw;
+  return shapes.intern({dims, types}, [&] {
+    return Shape{.inputs = operands_in({decode_json_string(dims), decode_json_string(types)})};
+  });
+}
+
 }  // namespace rlinsight

@@ -13,5 +13,7 @@ struct AscendOperands {
 };
 
 OptionalId<ShapeId> read_ascend_shape(AscendOperands inputs, AscendOperands outputs, ShapeRecorder& shapes);
+// Of an operator in trace_view.json.
+OptionalId<ShapeId> read_ascend_shape(std::string_view args, ShapeRecorder& shapes);
 
 }  // namespace rlinsight

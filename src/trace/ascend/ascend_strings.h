@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "rlinsight/io/database.h"
 
@@ -29,7 +29,7 @@ class AscendStrings {
   }
 
  private:
-  std::unordered_map<std::int64_t, std::string> strings_;
+  boost::unordered_flat_map<std::int64_t, std::string> strings_;
 };
 
 }  // namespace rlinsight

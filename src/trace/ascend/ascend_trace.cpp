@@ -12,6 +12,7 @@
 #include "ascend_shapes.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/io/find_text.h"
 
 namespace rlinsight {
 namespace {
@@ -41,7 +42,7 @@ std::optional<HostOpKind> ascend_host_kind(const TraceEvent& event, bool all) {
   if (event.category == "python_function" || event.category == "GC")
     return all ? std::optional(HostOpKind::Python) : std::nullopt;
   if (event.category == "enqueue" || event.category == "dequeue") return HostOpKind::Operator;
-  if (contains(event.args, "\"Thread Id\"")) return HostOpKind::Runtime;
+  if (has_text(event.args, "\"Thread Id\"")) return HostOpKind::Runtime;
   return std::nullopt;
 }
 
@@ -68,7 +69,7 @@ class AscendTraceParser {
         (add_overlap(event) || add_task(event) || add_range(event) || add_collective(event))) {
       return;
     }
-    if (hccl_ && !from_framework && contains(event.args, "\"dst rank\"")) return add_hccl_task(event);
+    if (hccl_ && !from_framework && has_text(event.args, "\"dst rank\"")) return add_hccl_task(event);
     HostRecorder* const host = builder_.host();
     const auto kind = host == nullptr ? std::nullopt : ascend_host_kind(event, builder_.needs().host_ops);
     const auto time = timed(event, kind && builder_.reports_host_ops());
@@ -101,9 +102,8 @@ class AscendTraceParser {
       const std::int64_t pid = std::exchange(stream.process, 0);
       stream.device = overlap_devices.size() == 1 ? overlap_devices.begin()->second : device_of(pid);
     }
-    const bool has_overlap = !trace.vendor.empty();
-    set_ascend_extent(builder_);
-    if (!has_overlap && !trace.vendor.empty()) {
+    const auto is_kernel = [](const DeviceOp& op) { return op.kind != WorkKind::Copy; };
+    if (trace.vendor.empty() && std::ranges::any_of(trace.ops, is_kernel)) {
       builder_.add(
           diagnose(problems::kDerivedOverlap, builder_.file(),
                    "it has no Overlap Analysis, so compute and communication come from its device tasks"));
@@ -150,11 +150,7 @@ class AscendTraceParser {
       const auto id = host == nullptr ? std::nullopt : integer_arg(event, "\"correlation_id\"");
       if (id) host->queue_last_op(*id, event.category == "dequeue");
     } else if (ShapeRecorder* const shapes = builder_.shapes()) {
-      const auto list = [&](std::string_view key) {
-        return decode_json_string(find_member(event.args, key).value_or(JsonValue{}).raw);
-      };
-      shapes->describe_last_host_op(
-          read_ascend_shape({list("\"Input Dims\""), list("\"Input type\"")}, {}, *shapes));
+      shapes->describe_last_host_op(read_ascend_shape(event.args, *shapes));
     }
   }
 
@@ -221,10 +217,11 @@ class AscendTraceParser {
   bool add_overlap(const TraceEvent& event) {
     const bool computes = event.name == "Computing";
     const bool communicates = event.name == "Communication" || event.name == "Communication(Not Overlapped)";
-    if ((!computes && !communicates && event.name != "Free") || contains(event.args, "event_type"))
+    if ((!computes && !communicates && event.name != "Free") || has_text(event.args, "event_type"))
       return false;
     if (const auto time = timed(event)) {
-      VendorRows& overlap = processes_[pids_.number(event.pid)].overlap;
+      VendorRows& overlap =
+          *recent_overlaps_.get(event.pid, [&] { return &processes_[id_number(event.pid)].overlap; });
       overlap.window.add(*time);
       if (computes) append_to_large(overlap.compute, *time);
       if (communicates) append_to_large(overlap.comm, *time);
@@ -245,7 +242,7 @@ class AscendTraceParser {
   bool add_range(const TraceEvent& event) {
     const auto type = find_member(event.args, "\"event_type\"");
     // The device's copy of a range has a stream.
-    if ((!type && event.category.empty()) || contains(event.args, "Physic Stream Id")) return false;
+    if ((!type && event.category.empty()) || has_text(event.args, "Physic Stream Id")) return false;
     const bool is_mark = type && type->raw.starts_with("marker");
     const auto time = timed(event, !is_mark);
     if (!time || is_mark) return true;
@@ -258,8 +255,8 @@ class AscendTraceParser {
 
   bool add_collective(const TraceEvent& event) {
     // The host's call has the same name, and a thread.
-    const bool named = event.name.starts_with("hcom_") && !contains(event.args, "Thread Id");
-    if (!named && !contains(event.args, "alg_type")) return false;
+    const bool named = event.name.starts_with("hcom_") && !has_text(event.args, "Thread Id");
+    if (!named && !has_text(event.args, "alg_type")) return false;
     if (const auto time = timed(event)) add_hccl_call(event, *time);
     return true;
   }
@@ -269,7 +266,8 @@ class AscendTraceParser {
     const NameId id = builder_.intern(name);
     if (kind == WorkKind::Compute && builder_.kind_of(id) == WorkKind::Comm)
       return add_core_collective(event, time, id);
-    builder_.add_op(time, id, builder_.stream(pids_.number(event.pid), 0, stream), kind);
+    const std::int64_t pid = recent_pids_.get(event.pid, [&] { return id_number(event.pid); });
+    builder_.add_op(time, id, builder_.stream(pid, 0, stream), kind);
     if (HostRecorder* const host = builder_.launches()) host->link_last_device_op(connection_of(event));
     if (ArgumentRecorder* const arguments = builder_.arguments()) describe_task(event, *arguments);
   }
@@ -280,7 +278,8 @@ class AscendTraceParser {
   std::vector<CoreCollective> core_collectives_;
   std::vector<CoreCollective> aicpu_calls_;
   std::vector<HcclLanes::PendingCall> aicpu_details_;  // one for each of those, if they are needed
-  RepeatedId pids_;
+  Recent<std::string, std::int64_t> recent_pids_;
+  Recent<std::string, VendorRows*> recent_overlaps_;  // by pid
   std::string name_storage_;
 };
 

@@ -1,0 +1,35 @@
+#include "task_kernels.h"
+
+#include "../sort_runs.h"
+#include "rlinsight/base/large_vector.h"
+
+namespace rlinsight {
+
+void TaskKernels::add(std::int64_t task, Kernel kernel) {
+  const auto [entry, is_new] = numbers_.try_emplace({kernel.name, index_of(*kernel.shape)},
+                                                    static_cast<std::uint32_t>(kernels_.size()));
+  if (is_new) kernels_.push_back(kernel);
+  append_to_large(entries_, {task, entry->second});
+}
+
+void TaskKernels::finish_adding() {
+  sort_runs(entries_.begin(), entries_.end(), [](Entry one, Entry other) { return one.task < other.task; });
+}
+
+std::optional<TaskKernels::Kernel> TaskKernels::find(std::int64_t task) {
+  if (ends_before(after_ + 1, task)) ++after_;
+  if (!ends_before(after_, task)) {
+    const auto beyond =
+        std::ranges::partition_point(entries_, [&](Entry entry) { return entry.task <= task; });
+    after_ = static_cast<std::size_t>(beyond - entries_.begin());
+  }
+  if (after_ == 0 || entries_[after_ - 1].task != task) return std::nullopt;
+  return kernels_[entries_[after_ - 1].kernel];
+}
+
+bool TaskKernels::ends_before(std::size_t index, std::int64_t task) const {
+  return index > 0 && index < entries_.size() && entries_[index - 1].task <= task &&
+         task < entries_[index].task;
+}
+
+}  // namespace rlinsight
