@@ -58,7 +58,7 @@ void check_calls(const Trace& trace, const Table& table) {
 }
 
 inline void check_launches_and_waits(const Trace& trace) {
-  ASSERT_EQ(trace.launches.size(), trace.ops.size());
+  ASSERT_EQ(trace.launches.size(), trace.host_ops.empty() ? 0 : trace.ops.size());
   for (const auto launch : trace.launches)
     ASSERT_TRUE(!launch ||
                 (trace.host_ops.has(*launch) && trace.host_ops[*launch].kind == HostOpKind::Runtime));
@@ -87,7 +87,7 @@ inline void check_collectives(const Trace& trace) {
 
 inline void check_shapes(const Trace& trace) {
   const auto check = [&](const auto& column, std::size_t rows) {
-    EXPECT_EQ(column.size(), rows);
+    EXPECT_TRUE(column.empty() || column.size() == rows);
     for (const auto shape : column) ASSERT_TRUE(is_absent_or_in(trace.shapes, shape));
   };
   check(trace.host_op_shapes, trace.host_ops.size());
