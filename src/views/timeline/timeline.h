@@ -187,6 +187,7 @@ struct Timeline {
   std::vector<DevicePeaks> peaks;
   // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.
   std::optional<Interval> wall_clock_time;
+  std::shared_ptr<ScratchMemory> scratch;  // for the tables that grow with collectives and ranks; may be null
 
   // Null for a span between steps.
   [[nodiscard]] const Step* step_of(const Span& span) const {

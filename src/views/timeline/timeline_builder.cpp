@@ -245,6 +245,9 @@ void TimelineBuilder::add(Digest digest) {
                          [this](const std::string& name) { return names_.intern(name); });
   for_each_name(digest, [&](NameId& name) { name = shared[name]; });
   digest.names = std::vector<std::string>();
+  const auto hold = [this](auto& table) { hold_in(scratch_, table); };
+  for (DeviceCalls& device : digest.capture.calls.devices) hold(device.calls);
+  for (replay::Flow& flow : digest.capture.flows) for_each_table(flow, hold);
   digests_.push_back(std::move(digest));
 }
 
@@ -257,6 +260,7 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
   cut_out_rollouts(digests_, stages);
 
   Timeline timeline;
+  timeline.scratch = scratch_;
   timeline.names = sorted_names(names_, digests_);
   gather(digests_, stages, timeline);
   digests_.clear();

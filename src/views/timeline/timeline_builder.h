@@ -16,6 +16,9 @@ namespace rlinsight {
 // Combines digests into a timeline that does not depend on the order in which they arrive.
 class TimelineBuilder {
  public:
+  explicit TimelineBuilder(std::size_t heap_bytes = ScratchMemory::kHeapBytes)
+      : scratch_(std::make_shared<ScratchMemory>(heap_bytes)) {}
+
   void add(Digest digest);
 
   // Nothing if no span is left. `run` is as in files_of_other_runs.
@@ -25,6 +28,7 @@ class TimelineBuilder {
   [[nodiscard]] const std::set<std::string>& roles() const { return roles_; }
 
  private:
+  std::shared_ptr<ScratchMemory> scratch_;
   std::set<std::string> roles_;
   NamePool names_;  // shared, because thousands of captures repeat the same long kernel names
   std::vector<Digest> digests_;

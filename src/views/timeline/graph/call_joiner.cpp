@@ -1,6 +1,9 @@
 #include "call_joiner.h"
 
 #include <algorithm>
+#include <numeric>
+
+#include "for_each_index.h"
 
 namespace rlinsight {
 
@@ -70,12 +73,12 @@ void CallJoiner::join(std::uint32_t group, Member leading, Member joining) {
   std::uint32_t& call = graph_.lanes[leading.lane].arrivals[leading.index].call;
   if (call == kNoCall) {
     call = static_cast<std::uint32_t>(graph_.calls.size());
+    if (call == graph_.calls.capacity()) hold_in(timeline_.scratch, graph_.calls, 2 * std::size_t{call} + 1);
     graph_.calls.push_back({.group = group});
-    graph_.calls.back().members.reserve(graph_.groups[group].lanes.size());
-    graph_.calls.back().members.push_back(leading);
+    joined_.emplace_back(call, leading);
   }
   graph_.lanes[joining.lane].arrivals[joining.index].call = call;
-  graph_.calls[call].members.push_back(joining);
+  joined_.emplace_back(call, joining);
 }
 
 Member CallJoiner::member_of(const Channel& channel, std::size_t index) const {
@@ -83,14 +86,40 @@ Member CallJoiner::member_of(const Channel& channel, std::size_t index) const {
           static_cast<std::uint32_t>(channel.arrivals[index] - graph_.lanes[channel.lane].arrivals.data())};
 }
 
+void CallJoiner::gather_members() {
+  const std::span<Call> calls = std::span(graph_.calls).subspan(settled_);
+  std::vector<std::size_t> ends(calls.size());  // of each call's members so far
+  for (const auto& [call, member] : joined_) ++ends[call - settled_];
+  const std::size_t first = graph_.members.size();
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), first);
+  graph_.members.resize(first + joined_.size());
+  for (const auto& [call, member] : joined_) graph_.members[ends[call - settled_]++] = member;
+  for_each_index(calls.size(), joined_.size(), [&](std::uint32_t index) {
+    const std::span<Member> members =
+        std::span(graph_.members).first(ends[index]).subspan(index == 0 ? first : ends[index - 1]);
+    if (!std::ranges::is_sorted(members, {}, &Member::lane)) std::ranges::sort(members, {}, &Member::lane);
+    Call& call = calls[index];
+    call.members = members;
+    for (const Member& member : members) {
+      const RecordedCall& own = *graph_[member].recorded;
+      if (&member == members.data() || own.time.length() < call.transfer) {
+        call.last = member;
+        call.transfer = own.time.length();
+      }
+      call.duration += own.time.length();
+      call.hidden += own.hidden;
+      call.bytes = std::max(call.bytes, own.bytes);
+    }
+  });
+  joined_.clear();
+}
+
 void CallJoiner::settle() {
-  for (Call& call : std::span(graph_.calls).subspan(settled_)) {
-    std::ranges::sort(call.members, {}, &Member::lane);
-    call.last = std::ranges::min(call.members, {}, [&](Member one) { return graph_[one].time().length(); });
-    call.transfer = graph_[call.last].time().length();
-  }
+  gather_members();
   link_clocks(graph_, std::exchange(settled_, graph_.calls.size()));
-  for (std::uint32_t lane = 0; lane < graph_.lanes.size(); ++lane) {
+  std::vector<std::uint32_t> moved = graph_.clocks.take_moved();
+  std::ranges::sort(moved);
+  for (const std::uint32_t lane : moved) {
     const std::uint32_t other = graph_.clocks.set_of(lane);
     host_clocks_.link(other, lane, graph_.clocks.ahead(lane) - graph_.clocks.ahead(other));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <vector>
@@ -33,12 +34,14 @@ class CallJoiner {
 
  private:
   [[nodiscard]] ClockGuess guess(const Channel& first, const Channel& second, Kinship kinship) const;
+  void gather_members();
 
   const Timeline& timeline_;
   Graph& graph_;
   LaneClocks host_clocks_;  // the graph's, and those of one host linked too
   std::size_t settled_ = 0;
-  std::map<std::uint32_t, std::int64_t> worlds_;  // by job
+  std::deque<std::pair<std::uint32_t, Member>> joined_;  // the members of the other calls
+  std::map<std::uint32_t, std::int64_t> worlds_;         // by job
   std::map<std::uint32_t, std::set<std::optional<std::int64_t>>> ranks_;
   std::map<std::tuple<std::vector<std::uint32_t>, std::string_view, std::optional<std::int64_t>, bool>,
            std::uint32_t>

@@ -5,20 +5,28 @@
 #include <numeric>
 #include <tuple>
 
+#include "for_each_index.h"
 #include "rlinsight/base/intervals.h"
 
 namespace rlinsight {
 namespace {
 
-// A span lasts until its work has ended, so a call belongs to the innermost span in which it ends. `spans`
-// are by start.
-void add_arrivals(const Timeline& timeline, std::uint32_t capture, const DeviceCalls& device,
-                  const std::vector<const Span*>& spans, Lane& lane) {
+// The calls of a lane in one capture.
+struct LaneSource {
+  std::uint32_t capture = 0;
+  const DeviceCalls* device = nullptr;
+  std::span<const Span* const> spans;  // of its process, by start
+};
+
+// A span lasts until its work has ended, so a call belongs to the innermost span in which it ends.
+void add_arrivals(const Timeline& timeline, const LaneSource& source, Lane& lane) {
+  const std::uint32_t capture = source.capture;
+  const std::span<const Span* const> spans = source.spans;
   std::vector<Nanos> reach;
   reach.reserve(spans.size());
   for (const Span* span : spans)
     reach.push_back(std::max(span->time.end, reach.empty() ? -kLatestTime : reach.back()));
-  for (const RecordedCall& call : device.calls) {
+  for (const RecordedCall& call : source.device->calls) {
     Arrival arrival{&call, &timeline.captures[capture].calls.types[call.type], nullptr,
                     &timeline.captures[capture].origin.step, capture};
     auto before =
@@ -52,6 +60,7 @@ void LaneClocks::link(std::uint32_t from, std::uint32_t to, Nanos offset) {
     ahead_[lane] += shift;
     sets_[lane] = sets_[from];
     members_[sets_[from]].push_back(lane);
+    moved_.push_back(lane);
   }
 }
 
@@ -69,28 +78,47 @@ std::vector<std::uint32_t> jobs_of_workers(const Timeline& timeline) {
   return jobs;
 }
 
+std::vector<std::vector<const Span*>> spans_of_captures(const Timeline& timeline) {
+  std::vector<std::vector<const Span*>> all(timeline.captures.size());
+  for (const Span& span : timeline.spans) all[span.capture].push_back(&span);
+  for_each_index(all.size(), timeline.spans.size(), [&](std::uint32_t capture) {
+    if (!std::ranges::is_sorted(all[capture], {}, &Span::process))
+      std::ranges::stable_sort(all[capture], {}, &Span::process);
+  });
+  return all;
+}
+
 Graph unmatched_graph(const Timeline& timeline) {
-  std::map<std::pair<std::uint32_t, std::optional<std::int64_t>>, std::vector<const Span*>> by_process;
-  std::vector<std::uint32_t> captures;  // by start
-  for (const Span& span : timeline.spans) {
-    const auto next = by_process.lower_bound({span.capture, std::nullopt});
-    if (next == by_process.end() || next->first.first != span.capture) captures.push_back(span.capture);
-    by_process[{span.capture, span.process}].push_back(&span);
+  const std::vector<std::vector<const Span*>> spans = spans_of_captures(timeline);
+  std::vector<std::pair<const Span*, std::uint32_t>> captures;  // by their first span
+  for (std::uint32_t capture = 0; capture < spans.size(); ++capture) {
+    if (!spans[capture].empty()) captures.emplace_back(std::ranges::min(spans[capture]), capture);
   }
-  const std::vector<std::uint32_t> jobs = jobs_of_workers(timeline);
-  std::map<std::pair<std::uint32_t, std::int64_t>, Lane> lanes;
-  for (const std::uint32_t capture : captures) {
+  std::ranges::sort(captures);
+  Graph graph;
+  std::map<std::pair<std::uint32_t, std::int64_t>, std::vector<LaneSource>> by_device;
+  for (const auto& [first, capture] : captures) {
     for (const DeviceCalls& device : timeline.captures[capture].calls.devices) {
-      const auto spans = by_process.find({capture, device.process});
-      if (spans == by_process.end()) continue;
-      const std::uint32_t worker = spans->second.front()->worker;
-      const Lane empty{worker, jobs[worker], timeline.workers[worker].rank};
-      add_arrivals(timeline, capture, device, spans->second,
-                   lanes.try_emplace({worker, device.device}, empty).first->second);
+      const auto own = std::ranges::equal_range(spans[capture], device.process, {}, &Span::process);
+      if (own.empty()) continue;
+      by_device[{own.front()->worker, device.device}].push_back({capture, &device, own});
+      graph.arrivals += device.calls.size();
     }
   }
-  Graph graph{.clocks = LaneClocks(lanes.size())};
-  for (auto& [key, lane] : lanes) graph.lanes.push_back(std::move(lane));
+  const std::vector<std::uint32_t> jobs = jobs_of_workers(timeline);
+  std::vector<std::vector<LaneSource>> sources;  // by lane
+  for (auto& [key, own] : by_device) {
+    graph.lanes.push_back({key.first, jobs[key.first], timeline.workers[key.first].rank});
+    sources.push_back(std::move(own));
+  }
+  for_each_index(sources.size(), graph.arrivals, [&](std::uint32_t lane) {
+    std::size_t count = 0;
+    for (const LaneSource& source : sources[lane]) count += source.device->calls.size();
+    hold_in(timeline.scratch, graph.lanes[lane].arrivals, count);
+    for (const LaneSource& source : sources[lane]) add_arrivals(timeline, source, graph.lanes[lane]);
+  });
+  hold_in(timeline.scratch, graph.members, graph.arrivals);
+  graph.clocks = LaneClocks(graph.lanes.size());
   return graph;
 }
 
@@ -104,7 +132,7 @@ void link_clocks(Graph& graph, std::size_t first) {
     std::vector<Nanos> transfers;
   };
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Samples> samples;  // by group and lanes
-  std::vector<std::size_t> sampled(graph.groups.size());
+  std::map<std::uint32_t, std::size_t> sampled;                                        // by group
   for (const Call& call : std::span(graph.calls).subspan(first)) {
     const Member front = call.members.front();
     const CallGroup& group = graph.groups[call.group];
@@ -113,8 +141,11 @@ void link_clocks(Graph& graph, std::size_t first) {
     if (!ends_together(kind) && (kind != CollectiveKind::SendReceive || group.lanes.size() < 3)) continue;
     if (sampled[call.group] >= kEnoughCalls) continue;
     if (call.members.size() == group.lanes.size()) ++sampled[call.group];
-    for (const Member other : std::span(call.members).subspan(1)) {
-      Samples& own = samples[{call.group, front.lane, other.lane}];
+    auto next = samples.end();
+    for (const Member other : call.members.subspan(1)) {
+      if (graph.clocks.offset(front.lane, other.lane)) continue;
+      next = samples.try_emplace(next, {call.group, front.lane, other.lane});
+      Samples& own = (next++)->second;
       own.distances.push_back(graph[other].time().end - graph[front].time().end);
       own.transfers.push_back(call.transfer);
     }

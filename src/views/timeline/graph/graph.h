@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "../timeline.h"
@@ -34,7 +35,7 @@ struct Lane {
   std::uint32_t worker = 0;
   std::uint32_t job = 0;  // only lanes of one job share calls: the trainer, a worker group or a replica
   std::optional<std::int64_t> rank;
-  std::vector<Arrival> arrivals;  // by capture, then start
+  ScratchVector<Arrival> arrivals;  // by capture, then start
 };
 
 struct Member {
@@ -53,9 +54,14 @@ struct CallGroup {
 
 struct Call {
   std::uint32_t group = 0;
-  std::vector<Member> members;  // by lane; two or more
-  Member last;                  // its duration is the shortest
-  Nanos transfer = 0;           // that duration
+  std::span<const Member> members;  // by lane; two or more
+  Member last;                      // its duration is the shortest
+  Nanos transfer = 0;               // that duration
+  Nanos duration = 0;               // these two are sums over its members
+  Nanos hidden = 0;
+  std::int64_t bytes = RecordedCall::kAbsent;  // the most that a member recorded
+
+  [[nodiscard]] Nanos wait() const { return duration - transfer * std::ssize(members); }
 };
 
 // How the lanes' clocks relate, as far as matched calls show.
@@ -71,19 +77,27 @@ class LaneClocks {
   [[nodiscard]] std::uint32_t set_of(std::uint32_t lane) const { return sets_[lane]; }
   // Against one lane of its set.
   [[nodiscard]] Nanos ahead(std::uint32_t lane) const { return ahead_[lane]; }
+  // The lanes whose set has changed since this was last asked.
+  std::vector<std::uint32_t> take_moved() { return std::exchange(moved_, {}); }
 
  private:
   std::vector<std::uint32_t> sets_;
   std::vector<Nanos> ahead_;
   std::vector<std::vector<std::uint32_t>> members_;  // by set
+  std::vector<std::uint32_t> moved_;
 };
 
 struct Graph {
   std::vector<Lane> lanes;  // by worker
   std::vector<CallGroup> groups;
-  std::vector<Call> calls;
+  ScratchVector<Call> calls;
+  ScratchVector<Member> members;  // of the calls, which point into it; it has room for all arrivals
+  std::size_t arrivals = 0;       // of all lanes
   LaneClocks clocks;
 
+  [[nodiscard]] std::span<const Lane> lanes_of(std::uint32_t worker) const {
+    return std::ranges::equal_range(lanes, worker, {}, &Lane::worker);
+  }
   [[nodiscard]] const Arrival& operator[](Member member) const {
     return lanes[member.lane].arrivals[member.index];
   }
@@ -104,6 +118,9 @@ struct Graph {
 
 // By worker: equal for workers that can share calls.
 std::vector<std::uint32_t> jobs_of_workers(const Timeline& timeline);
+
+// By capture; each capture's by process, and then by start.
+std::vector<std::vector<const Span*>> spans_of_captures(const Timeline& timeline);
 
 // The lanes, with no call matched yet.
 Graph unmatched_graph(const Timeline& timeline);

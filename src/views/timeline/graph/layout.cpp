@@ -111,9 +111,9 @@ ParallelSizes parallel_sizes(const Timeline& timeline, const Graph& graph, const
     busiest[role] = habits[index].duration;
     *size = group.size;
   }
-  std::set<std::uint32_t> captures;
+  std::vector<std::uint8_t> is_seen(timeline.captures.size());
   for (const Span& span : timeline.spans) {
-    if (jobs[span.worker] != job || !captures.insert(span.capture).second) continue;
+    if (jobs[span.worker] != job || std::exchange(is_seen[span.capture], 1) != 0) continue;
     if (const auto& place = layout.places[span.worker]; place && place->depth) sizes.pipeline = place->depth;
     for (const RecordedGroup& group : timeline.captures[span.capture].calls.groups) {
       auto* const size = size_for(role_in_description(group.description), sizes);

@@ -1,11 +1,13 @@
 #include "match_calls.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "call_joiner.h"
+#include "for_each_index.h"
 #include "match_sends.h"
 #include "teams.h"
 
@@ -64,20 +66,34 @@ CallKey key_of(const Timeline& timeline, const Lane& lane, const Arrival& arriva
 using Channels = std::vector<Channel>;
 
 // Without a group, each stream is a channel of its own: torch gives each process group one.
-std::map<CallKey, Channels> channels_by_key(const Timeline& timeline, const Graph& graph) {
-  std::map<CallKey, Channels> all;
-  for (std::uint32_t lane = 0; lane < graph.lanes.size(); ++lane) {
-    std::map<std::pair<CallKey, std::string_view>, std::vector<const Arrival*>> own;
-    std::map<std::pair<const CallType*, bool>, std::vector<const Arrival*>*> by_type;
-    for (const Arrival& arrival : graph.lanes[lane].arrivals) {
-      std::vector<const Arrival*>*& calls = by_type[{arrival.type, arrival.recorded->id != 0}];
-      if (calls == nullptr) {
-        const CallKey key = key_of(timeline, graph.lanes[lane], arrival);
-        calls = &own[{key, key.method >= Method::ByEnds ? std::string_view(arrival.type->stream) : ""}];
-      }
-      calls->push_back(&arrival);
+std::vector<std::pair<CallKey, Channel>> channels_of_lane(const Timeline& timeline, const Graph& graph,
+                                                          std::uint32_t lane) {
+  std::map<std::pair<CallKey, std::string_view>, std::vector<const Arrival*>> own;
+  std::map<std::pair<const CallType*, bool>, std::vector<const Arrival*>*> by_type;
+  for (const Arrival& arrival : graph.lanes[lane].arrivals) {
+    std::vector<const Arrival*>*& calls = by_type[{arrival.type, arrival.recorded->id != 0}];
+    if (calls == nullptr) {
+      const CallKey key = key_of(timeline, graph.lanes[lane], arrival);
+      calls = &own[{key, key.method >= Method::ByEnds ? std::string_view(arrival.type->stream) : ""}];
     }
-    for (auto& [key, calls] : own) all[key.first].push_back(channel_of(lane, std::move(calls)));
+    calls->push_back(&arrival);
+  }
+  std::vector<std::pair<CallKey, Channel>> channels;
+  channels.reserve(own.size());
+  for (auto& [key, calls] : own) {
+    calls.shrink_to_fit();
+    channels.emplace_back(key.first, channel_of(lane, std::move(calls)));
+  }
+  return channels;
+}
+
+std::map<CallKey, Channels> channels_by_key(const Timeline& timeline, const Graph& graph) {
+  std::vector<std::vector<std::pair<CallKey, Channel>>> by_lane(graph.lanes.size());
+  for_each_index(by_lane.size(), graph.arrivals,
+                 [&](std::uint32_t lane) { by_lane[lane] = channels_of_lane(timeline, graph, lane); });
+  std::map<CallKey, Channels> all;
+  for (auto& own : by_lane) {
+    for (auto& [key, channel] : own) all[key].push_back(std::move(channel));
   }
   return all;
 }
@@ -99,10 +115,11 @@ void match_by_id(const Channels& channels, CallJoiner& joiner) {
   std::vector<std::uint32_t> lanes(channels.size());
   std::ranges::transform(channels, lanes.begin(), &Channel::lane);
   // An id can return, as when one call runs several kernels, or the job was restarted.
-  std::map<std::pair<std::uint64_t, std::uint32_t>, Member> leaders;
+  boost::unordered_flat_map<std::pair<std::uint64_t, std::uint32_t>, Member> leaders;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> uses;
   std::optional<std::uint32_t> group;
   for (const Channel& channel : channels) {
-    std::map<std::uint64_t, std::uint32_t> uses;
+    uses.clear();
     for (std::size_t i = 0; i < channel.arrivals.size(); ++i) {
       const std::uint64_t id = channel.arrivals[i]->recorded->id;
       const auto [leader, is_new] = leaders.try_emplace({id, uses[id]++}, joiner.member_of(channel, i));
@@ -174,7 +191,8 @@ Graph match_calls(const Timeline& timeline, const std::vector<PipelineSigns>& si
     return std::tuple(std::min(entry.first.method, Method::ByEnds),
                       count < 8 && std::ssize(fewest->arrivals) < count, -count);
   });
-  for (auto& [key, channels] : order) {
+  for (auto& [key, own] : order) {
+    Channels channels = std::move(own);
     if (key.method == Method::ById) {
       match_by_id(channels, joiner);
     } else if (key.method == Method::Sends) {

@@ -71,7 +71,7 @@ class OriginFinder {
               ((counts ? 1.0 : 0.0) + handed_on_[member.lane][member.index]);
     }
     if (all == 0) return;
-    std::vector<Member> members = call.members;
+    std::vector<Member> members(call.members.begin(), call.members.end());
     const auto waiters = std::ranges::stable_partition(
         members, [&](Member member) { return 4 * wait_of(member) * std::ssize(members) <= all; });
     const auto typical = waiters.begin() + (std::ssize(waiters) - 1) / 2;
@@ -135,7 +135,7 @@ class OriginFinder {
       const Arrival& earlier = graph_[{late.lane, index}];
       if (earlier.capture != graph_[late].capture) break;
       if (earlier.call == kNoCall || earlier.time().end > graph_[late].time().start + kOverlap) continue;
-      const std::vector<Member>& members = graph_.calls[earlier.call].members;
+      const std::span<const Member> members = graph_.calls[earlier.call].members;
       const auto shared = std::ranges::lower_bound(members, waiter.lane, {}, &Member::lane);
       if (shared == members.end() || shared->lane != waiter.lane || shared->index >= waiter.index) continue;
       if (graph_[*shared].capture != graph_[waiter].capture) break;

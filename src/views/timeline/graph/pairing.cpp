@@ -78,6 +78,7 @@ class Walker {
     Nanos checked = first_[i]->time().end;
     const std::size_t first_end = i + std::min(most_calls, first_.size() - i);
     const std::size_t second_end = j + std::min(most_calls, second_.size() - j);
+    found.pairs.reserve(std::min(first_end - i, second_end - j));
     EndDistances distances;
     MeanTime differences;
     while (i < first_end && j < second_end) {

@@ -1,6 +1,7 @@
 // Which pipeline stage each worker is: by its file's name or its pipeline group; else by the distance between
 // the ranks that send to each other; else by its own sends and receives.
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <set>
 
@@ -17,7 +18,7 @@ struct PipelineFacts {
   std::int64_t world = 0;
   std::set<std::int64_t> distances;     // to the ranks that it sends to or receives from
   std::set<std::uint32_t> neighbours;   // the profiled ones, as workers
-  std::map<std::uint32_t, Nanos> work;  // by operator
+  std::map<std::uint32_t, Nanos> work;  // by operator; only of a worker that sends or receives
   bool has_pair = false;                // its sends were paired with another's receives
   bool exchanges_across = false;        // an all-to-all joins it to ranks that seem to be of another stage
 };
@@ -69,10 +70,12 @@ void add_matched_partners(const Graph& graph, const std::vector<PipelineSigns>& 
 std::vector<PipelineFacts> pipeline_facts(const Timeline& timeline, const Graph& graph,
                                           const std::vector<PipelineSigns>& signs) {
   std::vector<PipelineFacts> facts(timeline.workers.size());
-  std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
+  boost::unordered_flat_set<std::pair<std::uint32_t, std::uint32_t>> seen;
   for (const Span& span : timeline.spans) {
     PipelineFacts& own = facts[span.worker];
-    for (const OperatorTotal& total : span.work.local_operators()) own.work[total.name] += total.time;
+    if (signs[span.worker].sends > 0) {
+      for (const OperatorTotal& total : span.work.local_operators()) own.work[total.name] += total.time;
+    }
     if (!seen.emplace(span.worker, span.capture).second) continue;
     const Capture& capture = timeline.captures[span.capture];
     const auto rank = timeline.workers[span.worker].rank;

@@ -157,9 +157,9 @@ std::map<std::int64_t, std::vector<CollectiveId>> collectives_of(const Trace& tr
   return by_device;
 }
 
-std::vector<RecordedCall> calls_on(const Trace& trace, const std::vector<CollectiveId>& ids,
-                                   const Activity& activity, const HostClock& host, CallTypes& types) {
-  std::vector<RecordedCall> calls;
+ScratchVector<RecordedCall> calls_on(const Trace& trace, const std::vector<CollectiveId>& ids,
+                                     const Activity& activity, const HostClock& host, CallTypes& types) {
+  ScratchVector<RecordedCall> calls;
   calls.reserve(ids.size());
   Nanos device_claimed = -kLatestTime;
   Nanos host_claimed = -kLatestTime;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "rlinsight/io/scratch_memory.h"
 #include "rlinsight/trace/collective.h"
 
 // What a capture keeps of its collectives, and of the time between them. It grows with calls, not kernels.
@@ -67,8 +68,8 @@ struct RecordedCall {
 struct DeviceCalls {
   std::optional<std::int64_t> process;  // as in Span
   std::int64_t device = 0;
-  Nanos start = 0;                  // of the job in this capture
-  std::vector<RecordedCall> calls;  // by start; gloo's are with the process's first device
+  Nanos start = 0;                    // of the job in this capture
+  ScratchVector<RecordedCall> calls;  // by start; gloo's are with the process's first device
 };
 
 struct CaptureCalls {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "for_each_index.h"
 #include "rlinsight/base/intervals.h"
 
 namespace rlinsight {
@@ -13,8 +14,9 @@ namespace {
 // A group's ranks are neighbours, or take turns with those of a few other groups.
 constexpr std::size_t kTeamsTried = 16;
 
-bool is_tried(std::size_t team, std::size_t teams) {
-  return team < kTeamsTried || team + kTeamsTried >= teams;
+// The first few and the last few are tried.
+std::size_t next_tried(std::size_t team, std::size_t teams) {
+  return team + 1 == kTeamsTried && teams > 2 * kTeamsTried ? teams - kTeamsTried : team + 1;
 }
 
 bool has_room(const Team& team, std::size_t more) {
@@ -32,14 +34,26 @@ struct TeamMaker {
     return joiner.pair(leader, other, kinship);
   }
 
+  // By channel, for those after it.
+  [[nodiscard]] std::vector<std::optional<Pairing>> pair_with_later(const std::vector<Channel>& channels,
+                                                                    std::size_t leader) const {
+    std::vector<std::optional<Pairing>> pairings(channels.size());
+    for_each_index(channels.size(), channels.size() * channels[leader].arrivals.size(),
+                   [&](std::uint32_t other) {
+                     if (other > leader) pairings[other] = pair(channels[leader], channels[other]);
+                   });
+    return pairings;
+  }
+
   // How far apart the ends of true partners lie, judging by the best partners of the first few channels.
   [[nodiscard]] Nanos closeness_of(const std::vector<Channel>& channels) const {
     constexpr std::size_t kSampled = 8;
     constexpr std::size_t kFewestPairs = 4;
     std::vector<Nanos> best(std::min(channels.size(), kSampled), kLatestTime);
     for (std::size_t i = 0; i < best.size(); ++i) {
+      const auto pairings = pair_with_later(channels, i);
       for (std::size_t j = i + 1; j < channels.size(); ++j) {
-        const auto pairing = pair(channels[i], channels[j]);
+        const auto& pairing = pairings[j];
         if (!pairing) continue;
         // Among a few calls, some agree by luck.
         const Nanos distance =
@@ -54,13 +68,15 @@ struct TeamMaker {
 
   [[nodiscard]] std::vector<Team> close_teams(const std::vector<Channel>& channels, Nanos closeness) const {
     std::vector<Team> teams;
-    for (const Channel& channel : channels) {
+    // Most often all join the first.
+    auto with_first = pair_with_later(channels, 0);
+    for (std::size_t index = 0; index < channels.size(); ++index) {
+      const Channel& channel = channels[index];
       Team* best = nullptr;
       Pairing closest;
-      for (std::size_t i = 0; i < teams.size(); ++i) {
-        if (!is_tried(i, teams.size()) || teams[i].lanes.contains(channel.lane) || !has_room(teams[i], 1))
-          continue;
-        auto pairing = pair(*teams[i].leader, channel);
+      for (std::size_t i = 0; i < teams.size(); i = next_tried(i, teams.size())) {
+        if (teams[i].lanes.contains(channel.lane) || !has_room(teams[i], 1)) continue;
+        auto pairing = i == 0 ? std::move(with_first[index]) : pair(*teams[i].leader, channel);
         if (!pairing || pairing->end_distance > closeness ||
             (best != nullptr && pairing->doubt() >= closest.doubt()) ||
             (may_join && !may_join(*teams[i].leader, channel, *pairing)))
@@ -113,7 +129,7 @@ struct TeamMaker {
     std::vector<Team> teams;
     for (Team& next : close) {
       std::size_t i = 0;
-      while (i < teams.size() && !(is_tried(i, teams.size()) && absorb(teams[i], next))) ++i;
+      while (i < teams.size() && !absorb(teams[i], next)) i = next_tried(i, teams.size());
       if (i == teams.size()) teams.push_back(std::move(next));
     }
     return teams;

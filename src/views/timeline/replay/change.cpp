@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "cursor.h"
+
 namespace rlinsight::replay {
 namespace {
 
@@ -18,14 +20,22 @@ class Replayer {
       : run_(run),
         change_(change),
         absent_(absent),
-        moves_(run.join_of.size(), kUnknownMove),
+        slots_(run.slots),
+        outlets_(run.sections, kUnknownMove),
+        parts_(run.parts.size()),
         join_moves_(run.joins.size(), kUnknownMove) {
+    places_.reserve(run.processes.size());
     for (const Process& process : run.processes) {
       const std::vector<Edition>& editions = process.flow->editions;
       const auto own = std::ranges::find(editions, change.scenario, &Edition::scenario);
       editions_.push_back(own == editions.end() ? nullptr : &*own);
+      places_.push_back({Cursor(process, own == editions.end() ? process.flow->edges : own->edges),
+                         process.first_part - 1, process.first_section});
     }
-    for (const Batch& batch : run.order) move_nodes(batch);
+    for (std::size_t index = 0; index < run.order.size(); ++index) {
+      prefetch(index);
+      move_nodes(run.order[index]);
+    }
   }
 
   // Steps can overlap, and such time counts once.
@@ -44,46 +54,96 @@ class Replayer {
   }
 
  private:
+  // How far a process has come.
+  struct Place {
+    Cursor at;
+    std::uint32_t part = 0;
+    std::uint32_t end_section = 0;  // of that part
+    Factors factors;                // of the section
+  };
+
+  struct Slot {
+    double move = 0;
+    std::uint32_t open_section = kNone;  // an open node gets its move when that is first needed
+  };
+
+  struct PartMoves {
+    double start = 0;
+    double finished = 0;
+  };
+
+  [[gnu::always_inline]] void prefetch(std::size_t batch) const {
+    constexpr std::size_t kAhead = 4;
+    if (batch + 2 * kAhead >= run_.order.size()) return;
+    const Place& later = places_[run_.order[batch + 2 * kAhead].process];
+    __builtin_prefetch(&later.at);
+    __builtin_prefetch(&later.factors);
+    const Place& next = places_[run_.order[batch + kAhead].process];
+    const std::uint32_t part = next.part == kNone ? 0 : next.part;
+    next.at.prefetch();
+    change_.sections.prefetch(part, next.at.section());
+    __builtin_prefetch(slots_.data() + next.at.first_slot());
+    __builtin_prefetch(outlets_.data() + next.at.section());
+    __builtin_prefetch(run_.join_of.data() + next.at.section());
+    __builtin_prefetch(parts_.data() + part);
+  }
+
   void move_nodes(const Batch& batch) {
     const Process& process = run_.processes[batch.process];
-    const Flow& flow = *process.flow;
-    const Edges& edges = editions_[batch.process] != nullptr ? editions_[batch.process]->edges : flow.edges;
-    std::uint32_t section = batch.section - process.first_section;
-    for (std::uint32_t node = batch.first - process.first_node; node < batch.end - process.first_node;
-         ++node) {
-      if (section + 1 < flow.sections.size() && flow.sections[section + 1].first_node == node) ++section;
-      const Factors& factors = change_.sections[process.first_section + section];
+    Place& place = places_[batch.process];
+    for (Cursor& at = place.at; at.node() < batch.end; at.next()) {
+      if (at.is_open()) {
+        open_section(place);
+        continue;
+      }
       double move = kEarliest;
-      for (const Edge& edge : edges.into(node))
-        move = std::max(move, move_of(process.first_node + edge.from) + growth_of(edge, flow, node, factors));
-      if (move != kEarliest) moves_[process.first_node + node] = move;
+      for (const Edge& edge : at.edges())
+        move = std::max(move, move_of(slots_[at.slot_of(edge.from)]) +
+                                  growth_of(edge, process, at.node(), place.factors));
+      if (move == kEarliest) move = 0;
+      slots_[at.slot_of(at.node())] = {move};
+      if (at.is_outlet()) outlets_[at.section()] = move;
+      // The last node of a part is that at which it has finished.
+      parts_[place.part].finished = move;
     }
   }
 
-  static double growth_of(const Edge& edge, const Flow& flow, std::uint32_t node, const Factors& factors) {
+  void open_section(Place& place) {
+    const std::uint32_t section = place.at.section();
+    Slot& slot = slots_[place.at.slot_of(place.at.node())] = {.open_section = section};
+    if (section == place.end_section) {
+      place.end_section = run_.parts[++place.part].end_section;
+      parts_[place.part].start = move_of(slot);
+    }
+    place.factors = change_.sections.at(place.part, section);
+  }
+
+  static double growth_of(const Edge& edge, const Process& process, std::uint32_t node,
+                          const Factors& factors) {
     const double growth = (factors.host - 1.0) * edge.host + (factors.pause - 1.0) * edge.pause +
                           (factors.work - 1.0) * edge.work - edge.slack;
     if (factors.rest == 1) return growth;
-    const auto elapsed = static_cast<double>(flow.times[node] - flow.times[edge.from]);
+    const auto elapsed = static_cast<double>(process.flow->times[node] - process.flow->times[edge.from]);
     return growth + (factors.rest - 1.0) * (elapsed - edge.slack - edge.host - edge.pause - edge.work);
   }
 
-  // A node without edges gets its move when that is first needed.
-  double move_of(std::uint32_t node) {
-    if (std::isnan(moves_[node])) moves_[node] = move_of_open(node);
-    return moves_[node];
+  double move_of(Slot& slot) {
+    if (slot.open_section != kNone) slot = {move_of_open(slot.open_section)};
+    return slot.move;
   }
 
-  double move_of_open(std::uint32_t node) {
-    if (run_.join_of[node] == kNone) return 0;
-    const Join& join = run_.joins[run_.join_of[node]];
-    if (!join.is_send || change_.has_no_bubble.empty() || !change_.has_no_bubble[join.part])
-      return move_of_join(run_.join_of[node]);
-    const Process& process = run_.processes[run_.parts[run_.part_at(node)].process];
-    const Nanos recorded = process.time_of(node) - process.time_of(node - 1);
+  double move_of_open(std::uint32_t section) {
+    const std::uint32_t index = run_.join_of[section];
+    if (index == kNone) return 0;
+    if (change_.has_no_bubble.empty()) return move_of_join(index);
+    const Join& join = run_.joins[index];
+    if (!join.is_send || !change_.has_no_bubble[join.part]) return move_of_join(index);
+    const Process& process = run_.processes[run_.parts[run_.part_of(section)].process];
+    const std::uint32_t start = run_.outlet_of(section - 1);
+    const Nanos recorded = process.time_of(start + 1) - process.time_of(start);
     // A far longer one than usual was paired wrongly, or not at all, and is waiting too.
     const auto transfer = static_cast<double>(std::min(join.length, 2 * run_.usual_send));
-    return moves_[node - 1] - static_cast<double>(recorded) + transfer * factor_of_transfer(join);
+    return outlets_[section - 1] - static_cast<double>(recorded) + transfer * factor_of_transfer(join);
   }
 
   double move_of_join(std::uint32_t index) {
@@ -92,20 +152,24 @@ class Replayer {
     const Join& join = run_.joins[index];
     move = join.hand_over != kNone ? move_of_join(join.hand_over) : kEarliest;
     for (const JoinInput& input : run_.inputs_of(join))
-      move = std::max(move, moves_[input.node] - input.slack);
+      move = std::max(move, outlets_[input.section] - input.slack);
     if (join.kind == Join::Kind::Call) return move = end_of_call(join, move);
     double factor = join.is_within_step ? change_.gaps : 1;
     if (join.kind == Join::Kind::Lead) factor *= change_.leads[join.part];
-    if (join.kind == Join::Kind::Pause) factor = change_.sections[join.section].pause;
+    if (join.kind == Join::Kind::Pause) factor = change_.sections.at(join.part, join.section).pause;
     return move += (factor - 1) * static_cast<double>(std::max<Nanos>(join.length, 0));
   }
 
   [[nodiscard]] double factor_of_transfer(const Join& join) const {
-    const Factors& factors = change_.sections[join.section];
+    const Factors& factors = change_.sections.at(join.part, join.section);
     double factor = join.is_send ? factors.send : factors.transfer;
     if (join.call < change_.transfers.size()) factor *= change_.transfers[join.call];
-    const Edition* const edition = editions_[run_.parts[join.part].process];
-    return edition != nullptr ? factor * edition->transfers[join.flow_call] : factor;
+    if (!change_.scenario) return factor;
+    const std::uint32_t own = run_.parts[join.part].process;
+    // Each section of a part but the last ends with a call.
+    const std::uint32_t call =
+        (join.section - run_.processes[own].first_section) - (join.part - run_.processes[own].first_part);
+    return editions_[own] != nullptr ? factor * editions_[own]->transfers[call] : factor;
   }
 
   [[nodiscard]] double end_of_call(const Join& join, double start) const {
@@ -113,7 +177,7 @@ class Replayer {
     if (!join.lacks_ranks) return start + (transfer - 1) * static_cast<double>(join.length);
 
     const Part& part = run_.parts[join.part];
-    Factors factors = change_.sections[join.section];
+    Factors factors = change_.sections.at(join.part, join.section);
     if (const Edition* const edition = editions_[part.process]) factors.work *= edition->work;
     const auto certain = static_cast<double>(join.certain);
     // In a pipeline, every stage also waits for work that is not the slowest's excess.
@@ -124,7 +188,8 @@ class Replayer {
     const double end =
         start + (transfer - 1) * certain - std::min(waiting, static_cast<double>(join.length) - certain);
     if (absent_ == Absent::Unmoved)
-      return change_.singles_out && !run_.has_all_ranks ? std::max(end - doubtful, moves_[part.start]) : end;
+      return change_.singles_out && !run_.has_all_ranks ? std::max(end - doubtful, parts_[join.part].start)
+                                                        : end;
     if (absent_ == Absent::Transfer && certain > 0) return end;
     const double factor = absent_ == Absent::Transfer || change_.singles_out
                               ? transfer
@@ -148,11 +213,11 @@ class Replayer {
     for (const std::uint32_t index : step.openers) {
       const Part& part = run_.parts[index];
       Nanos was = part.time.start;
-      double is = since_first(was) + moves_[part.start];
+      double is = since_first(was) + parts_[index].start;
       if (part.behind != kNone) {
         const Part& before = run_.parts[part.behind];
         was = std::max(was, before.finish);
-        is = std::max(is, since_first(before.finish) + moves_[before.finished]);
+        is = std::max(is, since_first(before.finish) + parts_[part.behind].finished);
       }
       recorded.start = std::min(recorded.start, was);
       start = std::min(start, is);
@@ -160,7 +225,7 @@ class Replayer {
     for (const std::uint32_t index : step.closers) {
       const Part& part = run_.parts[index];
       recorded.end = std::max(recorded.end, part.finish);
-      end = std::max(end, since_first(part.finish) + moves_[part.finished]);
+      end = std::max(end, since_first(part.finish) + parts_[index].finished);
     }
     return {start - change_.gaps * static_cast<double>(recorded.start - step.time.start),
             end + change_.gaps * static_cast<double>(step.time.end - recorded.end)};
@@ -169,12 +234,34 @@ class Replayer {
   const RunGraph& run_;
   const Change& change_;
   Absent absent_;
-  std::vector<double> moves_;
+  std::vector<Place> places_;  // by process
+  std::vector<Slot> slots_;
+  std::vector<double> outlets_;  // by section
+  std::vector<PartMoves> parts_;
   std::vector<double> join_moves_;
   std::vector<const Edition*> editions_;  // by process
 };
 
 }  // namespace
+
+void SectionFactors::scale(const Part& part, const Factors& factors) {
+  by_part_[static_cast<std::size_t>(&part - run_->parts.data())] *= factors;
+  for (auto& [factor, column] : columns_) {
+    for (std::uint32_t section = part.first_section; section < part.end_section; ++section)
+      column[section] *= factors.*factor;
+  }
+}
+
+std::span<float> SectionFactors::column_of(Factor factor) {
+  for (auto& [own, column] : columns_) {
+    if (own == factor) return column;
+  }
+  std::vector<float>& column = columns_.emplace_back(factor, std::vector<float>()).second;
+  column.reserve(run_->sections);
+  for (std::size_t part = 0; part < by_part_.size(); ++part)
+    column.resize(run_->parts[part].end_section, by_part_[part].*factor);
+  return column;
+}
 
 double step_time_after(const RunGraph& run, const Change& change, Absent absent) {
   return Replayer(run, change, absent).step_time();

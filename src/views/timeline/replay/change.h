@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "replay.h"
@@ -24,11 +26,39 @@ struct Factors {
   }
 };
 
+using Factor = float Factors::*;
+
+// The Factors of each section. Most changes scale whole parts, so a factor gets a column of its own only when
+// single sections are scaled.
+class SectionFactors {
+ public:
+  explicit SectionFactors(const RunGraph& run) : run_(&run), by_part_(run.parts.size()) {}
+
+  [[nodiscard]] Factors at(std::uint32_t part, std::uint32_t section) const {
+    Factors factors = by_part_[part];
+    for (const auto& [factor, column] : columns_) factors.*factor = column[section];
+    return factors;
+  }
+  void scale(const Part& part, const Factors& factors);
+  // By section.
+  std::span<float> column_of(Factor factor);
+
+  [[gnu::always_inline]] void prefetch(std::uint32_t part, std::uint32_t section) const {
+    __builtin_prefetch(by_part_.data() + part);
+    for (const auto& [factor, column] : columns_) __builtin_prefetch(column.data() + section);
+  }
+
+ private:
+  const RunGraph* run_;
+  std::vector<Factors> by_part_;
+  std::vector<std::pair<Factor, std::vector<float>>> columns_;
+};
+
 // How a run differs from its recording.
 struct Change {
-  explicit Change(const RunGraph& run) : sections(run.sections.size()), leads(run.parts.size(), 1) {}
+  explicit Change(const RunGraph& run) : sections(run), leads(run.parts.size(), 1) {}
 
-  std::vector<Factors> sections;
+  SectionFactors sections;
   std::vector<float> leads;         // by part
   std::vector<bool> has_no_bubble;  // by part: its sends and receives wait for no other rank; may be empty
   std::vector<float> transfers;     // by call of the Graph; may be shorter
@@ -36,11 +66,6 @@ struct Change {
   std::optional<std::uint32_t> scenario;  // whose editions to use
   bool ends_waiting = false;  // in collectives with absent ranks, as far as it scales their transfers
   bool singles_out = false;  // it is about some ranks, and so leaves those that were not profiled as they are
-
-  void scale(const Part& part, const Factors& factors) {
-    for (std::uint32_t section = part.first_section; section < part.end_section; ++section)
-      sections[section] *= factors;
-  }
 };
 
 // What is assumed about the time in a collective with ranks that were not profiled, which can be transfer or

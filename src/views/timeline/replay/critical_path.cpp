@@ -87,8 +87,9 @@ class PathWalker {
       move_to(from);
       return true;
     }
-    if (run_.join_of[node_] == kNone) return false;
-    const Join& join = run_.joins[run_.join_of[node_]];
+    const std::uint32_t index = run_.join_of[run_.section_at(*part_, node_)];
+    if (index == kNone) return false;
+    const Join& join = run_.joins[index];
     if (join.kind == Join::Kind::Call) {
       cross_call(join);
     } else {
@@ -100,7 +101,7 @@ class PathWalker {
   // Members end a little apart. Where their clocks agree that well, the distance goes to the transfer.
   void cross_call(const Join& join) {
     const Nanos end = time_at(node_) - process().ahead;
-    move_to(run_.inputs_of(join).front().node);
+    move_to(run_.outlet_of(run_.inputs_of(join).front().section));
     const Nanos start = time_at(node_);
     const Nanos seen = end - (start - process().ahead);
     const Nanos time =
@@ -116,7 +117,7 @@ class PathWalker {
                          : process().flow->knows_host   ? PathClass::Host
                                                         : PathClass::Unknown;
     add(time_at(node_), all_of_class(of, time), {.is_inferred = source.is_inferred});
-    move_to(run_.inputs_of(source).front().node);
+    move_to(run_.outlet_of(run_.inputs_of(source).front().section));
   }
 
   // Time that runs backwards, as rounded times can make it, is taken off what comes before.

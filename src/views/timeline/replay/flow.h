@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "path_class.h"
+#include "rlinsight/io/scratch_memory.h"
 
 // What a replay needs of one process. It grows with collectives and spans, not with kernels.
 //
@@ -31,8 +32,8 @@ struct Edge {
 };
 
 struct Edges {
-  std::vector<std::uint32_t> ends;  // by node
-  std::vector<Edge> all;
+  ScratchVector<std::uint32_t> ends;  // by node
+  ScratchVector<Edge> all;
 
   // The first is from the node that it waited for in the recording. A node without any is set from outside.
   [[nodiscard]] std::span<const Edge> into(std::uint32_t node) const {
@@ -44,7 +45,8 @@ struct Edges {
 // The shares of the classes in a time.
 using Mix = std::array<std::uint16_t, kPathClasses>;
 
-// The nodes from one collective to the next. Its edges are scaled alike.
+// The nodes from one collective to the next. Its edges are scaled alike. Its first node is open: it has no
+// edges, and all others have.
 struct Section {
   std::uint32_t first_node = 0;
   // Of all that it launches, on the path or not.
@@ -52,6 +54,9 @@ struct Section {
   float pause = 0;
   float work = 0;
   float bytes = 0;  // of the collective that ends it
+  // The one node that other processes can wait for: that collective's start, or else its stretch's
+  // `returned`.
+  std::uint32_t outlet = 0;
 };
 
 // A span, or work between spans. It starts with its first section's first node.
@@ -72,22 +77,43 @@ struct Edition {
   std::uint32_t scenario = 0;
   Edges edges;
   float work = 1;                    // the factor of all its work together
-  std::vector<float> transfers;      // factors, parallel to Flow::calls
+  ScratchVector<float> transfers;    // factors, parallel to Flow::calls
   std::vector<std::uint8_t> is_met;  // by scaling: it picked some op
 };
 
 struct Flow {
   std::optional<std::int64_t> process;  // as in Span
   bool knows_host = false;
-  std::vector<Nanos> times;  // by node; each comes after those that it has edges from
+  ScratchVector<Nanos> times;  // by node; each comes after those that it has edges from
   // By node, the time along its first edge: a PathClass, or kPathClasses plus an index into `mixes`.
-  std::vector<std::uint32_t> classes;
-  std::vector<Mix> mixes;
+  ScratchVector<std::uint32_t> classes;
+  ScratchVector<Mix> mixes;
   Edges edges;
-  std::vector<Section> sections;
+  ScratchVector<Section> sections;
   std::vector<Stretch> stretches;
-  std::vector<FlowCall> calls;
+  ScratchVector<FlowCall> calls;
   std::vector<Edition> editions;
+  // By node: where a replay keeps its value until the last edge from it. A few serve all nodes in turn.
+  ScratchVector<std::uint32_t> slots;
+  std::uint32_t slot_count = 0;
 };
+
+// Visits the tables that grow with its collectives.
+template <typename Visit>
+void for_each_table(Flow& flow, const Visit& visit) {
+  visit(flow.times);
+  visit(flow.classes);
+  visit(flow.mixes);
+  visit(flow.edges.ends);
+  visit(flow.edges.all);
+  visit(flow.sections);
+  visit(flow.calls);
+  visit(flow.slots);
+  for (Edition& edition : flow.editions) {
+    visit(edition.edges.ends);
+    visit(edition.edges.all);
+    visit(edition.transfers);
+  }
+}
 
 }  // namespace rlinsight::replay

@@ -4,91 +4,106 @@
 #include <set>
 #include <utility>
 
+#include "../graph/for_each_index.h"
 #include "rlinsight/base/intervals.h"
 #include "run_graph.h"
 
 namespace rlinsight::replay {
 namespace {
 
-// An arrival in its flow.
-struct Place {
-  std::uint32_t process = kNone;
-  std::uint32_t flow_call = 0;
-};
-
-// By lane and arrival.
-std::vector<std::vector<Place>> places_of(const DiagnosisContext& context, const RunGraph& run) {
-  std::map<const Flow*, std::uint32_t> processes;
-  for (const Process& process : run.processes) processes.emplace(process.flow, processes.size());
-  std::vector<std::vector<Place>> places;
-  std::vector<Place> of_capture;  // by CollectiveId
-  std::uint32_t capture = kNone;
-  for (const Lane& lane : context.graph.lanes) {
-    std::vector<Place>& own = places.emplace_back();
-    own.reserve(lane.arrivals.size());
-    for (const Arrival& arrival : lane.arrivals) {
-      if (std::exchange(capture, arrival.capture) != arrival.capture) {
-        of_capture.clear();
-        for (const Flow& flow : context.timeline.captures[capture].flows) {
-          const auto process = processes.find(&flow);
-          for (std::uint32_t index = 0; process != processes.end() && index < flow.calls.size(); ++index) {
-            const std::uint32_t id = flow.calls[index].collective;
-            of_capture.resize(std::max<std::size_t>(of_capture.size(), id + 1));
-            of_capture[id] = {process->second, index};
-          }
-        }
-      }
-      const std::uint32_t id = arrival.recorded->collective;
-      own.push_back(id < of_capture.size() ? of_capture[id] : Place{});
+// By CollectiveId, the section that it ends, or kNone.
+std::vector<std::uint32_t> sections_of_calls(const RunGraph& run, std::span<const Process> processes) {
+  std::size_t count = 0;
+  for (const Process& process : processes) {
+    for (const FlowCall& call : process.flow->calls)
+      count = std::max<std::size_t>(count, call.collective + 1);
+  }
+  std::vector<std::uint32_t> sections(count, kNone);
+  for (const Process& process : processes) {
+    auto call = process.flow->calls.begin();
+    for (const Part& part :
+         std::span(run.parts).subspan(process.first_part, process.flow->stretches.size())) {
+      for (std::uint32_t section = part.first_section; section + 1 < part.end_section; ++section)
+        sections[(call++)->collective] = section;
     }
   }
-  return places;
+  return sections;
 }
 
 class CallLinker {
  public:
   CallLinker(const DiagnosisContext& context, RunGraph& run)
-      : graph_(context.graph), run_(run), places_(places_of(context, run)) {}
+      : timeline_(context.timeline), graph_(context.graph), run_(run), sections_(timeline_.captures.size()) {
+    for_each_index(sections_.size(), run.sections, [&](std::uint32_t capture) {
+      sections_[capture] =
+          sections_of_calls(run, std::ranges::equal_range(run.processes, capture, {}, &Process::capture));
+    });
+  }
 
   void link_all() {
-    for (std::uint32_t call = 0; call < graph_.calls.size(); ++call) link_call(call);
-    for (std::uint32_t lane = 0; lane < graph_.lanes.size(); ++lane) {
-      for (std::uint32_t index = 0; index < places_[lane].size(); ++index) {
-        const Member member{lane, index};
-        if (has_node(member) && run_.join_of[start_of(member) + 1] == kNone) link_alone(member);
+    link_matched();
+    for (const Join& join : run_.joins) {
+      if (!join.lacks_ranks || !run_.has_all_ranks) continue;
+      for (const JoinInput& input : run_.inputs_of(join))
+        run_.parts[run_.part_of(input.section)].unmatched += join.length;
+    }
+    // So far only the first section of each part may lack a join.
+    if (std::ranges::count(run_.join_of, kNone) == std::ssize(run_.parts)) return;
+    for (const Lane& lane : graph_.lanes) {
+      for (const Arrival& arrival : lane.arrivals) {
+        const std::uint32_t section = section_of(arrival);
+        if (section != kNone && run_.join_of[section + 1] == kNone) link_alone(arrival);
       }
     }
   }
 
  private:
-  [[nodiscard]] bool has_node(Member member) const {
-    return places_[member.lane][member.index].process != kNone;
+  // Its start is that section's outlet, and its end opens the next.
+  [[nodiscard]] std::uint32_t section_of(const Arrival& arrival) const {
+    const std::vector<std::uint32_t>& sections = sections_[arrival.capture];
+    return arrival.recorded->collective < sections.size() ? sections[arrival.recorded->collective] : kNone;
   }
 
-  [[nodiscard]] std::uint32_t start_of(Member member) const {
-    const Place place = places_[member.lane][member.index];
-    const Process& process = run_.processes[place.process];
-    return process.first_node + process.flow->calls[place.flow_call].start;
+  // Only calls of which all members have nodes.
+  void link_matched() {
+    std::vector<std::uint8_t> has_nodes(graph_.calls.size());
+    for_each_index(has_nodes.size(), graph_.members.size(), [&](std::uint32_t call) {
+      const auto has_node = [&](Member member) { return section_of(graph_[member]) != kNone; };
+      has_nodes[call] = std::ranges::all_of(graph_.calls[call].members, has_node) ? 1 : 0;
+    });
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> linked;  // by join: its call and first input
+    linked.reserve(graph_.calls.size());
+    std::uint32_t inputs = 0;
+    for (std::uint32_t call = 0; call < has_nodes.size(); ++call) {
+      if (has_nodes[call] == 0) continue;
+      linked.emplace_back(call, inputs);
+      inputs += static_cast<std::uint32_t>(graph_.calls[call].members.size());
+    }
+    // With room for the other sections' joins, and for hand-overs.
+    hold_in(timeline_.scratch, run_.joins, linked.size() + (run_.sections - inputs) + run_.parts.size());
+    hold_in(timeline_.scratch, run_.inputs, run_.sections + 2 * run_.parts.size());
+    run_.joins.resize(linked.size());
+    run_.inputs.resize(inputs);
+    for_each_index(linked.size(), inputs, [&](std::uint32_t join) {
+      link_call(graph_.calls[linked[join].first], join, linked[join].second);
+    });
   }
 
-  [[nodiscard]] Join join_after(Member last, Nanos length, bool lacks_ranks) const {
-    const std::uint32_t part = run_.part_at(start_of(last));
+  [[nodiscard]] Join join_after(const Arrival& last, bool lacks_ranks) const {
+    const Nanos length = last.time().length();
     return {.lacks_ranks = lacks_ranks,
-            .is_send = is_point_to_point(graph_[last].type->kind),
-            .part = part,
-            .section = run_.section_at(run_.parts[part], start_of(last)),
-            .call = graph_[last].call,
-            .flow_call = places_[last.lane][last.index].flow_call,
+            .is_send = is_point_to_point(last.type->kind),
+            .part = run_.part_of(section_of(last)),
+            .section = section_of(last),
+            .call = last.call,
             .length = length,
-            .certain = lacks_ranks ? std::clamp<Nanos>(graph_[last].recorded->transit, 0, length) : length};
+            .certain = lacks_ranks ? std::clamp<Nanos>(last.recorded->transit, 0, length) : length};
   }
 
-  void link_alone(Member member) {
-    const Arrival& arrival = graph_[member];
-    const bool lacks_ranks = arrival.call == kNoCall && arrival.type->group_size != 1;
-    const Join join = join_after(member, arrival.time().length(), lacks_ranks);
-    if (lacks_ranks) run_.parts[join.part].unmatched += join.length;
-    run_.join_of[start_of(member) + 1] = run_.add(join, std::array{JoinInput{start_of(member)}});
+  void link_alone(const Arrival& arrival) {
+    const Join join = join_after(arrival, arrival.call == kNoCall && arrival.type->group_size != 1);
+    if (join.lacks_ranks) run_.parts[join.part].unmatched += join.length;
+    run_.join_of[join.section + 1] = run_.add(join, std::array{JoinInput{join.section}});
   }
 
   // On the clock of the call's first member, if that is known.
@@ -112,34 +127,28 @@ class CallLinker {
     return idle.length() > kMillisecond ? last : std::nullopt;
   }
 
-  void link_call(std::uint32_t index) {
-    const Call& call = graph_.calls[index];
-    if (!std::ranges::all_of(call.members, [&](Member member) { return has_node(member); })) return;
+  void link_call(const Call& call, std::uint32_t index, std::uint32_t first_input) {
     const auto latecomer = latecomer_of(call);
     const Member last = latecomer.value_or(call.last);
     const auto time_of = [&](Member member) { return aligned(call, member).value_or(Interval{}); };
-    inputs_.assign(1, {start_of(last)});
+    Join& join = run_.joins[index] = join_after(graph_[last], !graph_.is_whole(call));
+    join.is_inferred = graph_.groups[call.group].recorded == nullptr && graph_[last].recorded->id == 0;
+    join.first_input = first_input;
+    const std::span<JoinInput> inputs = std::span(run_.inputs).subspan(first_input, call.members.size());
+    inputs[join.inputs++] = {join.section};
     for (const Member member : call.members) {
+      const std::uint32_t section = section_of(graph_[member]);
       const Nanos slack =
           latecomer ? time_of(last).start - time_of(member).start : graph_.wait(graph_[member]);
-      if (member.lane != last.lane) inputs_.push_back({start_of(member), static_cast<float>(slack)});
-    }
-    Join join = join_after(last, graph_[last].time().length(), !graph_.is_whole(call));
-    join.is_inferred = graph_.groups[call.group].recorded == nullptr && graph_[last].recorded->id == 0;
-    const std::uint32_t added = run_.add(join, inputs_);
-    if (join.lacks_ranks && run_.has_all_ranks) {
-      for (const JoinInput& input : inputs_) run_.parts[run_.part_at(input.node)].unmatched += join.length;
-    }
-    for (const Member member : call.members) {
-      if (!latecomer || time_of(member).end >= time_of(last).start)
-        run_.join_of[start_of(member) + 1] = added;
+      if (member.lane != last.lane) inputs[join.inputs++] = {section, static_cast<float>(slack)};
+      if (!latecomer || time_of(member).end >= time_of(last).start) run_.join_of[section + 1] = index;
     }
   }
 
+  const Timeline& timeline_;
   const Graph& graph_;
   RunGraph& run_;
-  std::vector<std::vector<Place>> places_;
-  std::vector<JoinInput> inputs_;
+  std::vector<std::vector<std::uint32_t>> sections_;  // by capture, as sections_of_calls gives them
 };
 
 // Where calls are not matched, the stage as a whole is the one call: what a rank spends in them beyond the

@@ -102,22 +102,25 @@ class StageLinker {
     const std::uint32_t hand_over = add_hand_over(shift, before);
     for (const Turn& turn : shift.turns) {
       const Part& part = run_.parts[turn.first];
-      run_.join_of[part.start] = run_.add({.kind = Join::Kind::Lead,
-                                           .is_within_step = run_.joins[hand_over].is_within_step,
-                                           .hand_over = hand_over,
-                                           .part = turn.first,
-                                           .section = part.first_section,
-                                           .length = part.time.start - shift.time().start},
-                                          {});
+      run_.join_of[part.first_section] = run_.add({.kind = Join::Kind::Lead,
+                                                   .is_within_step = run_.joins[hand_over].is_within_step,
+                                                   .hand_over = hand_over,
+                                                   .part = turn.first,
+                                                   .section = part.first_section,
+                                                   .length = part.time.start - shift.time().start},
+                                                  {});
     }
   }
 
   std::uint32_t add_hand_over(const Shift& shift, const std::vector<Shift*>& before) {
     const Nanos ready = before.front()->time().end;
     std::vector<JoinInput> inputs;
+    std::vector<std::uint32_t> parts;  // by input
     bool crosses_workers = false;
     const auto add_input = [&](std::uint32_t part) {
-      inputs.push_back({run_.parts[part].returned, static_cast<float>(ready - run_.parts[part].time.end)});
+      parts.push_back(part);
+      inputs.push_back(
+          {run_.parts[part].end_section - 1, static_cast<float>(ready - run_.parts[part].time.end)});
       crosses_workers |= run_.parts[part].worker != run_.parts[shift.turns.front().first].worker;
     };
     for (Shift* one : before) {
@@ -128,7 +131,7 @@ class StageLinker {
     for (const Turn& turn : shift.turns) {
       if (turn.previous != kNone) add_input(turn.previous);
     }
-    if (!shift.is_rollout) note_slack(inputs);
+    if (!shift.is_rollout && run_.is_asynchronous) note_slack(inputs, parts);
     return run_.add(
         {.kind = Join::Kind::HandOver,
          .is_inferred = crosses_workers,
@@ -140,10 +143,11 @@ class StageLinker {
   }
 
   // Where training needs both a rollout and its own previous stage, one of the two has ended earlier.
-  void note_slack(const std::vector<JoinInput>& inputs) {
+  void note_slack(const std::vector<JoinInput>& inputs, const std::vector<std::uint32_t>& parts) {
     std::map<bool, float> slack;  // by whether it is rollout's
-    for (const JoinInput& input : inputs) {
-      const Span* const span = run_.parts[run_.part_at(input.node)].span;
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      const JoinInput& input = inputs[index];
+      const Span* const span = run_.parts[parts[index]].span;
       if (span == nullptr || !span->stage) continue;
       float& least =
           slack.try_emplace(timeline_.stages[*span->stage].name == kRolloutStage, input.slack).first->second;

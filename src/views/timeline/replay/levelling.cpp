@@ -4,8 +4,13 @@
 #include <map>
 #include <numeric>
 
+#include "../graph/for_each_index.h"
+
 namespace rlinsight::replay {
 namespace {
+
+// About what a worker's run costs, in the rows of for_each_index.
+constexpr std::size_t kRowsOfARun = 16;
 
 double sum_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
@@ -26,17 +31,16 @@ std::vector<double> pattern_of(const std::vector<std::vector<double>>& all,
                                double (*average)(std::vector<double>&)) {
   std::map<std::size_t, std::size_t> counts;
   for (const std::vector<double>& times : all) ++counts[times.size()];
-  const auto [sections, count] =
-      *std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
-  std::vector<double> pattern;
-  std::vector<double> column;
-  for (std::size_t section = 0; section < sections && 2 * count > all.size(); ++section) {
-    column.clear();
+  const auto usual = *std::ranges::max_element(counts, {}, [](const auto& one) { return one.second; });
+  std::vector<double> pattern(2 * usual.second > all.size() ? usual.first : 0);
+  for_each_index(pattern.size(), pattern.size() * all.size(), [&](std::uint32_t section) {
+    std::vector<double> column;
+    column.reserve(usual.second);
     for (const std::vector<double>& times : all) {
-      if (times.size() == sections) column.push_back(times[section]);
+      if (times.size() == pattern.size()) column.push_back(times[section]);
     }
-    pattern.push_back(average(column));
-  }
+    pattern[section] = average(column);
+  });
   return pattern;
 }
 
@@ -47,27 +51,38 @@ std::vector<Leveller::Component> Leveller::components_of(Measure measure) {
   return {{&Section::host, &Factors::host}, {&Section::pause, &Factors::pause}};
 }
 
-std::vector<std::uint32_t> Leveller::sections_of(const WorkerRun& own) const {
-  std::vector<std::uint32_t> sections;
+template <typename Visit>
+void Leveller::for_each_section(const WorkerRun& own, const Visit& visit) const {
   for (const std::uint32_t index : parts_of(context_, run_, own)) {
-    const Part& part = run_.parts[index];
-    for (std::uint32_t section = part.first_section; section < part.end_section; ++section)
-      sections.push_back(section);
+    std::uint32_t section = run_.parts[index].first_section;
+    for (const Section& row : run_.parts[index].own_sections()) visit(index, section++, row);
   }
-  return sections;
 }
 
 Leveller::Times Leveller::times_of(const WorkerRun& own, Component component) const {
+  std::size_t count = 0;
+  for (const std::uint32_t part : parts_of(context_, run_, own))
+    count += run_.parts[part].own_sections().size();
   Times times;
-  for (const std::uint32_t section : sections_of(own))
-    times.push_back(double{run_.sections[section]->*component.time} *
-                    (change_.sections[section].*component.factor));
+  times.reserve(count);
+  for_each_section(own, [&](std::uint32_t part, std::uint32_t section, const Section& row) {
+    const float factor =
+        component.factor != nullptr ? change_.sections.at(part, section).*component.factor : 1;
+    times.push_back(double{row.*component.time} * factor);
+  });
   return times;
+}
+
+std::vector<Leveller::Times> Leveller::times_of(const WorkerRuns& runs, Component component) const {
+  std::vector<Times> all(runs.size());
+  for_each_index(all.size(), all.size() * kRowsOfARun,
+                 [&](std::uint32_t index) { all[index] = times_of(*runs[index], component); });
+  return all;
 }
 
 double Leveller::median_total(const WorkerRuns& runs, Component component) const {
   Times totals;
-  for (const WorkerRun* own : runs) totals.push_back(sum_of(times_of(*own, component)));
+  for (const Times& times : times_of(runs, component)) totals.push_back(sum_of(times));
   return median_of(totals);
 }
 
@@ -75,25 +90,26 @@ double Leveller::median_total(const WorkerRuns& runs, Component component) const
 // can lie in one place. Otherwise it is scaled as a whole.
 void Leveller::level(const WorkerRuns& own, const WorkerRuns& others, Component component,
                      double (*average)(Times&)) {
-  std::vector<Times> all;
-  Times totals;
-  for (const WorkerRun* other : others)
-    totals.push_back(sum_of(all.emplace_back(times_of(*other, component))));
+  const std::vector<Times> all = times_of(others, component);
+  Times totals(all.size());
+  std::ranges::transform(all, totals.begin(), sum_of);
   const Times pattern = pattern_of(all, average);
   const double total = average(totals);
   const bool is_work = component.time == &Section::work;
-  for (const WorkerRun* one : own) {
-    const std::vector<std::uint32_t> sections = sections_of(*one);
-    const Times times = times_of(*one, component);
+  const std::span<float> factors = change_.sections.column_of(component.factor);
+  for_each_index(own.size(), own.size() * kRowsOfARun, [&](std::uint32_t index) {
+    const Times times = times_of(*own[index], component);
     Times targets = times.size() == pattern.size() ? pattern : times;
     for (std::size_t i = 0; i < times.size(); ++i) {
       if (times[i] <= 0 || !is_work) targets[i] = std::min(targets[i], times[i]);
     }
     const float fit = ratio_of(total, sum_of(targets));
-    for (std::size_t i = 0; i < times.size(); ++i)
-      change_.sections[sections[i]].*component.factor *=
-          ratio_of(targets[i], times[i]) * (is_work ? fit : std::min(fit, 1.0F));
-  }
+    std::size_t next = 0;
+    for_each_section(*own[index], [&](std::uint32_t /*part*/, std::uint32_t section, const Section& /*row*/) {
+      factors[section] *= ratio_of(targets[next], times[next]) * (is_work ? fit : std::min(fit, 1.0F));
+      ++next;
+    });
+  });
 }
 
 // A host can also be late for the start of a stage.
@@ -101,7 +117,7 @@ void Leveller::level_leads(const WorkerRuns& own, const WorkerRuns& others) {
   const auto lead_of = [&](const WorkerRun& one) {
     double lead = 0;
     for (const std::uint32_t part : parts_of(context_, run_, one)) {
-      const std::uint32_t join = run_.join_of[run_.parts[part].start];
+      const std::uint32_t join = run_.join_of[run_.parts[part].first_section];
       if (join != kNone && run_.joins[join].kind == Join::Kind::Lead)
         lead += static_cast<double>(run_.joins[join].length) * change_.leads[part];
     }
@@ -123,22 +139,19 @@ void Leveller::make_like(const WorkerRuns& own, const WorkerRuns& others, Measur
 }
 
 void Leveller::shrink_messages(const WorkerRuns& own, const WorkerRuns& others) {
-  const auto sizes_of = [&](const WorkerRun& one) {
-    Times sizes;
-    for (const std::uint32_t section : sections_of(one)) sizes.push_back(run_.sections[section]->bytes);
-    return sizes;
-  };
   if (own.empty() || others.empty()) return;
-  std::vector<Times> all;
-  for (const WorkerRun* other : others) all.push_back(sizes_of(*other));
-  const Times usual = pattern_of(all, median_of);
+  constexpr Component kSize{&Section::bytes, nullptr};
+  const Times usual = pattern_of(times_of(others, kSize), median_of);
   for (const WorkerRun* one : own) {
-    const std::vector<std::uint32_t> sections = sections_of(*one);
-    for (std::size_t i = 0; i < sections.size() && sections.size() == usual.size(); ++i) {
-      const float factor =
-          usual[i] > 0 ? std::min(ratio_of(usual[i], run_.sections[sections[i]]->bytes), 1.0F) : 1;
-      change_.sections[sections[i]] *= {.transfer = factor, .send = factor};
-    }
+    if (times_of(*one, kSize).size() != usual.size()) continue;
+    auto size = usual.begin();
+    for_each_section(*one, [&](std::uint32_t /*part*/, std::uint32_t section, const Section& row) {
+      const float factor = *size > 0 ? ratio_of(*size, row.bytes) : 1;
+      ++size;
+      if (factor >= 1) return;
+      change_.sections.column_of(&Factors::transfer)[section] *= factor;
+      change_.sections.column_of(&Factors::send)[section] *= factor;
+    });
   }
 }
 
@@ -177,14 +190,14 @@ void Leveller::cut_tail(const StageRun& rollout, const std::function<bool(std::u
   };
   std::map<std::pair<bool, std::int64_t>, Replica> replicas;
   for (const WorkerRun& own : rollout.worker_runs) {
-    const std::vector<std::uint32_t> parts = parts_of(context_, run_, own);
+    const PartList parts = parts_of(context_, run_, own);
     if (parts.empty() || !own.is_comparable()) continue;
     const auto number = context_.timeline.workers[own.worker].replica;
     Replica& replica = replicas[{number.has_value(), number.value_or(own.worker)}];
     replica.runs.push_back(&own);
     const Part& first = run_.parts[parts.front()];
     // An earlier cut has scaled its rest too, and nothing else does so.
-    const float pace = change_.sections[first.first_section].rest;
+    const float pace = change_.sections.at(parts.front(), first.first_section).rest;
     replica.length = std::max(
         replica.length, static_cast<double>(run_.parts[parts.back()].time.end - first.time.start) * pace);
   }
@@ -200,7 +213,8 @@ void Leveller::cut_tail(const StageRun& rollout, const std::function<bool(std::u
 }
 
 void Leveller::scale(const WorkerRun& own, const Factors& factors) {
-  for (const std::uint32_t part : parts_of(context_, run_, own)) change_.scale(run_.parts[part], factors);
+  for (const std::uint32_t part : parts_of(context_, run_, own))
+    change_.sections.scale(run_.parts[part], factors);
 }
 
 }  // namespace rlinsight::replay

@@ -35,13 +35,16 @@ class Leveller {
   // One kind of time, in a section and among its factors.
   struct Component {
     float Section::* time;
-    float Factors::* factor;
+    Factor factor;  // null if nothing scales it
   };
   using Times = std::vector<double>;
 
   static std::vector<Component> components_of(Measure measure);
-  [[nodiscard]] std::vector<std::uint32_t> sections_of(const WorkerRun& own) const;
+  // Calls `visit` with the part, the number and the row of each.
+  template <typename Visit>
+  void for_each_section(const WorkerRun& own, const Visit& visit) const;
   [[nodiscard]] Times times_of(const WorkerRun& own, Component component) const;
+  [[nodiscard]] std::vector<Times> times_of(const WorkerRuns& runs, Component component) const;
   [[nodiscard]] double median_total(const WorkerRuns& runs, Component component) const;
   void level(const WorkerRuns& own, const WorkerRuns& others, Component component, double (*average)(Times&));
   void level_leads(const WorkerRuns& own, const WorkerRuns& others);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "run_graph.h"
+#include "cursor.h"
 
 namespace rlinsight::replay {
 namespace {
@@ -17,12 +17,12 @@ class Orderer {
   explicit Orderer(RunGraph& run)
       : run_(run),
         joins_(run.joins.size()),
-        is_passed_(run.join_of.size()),
-        watchers_(run.join_of.size(), kNone) {
+        is_passed_(run.sections),
+        watchers_(run.sections, kNone),
+        open_(run.slots, kNone) {
     for (const Process& process : run.processes) {
       runnable_.push_back(static_cast<std::uint32_t>(processes_.size()));
-      processes_.push_back(
-          {process.first_node, process.first_node + static_cast<std::uint32_t>(process.flow->times.size())});
+      processes_.push_back({Cursor(process, process.flow->edges)});
     }
     std::ranges::reverse(runnable_);
   }
@@ -32,9 +32,10 @@ class Orderer {
       while (!runnable_.empty()) {
         const std::uint32_t process = runnable_.back();
         runnable_.pop_back();
+        prefetch();
         advance(process);
       }
-      if (processes_[stuck].next == processes_[stuck].end) {
+      if (processes_[stuck].at.is_done()) {
         ++stuck;
       } else {
         break_circle(stuck);
@@ -44,9 +45,8 @@ class Orderer {
 
  private:
   struct ProcessState {
-    std::uint32_t next = 0;
-    std::uint32_t end = 0;
-    std::uint32_t obstacle = kNone;  // the open node that holds it up
+    Cursor at;
+    std::uint32_t obstacle = kNone;  // the section whose open node holds it up
     std::uint32_t next_waiter = kNone;
   };
 
@@ -57,9 +57,19 @@ class Orderer {
     bool watches = false;
   };
 
-  // The join whose inputs set the node.
-  [[nodiscard]] std::uint32_t join_behind(std::uint32_t node) const {
-    const std::uint32_t join = run_.join_of[node];
+  [[gnu::always_inline]] void prefetch() const {
+    constexpr std::size_t kAhead = 3;
+    if (runnable_.size() < kAhead) return;
+    const Cursor& at = processes_[runnable_[runnable_.size() - kAhead]].at;
+    at.prefetch();
+    __builtin_prefetch(open_.data() + at.first_slot());
+    __builtin_prefetch(run_.join_of.data() + at.section());
+    __builtin_prefetch(watchers_.data() + at.section());
+  }
+
+  // The join whose inputs set the section's open node.
+  [[nodiscard]] std::uint32_t join_behind(std::uint32_t section) const {
+    const std::uint32_t join = run_.join_of[section];
     return join == kNone || run_.joins[join].hand_over == kNone ? join : run_.joins[join].hand_over;
   }
 
@@ -68,40 +78,45 @@ class Orderer {
     if (join == kNone) return kNone;
     const auto inputs = run_.inputs_of(run_.joins[join]);
     std::uint32_t& checked = joins_[join].checked;
-    while (checked < inputs.size() && is_passed_[inputs[checked].node]) ++checked;
-    return checked < inputs.size() ? inputs[checked].node : kNone;
+    while (checked < inputs.size() && is_passed_[inputs[checked].section]) ++checked;
+    return checked < inputs.size() ? inputs[checked].section : kNone;
   }
 
-  // The open node that `node` has to wait for, or kNone.
-  std::uint32_t obstacle_of(const Process& process, std::uint32_t node) {
-    const std::uint32_t join = join_behind(node);
-    if (join != kNone && run_.joins[join].kind != Join::Kind::Call && missing_input(join) != kNone)
-      return node;
-    for (const Edge& edge : process.flow->edges.into(node - process.first_node)) {
-      if (missing_input(join_behind(process.first_node + edge.from)) != kNone)
-        return process.first_node + edge.from;
+  // The section whose open node it has to wait for, or kNone.
+  std::uint32_t obstacle_of(const Cursor& at) {
+    if (at.is_open()) {
+      const std::uint32_t join = join_behind(at.section());
+      const bool waits =
+          join != kNone && run_.joins[join].kind != Join::Kind::Call && missing_input(join) != kNone;
+      return waits ? at.section() : kNone;
+    }
+    for (const Edge& edge : at.edges()) {
+      std::uint32_t& section = open_[at.slot_of(edge.from)];
+      if (section != kNone && missing_input(join_behind(section)) != kNone) return section;
+      section = kNone;
     }
     return kNone;
   }
 
   void advance(std::uint32_t index) {
     ProcessState& state = processes_[index];
-    const std::uint32_t first = state.next;
-    for (; state.next < state.end; ++state.next) {
-      state.obstacle = obstacle_of(run_.processes[index], state.next);
+    Cursor& at = state.at;
+    const std::uint32_t first = at.node();
+    for (; !at.is_done(); at.next()) {
+      state.obstacle = obstacle_of(at);
       if (state.obstacle != kNone) {
         const std::uint32_t join = join_behind(state.obstacle);
         state.next_waiter = std::exchange(joins_[join].first_waiter, index);
         if (!joins_[join].watches) watch_or_wake(join);
         break;
       }
-      is_passed_[state.next] = true;
-      for (std::uint32_t join = watchers_[state.next]; join != kNone;)
+      open_[at.slot_of(at.node())] = at.is_open() ? at.section() : kNone;
+      if (!at.is_outlet()) continue;
+      is_passed_[at.section()] = true;
+      for (std::uint32_t join = watchers_[at.section()]; join != kNone;)
         watch_or_wake(std::exchange(join, joins_[join].next_watcher));
     }
-    if (state.next > first)
-      run_.order.push_back(
-          {index, first, state.next, run_.section_at(run_.parts[run_.part_at(first)], first)});
+    if (at.node() > first) run_.order.push_back({index, at.node()});
   }
 
   void watch_or_wake(std::uint32_t join) {
@@ -121,29 +136,28 @@ class Orderer {
   // of them then goes on alone.
   void break_circle(std::uint32_t process) {
     const auto awaited = [&](std::uint32_t one) {
-      return run_.parts[run_.part_at(missing_input(join_behind(processes_[one].obstacle)))].process;
+      return run_.parts[run_.part_of(missing_input(join_behind(processes_[one].obstacle)))].process;
     };
     for (std::uint32_t ahead = awaited(process); ahead != process; ahead = awaited(awaited(ahead)))
       process = awaited(process);
-    const std::uint32_t node = processes_[process].obstacle;
-    std::uint32_t* link = &joins_[join_behind(node)].first_waiter;
+    const std::uint32_t section = processes_[process].obstacle;
+    std::uint32_t* link = &joins_[join_behind(section)].first_waiter;
     while (*link != process) link = &processes_[*link].next_waiter;
     *link = processes_[process].next_waiter;
     runnable_.push_back(process);
-    const Join join = run_.joins[std::exchange(run_.join_of[node], kNone)];
-    if (join.kind == Join::Kind::Call) end_alone(run_.processes[process], node, join);
+    const Join join = run_.joins[std::exchange(run_.join_of[section], kNone)];
+    if (join.kind == Join::Kind::Call) end_alone(run_.processes[process], section, join);
   }
 
-  void end_alone(const Process& process, std::uint32_t end, Join join) {
-    const std::vector<FlowCall>& calls = process.flow->calls;
+  // The call whose end opens the section.
+  void end_alone(const Process& process, std::uint32_t section, Join join) {
     join.lacks_ranks = true;
-    join.part = run_.part_at(end - 1);
-    join.section = run_.section_at(run_.parts[join.part], end - 1);
-    join.flow_call = static_cast<std::uint32_t>(
-        std::ranges::lower_bound(calls, end - 1 - process.first_node, {}, &FlowCall::start) - calls.begin());
-    join.length = process.time_of(end) - process.time_of(end - 1);
+    join.section = section - 1;
+    join.part = run_.part_of(join.section);
+    const std::uint32_t start = run_.outlet_of(join.section);
+    join.length = process.time_of(start + 1) - process.time_of(start);
     join.certain = std::min(join.certain, join.length);
-    run_.join_of[end] = run_.add(join, std::array{JoinInput{end - 1}});
+    run_.join_of[section] = run_.add(join, std::array{JoinInput{join.section}});
     joins_.emplace_back();
   }
 
@@ -151,8 +165,9 @@ class Orderer {
   std::vector<ProcessState> processes_;
   std::vector<JoinState> joins_;
   std::vector<std::uint32_t> runnable_;
-  std::vector<bool> is_passed_;
-  std::vector<std::uint32_t> watchers_;  // by node, the first of a list of joins
+  std::vector<bool> is_passed_;          // by section, for its outlet
+  std::vector<std::uint32_t> watchers_;  // likewise, the first of a list of joins
+  std::vector<std::uint32_t> open_;  // by slot: the section of an open node whose join may not be complete
 };
 
 }  // namespace

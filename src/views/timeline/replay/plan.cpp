@@ -16,6 +16,7 @@ struct Candidate {
   bool is_for_plan = true;
   Saving saving;
   TimelineFinding* finding = nullptr;
+  std::optional<Predictor::StepTimes> alone;  // with no other change, if it was weighed so
 };
 
 // Nobody keeps a fix that makes the steps longer, as evening out a short pipeline can.
@@ -60,8 +61,7 @@ std::vector<Candidate> candidates_of(DiagnosisContext& context, const RunGraph& 
 }
 
 // The cost of a bottleneck leaves out what culprits explain, and so does its saving.
-void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidate>& candidates,
-           unsigned jobs) {
+void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidate>& candidates) {
   const auto is_bottleneck = [](const Candidate& one) {
     return one.result != nullptr && one.remedy.is_limit;
   };
@@ -76,13 +76,15 @@ void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidat
     cured->singles_out = false;
     cured_times = predictor.after(*cured);
   }
-  parallel_for(candidates.size(), jobs, [&](std::size_t index) {
+  parallel_for_on_spare_threads(candidates.size(), [&](std::size_t index) {
     Candidate& one = candidates[index];
     const bool comes_after = cured && is_bottleneck(one);
     Change change = comes_after ? *cured : Change(run);
     one.remedy.apply(change);
+    const Predictor::StepTimes times = predictor.after(change);
+    if (!comes_after) one.alone = times;
     one.saving = gain_of(one.remedy, predictor.saving(comes_after ? cured_times : predictor.unchanged(),
-                                                      predictor.after(change), change.singles_out));
+                                                      times, change.singles_out));
   });
 }
 
@@ -114,7 +116,7 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     next.singles_out = false;
     one.remedy.apply(next);
     const bool singles_out = std::exchange(next.singles_out, next.singles_out || change.singles_out);
-    const Predictor::StepTimes next_times = predictor.after(next);
+    const Predictor::StepTimes next_times = plan.empty() && one.alone ? *one.alone : predictor.after(next);
     const Saving saving = gain_of(one.remedy, predictor.saving(times, next_times, singles_out));
     if (!matters(one, saving) || (one.result == nullptr && !saving.expected)) continue;
     remaining -= saving.expected.value_or(saving.least);
@@ -128,10 +130,10 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
 
 }  // namespace
 
-void make_plan(DiagnosisContext& context, const RunGraph& run, const Predictor& predictor, unsigned jobs) {
+void make_plan(DiagnosisContext& context, const RunGraph& run, const Predictor& predictor) {
   Replay& result = context.diagnosis.replay;
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());
-  weigh(run, predictor, candidates, jobs);
+  weigh(run, predictor, candidates);
   for (const Candidate& one : candidates) {
     // A range from 0 to 0 would say that nothing is saved, where nothing is known.
     if (!one.saving.expected && !one.saving.is_range()) continue;

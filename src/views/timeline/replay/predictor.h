@@ -22,7 +22,7 @@ class Predictor {
     return saving(unchanged_, after(change), change.singles_out);
   }
   // How many nodes one call of `after` goes through.
-  [[nodiscard]] std::size_t effort() const { return run_.join_of.size() * (lacks_ranks_ ? 3 : 1); }
+  [[nodiscard]] std::size_t effort() const { return std::size_t{run_.nodes} * (lacks_ranks_ ? 3 : 1); }
 
  private:
   const RunGraph& run_;

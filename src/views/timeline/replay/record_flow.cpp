@@ -4,6 +4,7 @@
 
 #include "reduce.h"
 #include "rlinsight/base/text.h"
+#include "slots.h"
 
 namespace rlinsight::replay {
 namespace {
@@ -101,16 +102,6 @@ std::optional<Edition> edition_of(const Reduction& reduction, const Flow& record
   return edition;
 }
 
-void release_spare_room(Flow& flow) {
-  flow.times.shrink_to_fit();
-  flow.classes.shrink_to_fit();
-  flow.mixes.shrink_to_fit();
-  flow.edges.ends.shrink_to_fit();
-  flow.edges.all.shrink_to_fit();
-  flow.sections.shrink_to_fit();
-  flow.calls.shrink_to_fit();
-}
-
 }  // namespace
 
 Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::span<const Span> spans,
@@ -142,13 +133,14 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
   Flow flow = reduce(reduction);
   flow.process = spans.front().process;
   flow.knows_host &= knows_host;
-  release_spare_room(flow);
   for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
     auto edition = edition_of(reduction, flow, attribution_, scenarios_[index]);
     if (!edition) continue;
     edition->scenario = index;
     flow.editions.push_back(std::move(*edition));
   }
+  assign_slots(flow);
+  for_each_table(flow, [](auto& table) { table.shrink_to_fit(); });
   return flow;
 }
 

@@ -244,16 +244,16 @@ std::vector<Remedy> standard_remedies(const DiagnosisContext& context, const Run
   };
   const auto prompt_host = [&run, feeds_device](Change& change) {
     for (const Part& part : run.parts) {
-      if (feeds_device(part)) change.scale(part, {.host = 0, .pause = 0});
+      if (feeds_device(part)) change.sections.scale(part, {.host = 0, .pause = 0});
     }
   };
   if (std::ranges::any_of(run.parts, feeds_device))
     remedies.push_back({"prompt_host", "A host that is never late", true, prompt_host});
 
-  const auto hidden_comm = [](Change& change) {
-    for (Factors& factors : change.sections) factors *= kNoTransfers;
+  const auto hidden_comm = [&run](Change& change) {
+    for (const Part& part : run.parts) change.sections.scale(part, kNoTransfers);
   };
-  if (std::ranges::count(run.joins, Join::Kind::Call, &Join::kind) > 0)
+  if (std::ranges::find(run.joins, Join::Kind::Call, &Join::kind) != run.joins.end())
     remedies.push_back({"hidden_comm", "Communication fully hidden", true, hidden_comm});
   return remedies;
 }

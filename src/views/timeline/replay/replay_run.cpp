@@ -14,10 +14,10 @@
 namespace rlinsight::replay {
 namespace {
 
-// Each replay holds a number for every node, so a large run has few at once.
+// Each replay holds a number for every section, so a large run has few at once.
 unsigned jobs_for(const RunGraph& run, unsigned jobs) {
-  constexpr std::size_t kNodesAtOnce = 64'000'000;
-  return static_cast<unsigned>(std::clamp<std::size_t>(kNodesAtOnce / run.join_of.size(), 1, jobs));
+  constexpr std::size_t kSectionsAtOnce = 32'000'000;
+  return static_cast<unsigned>(std::clamp<std::size_t>(kSectionsAtOnce / run.sections, 1, jobs));
 }
 
 // A quicker engine may end all the trainer's waiting, and a slower one may set the pace.
@@ -66,11 +66,12 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
   result.step_time = IntervalSet(std::move(times)).length();
   result.pace = run.pace;
 
-  const Predictor predictor(run, result);
-  const unsigned jobs = jobs_for(run, request.jobs);
-  // As a task, so that the replays of one scenario can borrow the other threads.
-  parallel_for(1, jobs, [&](std::size_t /*task*/) { try_scenarios(context, run, predictor, request); });
-  make_plan(context, run, predictor, jobs);
+  // As a task, so that its replays can borrow the other threads.
+  parallel_for(1, jobs_for(run, request.jobs), [&](std::size_t /*task*/) {
+    const Predictor predictor(run, result);
+    try_scenarios(context, run, predictor, request);
+    make_plan(context, run, predictor);
+  });
   answer_about_replay(context, run);
 }
 

@@ -21,7 +21,7 @@ double length_at(const Route& route, const Route& probe) {
   return route.host * probe.host + route.pause * probe.pause + route.work * probe.work + route.rest;
 }
 
-std::uint32_t classes_entry(const PathSplit& split, std::vector<Mix>& mixes) {
+std::uint32_t classes_entry(const PathSplit& split, ScratchVector<Mix>& mixes) {
   double whole = 0;
   for (const Nanos time : split.times) whole += static_cast<double>(std::max<Nanos>(time, 0));
   const auto* const largest = std::ranges::max_element(split.times);

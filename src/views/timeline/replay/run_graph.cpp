@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "../graph/for_each_index.h"
 #include "rlinsight/base/intervals.h"
 
 namespace rlinsight::replay {
@@ -33,7 +34,7 @@ std::vector<Nanos> fine_clock_offsets(const DiagnosisContext& context) {
 }
 
 // `spans` are the process's, by number.
-const Span* span_of_stretch(const Stretch& stretch, Interval time, const std::vector<const Span*>& spans,
+const Span* span_of_stretch(const Stretch& stretch, Interval time, std::span<const Span* const> spans,
                             bool is_engines) {
   if (stretch.span) {
     const auto found = std::ranges::lower_bound(spans, *stretch.span, {}, &Span::number);
@@ -45,57 +46,71 @@ const Span* span_of_stretch(const Stretch& stretch, Interval time, const std::ve
   return found != spans.end() ? *found : nullptr;
 }
 
-void add_process(const DiagnosisContext& context, Process process, const std::vector<const Span*>& spans,
-                 RunGraph& run) {
+void fill_parts(const DiagnosisContext& context, std::uint32_t own, std::span<const Span*> spans,
+                RunGraph& run) {
+  const Process& process = run.processes[own];
   const Flow& flow = *process.flow;
-  process.first_node = static_cast<std::uint32_t>(run.join_of.size());
-  process.first_section = static_cast<std::uint32_t>(run.sections.size());
-  run.join_of.resize(run.join_of.size() + flow.times.size(), kNone);
-  for (const Section& section : flow.sections) run.sections.push_back(&section);
+  if (!std::ranges::is_sorted(spans, {}, &Span::number)) std::ranges::stable_sort(spans, {}, &Span::number);
   const bool is_engines =
       std::ranges::none_of(flow.stretches, [](const Stretch& one) { return one.span.has_value(); });
   std::uint32_t previous = kNone;
-  for (std::size_t index = 0; index < flow.stretches.size(); ++index) {
+  for (std::uint32_t index = 0; index < flow.stretches.size(); ++index) {
     const Stretch& stretch = flow.stretches[index];
     const auto end_section =
         index + 1 < flow.stretches.size() ? flow.stretches[index + 1].first_section : flow.sections.size();
-    Part part{.process = static_cast<std::uint32_t>(run.processes.size()),
+    Part part{.process = own,
               .worker = process.worker,
               .start = process.first_node + flow.sections[stretch.first_section].first_node,
               .returned = process.first_node + stretch.returned,
               .finished = process.first_node + stretch.finished,
               .first_section = process.first_section + stretch.first_section,
-              .end_section = process.first_section + static_cast<std::uint32_t>(end_section)};
+              .end_section = process.first_section + static_cast<std::uint32_t>(end_section),
+              .sections = &flow.sections[stretch.first_section]};
     part.span = span_of_stretch(stretch, {process.time_of(part.start), process.time_of(part.finished)}, spans,
                                 is_engines);
     part.time = Interval{process.time_of(part.start), process.time_of(part.returned)}.shifted(-process.ahead);
     part.finish = process.time_of(part.finished) - process.ahead;
     if (part.span != nullptr) {
       if (previous != kNone && run.parts[previous].time.end <= part.time.start) part.behind = previous;
-      previous = static_cast<std::uint32_t>(run.parts.size());
+      previous = process.first_part + index;
       run.of_spans[context.index_of(*part.span)].push_back(previous);
     }
-    run.parts.push_back(part);
+    run.parts[process.first_part + index] = part;
   }
-  run.processes.push_back(process);
 }
 
 void add_processes(const DiagnosisContext& context, const std::vector<Nanos>& offsets, RunGraph& run) {
   const Timeline& timeline = context.timeline;
-  std::map<std::pair<std::uint32_t, std::optional<std::int64_t>>, std::vector<const Span*>> by_process;
-  for (const Span& span : timeline.spans) by_process[{span.capture, span.process}].push_back(&span);
-  run.of_spans.resize(timeline.spans.size());
-  for (auto& [key, spans] : by_process) {
-    const Capture& capture = timeline.captures[key.first];
-    const auto flow = std::ranges::find(capture.flows, key.second, &Flow::process);
+  std::vector<std::vector<const Span*>> by_capture = spans_of_captures(timeline);
+  std::vector<std::span<const Span*>> by_process;
+  std::uint32_t parts = 0;
+  for (std::uint32_t index = 0; index < by_capture.size(); ++index) {
+    const Capture& capture = timeline.captures[index];
     // Without the others' wall clock, its place among them is unknown.
-    if (flow == capture.flows.end() || (timeline.wall_clock_time && !capture.has_wall_clock)) continue;
-    std::ranges::stable_sort(spans, {}, &Span::number);
-    const std::uint32_t worker = spans.front()->worker;
-    add_process(context,
-                {.flow = &*flow, .worker = worker, .shift = capture.clock_shift, .ahead = offsets[worker]},
-                spans, run);
+    if (timeline.wall_clock_time && !capture.has_wall_clock) continue;
+    for (std::span<const Span*> rest = by_capture[index]; !rest.empty();) {
+      const std::optional<std::int64_t> process = rest.front()->process;
+      const std::span<const Span*> spans(rest.begin(),
+                                         std::ranges::upper_bound(rest, process, {}, &Span::process));
+      rest = rest.subspan(spans.size());
+      const auto flow = std::ranges::find(capture.flows, process, &Flow::process);
+      if (flow == capture.flows.end()) continue;
+      const std::uint32_t worker = spans.front()->worker;
+      run.processes.push_back({&*flow, index, worker, run.nodes, run.sections, parts, run.slots,
+                               capture.clock_shift, offsets[worker]});
+      by_process.push_back(spans);
+      run.nodes += static_cast<std::uint32_t>(flow->times.size());
+      run.sections += static_cast<std::uint32_t>(flow->sections.size());
+      run.slots += flow->slot_count;
+      parts += static_cast<std::uint32_t>(flow->stretches.size());
+    }
   }
+  run.parts.resize(parts);
+  run.of_spans.resize(timeline.spans.size());
+  for_each_index(by_process.size(), parts,
+                 [&](std::uint32_t own) { fill_parts(context, own, by_process[own], run); });
+  hold_in(timeline.scratch, run.join_of, run.sections);
+  run.join_of.assign(run.sections, kNone);
 }
 
 void add_steps(const DiagnosisContext& context, const std::vector<Nanos>& offsets,
@@ -108,7 +123,7 @@ void add_steps(const DiagnosisContext& context, const std::vector<Nanos>& offset
   };
   for (const Span& span : timeline.spans) {
     if (!span.step || (timeline.wall_clock_time && !timeline.captures[span.capture].has_wall_clock)) continue;
-    const std::vector<std::uint32_t>& parts = run.of_spans[context.index_of(span)];
+    const PartList& parts = run.of_spans[context.index_of(span)];
     if (run.has_endless_rollout && span.stage && !parts.empty() && is_background[parts.front()]) continue;
     (span.stage ? of_stages : of_driver)[step_index(span)].add(
         timeline.time_in_step(span).shifted(-offsets[span.worker]));
@@ -140,12 +155,20 @@ std::uint32_t RunGraph::part_at(std::uint32_t node) const {
                                     1);
 }
 
+std::uint32_t RunGraph::part_of(std::uint32_t section) const {
+  return static_cast<std::uint32_t>(std::ranges::upper_bound(parts, section, {}, &Part::first_section) -
+                                    parts.begin() - 1);
+}
+
+std::uint32_t RunGraph::outlet_of(std::uint32_t section) const {
+  const Part& part = parts[part_of(section)];
+  return processes[part.process].first_node + part.sections[section - part.first_section].outlet;
+}
+
 std::uint32_t RunGraph::section_at(const Part& part, std::uint32_t node) const {
-  const Process& process = processes[part.process];
-  const auto own =
-      std::span(process.flow->sections)
-          .subspan(part.first_section - process.first_section, part.end_section - part.first_section);
-  const auto after = std::ranges::upper_bound(own, node - process.first_node, {}, &Section::first_node);
+  const std::span<const Section> own = part.own_sections();
+  const auto after =
+      std::ranges::upper_bound(own, node - processes[part.process].first_node, {}, &Section::first_node);
   return part.first_section + static_cast<std::uint32_t>(after - own.begin() - 1);
 }
 
@@ -159,9 +182,8 @@ std::uint32_t RunGraph::add(Join join, std::span<const JoinInput> own) {
   return static_cast<std::uint32_t>(joins.size() - 1);
 }
 
-std::vector<std::uint32_t> parts_of(const DiagnosisContext& context, const RunGraph& run,
-                                    const WorkerRun& own) {
-  std::vector<std::uint32_t> parts;
+PartList parts_of(const DiagnosisContext& context, const RunGraph& run, const WorkerRun& own) {
+  PartList parts;
   for (const Span* span : own.spans)
     std::ranges::copy(run.of_spans[context.index_of(*span)], std::back_inserter(parts));
   return parts;
@@ -174,6 +196,7 @@ RunGraph run_graph_of(const DiagnosisContext& context) {
   join_calls(context, run);
   add_steps(context, offsets, join_stages(context, run), run);
   put_in_order(run);
+  hold_in(context.timeline.scratch, run.order);
   return run;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -16,9 +17,12 @@ inline constexpr std::uint32_t kNone = 0xFFFFFFFF;
 
 struct Process {
   const Flow* flow = nullptr;
+  std::uint32_t capture = 0;
   std::uint32_t worker = 0;
   std::uint32_t first_node = 0;
   std::uint32_t first_section = 0;
+  std::uint32_t first_part = 0;
+  std::uint32_t first_slot = 0;
   Nanos shift = 0;  // from its flow's times to the timeline's
   Nanos ahead = 0;  // of its peers' clocks, on the timeline
 
@@ -35,22 +39,29 @@ struct Part {
   std::uint32_t finished = 0;
   std::uint32_t first_section = 0;
   std::uint32_t end_section = 0;
-  Interval time;     // until it returned, on aligned clocks
-  Nanos finish = 0;  // likewise
+  const Section* sections = nullptr;  // from `first_section` on
+  Interval time;                      // until it returned, on aligned clocks
+  Nanos finish = 0;                   // likewise
   std::uint32_t behind =
       kNone;  // the part of its process's previous span, whose work it starts no sooner than
   // The time in its collectives that could not be matched, and the share of that which its peers show to be
   // waiting.
   Nanos unmatched = 0;
   float waiting_share = 0;
+
+  [[nodiscard]] std::span<const Section> own_sections() const {
+    return {sections, end_section - first_section};
+  }
 };
 
+using PartList = boost::container::small_vector<std::uint32_t, 2>;
+
 struct JoinInput {
-  std::uint32_t node = 0;
+  std::uint32_t section = 0;  // stands for its outlet
   float slack = 0;
 };
 
-// What sets a node without edges: the latest of some nodes, and a time after that.
+// What sets an open node: the latest of some nodes, and a time after that.
 struct Join {
   enum class Kind : std::uint8_t {
     Call,
@@ -70,17 +81,14 @@ struct Join {
   std::uint32_t part = 0;           // of a call's first input; otherwise one that it starts
   std::uint32_t section = 0;        // likewise
   std::uint32_t call = kNoCall;     // of the Graph
-  std::uint32_t flow_call = 0;      // of a call's first input
   Nanos length = 0;
   Nanos certain = 0;  // the part of a call that is known to be transfer
 };
 
-// Nodes of one process that can be worked out in a row.
+// The next nodes of one process, which can be worked out in a row.
 struct Batch {
   std::uint32_t process = 0;
-  std::uint32_t first = 0;
-  std::uint32_t end = 0;
-  std::uint32_t section = 0;  // of the first
+  std::uint32_t end = 0;  // among its own
 };
 
 struct RunStep {
@@ -92,14 +100,16 @@ struct RunStep {
 
 struct RunGraph {
   std::vector<std::uint32_t> jobs;  // by worker, as jobs_of_workers gives them
-  std::vector<Process> processes;
-  std::vector<Part> parts;                           // by process, and then by start
-  std::vector<std::vector<std::uint32_t>> of_spans;  // the parts of each of Timeline::spans
-  std::vector<const Section*> sections;
-  std::vector<std::uint32_t> join_of;  // by node; kNone if it has edges, or stays where it was
-  std::vector<Join> joins;
-  std::vector<JoinInput> inputs;
-  std::vector<Batch> order;
+  std::vector<Process> processes;   // by capture
+  std::vector<Part> parts;          // by process, and then by start
+  std::vector<PartList> of_spans;   // the parts of each of Timeline::spans
+  std::uint32_t nodes = 0;          // these three are counts
+  std::uint32_t sections = 0;
+  std::uint32_t slots = 0;
+  ScratchVector<std::uint32_t> join_of;  // by section, for its open node; kNone if that stays where it was
+  ScratchVector<Join> joins;
+  ScratchVector<JoinInput> inputs;
+  ScratchVector<Batch> order;
   std::vector<RunStep> steps;
   Nanos usual_send = 0;              // the median transfer of the sends that were matched
   bool has_all_ranks = false;        // of training, so even a call that was not matched waits only for those
@@ -113,6 +123,8 @@ struct RunGraph {
     return std::span(inputs).subspan(join.first_input, join.inputs);
   }
   [[nodiscard]] std::uint32_t part_at(std::uint32_t node) const;
+  [[nodiscard]] std::uint32_t part_of(std::uint32_t section) const;
+  [[nodiscard]] std::uint32_t outlet_of(std::uint32_t section) const;
   [[nodiscard]] std::uint32_t section_at(const Part& part, std::uint32_t node) const;
   // Sets its inputs, of which there must be one without slack, and returns its index.
   std::uint32_t add(Join join, std::span<const JoinInput> own);
@@ -134,7 +146,6 @@ inline bool waits_for_workers(const Timeline& timeline, const Part& part) {
 }
 
 // The parts of a worker's run of a stage.
-std::vector<std::uint32_t> parts_of(const DiagnosisContext& context, const RunGraph& run,
-                                    const WorkerRun& own);
+PartList parts_of(const DiagnosisContext& context, const RunGraph& run, const WorkerRun& own);
 
 }  // namespace rlinsight::replay

@@ -159,12 +159,13 @@ bool share_a_step(const Timeline& timeline, const Part& one, const Part& other) 
 void join_to_own(const Timeline& timeline, RunGraph& run, std::uint32_t index, std::uint32_t previous) {
   const Part& part = run.parts[index];
   const bool is_pause = part.span != nullptr && part.span == run.parts[previous].span;
-  run.join_of[part.start] = run.add({.kind = is_pause ? Join::Kind::Pause : Join::Kind::Lead,
-                                     .is_within_step = share_a_step(timeline, part, run.parts[previous]),
-                                     .part = index,
-                                     .section = part.first_section,
-                                     .length = part.time.start - run.parts[previous].time.end},
-                                    std::array{JoinInput{run.parts[previous].returned}});
+  run.join_of[part.first_section] =
+      run.add({.kind = is_pause ? Join::Kind::Pause : Join::Kind::Lead,
+               .is_within_step = share_a_step(timeline, part, run.parts[previous]),
+               .part = index,
+               .section = part.first_section,
+               .length = part.time.start - run.parts[previous].time.end},
+              std::array{JoinInput{run.parts[previous].end_section - 1}});
 }
 
 }  // namespace rlinsight::replay

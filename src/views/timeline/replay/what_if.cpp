@@ -54,14 +54,12 @@ class ScenarioChange {
                 ExitCode::Usage);
   }
 
-  [[nodiscard]] bool has_work(const Part& part) const {
-    return std::ranges::any_of(
-        std::span(run_.sections).subspan(part.first_section, part.end_section - part.first_section),
-        [](const Section* section) { return section->work > 0; });
+  static bool has_work(const Part& part) {
+    return std::ranges::any_of(part.own_sections(), [](const Section& section) { return section.work > 0; });
   }
 
   void check_work() const {
-    if (std::ranges::none_of(run_.parts, [&](const Part& part) { return has_work(part); }))
+    if (std::ranges::none_of(run_.parts, has_work))
       refuse("no device work was recorded. The nearest target is host.");
   }
 
@@ -70,7 +68,7 @@ class ScenarioChange {
       refuse(
           "no collective was recorded. If the job has some under other names, add those with "
           "timeline.parser.kernel_table, or use the nearest target, kernel:TEXT.");
-    for (Factors& factors : change_.sections) factors *= {.transfer = factor, .send = factor};
+    for (const Part& part : run_.parts) change_.sections.scale(part, {.transfer = factor, .send = factor});
   }
 
   // A driver's time in a workers' stage is theirs.
@@ -78,7 +76,7 @@ class ScenarioChange {
     bool is_met = false;
     for (const Part& part : run_.parts) {
       if (!run_.processes[part.process].flow->knows_host || waits_for_workers(timeline_, part)) continue;
-      change_.scale(part, {.host = factor, .pause = factor});
+      change_.sections.scale(part, {.host = factor, .pause = factor});
       is_met = true;
     }
     if (!is_met)
@@ -96,7 +94,7 @@ class ScenarioChange {
       const std::string& name = timeline_.stages[*part.span->stage].name;
       present.insert(name);
       if (lowercase(name) != wanted && lowercase(part.span->role) != lowercase(scaling.text)) continue;
-      change_.scale(part, {.work = factor});
+      change_.sections.scale(part, {.work = factor});
       is_met = true;
     }
     if (is_met) return;
@@ -129,7 +127,8 @@ class ScenarioChange {
     change_.singles_out = true;
     if (!scaling.factor) return level_ranks(workers);
     for (const Part& part : run_.parts) {
-      if (workers.contains(part.worker)) change_.scale(part, {.work = static_cast<float>(*scaling.factor)});
+      if (workers.contains(part.worker))
+        change_.sections.scale(part, {.work = static_cast<float>(*scaling.factor)});
     }
   }
 
