@@ -5,6 +5,12 @@
 namespace rlinsight {
 
 IntervalSet::IntervalSet(std::vector<Interval> intervals) {
+  if (intervals.empty()) {
+    // Most sets are empty. Without an owner, their copies count no references either.
+    static const Data kEmpty{{}, {0}};
+    data_ = {std::shared_ptr<const Data>(), &kEmpty};
+    return;
+  }
   if (!std::ranges::is_sorted(intervals, {}, &Interval::start))
     std::ranges::sort(intervals, {}, &Interval::start);
   std::size_t kept = 0;
@@ -20,8 +26,9 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) {
   intervals.resize(kept);
   if (much_was_merged) intervals.shrink_to_fit();
 
-  std::vector<Nanos> sums{0};
+  std::vector<Nanos> sums;
   sums.reserve(kept / kPartsPerSum + 1);
+  sums.push_back(0);
   Nanos sum = 0;
   for (std::size_t i = 0; i < kept; ++i) {
     sum += intervals[i].length();
@@ -43,6 +50,7 @@ IntervalSet IntervalSet::united(const IntervalSet& other) const {
 }
 
 IntervalSet IntervalSet::without(const IntervalSet& other) const {
+  if (other.parts().empty()) return *this;
   std::vector<Interval> rest;
   auto hole = other.parts().begin();
   for (Interval part : parts()) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 namespace rlinsight {
@@ -17,6 +16,13 @@ Nanos take_until(std::span<const Interval>& parts, Interval slice) {
     if (parts.front().end > slice.end) break;
   }
   return length;
+}
+
+// As std::lround, which is a slow call.
+long rounded_share(Nanos part, Nanos whole) {
+  const double share = 255 * static_cast<double>(part) / static_cast<double>(whole);
+  const auto below = static_cast<long>(share);
+  return below + (share - static_cast<double>(below) >= 0.5 ? 1 : 0);
 }
 
 }  // namespace
@@ -100,19 +106,26 @@ std::vector<ActivityShare> Activity::shares_within(Interval range, std::size_t s
   std::vector<ActivityShare> shares(slices);
   std::array kinds{compute.parts_within(range), exposed_comm.parts_within(range),
                    exposed_copy.parts_within(range)};
+  const auto count = static_cast<Nanos>(std::max<std::size_t>(slices, 1));
+  const Nanos shortest = range.length() / count;
+  const Nanos remainder = range.length() % count;
+  Nanos carried = 0;
   Interval slice{range.start, range.start};
-  for (std::size_t i = 0; i < slices; ++i) {
-    slice = {slice.end, range.start + static_cast<Nanos>(__int128_t{range.length()} * (i + 1) / slices)};
+  for (ActivityShare& share : shares) {
+    carried += remainder;
+    slice = {slice.end, slice.end + shortest + (carried >= count ? 1 : 0)};
+    if (carried >= count) carried -= count;
     // Rounding the running sum keeps the three shares from adding up to more than the whole.
     Nanos covered = 0;
     long rounded = 0;
     const auto share_of = [&](std::size_t kind) {
-      covered += take_until(kinds[kind], slice);
+      const Nanos length = take_until(kinds[kind], slice);
       const long earlier = rounded;
-      rounded = std::lround(255 * static_cast<double>(covered) / static_cast<double>(slice.length()));
+      covered += length;
+      if (length > 0) rounded = rounded_share(covered, slice.length());
       return static_cast<std::uint8_t>(rounded - earlier);
     };
-    shares[i] = {share_of(0), share_of(1), share_of(2)};
+    share = {share_of(0), share_of(1), share_of(2)};
   }
   return shares;
 }

@@ -1,41 +1,21 @@
 #include "rlinsight/trace/hand_over.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace rlinsight {
-namespace {
-
-void add_outermost(std::vector<Interval>& times, Interval time) {
-  if (times.empty() || times.back().end < time.end) times.push_back(time);
-}
-
-ThreadWork work_of_thread(const Trace& trace, const std::vector<HostCall>& calls) {
-  std::vector<Interval> recorded;
-  std::vector<Interval> nodes;
-  std::size_t operators = 0;
-  for (const HostCall& call : calls) {
-    add_outermost(recorded, call.time);
-    const bool in_node = !nodes.empty() && call.time.start < nodes.back().end;
-    if (in_node || call.kind == HostFrameKind::Python || call.kind == HostFrameKind::Runtime) continue;
-    if (trace.names[call.name].starts_with(kAutogradNode)) {
-      nodes.push_back(call.time);
-    } else {
-      ++operators;
-    }
-  }
-  const auto is_runtime = [](const HostCall& call) { return call.kind == HostFrameKind::Runtime; };
-  return {IntervalSet(std::move(recorded)), IntervalSet(std::move(nodes)), operators,
-          std::ranges::all_of(calls, is_runtime)};
-}
-
-}  // namespace
 
 HandOver::HandOver(const Trace& trace, const ThreadCalls& calls, std::int64_t process) {
   for (const ThreadId id : calls.ids()) {
     if (trace.threads[id].process != process) continue;
-    const ThreadWork& work = threads_.emplace(id, work_of_thread(trace, calls[id])).first->second;
-    if (work.nodes.length() > 0) autograd_.push_back(id);
+    ThreadWorkFinder finder(trace);
+    for (const HostCall& call : calls[id]) finder.add(call);
+    add_thread(id, finder.take());
   }
+}
+
+void HandOver::add_thread(ThreadId id, ThreadWork work) {
+  if (work.nodes.length() > 0) autograd_.push_back(id);
+  threads_.emplace(id, std::move(work));
 }
 
 std::vector<ThreadShare> HandOver::shares_of(const LaunchWait& wait) const {

@@ -14,16 +14,6 @@ namespace {
 // Old traces round a start and a duration to a microsecond each.
 constexpr Nanos kRounding = 2 * kMicrosecond;
 
-HostFrameKind frame_kind(HostOpKind kind) {
-  if (kind == HostOpKind::Python) return HostFrameKind::Python;
-  return kind == HostOpKind::Runtime ? HostFrameKind::Runtime : HostFrameKind::Operator;
-}
-
-bool starts_outside(const HostCall& one, const HostCall& other) {
-  return one.time.start != other.time.start ? one.time.start < other.time.start
-                                            : one.time.end > other.time.end;
-}
-
 bool is_python(const HostCall& call) { return call.kind == HostFrameKind::Python; }
 
 void drop_ended(std::vector<const HostCall*>& open, Nanos now) {
@@ -131,23 +121,28 @@ bool is_synchronisation(std::string_view runtime_call) {
          call == WaitCall::SyncCopy;
 }
 
-ThreadCalls calls_of(const Trace& trace, Nanos shortest_python) {
+std::span<const HostOp> ops_of_thread(const Trace& trace, ThreadId thread) {
+  return std::ranges::equal_range(trace.host_ops, thread, {}, [](const HostOp& op) { return op.thread; });
+}
+
+ThreadCalls annotations_of(const Trace& trace) {
   ThreadCalls calls(trace.threads.size());
   for (const HostRange& range : trace.ranges) {
     if (const auto thread = find_thread(trace, range.process, range.thread))
       calls[*thread].push_back({range.time, range.name, HostFrameKind::Annotation, range.always_span});
   }
+  return calls;
+}
+
+ThreadCalls calls_of(const Trace& trace) {
+  ThreadCalls calls = annotations_of(trace);
   for (const ThreadId id : calls.ids()) {
-    const auto ops =
-        std::ranges::equal_range(trace.host_ops, id, {}, [](const HostOp& op) { return op.thread; });
+    const std::span<const HostOp> ops = ops_of_thread(trace, id);
     std::vector<HostCall>& of_thread = calls[id];
     const auto ranges = std::ssize(of_thread);
     of_thread.reserve(of_thread.size() + ops.size());
-    for (const HostOp& op : ops) {
-      if (op.kind != HostOpKind::Python || op.time.length() >= shortest_python)
-        of_thread.push_back({op.time, op.name, host_calls::frame_kind(op.kind)});
-    }
-    std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, host_calls::starts_outside);
+    for (const HostOp& op : ops) of_thread.push_back(call_of(op));
+    std::ranges::inplace_merge(of_thread, of_thread.begin() + ranges, starts_outside, &HostCall::time);
   }
   return calls;
 }

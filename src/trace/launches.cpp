@@ -1,12 +1,17 @@
 #include "rlinsight/trace/launches.h"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "rlinsight/base/large_vector.h"
+#include "rlinsight/base/name_memo.h"
+#include "rlinsight/base/search_near.h"
 #include "rlinsight/base/text.h"
+#include "rlinsight/trace/host_calls.h"
+#include "sort_runs.h"
 
 namespace rlinsight {
 namespace {
@@ -16,12 +21,12 @@ namespace {
 void mark_left_over(const Trace& trace, std::vector<Request>& requests) {
   IdTable<StreamId, char> is_launched_later(trace.streams.size());
   for (const Request& request : requests) {
-    if (request.thread) is_launched_later[trace.ops[request.op].stream] = 1;
+    if (request.call) is_launched_later[trace.ops[request.op].stream] = 1;
   }
   bool any_launched = false;
   for (Request& request : requests) {
     char& launched_later = is_launched_later[trace.ops[request.op].stream];
-    if (request.thread) {
+    if (request.call) {
       any_launched = true;
       launched_later = 0;
     } else if (launched_later != 0 || !any_launched) {
@@ -78,68 +83,76 @@ void infer_threads(const Trace& trace, std::int64_t process, const std::set<Thre
   }
 }
 
-OptionalId<HostOpId> operator_around(const Trace& trace, HostOpId call) {
-  OptionalId<HostOpId> caller = trace.parents[call];
-  while (caller && trace.host_ops[*caller].kind != HostOpKind::Operator) caller = trace.parents[*caller];
-  return caller;
-}
-
-}  // namespace
-
-const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
-  return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
-}
-
-const HostOp& requesting_call(const Trace& trace, HostOpId launch) {
-  for (OptionalId<HostOpId> call = launch; call && !trace.queued_calls.empty(); call = trace.parents[*call]) {
-    const auto queued = std::ranges::lower_bound(trace.queued_calls, *call, {}, &QueuedCall::dequeue);
-    if (queued != trace.queued_calls.end() && queued->dequeue == *call)
-      return trace.host_ops[queued->enqueue];
-  }
-  return trace.host_ops[launch];
-}
-
-OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op) {
-  if (trace.launches.empty() || !trace.launches[op]) return {};
-  const auto request =
-      static_cast<HostOpId>(&requesting_call(trace, *trace.launches[op]) - trace.host_ops.data());
-  const auto caller = operator_around(trace, request);
-  if (!caller || (request == *trace.launches[op] && trace.vendor.empty())) return caller;
-  // torch_npu records CANN's operator, "aclnnAddmm" or "Conv2D", as if it were one of the framework's.
-  const auto outer = contains(trace.names[trace.host_ops[*caller].name], "::")
-                         ? OptionalId<HostOpId>()
-                         : operator_around(trace, *caller);
-  return outer ? outer : caller;
-}
-
-std::vector<Request> requests_of(const Trace& trace, std::int64_t process) {
-  std::vector<Request> requests;
-  if (trace.launches.empty()) return requests;
-  const auto is_own = [&](const DeviceOp& op) { return trace.streams[op.stream].process == process; };
-  requests.reserve(static_cast<std::size_t>(std::ranges::count_if(trace.ops, is_own)));
-  std::size_t launched = 0;
-  for (const DeviceOpId id : trace.ops.ids()) {
-    if (!is_own(trace.ops[id])) continue;
-    Request& request = requests.emplace_back(Request{trace.ops[id].time.start, id});
-    if (!trace.launches[id]) continue;
-    const HostOp& call = requesting_call(trace, *trace.launches[id]);
-    request = {call.time.start, id, ThreadId{call.thread}};
-    ++launched;
-  }
-  // With so few, the profiler did not record the calls that launch most kernels, as old Kineto with Triton's.
-  if (5 * launched < requests.size()) return {};
-
+// `requests` are in order of their ops.
+void time_unlaunched(const Trace& trace, std::vector<Request>& requests) {
   mark_left_over(trace, requests);
   IdTable<StreamId, Nanos> next_request;
   next_request.assign(trace.streams.size(), kLatestTime);
   for (std::size_t i = requests.size(); i-- > 0;) {
     Request& request = requests[i];
     Nanos& next = next_request[trace.ops[request.op].stream];
-    if (!request.thread) request.time = std::min(request.time, next);
+    if (!request.call) request.time = std::min(request.time, next);
     next = request.time;
   }
-  if (!std::ranges::is_sorted(requests, {}, &Request::time))
-    std::ranges::stable_sort(requests, {}, &Request::time);
+}
+
+bool has_launches(const Trace& trace) { return !trace.host_ops.empty() && !trace.launches.empty(); }
+
+// Those of a thread that start at `moment` or later.
+std::span<const HostOp> calls_from(const Trace& trace, ThreadId thread, Nanos moment) {
+  const auto ops = ops_of_thread(trace, thread);
+  return {std::ranges::lower_bound(ops, moment, {}, [](const HostOp& op) { return op.time.start; }),
+          ops.end()};
+}
+
+// As requests_of, but still in order of their ops.
+Requests requests_by_op(const Trace& trace, std::int64_t process) {
+  if (!has_launches(trace)) return {};
+  const auto is_own = [&](DeviceOpId op) { return trace.streams[trace.ops[op].stream].process == process; };
+  std::size_t own = 0;
+  std::size_t launched = 0;
+  for (const DeviceOpId id : trace.ops.ids()) {
+    own += is_own(id) ? 1 : 0;
+    launched += is_own(id) && trace.launches[id] ? 1 : 0;
+  }
+  // With so few, the profiler did not record the calls that launch most kernels, as old Kineto with Triton's.
+  if (5 * launched < own) return {};
+
+  Requests requests;
+  requests.by_time.reserve(own);
+  RequestingCalls calls(trace);
+  OptionalId<ThreadId> previous;
+  for (const DeviceOpId id : trace.ops.ids()) {
+    if (!is_own(id)) continue;
+    if (!trace.launches[id]) {
+      requests.by_time.push_back({trace.ops[id].time.start, id});
+      continue;
+    }
+    const HostOpId call = calls.id_of(*trace.launches[id]);
+    requests.by_time.push_back({trace.host_ops[call].time.start, id, call});
+    const ThreadId thread = trace.host_ops[call].thread;
+    if (std::exchange(previous, thread) != thread) requests.launchers.insert(thread);
+  }
+  if (launched < own) time_unlaunched(trace, requests.by_time);
+  return requests;
+}
+
+}  // namespace
+
+HostOpId RequestingCalls::through_queue(HostOpId launch) {
+  const std::vector<QueuedCall>& queued = trace_.queued_calls;
+  for (OptionalId<HostOpId> call = launch; call; call = trace_.parents[*call]) {
+    latest_ =
+        partition_point_near(queued, latest_, [&](const QueuedCall& one) { return one.dequeue < *call; });
+    if (latest_ < queued.size() && queued[latest_].dequeue == *call) return queued[latest_].enqueue;
+  }
+  return launch;
+}
+
+Requests requests_of(const Trace& trace, std::int64_t process) {
+  Requests requests = requests_by_op(trace, process);
+  sort_runs(requests.by_time.begin(), requests.by_time.end(),
+            [](const Request& one, const Request& other) { return one.time < other.time; });
   return requests;
 }
 
@@ -165,20 +178,14 @@ std::vector<DeviceGap> gaps_of(const Trace& trace, std::int64_t process, std::in
 
 std::vector<LaunchWait> launch_waits_of(const Trace& trace, std::int64_t process, const IntervalSet& gaps) {
   if (std::ranges::count(trace.threads, process, &HostThread::process) == 0) return {};
-  std::vector<Request> requests = requests_of(trace, process);
-  if (!std::ranges::is_sorted(requests, {}, &Request::op)) std::ranges::sort(requests, {}, &Request::op);
-  std::set<ThreadId> launchers;
-  for (const Request& request : requests) {
-    if (request.thread) launchers.insert(*request.thread);
-  }
-
+  const auto [requests, launchers] = requests_by_op(trace, process);
   std::vector<LaunchWait> waits;
   std::vector<std::size_t> unknown;
   OptionalId<ThreadId> previous;
   auto next = requests.begin();
   for (Interval gap : gaps.parts()) {
     for (; next != requests.end() && trace.ops[next->op].time.end <= gap.end; ++next) {
-      if (next->thread) previous = next->thread;
+      if (next->call) previous = ThreadId{trace.host_ops[*next->call].thread};
     }
     const auto wait_until = [&](Nanos end, ThreadId thread, OptionalId<ThreadId> before) {
       end = std::min(end, gap.end);
@@ -187,10 +194,10 @@ std::vector<LaunchWait> launch_waits_of(const Trace& trace, std::int64_t process
       gap.start = end;
       return true;
     };
-    if (next != requests.end() && next->thread) {
+    if (next != requests.end() && next->call) {
       // The two calls differ where torch_npu launches from its queue.
       const HostOpId launch = *trace.launches[next->op];
-      wait_until(requesting_call(trace, launch).time.end, *next->thread, previous);
+      wait_until(trace.host_ops[*next->call].time.end, trace.host_ops[*next->call].thread, previous);
       wait_until(trace.host_ops[launch].time.end, trace.host_ops[launch].thread, {});
     } else if (wait_until(next == requests.end() ? gap.end : next->time, {}, previous)) {
       unknown.push_back(waits.size() - 1);
@@ -219,6 +226,7 @@ std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t pro
 }
 
 std::optional<RecordingStop> device_recording_stop(const Trace& trace, std::int64_t process) {
+  if (!has_launches(trace)) return std::nullopt;
   Extent work;
   Nanos last_answered = -kLatestTime;
   std::int64_t unanswered = 0;
@@ -231,17 +239,19 @@ std::optional<RecordingStop> device_recording_stop(const Trace& trace, std::int6
     if (launch != nullptr) last_answered = std::max(last_answered, launch->time.end);
   }
   if (work.empty()) return std::nullopt;
-  std::map<NameId, bool> is_launch;
+  NameMemo<bool> verdicts;
+  const auto is_launch = [&](const HostOp& call) {
+    return call.kind == HostOpKind::Runtime &&
+           verdicts.get(call.name, [&] { return launches_kernels(trace.names[call.name]); });
+  };
   RecordingStop stop{work.interval().end, work.interval().end};
-  for (const HostOp& call : trace.host_ops) {
-    if (call.time.start < last_answered || call.kind != HostOpKind::Runtime ||
-        trace.threads[call.thread].process != process)
-      continue;
-    const auto [entry, is_new] = is_launch.try_emplace(call.name);
-    if (is_new) entry->second = launches_kernels(trace.names[call.name]);
-    if (!entry->second) continue;
-    stop.last_launch = std::max(stop.last_launch, call.time.end);
-    ++unanswered;
+  for (const ThreadId thread : trace.threads.ids()) {
+    if (trace.threads[thread].process != process) continue;
+    for (const HostOp& call : calls_from(trace, thread, last_answered)) {
+      if (!is_launch(call)) continue;
+      stop.last_launch = std::max(stop.last_launch, call.time.end);
+      ++unanswered;
+    }
   }
   // The last few can miss the capture's end.
   constexpr std::int64_t kFewestLaunches = 10;

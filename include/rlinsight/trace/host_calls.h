@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,11 +19,26 @@ struct HostCall {
   bool may_overlap = false;  // an NVTX start/end range need not nest
 };
 
+inline HostCall call_of(const HostOp& op) {
+  using enum HostFrameKind;
+  return {op.time, op.name,
+          op.kind == HostOpKind::Python    ? Python
+          : op.kind == HostOpKind::Runtime ? Runtime
+                                           : Operator};
+}
+
+inline bool starts_outside(Interval one, Interval other) {
+  return one.start != other.start ? one.start < other.start : one.end > other.end;
+}
+
+std::span<const HostOp> ops_of_thread(const Trace& trace, ThreadId thread);
+
 // By start, with callers before the calls that they make. A range encloses an op with the same times.
 using ThreadCalls = IdTable<ThreadId, std::vector<HostCall>>;
 
-// Without the Python calls that are shorter than `shortest_python`.
-ThreadCalls calls_of(const Trace& trace, Nanos shortest_python = 0);
+ThreadCalls calls_of(const Trace& trace);
+// Only those that are ranges.
+ThreadCalls annotations_of(const Trace& trace);
 
 // How the name of a node of autograd's graph starts.
 inline constexpr std::string_view kAutogradNode = "autograd::engine::evaluate_function";

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "rlinsight/base/interval_set.h"
@@ -13,13 +14,25 @@
 namespace rlinsight {
 
 // Null if none was recorded.
-const HostOp* launch_of(const Trace& trace, DeviceOpId op);
+inline const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
+  return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
+}
 
-// torch_npu launches from a queue, so there the job's own call is the one that fed the queue.
-const HostOp& requesting_call(const Trace& trace, HostOpId launch);
+// Finds the job's own call for a launch. That is the launch itself, except that torch_npu launches from a
+// queue: there it is the call that fed the queue. It is fastest if the launches come nearly in order.
+class RequestingCalls {
+ public:
+  explicit RequestingCalls(const Trace& trace) : trace_(trace) {}
 
-// The innermost operator of the framework around its launch.
-OptionalId<HostOpId> operator_of(const Trace& trace, DeviceOpId op);
+  HostOpId id_of(HostOpId launch) { return trace_.queued_calls.empty() ? launch : through_queue(launch); }
+  const HostOp& of(HostOpId launch) { return trace_.host_ops[id_of(launch)]; }
+
+ private:
+  HostOpId through_queue(HostOpId launch);
+
+  const Trace& trace_;
+  std::size_t latest_ = 0;  // index into Trace::queued_calls
+};
 
 // When the job asked for a device op.
 struct Request {
@@ -28,12 +41,20 @@ struct Request {
 
   Nanos time = 0;
   DeviceOpId op{};
-  OptionalId<ThreadId> thread;
+  OptionalId<HostOpId> call;  // as RequestingCalls finds it
 };
 
-// One for each of the process's ops, by time; none if under a fifth of them have a launch. An op without one
+struct Requests {
+  std::vector<Request> by_time;
+  std::set<ThreadId> launchers;  // the threads of their calls
+};
+
+// One for each of the process's ops; none if under a fifth of them have a launch. An op without one
 // was asked for no later than the next on its stream.
-std::vector<Request> requests_of(const Trace& trace, std::int64_t process);
+Requests requests_of(const Trace& trace, std::int64_t process);
+
+// A launch that takes longer may have waited for room in the device's queue.
+inline constexpr Nanos kLongestFreeLaunch = 30 * kMicrosecond;
 
 // A time in which a device had no work.
 struct DeviceGap {

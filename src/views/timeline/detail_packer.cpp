@@ -29,12 +29,12 @@ struct LaneItem {
 struct FullLane {
   DetailLane header;
   std::vector<DeviceOpId> ops;        // of a stream
+  OptionalId<StreamId> main_stream;   // instead, for one that has most of the capture's ops
   std::vector<RangeId> ranges;        // of a thread
   std::span<const Interval> moments;  // of an activity
   WorkKind activity = WorkKind::Compute;
   Extent extent;
-
-  [[nodiscard]] std::size_t size() const { return ops.size() + ranges.size() + moments.size(); }
+  std::size_t size = 0;
 };
 
 // Visits a lane's items in order of their start, until `visit` returns false.
@@ -43,6 +43,11 @@ bool all_items(const Trace& trace, const FullLane& lane, const Visit& visit) {
   if (lane.header.type == LaneType::Activity) {
     return std::ranges::all_of(lane.moments,
                                [&](Interval part) { return visit(LaneItem{part, kNoName, lane.activity}); });
+  }
+  if (lane.main_stream) {
+    return std::ranges::all_of(trace.ops, [&](const DeviceOp& op) {
+      return op.stream != *lane.main_stream || visit(LaneItem{op.time, op.name, op.kind});
+    });
   }
   if (lane.header.type == LaneType::Stream) {
     return std::ranges::all_of(lane.ops, [&](DeviceOpId id) {
@@ -57,15 +62,35 @@ bool all_items(const Trace& trace, const FullLane& lane, const Visit& visit) {
 }
 
 FullLane activity_lane(std::uint32_t group, const IntervalSet& moments, WorkKind kind) {
-  return {.header = {LaneType::Activity, group}, .moments = moments.parts(), .activity = kind};
+  const std::vector<Interval>& parts = moments.parts();
+  FullLane lane{
+      .header = {LaneType::Activity, group}, .moments = parts, .activity = kind, .size = parts.size()};
+  if (!parts.empty()) lane.extent.add({parts.front().start, parts.back().end});
+  return lane;
 }
 
 void add_stream_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
   IdTable<StreamId, FullLane> by_stream(trace.streams.size());
-  IdTable<StreamId, std::size_t> sizes(trace.streams.size());
-  for (const DeviceOp& op : trace.ops) ++sizes[op.stream];
-  for (const StreamId id : sizes.ids()) by_stream[id].ops.reserve(sizes[id]);
-  for (const DeviceOpId id : trace.ops.ids()) by_stream[trace.ops[id].stream].ops.push_back(id);
+  for (const DeviceOp& op : trace.ops) {
+    ++by_stream[op.stream].size;
+    by_stream[op.stream].extent.add(op.time);
+  }
+  std::size_t unlisted = trace.ops.size();
+  for (const StreamId id : by_stream.ids()) {
+    FullLane& lane = by_stream[id];
+    if (lane.size > trace.ops.size() / 2) {
+      lane.main_stream = id;
+      unlisted -= lane.size;
+    } else {
+      lane.ops.reserve(lane.size);
+    }
+  }
+  for (std::uint32_t index = 0; unlisted > 0; ++index) {
+    FullLane& lane = by_stream[trace.ops[DeviceOpId{index}].stream];
+    if (lane.main_stream) continue;
+    lane.ops.push_back(DeviceOpId{index});
+    --unlisted;
+  }
   // Sorting by the label's length first puts "stream 7" before "stream 20".
   std::multimap<std::tuple<std::int64_t, std::size_t, std::string>, FullLane*> ordered;
   for (const StreamId id : by_stream.ids()) {
@@ -94,6 +119,8 @@ void add_thread_lanes(const Trace& trace, std::vector<FullLane>& lanes) {
           {{LaneType::Thread, 0, static_cast<std::uint32_t>(depth), fmt::format("thread {}", range.thread)}});
     }
     levels[depth].ranges.push_back(id);
+    levels[depth].extent.add(range.time);
+    ++levels[depth].size;
   }
   for (auto& [thread, levels] : threads) std::ranges::move(levels, std::back_inserter(lanes));
 }
@@ -143,6 +170,15 @@ class LaneFolder {
   std::array<FoldedItem*, 4> gathering_{};  // by kind
 };
 
+constexpr std::size_t kLongestVarint = 10;
+
+// As append_varint. Returns the end.
+char* write_varint(char* out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) *out++ = static_cast<char>(value | 0x80U);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
 enum class Packing : std::uint8_t { Write, OnlyMeasure };
 
 template <Packing Mode>
@@ -157,10 +193,11 @@ class DetailEncoder {
   }
 
   void reserve(std::size_t bytes) { detail_.bytes.reserve(bytes); }
-  [[nodiscard]] std::size_t bytes() const {
-    return Mode == Packing::Write ? detail_.bytes.size() : measured_;
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  Detail take() {
+    flush();
+    return std::move(detail_);
   }
-  Detail take() { return std::move(detail_); }
 
  private:
   bool add(const FullLane& lane, std::size_t budget) {
@@ -175,11 +212,19 @@ class DetailEncoder {
     return all_items(trace_, lane, [&](const LaneItem& item) { return folder.add(item); }) && folder.finish();
   }
 
-  void put(std::uint64_t number) {
+  void flush() { detail_.bytes.append(pending_.data(), bytes_ - detail_.bytes.size()); }
+
+  // Adding to a string byte by byte would take most of the time.
+  template <typename... Numbers>
+  void put(Numbers... numbers) {
     if constexpr (Mode == Packing::Write) {
-      append_varint(detail_.bytes, number);
+      if (bytes_ - detail_.bytes.size() + sizeof...(numbers) * kLongestVarint > pending_.size()) flush();
+      char* const first = pending_.data() + (bytes_ - detail_.bytes.size());
+      char* next = first;
+      ((next = write_varint(next, static_cast<std::uint64_t>(numbers))), ...);
+      bytes_ += static_cast<std::size_t>(next - first);
     } else {
-      measured_ += varint_size(number);
+      bytes_ += (varint_size(static_cast<std::uint64_t>(numbers)) + ...);
     }
   }
 
@@ -187,16 +232,12 @@ class DetailEncoder {
   std::size_t append(const FoldedItem& block) {
     const LaneItem& item = block.item;
     const bool is_folded = block.count > 1;
-    put(static_cast<std::uint64_t>(item.time.start - previous_start_));
-    put(static_cast<std::uint64_t>(item.time.length()));
-    put(local_name(item.name) << 3U | (is_folded ? 4U : 0U) | static_cast<unsigned>(item.kind));
-    if (is_folded) {
-      put(block.count);
-      put(static_cast<std::uint64_t>(block.busy));
-    }
+    put(item.time.start - previous_start_, item.time.length(),
+        local_name(item.name) << 3U | (is_folded ? 4U : 0U) | static_cast<unsigned>(item.kind));
+    if (is_folded) put(block.count, block.busy);
     previous_start_ = item.time.start;
     ++detail_.lanes.back().items;
-    return bytes() + overhead_;
+    return bytes_ + overhead_;
   }
 
   std::uint64_t local_name(NameId name) {
@@ -213,7 +254,8 @@ class DetailEncoder {
   const Trace& trace_;
   Detail detail_;
   std::vector<std::uint32_t> local_names_;  // by NameId
-  std::size_t measured_ = 0;
+  std::array<char, 1024> pending_{};        // the last of the bytes
+  std::size_t bytes_ = 0;
   std::size_t overhead_ = 0;
   Nanos previous_start_ = 0;
 };
@@ -224,7 +266,7 @@ int likely_power(const std::vector<FullLane>& lanes, std::size_t budget) {
   for (int power = 0; power < kCoarsestPower; ++power) {
     std::size_t blocks = 0;
     for (const FullLane& lane : lanes)
-      blocks += std::min(lane.size(), static_cast<std::size_t>(lane.extent.interval().length() >> power));
+      blocks += std::min(lane.size, static_cast<std::size_t>(lane.extent.interval().length() >> power));
     if (blocks * kBlockBytes <= budget) return power;
   }
   return kCoarsestPower;
@@ -264,22 +306,20 @@ Detail pack_detail(const Trace& trace, const std::vector<Activity>& groups, std:
   }
   add_stream_lanes(trace, lanes);
   add_thread_lanes(trace, lanes);
-  std::erase_if(lanes, [](const FullLane& lane) { return lane.size() == 0; });
+  std::erase_if(lanes, [](const FullLane& lane) { return lane.size == 0; });
 
   Extent extent;
   std::size_t items = 0;
-  for (FullLane& lane : lanes) {
-    all_items(trace, lane, [&](const LaneItem& item) {
-      lane.extent.add(item.time);
-      return true;
-    });
+  for (const FullLane& lane : lanes) {
     extent.add(lane.extent.interval());
-    items += lane.size();
+    items += lane.size;
   }
   const Interval all = extent.interval();
   constexpr std::size_t kLeastItemBytes = 3;
   if (items * kLeastItemBytes <= budget) {
     DetailEncoder<Packing::Write> exact(trace, all.start, 0);
+    constexpr std::size_t kUsualItemBytes = 7;
+    exact.reserve(std::min(items * kUsualItemBytes, budget + 3 * kLongestVarint));
     if (exact.add_all(lanes, budget)) return exact.take();
   }
   return fold_to_fit(trace, lanes, all, budget);

@@ -1,6 +1,8 @@
 #include "make_digest.h"
 
 #include <algorithm>
+#include <functional>
+#include <initializer_list>
 #include <map>
 #include <set>
 #include <span>
@@ -14,6 +16,7 @@
 #include "phases.h"
 #include "process_work.h"
 #include "replay/record_flow.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -58,10 +61,10 @@ struct ProcessDigest {
   std::size_t shape_rows;  // for each span
   EngineIterations iterations{trace, ranges.front().process, work};
 
-  [[nodiscard]] OperatorSums sums_of(const std::vector<DeviceOpId>& ops, Interval time,
-                                     std::size_t shapes) const {
+  // Of the ops that were given to the summer.
+  [[nodiscard]] OperatorSums take_sums(Interval time, std::size_t shapes) const {
     constexpr std::size_t kFewestShapes = 16;
-    OperatorSums sums = summer.sum(ops, work.activity().comm, std::max(shapes, kFewestShapes));
+    OperatorSums sums = summer.take_sums(std::max(shapes, kFewestShapes));
     sums.iterations = iterations.within(time);
     return sums;
   }
@@ -69,6 +72,7 @@ struct ProcessDigest {
   void add_spans(std::size_t slices, Digest& digest) const {
     const std::vector<Interval> times = work.with_their_work(ranges);
     const IntervalSet gloo = gloo_calls(trace, ranges.front().process);
+    IntervalCursor comm(work.activity().comm);
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       Span& span = digest.spans.emplace_back(span_of(ranges[i], times[i]));
       span.number = static_cast<std::uint32_t>(digest.spans.size() - 1);
@@ -77,11 +81,10 @@ struct ProcessDigest {
         span.phases = phases_of(trace, ranges[i], span.time, work);
       if (!span.has_device_data) continue;
       work.measure(ranges[i], span);
-      span.work = sums_of(work.ops_of(ranges[i], span.time), span.time, shape_rows);
+      work.for_each_op_of(ranges[i], span.time, [&](DeviceOpId op) { summer.add(op, comm); });
+      span.work = take_sums(span.time, shape_rows);
       span.activity = work.shares_within(span.time, slices);
     }
-    record_calls(trace, ranges.front().process, work.activity(), work.gloo_calls(),
-                 std::span(digest.spans).last(ranges.size()), digest.capture.calls);
     if (common.has_device_data) add_outside_work(IntervalSet(times), digest);
   }
 
@@ -122,14 +125,16 @@ struct ProcessDigest {
     span.idle_time = working.idle_time;
     const Nanos pause = std::max(span.time.length() / 100, kMillisecond);
     const std::vector<Interval> times = work.activity().bursts_within(span.time, pause);
+    IntervalCursor comm(work.activity().comm);
     for (std::size_t i = 0; i < times.size(); ++i) {
       Span burst{.time = times[i]};
       work.measure_window(burst);
       // An iteration can spend most of its time on the host, before its work.
       const Interval lead{i == 0 ? span.time.start : times[i - 1].end,
                           i + 1 == times.size() ? span.time.end : times[i].end};
-      digest.bursts.push_back({times[i], burst.figures, std::move(burst.kernels),
-                               sums_of(work.ops_within(times[i]), lead, shape_rows / times.size())});
+      work.for_each_op_within(times[i], [&](DeviceOpId op) { summer.add(op, comm); });
+      digest.bursts.push_back(
+          {times[i], burst.figures, std::move(burst.kernels), take_sums(lead, shape_rows / times.size())});
     }
     if (const auto& stop = work.recording_stop(); stop && !digest.bursts.empty())
       digest.bursts.back().time.end = std::min(stop->last_launch, span.time.end);
@@ -170,7 +175,7 @@ std::vector<DeviceRow> device_rows(const Trace& trace, const Activity& everythin
 }
 
 // Processes that share a device wait for their hosts at times when the device works for another.
-void add_host_waits(const Trace& trace, std::int64_t process, const ProcessWork& work,
+void add_host_waits(const Trace& trace, std::int64_t process, const std::vector<GapsOfDevice>& gaps,
                     std::vector<DeviceRow>& rows) {
   if (std::ranges::none_of(trace.launches,
                            [](OptionalId<HostOpId> launch) { return static_cast<bool>(launch); }))
@@ -179,7 +184,8 @@ void add_host_waits(const Trace& trace, std::int64_t process, const ProcessWork&
     const bool is_only_user = std::ranges::all_of(trace.streams, [&](const DeviceStream& stream) {
       return stream.device != row.device || stream.process == process;
     });
-    if (is_only_user) row.host_wait = work.host_wait_of(row.device);
+    const auto own = std::ranges::find(gaps, row.device, &GapsOfDevice::number);
+    if (is_only_user) row.host_wait = own == gaps.end() ? 0 : own->host_wait(trace);
   }
 }
 
@@ -196,57 +202,125 @@ void adopt_names(Digest& digest, const Attribution& names) {
   });
 }
 
+// Runs steps that change nothing which another of them reads. The longest should be the first.
+void side_by_side(const Trace& trace, std::initializer_list<std::function<void()>> steps) {
+  // With fewer, starting a thread takes as long as it saves.
+  constexpr std::size_t kFewestEvents = 20'000;
+  if (trace.ops.size() + trace.host_ops.size() < kFewestEvents) {
+    for (const auto& step : steps) step();
+  } else {
+    parallel_for_on_spare_threads(steps.size(), [&](std::size_t index) { std::data(steps)[index](); });
+  }
+}
+
+class DigestMaker {
+ public:
+  DigestMaker(const Trace& trace, const StageTable& stages, const KernelTable& kernels, DigestBudget budget,
+              std::span<const Scenario> scenarios)
+      : trace_(trace), stages_(stages), budget_(budget), scenarios_(scenarios) {
+    side_by_side(trace,
+                 {[&] { summer_.emplace(trace, kernels); }, [&] { find_devices(); }, [&] { find_spans(); }});
+  }
+
+  Digest make() && {
+    Capture& capture = digest_.capture;
+    capture.origin = trace_.origin;
+    capture.has_wall_clock = trace_.clock == Clock::Wall;
+    capture.traces_python = summer_->attribution().traces_python();
+    IdleExplainer idle(trace_, stages_, by_process_.size());
+    for (const auto& [process, ranges] : by_process_) add_process(process, ranges, idle);
+    capture.shapes = summer_->take_shapes();
+    adopt_names(digest_, summer_->attribution());
+    return std::move(digest_);
+  }
+
+ private:
+  void find_devices() {
+    groups_.push_back(activity_of(trace_, [](const DeviceStream&) { return true; }));
+    digest_.capture.devices = device_rows(trace_, groups_.front());
+  }
+
+  void find_spans() {
+    std::vector<HostSpan> all = host_spans(trace_, stages_);
+    digest_.capture.has_some_mini_batches = has_some_mini_batches(trace_, all);
+    // Where the page zooms in beyond the slices, it uses the detail.
+    constexpr std::size_t kMostSlices = 16'384;
+    slices_ = std::clamp<std::size_t>(std::min(budget_.activity_slices, kMostSlices) / all.size(), 16, 2048);
+    shape_rows_ = budget_.shape_rows / all.size();
+    digest_.spans.reserve(all.size());
+    for (HostSpan& span : all) by_process_[span.process].push_back(std::move(span));
+  }
+
+  // What all its spans share. Its activity is then the last of the groups.
+  Span open_process(std::int64_t process, const std::vector<HostSpan>& ranges) {
+    Span common{.pool = pool_of(trace_, ranges, stages_)};
+    if (by_process_.size() > 1) {
+      common.process = process;
+      common.activity_group = static_cast<std::uint32_t>(groups_.size());
+      groups_.push_back(
+          activity_of(trace_, [&](const DeviceStream& stream) { return stream.process == process; }));
+    }
+    common.has_device_data = !groups_.back().window.empty();
+    return common;
+  }
+
+  void add_process(std::int64_t process, const std::vector<HostSpan>& ranges, IdleExplainer& idle) {
+    Capture& capture = digest_.capture;
+    const Span common = open_process(process, ranges);
+    ProcessWork work(trace_, process, groups_.back(), ranges);
+    capture.device_recording_stopped |= work.recording_stop().has_value();
+    const ProcessDigest own{trace_, stages_, ranges, work, *summer_, common, shape_rows_};
+    std::optional<replay::Program> program;
+    const auto measure_spans = [&] {
+      own.add_spans(slices_, digest_);
+      if (own.is_whole_rollout_capture()) own.find_bursts(digest_);
+    };
+    const auto make_program = [&] {
+      if (budget_.path_cuts)
+        program.emplace(replay::program_of(trace_, process, work.requests(), work.gloo_calls()));
+    };
+    side_by_side(trace_, {measure_spans, make_program});
+
+    // Each of these fills in other members of the spans.
+    const std::span<Span> spans = std::span(digest_.spans).last(ranges.size());
+    const auto record_flow = [&] {
+      if (!program) return;
+      const replay::FlowRecorder flows(trace_, stages_, scenarios_, *budget_.path_cuts / by_process_.size());
+      capture.flows.push_back(
+          flows.record(*program, work, summer_->attribution(), spans, own.is_whole_rollout_capture()));
+      program.reset();
+    };
+    const auto explain_idle = [&] {
+      const std::vector<GapsOfDevice> gaps = work.find_gaps();
+      idle.explain(process, work, gaps, spans, digest_.bursts);
+      add_host_waits(trace_, process, gaps, capture.devices);
+    };
+    const auto add_calls = [&] { record_calls(trace_, process, work, spans, capture.calls); };
+    const auto pack = [&] {
+      if (process == by_process_.rbegin()->first)
+        capture.detail = pack_detail(trace_, groups_, budget_.detail_bytes);
+    };
+    side_by_side(trace_, {record_flow, explain_idle, add_calls, pack});
+  }
+
+  const Trace& trace_;
+  const StageTable& stages_;
+  DigestBudget budget_;
+  std::span<const Scenario> scenarios_;
+  Digest digest_{.clock = trace_.clock, .base = trace_.base, .identity = trace_.identity};
+  std::optional<OperatorSummer> summer_;
+  // The first is that of all devices. Where there are several processes, each has one of its own.
+  std::vector<Activity> groups_;
+  std::map<std::int64_t, std::vector<HostSpan>> by_process_;
+  std::size_t slices_ = 0;      // for each span
+  std::size_t shape_rows_ = 0;  // likewise
+};
+
 }  // namespace
 
 Digest make_digest(const Trace& trace, const StageTable& stages, const KernelTable& kernels,
                    DigestBudget budget, std::span<const Scenario> scenarios) {
-  Digest digest{.clock = trace.clock, .base = trace.base, .identity = trace.identity};
-  // The first is that of all devices. Where there are several processes, each has one of its own.
-  std::vector<Activity> groups{activity_of(trace, [](const DeviceStream&) { return true; })};
-  Capture& capture = digest.capture;
-  capture.origin = trace.origin;
-  capture.has_wall_clock = trace.clock == Clock::Wall;
-  capture.devices = device_rows(trace, groups.front());
-
-  std::vector<HostSpan> all = host_spans(trace, stages);
-  capture.has_some_mini_batches = has_some_mini_batches(trace, all);
-  // Where the page zooms in beyond the slices, it uses the detail.
-  constexpr std::size_t kMostSlices = 16'384;
-  const std::size_t slices =
-      std::clamp<std::size_t>(std::min(budget.activity_slices, kMostSlices) / all.size(), 16, 2048);
-  const std::size_t shape_rows = budget.shape_rows / all.size();
-  OperatorSummer summer(trace, kernels);
-  std::map<std::int64_t, std::vector<HostSpan>> by_process;
-  for (HostSpan& span : all) by_process[span.process].push_back(std::move(span));
-  capture.traces_python = traces_python(trace);
-  IdleExplainer idle(trace, stages, by_process.size());
-  replay::FlowRecorder flows(trace, stages, summer.attribution(), scenarios,
-                             budget.path_cuts.value_or(0) / by_process.size());
-  for (const auto& entry : by_process) {
-    const std::int64_t process = entry.first;
-    Span common{.pool = pool_of(trace, entry.second, stages)};
-    if (by_process.size() > 1) {
-      common.process = process;
-      common.activity_group = static_cast<std::uint32_t>(groups.size());
-      groups.push_back(
-          activity_of(trace, [&](const DeviceStream& stream) { return stream.process == process; }));
-    }
-    common.has_device_data = !groups.back().window.empty();
-    ProcessWork work(trace, process, groups.back(), entry.second);
-    const ProcessDigest own{trace, stages, entry.second, work, summer, common, shape_rows};
-    own.add_spans(slices, digest);
-    if (own.is_whole_rollout_capture()) own.find_bursts(digest);
-    const std::span<Span> spans = std::span(digest.spans).last(entry.second.size());
-    idle.explain(process, work, spans, digest.bursts);
-    if (budget.path_cuts)
-      capture.flows.push_back(flows.record(process, work, spans, own.is_whole_rollout_capture()));
-    add_host_waits(trace, process, work, capture.devices);
-    capture.device_recording_stopped |= work.recording_stop().has_value();
-  }
-  capture.detail = pack_detail(trace, groups, budget.detail_bytes);
-  capture.shapes = summer.take_shapes();
-  adopt_names(digest, summer.attribution());
-  return digest;
+  return DigestMaker(trace, stages, kernels, budget, scenarios).make();
 }
 
 }  // namespace rlinsight

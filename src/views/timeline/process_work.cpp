@@ -6,6 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "rlinsight/base/interval_cursor.h"
+#include "rlinsight/base/large_vector.h"
+
 namespace rlinsight {
 namespace {
 
@@ -18,13 +21,26 @@ std::set<std::int64_t> devices_of(const Trace& trace, std::int64_t process) {
   return devices;
 }
 
-Nanos length_in_both(const IntervalSet& few, const IntervalSet& many) {
-  Nanos length = 0;
-  for (const Interval part : few.parts()) length += many.length_within(part);
-  return length;
+// Visits the union of the ops' times, in pieces that do not overlap.
+template <typename Visit>
+void for_each_piece(const Trace& trace, std::vector<DeviceOpId>& ops, const Visit& visit) {
+  if (!std::ranges::is_sorted(ops)) std::ranges::sort(ops);
+  Nanos covered = -kLatestTime;
+  for (const DeviceOpId op : ops) {
+    const Interval piece{std::max(trace.ops[op].time.start, covered), trace.ops[op].time.end};
+    if (piece.length() <= 0) continue;
+    visit(piece);
+    covered = piece.end;
+  }
 }
 
 }  // namespace
+
+Nanos GapsOfDevice::host_wait(const Trace& trace) const {
+  Nanos sum = 0;
+  for (const DeviceGap& gap : gaps) sum += gap.host_wait(trace).clipped_to(window).length();
+  return sum;
+}
 
 ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity activity,
                          const std::vector<HostSpan>& spans)
@@ -32,7 +48,8 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
       process_(process),
       activity_(std::move(activity)),
       recording_stop_(device_recording_stop(trace, process)),
-      gloo_calls_(gloo_calls_of(trace, process)) {
+      gloo_calls_(gloo_calls_of(trace, process)),
+      requests_(requests_of(trace, process)) {
   // On Ascend the extent is that of the device's work, and ranges reach beyond it.
   if (trace.vendor.empty()) job_ = trace.job_extent.interval();
   recorded_ = {end_of_unrecorded_work(trace, process).value_or(job_.start),
@@ -43,8 +60,7 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
     const auto is_own = [&](const DeviceStream& stream) {
       return stream.process == process && stream.device == number;
     };
-    devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own),
-                        gaps_of(trace, process, number)});
+    devices_.push_back({number, numbers.size() == 1 ? activity_ : activity_of(trace, is_own)});
     busiest = std::max(busiest, devices_.back().activity.figures().busy);
   }
   // A rank that copies one tensor to a peer's device must not seem half idle for it.
@@ -53,46 +69,38 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
 
   // A whole capture gets all work, and needs launches only for its annotations.
   if (spans.front().source == SpanSource::Capture && trace.ranges.empty()) return;
-  requests_ = requests_of(trace, process);
   std::map<std::int64_t, std::vector<Interval>> times;
   for (const HostSpan& span : spans) times[span.thread].push_back(span.time);
   for (auto& [thread, own] : times) spans_by_thread_.emplace(thread, std::move(own));
 }
 
-Nanos ProcessWork::host_wait_of(std::int64_t device) const {
-  const auto found = std::ranges::find(devices_, device, &Device::number);
-  if (found == devices_.end()) return 0;
-  Nanos sum = 0;
-  for (const DeviceGap& gap : found->gaps)
-    sum += gap.host_wait(trace_).clipped_to(found->activity.window.interval()).length();
-  return sum;
+std::vector<GapsOfDevice> ProcessWork::find_gaps() const {
+  std::vector<GapsOfDevice> all;
+  all.reserve(devices_.size());
+  for (const auto& [number, activity, is_used] : devices_)
+    all.push_back({number, is_used, activity.window.interval(), gaps_of(trace_, process_, number)});
+  return all;
 }
 
-std::vector<UsedDevice> ProcessWork::used_devices() const {
-  std::vector<UsedDevice> used;
-  for (const Device& device : devices_) {
-    if (device.is_used) used.push_back({device.number, device.gaps});
-  }
-  return used;
+std::span<const Request> ProcessWork::requests_within(Interval time) const {
+  if (spans_by_thread_.empty()) return {};
+  const std::vector<Request>& all = requests_.by_time;
+  const auto first = std::ranges::lower_bound(all, time.start, {}, &Request::time);
+  return {first, std::ranges::lower_bound(first, all.end(), time.end, {}, &Request::time)};
 }
 
-// Any thread can launch for a span, as autograd's does, unless it is in a span of its own.
-template <typename Visit>
-void ProcessWork::for_each_request_of(const HostSpan& range, const Visit& visit) const {
-  const auto is_busy_elsewhere = [&](const Request& request) {
-    if (spans_by_thread_.size() == 1 || !request.thread) return false;
-    const auto own = spans_by_thread_.find(trace_.threads[*request.thread].thread);
-    return own != spans_by_thread_.end() && own->first != range.thread && own->second.contains(request.time);
-  };
-  auto request = std::ranges::lower_bound(requests_, range.time.start, {}, &Request::time);
-  for (; request != requests_.end() && request->time < range.time.end; ++request) {
-    if (!is_busy_elsewhere(*request)) visit(*request);
-  }
+bool ProcessWork::is_busy_elsewhere(const Request& request, const HostSpan& range) const {
+  if (!request.call) return false;
+  const std::int64_t thread = trace_.threads[trace_.host_ops[*request.call].thread].thread;
+  if (thread == range.thread) return false;
+  const auto own = spans_by_thread_.find(thread);
+  return own != spans_by_thread_.end() && own->second.contains(request.time);
 }
 
-template <typename Visit>
-void ProcessWork::for_each_op_of(const HostSpan& range, const Visit& visit) const {
-  for_each_request_of(range, [&](const Request& request) { visit(trace_.ops[request.op]); });
+DeviceOpId ProcessWork::first_op_from(Nanos moment) const {
+  const auto op =
+      std::ranges::lower_bound(trace_.ops, moment, {}, [](const DeviceOp& one) { return one.time.start; });
+  return static_cast<DeviceOpId>(op - trace_.ops.begin());
 }
 
 std::vector<Interval> ProcessWork::with_their_work(const std::vector<HostSpan>& ranges) const {
@@ -105,7 +113,9 @@ std::vector<Interval> ProcessWork::with_their_work(const std::vector<HostSpan>& 
     for (; !running.empty() && running.top().first <= range.time.start; running.pop())
       earliest_start = std::max(earliest_start, running.top().second);
     Interval time{std::max(range.time.start, earliest_start), std::max(range.time.end, earliest_start)};
-    for_each_op_of(range, [&](const DeviceOp& op) { time.end = std::max(time.end, op.time.end); });
+    for_each_request_of(range, [&](const Request& request) {
+      time.end = std::max(time.end, trace_.ops[request.op].time.end);
+    });
     running.emplace(range.time.end, time.end);
     times.push_back(time);
   }
@@ -115,44 +125,33 @@ std::vector<Interval> ProcessWork::with_their_work(const std::vector<HostSpan>& 
 // Measured against the device's own sets, since on Ascend those are the vendor's, and since another span's
 // compute hides communication too.
 DeviceFigures ProcessWork::own_figures(const HostSpan& range, const Device& device) const {
-  std::array<std::vector<Interval>, 3> by_kind;
+  std::array<std::vector<DeviceOpId>, 3> by_kind;
   Extent window;
-  for_each_op_of(range, [&](const DeviceOp& op) {
+  for_each_request_of(range, [&](const Request& request) {
+    const DeviceOp& op = trace_.ops[request.op];
     if (trace_.streams[op.stream].device != device.number) return;
-    by_kind.at(static_cast<std::size_t>(op.kind)).push_back(op.time);
+    append_to_large(by_kind.at(static_cast<std::size_t>(op.kind)), request.op);
     // Copies do not widen the vendor's window.
     if (trace_.vendor.empty() || op.kind != WorkKind::Copy) window.add(op.time);
   });
-  const IntervalSet compute(std::move(by_kind[0]));
-  const IntervalSet comm(std::move(by_kind[1]));
-  const IntervalSet copy(std::move(by_kind[2]));
-  const Activity& all = device.activity;
-  DeviceFigures figures{
-      .window = window.interval().length(),
-      .compute = trace_.vendor.empty() ? compute.length() : length_in_both(compute, all.compute),
-      .comm = length_in_both(comm, all.comm),
-      .exposed_comm = length_in_both(comm, all.exposed_comm),
-      .copy = copy.length()};
-  figures.busy = figures.compute + figures.exposed_comm + length_in_both(copy, all.exposed_copy);
+  DeviceFigures figures{.window = window.interval().length()};
+  IntervalCursor compute(device.activity.compute);
+  for_each_piece(trace_, by_kind[0], [&](Interval piece) {
+    figures.compute += trace_.vendor.empty() ? piece.length() : compute.length_within(piece);
+  });
+  IntervalCursor comm(device.activity.comm);
+  IntervalCursor exposed_comm(device.activity.exposed_comm);
+  for_each_piece(trace_, by_kind[1], [&](Interval piece) {
+    figures.comm += comm.length_within(piece);
+    figures.exposed_comm += exposed_comm.length_within(piece);
+  });
+  figures.busy = figures.compute + figures.exposed_comm;
+  IntervalCursor exposed_copy(device.activity.exposed_copy);
+  for_each_piece(trace_, by_kind[2], [&](Interval piece) {
+    figures.copy += piece.length();
+    figures.busy += exposed_copy.length_within(piece);
+  });
   return figures;
-}
-
-std::vector<DeviceOpId> ProcessWork::ops_of(const HostSpan& range, Interval time) const {
-  if (gets_work_by_time(range)) return ops_within(time);
-  std::vector<DeviceOpId> ops;
-  for_each_request_of(range, [&](const Request& request) { ops.push_back(request.op); });
-  return ops;
-}
-
-std::vector<DeviceOpId> ProcessWork::ops_within(Interval time) const {
-  std::vector<DeviceOpId> ops;
-  auto op = std::ranges::lower_bound(trace_.ops, time.start, {},
-                                     [](const DeviceOp& one) { return one.time.start; });
-  for (; op != trace_.ops.end() && op->time.start < time.end; ++op) {
-    if (trace_.streams[op->stream].process == process_)
-      ops.push_back(static_cast<DeviceOpId>(op - trace_.ops.begin()));
-  }
-  return ops;
 }
 
 void ProcessWork::measure(const HostSpan& range, Span& span) {
@@ -161,7 +160,8 @@ void ProcessWork::measure(const HostSpan& range, Span& span) {
     if (device.is_used) span.figures += own_figures(range, device);
   }
   span.lead_in = time_behind_earlier_work(range, span.time);
-  for_each_op_of(range, [&](const DeviceOp& op) { count_kernel(op, op.time.length()); });
+  for_each_op_of(range, span.time,
+                 [&](DeviceOpId op) { count_kernel(trace_.ops[op], trace_.ops[op].time.length()); });
   span.kernels = take_kernels();
   span.figures = span.figures.divided(used_devices_);
   measure_idle(span);
@@ -171,8 +171,9 @@ void ProcessWork::measure_window(Span& span) {
   for (const Device& device : devices_) {
     if (device.is_used) span.figures += device.activity.figures_within(span.time);
   }
-  for (const DeviceOpId op : ops_within(span.time))
+  for_each_op_within(span.time, [&](DeviceOpId op) {
     count_kernel(trace_.ops[op], trace_.ops[op].time.clipped_to(span.time).length());
+  });
   span.kernels = take_kernels();
   span.figures = span.figures.divided(used_devices_);
   measure_idle(span);
@@ -211,7 +212,8 @@ std::vector<ActivityShare> ProcessWork::shares_within(Interval time, std::size_t
   std::vector<std::array<std::size_t, 3>> sums;
   for (const Device& device : devices_) {
     if (!device.is_used) continue;
-    const std::vector<ActivityShare> shares = device.activity.shares_within(time, slices);
+    std::vector<ActivityShare> shares = device.activity.shares_within(time, slices);
+    if (used_devices_ == 1) return shares;
     sums.resize(shares.size());
     for (std::size_t i = 0; i < shares.size(); ++i)
       sums[i] = {sums[i][0] + shares[i].compute, sums[i][1] + shares[i].exposed_comm,

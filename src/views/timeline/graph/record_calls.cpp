@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 
+#include "rlinsight/base/interval_cursor.h"
+#include "rlinsight/base/large_vector.h"
 #include "rlinsight/trace/launches.h"
 
 namespace rlinsight {
@@ -12,48 +13,76 @@ namespace {
 
 // Shorter pauses are those between the launches of a host that is merely not ahead.
 constexpr Nanos kLongPause = kMillisecond;
-constexpr Nanos kLongestLaunch = 30 * kMicrosecond;
 
-Nanos length_until(const IntervalSet& set, Nanos moment) { return set.length_within({-kLatestTime, moment}); }
+struct ActivityCursor {
+  explicit ActivityCursor(const Activity& activity)
+      : compute(activity.compute), exposed_comm(activity.exposed_comm), exposed_copy(activity.exposed_copy) {}
 
-Nanos work_within(const Activity& activity, Interval time) {
-  return activity.compute.length_within(time) + activity.exposed_copy.length_within(time);
+  Nanos work_before(Nanos moment) {
+    return compute.length_before(moment) + exposed_copy.length_before(moment);
+  }
+  Nanos work_within(Interval time) { return compute.length_within(time) + exposed_copy.length_within(time); }
+  Nanos busy_within(Interval time) { return work_within(time) + exposed_comm.length_within(time); }
+
+  IntervalCursor compute;
+  IntervalCursor exposed_comm;
+  IntervalCursor exposed_copy;
+};
+
+IntervalSet time_blocked(const Trace& trace, const ProcessWork& work) {
+  std::vector<Interval> blocked;
+  ActivityCursor device(work.activity());
+  for (const Request& request : work.requests().by_time) {
+    if (!request.call) continue;
+    // A launch blocks while the device's queue is full.
+    const Interval launch = launch_of(trace, request.op)->time;
+    if (launch.length() > kLongestFreeLaunch && device.busy_within(launch) > launch.length() / 2)
+      append_to_large(blocked, launch);
+  }
+  const auto launches = std::ssize(blocked);
+  for (const GlooCall& call : work.gloo_calls()) {
+    if (call.wait) append_to_large(blocked, *call.wait);
+  }
+  for (const HostWait& wait : trace.host_waits) {
+    const HostOp& call = trace.host_ops[wait.call];
+    if (work.requests().launchers.contains(call.thread)) append_to_large(blocked, call.time);
+  }
+  // The launches are many, and as a rule in order.
+  const auto others = blocked.begin() + launches;
+  if (!std::is_sorted(blocked.begin(), others)) std::sort(blocked.begin(), others);
+  std::sort(others, blocked.end());
+  std::ranges::inplace_merge(blocked, others);
+  return IntervalSet(std::move(blocked));
+}
+
+IntervalSet long_pauses(const Activity& activity, Nanos start) {
+  std::vector<Interval> pauses;
+  Nanos end = start;
+  for (const Interval burst : activity.bursts_within(activity.window.interval(), kLongPause)) {
+    if (burst.start - end >= kLongPause) pauses.push_back({end, burst.start});
+    end = burst.end;
+  }
+  return IntervalSet(std::move(pauses));
 }
 
 // Reads RecordedCall::host_before.
 class HostClock {
  public:
-  HostClock(const Trace& trace, std::int64_t process, const Activity& activity,
-            std::span<const GlooCall> gloo, Nanos start)
-      : trace_(trace), start_(start) {
-    std::set<ThreadId> launchers;
-    std::vector<Interval> blocked;
-    for (const Request& request : requests_of(trace, process)) {
-      if (!request.thread) continue;
-      launchers.insert(*request.thread);
-      // A launch blocks while the device's queue is full.
-      const Interval launch = launch_of(trace, request.op)->time;
-      if (launch.length() > kLongestLaunch && activity.figures_within(launch).busy > launch.length() / 2)
-        blocked.push_back(launch);
-    }
-    knows_launches_ = !launchers.empty() || activity.window.empty();
-    for (const GlooCall& call : gloo) {
-      if (call.wait) blocked.push_back(*call.wait);
-      issued_.emplace(call.id, call.issued);
-    }
-    for (const HostWait& wait : trace.host_waits) {
-      const HostOp& call = trace.host_ops[wait.call];
-      if (launchers.contains(call.thread)) blocked.push_back(call.time);
-    }
-    blocked_ = IntervalSet(std::move(blocked));
-    if (!knows_launches_) find_pauses(activity);
+  HostClock(const Trace& trace, const ProcessWork& work, Nanos start)
+      : trace_(trace),
+        start_(start),
+        knows_launches_(!work.requests().launchers.empty() || work.activity().window.empty()),
+        times_(knows_launches_ ? time_blocked(trace, work)
+                               : long_pauses(work.activity(), start).without(time_blocked(trace, work))) {
+    for (const GlooCall& call : work.gloo_calls()) issued_.emplace(call.id, call.issued);
   }
 
-  [[nodiscard]] Nanos at(Nanos moment) const {
-    return knows_launches_ ? moment - start_ - length_until(blocked_, moment) : length_until(pauses_, moment);
+  Nanos at(Nanos moment) {
+    const Nanos before = cursor_.length_before(moment);
+    return knows_launches_ ? moment - start_ - before : before;
   }
 
-  [[nodiscard]] Nanos at_launch(CollectiveId id) const {
+  Nanos at_launch(CollectiveId id) {
     const Collective& call = trace_.collectives[id];
     if (!call.op) return at(issued_.at(id));
     const HostOp* const launch = knows_launches_ ? launch_of(trace_, *call.op) : nullptr;
@@ -61,27 +90,17 @@ class HostClock {
   }
 
   // The span's start and end on this clock.
-  [[nodiscard]] Interval of(const Span& span) const {
+  Interval of(const Span& span) {
     const Interval time = (knows_launches_ ? span.on_host : span.time).clipped_to({start_, kLatestTime});
     return {at(time.start), at(time.end)};
   }
 
  private:
-  void find_pauses(const Activity& activity) {
-    std::vector<Interval> pauses;
-    Nanos end = start_;
-    for (const Interval burst : activity.bursts_within(activity.window.interval(), kLongPause)) {
-      if (burst.start - end >= kLongPause) pauses.push_back({end, burst.start});
-      end = burst.end;
-    }
-    pauses_ = IntervalSet(std::move(pauses)).without(blocked_);
-  }
-
   const Trace& trace_;
   Nanos start_;
-  bool knows_launches_ = false;
-  IntervalSet blocked_;
-  IntervalSet pauses_;
+  bool knows_launches_;
+  IntervalSet times_;  // in which it stands still; without launches, in which it runs
+  IntervalCursor cursor_{times_};
   std::map<CollectiveId, Nanos> issued_;  // of gloo's calls
 };
 
@@ -158,9 +177,10 @@ std::map<std::int64_t, std::vector<CollectiveId>> collectives_of(const Trace& tr
 }
 
 ScratchVector<RecordedCall> calls_on(const Trace& trace, const std::vector<CollectiveId>& ids,
-                                     const Activity& activity, const HostClock& host, CallTypes& types) {
+                                     const Activity& activity, HostClock& host, CallTypes& types) {
   ScratchVector<RecordedCall> calls;
   calls.reserve(ids.size());
+  ActivityCursor device(activity);
   Nanos device_claimed = -kLatestTime;
   Nanos host_claimed = -kLatestTime;
   for (const CollectiveId id : ids) {
@@ -168,17 +188,17 @@ ScratchVector<RecordedCall> calls_on(const Trace& trace, const std::vector<Colle
     Nanos& claimed = one.op ? device_claimed : host_claimed;
     const Interval own = one.time.clipped_to({claimed, kLatestTime});
     claimed = std::max(claimed, one.time.end);
-    calls.push_back({.time = one.time,
-                     .work_before = work_within(activity, {-kLatestTime, one.time.start}),
-                     .host_before = host.at_launch(id),
-                     .hidden = work_within(activity, one.time),
-                     .exposed = one.op ? activity.exposed_comm.length_within(own)
-                                       : own.length() - activity.figures_within(own).busy,
-                     .bytes = bytes_of_call(one.call),
-                     .transit = one.call.transit.value_or(RecordedCall::kAbsent),
-                     .id = shared_id_of(one.call),
-                     .type = types.of(one),
-                     .collective = index_of(id)});
+    calls.push_back(
+        {.time = one.time,
+         .work_before = device.work_before(one.time.start),
+         .host_before = host.at_launch(id),
+         .hidden = device.work_within(one.time),
+         .exposed = one.op ? device.exposed_comm.length_within(own) : own.length() - device.busy_within(own),
+         .bytes = bytes_of_call(one.call),
+         .transit = one.call.transit.value_or(RecordedCall::kAbsent),
+         .id = shared_id_of(one.call),
+         .type = types.of(one),
+         .collective = index_of(id)});
   }
   return calls;
 }
@@ -216,11 +236,12 @@ std::optional<std::int64_t> peer_of_call(const Trace& trace, const CollectiveCal
   return ranks[static_cast<std::size_t>(*call.peer_in_group)];
 }
 
-void record_calls(const Trace& trace, std::int64_t process, const Activity& activity,
-                  std::span<const GlooCall> gloo, std::span<Span> spans, CaptureCalls& calls) {
+void record_calls(const Trace& trace, std::int64_t process, const ProcessWork& work, std::span<Span> spans,
+                  CaptureCalls& calls) {
+  const Activity& activity = work.activity();
   Extent job = trace.job_extent;
   for (const Span& span : spans) job.add(span.in_job);
-  const HostClock host(trace, process, activity, gloo, job.interval().start);
+  HostClock host(trace, work, job.interval().start);
   if (calls.groups.empty()) {
     for (const ProcessGroup& group : trace.groups)
       calls.groups.push_back(outline_of(group, trace.origin.rank));

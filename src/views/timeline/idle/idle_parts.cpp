@@ -149,7 +149,7 @@ std::optional<Piece> describe(const Host& host, const LongGap& found, Tally& tal
   tally.add_wait(wait, rest);
   gap.cause = std::ranges::max(tally.take(), {}, &HostCause::time);
   if (pieces.empty())
-    return Piece{wait, Host::kSmallLaunches, requesting_call(trace, *found.gap->launch).thread};
+    return Piece{wait, Host::kSmallLaunches, RequestingCalls(trace).of(*found.gap->launch).thread};
   return std::ranges::max(pieces, {}, [&](const Piece& piece) {
     const HostCause& cause = host.causes()[piece.cause];
     return std::pair(cause.activity == gap.cause.activity && cause.name == gap.cause.name,
@@ -163,7 +163,7 @@ Nanos middle_of(const Piece& piece) { return piece.time.start + piece.time.lengt
 std::vector<std::string> stack_during(const Piece& piece, ThreadStack& calls, Frames& frames) {
   std::vector<std::string> lines;
   calls.walk({middle_of(piece), middle_of(piece)}, [&](Stack stack) {
-    const HostCall& call = *stack.back();
+    const HostCall& call = stack.back();
     if (frames.of(call).role != Role::Wrapper &&
         call.time.clipped_to(piece.time).length() >= piece.time.length() / 2)
       lines.push_back(frames.stack_line(call));
@@ -191,7 +191,7 @@ void add_gaps(Host& host, const std::vector<LongGap>& chosen, Tally& tally, std:
     answers[chosen[i].question].longest_gaps.push_back(std::move(gaps[i]));
 }
 
-std::vector<Device> explained_devices(Host& host, std::int64_t process, const std::vector<UsedDevice>& used,
+std::vector<Device> explained_devices(Host& host, std::int64_t process, const std::vector<GapsOfDevice>& all,
                                       const std::vector<Question>& questions) {
   // What a thread does before a span must not decide what is telling within it.
   std::vector<Nanos> cuts;
@@ -202,10 +202,11 @@ std::vector<Device> explained_devices(Host& host, std::int64_t process, const st
   const Trace& trace = host.trace();
   const ProcessHost threads(host, process);
   std::vector<Device> devices;
-  for (const auto& [number, gaps] : used) {
-    Device& device = devices.emplace_back(Device{gaps});
+  for (const GapsOfDevice& one : all) {
+    if (!one.is_used) continue;
+    Device& device = devices.emplace_back(Device{one.gaps});
     device.pieces = pieces_of(host, threads, device.gaps, cuts);
-    const auto vendor = std::ranges::find(trace.vendor, number, &VendorActivity::device);
+    const auto vendor = std::ranges::find(trace.vendor, one.number, &VendorActivity::device);
     if (vendor != trace.vendor.end()) device.vendor = &*vendor;
   }
   return devices;
@@ -213,7 +214,8 @@ std::vector<Device> explained_devices(Host& host, std::int64_t process, const st
 
 }  // namespace
 
-std::vector<IdleParts> idle_parts_of(Host& host, std::int64_t process, const std::vector<UsedDevice>& devices,
+std::vector<IdleParts> idle_parts_of(Host& host, std::int64_t process,
+                                     const std::vector<GapsOfDevice>& devices,
                                      const std::vector<Question>& questions, std::size_t most_gaps) {
   const std::vector<Device> explained = explained_devices(host, process, devices, questions);
   const std::size_t named = std::clamp<std::size_t>(kNamedCausesInAll / questions.size(), 2, 8);

@@ -15,7 +15,8 @@ struct Question {
 
 // One answer for each question. The more there are, the fewer causes each names; and together they have at
 // most `most_gaps` gaps.
-std::vector<IdleParts> idle_parts_of(Host& host, std::int64_t process, const std::vector<UsedDevice>& devices,
+std::vector<IdleParts> idle_parts_of(Host& host, std::int64_t process,
+                                     const std::vector<GapsOfDevice>& devices,
                                      const std::vector<Question>& questions, std::size_t most_gaps);
 
 }  // namespace rlinsight::idle

@@ -24,7 +24,8 @@ void ask_with_time_before(std::span<Row> rows, std::string_view pauses, const As
 
 }  // namespace
 
-void IdleExplainer::explain(std::int64_t process, const ProcessWork& work, std::span<Span> spans,
+void IdleExplainer::explain(std::int64_t process, const ProcessWork& work,
+                            const std::vector<GapsOfDevice>& gaps, std::span<Span> spans,
                             std::vector<Burst>& bursts) {
   if (!spans.front().has_device_data) return;
   std::vector<idle::Question> questions;
@@ -39,9 +40,8 @@ void IdleExplainer::explain(std::int64_t process, const ProcessWork& work, std::
   for (idle::Question& question : questions) question.time = work.recorded().clipped_to(question.time);
 
   if (!host_) host_.emplace(trace_, stages_);
-  std::vector<IdleParts> answers =
-      idle::idle_parts_of(*host_, process, work.used_devices(), questions,
-                          std::max<std::size_t>(kGapsOfACapture / processes_, 3));
+  std::vector<IdleParts> answers = idle::idle_parts_of(
+      *host_, process, gaps, questions, std::max<std::size_t>(kGapsOfACapture / processes_, 3));
   auto answer = answers.begin();
   for (Span& span : spans) {
     set_idle_parts(span, std::move(*answer++));
@@ -66,12 +66,6 @@ void set_idle_parts(Span& span, IdleParts parts) {
   span.longest_gaps = std::move(parts.longest_gaps);
   std::ranges::stable_sort(span.longest_gaps, std::greater(),
                            [](const IdleGap& gap) { return gap.time.length(); });
-}
-
-// A job can also record a few functions of its own.
-bool traces_python(const Trace& trace) {
-  const auto is_python = [](const HostOp& op) { return op.kind == HostOpKind::Python; };
-  return std::ranges::count_if(trace.host_ops, is_python) > std::ssize(trace.ops) / 2;
 }
 
 }  // namespace rlinsight

@@ -16,8 +16,8 @@ class IdleExplainer {
       : trace_(trace), stages_(stages), processes_(processes) {}
 
   // `spans` are the process's, by start and measured. `bursts` are those of its only span, if any.
-  void explain(std::int64_t process, const ProcessWork& work, std::span<Span> spans,
-               std::vector<Burst>& bursts);
+  void explain(std::int64_t process, const ProcessWork& work, const std::vector<GapsOfDevice>& gaps,
+               std::span<Span> spans, std::vector<Burst>& bursts);
 
  private:
   const Trace& trace_;
@@ -28,8 +28,5 @@ class IdleExplainer {
 
 // Gives them to the span, as far as they fit into its `idle_time`.
 void set_idle_parts(Span& span, IdleParts parts);
-
-// Whether the profiler recorded every Python call, which slows the host down.
-bool traces_python(const Trace& trace);
 
 }  // namespace rlinsight

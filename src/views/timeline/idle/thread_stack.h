@@ -4,17 +4,17 @@
 #include <span>
 #include <vector>
 
-#include "rlinsight/trace/host_calls.h"
+#include "call_list.h"
 
 namespace rlinsight::idle {
 
 // The outermost call first. As calls need not nest, some before the last may have ended.
-using Stack = std::span<const HostCall* const>;
+using Stack = std::span<const HostCall>;
 
 // Goes through the calls of one thread, once.
 class ThreadStack {
  public:
-  explicit ThreadStack(std::span<const HostCall> calls) : rest_(calls) {}
+  explicit ThreadStack(const CallList& calls) : calls_(calls) {}
 
   // Visits the stack of each call that reaches into `time`, callers first. It does not go back before the end
   // of the previous walk.
@@ -22,18 +22,17 @@ class ThreadStack {
   void walk(Interval time, const Visit& visit) {
     now_ = std::max(now_, time.start);
     drop_ended(now_);
-    for (; !rest_.empty() && rest_.front().time.start <= now_; rest_ = rest_.subspan(1)) {
-      if (rest_.front().time.end > now_ && open_.size() < kDeepest) open_.push_back(&rest_.front());
-    }
+    calls_.read(place_, now_, now_ + 1, [&](const HostCall& call) {
+      if (open_.size() < kDeepest) open_.push_back(call);
+    });
     for (std::size_t depth = 1; depth <= open_.size(); ++depth) visit(Stack(open_).first(depth));
-    for (; !rest_.empty() && rest_.front().time.start < time.end; rest_ = rest_.subspan(1)) {
-      const HostCall& call = rest_.front();
-      while (!open_.empty() && open_.back()->time.end <= call.time.start) open_.pop_back();
+    calls_.read(place_, CallList::kEver, time.end, [&](const HostCall& call) {
+      while (!open_.empty() && open_.back().time.end <= call.time.start) open_.pop_back();
       if (open_.size() == kDeepest) drop_ended(call.time.start);
-      if (open_.size() == kDeepest) continue;
-      open_.push_back(&call);
+      if (open_.size() == kDeepest) return;
+      open_.push_back(call);
       visit(Stack(open_));
-    }
+    });
     now_ = std::max(now_, time.end);
   }
 
@@ -41,11 +40,12 @@ class ThreadStack {
   static constexpr std::size_t kDeepest = 512;  // it bounds the time of a walk
 
   void drop_ended(Nanos moment) {
-    std::erase_if(open_, [moment](const HostCall* call) { return call->time.end <= moment; });
+    std::erase_if(open_, [moment](const HostCall& call) { return call.time.end <= moment; });
   }
 
-  std::span<const HostCall> rest_;
-  std::vector<const HostCall*> open_;
+  const CallList& calls_;
+  CallList::Place place_;
+  std::vector<HostCall> open_;
   Nanos now_ = -kLatestTime;
 };
 

@@ -1,6 +1,7 @@
 #include "wait_causes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "thread_stack.h"
 
@@ -15,8 +16,6 @@ constexpr Nanos kShortestDetour = 200 * kMicrosecond;
 constexpr Nanos kLongestRefill = kMillisecond;
 // How far apart a device's last op and the synchronisation that waits for it may be recorded.
 constexpr Nanos kSyncSlack = 50 * kMicrosecond;
-// Most Python calls are shorter. They can hardly have a share of a wait, and would double the memory.
-constexpr Nanos kShortestPythonCall = 10 * kMicrosecond;
 
 bool starts_call_within(const Trace& trace, ThreadId thread, Interval time) {
   const auto next = std::ranges::upper_bound(
@@ -29,9 +28,9 @@ bool starts_call_within(const Trace& trace, ThreadId thread, Interval time) {
 std::string caller_of(Stack stack, Frames& frames) {
   const Frame* function = nullptr;
   const Frame* op = nullptr;
-  for (const HostCall* call : stack.first(stack.size() - 1)) {
-    if (op != nullptr || call->time.end <= stack.back()->time.start) continue;
-    const Frame& frame = frames.of(*call);
+  for (const HostCall& call : stack.first(stack.size() - 1)) {
+    if (op != nullptr || call.time.end <= stack.back().time.start) continue;
+    const Frame& frame = frames.of(call);
     if (frame.role == Role::Telling) function = &frame;
     if (frame.role == Role::Whole) op = &frame;
   }
@@ -43,12 +42,7 @@ std::string caller_of(Stack stack, Frames& frames) {
 class PieceMaker {
  public:
   PieceMaker(Host& host, const ProcessHost& process, const std::vector<Nanos>& cuts)
-      : host_(host),
-        trace_(host.trace()),
-        process_(process),
-        cuts_(cuts),
-        has_python_(std::ranges::any_of(trace_.host_ops,
-                                        [](const HostOp& op) { return op.kind == HostOpKind::Python; })) {}
+      : host_(host), trace_(host.trace()), process_(process), cuts_(cuts), requests_(trace_) {}
 
   void add(const DeviceGap& gap, bool is_last) {
     const Interval wait = is_last ? gap.time : gap.host_wait(trace_);
@@ -56,7 +50,8 @@ class PieceMaker {
     const Nanos previous =
         gap.previous_launch ? trace_.host_ops[*gap.previous_launch].time.start : -kLatestTime;
     const bool is_small = !is_last && wait.end < previous + kSmallLaunch;
-    if (is_small && !is_near_notable(wait) && !(has_python_ && wait.length() > kShortestDetour)) return;
+    if (is_small && !is_near_notable(wait) && !(host_.has_python() && wait.length() > kShortestDetour))
+      return;
 
     wait_ = {wait, is_small ? Host::kSmallLaunches : Host::kUnknown, !is_small};
     // Unless the device was behind the host, a synchronisation had no queue to empty.
@@ -95,12 +90,12 @@ class PieceMaker {
     return next_notable_ < parts.size() && parts[next_notable_].start < wait.end;
   }
 
-  [[nodiscard]] std::vector<ThreadShare> shares_of(const DeviceGap& gap, Interval wait) const {
+  std::vector<ThreadShare> shares_of(const DeviceGap& gap, Interval wait) {
     OptionalId<ThreadId> previous;
-    if (gap.previous_launch) previous = ThreadId{requesting_call(trace_, *gap.previous_launch).thread};
+    if (gap.previous_launch) previous = ThreadId{requests_.of(*gap.previous_launch).thread};
     if (!gap.launch) return process_.hand_over.shares_of({wait, *previous});
     // The two calls differ where torch_npu launches from its queue.
-    const HostOp& request = requesting_call(trace_, *gap.launch);
+    const HostOp& request = requests_.of(*gap.launch);
     const Nanos requested = std::clamp(request.time.start, wait.start, wait.end);
     // With the first moment of the call, which may be all that its thread recorded.
     std::vector<ThreadShare> shares =
@@ -112,7 +107,8 @@ class PieceMaker {
 
   void explain(Interval part, ThreadId thread) {
     collect_claims(part, thread);
-    std::vector<const Claim*> open;
+    std::vector<const Claim*>& open = open_claims_;
+    open.clear();
     Nanos now = part.start;
     const auto fill_until = [&](Nanos end) {
       while (now < end) {
@@ -141,7 +137,7 @@ class PieceMaker {
     Nanos telling_until = -kLatestTime;
     ThreadStack& calls = stacks_.try_emplace(thread, host_.calls()[thread]).first->second;
     calls.walk({part.start - kSyncSlack, part.end}, [&](Stack stack) {
-      const HostCall& call = *stack.back();
+      const HostCall& call = stack.back();
       const Frame& frame = host_.frames().of(call);
       if (frame.role < Role::Telling || call.time.start < notable_until) return;
       const Interval time = call.time.clipped_to(part);
@@ -152,7 +148,7 @@ class PieceMaker {
                  (call.time.start >= whole_until && time.length() >= part.length() / 4)) {
         telling_until = std::max(telling_until, call.time.end);
         if (frame.role == Role::Whole) whole_until = call.time.end;
-        claims_.push_back({time, host_.cause(frame.activity, frame.name)});
+        claims_.push_back({time, host_.cause_named_as(call)});
       }
     });
   }
@@ -163,7 +159,7 @@ class PieceMaker {
     claims_.push_back({time, cause, true});
     // It emptied the queue, so the device waits until the host has launched again.
     if (frame.activity == HostActivity::Synchronisation && wait_.may_be_refill &&
-        stack.back()->time.start <= wait_.time.start + kSyncSlack)
+        stack.back().time.start <= wait_.time.start + kSyncSlack)
       wait_ = {wait_.time, cause};
   }
 
@@ -205,19 +201,23 @@ class PieceMaker {
   const Trace& trace_;
   const ProcessHost& process_;
   const std::vector<Nanos>& cuts_;
-  bool has_python_;
+  RequestingCalls requests_;
   std::map<ThreadId, ThreadStack> stacks_;
   std::size_t next_notable_ = 0;
   Wait wait_;
   std::vector<Claim> claims_;
+  std::vector<const Claim*> open_claims_;
   std::vector<Piece> pieces_;
 };
 
 }  // namespace
 
-Host::Host(const Trace& trace, const StageTable& stages)
-    : trace_(trace), calls_(calls_of(trace, kShortestPythonCall)), frames_(trace, stages) {
-  for (std::vector<HostCall>& calls : calls_) end_unclosed_calls(trace, calls);
+Host::Host(const Trace& trace, const StageTable& stages) : trace_(trace), frames_(trace, stages) {
+  ThreadCalls annotations = annotations_of(trace);
+  calls_.reserve(annotations.size());
+  for (const ThreadId id : annotations.ids())
+    has_python_ |=
+        calls_.emplace_back(trace, id, std::exchange(annotations[id], std::vector<HostCall>())).has_python();
   cause(HostActivity::SmallLaunches, "");
   cause(HostActivity::Unknown, "");
 }
@@ -228,18 +228,27 @@ CauseId Host::cause(HostActivity activity, const std::string& name) {
   return entry->second;
 }
 
-ProcessHost::ProcessHost(Host& host, std::int64_t process) : hand_over(host.trace(), host.calls(), process) {
+CauseId Host::cause_named_as(const HostCall& call) {
+  return named_as_calls_.get(call.name,
+                             [&] { return cause(frames_.of(call).activity, frames_.of(call).name); });
+}
+
+ProcessHost::ProcessHost(Host& host, std::int64_t process) {
   std::vector<Interval> all;
   std::vector<Interval> collections;
   std::vector<Interval> collectives;
-  for (const auto& [thread, work] : hand_over.threads()) {
-    for (const HostCall& call : host.calls()[thread]) {
+  for (const ThreadId thread : host.calls().ids()) {
+    if (host.trace().threads[thread].process != process) continue;
+    ThreadWorkFinder work(host.trace());
+    host.calls()[thread].for_each([&](const HostCall& call) {
+      work.add(call);
       const Frame& frame = host.frames().of(call);
-      if (frame.role != Role::Notable) continue;
+      if (frame.role != Role::Notable) return;
       all.push_back(call.time);
       if (frame.activity == HostActivity::GarbageCollection) collections.push_back(call.time);
       if (frame.activity == HostActivity::HostCollective) collectives.push_back(call.time);
-    }
+    });
+    hand_over.add_thread(thread, work.take());
   }
   notable = IntervalSet(std::move(all));
   garbage_collection = IntervalSet(std::move(collections));

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "call_list.h"
 #include "frames.h"
+#include "rlinsight/base/name_memo.h"
 #include "rlinsight/trace/hand_over.h"
 
 namespace rlinsight::idle {
@@ -21,18 +23,22 @@ class Host {
   Host(const Trace& trace, const StageTable& stages);
 
   [[nodiscard]] const Trace& trace() const { return trace_; }
-  [[nodiscard]] const ThreadCalls& calls() const { return calls_; }
+  [[nodiscard]] const IdTable<ThreadId, CallList>& calls() const { return calls_; }
+  [[nodiscard]] bool has_python() const { return has_python_; }
   Frames& frames() { return frames_; }
 
   CauseId cause(HostActivity activity, const std::string& name);
+  CauseId cause_named_as(const HostCall& call);
   [[nodiscard]] const IdTable<CauseId, HostCause>& causes() const { return causes_; }  // without times
 
  private:
   const Trace& trace_;
-  ThreadCalls calls_;
+  IdTable<ThreadId, CallList> calls_;
+  bool has_python_ = false;
   Frames frames_;
   IdTable<CauseId, HostCause> causes_;
   std::map<std::pair<HostActivity, std::string>, CauseId> ids_;
+  NameMemo<CauseId> named_as_calls_;
 };
 
 // What all devices of a process share.

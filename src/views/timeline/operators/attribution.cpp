@@ -4,7 +4,6 @@
 
 #include "../idle/frames.h"
 #include "rlinsight/base/text.h"
-#include "rlinsight/trace/launches.h"
 
 namespace rlinsight {
 namespace {
@@ -28,19 +27,34 @@ OpClass combined_class(OpClass of_kernel, OpClass of_operator) {
   return (is_generic || is_part) && of_operator != Other ? of_operator : of_kernel;
 }
 
+OptionalId<HostOpId> operator_around(const Trace& trace, HostOpId call) {
+  OptionalId<HostOpId> caller = trace.parents[call];
+  while (caller && trace.host_ops[*caller].kind != HostOpKind::Operator) caller = trace.parents[*caller];
+  return caller;
+}
+
+constexpr auto kNotAsked = static_cast<OpClass>(kOpClassNames.size());
+
 }  // namespace
 
 Attribution::Attribution(const Trace& trace, const KernelTable& kernels)
     : trace_(trace),
       kernels_(kernels),
+      kinds_(count_kinds(trace)),
+      requests_(trace),
       passes_(trace),
       ranges_(trace),
-      modules_(modules_of(trace, made_names_)),
-      has_operators_(!ranges_.empty() ||
-                     std::ranges::any_of(trace.host_ops,
-                                         [](const HostOp& op) { return op.kind == HostOpKind::Operator; })),
-      op_classes_(trace.ops.size()),
-      has_class_(trace.ops.size()) {}
+      modules_(kinds_.python == 0 || trace.launches.empty() ? Modules() : Modules(trace, made_names_)),
+      op_classes_(trace.ops.size(), kNotAsked) {}
+
+Attribution::HostOpCounts Attribution::count_kinds(const Trace& trace) {
+  HostOpCounts counts;
+  for (const HostOp& op : trace.host_ops) {
+    counts.operators += op.kind == HostOpKind::Operator ? 1 : 0;
+    counts.python += op.kind == HostOpKind::Python ? 1 : 0;
+  }
+  return counts;
+}
 
 std::string_view Attribution::name(NameId id) const {
   return id < trace_.names.size() ? trace_.names[id]
@@ -48,63 +62,76 @@ std::string_view Attribution::name(NameId id) const {
 }
 
 Purpose Attribution::of(DeviceOpId op) {
-  Purpose purpose{.name = trace_.ops[op].name};
-  if (!trace_.launches.empty() && trace_.launches[op]) {
-    const HostOp& request = requesting_call(trace_, *trace_.launches[op]);
-    if (has_operators_) {
-      find_operator(op, request, purpose);
-      purpose.pass = passes_.of(request);
+  const DeviceOp& work = trace_.ops[op];
+  Purpose purpose{.name = work.name};
+  if (launch_of(trace_, op) != nullptr) {
+    const HostOpId request = requests_.id_of(*trace_.launches[op]);
+    if (kinds_.operators > 0 || !ranges_.empty()) {
+      find_operator(*trace_.launches[op], request, purpose);
+      purpose.pass = passes_.of(trace_.host_ops[request]);
     }
-    const auto id = static_cast<HostOpId>(&request - trace_.host_ops.data());
-    if (const auto module = modules_.has(id) ? modules_[id] : std::nullopt)
+    if (const auto module = modules_.of(request))
       purpose.module = static_cast<NameId>(trace_.names.size()) + *module;
   }
-  if (const auto own = shape_if_any(trace_.device_op_shapes, op); own && !has_model(purpose)) {
+  // On Ascend, attention and grouped products have a usable shape only on their kernels.
+  if (const auto own = shape_if_any(trace_.device_op_shapes, op);
+      own && (!purpose.shape || modelled_cost(purpose.name, *purpose.shape, false) == nullptr)) {
     purpose.shape = own;
     purpose.has_kernels_shape = true;
   }
-  purpose.leaves_device = purpose.shape && trace_.ops[op].kind == WorkKind::Copy &&
-                          leaves_device(trace_.names[trace_.ops[op].name]);
-  purpose.op_class = class_of(trace_.ops[op], purpose);
-  op_classes_[index_of(op)] = purpose.op_class;
-  has_class_[index_of(op)] = true;
+  purpose.leaves_device = purpose.shape && work.kind == WorkKind::Copy &&
+                          leaves_device_.get(work.name, [&] { return leaves_device(name(work.name)); });
+  purpose.op_class = op_classes_[index_of(op)] = class_of(work, purpose);
   return purpose;
 }
 
 std::span<const OpClass> Attribution::classes() {
   for (const DeviceOpId op : trace_.ops.ids()) {
-    if (!has_class_[index_of(op)]) of(op);
+    if (op_classes_[index_of(op)] == kNotAsked) of(op);
   }
   return op_classes_;
 }
 
-std::optional<OperatorCost> Attribution::cost_of(const DeviceOp& op, const Purpose& purpose) const {
-  if (!purpose.shape || op.kind == WorkKind::Comm || purpose.leaves_device) return std::nullopt;
-  const Shape& shape = trace_.shapes[*purpose.shape];
-  const auto cost = purpose.has_kernels_shape ? cost_of_kernel(name(op.name), shape)
-                                              : cost_of_operator(name(purpose.name), shape);
+const OperatorCost* Attribution::cost_of(const DeviceOp& op, const Purpose& purpose) {
+  if (!purpose.shape || op.kind == WorkKind::Comm || purpose.leaves_device) return nullptr;
+  const OperatorCost* const cost = modelled_cost(purpose.has_kernels_shape ? op.name : purpose.name,
+                                                 *purpose.shape, purpose.has_kernels_shape);
   // torch records no type for a list of tensors, which leaves aten::cat with nothing to count.
-  return cost && (cost->flops > 0 || cost->bytes) ? cost : std::nullopt;
+  return cost != nullptr && (cost->flops > 0 || cost->bytes) ? cost : nullptr;
 }
 
-void Attribution::find_operator(DeviceOpId op, const HostOp& request, Purpose& purpose) {
-  if (const auto caller = operator_of(trace_, op)) {
+// The innermost operator of the framework around it.
+OptionalId<HostOpId> Attribution::operator_of(HostOpId request, bool is_queued) {
+  if (kinds_.operators == 0) return {};
+  const auto caller = operator_around(trace_, request);
+  if (!caller || (!is_queued && trace_.vendor.empty())) return caller;
+  // torch_npu records CANN's operator, "aclnnAddmm" or "Conv2D", as if it were one of the framework's.
+  const NameId id = trace_.host_ops[*caller].name;
+  if (has_namespace_.get(id, [&] { return contains(name(id), "::"); })) return caller;
+  const auto outer = operator_around(trace_, *caller);
+  return outer ? outer : caller;
+}
+
+void Attribution::find_operator(HostOpId launch, HostOpId request, Purpose& purpose) {
+  if (const auto caller = operator_of(request, request != launch)) {
     purpose.call = index_of(*caller);
     purpose.name = trace_.host_ops[*caller].name;
     purpose.shape = shape_if_any(trace_.host_op_shapes, *caller);
-  } else if (const auto range = ranges_.around(request)) {
+  } else if (const auto range = ranges_.around(trace_.host_ops[request])) {
+    const NameId id = trace_.ranges[*range].name;
     purpose.call = static_cast<std::uint32_t>(trace_.host_ops.size()) + index_of(*range);
     purpose.name = static_cast<NameId>(trace_.names.size()) +
-                   made_names_.intern(idle::steady_name(trace_.names[trace_.ranges[*range].name]));
+                   steady_names_.get(id, [&] { return made_names_.intern(idle::steady_name(name(id))); });
     purpose.shape = shape_if_any(trace_.range_shapes, *range);
   }
 }
 
-// On Ascend, attention and grouped products have a usable shape only on their kernels.
-bool Attribution::has_model(const Purpose& purpose) {
-  if (!purpose.shape) return false;
-  const auto [entry, is_new] = has_model_.try_emplace({purpose.name, *purpose.shape});
-  if (is_new) entry->second = cost_of_operator(name(purpose.name), trace_.shapes[*purpose.shape]).has_value();
+const OperatorCost* Attribution::modelled_cost(NameId id, ShapeId shape, bool is_kernel) {
+  Costs& known = is_kernel ? kernel_costs_ : operator_costs_;
+  const auto [entry, is_new] = known.try_emplace(std::uint64_t{id} << 32U | index_of(shape), nullptr);
+  if (!is_new) return entry->second;
+  if (const auto cost = (is_kernel ? cost_of_kernel : cost_of_operator)(name(id), trace_.shapes[shape]))
+    entry->second = &costs_.emplace_back(*cost);
   return entry->second;
 }
 
@@ -117,10 +144,7 @@ OpClass Attribution::class_of(const DeviceOp& op, const Purpose& purpose) {
 }
 
 OpClass Attribution::class_named(NameId id) {
-  if (classes_.size() <= id) classes_.resize(name_count());
-  std::optional<OpClass>& known = classes_[id];
-  if (!known) known = kernels_.class_of(name(id));
-  return *known;
+  return classes_.get(id, [&] { return kernels_.class_of(name(id)); });
 }
 
 }  // namespace rlinsight

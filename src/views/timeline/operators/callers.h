@@ -41,7 +41,7 @@ class OperatorRanges {
 
   [[nodiscard]] bool empty() const { return ranges_.empty(); }
   // The innermost.
-  [[nodiscard]] OptionalId<RangeId> around(const HostOp& call) const;
+  OptionalId<RangeId> around(const HostOp& call);
 
  private:
   struct Nested {
@@ -51,10 +51,27 @@ class OperatorRanges {
 
   const Trace& trace_;
   std::vector<Nested> ranges_;  // by process, thread and start
+  std::size_t latest_ = 0;
 };
 
-// The module or function of each host op, as an id of `names`; empty if the trace has no Python calls. The
-// backward pass has no stack of its own, and gets that of its forward operator.
-IdTable<HostOpId, std::optional<NameId>> modules_of(const Trace& trace, NamePool& names);
+// The module or function around each host op. The backward pass has no stack of its own, and gets that of its
+// forward operator.
+class Modules {
+ public:
+  // The ops from `first` up to the next run.
+  struct Run {
+    HostOpId first{};
+    std::optional<NameId> name;
+  };
+
+  Modules() = default;
+  Modules(const Trace& trace, NamePool& names);
+
+  std::optional<NameId> of(HostOpId call);  // an id of those names
+
+ private:
+  std::vector<Run> runs_;
+  std::size_t latest_ = 0;
+};
 
 }  // namespace rlinsight

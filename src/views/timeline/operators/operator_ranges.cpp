@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "callers.h"
+#include "rlinsight/base/search_near.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -46,15 +47,15 @@ OperatorRanges::OperatorRanges(const Trace& trace) : trace_(trace) {
   }
 }
 
-OptionalId<RangeId> OperatorRanges::around(const HostOp& call) const {
+OptionalId<RangeId> OperatorRanges::around(const HostOp& call) {
   const HostThread& thread = trace_.threads[call.thread];
-  const auto later =
-      std::ranges::upper_bound(ranges_, std::tuple(thread.process, thread.thread, call.time.start), {},
-                               [&](const Nested& one) { return place_of_range(trace_.ranges[one.id]); });
-  if (later == ranges_.begin()) return {};
+  const std::tuple place(thread.process, thread.thread, call.time.start);
+  latest_ = partition_point_near(
+      ranges_, latest_, [&](const Nested& one) { return place_of_range(trace_.ranges[one.id]) <= place; });
+  if (latest_ == 0) return {};
   // No real operators nest deeper, and a damaged file must not make this quadratic.
   constexpr int kDeepest = 64;
-  const Nested* nested = &*std::prev(later);
+  const Nested* nested = &ranges_[latest_ - 1];
   for (int depth = 0; depth < kDeepest; ++depth) {
     const HostRange& range = trace_.ranges[nested->id];
     if (share_thread(range, thread.process, thread.thread) && range.time.contains(call.time))

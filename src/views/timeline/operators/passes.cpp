@@ -2,6 +2,7 @@
 #include <array>
 
 #include "callers.h"
+#include "rlinsight/base/search_near.h"
 #include "rlinsight/trace/host_calls.h"
 
 namespace rlinsight {
@@ -27,6 +28,7 @@ std::string_view pass_name(Pass pass) {
 Passes::Passes(const Trace& trace) : threads_(trace.threads.size()) {
   std::vector<Pass> opened(trace.names.size());
   std::ranges::transform(trace.names, opened.begin(), pass_opened_by);
+  if (std::ranges::count(opened, Pass::Unknown) == std::ssize(opened)) return;
   for (const HostOp& op : trace.host_ops) {
     if (opened[op.name] == Pass::Unknown || op.kind != HostOpKind::Operator) continue;
     std::vector<Stretch>& own = threads_[op.thread].stretches;
@@ -59,16 +61,8 @@ Passes::Passes(const Trace& trace) : threads_(trace.threads.size()) {
 Pass Passes::of(const HostOp& call) {
   auto& [stretches, latest] = threads_[call.thread];
   const Nanos moment = call.time.start;
-  const auto is_first_to_end_later = [&, &all = stretches](std::size_t index) {
-    return index <= all.size() && (index == all.size() || all[index].time.end > moment) &&
-           (index == 0 || all[index - 1].time.end <= moment);
-  };
-  if (!is_first_to_end_later(latest)) ++latest;
-  if (!is_first_to_end_later(latest)) {
-    latest = static_cast<std::size_t>(
-        std::ranges::upper_bound(stretches, moment, {}, [](const Stretch& one) { return one.time.end; }) -
-        stretches.begin());
-  }
+  latest = partition_point_near(stretches, latest,
+                                [moment](const Stretch& one) { return one.time.end <= moment; });
   return latest < stretches.size() && stretches[latest].time.start <= moment ? stretches[latest].pass
                                                                              : Pass::Forward;
 }

@@ -1,6 +1,8 @@
 #include "summer.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include "rlinsight/base/text.h"
@@ -16,8 +18,8 @@ double elements_in(const Dims& dims) {
   return elements;
 }
 
-Load load_of(const Shape& shape, const std::optional<OperatorCost>& cost) {
-  Load load{.flops = cost ? cost->flops : 0, .bytes = cost ? cost->bytes.value_or(0) : 0};
+Load load_of(const Shape& shape, const OperatorCost* cost) {
+  Load load = cost == nullptr ? Load{} : Load{.flops = cost->flops, .bytes = cost->bytes.value_or(0)};
   for (std::size_t i = 0; i < std::min(load.elements.size(), shape.inputs.size()); ++i) {
     load.elements.at(i) = elements_in(shape.inputs[i].dims);
     for (const Dims& tensor : shape.inputs[i].tensors) load.elements.at(i) += elements_in(tensor);
@@ -44,12 +46,11 @@ OperatorSummer::OperatorSummer(const Trace& trace, const KernelTable& kernels)
       is_counted_(attribution_.call_count()),
       is_loaded_(attribution_.call_count()) {}
 
-OperatorSums OperatorSummer::sum(std::span<const DeviceOpId> ops, const IntervalSet& comm,
-                                 std::size_t most_shapes) {
-  for (const DeviceOpId op : ops) add(op, comm);
+OperatorSums OperatorSummer::take_sums(std::size_t most_shapes) {
   OperatorSums sums{.operators = operator_totals()};
   list_shapes(most_shapes, sums);
   for (const auto& [name, total] : std::exchange(modules_, {})) sums.modules.push_back(total);
+  std::ranges::sort(sums.modules, {}, &ModuleTotal::name);
   for (Tally* tally : std::exchange(used_, {})) {
     add_to(sums.classes, tally->count.classes);
     tally->count = {};
@@ -61,7 +62,7 @@ OperatorSums OperatorSummer::sum(std::span<const DeviceOpId> ops, const Interval
   return sums;
 }
 
-void OperatorSummer::add(DeviceOpId id, const IntervalSet& comm) {
+void OperatorSummer::add(DeviceOpId id, IntervalCursor& comm) {
   const DeviceOp& op = trace_.ops[id];
   const Purpose purpose = attribution_.of(id);
   Tally& tally = tally_of(purpose, op);
@@ -75,9 +76,10 @@ void OperatorSummer::add(DeviceOpId id, const IntervalSet& comm) {
   if (purpose.shape && can_bear(op, tally.cost) &&
       (purpose.has_kernels_shape || is_first(is_loaded_, purpose.call)))
     ++count.loaded_calls;
-  if (tally.cost && tally.cost->product && tally.cost->type == DataType::Float32 && !tally.ran_tf32)
-    tally.ran_tf32 = multiplies_tf32(trace_.names[op.name]);
-  if (tally.cost) count.beside_comm += comm.length_within(op.time);
+  if (tally.cost != nullptr && tally.cost->product && tally.cost->type == DataType::Float32 &&
+      !tally.ran_tf32)
+    tally.ran_tf32 = multiplies_tf32_.get(op.name, [&] { return multiplies_tf32(trace_.names[op.name]); });
+  if (tally.cost != nullptr) count.beside_comm += comm.length_within(op.time);
 
   if (!purpose.call || purpose.call != call_.number || &tally != call_.tally) call_ = {purpose.call, &tally};
   call_.time += time;
@@ -94,9 +96,9 @@ OperatorSummer::Tally& OperatorSummer::tally_of(const Purpose& purpose, const De
                 .has_kernels_shape = purpose.has_kernels_shape,
                 .communicates = op.kind == WorkKind::Comm,
                 .leaves_device = purpose.leaves_device};
-  const auto [entry, is_new] = tallies_.try_emplace(key);
-  Tally& tally = entry->second;
-  if (is_new) tally.key = key;
+  const auto [entry, is_new] = by_key_.try_emplace(key, nullptr);
+  if (is_new) entry->second = &tallies_.emplace_back(Tally{key});
+  Tally& tally = *entry->second;
   if (is_new && key.shape) {
     tally.cost = attribution_.cost_of(op, purpose);
     tally.load = load_of(trace_.shapes[*key.shape], tally.cost);
@@ -126,7 +128,7 @@ std::vector<OperatorTotal> OperatorSummer::operator_totals() const {
   std::map<std::tuple<NameId, bool, bool, std::optional<DataType>>, Sum> sums;
   for (const Tally* tally : used_) {
     const auto& [key, cost, count] = std::tie(tally->key, tally->cost, tally->count);
-    const auto type = cost && cost->on_matrix_units ? std::optional(cost->type) : std::nullopt;
+    const auto type = cost != nullptr && cost->on_matrix_units ? std::optional(cost->type) : std::nullopt;
     Sum& sum = sums[{key.name, key.is_kernel, key.communicates, type}];
     OperatorTotal& total = sum.total;
     std::tie(total.name, total.is_kernel, total.product_type) = std::tie(key.name, key.is_kernel, type);
@@ -136,7 +138,7 @@ std::vector<OperatorTotal> OperatorSummer::operator_totals() const {
     total.backward += key.pass == Pass::Backward ? count.time : 0;
     total.shaped += key.shape ? count.time : 0;
     total.load.add(tally->load, static_cast<double>(count.loaded_calls));
-    if (cost && count.loaded_calls > 0) {
+    if (cost != nullptr && count.loaded_calls > 0) {
       total.modelled += count.time;
       total.is_least |= cost->is_least;
       total.lacks_bytes |= !cost->bytes;
@@ -176,7 +178,8 @@ std::uint32_t OperatorSummer::kind_of(Tally& tally) {
     const Shape& shape = trace_.shapes[*tally.key.shape];
     tally.kind = static_cast<std::uint32_t>(shapes_.size());
     shapes_.push_back({tally.key.name, tally.key.is_kernel, tally.key.pass, dims_text(shape),
-                       types_text(shape), tally.cost, tally.load.all_elements()});
+                       types_text(shape), tally.cost != nullptr ? std::optional(*tally.cost) : std::nullopt,
+                       tally.load.all_elements()});
   }
   shapes_[*tally.kind].ran_tf32 = tally.ran_tf32;
   return *tally.kind;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <map>
-#include <span>
-#include <tuple>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <vector>
 
 #include "attribution.h"
-#include "rlinsight/base/interval_set.h"
+#include "rlinsight/base/interval_cursor.h"
 #include "sums.h"
 
 namespace rlinsight {
@@ -17,8 +15,10 @@ class OperatorSummer {
  public:
   OperatorSummer(const Trace& trace, const KernelTable& kernels);
 
-  // `comm` is when their process communicated.
-  OperatorSums sum(std::span<const DeviceOpId> ops, const IntervalSet& comm, std::size_t most_shapes);
+  // `comm` is when its process communicated.
+  void add(DeviceOpId id, IntervalCursor& comm);
+  // Of the ops that were added since the previous call.
+  OperatorSums take_sums(std::size_t most_shapes);
 
   // What the sums refer to.
   Attribution& attribution() { return attribution_; }
@@ -54,7 +54,7 @@ class OperatorSummer {
 
   struct Tally {
     Key key;
-    std::optional<OperatorCost> cost;
+    const OperatorCost* cost = nullptr;
     Load load;                          // of one call
     std::optional<std::uint32_t> kind;  // once a span has kept its shape
     bool ran_tf32 = false;
@@ -70,7 +70,6 @@ class OperatorSummer {
     Extent extent;
   };
 
-  void add(DeviceOpId id, const IntervalSet& comm);
   Tally& tally_of(const Purpose& purpose, const DeviceOp& op);
   bool is_first(std::vector<bool>& seen, std::optional<std::uint32_t> call);
   void add_to_module(NameId module, Pass pass, Nanos time);
@@ -80,7 +79,9 @@ class OperatorSummer {
 
   const Trace& trace_;
   Attribution attribution_;
-  std::unordered_map<Key, Tally, KeyHash> tallies_;
+  std::deque<Tally> tallies_;
+  boost::unordered_flat_map<Key, Tally*, KeyHash> by_key_;
+  NameMemo<bool> multiplies_tf32_;
   std::vector<ShapeKind> shapes_;
 
   // Scratch space for one span.
@@ -88,7 +89,7 @@ class OperatorSummer {
   std::vector<bool> is_counted_;  // by Purpose::call
   std::vector<bool> is_loaded_;
   std::vector<std::uint32_t> marked_calls_;
-  std::map<NameId, ModuleTotal> modules_;
+  boost::unordered_flat_map<NameId, ModuleTotal> modules_;
   Call call_;
 };
 

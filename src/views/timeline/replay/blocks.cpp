@@ -3,34 +3,23 @@
 #include <set>
 
 #include "program.h"
+#include "rlinsight/base/large_vector.h"
 
 namespace rlinsight::replay {
 namespace {
 
-constexpr Nanos kLongestFreeLaunch = 30 * kMicrosecond;
-
 std::uint32_t tasks_until(const Program& program, Nanos moment) {
-  return static_cast<std::uint32_t>(std::ranges::upper_bound(program.tasks, moment, {}, &Task::issued) -
-                                    program.tasks.begin());
-}
-
-std::set<ThreadId> launchers_of(std::span<const Request> requests) {
-  std::set<ThreadId> launchers;
-  OptionalId<ThreadId> previous;
-  for (const Request& request : requests) {
-    if (request.thread && request.thread != previous) launchers.insert(*request.thread);
-    previous = request.thread;
-  }
-  return launchers;
+  return static_cast<std::uint32_t>(std::ranges::upper_bound(program.listed, moment, {}, &Task::issued) -
+                                    program.listed.begin());
 }
 
 // The kernels of a graph share one.
 void add_long_launches(const Program& program, std::vector<Block>& blocks) {
-  for (std::uint32_t position = 0; position < program.tasks.size(); ++position) {
-    const Task& task = program.tasks[position];
+  for (std::uint32_t position = 0; position < program.listed.size(); ++position) {
+    const Task& task = program.listed[position];
     if (task.handed_over - task.issued > kLongestFreeLaunch &&
-        (position == 0 || program.tasks[position - 1].issued != task.issued))
-      blocks.push_back({{task.issued, task.handed_over}, Block::Kind::FullQueue, position});
+        (position == 0 || program.listed[position - 1].issued != task.issued))
+      append_to_large(blocks, {{task.issued, task.handed_over}, Block::Kind::FullQueue, position});
   }
 }
 
@@ -44,7 +33,7 @@ void add_synchronisations(const Program& program, const std::set<ThreadId>& laun
     const std::uint32_t position = tasks_until(program, call.time.start);
     // Another thread goes on launching, so the host as a whole does not wait.
     const std::uint32_t after = tasks_until(program, call.time.end - 1);
-    if (after > position && program.tasks[after - 1].is_launched) continue;
+    if (after > position && program.listed[after - 1].is_launched) continue;
     const Block::Kind kind = wait.kind == HostWaitKind::Device  ? Block::Kind::Device
                              : wait.kind == HostWaitKind::Event ? Block::Kind::Event
                                                                 : Block::Kind::Stream;
@@ -55,8 +44,8 @@ void add_synchronisations(const Program& program, const std::set<ThreadId>& laun
 void add_unrecorded_synchronisations(const Program& program, std::vector<Block>& blocks) {
   Nanos launched = kLatestTime;
   Nanos done = -kLatestTime;
-  for (std::uint32_t position = 0; position < program.tasks.size(); ++position) {
-    const Task& task = program.tasks[position];
+  for (std::uint32_t position = 0; position < program.listed.size(); ++position) {
+    const Task& task = program.listed[position];
     if (!program.op_of(task)) continue;
     if (task.is_launched) {
       if (launched < task.issued && seems_to_wait({launched, task.issued}, done))
@@ -67,26 +56,33 @@ void add_unrecorded_synchronisations(const Program& program, std::vector<Block>&
   }
 }
 
-void add_gloo_waits(const Program& program, std::span<const GlooCall> calls, std::vector<Block>& blocks) {
+void add_gloo_waits(Program& program, std::span<const GlooCall> calls, std::vector<Block>& blocks) {
   auto call = calls.begin();
   for (std::uint32_t position = 0; call != calls.end(); ++position) {
-    if (program.op_of(program.tasks[position])) continue;
-    if (const auto wait = (call++)->wait)
-      blocks.push_back({*wait, Block::Kind::Gloo, tasks_until(program, wait->start), {position}});
+    if (program.op_of(program.listed[position])) continue;
+    const auto wait = (call++)->wait;
+    if (!wait) continue;
+    blocks.push_back({*wait, Block::Kind::Gloo, tasks_until(program, wait->start),
+                      static_cast<std::uint32_t>(program.awaited.size()), 1});
+    program.awaited.push_back(position);
   }
 }
 
 }  // namespace
 
-std::vector<Block> blocks_of(const Program& program, std::span<const Request> requests,
-                             std::span<const GlooCall> gloo) {
-  std::vector<Block> blocks;
+void add_blocks(Program& program, const std::set<ThreadId>& launchers, std::span<const GlooCall> gloo) {
+  std::vector<Block> waits;
+  add_synchronisations(program, launchers, waits);
+  if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, waits);
+  add_gloo_waits(program, gloo, waits);
+  const auto place_of = [](const Block& one) { return std::pair(one.position, one.time); };
+  std::ranges::stable_sort(waits, {}, place_of);
+
+  // These are in order already, and there can be one for each task.
+  std::vector<Block>& blocks = program.blocks;
   add_long_launches(program, blocks);
-  add_synchronisations(program, launchers_of(requests), blocks);
-  if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, blocks);
-  add_gloo_waits(program, gloo, blocks);
-  std::ranges::stable_sort(blocks, {}, [](const Block& one) { return std::pair(one.position, one.time); });
-  return blocks;
+  for (const Block& wait : waits) append_to_large(blocks, wait);
+  std::ranges::inplace_merge(blocks, blocks.end() - std::ssize(waits), {}, place_of);
 }
 
 }  // namespace rlinsight::replay

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "program.h"
+#include "rlinsight/base/large_vector.h"
 
 namespace rlinsight::replay {
 namespace {
@@ -28,16 +29,19 @@ struct WaitCall {
 std::vector<WaitCall> wait_calls_of(const Program& program) {
   const Trace& trace = program.trace;
   std::vector<WaitCall> calls;
+  calls.reserve(program.knows_host ? trace.stream_waits.size() : 0);
+  RequestingCalls requests(trace);
   for (const StreamWait& wait : trace.stream_waits) {
     if (!program.knows_host || trace.threads[trace.host_ops[wait.call].thread].process != program.process)
       continue;
-    WaitCall& call = calls.emplace_back(WaitCall{requesting_call(trace, wait.call).time.start});
+    WaitCall& call = calls.emplace_back(WaitCall{requests.of(wait.call).time.start});
     if (!wait.stream || !wait.stream->id || !wait.event) continue;
     const EventRecord& record = trace.event_records[*wait.event];
     if (record.stream && record.stream->id)
       call = {call.time, wait.stream->id, *record.stream->id, trace.host_ops[record.call].time.start};
   }
-  std::ranges::stable_sort(calls, {}, &WaitCall::time);
+  if (!std::ranges::is_sorted(calls, {}, &WaitCall::time))
+    std::ranges::stable_sort(calls, {}, &WaitCall::time);
   return calls;
 }
 
@@ -48,24 +52,24 @@ class Linker {
 
   void link_all() {
     auto block = program_.blocks.begin();
-    for (position_ = 0; position_ <= program_.tasks.size(); ++position_) {
+    for (position_ = 0; position_ <= program_.size; ++position_) {
       for (; block != program_.blocks.end() && block->position == position_; ++block) link_block(*block);
-      if (position_ < program_.tasks.size()) link_task(program_.tasks[position_]);
+      if (position_ < program_.size) link_task(program_.task(position_));
     }
-    std::ranges::sort(program_.links);
+    if (!std::ranges::is_sorted(program_.links)) std::ranges::sort(program_.links);
     program_.links.erase(std::ranges::unique(program_.links).begin(), program_.links.end());
     std::erase_if(program_.blocks,
-                  [](const Block& one) { return one.kind == Block::Kind::FullQueue && one.awaited.empty(); });
+                  [](const Block& one) { return one.kind == Block::Kind::FullQueue && one.awaited == 0; });
   }
 
  private:
   using Positions = std::vector<std::uint32_t>;
 
   [[nodiscard]] Interval time_at(std::uint32_t position) const {
-    return program_.time_of(program_.tasks[position]);
+    return program_.time_of(program_.task(position));
   }
   [[nodiscard]] std::uint32_t stream_at(std::uint32_t position) const {
-    return program_.tasks[position].stream;
+    return program_.task(position).stream;
   }
 
   // Rounded or drifting times can make a task seem to end just after the start of one that waited for it.
@@ -76,11 +80,11 @@ class Linker {
   }
 
   void link_task(const Task& task) {
-    if (!program_.op_of(task)) return streams_[task.stream].push_back(position_);
+    if (!program_.op_of(task)) return append_to_large(streams_[task.stream], position_);
     const Interval time = program_.time_of(task);
     // The kernels of a graph have no waits of their own.
     const bool sees_waits = !wait_calls_.empty() && task.is_launched &&
-                            (position_ == 0 || program_.tasks[position_ - 1].issued != task.issued);
+                            (position_ == 0 || program_.task(position_ - 1).issued != task.issued);
     const bool has_waited = read_wait_calls(task.issued);
     awaited_.clear();
     const bool is_told = take_told_waits(task.stream, time);
@@ -100,7 +104,7 @@ class Linker {
     if (time.start > ready + kAfterOp) await_latest(ready, time);
     for (const std::uint32_t one : awaited_) {
       if (stream_at(one) != task.stream) program_.links.push_back({position_, one});
-      if (!task.is_call && program_.tasks[one].is_call) close_call(one);
+      if (!task.is_call && program_.task(one).is_call) close_call(one);
     }
     note_task(task, time);
   }
@@ -129,9 +133,11 @@ class Linker {
     if (block.kind == Block::Kind::FullQueue)
       std::erase_if(awaited_, [&](std::uint32_t one) { return position_ - one < kShortestQueue; });
     for (const std::uint32_t one : awaited_) {
-      if (is_whole && program_.tasks[one].is_call) close_call(one);
+      if (is_whole && program_.task(one).is_call) close_call(one);
     }
-    block.awaited = awaited_;
+    block.first_awaited = static_cast<std::uint32_t>(program_.awaited.size());
+    block.awaited = static_cast<std::uint32_t>(awaited_.size());
+    program_.awaited.insert(program_.awaited.end(), awaited_.begin(), awaited_.end());
   }
 
   // Returns whether any lacks its event.
@@ -145,13 +151,14 @@ class Linker {
       }
       const Positions& earlier = streams_[index_of(call.awaited_stream)];
       const auto after = std::ranges::upper_bound(
-          earlier, call.recorded, {}, [&](std::uint32_t one) { return program_.tasks[one].issued; });
+          earlier, call.recorded, {}, [&](std::uint32_t one) { return program_.task(one).issued; });
       if (after != earlier.begin()) told_[index_of(*call.stream)].push_back(*std::prev(after));
     }
     return open_waits_.size() > before;
   }
 
   bool take_told_waits(std::uint32_t stream, Interval waiter) {
+    if (told_.empty()) return false;
     const auto told = told_.extract(stream);
     if (!told) return false;
     for (const std::uint32_t one : told.mapped()) await_if_ended(one, waiter);
@@ -184,7 +191,7 @@ class Linker {
       close_call(*latest);
       const auto last = std::min<std::size_t>(position_, launched + kMostOpenCalls);
       for (std::uint32_t later = launched; later < last; ++later) {
-        if (stream_at(later) != stream_at(*latest) && program_.op_of(program_.tasks[later]) &&
+        if (stream_at(later) != stream_at(*latest) && program_.op_of(program_.task(later)) &&
             ends_before(*latest, time_at(later)))
           program_.links.push_back({later, *latest});
       }
@@ -201,7 +208,7 @@ class Linker {
           tasks, [&](std::uint32_t one) { return one < launched && ends_before(one, waiter); });
       if (stream == own || after == tasks.begin()) continue;
       const std::uint32_t one = *std::prev(after);
-      if (program_.tasks[one].is_call || std::ranges::count(awaited_, one) > 0) continue;
+      if (program_.task(one).is_call || std::ranges::count(awaited_, one) > 0) continue;
       if (!latest || time_at(one).end > time_at(*latest).end) latest = one;
     }
     if (latest) awaited_.push_back(*latest);
@@ -254,7 +261,7 @@ class Linker {
   }
 
   void note_task(const Task& task, Interval time) {
-    streams_[task.stream].push_back(position_);
+    append_to_large(streams_[task.stream], position_);
     if (recent_.empty() || recent_.back() != task.stream) {
       std::erase(recent_, std::uint32_t{task.stream});
       if (recent_.size() == kRecentStreams) recent_.erase(recent_.begin());
@@ -288,6 +295,10 @@ class Linker {
 
 }  // namespace
 
-void infer_links(Program& program) { Linker(program).link_all(); }
+void infer_links(Program& program) {
+  // Then each task waits only for the one before it.
+  if (program.streams == 1 && program.blocks.empty() && program.trace.collectives.empty()) return;
+  Linker(program).link_all();
+}
 
 }  // namespace rlinsight::replay

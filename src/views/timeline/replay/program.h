@@ -45,8 +45,9 @@ struct Block {
 
   Interval time;
   Kind kind = Kind::Device;
-  std::uint32_t position = 0;  // so many tasks come before it
-  std::vector<std::uint32_t> awaited;
+  std::uint32_t position = 0;       // so many tasks come before it
+  std::uint32_t first_awaited = 0;  // its part of Program::awaited
+  std::uint32_t awaited = 0;
 };
 
 struct Program {
@@ -55,10 +56,26 @@ struct Program {
   bool knows_host = false;              // it has launches, or no device
   bool lacks_synchronisations = false;  // none was recorded
   std::size_t streams = 0;
-  std::vector<Task> tasks;
-  std::vector<Block> blocks;  // by position
-  std::vector<Link> links;    // sorted; each task also follows its launch, and the previous of its stream
+  std::uint32_t size = 0;  // its number of tasks
+  // Empty if the tasks are just the trace's ops, which a copy would double.
+  std::vector<Task> listed;
+  IdTable<DeviceOpId, OptionalId<CollectiveId>> calls;  // only then, and if there are any
+  std::vector<Block> blocks;                            // by position
+  std::vector<std::uint32_t> awaited;                   // by the blocks
+  std::vector<Link> links;  // sorted; each task also follows its launch, and the previous of its stream
 
+  [[nodiscard]] Task task(std::uint32_t position) const {
+    return listed.empty() ? unlaunched_task(DeviceOpId{position}) : listed[position];
+  }
+  [[nodiscard]] Task unlaunched_task(DeviceOpId id) const {
+    const DeviceOp& op = trace.ops[id];
+    const bool is_call = calls.has(id) && calls[id];
+    return {op.time.start, op.time.start, is_call ? index_of(*calls[id]) : index_of(id),
+            index_of(StreamId{op.stream}), is_call};
+  }
+  [[nodiscard]] std::span<const std::uint32_t> awaited_by(const Block& block) const {
+    return std::span(awaited).subspan(block.first_awaited, block.awaited);
+  }
   [[nodiscard]] Interval time_of(const Task& task) const {
     return task.is_call ? trace.collectives[CollectiveId{task.id}].time : trace.ops[DeviceOpId{task.id}].time;
   }
@@ -75,13 +92,11 @@ inline bool seems_to_wait(Interval silence, Nanos device_done) {
          after <= std::min(silence.length() / 50, kMillisecond);
 }
 
-// `requests` are those of requests_of.
-Program program_of(const Trace& trace, std::int64_t process, std::span<const Request> requests,
+Program program_of(const Trace& trace, std::int64_t process, const Requests& requests,
                    std::span<const GlooCall> gloo);
 
 // The parts of program_of.
-std::vector<Block> blocks_of(const Program& program, std::span<const Request> requests,
-                             std::span<const GlooCall> gloo);
+void add_blocks(Program& program, const std::set<ThreadId>& launchers, std::span<const GlooCall> gloo);
 void infer_links(Program& program);
 
 }  // namespace rlinsight::replay

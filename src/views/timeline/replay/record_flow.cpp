@@ -26,11 +26,11 @@ std::vector<StretchRange> ranges_of(const Program& program, const StageTable& st
     if (span.source == SpanSource::Capture) {
       time = span.in_job;
       // On Ascend, a capture's span starts with its device's work.
-      if (!program.tasks.empty()) time.start = std::min(time.start, program.tasks.front().issued);
+      if (program.size > 0) time.start = std::min(time.start, program.task(0).issued);
     } else if (stages.stage_of(span.role) == kRolloutStage) {
       time.end = end_of_own_rollout(span, activity);
     }
-    if (!ranges.empty() && !program.tasks.empty() && time.start < ranges.back().time.end) {
+    if (!ranges.empty() && program.size > 0 && time.start < ranges.back().time.end) {
       // Rounded times can make a step seem to begin before the previous one has ended.
       if (ranges.back().time.end - time.start > time.length() / 100) continue;
       time.start = ranges.back().time.end;
@@ -53,10 +53,7 @@ class OpPicker {
       if (!purpose.call) return false;
       name = purpose.name;
     }
-    if (verdicts_.size() <= name) verdicts_.resize(attribution_.name_count());
-    std::optional<bool>& verdict = verdicts_[name];
-    if (!verdict) verdict = contains(lowercase(attribution_.name(name)), text_);
-    return *verdict;
+    return verdicts_.get(name, [&] { return contains(lowercase(attribution_.name(name)), text_); });
   }
 
  private:
@@ -64,7 +61,7 @@ class OpPicker {
   Attribution& attribution_;
   Scaling::Target target_;
   std::string text_;
-  std::vector<std::optional<bool>> verdicts_;  // by name
+  NameMemo<bool> verdicts_;
 };
 
 double work_in(const Flow& flow) {
@@ -84,8 +81,8 @@ std::optional<Edition> edition_of(const Reduction& reduction, const Flow& record
     std::uint8_t& is_met = edition.is_met.emplace_back();
     if (!scaling.picks_ops()) continue;
     OpPicker picker(program.trace, attribution, scaling);
-    for (const Task& task : program.tasks) {
-      const auto op = program.op_of(task);
+    for (std::uint32_t position = 0; position < program.size; ++position) {
+      const auto op = program.op_of(program.task(position));
       if (!op || !picker.picks(*op)) continue;
       factors[index_of(*op)] *= static_cast<float>(scaling.factor.value_or(1));
       is_met = 1;
@@ -104,18 +101,15 @@ std::optional<Edition> edition_of(const Reduction& reduction, const Flow& record
 
 }  // namespace
 
-Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::span<const Span> spans,
-                          bool is_engines) {
-  const Program program = work.requests().empty()
-                              ? program_of(trace_, process, requests_of(trace_, process), work.gloo_calls())
-                              : program_of(trace_, process, work.requests(), work.gloo_calls());
+Flow FlowRecorder::record(const Program& program, const ProcessWork& work, Attribution& attribution,
+                          std::span<const Span> spans, bool is_engines) const {
   const Nanos length = trace_.extent.interval().length();
   const auto& stop = work.recording_stop();
   // Ascend's Overlap Analysis can show a busy device without its kernels, and the host may then be waiting.
-  const bool lacks_kernels = program.tasks.empty() && std::ranges::any_of(spans, &Span::has_device_data);
+  const bool lacks_kernels = program.size == 0 && std::ranges::any_of(spans, &Span::has_device_data);
   const bool knows_host = !lacks_kernels && (!trace_.host_ops.empty() || spans.front().pool == Pool::Driver);
   Reduction reduction{.program = program,
-                      .classes = attribution_.classes(),
+                      .classes = attribution.classes(),
                       .recorded_until = !knows_host ? -kLatestTime
                                         : stop      ? stop->time
                                                     : kLatestTime,
@@ -134,7 +128,7 @@ Flow FlowRecorder::record(std::int64_t process, const ProcessWork& work, std::sp
   flow.process = spans.front().process;
   flow.knows_host &= knows_host;
   for (std::uint32_t index = 0; index < scenarios_.size(); ++index) {
-    auto edition = edition_of(reduction, flow, attribution_, scenarios_[index]);
+    auto edition = edition_of(reduction, flow, attribution, scenarios_[index]);
     if (!edition) continue;
     edition->scenario = index;
     flow.editions.push_back(std::move(*edition));

@@ -5,6 +5,7 @@
 #include "../operators/attribution.h"
 #include "../process_work.h"
 #include "flow.h"
+#include "program.h"
 #include "rlinsight/base/stage_table.h"
 #include "scenario.h"
 
@@ -14,17 +15,17 @@ namespace rlinsight::replay {
 class FlowRecorder {
  public:
   // `cuts` is how many nodes all of them may have only so that a path can be drawn.
-  FlowRecorder(const Trace& trace, const StageTable& stages, Attribution& attribution,
-               std::span<const Scenario> scenarios, std::size_t cuts)
-      : trace_(trace), stages_(stages), attribution_(attribution), scenarios_(scenarios), cuts_(cuts) {}
+  FlowRecorder(const Trace& trace, const StageTable& stages, std::span<const Scenario> scenarios,
+               std::size_t cuts)
+      : trace_(trace), stages_(stages), scenarios_(scenarios), cuts_(cuts) {}
 
   // An engine's capture can go on through training, so it is divided where its device pauses.
-  Flow record(std::int64_t process, const ProcessWork& work, std::span<const Span> spans, bool is_engines);
+  [[nodiscard]] Flow record(const Program& program, const ProcessWork& work, Attribution& attribution,
+                            std::span<const Span> spans, bool is_engines) const;
 
  private:
   const Trace& trace_;
   const StageTable& stages_;
-  Attribution& attribution_;
   std::span<const Scenario> scenarios_;
   std::size_t cuts_;
 };

@@ -2,7 +2,8 @@
 #include "reduce.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <utility>
 
 #include "routes.h"
@@ -31,15 +32,44 @@ struct Input {
   Nanos delay = 0;
 };
 
+// The ends of tasks that are no longer the last of their stream, by position. A host that waits for room in
+// the queue needs one for each launch, so their storage is used again.
+class KeptEnds {
+ public:
+  void keep(std::uint32_t position, const Moment& end) {
+    if (spare_.empty()) spare_.push_back(&all_.emplace_back());
+    if (!kept_.try_emplace(position, spare_.back()).second) return;
+    *spare_.back() = end;
+    spare_.pop_back();
+  }
+
+  [[nodiscard]] const Moment* find(std::uint32_t position) const {
+    const auto found = kept_.find(position);
+    return found == kept_.end() ? nullptr : found->second;
+  }
+
+  void drop(std::uint32_t position) {
+    const auto found = kept_.find(position);
+    if (found == kept_.end()) return;
+    spare_.push_back(found->second);
+    kept_.erase(found);
+  }
+
+ private:
+  std::deque<Moment> all_;
+  std::vector<Moment*> spare_;
+  boost::unordered_flat_map<std::uint32_t, Moment*> kept_;
+};
+
 class Reducer {
  public:
   Reducer(const Reduction& reduction, std::span<const float> factors)
       : in_(reduction), program_(reduction.program), factors_(factors), streams_(program_.streams) {
     flow_.knows_host = program_.knows_host;
-    waiters_.resize(program_.tasks.size());
+    if (!program_.links.empty() || !program_.blocks.empty()) waiters_.resize(program_.size);
     for (const Link& link : program_.links) count_waiter(link.awaited);
     for (const Block& block : program_.blocks) {
-      for (const std::uint32_t awaited : block.awaited) count_waiter(awaited);
+      for (const std::uint32_t awaited : program_.awaited_by(block)) count_waiter(awaited);
     }
   }
 
@@ -65,19 +95,20 @@ class Reducer {
 
   [[nodiscard]] Nanos next_time() const {
     if (is_at_block()) return program_.blocks[next_block_].time.start;
-    return position_ < program_.tasks.size() ? program_.tasks[position_].issued : kLatestTime;
+    return position_ < program_.size ? program_.task(position_).issued : kLatestTime;
   }
 
   void step() {
     if (is_at_block()) return block(program_.blocks[next_block_++]);
-    start(program_.tasks[position_]);
+    start(program_.task(position_));
     ++position_;
   }
 
   void run_outside(Nanos until) {
     while (next_time() < until) {
       if (is_at_block()) {
-        for (const std::uint32_t awaited : program_.blocks[next_block_++].awaited) release(awaited);
+        for (const std::uint32_t awaited : program_.awaited_by(program_.blocks[next_block_++]))
+          release(awaited);
         continue;
       }
       open(next_time(), std::nullopt);
@@ -191,28 +222,27 @@ class Reducer {
     advance_host(block.time.start);
     inputs_.clear();
     Nanos ready = host_.time();
-    for (const std::uint32_t awaited : block.awaited) {
+    for (const std::uint32_t awaited : program_.awaited_by(block)) {
       add_input(awaited, kAfterLaunch);
-      ready = std::max(ready, program_.time_of(program_.tasks[awaited]).end);
+      ready = std::max(ready, program_.time_of(program_.task(awaited)).end);
     }
     const Nanos end = std::max(block.time.end, host_.time());
     // A call that finds all done costs only the host's time.
     if (ready == host_.time()) advance_host(std::min(end, ready + kLongestLatency));
     meet(host_, 0, end);
     pass_gap(host_, end);
-    for (const std::uint32_t awaited : block.awaited) release(awaited);
+    for (const std::uint32_t awaited : program_.awaited_by(block)) release(awaited);
   }
 
   void add_input(std::uint32_t position, Nanos delay) {
-    const StreamState& stream = streams_[program_.tasks[position].stream];
+    const StreamState& stream = streams_[program_.task(position).stream];
     if (stream.last == position) return inputs_.push_back({&stream.end, delay});
-    if (const auto kept = kept_.find(position); kept != kept_.end())
-      inputs_.push_back({&kept->second, delay});
+    if (const Moment* const kept = kept_.find(position)) inputs_.push_back({kept, delay});
   }
 
   void release(std::uint32_t position) {
     if (waiters_[position] < kManyWaiters) --waiters_[position];
-    if (waiters_[position] == 0) kept_.erase(position);
+    if (waiters_[position] == 0) kept_.drop(position);
   }
 
   void start(const Task& task) {
@@ -220,7 +250,8 @@ class Reducer {
     StreamState& stream = streams_[task.stream];
     if (task.is_launched) advance_host(task.handed_over);
     if (task.is_call || std::max(time.start, host_.time()) - last_cut_ >= in_.resolution) cut();
-    if (stream.end.is_reached() && waiters_[stream.last] > 0) kept_.emplace(stream.last, stream.end);
+    if (!waiters_.empty() && stream.end.is_reached() && waiters_[stream.last] > 0)
+      kept_.keep(stream.last, stream.end);
 
     inputs_.clear();
     if (task.is_launched || !stream.is_in_stretch) inputs_.push_back({&host_, kAfterLaunch});
@@ -281,10 +312,10 @@ class Reducer {
   std::vector<StreamState> streams_;
   std::vector<std::uint32_t> moved_;
   std::vector<std::uint32_t> in_stretch_;
-  // By task: how many have yet to wait for it. The few with kManyWaiters are kept for good.
+  // By task: how many have yet to wait for it. The few with kManyWaiters are kept for good. Empty if nothing
+  // waits.
   std::vector<std::uint8_t> waiters_;
-  std::unordered_map<std::uint32_t, Moment>
-      kept_;  // ends of those that are no longer the last of their stream
+  KeptEnds kept_;
   std::vector<Input> inputs_;
   Route launched_;  // in the open section
   Nanos busy_until_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace rlinsight::replay {
 namespace {
@@ -45,7 +46,12 @@ std::uint32_t add_node(Flow& flow, Nanos time, std::uint32_t classes) {
 }  // namespace
 
 void Moment::become(std::uint32_t node, Nanos time) {
-  sources_.assign(1, {.node = node, .reach = time});
+  sources_.resize(1);
+  Source& source = sources_.front();
+  source.node = node;
+  source.has_one_route = true;
+  source.reach = time;
+  source.routes[0] = {};
   passed_ = {};
   passed_time_ = 0;
   time_ = time;
@@ -54,12 +60,19 @@ void Moment::become(std::uint32_t node, Nanos time) {
   is_node_ = true;
 }
 
-void Moment::pass(const Passage& passage) {
-  passed_ += passage.route;
-  passed_time_ += passage.time;
-  time_ += passage.time;
-  since_bound_[passage.of] += passage.time;
-  is_node_ = false;
+void Moment::Source::keep_longer(const Source& other, const Route& offset) {
+  if (std::exchange(has_one_route, false)) std::fill(routes.begin() + 1, routes.end(), routes[0]);
+  Route route;
+  // Unrolled, the factors are constants.
+#pragma GCC unroll 8
+  for (std::size_t probe = 0; probe < kProbes; ++probe) {
+    if (probe < other.route_count()) {
+      route = other.routes[probe];
+      route += offset;
+    }
+    if (length_at(route, kProbeFactors[probe]) > length_at(routes[probe], kProbeFactors[probe]))
+      routes[probe] = route;
+  }
 }
 
 void Moment::follow(const Moment& other, Nanos delay, bool is_bound) {
@@ -72,18 +85,11 @@ void Moment::follow(const Moment& other, Nanos delay, bool is_bound) {
     if (own == sources_.end()) {
       Source& added = sources_.emplace_back(source);
       added.reach = reach;
-      added.route += offset;
-      for (Route& route : added.others) route += offset;
+      for (Route& route : std::span(added.routes).first(added.route_count())) route += offset;
       continue;
     }
     own->reach = std::max(own->reach, reach);
-    if (own->others.empty()) own->others.assign(kProbes - 1, own->route);
-    for (std::size_t probe = 0; probe < kProbes; ++probe) {
-      Route route = source.at(probe);
-      route += offset;
-      Route& known = probe == 0 ? own->route : own->others[probe - 1];
-      if (length_at(route, kProbeFactors[probe]) > length_at(known, kProbeFactors[probe])) known = route;
-    }
+    own->keep_longer(source, offset);
   }
   is_node_ = false;
   if (!is_bound) return;
@@ -113,15 +119,15 @@ std::uint32_t Moment::make_node(Flow& flow) {
 bool Moment::is_implied(const Source& source, const Flow& flow) const {
   constexpr double kRounding = 1;
   constexpr double kLatency = 5000;
-  return source.others.empty() && std::ranges::any_of(sources_, [&](const Source& later) {
-           if (later.node <= source.node || !later.others.empty()) return false;
+  return source.has_one_route && std::ranges::any_of(sources_, [&](const Source& later) {
+           if (later.node <= source.node || !later.has_one_route) return false;
            const bool is_end = !flow.calls.empty() && flow.calls.back().start == later.node - 1;
            const auto edges = flow.edges.into(is_end ? later.node - 1 : later.node);
            return std::ranges::count(edges, source.node, &Edge::from) > 0 &&
-                  source.route.host <= later.route.host + kRounding &&
-                  source.route.pause <= later.route.pause + kRounding &&
-                  source.route.work <= later.route.work + kRounding &&
-                  source.route.rest <= later.route.rest + kLatency;
+                  source.routes[0].host <= later.routes[0].host + kRounding &&
+                  source.routes[0].pause <= later.routes[0].pause + kRounding &&
+                  source.routes[0].work <= later.routes[0].work + kRounding &&
+                  source.routes[0].rest <= later.routes[0].rest + kLatency;
          });
 }
 
@@ -129,8 +135,8 @@ bool Moment::is_implied(const Source& source, const Flow& flow) const {
 void Moment::add_edges(const Source& source, Flow& flow) const {
   std::array<Route, kProbes> kept;
   std::size_t count = 0;
-  for (std::size_t probe = 0; probe <= source.others.size(); ++probe) {
-    Route route = source.at(probe);
+  for (std::size_t probe = 0; probe < source.route_count(); ++probe) {
+    Route route = source.routes[probe];
     route += passed_;
     const double length = length_at(route, kProbeFactors[probe]);
     const auto comes_close = [&](const Route& other) {

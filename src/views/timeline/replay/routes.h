@@ -46,7 +46,13 @@ class Moment {
   [[nodiscard]] bool is_node() const { return is_node_; }
 
   void become(std::uint32_t node, Nanos time);
-  void pass(const Passage& passage);
+  void pass(const Passage& passage) {
+    passed_ += passage.route;
+    passed_time_ += passage.time;
+    time_ += passage.time;
+    since_bound_[passage.of] += passage.time;
+    is_node_ = false;
+  }
   // It is also no sooner than `delay` after `other`. If that is what it waited for in the recording, it
   // takes that one's time.
   void follow(const Moment& other, Nanos delay, bool is_bound);
@@ -61,13 +67,12 @@ class Moment {
   // Its times are without what all sources have passed.
   struct Source {
     std::uint32_t node = 0;
-    Nanos reach = 0;            // when its longest route arrives in the recording
-    Route route;                // of the first probe
-    std::vector<Route> others;  // empty while all probes have that one
+    bool has_one_route = true;          // then only the first is set, and all probes have that one
+    Nanos reach = 0;                    // when its longest route arrives in the recording
+    std::array<Route, kProbes> routes;  // by probe
 
-    [[nodiscard]] const Route& at(std::size_t probe) const {
-      return probe == 0 || others.empty() ? route : others[probe - 1];
-    }
+    [[nodiscard]] std::size_t route_count() const { return has_one_route ? 1 : kProbes; }
+    void keep_longer(const Source& other, const Route& offset);
   };
 
   [[nodiscard]] bool is_implied(const Source& source, const Flow& flow) const;

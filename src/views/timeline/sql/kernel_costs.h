@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <tuple>
 #include <vector>
 
 #include "../operators/attribution.h"
@@ -12,16 +10,15 @@ namespace rlinsight::sql {
 // Puts the cost of each call of an operator on one of its kernels, so that sums over kernels are right.
 class KernelCosts {
  public:
-  explicit KernelCosts(const Attribution& attribution)
+  explicit KernelCosts(Attribution& attribution)
       : attribution_(attribution), is_counted_(attribution.call_count()) {}
 
   // Call it once for each op, in order.
   CostColumns take(const DeviceOp& op, const Purpose& purpose);
 
  private:
-  const Attribution& attribution_;
+  Attribution& attribution_;
   std::vector<bool> is_counted_;  // by call
-  std::map<std::tuple<ShapeId, NameId, bool>, std::optional<OperatorCost>> known_;
 };
 
 }  // namespace rlinsight::sql

@@ -83,8 +83,8 @@ Membership membership_of(const CapturePlace& place, const Trace& trace, const Ho
     // Only its figures would need the activity.
     const ProcessWork work(trace, process, Activity(), ranges);
     for (const MadeSpan& made : spans) {
-      for (const DeviceOpId op : work.ops_of(*made.range, made.span->time))
-        members.of_device_ops[op] = made.span;
+      work.for_each_op_of(*made.range, made.span->time,
+                          [&](DeviceOpId op) { members.of_device_ops[op] = made.span; });
     }
     claim_host_events(spans, trace, tree, members);
   }
