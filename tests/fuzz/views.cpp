@@ -104,8 +104,10 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
 bool show_flame(const FileTree& tree) {
   FlameBuilder builder;
   Diagnostics diagnostics;
-  for (const StackProfile& profile : read_profiles(tree))
-    builder.add(profile, {}, profile.file.starts_with("baseline"), diagnostics);
+  for (StackProfile& profile : read_profiles(tree)) {
+    const bool is_baseline = profile.file.starts_with("baseline");
+    builder.add(std::move(profile), {}, is_baseline, diagnostics);
+  }
   if (!builder.has_stacks(false)) return false;
   const Flame flame = builder.finish(diagnostics);
   require(std::isfinite(flame.total) && flame.total > 0, "the total weight is a positive number");

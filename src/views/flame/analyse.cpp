@@ -138,9 +138,9 @@ class FlameAnalysis : public Analysis {
   void merge(const ViewInput& input, Side& side) {
     side.diagnostics = side.sources.diagnostics;
     const StackFilter filter = filter_of(input);
-    const auto add = [this, &input, &side, filter](const StackProfile& profile) {
+    const auto add = [this, &input, &side, filter](StackProfile profile) {
       for (const FlameGroup& group : profile.groups.groups()) side.stages.insert(group.stage);
-      builder_.add(profile, filter, input.is_baseline, side.diagnostics);
+      builder_.add(std::move(profile), filter, input.is_baseline, side.diagnostics);
     };
     std::vector<ReadStackFile::Item> items;
     items.reserve(side.sources.files.size());
@@ -148,10 +148,10 @@ class FlameAnalysis : public Analysis {
     if (!items.empty()) {
       read_in_order(input.cluster, ReadStackFile{input.stages}, items,
                     input.is_baseline ? "baseline profile" : "profile",
-                    [&](std::size_t /*index*/, const StackProfile& profile) { add(profile); });
+                    [&](std::size_t /*index*/, StackProfile profile) { add(std::move(profile)); });
     }
     const auto take = [add, &side](FoldCapture::Part part) {
-      add(part.profile);
+      add(std::move(part.profile));
       side.sketches.push_back(std::move(part.sketch));
     };
     for (const CaptureSource& capture : side.sources.captures)

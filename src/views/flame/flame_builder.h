@@ -35,8 +35,7 @@ struct MergedStacks {
 // Merges profiles one at a time, so that memory grows with the distinct stacks and not with the files.
 class FlameBuilder {
  public:
-  void add(const StackProfile& profile, const StackFilter& filter, bool is_baseline,
-           Diagnostics& diagnostics);
+  void add(StackProfile profile, const StackFilter& filter, bool is_baseline, Diagnostics& diagnostics);
   [[nodiscard]] bool has_stacks(bool is_baseline) const {
     return !(is_baseline ? baseline_ : run_).weights.empty();
   }

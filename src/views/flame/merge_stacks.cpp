@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "flame_builder.h"
 #include "problems.h"
@@ -74,8 +75,23 @@ std::string as_shown(std::string_view recorded) {
   return text;
 }
 
+bool is_as_shown(const StackTree& tree) {
+  for (std::uint32_t index = 0; index < tree.function_count(); ++index) {
+    const FrameName frame = tree.name_of(index);
+    if (as_shown(frame.name) != frame.name || as_shown(frame.file) != frame.file) return false;
+  }
+  return true;
+}
+
 // Returns where each node of `from` is in `into`.
-std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
+std::vector<std::uint32_t> graft(StackTree from, StackTree& into) {
+  // The first tree can serve as it is, which halves the work for a single large file.
+  if (into.nodes().empty() && is_as_shown(from)) {
+    into = std::move(from);
+    std::vector<std::uint32_t> same(into.nodes().size());
+    std::iota(same.begin(), same.end(), 0);
+    return same;
+  }
   std::vector<std::uint32_t> functions(from.function_count());
   for (std::uint32_t index = 0; index < functions.size(); ++index) {
     const FrameName frame = from.name_of(index);
@@ -91,7 +107,7 @@ std::vector<std::uint32_t> graft(const StackTree& from, StackTree& into) {
 }  // namespace
 }  // namespace flame_merge
 
-void FlameBuilder::add(const StackProfile& profile, const StackFilter& filter, bool is_baseline,
+void FlameBuilder::add(StackProfile profile, const StackFilter& filter, bool is_baseline,
                        Diagnostics& diagnostics) {
   MergedStacks& merged = is_baseline ? baseline_ : run_;
   const std::vector<FlameGroup>& groups = profile.groups.groups();
@@ -115,7 +131,7 @@ void FlameBuilder::add(const StackProfile& profile, const StackFilter& filter, b
     if (flame_merge::passes(groups[index], filter)) kept[index] = groups_.intern(groups[index]);
   }
   if (std::ranges::count(kept, std::optional<std::uint32_t>()) == std::ssize(kept)) return;
-  const std::vector<std::uint32_t> nodes = flame_merge::graft(profile.tree, tree_);
+  const std::vector<std::uint32_t> nodes = flame_merge::graft(std::move(profile.tree), tree_);
   for (const FlameUnit unit : {FlameUnit::Samples, FlameUnit::Milliseconds, FlameUnit::Bytes}) {
     for (const FlameWeight& one : profile.weights[unit].weights()) {
       if (const auto group = kept[one.group])

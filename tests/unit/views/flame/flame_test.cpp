@@ -23,7 +23,7 @@ Flame flame_of(std::initializer_list<std::pair<std::string_view, double>> stacks
   }
   FlameBuilder builder;
   Diagnostics diagnostics;
-  builder.add(profile, {}, false, diagnostics);
+  builder.add(std::move(profile), {}, false, diagnostics);
   return builder.finish(diagnostics);
 }
 
