@@ -50,9 +50,7 @@ class MemberWalk {
     if (!take(at_, key)) return true;
     if (!usually((seen_ >> number & 1U) == 0)) return pass(nullptr);
     seen_ |= 1U << number;
-    // As a branch, so that reading the value need not wait for this comparison.
-    if (__builtin_expect_with_probability(static_cast<long>(*at_ == ' '), 1, 0.999) != 0) ++at_;
-    return pass(Read(at_, value));
+    return pass(Read(skip_if(*at_ == ' ', at_), value));
   }
 
   // A script that adds empty arguments to every event can give some a second pair.

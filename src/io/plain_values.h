@@ -15,12 +15,20 @@
 namespace rlinsight::plain {
 
 using simd::bits_of;
-using simd::Bytes;
 using simd::load;
 using simd::load_into;
 
 // Compilers predict that an equality is false, and would lay out the common path as a chain of jumps.
 inline bool usually(bool condition) { return __builtin_expect(static_cast<long>(condition), 1) != 0; }
+
+// An event is a chain in which each member starts where the last one ends. The processor guesses a branch and
+// runs on, but must wait for arithmetic. So a length that repeats from event to event is found by branches.
+[[gnu::always_inline]] inline const char* skip_if(bool condition, const char* at) {
+  if (__builtin_expect_with_probability(static_cast<long>(condition), 1, 0.999) != 0) ++at;
+  return at;
+}
+
+inline bool is_digit(char letter) { return static_cast<unsigned char>(letter - '0') < 10; }
 
 inline const char* skip_blanks(const char* at) {
   while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') ++at;
@@ -59,11 +67,8 @@ inline std::uint64_t digits_value(std::uint64_t word, unsigned count) {
 }
 
 inline const char* skip_digits(const char* at) {
-  for (;; at += 16) {
-    const auto bytes = load<Bytes>(at);
-    const std::uint32_t others = bits_of((bytes < '0') | (bytes > '9'));
-    if (usually(others != 0)) return at + std::countr_zero(others);
-  }
+  while (is_digit(*at)) ++at;
+  return at;
 }
 
 inline const char* read_fraction(const char* at, std::uint64_t& nanos) {
@@ -85,25 +90,18 @@ inline const char* read_fraction(const char* at, std::uint64_t& nanos) {
 // Up to 16 digits of microseconds and a fraction, quoted or not.
 inline const char* read_time(const char* at, std::optional<Nanos>& time) {
   const bool quoted = *at == '"';
-  at += quoted ? 1 : 0;
-  auto word = load<std::uint64_t>(at);
-  unsigned count = leading_digits(word);
-  if (count == 0) return nullptr;
-  std::uint64_t micros = digits_value(word, count);
-  at += count;
-  if (count == 8) {
-    static constexpr std::array<std::uint64_t, 9> kPowers{1,      10,      100,      1000,     10000,
-                                                          100000, 1000000, 10000000, 100000000};
-    word = load<std::uint64_t>(at);
-    count = leading_digits(word);
-    if (count > 0) micros = micros * kPowers[count] + digits_value(word, count);
-    at += count;
-  }
+  at = skip_if(quoted, at);
+  const char* const first = at;
+  std::uint64_t micros = 0;
+  for (; leading_digits(load<std::uint64_t>(at)) == 8; at += 8)
+    micros = micros * 100'000'000 + digits_value(load<std::uint64_t>(at), 8);
+  for (; is_digit(*at); ++at) micros = micros * 10 + static_cast<unsigned>(*at - '0');
+  if (at == first || at - first > 16) return nullptr;
   std::uint64_t nanos = micros * 1000;
   if (usually(*at == '.')) at = read_fraction(at + 1, nanos);
   if (at == nullptr || nanos > kLatestTime || (quoted && *at != '"')) return nullptr;
   time = static_cast<Nanos>(nanos);
-  return quoted ? at + 1 : at;
+  return skip_if(quoted, at);
 }
 
 // A string or an integer.

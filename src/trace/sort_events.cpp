@@ -1,10 +1,11 @@
+#include "sort_events.h"
+
 #include <algorithm>
 #include <numeric>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include "rlinsight/trace/trace.h"
 #include "sort_runs.h"
 
 namespace rlinsight {
@@ -66,6 +67,8 @@ constexpr auto kHostOpOrder = [](const HostOp& one, const HostOp& other) {
   return std::pair(call_depth(one.kind), one.name) < std::pair(call_depth(other.kind), other.name);
 };
 
+}  // namespace
+
 void find_parents(Trace& trace) {
   trace.parents.assign(trace.host_ops.size(), {});
   OptionalId<HostOpId> open;
@@ -77,8 +80,6 @@ void find_parents(Trace& trace) {
   }
 }
 
-}  // namespace
-
 OptionalId<ThreadId> find_thread(const Trace& trace, std::int64_t process, std::int64_t thread) {
   const auto numbers = [](const HostThread& one) { return std::pair(one.process, one.thread); };
   const auto found = std::ranges::lower_bound(trace.threads, std::pair(process, thread), {}, numbers);
@@ -86,15 +87,20 @@ OptionalId<ThreadId> find_thread(const Trace& trace, std::int64_t process, std::
   return static_cast<ThreadId>(found - trace.threads.begin());
 }
 
-FileOrder sort_events(Trace& trace, bool number_device_ops) {
+FileOrder sort_tables(Trace& trace, bool number_device_ops) {
   FileOrder order{.ranges = sort_and_number(trace.ranges, kRangeOrder),
                   .host_ops = sort_and_number(trace.host_ops, kHostOpOrder)};
-  find_parents(trace);
   if (number_device_ops) {
     order.ops = sort_and_number(trace.ops, kDeviceOpOrder);
   } else {
     sort_runs(trace.ops.begin(), trace.ops.end(), kDeviceOpOrder);
   }
+  return order;
+}
+
+FileOrder sort_events(Trace& trace, bool number_device_ops) {
+  FileOrder order = sort_tables(trace, number_device_ops);
+  find_parents(trace);
   return order;
 }
 

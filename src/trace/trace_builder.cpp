@@ -7,6 +7,7 @@
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/find_text.h"
+#include "sort_events.h"
 
 namespace rlinsight {
 namespace {
@@ -127,14 +128,16 @@ void TraceBuilder::drop_clamped() {
 
 void TraceBuilder::finish_tables() {
   host_.sort_threads();
-  FileOrder order = sort_events(trace_, needs_.launches || needs_.shapes || needs_.file_order);
+  FileOrder order = sort_tables(trace_, needs_.launches || needs_.shapes || needs_.file_order);
   device_ops_.set_ids(std::move(order.ops));
   host_ops_.set_ids(std::move(order.host_ops));
   host_.finish(host_ops_, device_ops_);
-  if (needs_.waits) waits_.finish(host_, host_ops_);
-  if (needs_.collectives) collectives_.finish(device_ops_);
   if (needs_.shapes) shapes_.finish(host_ops_, device_ops_);
   if (needs_.arguments) arguments_.finish(host_ops_, device_ops_);
+  // Only now, when those have freed their columns, which keeps the peak memory down.
+  find_parents(trace_);
+  if (needs_.waits) waits_.finish(host_, host_ops_);
+  if (needs_.collectives) collectives_.finish(device_ops_);
   if (!needs_.file_order) return;
   trace_.file_order.ops = device_ops_.take_ids();
   trace_.file_order.host_ops = host_ops_.take_ids();

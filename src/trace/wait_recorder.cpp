@@ -1,7 +1,9 @@
 #include "wait_recorder.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "rlinsight/base/text.h"
@@ -75,15 +77,41 @@ std::vector<WaitingCall> calls_that_wait(const Trace& trace) {
   return calls;
 }
 
-WaitingCall* find_call(std::vector<WaitingCall>& calls, HostOpId op) {
-  const auto found = std::ranges::lower_bound(calls, op, {}, &WaitingCall::op);
-  return found != calls.end() && found->op == op ? &*found : nullptr;
-}
+// Finds the call of a host op without a search, since every link is asked.
+class WaitingCallIndex {
+ public:
+  WaitingCallIndex(std::vector<WaitingCall>& calls, std::size_t host_ops)
+      : calls_(calls), words_(host_ops / 64 + 1) {
+    for (std::size_t index = calls.size(); index-- > 0;) {
+      Word& word = words_[index_of(calls[index].op) / 64];
+      word = {word.bits | bit_of(calls[index].op), index};
+    }
+  }
+
+  [[nodiscard]] WaitingCall* find(HostOpId op) const {
+    const Word word = words_[index_of(op) / 64];
+    if ((word.bits & bit_of(op)) == 0) return nullptr;
+    return &calls_[word.first_call + static_cast<std::size_t>(std::popcount(word.bits & (bit_of(op) - 1)))];
+  }
+
+ private:
+  // Of 64 host ops.
+  struct Word {
+    std::uint64_t bits = 0;
+    std::size_t first_call = 0;
+  };
+
+  static std::uint64_t bit_of(HostOpId op) { return std::uint64_t{1} << (index_of(op) % 64); }
+
+  std::span<WaitingCall> calls_;
+  std::vector<Word> words_;
+};
 
 void find_copies(const Trace& trace, std::vector<WaitingCall>& calls) {
+  const WaitingCallIndex index(calls, trace.host_ops.size());
   for (const DeviceOpId id : trace.ops.ids()) {
     if (trace.ops[id].kind != WorkKind::Copy || !trace.launches[id]) continue;
-    WaitingCall* const call = find_call(calls, *trace.launches[id]);
+    WaitingCall* const call = index.find(*trace.launches[id]);
     if (call == nullptr || call->kind != WaitCall::SyncCopy) continue;
     const std::string& name = trace.names[trace.ops[id].name];
     // CUDA returns at once from a copy between devices. hipMemcpyWithStream blocks for any copy.
@@ -103,7 +131,7 @@ std::optional<HostWaitKind> host_wait_kind(WaitCall call) {
 
 void add_waits(Trace& trace, const std::vector<WaitingCall>& calls) {
   const StreamFinder streams(trace);
-  std::unordered_map<std::int64_t, EventRecordId> events;  // by link
+  boost::unordered_flat_map<std::int64_t, EventRecordId> events;  // by link
   for (const WaitingCall& call : calls) {
     if (call.kind != WaitCall::RecordEvent) continue;
     const auto reached = call.record->time ? std::optional(call.record->time->end) : std::nullopt;
@@ -128,17 +156,16 @@ void WaitRecorder::finish(const HostRecorder& host, const Arrivals<HostOpId>& ho
   std::vector<WaitingCall> calls = calls_that_wait(trace_);
   std::vector<WaitingCall> pageable_copies;
   std::optional<std::int64_t> previous_link;
-  // Few of the many links are of such calls, and this is quicker than a search for each.
-  std::vector<bool> waits(trace_.host_ops.size());
-  for (const WaitingCall& call : calls) waits[index_of(call.op)] = true;
+  const WaitingCallIndex index(calls, trace_.host_ops.size());
   const bool has_pageable_copies =
       std::ranges::any_of(records_, [](const auto& one) { return one.second.copies_to_pageable; });
   for (const auto& [link, arrival] : host.links()) {
     const bool is_launch = std::exchange(previous_link, link) != link;
     const HostOpId op = *host_ops.id_of(arrival);
-    if (!waits[index_of(op)] && !(is_launch && has_pageable_copies)) continue;
+    WaitingCall* const call = index.find(op);
+    if (call == nullptr && !(is_launch && has_pageable_copies)) continue;
     const auto record = records_.find(link);
-    if (WaitingCall* const call = waits[index_of(op)] ? find_call(calls, op) : nullptr) {
+    if (call != nullptr) {
       call->link = link;
       if (record != records_.end()) call->record = &record->second;
     } else if (is_launch && record != records_.end() && record->second.copies_to_pageable) {

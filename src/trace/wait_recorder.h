@@ -1,7 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
-#include <unordered_map>
 
 #include "host_recorder.h"
 
@@ -21,14 +21,14 @@ class WaitRecorder {
 
   explicit WaitRecorder(Trace& trace) : trace_(trace) {}
 
-  // To be filled in. Several records can be about one call.
+  // To be filled in at once. Several records can be about one call.
   DeviceRecord& about(std::int64_t link) { return records_[link]; }
 
   void finish(const HostRecorder& host, const Arrivals<HostOpId>& host_ops);  // after the launches and names
 
  private:
   Trace& trace_;
-  std::unordered_map<std::int64_t, DeviceRecord> records_;
+  boost::unordered_flat_map<std::int64_t, DeviceRecord> records_;
 };
 
 }  // namespace rlinsight

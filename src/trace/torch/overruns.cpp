@@ -1,8 +1,9 @@
 #include "overruns.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
+
+#include "../sort_runs.h"
 
 namespace rlinsight {
 namespace {
@@ -20,31 +21,40 @@ bool may_have_overruns(const IdTable<DeviceOpId, DeviceOp>& ops) {
   });
 }
 
+// `order` lists the ops of one stream, from the last start to the first.
+std::uint64_t cut_overruns_of_stream(const std::vector<DeviceOpId>& order, IdTable<DeviceOpId, DeviceOp>& ops,
+                                     const std::vector<std::uint32_t>& launches) {
+  std::uint64_t cut = 0;
+  const DeviceOp* successor = nullptr;  // the next op that must wait for this one
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    DeviceOp& op = ops[order[i]];
+    const DeviceOp& next = ops[order[i - 1]];
+    const std::uint32_t launch = launches[index_of(order[i])];
+    const bool shares_launch = launch != 0 && launch == launches[index_of(order[i - 1])];
+    if (!shares_launch && next.time.start != op.time.start) successor = &next;
+    if (successor == nullptr || op.time.end - successor->time.end <= kSmallestOverrun) continue;
+    op.time.end = successor->time.start;
+    ++cut;
+  }
+  return cut;
+}
+
 }  // namespace
 
 std::uint64_t cut_overruns(IdTable<DeviceOpId, DeviceOp>& ops, const std::vector<std::uint32_t>& launches) {
   if (!may_have_overruns(ops)) return 0;
-  std::vector<std::uint32_t> order(ops.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto op_at = [&](std::uint32_t index) -> DeviceOp& { return ops[DeviceOpId{index}]; };
-  std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t index) {
-    return std::pair(StreamId{op_at(index).stream}, op_at(index).time.start);
-  });
-
+  std::vector<std::vector<DeviceOpId>> by_stream;
+  for (const DeviceOpId id : ops.ids()) {
+    if (by_stream.size() <= index_of(ops[id].stream)) by_stream.resize(index_of(ops[id].stream) + 1);
+    by_stream[index_of(ops[id].stream)].push_back(id);
+  }
   std::uint64_t cut = 0;
-  const DeviceOp* successor = nullptr;  // the next op of the stream that must wait for this one
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    DeviceOp& op = op_at(order[i]);
-    const DeviceOp& next = op_at(order[i - 1]);
-    const bool shares_launch = launches[order[i]] != 0 && launches[order[i]] == launches[order[i - 1]];
-    if (next.stream != op.stream) {
-      successor = nullptr;
-    } else if (!shares_launch && next.time.start != op.time.start) {
-      successor = &next;
-    }
-    if (successor == nullptr || op.time.end - successor->time.end <= kSmallestOverrun) continue;
-    op.time.end = successor->time.start;
-    ++cut;
+  for (std::vector<DeviceOpId>& order : by_stream) {
+    sort_runs(order.begin(), order.end(), [&](DeviceOpId one, DeviceOpId other) {
+      return std::pair(ops[one].time.start, other) < std::pair(ops[other].time.start, one);
+    });
+    std::ranges::reverse(order);
+    cut += cut_overruns_of_stream(order, ops, launches);
   }
   return cut;
 }
