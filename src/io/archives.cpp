@@ -23,6 +23,7 @@ namespace {
 using Path = std::filesystem::path;
 
 constexpr int kDeepestArchive = 3;
+constexpr std::ptrdiff_t kDeepestFolder = 100;
 constexpr std::uint64_t kMostMembers = 1'000'000;
 
 // libarchive gives names in the thread's locale, and in the C locale none that has an accent.
@@ -40,6 +41,13 @@ class Utf8Locale {
   locale_t own_;
   locale_t before_;
 };
+
+// Each folder above a member is looked up by its whole path, which takes quadratic time.
+void check_depth(const char* name) {
+  const std::string_view text = name == nullptr ? "" : name;
+  if (std::ranges::count(text, '/') + std::ranges::count(text, '\\') <= kDeepestFolder) return;
+  throw Error(fmt::format("a member lies more than {} folders deep", kDeepestFolder), problems::kBadArchive);
+}
 
 // The member's place below the archive's `folder`. Nothing if its name leads out of that.
 std::optional<Path> place_of(const char* name, const Path& folder) {
@@ -139,6 +147,8 @@ class Unpacker {
       if (++members_ > kMostMembers)
         throw Error(fmt::format("it has over {} members", with_commas(kMostMembers)), problems::kBadArchive);
       const char* const name = archive_entry_pathname(member);
+      check_depth(name);
+      check_depth(archive_entry_hardlink(member));
       const std::optional<Path> place = place_of(name, folder);
       const auto lose = [&](const Problem& problem, std::string_view cause) {
         troubles.push_back(diagnose(problem, place ? prefix + place->native() : archive.relative, cause));

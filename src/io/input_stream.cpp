@@ -67,6 +67,7 @@ class InputStream::State {
   std::size_t unpack_into(std::span<char> out) {
     const std::size_t got = packed_->read(out);
     damage_ = packed_->damage();
+    if (damage_ != StreamDamage::None) refuse_long_window(packed_->complaint());
     refuse_bomb(packed_->packed_bytes_read(), inflated_ += got);
     return got;
   }

@@ -48,6 +48,13 @@ void refuse_bomb(std::uint64_t packed, std::uint64_t unpacked) {
   }
 }
 
+void refuse_long_window(std::string_view complaint) {
+  static constexpr Problem kLongWindow{"over_limit", Severity::Loss,
+                                       "It was left out. Unpack it yourself, with zstd -d --long=31."};
+  if (contains(complaint, "Frame requires too much memory"))
+    throw Error("it is packed with a window of more than 128 MiB", kLongWindow);
+}
+
 PackedFile::PackedFile(int file, Kind kind) : reader_(new_archive_reader(), archive_read_free) {
   archive* const reader = reader_.get();
   if (kind == Kind::Compressed) {

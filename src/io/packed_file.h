@@ -19,6 +19,9 @@ bool has_other_compression(std::string_view start);
 // Throws Error if so few bytes of a file have given so many that it is no real profile.
 void refuse_bomb(std::uint64_t packed, std::uint64_t unpacked);
 
+// Throws Error if libarchive's complaint is about a sound file that zstd --long has packed.
+void refuse_long_window(std::string_view complaint);
+
 // The members of an archive, or the one member of a compressed file, as libarchive reads them.
 class PackedFile {
  public:

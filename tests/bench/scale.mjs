@@ -4,6 +4,7 @@ import fs from 'node:fs';
 
 import { BOMBS, confined } from '../cli/bombs.mjs';
 import { demo, filesBelow, folderWith, torchTrace } from '../cli/harness.mjs';
+import { OVERSIZED, runOversized } from '../cli/oversized.mjs';
 import { cores, defaultRun, machine, median, resources, roundsOr, timed, words } from './measure.mjs';
 
 const ROUNDS = roundsOr(3);
@@ -96,10 +97,14 @@ function serial() {
 function refusals() {
   for (const [what, [content, cause]] of Object.entries(BOMBS)) {
     const folder = folderWith({ 'prof_rank-0.json': torchTrace(0, 5), 'bad.json.gz': content() });
-    const start = process.hrtime.bigint();
     const run = confined(1024, folder, `pipeline.jobs=${cores}`);
     if (!cause.test(run.stderr)) throw new Error(run.stderr);
-    console.log(`refusing endless ${what} in 1 GiB: ${(Number(process.hrtime.bigint() - start) / 1e9).toFixed(2)} s`);
+    console.log(`refusing endless ${what} in 1 GiB: ${run.seconds.toFixed(2)} s`);
+  }
+  for (const [what, one] of Object.entries(OVERSIZED)) {
+    const run = runOversized(one);
+    if (run.code !== one.code || !one.cause.test(run.stderr)) throw new Error(`${what}: ${run.stderr}`);
+    console.log(`${what}: exit code ${run.code} after ${run.seconds.toFixed(2)} s`);
   }
 }
 

@@ -12,13 +12,13 @@ const event = ({ cat = 'kernel', name = 'k', pid = 0, tid = 7, ts = 5 } = {}) =>
   `{"ph":"X","cat":"${cat}","name":"${name}","pid":${pid},"tid":${tid},"ts":${ts},"dur":1},`;
 
 /** `head`, and then 8 GiB of `filler`. */
-function endless(head, filler) {
+export function endless(head, filler) {
   const member = gzipSync(filler.repeat(Math.ceil((4 * MIB) / filler.length)));
   return Buffer.concat([gzipSync(head), ...Array(2048).fill(member)]);
 }
 
 /** A trace that packs no better than a real one. */
-function numbered(count, eventAt) {
+export function numbered(count, eventAt) {
   const members = [gzipSync(HEAD)];
   for (let first = 0; first < count; first += 50_000) {
     const events = Array.from({ length: Math.min(50_000, count - first) }, (_, index) => eventAt(first + index));
@@ -43,10 +43,11 @@ export const BOMBS = {
     /more than 1,000,000 spans/],
 };
 
-/** Runs rlinsight under `ulimit -v`. */
+/** Runs rlinsight under `ulimit -v`, and ends one that hangs. */
 export function confined(mebibytes, folder, ...keys) {
   const out = folderWith();
-  const run = spawnSync('bash', ['-c', `ulimit -v ${mebibytes * 1024} && exec "$0" "$@"`,
+  const start = process.hrtime.bigint();
+  const run = spawnSync('bash', ['-c', `ulimit -v ${mebibytes * 1024} -t 60 && exec "$0" "$@"`,
     path.join(build, 'rlinsight'), `input.path=${folder}`, `output.path=${out}`, ...keys], { encoding: 'utf8' });
-  return { code: run.status, stderr: run.stderr, out };
+  return { code: run.status, stderr: run.stderr, out, seconds: Number(process.hrtime.bigint() - start) / 1e9 };
 }

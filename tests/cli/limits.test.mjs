@@ -1,4 +1,4 @@
-// Traces past the limits in docs/limits.md are refused under `ulimit -v`, and cost a run nothing else.
+// Input past the limits in docs/limits.md is refused under `ulimit -v`, and costs a run nothing else.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -6,6 +6,7 @@ import test from 'node:test';
 
 import { BOMBS, confined } from './bombs.mjs';
 import { folderWith, torchTrace } from './harness.mjs';
+import { OVERSIZED, runOversized } from './oversized.mjs';
 
 const summaryOf = (run) => JSON.parse(fs.readFileSync(path.join(run.out, 'summary.json'), 'utf8'));
 
@@ -47,3 +48,12 @@ test('a trace that does not fit in memory is left out alone', () => {
   const run = confined(160, folderWith({ ...soundFiles(40), 'bad.json.gz': content() }), 'pipeline.jobs=8');
   assert.deepEqual(assertSoundFilesKept(run, 40).map((loss) => loss.code), ['out_of_memory']);
 });
+
+for (const [what, one] of Object.entries(OVERSIZED).filter(([, { costly }]) => !costly)) {
+  test(`oversized input: ${what}`, () => {
+    const run = runOversized(one);
+    assert.equal(run.code, one.code, run.stderr);
+    assert.match(run.stderr, one.cause);
+    if (one.code === 4) assert.ok(summaryOf(run).timeline.spans.some((span) => span.file === 'prof_rank-0.json'));
+  });
+}

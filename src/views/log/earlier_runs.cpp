@@ -7,6 +7,7 @@
 #include "baseline.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/io/input_stream.h"
+#include "rlinsight/io/json_scanner.h"
 #include "runs/read_runs.h"
 
 namespace rlinsight::log_view {
@@ -23,17 +24,22 @@ StageMean stored_mean(const std::string& stage, const StoredNode& stored) {
           stored.at("error_ms").get<double>() / 1000};
 }
 
+// The other views' members can be large. nlohmann's own filter takes quadratic time in a list of objects.
+// Null if the text is damaged.
+StoredNode own_members(const std::string& text) {
+  StoredNode own;
+  const auto keep = [&](std::string_view key, const JsonValue& value) {
+    if (key == "log" || key == "format") own[key] = StoredNode::parse(value.raw);
+  };
+  if (!StoredNode::accept(text) || !JsonScanner(text).members(keep)) own = nullptr;
+  return own;
+}
+
 std::vector<EarlierRun> runs_of_summary(const InputFile& file) {
   constexpr std::size_t kLargestSummary = std::size_t{1} << 30U;
   std::vector<EarlierRun> runs;
   try {
-    // The other views' members can be large.
-    const StoredNode summary =
-        StoredNode::parse(read_head(file.path, kLargestSummary),
-                          [](int depth, StoredNode::parse_event_t event, const StoredNode& parsed) {
-                            return depth != 1 || event != StoredNode::parse_event_t::key || parsed == "log" ||
-                                   parsed == "format";
-                          });
+    const StoredNode summary = own_members(read_head(file.path, kLargestSummary));
     if (summary.at("format") != 1)
       throw Error(fmt::format("cannot use {} as a baseline: a later release wrote it. Use a newer rlinsight.",
                               file.path.native()));

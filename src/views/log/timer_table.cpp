@@ -66,7 +66,9 @@ class TableFile {
   explicit TableFile(std::string_view file) : file_(file) {}
 
   void extend(TimerTable& table, const std::string& text) const {
-    for (const YamlNode& node : config::parse_yaml(text, file_).children) {
+    const YamlNode document = config::parse_yaml(text, file_);
+    check_size(document);
+    for (const YamlNode& node : document.children) {
       const auto same = std::ranges::find(table, lowercase(node.name),
                                           [](const Framework& one) { return lowercase(one.name); });
       Framework& framework = same == table.end() ? row_named(table, node.name) : *same;
@@ -168,6 +170,20 @@ class TableFile {
       }
     } else {
       refuse_word(field, field.name, {"prefixes", "suffix", "total", "not_timers", "timers", "measures"});
+    }
+  }
+
+  // They are searched one by one.
+  void check_size(const YamlNode& document) const {
+    constexpr std::size_t kMostEntries = 1000;
+    std::size_t entries = 0;
+    for (const YamlNode& framework : document.children) {
+      for (const YamlNode& field : framework.children) {
+        if (lowercase(field.name) == "timers") entries += field.children.size();
+      }
+      if (++entries > kMostEntries)
+        refuse(framework, fmt::format("it has more than {} frameworks and timers. Keep those that you use.",
+                                      with_commas(kMostEntries)));
     }
   }
 

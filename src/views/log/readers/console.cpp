@@ -183,7 +183,8 @@ void read_console(const LogSource& source, const TimerTable& table, LogFile& out
                                 : text.find_last_of("\r\n") + 1;
     read_lines(text.substr(0, end), true, number, console);
     window.consume_until(text.data() + end);
-    if (!source.is_meant && window.offset() > kPatience && !console.has_records()) return;
+    out.has_records = console.has_records();
+    if (!source.is_meant && window.offset() > kPatience && !out.has_records) return;
   } while (window.extend());
   read_lines(window.text(), false, number, console);
   console.finish(source, window.damage(), out);

@@ -134,8 +134,8 @@ void skip_to_next_record(TextWindow& window, Recorder& recorder) {
   } while (has_bytes(window, 1) && !(has_bytes(window, kHeaderBytes) && starts_event_record(window.text())));
 }
 
-// Returns whether the record was there to its end.
-bool read_event_record(TextWindow& window, Recorder& recorder) {
+// Returns whether the record was there to its end. `searched` counts the bytes of damaged records.
+bool read_event_record(TextWindow& window, Recorder& recorder, std::uint64_t& searched) {
   const auto length = number_at<std::uint64_t>(window.text());
   const std::uint64_t size = kHeaderBytes + length + kChecksumBytes;
   // It holds pictures or a graph.
@@ -144,6 +144,11 @@ bool read_event_record(TextWindow& window, Recorder& recorder) {
   const std::string_view event = window.text().substr(kHeaderBytes, length);
   // If bytes are missing, the next record starts inside this one's length.
   if (!has_checksum(event, window.text().substr(kHeaderBytes + length))) {
+    // Checking ever more records within each other would take quadratic time.
+    if ((searched += size) > 4 * window.offset() + kMaxRecordBytes) {
+      recorder.count_damage(window.offset());
+      return skip_bytes(window, size);
+    }
     skip_to_next_record(window, recorder);
     return true;
   }
@@ -166,10 +171,11 @@ void read_events(const LogSource& source, const TimerTable& table, LogFile& out)
   Recorder recorder(table);
   TextWindow window(source.file.path);
   bool is_whole = true;
+  std::uint64_t searched = 0;
   while (is_whole && has_bytes(window, kHeaderBytes)) {
     recorder.set_place(window.offset());
     if (starts_event_record(window.text())) {
-      is_whole = read_event_record(window, recorder);
+      is_whole = read_event_record(window, recorder, searched);
     } else {
       skip_to_next_record(window, recorder);
     }

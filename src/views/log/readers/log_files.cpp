@@ -120,7 +120,7 @@ LogFile read_log(const LogSource& source, const TimerTable& table) {
   } catch (const Error& error) {
     out.diagnostics.push_back(diagnose(problems::kUnreadable, source.file.relative, error));
   } catch (const std::bad_alloc&) {
-    return {.diagnostics = {problems::out_of_memory(source.file.relative)}};
+    return {.diagnostics = {problems::out_of_memory(source.file.relative)}, .has_records = out.has_records};
   }
   return out;
 }

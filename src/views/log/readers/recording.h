@@ -52,6 +52,7 @@ struct LogSource {
 struct LogFile {
   std::vector<Recording> recordings;  // only a table has several
   Diagnostics diagnostics;
+  bool has_records = false;  // so it is a log, even if reading it failed later
 };
 
 // Decides by content. `known` are relative paths, sorted, of files that are profiles.

@@ -107,7 +107,7 @@ bool take_file(const LogSource& source, LogFile file, const TimerTable& table, s
   const bool is_surely_log =
       has_steps || source.format == LogFormat::Events ||
       (source.is_meant && source.format == LogFormat::Table) ||
-      (file.recordings.empty() && source.file.named_by_user) ||
+      (file.recordings.empty() && (source.file.named_by_user || file.has_records)) ||
       (stepless.contains(source.file.relative) && stepless.at(source.file.relative).is_of_rl_job);
   if (is_surely_log) std::ranges::move(file.diagnostics, std::back_inserter(diagnostics));
   if (!has_steps && has_metrics && source.file.named_by_user)

@@ -24,6 +24,13 @@ Nanos stored_time(const StoredNode& millis) {
   return std::llround(nanos);
 }
 
+// A copy or a dump() would follow a damaged file's nesting to the end of the stack.
+const StoredNode& stored_scalar(const StoredNode& object, const char* key) {
+  if (object.at(key).is_structured())
+    throw Error(fmt::format("it is damaged (its {} is no single value)", key));
+  return object.at(key);
+}
+
 // Release 0.1 did not say where its spans came from, and its steps reached beyond the driver's ranges.
 void migrate_first_release(const StoredNode& spans, const StageTable& table, RunFigures& run) {
   std::map<std::string, std::uint64_t> calls;
@@ -36,11 +43,12 @@ void migrate_first_release(const StoredNode& spans, const StageTable& table, Run
     }
     const auto stage = run.stages.find(table.stage_of(span.at("stage").get<std::string>()));
     if (stage == run.stages.end()) continue;
-    const std::string place =
-        StoredNode{stage->first, span.at("replica"), span.at("rank"), span.at("step")}.dump();
+    const std::string place = StoredNode{stage->first, stored_scalar(span, "replica"),
+                                         stored_scalar(span, "rank"), stored_scalar(span, "step")}
+                                  .dump();
     stage->second.calls = std::max(stage->second.calls, ++calls[place]);
     // A stage that is only a folder's name has one span in a file.
-    if (!files.insert(StoredNode{stage->first, span.at("file")}.dump()).second)
+    if (!files.insert(StoredNode{stage->first, stored_scalar(span, "file")}.dump()).second)
       stage->second.is_unnamed = false;
   }
   if (drivers_steps.empty()) return;
@@ -136,8 +144,8 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
   std::vector<std::set<std::string>> stages_of_steps;
   for (const StoredNode& step : steps) {
     std::set<std::string>& names = stages_of_steps.emplace_back();
-    const StoredNode stages = step.value("stages", StoredNode::object());
-    for (const auto& [name, stage] : stages.items()) names.insert(name);
+    if (!step.contains("stages")) continue;
+    for (const auto& [name, stage] : step.at("stages").items()) names.insert(name);
   }
   const auto whole = std::ssize(steps) - (stages_missing_at_end(stages_of_steps).empty() ? 0 : 1);
   for (auto step = steps.begin(); step != std::next(steps.begin(), whole); ++step)
@@ -174,7 +182,7 @@ RunFigures figures_of_summary(std::string_view json, const StageTable& stages) {
   try {
     const StoredNode summary = StoredNode::parse(json);
     if (!summary.contains("format")) throw Error("it is not a summary.json of rlinsight");
-    if (summary.at("format") != 1) {
+    if (stored_scalar(summary, "format") != 1) {
       throw Error(fmt::format("it has format {}, which this release does not know; use a newer rlinsight",
                               summary.at("format").dump()));
     }

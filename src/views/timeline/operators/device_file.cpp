@@ -29,6 +29,7 @@ struct Figure {
   std::string_view unit = "TFLOP/s without sparsity, such as 989.4";
 };
 
+constexpr std::size_t kMostDevices = 1000;
 constexpr double kLargestFigure = 500'000;
 constexpr std::array<Figure, 8> kFigures{{{"fp64", &DevicePeaks::fp64},
                                           {"fp32", &DevicePeaks::fp32},
@@ -122,6 +123,9 @@ void append_devices(const YamlNode& list, std::string_view file, std::vector<Dev
   }
   if (list.shape == YamlNode::Shape::Scalar)
     refuse(place_of(list, file), fmt::format("devices takes a list. Write each like {}.", kExample));
+  if (devices.size() + list.children.size() > kMostDevices)
+    refuse(place_of(list, file),
+           fmt::format("it has more than {} devices. Keep those that you use.", with_commas(kMostDevices)));
   std::set<std::string> names;
   for (const YamlNode& node : list.children) {
     const DevicePeaks& device = devices.emplace_back(device_of(node, file));
