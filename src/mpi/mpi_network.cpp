@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -18,8 +19,15 @@ MpiNetwork::MpiNetwork() {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   process_ = static_cast<std::uint32_t>(process);
   size_ = static_cast<std::uint32_t>(size);
-  if (process_ != 0) peers_[0] = {};
-  for (std::uint32_t peer = 1; process_ == 0 && peer < size_; ++peer) peers_[peer] = {};
+  // Asked now, because a process that has gone silent cannot tell.
+  using HostName = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+  HostName own{};
+  int length = 0;
+  MPI_Get_processor_name(own.data(), &length);
+  std::vector<HostName> hosts(size_);
+  MPI_Allgather(own.data(), sizeof own, MPI_CHAR, hosts.data(), sizeof own, MPI_CHAR, MPI_COMM_WORLD);
+  if (process_ != 0) peers_[0].host = hosts[0].data();
+  for (std::uint32_t peer = 1; process_ == 0 && peer < size_; ++peer) peers_[peer].host = hosts[peer].data();
 }
 
 void MpiNetwork::send(Message message) {
@@ -91,9 +99,8 @@ void MpiNetwork::beat() {
     const std::scoped_lock lock(lock_);
     loss_ =
         loss_.value_or(fmt::format("process {} has been silent for {} s, so it has died or been cut off. "
-                                   "Check its node and run again, or "
-                                   "raise pipeline.mpi_timeout_s.",
-                                   peer, timeout()));
+                                   "Check its node, {}, and run again, or raise pipeline.mpi_timeout_s.",
+                                   peer, timeout(), state.host));
     for_work_.notify_all();
   }
 }

@@ -31,6 +31,7 @@ class MpiNetwork final : public Network {
  private:
   struct Peer {
     std::int64_t silent_beats = 0;
+    std::string host;
     bool has_left = false;
   };
 
