@@ -19,5 +19,7 @@ endif()
 rlinsight_target_defaults(${program})
 target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(${program} PRIVATE RLINSIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(${program} PRIVATE rlinsight_app ZLIB::ZLIB)
+# The shared library, because the writers in the static one need libxml2's development files.
+find_library(ARCHIVE_WRITER_LIBRARY archive REQUIRED)
+target_link_libraries(${program} PRIVATE ${ARCHIVE_WRITER_LIBRARY} rlinsight_app SQLite::SQLite3 ZLIB::ZLIB)
 set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

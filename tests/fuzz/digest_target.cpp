@@ -61,6 +61,7 @@ Files digest_seeds() {
   Files seeds;
   FileTree tree;
   for (const Target& target : kTargets) {
+    if (target.read == read_overrides || target.read == read_archives) continue;
     for (const auto& [name, bytes] : stored_inputs("seeds", target.name)) {
       write_files({});
       target.read(bytes);

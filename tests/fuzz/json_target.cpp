@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include "input_folder.h"
-#include "rlinsight/base/error.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/trace_reader.h"
 #include "rlinsight/msprobe/dump_json.h"
 #include "targets.h"
 #include "views.h"
-#include "views/timeline/baseline/baseline.h"
+#include "whole_run.h"
 
 namespace rlinsight::fuzz {
 namespace {
@@ -72,24 +71,20 @@ void compare_windows(const InputFile& file, std::string (*as_read)(const InputFi
   require(false, fmt::format("a window of {} bytes reads the same.\n{}\nbecame\n{}", window, whole, pieces));
 }
 
-bool read_stored_summary(const std::string& json) {
-  try {
-    return !figures_of_summary(json, builtin_stages()).stages.empty();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 bool read_json(std::string_view input) {
   const Files files = split_files(
       input, {"actor_update/prof_rank-0.json", "prof_rank-1.json",
               "a_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json", "a_ascend_pt/profiler_info_0.json",
-              "worker_process_1.jsonl", "step0/rank0/dump.json", "step1/rank0/dump.json", "config.json",
+              "worker_process_1.jsonl", "step0/rank0/dump.json", "step1/rank0/dump.json",
+              "step0/rank0/construct.json", "a_ascend_pt/profiler_metadata.json", "config.json",
               "pp_rank_0.json", "pp_rank_1.json", "summary.json"});
-  if (files.contains("summary.json")) return read_stored_summary(files.at("summary.json"));
   const FileTree tree = write_files(files);
+  if (files.contains("summary.json")) {
+    static const Config config = comparing_config("timeline");
+    return compare_with_summary(config, tree);
+  }
   if (files.contains("config.json") || files.contains("pp_rank_0.json")) return show_schedule(tree);
   if (files.contains("step0/rank0/dump.json")) {
     for (const InputFile& file : tree.files) compare_windows(file, dump_as_read);

@@ -6,6 +6,7 @@
 #include "views/log/analysis/questions.h"
 #include "views/log/outputs/outputs.h"
 #include "views/log/runs/launch.h"
+#include "whole_run.h"
 
 namespace rlinsight::fuzz {
 namespace {
@@ -53,9 +54,13 @@ void check_run(const log_view::RunAnalysis& own) {
 bool read_logs(std::string_view input) {
   using namespace log_view;
   static const TimerTable table = builtin_timer_table();
-  Files files = split_files(
-      input, {"train.log", "train.err", "more.log", "steps.csv", "raw.tfevents", "framed.tfevents"});
+  Files files = split_files(input, {"train.log", "train.err", "more.log", "steps.csv", "raw.tfevents",
+                                    "framed.tfevents", "summary.json"});
   if (files.contains("framed.tfevents")) files["framed.tfevents"] = event_records(files["framed.tfevents"]);
+  if (files.contains("summary.json")) {
+    static const Config config = comparing_config("log");
+    return compare_with_summary(config, write_files(files));
+  }
   Diagnostics diagnostics;
   std::vector<Launch> launches;
   for (const LogSource& source : find_logs(write_files(files), {}, table, true, 1)) {

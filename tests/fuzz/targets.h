@@ -17,6 +17,8 @@ bool read_gates(std::string_view input);
 bool read_stacks(std::string_view input);
 bool read_digests(std::string_view input);
 bool read_logs(std::string_view input);
+bool read_databases(std::string_view input);
+bool read_archives(std::string_view input);
 
 // The wire form changes with the model, so these are not stored: they are what the other seeds give.
 Files digest_seeds();
@@ -26,10 +28,11 @@ struct Target {
   bool (*read)(std::string_view input);
 };
 
-inline constexpr std::array kTargets{Target{"json", read_json},       Target{"pickle", read_pickle},
-                                     Target{"csv", read_csv},         Target{"overrides", read_overrides},
-                                     Target{"gates", read_gates},     Target{"stacks", read_stacks},
-                                     Target{"digests", read_digests}, Target{"logs", read_logs}};
+inline constexpr std::array kTargets{
+    Target{"json", read_json},           Target{"pickle", read_pickle}, Target{"csv", read_csv},
+    Target{"overrides", read_overrides}, Target{"gates", read_gates},   Target{"stacks", read_stacks},
+    Target{"digests", read_digests},     Target{"logs", read_logs},     Target{"databases", read_databases},
+    Target{"archives", read_archives}};
 
 inline Files seeds_of(const Target& target) {
   return target.read == read_digests ? digest_seeds() : stored_inputs("seeds", target.name);

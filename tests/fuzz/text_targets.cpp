@@ -2,6 +2,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "app/arguments.h"
 #include "input_folder.h"
 #include "rlinsight/app/keys.h"
 #include "rlinsight/base/error.h"
@@ -10,6 +11,7 @@
 #include "targets.h"
 #include "views.h"
 #include "views/schedule/readers/simulation_file.h"
+#include "whole_run.h"
 
 namespace rlinsight::fuzz {
 namespace {
@@ -37,6 +39,23 @@ void check_saved(const Config& config) {
   write_files(files);
   require(load_config({own_file(files, "config_path", "config.yaml")}).to_yaml() == saved,
           "what --cfg prints loads as the same configuration");
+}
+
+// A table or a scenario is also applied, to a seed of another target. Returns whether there is one.
+bool add_run_for_tables(Files& files) {
+  static const Files logs = stored_inputs("seeds", "logs");
+  static const Files traces = stored_inputs("seeds", "json");
+  if (files.contains("timers.yaml")) {
+    files["train.log"] = logs.at("slowdown");
+    files["arguments"] += "\npipeline.views=log";
+  } else if (files.contains("stages.yaml") || files.contains("kernels.yaml") ||
+             files.contains("devices.yaml") || contains(files["arguments"], "what_if")) {
+    files.merge(split_files(traces.at("torch_collectives"), {"prof_rank-0.json", "prof_rank-1.json"}));
+    files["arguments"] += "\npipeline.views=timeline";
+  } else {
+    return false;
+  }
+  return true;
 }
 
 const std::string& stored_summary() {
@@ -67,8 +86,10 @@ bool read_stacks(std::string_view input) {
 
 // An argument on each line.
 bool read_overrides(std::string_view input) {
-  Files files = split_files(input, {"arguments", "config.yaml", "stages.yaml", "simulation.yaml"});
-  write_files(files);
+  Files files = split_files(input, {"arguments", "config.yaml", "stages.yaml", "kernels.yaml", "devices.yaml",
+                                    "timers.yaml", "simulation.yaml"});
+  const bool has_run = add_run_for_tables(files);
+  const FileTree tree = write_files(files);
   if (files.contains("simulation.yaml")) {
     Diagnostics diagnostics;
     const std::filesystem::path path = scratch_folder() / "simulation.yaml";
@@ -79,12 +100,15 @@ bool read_overrides(std::string_view input) {
   for (const std::string_view line : split(files["arguments"], '\n')) {
     if (!line.empty()) arguments.emplace_back(line.substr(0, line.find('\0')));
   }
+  unless_refused([&] { return read_arguments(arguments, PathCheck::None); });
   arguments.push_back(own_file(files, "config_path", "config.yaml"));
   arguments.push_back(own_file(files, "timeline.parser.stage_table", "stages.yaml"));
+  arguments.push_back(own_file(files, "timeline.parser.kernel_table", "kernels.yaml"));
+  arguments.push_back(own_file(files, "timeline.parser.device_table", "devices.yaml"));
+  arguments.push_back(own_file(files, "log.parser.timer_table", "timers.yaml"));
   const auto config = unless_refused([&] { return load_config(arguments); });
   if (!config) return false;
-  if (files.contains("stages.yaml"))
-    return unless_refused([&] { return stage_table_of(*config); }).has_value();
+  if (has_run) return unless_refused([&] { return run_views(*config, tree); }).value_or(false);
   check_saved(*config);
   return true;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "input_folder.h"
+#include "rlinsight/base/error.h"
 #include "views/flame/readers/stack_files.h"
 #include "views/heatmap/build_heatmap.h"
 #include "views/heatmap/readers/readers.h"
@@ -13,10 +14,26 @@
 #include "views/schedule/readers/primus.h"
 #include "views/timeline/diagnosis/diagnose.h"
 #include "views/timeline/make_digest.h"
+#include "views/timeline/outputs/outputs.h"
 #include "views/timeline/timeline_builder.h"
 
 namespace rlinsight::fuzz {
 namespace {
+
+const std::vector<Scenario>& scenarios() {
+  static const auto all = parse_scenarios({"comm=0.5", "kernel:m=0+rank:0=3"});
+  return all;
+}
+
+// A scenario that matches nothing is wrong usage.
+Diagnosis diagnose_with_scenarios(const Timeline& timeline, const Diagnostics& diagnostics) {
+  try {
+    return diagnose_timeline(timeline, diagnostics, true, {scenarios(), &builtin_stages(), 1});
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::Usage) throw;
+    return diagnose_timeline(timeline, diagnostics);
+  }
+}
 
 void check_digest(const Digest& digest) {
   for (const Span& span : digest.spans) {
@@ -32,11 +49,18 @@ std::vector<Digest> digest_captures(const FileTree& tree) {
   std::vector<Digest> digests;
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     std::string file;
-    Trace trace = read_capture(source, {builtin_stages(), builtin_kernels()}, file);
+    Trace trace =
+        read_capture(source,
+                     {.stages = builtin_stages(),
+                      .kernels = builtin_kernels(),
+                      .needs = {.waits = true, .collectives = true, .shapes = true, .devices = true}},
+                     file);
     if (trace.extent.empty()) continue;
     // So small a budget that a dozen events are folded.
-    Digest& digest = digests.emplace_back(make_digest(trace, builtin_stages(), builtin_kernels(), {128, 16}));
+    Digest& digest =
+        digests.emplace_back(make_digest(trace, builtin_stages(), builtin_kernels(), {128, 16}, scenarios()));
     digest.capture.file = file;
+    digest.capture.format = source.format->name;
     digest.base_period = source.format->base_period;
     digest.has_step_ranges = source.format->has_step_ranges;
     check_digest(digest);
@@ -48,9 +72,14 @@ bool show_timeline(const FileTree& tree) {
   TimelineBuilder builder;
   for (Digest& digest : digest_captures(tree)) builder.add(std::move(digest));
   Diagnostics diagnostics;
-  const std::optional<Timeline> timeline = builder.finish(builtin_stages(), {}, diagnostics);
-  if (timeline) diagnose_timeline(*timeline, diagnostics);
-  return timeline.has_value();
+  std::optional<Timeline> timeline = builder.finish(builtin_stages(), {}, diagnostics);
+  if (!timeline) return false;
+  Diagnosis diagnosis = diagnose_with_scenarios(*timeline, diagnostics);
+  const TimelineResult result{std::move(*timeline), std::move(diagnosis)};
+  JsonWriter json;
+  write_timeline_json(json, result.timeline, result.diagnosis);
+  timeline_sections(result.timeline, result.diagnosis, timeline_lead(result));
+  return true;
 }
 
 std::vector<MemoryDigest> digest_memories(const FileTree& tree) {
@@ -90,12 +119,18 @@ std::vector<StackProfile> read_profiles(const FileTree& tree) {
   if (!profiles.empty()) return profiles;
   for (const CaptureSource& source : find_captures(tree, 1).sources) {
     StackProfile& profile = profiles.emplace_back();
-    const Trace trace = read_capture(
-        source,
-        {.stages = builtin_stages(),
-         .kernels = builtin_kernels(),
-         .needs = {.waits = true, .collectives = true, .shapes = true, .devices = true, .counters = true}},
-        profile.file);
+    const Trace trace = read_capture(source,
+                                     {.stages = builtin_stages(),
+                                      .kernels = builtin_kernels(),
+                                      .needs = {.waits = true,
+                                                .collectives = true,
+                                                .shapes = true,
+                                                .devices = true,
+                                                .counters = true,
+                                                .file_order = true,
+                                                .arguments = true,
+                                                .operator_stacks = true}},
+                                     profile.file);
     profile_of_trace(trace, host_spans(trace, builtin_stages()), builtin_stages(), profile);
   }
   return profiles;
