@@ -6,9 +6,11 @@ import { parseArgs } from 'node:util';
 
 import { build, folderWith } from '../cli/harness.mjs';
 
-const commandLine = parseArgs({ options: { rounds: { type: 'string' } }, allowPositionals: true });
-/** The words of the command line, without `--rounds=N`. */
+const commandLine = parseArgs({ options: { rounds: { type: 'string' }, beside: { type: 'string' } }, allowPositionals: true });
+/** The words of the command line, without its options. */
 export const words = commandLine.positionals;
+/** Another build of rlinsight, for the benchmarks that compare two. */
+export const { beside } = commandLine.values;
 
 export function roundsOr(usual) {
   const rounds = Number(commandLine.values.rounds ?? usual);

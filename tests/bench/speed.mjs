@@ -1,23 +1,29 @@
 // Times the default run beside programs that read the same files on the same cores.
-// Usage: node tests/bench/speed.mjs [FOLDER | torch | mstx] [--rounds=N]
-// `torch`, the default, and `mstx` generate a synthetic run. The baseline is `gzip -t` for compressed traces, or md5sum.
+// Usage: node tests/bench/speed.mjs [FOLDER | torch | mstx | dense] [--rounds=N] [--beside=PROGRAM]
+// The three words generate a synthetic run. The baseline is `gzip -t` for compressed traces, or md5sum.
+// PROGRAM is another build of rlinsight, such as the last release.
 import fs from 'node:fs';
 
 import { demo, filesBelow } from '../cli/harness.mjs';
-import { alternating, defaultRun, isInstalled, machine, median, onAllCores, resources, roundsOr, words } from './measure.mjs';
+import { alternating, beside, defaultRun, isInstalled, machine, median, onAllCores, resources, roundsOr, words } from './measure.mjs';
 
-const SYNTHETIC = { torch: ['--kernels', '4300'], mstx: ['--text', '--device-only', '--kernels', '17000'] };
+const SYNTHETIC = {
+  torch: ['torch', '--kernels=4300'],
+  mstx: ['mstx', '--text', '--device-only', '--kernels=17000'],
+  dense: ['mstx', '--text', '--kernels=25000', '--steps=1'],
+};
 const JSON_LOAD = `import gzip, json, sys
 for name in sys.argv[1:]: json.load((gzip.open if name.endswith('.gz') else open)(name, 'rb'))`;
 
 const input = words[0] ?? 'torch';
 const rounds = roundsOr(7);
-const folder = Object.hasOwn(SYNTHETIC, input) ? demo(input, '--replicas', '0', ...SYNTHETIC[input]).folder : input;
+const folder = Object.hasOwn(SYNTHETIC, input) ? demo(...SYNTHETIC[input], '--replicas=0').folder : input;
 const compressed = filesBelow(folder).filter((file) => file.endsWith('.gz'));
 const files = compressed.length > 0 ? compressed : filesBelow(folder);
 const baseline = compressed.length > 0 ? ['gzip', '-t'] : ['md5sum'];
 
 const contenders = new Map([[baseline.join(' '), onAllCores(baseline, files)], ['rlinsight', defaultRun(folder)]]);
+if (beside) contenders.set('beside', [beside, ...defaultRun(folder).slice(1)]);
 if (compressed.length > 0) {
   // The floor: igzip inflates with the same library, and does nothing else.
   if (isInstalled('igzip')) contenders.set('igzip -t', onAllCores(['igzip', '-t'], files));
@@ -31,7 +37,7 @@ console.log(`${machine}; ${files.length} files, ${megabytes.toFixed(0)} MB on di
 [...contenders].forEach(([name, command], index) => {
   const ratios = times[index].map((seconds, round) => seconds / times[0][round]);
   const range = index === 0 ? '' : `(${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)})`;
-  row(name, median(times[index]), median(ratios), name === 'rlinsight' ? `${range}, ${resources(command).memory}` : range);
+  row(name, median(times[index]), median(ratios), ['rlinsight', 'beside'].includes(name) ? `${range}, ${resources(command).memory}` : range);
 });
 
 try {

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { build, folderWith, torchTrace } from "./harness.mjs";
+import { build, folderWith, root, torchTrace } from "./harness.mjs";
 
 const trace = (rank) => torchTrace(rank, 10);
 const runIn = (cwd, ...args) => spawnSync(path.join(build, "rlinsight"), args, { cwd, encoding: "utf8" });
@@ -102,4 +102,22 @@ test("a slip is refused with what to write, and nothing is written", () => {
     assert.match(run.stderr, message);
   }
   assert.deepEqual(fs.readdirSync(cwd).sort(), ["-x", "a1", "a2", "run.yaml"]);
+});
+
+test("a configuration that release 0.1 printed keeps every value", () => {
+  const values = (yaml) => {
+    const keys = [];
+    return yaml
+      .trimEnd()
+      .split("\n")
+      .map((line) => {
+        keys.splice(line.search(/\S/) / 2, Infinity, line.trim());
+        return keys.join(" ");
+      });
+  };
+  const stored = path.join(root, "tests/fixtures/config_of_release_0.1.yaml");
+  const now = values(runIn(folderWith(), `config_path=${stored}`, "--cfg").stdout);
+  const lost = values(fs.readFileSync(stored, "utf8")).filter((value) => !now.includes(value));
+  assert.deepEqual(lost, []);
+  assert.ok(now.includes("timeline: visualizer: detail_mb: 4"));
 });
