@@ -96,8 +96,6 @@ void time_unlaunched(const Trace& trace, std::vector<Request>& requests) {
   }
 }
 
-bool has_launches(const Trace& trace) { return !trace.host_ops.empty() && !trace.launches.empty(); }
-
 // Those of a thread that start at `moment` or later.
 std::span<const HostOp> calls_from(const Trace& trace, ThreadId thread, Nanos moment) {
   const auto ops = ops_of_thread(trace, thread);
@@ -107,7 +105,7 @@ std::span<const HostOp> calls_from(const Trace& trace, ThreadId thread, Nanos mo
 
 // As requests_of, but still in order of their ops.
 Requests requests_by_op(const Trace& trace, std::int64_t process) {
-  if (!has_launches(trace)) return {};
+  if (trace.launches.empty()) return {};
   const auto is_own = [&](DeviceOpId op) { return trace.streams[trace.ops[op].stream].process == process; };
   std::size_t own = 0;
   std::size_t launched = 0;
@@ -165,7 +163,7 @@ std::vector<DeviceGap> gaps_of(const Trace& trace, std::int64_t process, std::in
   for (const DeviceOpId id : trace.ops.ids()) {
     const DeviceOp& op = trace.ops[id];
     if (trace.streams[op.stream].process != process || trace.streams[op.stream].device != device) continue;
-    const OptionalId<HostOpId> launch = trace.launches.empty() ? OptionalId<HostOpId>() : trace.launches[id];
+    const OptionalId<HostOpId> launch = trace.launches[id];
     if (op.time.start - busy_until >= (launch ? 1 : kShortestListedGap))
       append_to_large(gaps, DeviceGap{{busy_until, op.time.start}, launch, latest});
     busy_until = std::max(busy_until, op.time.end);
@@ -226,7 +224,6 @@ std::optional<Nanos> end_of_unrecorded_work(const Trace& trace, std::int64_t pro
 }
 
 std::optional<RecordingStop> device_recording_stop(const Trace& trace, std::int64_t process) {
-  if (!has_launches(trace)) return std::nullopt;
   Extent work;
   Nanos last_answered = -kLatestTime;
   std::int64_t unanswered = 0;

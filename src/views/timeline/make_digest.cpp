@@ -279,7 +279,16 @@ class DigestMaker {
       if (budget_.path_cuts)
         program.emplace(replay::program_of(trace_, process, work.requests(), work.gloo_calls()));
     };
-    side_by_side(trace_, {measure_spans, make_program});
+    bool lacks_detail = process == by_process_.rbegin()->first;  // it needs the activity of all
+    const auto pack = [&] {
+      if (std::exchange(lacks_detail, false))
+        capture.detail = pack_detail(trace_, groups_, budget_.detail_bytes);
+    };
+    // Without launches there is hardly a program to make, and its thread has time to spare.
+    const auto pack_early = [&] {
+      if (work.requests().by_time.empty()) pack();
+    };
+    side_by_side(trace_, {measure_spans, make_program, pack_early});
 
     // Each of these fills in other members of the spans.
     const std::span<Span> spans = std::span(digest_.spans).last(ranges.size());
@@ -296,10 +305,6 @@ class DigestMaker {
       add_host_waits(trace_, process, gaps, capture.devices);
     };
     const auto add_calls = [&] { record_calls(trace_, process, work, spans, capture.calls); };
-    const auto pack = [&] {
-      if (process == by_process_.rbegin()->first)
-        capture.detail = pack_detail(trace_, groups_, budget_.detail_bytes);
-    };
     side_by_side(trace_, {record_flow, explain_idle, add_calls, pack});
   }
 

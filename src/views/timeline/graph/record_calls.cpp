@@ -115,12 +115,20 @@ std::uint64_t shared_id_of(const CollectiveCall& call) {
 RecordedGroup outline_of(const ProcessGroup& group, std::optional<std::int64_t> rank) {
   RecordedGroup outline{group.name, group.description, group.size};
   const std::vector<std::int64_t>& ranks = group.ranks;
-  if (ranks.empty() || std::ranges::min(ranks) < 0) return outline;
+  if (ranks.empty()) return outline;
+  // Each of thousands of captures lists thousands of ranks, and std::ranges::minmax branches on each.
+  std::int64_t lowest = ranks.front();
+  std::int64_t highest = lowest;
+  for (const std::int64_t member : ranks) {
+    lowest = std::min(lowest, member);
+    highest = std::max(highest, member);
+  }
+  if (lowest < 0) return outline;
   outline.first_ranks.assign(ranks.begin(), ranks.begin() + std::min<std::ptrdiff_t>(std::ssize(ranks), 2));
-  if (const auto own = std::ranges::find(ranks, rank); own != ranks.end())
+  if (const auto own = rank ? std::find(ranks.begin(), ranks.end(), *rank) : ranks.end(); own != ranks.end())
     outline.place = static_cast<std::uint32_t>(own - ranks.begin());
   outline.listed = static_cast<std::uint32_t>(ranks.size());
-  outline.are_neighbours = std::ranges::max(ranks) - std::ranges::min(ranks) < std::ssize(ranks);
+  outline.are_neighbours = highest - lowest < std::ssize(ranks);
   return outline;
 }
 

@@ -8,11 +8,6 @@
 namespace rlinsight {
 namespace {
 
-template <typename Id>
-OptionalId<ShapeId> shape_if_any(const IdTable<Id, OptionalId<ShapeId>>& shapes, Id id) {
-  return shapes.has(id) ? shapes[id] : OptionalId<ShapeId>();
-}
-
 // Then a link limits it, and not the device's memory. Ascend does not say where a copy goes.
 bool leaves_device(std::string_view copy) {
   return !contains(copy, "DtoD") && !contains(lowercase(copy), "memset");
@@ -64,17 +59,17 @@ std::string_view Attribution::name(NameId id) const {
 Purpose Attribution::of(DeviceOpId op) {
   const DeviceOp& work = trace_.ops[op];
   Purpose purpose{.name = work.name};
-  if (launch_of(trace_, op) != nullptr) {
-    const HostOpId request = requests_.id_of(*trace_.launches[op]);
+  if (const auto launch = trace_.launches[op]) {
+    const HostOpId request = requests_.id_of(*launch);
     if (kinds_.operators > 0 || !ranges_.empty()) {
-      find_operator(*trace_.launches[op], request, purpose);
+      find_operator(*launch, request, purpose);
       purpose.pass = passes_.of(trace_.host_ops[request]);
     }
     if (const auto module = modules_.of(request))
       purpose.module = static_cast<NameId>(trace_.names.size()) + *module;
   }
   // On Ascend, attention and grouped products have a usable shape only on their kernels.
-  if (const auto own = shape_if_any(trace_.device_op_shapes, op);
+  if (const auto own = trace_.device_op_shapes[op];
       own && (!purpose.shape || modelled_cost(purpose.name, *purpose.shape, false) == nullptr)) {
     purpose.shape = own;
     purpose.has_kernels_shape = true;
@@ -116,13 +111,13 @@ void Attribution::find_operator(HostOpId launch, HostOpId request, Purpose& purp
   if (const auto caller = operator_of(request, request != launch)) {
     purpose.call = index_of(*caller);
     purpose.name = trace_.host_ops[*caller].name;
-    purpose.shape = shape_if_any(trace_.host_op_shapes, *caller);
+    purpose.shape = trace_.host_op_shapes[*caller];
   } else if (const auto range = ranges_.around(trace_.host_ops[request])) {
     const NameId id = trace_.ranges[*range].name;
     purpose.call = static_cast<std::uint32_t>(trace_.host_ops.size()) + index_of(*range);
     purpose.name = static_cast<NameId>(trace_.names.size()) +
                    steady_names_.get(id, [&] { return made_names_.intern(idle::steady_name(name(id))); });
-    purpose.shape = shape_if_any(trace_.range_shapes, *range);
+    purpose.shape = trace_.range_shapes[*range];
   }
 }
 

@@ -35,9 +35,10 @@ bool multiplies_tf32(std::string_view kernel) {
 
 }  // namespace
 
-std::size_t OperatorSummer::KeyHash::operator()(const Key& key) const {
-  const std::uint64_t mixed = (std::uint64_t{key.name} << 32U | index_of(*key.shape)) * 0x9E3779B97F4A7C15U;
-  return (mixed >> 32U) + (std::size_t{key.kernel} << 2U) + static_cast<std::size_t>(key.pass);
+std::pair<std::uint64_t, std::uint64_t> OperatorSummer::Key::code() const {
+  const unsigned flags = (is_kernel ? 1U : 0U) | (has_kernels_shape ? 2U : 0U) | (communicates ? 4U : 0U) |
+                         (leaves_device ? 8U : 0U) | static_cast<unsigned>(pass) << 4U;
+  return {std::uint64_t{name} << 32U | index_of(*shape), std::uint64_t{kernel} << 32U | flags};
 }
 
 OperatorSummer::OperatorSummer(const Trace& trace, const KernelTable& kernels)
@@ -96,7 +97,7 @@ OperatorSummer::Tally& OperatorSummer::tally_of(const Purpose& purpose, const De
                 .has_kernels_shape = purpose.has_kernels_shape,
                 .communicates = op.kind == WorkKind::Comm,
                 .leaves_device = purpose.leaves_device};
-  const auto [entry, is_new] = by_key_.try_emplace(key, nullptr);
+  const auto [entry, is_new] = by_key_.try_emplace(key.code(), nullptr);
   if (is_new) entry->second = &tallies_.emplace_back(Tally{key});
   Tally& tally = *entry->second;
   if (is_new && key.shape) {

@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "attribution.h"
@@ -36,10 +37,8 @@ class OperatorSummer {
     bool communicates = false;
     bool leaves_device = false;
 
-    friend bool operator==(const Key&, const Key&) = default;
-  };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
+    // All of it, in a form that is quick to hash and to compare.
+    [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> code() const;
   };
 
   // Of the span that is being summed.
@@ -80,7 +79,7 @@ class OperatorSummer {
   const Trace& trace_;
   Attribution attribution_;
   std::deque<Tally> tallies_;
-  boost::unordered_flat_map<Key, Tally*, KeyHash> by_key_;
+  boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, Tally*> by_key_;
   NameMemo<bool> multiplies_tf32_;
   std::vector<ShapeKind> shapes_;
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "program.h"
-#include "rlinsight/base/large_vector.h"
 
 namespace rlinsight::replay {
 namespace {
@@ -11,16 +10,6 @@ namespace {
 std::uint32_t tasks_until(const Program& program, Nanos moment) {
   return static_cast<std::uint32_t>(std::ranges::upper_bound(program.listed, moment, {}, &Task::issued) -
                                     program.listed.begin());
-}
-
-// The kernels of a graph share one.
-void add_long_launches(const Program& program, std::vector<Block>& blocks) {
-  for (std::uint32_t position = 0; position < program.listed.size(); ++position) {
-    const Task& task = program.listed[position];
-    if (task.handed_over - task.issued > kLongestFreeLaunch &&
-        (position == 0 || program.listed[position - 1].issued != task.issued))
-      append_to_large(blocks, {{task.issued, task.handed_over}, Block::Kind::FullQueue, position});
-  }
 }
 
 void add_synchronisations(const Program& program, const std::set<ThreadId>& launchers,
@@ -71,18 +60,33 @@ void add_gloo_waits(Program& program, std::span<const GlooCall> calls, std::vect
 }  // namespace
 
 void add_blocks(Program& program, const std::set<ThreadId>& launchers, std::span<const GlooCall> gloo) {
-  std::vector<Block> waits;
-  add_synchronisations(program, launchers, waits);
-  if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, waits);
-  add_gloo_waits(program, gloo, waits);
-  const auto place_of = [](const Block& one) { return std::pair(one.position, one.time); };
-  std::ranges::stable_sort(waits, {}, place_of);
+  add_synchronisations(program, launchers, program.blocks);
+  if (program.lacks_synchronisations) add_unrecorded_synchronisations(program, program.blocks);
+  add_gloo_waits(program, gloo, program.blocks);
+  std::ranges::stable_sort(program.blocks, comes_before);
+}
 
-  // These are in order already, and there can be one for each task.
-  std::vector<Block>& blocks = program.blocks;
-  add_long_launches(program, blocks);
-  for (const Block& wait : waits) append_to_large(blocks, wait);
-  std::ranges::inplace_merge(blocks, blocks.end() - std::ssize(waits), {}, place_of);
+// The kernels of a graph share one.
+bool has_long_launch(const Program& program, std::uint32_t position) {
+  if (position >= program.listed.size()) return false;
+  const Task& task = program.listed[position];
+  return task.handed_over - task.issued > kLongestFreeLaunch &&
+         (position == 0 || program.listed[position - 1].issued != task.issued);
+}
+
+void BlockReader::find_next() {
+  next_.reset();
+  if (full_queue_ < program_.full_queues.size()) {
+    const auto [position, awaited] = program_.full_queues[full_queue_];
+    next_ = block_of_launch(program_.listed[position], position);
+    next_->first_awaited = awaited;
+    next_->awaited = 1;
+  }
+  if (block_ < program_.blocks.size() && (!next_ || comes_before(program_.blocks[block_], *next_))) {
+    next_ = program_.blocks[block_++];
+  } else if (next_) {
+    ++full_queue_;
+  }
 }
 
 }  // namespace rlinsight::replay

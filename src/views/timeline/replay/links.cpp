@@ -7,6 +7,7 @@
 
 #include "program.h"
 #include "rlinsight/base/large_vector.h"
+#include "rlinsight/base/search_near.h"
 
 namespace rlinsight::replay {
 namespace {
@@ -51,19 +52,37 @@ class Linker {
       : program_(program), wait_calls_(wait_calls_of(program)), streams_(program.streams) {}
 
   void link_all() {
-    auto block = program_.blocks.begin();
     for (position_ = 0; position_ <= program_.size; ++position_) {
-      for (; block != program_.blocks.end() && block->position == position_; ++block) link_block(*block);
+      link_blocks();
       if (position_ < program_.size) link_task(program_.task(position_));
     }
     if (!std::ranges::is_sorted(program_.links)) std::ranges::sort(program_.links);
     program_.links.erase(std::ranges::unique(program_.links).begin(), program_.links.end());
-    std::erase_if(program_.blocks,
-                  [](const Block& one) { return one.kind == Block::Kind::FullQueue && one.awaited == 0; });
   }
 
  private:
   using Positions = std::vector<std::uint32_t>;
+
+  struct Stream {
+    Positions tasks;
+    Nanos end = -kLatestTime;  // of the last
+    bool is_serial = true;     // none starts before the previous one ends
+    std::size_t found = 0;     // by the latest search
+
+    void add(std::uint32_t position, Interval time) {
+      append_to_large(tasks, position);
+      is_serial &= time.start >= std::exchange(end, time.end);
+    }
+
+    // The last task of those that have ended. Only in a serial stream do all searches find the same.
+    template <typename HasEnded>
+    std::optional<std::uint32_t> last_that(const HasEnded& has_ended) {
+      found = is_serial
+                  ? partition_point_near(tasks, found, has_ended)
+                  : static_cast<std::size_t>(std::ranges::partition_point(tasks, has_ended) - tasks.begin());
+      return found == 0 ? std::nullopt : std::optional(tasks[found - 1]);
+    }
+  };
 
   [[nodiscard]] Interval time_at(std::uint32_t position) const {
     return program_.time_of(program_.task(position));
@@ -80,8 +99,8 @@ class Linker {
   }
 
   void link_task(const Task& task) {
-    if (!program_.op_of(task)) return append_to_large(streams_[task.stream], position_);
     const Interval time = program_.time_of(task);
+    if (!program_.op_of(task)) return streams_[task.stream].add(position_, time);
     // The kernels of a graph have no waits of their own.
     const bool sees_waits = !wait_calls_.empty() && task.is_launched &&
                             (position_ == 0 || program_.task(position_ - 1).issued != task.issued);
@@ -99,7 +118,7 @@ class Linker {
     }
 
     Nanos ready = task.is_launched ? task.handed_over + 2 * kAfterLaunch : -kLatestTime;
-    if (!streams_[task.stream].empty()) ready = std::max(ready, time_at(streams_[task.stream].back()).end);
+    ready = std::max(ready, streams_[task.stream].end);
     for (const std::uint32_t one : awaited_) ready = std::max(ready, time_at(one).end);
     if (time.start > ready + kAfterOp) await_latest(ready, time);
     for (const std::uint32_t one : awaited_) {
@@ -107,6 +126,19 @@ class Linker {
       if (!task.is_call && program_.task(one).is_call) close_call(one);
     }
     note_task(task, time);
+  }
+
+  void link_blocks() {
+    std::vector<Block>& blocks = program_.blocks;
+    if (has_long_launch(program_, position_)) {
+      Block launch = block_of_launch(program_.task(position_), position_);
+      while (next_block_ < blocks.size() && comes_before(blocks[next_block_], launch))
+        link_block(blocks[next_block_++]);
+      link_block(launch);
+      if (launch.awaited > 0) append_to_large(program_.full_queues, {position_, launch.first_awaited});
+    }
+    while (next_block_ < blocks.size() && blocks[next_block_].position == position_)
+      link_block(blocks[next_block_++]);
   }
 
   void link_block(Block& block) {
@@ -123,7 +155,7 @@ class Linker {
       resolve_waits(end);
     }
     if (block.kind == Block::Kind::Device) {
-      for (const std::uint32_t stream : recent_) await_if_ended(streams_[stream].back(), end);
+      for (const std::uint32_t stream : recent_) await_if_ended(streams_[stream].tasks.back(), end);
     }
     // What ends while the call returns is chance.
     const auto is_its_cause = [&](std::uint32_t one) {
@@ -137,7 +169,7 @@ class Linker {
     }
     block.first_awaited = static_cast<std::uint32_t>(program_.awaited.size());
     block.awaited = static_cast<std::uint32_t>(awaited_.size());
-    program_.awaited.insert(program_.awaited.end(), awaited_.begin(), awaited_.end());
+    for (const std::uint32_t one : awaited_) append_to_large(program_.awaited, one);
   }
 
   // Returns whether any lacks its event.
@@ -149,7 +181,7 @@ class Linker {
         if (open_waits_.size() < before + kMostOpenCalls) open_waits_.push_back(position_);
         continue;
       }
-      const Positions& earlier = streams_[index_of(call.awaited_stream)];
+      const Positions& earlier = streams_[index_of(call.awaited_stream)].tasks;
       const auto after = std::ranges::upper_bound(
           earlier, call.recorded, {}, [&](std::uint32_t one) { return program_.task(one).issued; });
       if (after != earlier.begin()) told_[index_of(*call.stream)].push_back(*std::prev(after));
@@ -203,11 +235,11 @@ class Linker {
   void await_side_stream(std::uint32_t launched, Interval waiter, std::optional<std::uint32_t> own) {
     std::optional<std::uint32_t> latest;
     for (const std::uint32_t stream : recent_) {
-      const Positions& tasks = streams_[stream];
-      const auto after = std::ranges::partition_point(
-          tasks, [&](std::uint32_t one) { return one < launched && ends_before(one, waiter); });
-      if (stream == own || after == tasks.begin()) continue;
-      const std::uint32_t one = *std::prev(after);
+      if (stream == own) continue;
+      const auto last = streams_[stream].last_that(
+          [&](std::uint32_t one) { return one < launched && ends_before(one, waiter); });
+      if (!last) continue;
+      const std::uint32_t one = *last;
       if (program_.task(one).is_call || std::ranges::count(awaited_, one) > 0) continue;
       if (!latest || time_at(one).end > time_at(*latest).end) latest = one;
     }
@@ -243,12 +275,11 @@ class Linker {
   void await_latest(Nanos since, Interval waiter) {
     std::optional<std::uint32_t> latest;
     for (const std::uint32_t stream : recent_) {
-      const Positions& tasks = streams_[stream];
-      if (time_at(tasks.back()).end <= since) continue;
-      const auto after =
-          std::ranges::partition_point(tasks, [&](std::uint32_t one) { return ends_before(one, waiter); });
-      if (after == tasks.begin() || time_at(*std::prev(after)).end <= since) continue;
-      latest = *std::prev(after);
+      if (streams_[stream].end <= since) continue;
+      const auto last =
+          streams_[stream].last_that([&](std::uint32_t one) { return ends_before(one, waiter); });
+      if (!last || time_at(*last).end <= since) continue;
+      latest = last;
       since = time_at(*latest).end;
     }
     if (latest) awaited_.push_back(*latest);
@@ -261,7 +292,7 @@ class Linker {
   }
 
   void note_task(const Task& task, Interval time) {
-    append_to_large(streams_[task.stream], position_);
+    streams_[task.stream].add(position_, time);
     if (recent_.empty() || recent_.back() != task.stream) {
       std::erase(recent_, std::uint32_t{task.stream});
       if (recent_.size() == kRecentStreams) recent_.erase(recent_.begin());
@@ -281,8 +312,9 @@ class Linker {
   Program& program_;
   const std::vector<WaitCall> wait_calls_;
   std::size_t next_wait_ = 0;
+  std::size_t next_block_ = 0;
   std::uint32_t position_ = 0;
-  std::vector<Positions> streams_;
+  std::vector<Stream> streams_;
   std::vector<std::uint32_t> recent_;  // streams, the latest last
   std::optional<std::uint32_t> last_work_;
   std::optional<std::uint32_t> last_gather_;
@@ -297,7 +329,7 @@ class Linker {
 
 void infer_links(Program& program) {
   // Then each task waits only for the one before it.
-  if (program.streams == 1 && program.blocks.empty() && program.trace.collectives.empty()) return;
+  if (program.streams == 1 && !program.knows_host && program.trace.collectives.empty()) return;
   Linker(program).link_all();
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "../graph/gloo_calls.h"
@@ -50,6 +52,22 @@ struct Block {
   std::uint32_t awaited = 0;
 };
 
+// A long launch that waited for room in the device's queue. There can be one for each task, so it is kept in
+// less space than its Block.
+struct FullQueue {
+  std::uint32_t position = 0;
+  std::uint32_t awaited = 0;  // index into Program::awaited
+};
+
+inline Block block_of_launch(const Task& task, std::uint32_t position) {
+  return {{task.issued, task.handed_over}, Block::Kind::FullQueue, position};
+}
+
+// A launch comes before another block with the same times.
+inline bool comes_before(const Block& one, const Block& other) {
+  return std::pair(one.position, one.time) < std::pair(other.position, other.time);
+}
+
 struct Program {
   const Trace& trace;
   std::int64_t process = 0;
@@ -60,7 +78,8 @@ struct Program {
   // Empty if the tasks are just the trace's ops, which a copy would double.
   std::vector<Task> listed;
   IdTable<DeviceOpId, OptionalId<CollectiveId>> calls;  // only then, and if there are any
-  std::vector<Block> blocks;                            // by position
+  std::vector<Block> blocks;                            // in order; without those of full queues
+  std::vector<FullQueue> full_queues;                   // by position
   std::vector<std::uint32_t> awaited;                   // by the blocks
   std::vector<Link> links;  // sorted; each task also follows its launch, and the previous of its stream
 
@@ -84,6 +103,28 @@ struct Program {
   }
 };
 
+// Goes through the blocks of both kinds, in order.
+class BlockReader {
+ public:
+  explicit BlockReader(const Program& program) : program_(program) { find_next(); }
+
+  [[nodiscard]] bool is_at(std::uint32_t position) const { return next_ && next_->position == position; }
+  [[nodiscard]] const Block& next() const { return *next_; }
+  Block take() {
+    const Block block = *next_;
+    find_next();
+    return block;
+  }
+
+ private:
+  void find_next();
+
+  const Program& program_;
+  std::size_t block_ = 0;
+  std::size_t full_queue_ = 0;
+  std::optional<Block> next_;
+};
+
 // In a profile without synchronisations, a host that is silent until just after its device is done waited for
 // it.
 inline bool seems_to_wait(Interval silence, Nanos device_done) {
@@ -97,6 +138,7 @@ Program program_of(const Trace& trace, std::int64_t process, const Requests& req
 
 // The parts of program_of.
 void add_blocks(Program& program, const std::set<ThreadId>& launchers, std::span<const GlooCall> gloo);
+bool has_long_launch(const Program& program, std::uint32_t position);
 void infer_links(Program& program);
 
 }  // namespace rlinsight::replay

@@ -66,11 +66,9 @@ class Reducer {
   Reducer(const Reduction& reduction, std::span<const float> factors)
       : in_(reduction), program_(reduction.program), factors_(factors), streams_(program_.streams) {
     flow_.knows_host = program_.knows_host;
-    if (!program_.links.empty() || !program_.blocks.empty()) waiters_.resize(program_.size);
+    if (!program_.links.empty() || !program_.awaited.empty()) waiters_.resize(program_.size);
     for (const Link& link : program_.links) count_waiter(link.awaited);
-    for (const Block& block : program_.blocks) {
-      for (const std::uint32_t awaited : program_.awaited_by(block)) count_waiter(awaited);
-    }
+    for (const std::uint32_t awaited : program_.awaited) count_waiter(awaited);
   }
 
   Flow run() && {
@@ -89,17 +87,15 @@ class Reducer {
     if (waiters_[position] < kManyWaiters) ++waiters_[position];
   }
 
-  [[nodiscard]] bool is_at_block() const {
-    return next_block_ < program_.blocks.size() && program_.blocks[next_block_].position == position_;
-  }
+  [[nodiscard]] bool is_at_block() const { return blocks_.is_at(position_); }
 
   [[nodiscard]] Nanos next_time() const {
-    if (is_at_block()) return program_.blocks[next_block_].time.start;
+    if (is_at_block()) return blocks_.next().time.start;
     return position_ < program_.size ? program_.task(position_).issued : kLatestTime;
   }
 
   void step() {
-    if (is_at_block()) return block(program_.blocks[next_block_++]);
+    if (is_at_block()) return block(blocks_.take());
     start(program_.task(position_));
     ++position_;
   }
@@ -107,8 +103,7 @@ class Reducer {
   void run_outside(Nanos until) {
     while (next_time() < until) {
       if (is_at_block()) {
-        for (const std::uint32_t awaited : program_.awaited_by(program_.blocks[next_block_++]))
-          release(awaited);
+        for (const std::uint32_t awaited : program_.awaited_by(blocks_.take())) release(awaited);
         continue;
       }
       open(next_time(), std::nullopt);
@@ -306,7 +301,7 @@ class Reducer {
   Flow flow_;
 
   std::uint32_t position_ = 0;
-  std::size_t next_block_ = 0;
+  BlockReader blocks_{program_};
   std::size_t next_link_ = 0;
   Moment host_;
   std::vector<StreamState> streams_;

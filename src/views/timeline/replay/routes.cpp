@@ -133,17 +133,21 @@ bool Moment::is_implied(const Source& source, const Flow& flow) const {
 
 // A route that is hardly longer than one before it, even at its own probe, is left out.
 void Moment::add_edges(const Source& source, Flow& flow) const {
-  std::array<Route, kProbes> kept;
-  std::size_t count = 0;
-  for (std::size_t probe = 0; probe < source.route_count(); ++probe) {
+  const auto route_of = [&](std::size_t probe) {
     Route route = source.routes[probe];
     route += passed_;
+    return route;
+  };
+  std::array<std::uint8_t, kProbes> kept{};
+  std::size_t count = 0;
+  for (std::size_t probe = 0; probe < source.route_count(); ++probe) {
+    const Route route = route_of(probe);
     const double length = length_at(route, kProbeFactors[probe]);
-    const auto comes_close = [&](const Route& other) {
-      return length_at(other, kProbeFactors[probe]) >= length - std::abs(length) / 1000 - 100;
+    const auto comes_close = [&](std::size_t other) {
+      return length_at(route_of(other), kProbeFactors[probe]) >= length - std::abs(length) / 1000 - 100;
     };
     if (std::ranges::any_of(std::span(kept).first(count), comes_close)) continue;
-    kept[count++] = route;
+    kept[count++] = static_cast<std::uint8_t>(probe);
     const double slack =
         static_cast<double>(time_ - flow.times[source.node]) - length_at(route, kProbeFactors[0]);
     flow.edges.all.push_back({source.node, static_cast<float>(slack), static_cast<float>(route.host),
