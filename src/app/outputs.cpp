@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
+#include <mutex>
 
 #include "earlier_report.h"
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/log.h"
 #include "rlinsight/base/parallel.h"
-#include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/process.h"
 #include "rlinsight/report/summary.h"
@@ -38,16 +39,27 @@ std::vector<Output> collect_outputs(const ViewInput& input, std::span<const View
 void stage_held_outputs(const std::filesystem::path& folder, std::vector<Output> outputs,
                         const Report& report, unsigned jobs, OutputSet& files) {
   std::erase_if(outputs, [](const Output& output) { return !output.bytes; });
-  // A few at a time, so that a view with a page per rank does not hold them all in memory.
-  const std::size_t batch_size = 2 * std::size_t{jobs};
-  for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
-    std::vector<std::string> contents(std::min(batch_size, outputs.size() - first));
-    parallel_for(contents.size(), jobs,
-                 [&](std::size_t index) { contents[index] = outputs[first + index].bytes(report); });
-    stopwatch::end_phase("encoding");
-    for (std::size_t index = 0; index < contents.size(); ++index)
-      files.add(folder / outputs[first + index].file, contents[index]);
-    stopwatch::end_phase("writing");
+  std::mutex staging;
+  std::size_t next = 0;
+  std::vector<std::exception_ptr> failures(outputs.size());
+  std::atomic<bool> has_failed = false;
+  parallel_for(outputs.size(), jobs, [&](std::size_t /*turn*/) {
+    // The files are created in order, which is also the order in which they replace the earlier report.
+    std::unique_lock in_order(staging);
+    if (has_failed) return;
+    const std::size_t index = next++;
+    try {
+      files.add_streamed(folder / outputs[index].file, [&](OutputFile& out) {
+        in_order.unlock();
+        out.append(outputs[index].bytes(report));
+      });
+    } catch (...) {
+      failures[index] = std::current_exception();
+      has_failed = true;
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
   }
 }
 

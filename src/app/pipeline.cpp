@@ -216,7 +216,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   apply_gates(rules, input, views, report);
   log_failed_gates(report);
   report_files.finish(report, other_views);
-  stopwatch::end_phase("writing");
+  stopwatch::end_phase("compression and writing");
   leave_to_the_system(std::move(views));
 
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;

@@ -72,15 +72,53 @@ std::size_t fit_threads_to_address_space() {
   return 1 + share / stack;
 }
 
-struct ThreadGroup {
-  std::atomic<std::size_t> spare;
-  std::shared_mutex working;  // shared by the threads that run tasks
-};
-
-// The threads of the innermost parallel_for that this thread works for.
-thread_local ThreadGroup* own_group = nullptr;
-// This thread's shared lock on ThreadGroup::working. Null while no other task can run at the same time.
+// How many more threads may run: of the innermost parallel_for that this thread works for.
+thread_local std::atomic<std::size_t>* own_spare = nullptr;
+// This thread's share of its loop's lock. Null while no other task can run at the same time.
 thread_local std::shared_lock<std::shared_mutex>* own_lock = nullptr;
+
+// `threads` includes the caller. Each becomes spare when no task is left for it, except the last, whose place
+// the caller takes again.
+void run_on_threads(std::size_t count, std::size_t threads, std::atomic<std::size_t>& spare,
+                    const std::function<void(std::size_t)>& task) {
+  std::shared_mutex working;
+  std::atomic<std::size_t> unfinished = threads;
+  std::atomic<std::size_t> next = 0;
+  std::mutex failure_lock;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    std::shared_lock running(working);
+    auto* const outer_spare = std::exchange(own_spare, &spare);
+    auto* const outer_lock = std::exchange(own_lock, threads > 1 ? &running : nullptr);
+    try {
+      for (std::size_t index = next++; index < count; index = next++) task(index);
+    } catch (...) {
+      next = count;
+      const std::scoped_lock lock(failure_lock);
+      if (!failure) failure = std::current_exception();
+    }
+    own_spare = outer_spare;
+    own_lock = outer_lock;
+    if (--unfinished > 0) ++spare;
+    stopwatch::count_threads(-1);
+  };
+  {
+    std::vector<std::jthread> helpers;
+    try {
+      while (helpers.size() + 1 < threads) {
+        helpers.emplace_back(work);
+        stopwatch::count_threads(+1);
+      }
+    } catch (const std::system_error& error) {
+      // The threads that the system refuses do not become spare, so that nobody asks again.
+      unfinished -= threads - 1 - helpers.size();
+      log::warning(fmt::format("going on with {}: {}", counted(helpers.size() + 1, "thread"), error.what()));
+    }
+    work();
+  }
+  stopwatch::count_threads(+1);
+  if (failure) std::rethrow_exception(failure);
+}
 
 }  // namespace
 
@@ -95,48 +133,17 @@ unsigned usable_cores() {
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& task) {
   static const std::size_t kMostThreads = fit_threads_to_address_space();
   const std::size_t allowed = std::clamp<std::size_t>(jobs, 1, kMostThreads);
-  const std::size_t threads = std::min(allowed, count);
-  ThreadGroup thread_group{allowed - threads};
-  std::atomic<std::size_t> next = 0;
-  std::mutex failure_lock;
-  std::exception_ptr failure;
-  const auto work = [&] {
-    std::shared_lock running(thread_group.working);
-    auto* const outer_group = std::exchange(own_group, &thread_group);
-    auto* const outer_lock = std::exchange(own_lock, threads > 1 ? &running : nullptr);
-    try {
-      for (std::size_t index = next++; index < count; index = next++) task(index);
-    } catch (...) {
-      next = count;
-      const std::scoped_lock lock(failure_lock);
-      if (!failure) failure = std::current_exception();
-    }
-    own_group = outer_group;
-    own_lock = outer_lock;
-    ++thread_group.spare;
-    stopwatch::count_threads(-1);
-  };
-  {
-    std::vector<std::jthread> helpers;
-    try {
-      while (helpers.size() + 1 < threads) {
-        helpers.emplace_back(work);
-        stopwatch::count_threads(+1);
-      }
-    } catch (const std::system_error& error) {
-      log::warning(fmt::format("going on with {}: {}", counted(helpers.size() + 1, "thread"), error.what()));
-    }
-    work();
-  }
-  stopwatch::count_threads(+1);
-  if (failure) std::rethrow_exception(failure);
+  const std::size_t threads = std::clamp<std::size_t>(count, 1, allowed);
+  std::atomic<std::size_t> spare = allowed - threads;
+  run_on_threads(count, threads, spare, task);
 }
 
 void parallel_for_on_spare_threads(std::size_t count, const std::function<void(std::size_t)>& task) {
-  if (own_group == nullptr) return parallel_for(count, 1, task);
-  const std::size_t borrowed = own_group->spare.exchange(0);
-  parallel_for(count, static_cast<unsigned>(1 + borrowed), task);
-  own_group->spare += borrowed;
+  if (own_spare == nullptr || count == 0) return parallel_for(count, 1, task);
+  std::size_t spare = *own_spare;
+  while (!own_spare->compare_exchange_weak(spare, spare - std::min(spare, count - 1))) {
+  }
+  run_on_threads(count, 1 + std::min(spare, count - 1), *own_spare, task);
 }
 
 void retry_alone_if_out_of_memory(const std::function<void()>& work) {
@@ -159,7 +166,7 @@ void retry_alone_if_out_of_memory(const std::function<void()>& work) {
   if (failure) std::rethrow_exception(failure);
 }
 
-BorrowedThreads::BorrowedThreads() : spare_(own_group == nullptr ? nullptr : &own_group->spare) {}
+BorrowedThreads::BorrowedThreads() : spare_(own_spare) {}
 
 BorrowedThreads::~BorrowedThreads() {
   const std::size_t borrowed = threads_.size();

@@ -57,6 +57,7 @@ std::vector<std::uint32_t> StageTable::color_slots(const std::vector<std::string
 }
 
 std::optional<std::int64_t> replica_in(std::string_view name) {
+  if (!name.starts_with("agent") && !name.starts_with("rollout")) return std::nullopt;
   const std::string spelled = with_underscores(name);
   std::string_view rest = spelled;
   const auto take = [&rest](std::string_view prefix) {

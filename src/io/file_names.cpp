@@ -1,5 +1,6 @@
 #include "rlinsight/io/file_names.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -14,7 +15,11 @@ constexpr std::array<std::string_view, 7> kCompressions{".gz", ".gzip", ".zst", 
 std::optional<std::string_view> without_ending(std::string_view path,
                                                std::span<const std::string_view> endings) {
   for (const std::string_view ending : endings) {
-    if (path.size() > ending.size() && lowercase(path.substr(path.size() - ending.size())) == ending)
+    const auto lower = [](char letter) {
+      return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    };
+    if (path.size() > ending.size() &&
+        std::ranges::equal(path.substr(path.size() - ending.size()), ending, {}, lower))
       return path.substr(0, path.size() - ending.size());
   }
   return std::nullopt;

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <tuple>
 
 #include "rlinsight/base/error.h"
+#include "rlinsight/base/name_pool.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/steps.h"
@@ -39,7 +41,7 @@ struct RunEvidence {
 };
 
 RunEvidence evidence_of(const Sketches& captures) {
-  std::map<std::tuple<std::string_view, std::int64_t>, Extent> lives;
+  boost::unordered_flat_map<std::tuple<std::string_view, std::int64_t>, Extent> lives;
   std::vector<Interval> times;
   bool has_steps = false;
   for (const CaptureSketch* capture : captures) {
@@ -94,15 +96,18 @@ std::optional<Nanos> restart_between(const CaptureSketch& before, const CaptureS
 // When each run but the first starts.
 std::set<Nanos> run_starts(const Sketches& captures, const StageTable& stages) {
   const RunEvidence evidence = evidence_of(captures);
-  std::map<std::tuple<MaybeNumber, MaybeNumber, std::string_view, std::string>, const CaptureSketch*> latest;
+  NamePool names;
+  boost::unordered_flat_map<std::tuple<MaybeNumber, MaybeNumber, NameId, NameId>, const CaptureSketch*>
+      latest;
   std::set<Nanos> starts;
   for (const CaptureSketch* now : captures) {
     const CaptureOrigin& origin = now->origin;
+    const NameId group = names.intern(origin.group);
     for (const std::string& role : now->roles) {
       // The actor and the critic both run it.
       if (runs_per_batch(role) && !now->first_step) continue;
-      const CaptureSketch* const before =
-          std::exchange(latest[{origin.replica, origin.rank, origin.group, stages.stage_of(role)}], now);
+      const CaptureSketch* const before = std::exchange(
+          latest[{origin.replica, origin.rank, group, names.intern(stages.stage_of(role))}], now);
       const auto start = before == nullptr ? std::nullopt : restart_between(*before, *now, evidence);
       if (!start) continue;
       // Each rank finds the restart anew, and one that was profiled longer may find another pause.

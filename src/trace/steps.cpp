@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <numeric>
 #include <set>
@@ -67,7 +68,7 @@ class RepeatWatcher {
     return !is_new && span.may_open_step && middle_of(span) >= before.end &&
            (only_one_stage_ || before.stage_changes != stage_changes_);
   }
-  void forget() { latest_.clear(); }
+  void forget() { latest_ = decltype(latest_)(); }
 
  private:
   struct Run {
@@ -77,7 +78,7 @@ class RepeatWatcher {
   bool only_one_stage_;
   std::optional<std::uint32_t> latest_stage_;
   std::uint64_t stage_changes_ = 0;
-  std::map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, Run> latest_;
+  boost::unordered_flat_map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, Run> latest_;
 };
 
 // Whether each span opens a new step. Only the earliest of the repeating stages opens one, so A B C B A B C B
@@ -140,6 +141,7 @@ void count_on_from_labels(std::vector<StageSpan>& spans) {
 // An unlabelled span joins the step whose labelled spans come next. After the last label, or without any, a
 // step begins where the stages restart.
 void number_the_rest(std::vector<StageSpan>& spans) {
+  if (std::ranges::all_of(spans, [](const StageSpan& span) { return span.step.has_value(); })) return;
   std::optional<std::int64_t> upcoming;
   for (std::size_t i = spans.size(); i-- > 0;) {
     if (!spans[i].step) spans[i].step = upcoming;
@@ -240,7 +242,8 @@ void assign_steps(std::vector<StageSpan>& spans, const std::vector<Worker>& work
   const auto aligned = [&](std::size_t i) { return spans[i].time.shifted(-offsets[spans[i].worker]); };
   SpanIndices order(spans.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return aligned(i).start; });
+  const auto start_of = [&](std::size_t i) { return aligned(i).start; };
+  if (!std::ranges::is_sorted(order, {}, start_of)) std::ranges::stable_sort(order, {}, start_of);
   std::vector<StageSpan> stand_ins;
   stand_ins.reserve(spans.size());
   for (const std::size_t i : order) stand_ins.emplace_back(spans[i]).time = aligned(i);

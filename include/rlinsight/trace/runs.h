@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "rlinsight/base/spare_threads.h"
 #include "rlinsight/trace/spans.h"
 
 namespace rlinsight {
@@ -51,18 +52,21 @@ template <typename Capture, typename Sketch>
 void keep_one_run(std::vector<Capture>& captures, const Sketch& sketch, std::optional<std::int64_t> wanted,
                   const StageTable& stages, Diagnostics& diagnostics) {
   std::vector<CaptureSketch> sketches(captures.size());
-  std::ranges::transform(captures, sketches.begin(), sketch);
-  const std::set<std::string> others = files_of_other_runs(sketches, wanted, stages, diagnostics);
+  for_each_in_chunks(captures.size(), [&](std::size_t index) { sketches[index] = sketch(captures[index]); });
+  std::set<std::string> others;
+  std::vector<std::int64_t> offsets;
+  run_together({[&] { others = files_of_other_runs(sketches, wanted, stages, diagnostics); },
+                [&] { offsets = step_offsets(sketches); }});
   if (!others.empty()) {
     std::erase_if(captures, [&](const Capture& one) { return others.contains(sketch(one).file); });
     std::erase_if(sketches, [&](const CaptureSketch& one) { return others.contains(one.file); });
+    offsets = step_offsets(sketches);
   }
-  const std::vector<std::int64_t> offsets = step_offsets(sketches);
-  for (std::size_t index = 0; index < captures.size(); ++index) {
+  for_each_in_chunks(captures.size(), [&](std::size_t index) {
     for (auto& span : captures[index].spans) {
       if (span.step) *span.step += offsets[index];
     }
-  }
+  });
 }
 
 }  // namespace rlinsight

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "problems.h"
 #include "rlinsight/base/problems.h"
@@ -47,25 +48,45 @@ void note_missing_ranks(const Timeline& timeline, Diagnostics& diagnostics) {
   }
 }
 
-// A rank whose files stop, or begin late. A stage counts only in the steps in which some rank recorded it.
-void note_ranks_missing_in_steps(const Timeline& timeline, Diagnostics& diagnostics) {
-  using Rank = std::pair<std::optional<std::int64_t>, std::int64_t>;  // with its replica
-  std::map<std::uint32_t, std::map<std::int64_t, std::set<Rank>>> by_stage;
-  for (const Span& span : timeline.spans) {
-    const Worker& worker = timeline.workers[span.worker];
-    if (span.stage && span.step && (worker.rank || worker.replica))
-      by_stage[*span.stage][*span.step].emplace(worker.replica, worker.rank.value_or(-1));
-  }
-  std::map<Rank, std::set<std::int64_t>> absences;
-  for (const auto& [stage, by_step] : by_stage) {
-    std::set<Rank> all;
-    for (const auto& [step, ranks] : by_step) all.insert(ranks.begin(), ranks.end());
-    for (const auto& [step, ranks] : by_step) {
-      for (const Rank& rank : all) {
-        if (!ranks.contains(rank)) absences[rank].insert(step);
-      }
+using ReplicaAndRank = std::pair<std::optional<std::int64_t>, std::int64_t>;
+
+// `by_step` has the ranks that ran one stage, as indices into `ranks`.
+void add_absences(const std::map<std::int64_t, std::vector<std::uint32_t>>& by_step,
+                  const std::vector<ReplicaAndRank>& ranks,
+                  std::map<ReplicaAndRank, std::set<std::int64_t>>& absences) {
+  std::vector<std::uint32_t> all;
+  std::vector<std::optional<std::int64_t>> seen_in(ranks.size());
+  for (const auto& [step, present] : by_step) {
+    for (const std::uint32_t rank : present) {
+      if (!std::exchange(seen_in[rank], step)) all.push_back(rank);
     }
   }
+  for (const auto& [step, present] : by_step) {
+    for (const std::uint32_t rank : present) seen_in[rank] = step;
+    for (const std::uint32_t rank : all) {
+      if (seen_in[rank] != step) absences[ranks[rank]].insert(step);
+    }
+  }
+}
+
+// A rank whose files stop, or begin late. A stage counts only in the steps in which some rank recorded it.
+void note_ranks_missing_in_steps(const Timeline& timeline, Diagnostics& diagnostics) {
+  std::map<ReplicaAndRank, std::uint32_t> numbers;
+  std::vector<std::optional<std::uint32_t>> number_of;  // by worker
+  std::vector<ReplicaAndRank> ranks;
+  for (const Worker& worker : timeline.workers) {
+    const ReplicaAndRank rank(worker.replica, worker.rank.value_or(-1));
+    const auto [entry, is_new] = numbers.try_emplace(rank, ranks.size());
+    if (is_new) ranks.push_back(rank);
+    number_of.push_back(worker.rank || worker.replica ? std::optional(entry->second) : std::nullopt);
+  }
+  std::map<std::uint32_t, std::map<std::int64_t, std::vector<std::uint32_t>>> by_stage;
+  for (const Span& span : timeline.spans) {
+    if (const auto number = number_of[span.worker]; span.stage && span.step && number)
+      by_stage[*span.stage][*span.step].push_back(*number);
+  }
+  std::map<ReplicaAndRank, std::set<std::int64_t>> absences;
+  for (const auto& [stage, by_step] : by_stage) add_absences(by_step, ranks, absences);
   if (absences.empty()) return;
   const auto& [first, steps] = *absences.begin();
   const std::string replica = first.first ? fmt::format("replica {} ", *first.first) : "";

@@ -25,6 +25,7 @@ struct Digest {
   std::vector<OutsideWork> outside_work;
   std::vector<Burst> bursts;       // only if its one span is a whole capture of rollout
   std::vector<std::string> names;  // the name table of its spans and detail
+  std::vector<ShapeKind> shapes;
   Clock clock = Clock::Wall;
   Nanos base = 0;
   Nanos base_period = 0;  // these two as in its TraceFormat
@@ -42,7 +43,7 @@ struct Digest {
 template <typename Visit>
 void for_each_name(Digest& digest, const Visit& visit) {
   for (NameId& name : digest.capture.detail.names) visit(name);
-  for (ShapeKind& shape : digest.capture.shapes) visit(shape.name);
+  for (ShapeKind& shape : digest.shapes) visit(shape.name);
   const auto visit_work = [&](auto& stretch) {
     for (KernelTotal& kernel : stretch.kernels) visit(kernel.name);
     for (OperatorTotal& total : stretch.work.operators) visit(total.name);

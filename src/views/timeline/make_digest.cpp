@@ -229,7 +229,7 @@ class DigestMaker {
     capture.traces_python = summer_->attribution().traces_python();
     IdleExplainer idle(trace_, stages_, by_process_.size());
     for (const auto& [process, ranges] : by_process_) add_process(process, ranges, idle);
-    capture.shapes = summer_->take_shapes();
+    digest_.shapes = summer_->take_shapes();
     adopt_names(digest_, summer_->attribution());
     return std::move(digest_);
   }

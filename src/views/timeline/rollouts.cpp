@@ -114,6 +114,7 @@ void cut_capture(Digest& digest, const IntervalSet& training) {
 }  // namespace
 
 void cut_out_rollouts(std::vector<Digest>& digests, const StageTable& stages) {
+  if (std::ranges::all_of(digests, [](const Digest& digest) { return digest.bursts.empty(); })) return;
   const IntervalSet training = time_of_training(digests, stages);
   for (Digest& digest : digests) {
     if (!digest.bursts.empty() && digest.capture.has_wall_clock) cut_capture(digest, training);

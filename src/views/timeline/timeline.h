@@ -118,7 +118,6 @@ struct Capture {
   Detail detail;
   CaptureCalls calls;
   std::vector<replay::Flow> flows;  // one for each process; none in a baseline
-  std::vector<ShapeKind> shapes;
   std::optional<std::uint32_t>
       peaks;                   // index into Timeline::peaks; none unless its devices are of one known kind
   Nanos clock_shift = 0;       // added to the times in its file, it gives the timeline's
@@ -184,6 +183,7 @@ struct Timeline {
   std::vector<Span> spans;                   // by start; the spans of one worker can nest or overlap
   std::vector<OutsideWork> outside_work;
   std::vector<std::string> names;  // of kernels, annotations, operators and modules; sorted
+  std::vector<ShapeKind> shapes;   // in no order
   std::vector<DevicePeaks> peaks;
   // Where only some captures have a wall clock, their extent. `time` then spans unrelated clocks.
   std::optional<Interval> wall_clock_time;

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <numeric>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "coverage.h"
 #include "rlinsight/base/intervals.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/spare_threads.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/trace/clocks.h"
 #include "rlinsight/trace/runs.h"
@@ -25,7 +26,7 @@ namespace rlinsight {
 namespace {
 
 void drop_duplicates(std::vector<Digest>& digests, Diagnostics& diagnostics) {
-  std::map<std::string, std::string> first_files;
+  std::unordered_map<std::string, std::string> first_files;
   std::erase_if(digests, [&](const Digest& digest) {
     if (digest.identity.empty()) return false;
     const auto [first, is_new] = first_files.emplace(digest.identity, digest.capture.file);
@@ -64,15 +65,16 @@ void shift(Digest& digest, Nanos by) {
 }
 
 void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics) {
-  std::vector<CaptureClock> clocks;
-  clocks.reserve(digests.size());
-  for (const Digest& digest : digests)
-    clocks.push_back({digest.capture.file, digest.clock, digest.base, digest.base_period, digest.time()});
+  std::vector<CaptureClock> clocks(digests.size());
+  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+    const Digest& digest = digests[index];
+    clocks[index] = {digest.capture.file, digest.clock, digest.base, digest.base_period, digest.time()};
+  });
   const std::vector<ClockShift> shifts = common_clock(clocks, diagnostics);
-  for (std::size_t index = 0; index < digests.size(); ++index) {
+  for_each_in_chunks(digests.size(), [&](std::size_t index) {
     shift(digests[index], shifts[index].shift);
     digests[index].capture.has_wall_clock = shifts[index].has_wall_clock;
-  }
+  });
 }
 
 CaptureSketch sketch_of_digest(const Digest& digest) {
@@ -102,7 +104,8 @@ void number_steps(Timeline& timeline) {
 }
 
 // Names arrive in the order in which threads finish. Sorting them makes the outputs independent of that.
-std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>& digests) {
+std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>& digests,
+                                      std::vector<ShapeKind>& shapes) {
   std::vector<NameId> order(pool.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](NameId id) -> const std::string& { return pool[id]; });
@@ -112,15 +115,35 @@ std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>&
     renamed[id] = static_cast<NameId>(names.size());
     names.push_back(pool[id]);
   }
-  for (Digest& digest : digests) for_each_name(digest, [&](NameId& name) { name = renamed[name]; });
+  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+    for_each_name(digests[index], [&](NameId& name) { name = renamed[name]; });
+  });
+  for (ShapeKind& shape : shapes) shape.name = renamed[shape.name];
   return names;
 }
 
-void sort_spans(std::vector<Span>& spans, const std::vector<Worker>& workers) {
-  std::ranges::stable_sort(spans, {}, [&](const Span& span) {
-    const Worker& worker = workers[span.worker];
-    return std::tuple(span.time.start, -span.time.end, worker.pool, worker.replica, worker.rank);
+// By start. Only their keys are sorted, since a span is large.
+std::vector<Span*> spans_in_order(std::vector<Digest>& digests, const std::vector<Worker>& workers) {
+  struct Key {
+    Interval time;
+    std::uint32_t worker = 0;
+    Span* span = nullptr;
+  };
+  std::vector<Key> keys;
+  for (Digest& digest : digests) {
+    for (Span& span : digest.spans) keys.push_back({span.time, span.worker, &span});
+  }
+  const auto place = [&](const Key& key) {
+    const Worker& worker = workers[key.worker];
+    return std::tuple(-key.time.end, worker.pool, worker.replica, worker.rank);
+  };
+  std::ranges::stable_sort(keys, [&](const Key& left, const Key& right) {
+    return left.time.start != right.time.start ? left.time.start < right.time.start
+                                               : place(left) < place(right);
   });
+  std::vector<Span*> spans(keys.size());
+  std::ranges::transform(keys, spans.begin(), &Key::span);
+  return spans;
 }
 
 // In verl's one-step-off trainer, generate_async is the rollout, and gen only the wait for it.
@@ -128,25 +151,41 @@ std::string stage_of(const Span& span, bool has_async_rollout, const StageTable&
   return has_async_rollout && span.role == "gen" ? std::string(kRolloutWait) : table.stage_of(span.role);
 }
 
-// Fills captures, workers, the stages' names, spans and outside work.
-void gather(std::vector<Digest>& digests, const StageTable& table, Timeline& timeline) {
-  timeline.workers = find_workers(digests, table);
-  NamePool stage_names;
-  for (Digest& digest : digests) {
-    const bool has_async_rollout = std::ranges::count(digest.spans, "generate_async", &Span::role) > 0;
+// Gives each span its capture and its stage.
+std::vector<Stage> find_stages(std::vector<Digest>& digests, const StageTable& table) {
+  NamePool names;
+  for (std::uint32_t capture = 0; capture < digests.size(); ++capture) {
+    Digest& digest = digests[capture];
+    const bool has_async_rollout =
+        std::ranges::count(digest.spans, std::string_view("generate_async"), &Span::role) > 0;
     for (Span& span : digest.spans) {
       span.role = valid_utf8(span.role);
-      span.capture = static_cast<std::uint32_t>(timeline.captures.size());
+      span.capture = capture;
       if (span.role != kStepRole || !digest.has_step_ranges || span.source != SpanSource::StageRange)
-        span.stage = stage_names.intern(stage_of(span, has_async_rollout, table));
-      timeline.spans.push_back(std::move(span));
+        span.stage = names.intern(stage_of(span, has_async_rollout, table));
     }
-    std::ranges::copy(digest.outside_work, std::back_inserter(timeline.outside_work));
-    timeline.captures.push_back(std::move(digest.capture));
   }
-  for (NameId id = 0; id < stage_names.size(); ++id)
-    timeline.stages.push_back({stage_names[id], table.names_stage(stage_names[id])});
-  sort_spans(timeline.spans, timeline.workers);
+  std::vector<Stage> stages;
+  stages.reserve(names.size());
+  for (NameId id = 0; id < names.size(); ++id) stages.push_back({names[id], table.names_stage(names[id])});
+  return stages;
+}
+
+// Fills captures, workers, the stages' names, spans and outside work.
+void gather(std::vector<Digest>& digests, const StageTable& table, Timeline& timeline) {
+  std::size_t count = 0;
+  for (const Digest& digest : digests) count += digest.spans.size();
+  run_together({[&] { timeline.workers = find_workers(digests, table); },
+                [&] { timeline.spans.resize(count); }, [&] { timeline.captures.resize(digests.size()); }});
+  std::vector<Span*> spans;
+  run_together({[&] { spans = spans_in_order(digests, timeline.workers); },
+                [&] { timeline.stages = find_stages(digests, table); }});
+  for_each_in_chunks(count, [&](std::size_t index) { timeline.spans[index] = std::move(*spans[index]); });
+  for (const Digest& digest : digests)
+    std::ranges::copy(digest.outside_work, std::back_inserter(timeline.outside_work));
+  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+    timeline.captures[index] = std::exchange(digests[index], {}).capture;
+  });
 }
 
 bool passes(const Span& span, const Timeline& timeline, const StageTable& table, const SpanFilter& filter) {
@@ -179,8 +218,14 @@ std::vector<std::optional<std::uint32_t>> keep_used(std::vector<Row>& rows, std:
     const std::uint32_t* const index = index_in(span);
     if (index != nullptr && !std::exchange(renamed[*index], 0)) used.push_back(*index);
   }
+  if (used.size() == rows.size() &&
+      std::ranges::adjacent_find(rows, std::greater_equal(), order) == rows.end()) {
+    std::iota(renamed.begin(), renamed.end(), 0U);
+    return renamed;
+  }
   std::ranges::stable_sort(used, {}, [&](std::uint32_t index) { return order(rows[index]); });
   std::vector<Row> kept;
+  kept.reserve(used.size());
   for (const std::uint32_t index : used) {
     renamed[index] = static_cast<std::uint32_t>(kept.size());
     kept.push_back(std::move(rows[index]));
@@ -192,10 +237,7 @@ std::vector<std::optional<std::uint32_t>> keep_used(std::vector<Row>& rows, std:
   return renamed;
 }
 
-void drop_unused(Timeline& timeline) {
-  keep_used(
-      timeline.captures, timeline.spans, [](Span& span) { return &span.capture; },
-      [](const Capture& capture) { return std::string_view(capture.file); });
+void drop_unused_workers(Timeline& timeline) {
   const auto workers = keep_used(
       timeline.workers, timeline.spans, [](Span& span) { return &span.worker; },
       [](const Worker& worker) {
@@ -203,9 +245,21 @@ void drop_unused(Timeline& timeline) {
       });
   std::erase_if(timeline.outside_work, [&](const OutsideWork& work) { return !workers[work.worker]; });
   for (OutsideWork& work : timeline.outside_work) work.worker = workers[work.worker].value_or(0);
-  keep_used(
-      timeline.stages, timeline.spans, [](Span& span) { return span.stage ? &*span.stage : nullptr; },
-      [](const Stage&) { return 0; });
+}
+
+void drop_unused(Timeline& timeline) {
+  run_together({[&] { drop_unused_workers(timeline); },
+                [&] {
+                  keep_used(
+                      timeline.captures, timeline.spans, [](Span& span) { return &span.capture; },
+                      [](const Capture& capture) { return std::string_view(capture.file); });
+                },
+                [&] {
+                  keep_used(
+                      timeline.stages, timeline.spans,
+                      [](Span& span) { return span.stage ? &*span.stage : nullptr; },
+                      [](const Stage&) { return 0; });
+                }});
 }
 
 void summarise_stages(Timeline& timeline) {
@@ -217,17 +271,16 @@ void summarise_stages(Timeline& timeline) {
     stage.has_some_mini_batches |= timeline.captures[span.capture].has_some_mini_batches;
     times[*span.stage].push_back(span.time);
   }
-  for (std::size_t i = 0; i < times.size(); ++i) {
+  parallel_for_on_spare_threads(times.size(), [&](std::size_t i) {
     std::vector<Nanos> durations(times[i].size());
     std::ranges::transform(times[i], durations.begin(), &Interval::length);
-    std::ranges::sort(durations);
     Stage& stage = timeline.stages[i];
     stage.spans = durations.size();
     stage.wall = IntervalSet(std::move(times[i])).length();
     stage.p50 = median(durations);
     stage.p90 = percentile(durations, 90);
-    stage.max = durations.back();
-  }
+    stage.max = std::ranges::max(durations);
+  });
 }
 
 void choose_colors(std::vector<Stage>& stages, const StageTable& table) {
@@ -248,6 +301,14 @@ void TimelineBuilder::add(Digest digest) {
   const auto hold = [this](auto& table) { hold_in(scratch_, table); };
   for (DeviceCalls& device : digest.capture.calls.devices) hold(device.calls);
   for (replay::Flow& flow : digest.capture.flows) for_each_table(flow, hold);
+  std::vector<std::uint32_t> kinds;
+  kinds.reserve(digest.shapes.size());
+  for (ShapeKind& shape : std::exchange(digest.shapes, {})) kinds.push_back(shapes_.intern(std::move(shape)));
+  const auto renumber = [&](OperatorSums& work) {
+    for (ShapeTotal& total : work.shapes) total.kind = kinds[total.kind];
+  };
+  for (Span& span : digest.spans) renumber(span.work);
+  for (Burst& burst : digest.bursts) renumber(burst.work);
   digests_.push_back(std::move(digest));
 }
 
@@ -261,15 +322,18 @@ std::optional<Timeline> TimelineBuilder::finish(const StageTable& stages, const 
 
   Timeline timeline;
   timeline.scratch = scratch_;
-  timeline.names = sorted_names(names_, digests_);
+  timeline.shapes = shapes_.take();
+  timeline.names = sorted_names(names_, digests_, timeline.shapes);
   gather(digests_, stages, timeline);
-  digests_.clear();
   // Steps are found first, so that a span has the same step whatever the filter leaves.
-  number_steps(timeline);
+  run_together({[&] { number_steps(timeline); },
+                [&] {
+                  for (const Span& span : timeline.spans) roles_.insert(span.role);
+                },
+                [&] { digests_ = std::vector<Digest>(); }});
   note_unranked(timeline, filter, diagnostics);
   const std::vector<Stage> all_stages = timeline.stages;
   for (const Stage& stage : all_stages) roles_.insert(stage.name);
-  for (const Span& span : timeline.spans) roles_.insert(span.role);
   std::erase_if(timeline.spans, [&](const Span& span) { return !passes(span, timeline, stages, filter); });
   if (timeline.spans.empty()) return std::nullopt;
   timeline.is_filtered = !filter.steps.is_all() || !filter.roles.empty();

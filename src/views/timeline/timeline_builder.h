@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "digest.h"
+#include "operators/shape_pool.h"
 #include "rlinsight/base/name_pool.h"
 #include "rlinsight/base/number_set.h"
 #include "rlinsight/base/stage_table.h"
@@ -19,6 +20,7 @@ class TimelineBuilder {
   explicit TimelineBuilder(std::size_t heap_bytes = ScratchMemory::kHeapBytes)
       : scratch_(std::make_shared<ScratchMemory>(heap_bytes)) {}
 
+  void reserve(std::size_t digests) { digests_.reserve(digests); }
   void add(Digest digest);
 
   // Nothing if no span is left. `run` is as in files_of_other_runs.
@@ -31,6 +33,7 @@ class TimelineBuilder {
   std::shared_ptr<ScratchMemory> scratch_;
   std::set<std::string> roles_;
   NamePool names_;  // shared, because thousands of captures repeat the same long kernel names
+  ShapePool shapes_;
   std::vector<Digest> digests_;
 };
 

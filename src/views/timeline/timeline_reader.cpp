@@ -153,6 +153,7 @@ void TimelineReader::request_digests(const std::vector<CaptureSource>& sources) 
   std::ranges::transform(sources, sizes.begin(), size_of);
   const std::vector<double> shares = budget_shares(sizes);
   capture_diagnostics_.resize(sources.size());
+  builder_.reserve(sources.size());
   for (std::size_t index = 0; index < sources.size(); ++index) {
     const DigestBudget budget{static_cast<std::size_t>(detail_mb * 1e6 * shares[index]),
                               kSlicesInAPage / sources.size(), kShapeRowsOfARun / sources.size(), path_cuts};

@@ -40,6 +40,21 @@ Worker worker_of(const Digest& digest, const Span& span, bool several_drivers) {
   return {Pool::Rollout, replica, origin.rank, fmt::format("replica {} {}", *replica, label)};
 }
 
+// Of two spans of one capture.
+bool have_one_worker(const Span& one, const Span& other) {
+  return one.pool == other.pool && one.process == other.process &&
+         replica_in(one.role) == replica_in(other.role);
+}
+
+// Adds it if it is new.
+SeenProcess& process_among(std::vector<SeenProcess>& namesakes, SeenProcess seen) {
+  const auto known = std::ranges::find_if(namesakes, [&](const SeenProcess& one) {
+    return (one.pid == seen.pid || !one.pid || !seen.pid) &&
+           (one.named_group == seen.named_group || one.named_group.empty() || seen.named_group.empty());
+  });
+  return known == namesakes.end() ? namesakes.emplace_back(std::move(seen)) : *known;
+}
+
 bool has_several_drivers(const std::vector<Digest>& digests) {
   std::set<std::optional<std::int64_t>> pids;
   for (const Digest& digest : digests) {
@@ -59,15 +74,13 @@ std::map<std::string, std::vector<SeenProcess>> processes_of(std::vector<Digest>
     const CaptureOrigin& origin = digest.capture.origin;
     // Where a name has no worker group, its first word is a stage.
     const std::string group = stages.is_known(origin.group) ? "" : origin.group;
+    SeenProcess* process = nullptr;
     for (Span& span : digest.spans) {
-      Worker worker = worker_of(digest, span, several_drivers);
-      std::vector<SeenProcess>& namesakes = by_label[worker.label];
-      auto process = std::ranges::find_if(namesakes, [&](const SeenProcess& one) {
-        return (one.pid == origin.pid || !one.pid || !origin.pid) &&
-               (one.named_group == group || one.named_group.empty() || group.empty());
-      });
-      if (process == namesakes.end())
-        process = namesakes.insert(process, {std::move(worker), origin.pid, group});
+      if (process == nullptr || !have_one_worker(*process->spans.back(), span)) {
+        Worker worker = worker_of(digest, span, several_drivers);
+        std::vector<SeenProcess>& namesakes = by_label[worker.label];
+        process = &process_among(namesakes, {std::move(worker), origin.pid, group});
+      }
       process->life.add(span.time);
       process->stages[stages.stage_of(span.role)] += span.time.length();
       process->spans.push_back(&span);
@@ -87,6 +100,7 @@ const std::string& longest_stage(const SeenProcess& process) {
 
 // After a job is resumed, a new process does the work of the old one.
 void join_successors(std::vector<SeenProcess>& namesakes) {
+  if (namesakes.size() == 1) return;
   std::vector<SeenProcess> workers;
   for (SeenProcess& next : namesakes) {
     const auto before = std::ranges::find_if(workers, [&](const SeenProcess& one) {

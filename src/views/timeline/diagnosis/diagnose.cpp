@@ -7,10 +7,32 @@
 #include "../graph/match_calls.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
+#include "rlinsight/base/spare_threads.h"
 #include "rlinsight/base/stopwatch.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
+namespace {
+
+void join_captures(DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  const std::vector<PipelineSigns> signs = pipeline_signs_of(timeline);
+  context.graph = match_calls(timeline, signs);
+  context.layout = layout_of(timeline, context.graph, signs);
+  run_together({[&] { context.origins = origins_of(timeline, context.graph, context.layout); },
+                [&] { context.span_calls = calls_of_spans(timeline, context.graph, context.layout); }});
+}
+
+// Clock skew comes first, because the other rules need aligned times.
+void find_culprits(DiagnosisContext& context, bool all_stages) {
+  find_clock_skew(context);
+  diagnose_step_time(context, all_stages);
+  find_slow_links(context);
+  find_late_ranks(context);
+  find_heavy_pipeline_stages(context);
+}
+
+}  // namespace
 
 Nanos DiagnosisContext::time_of_steps() const {
   std::vector<Interval> times;
@@ -49,11 +71,13 @@ std::string in_steps(std::vector<std::int64_t> steps, std::size_t of) {
 }
 
 std::vector<std::int64_t> ranks_of(const Timeline& timeline, const std::vector<std::uint32_t>& workers) {
-  std::set<std::int64_t> ranks;
+  std::vector<std::int64_t> ranks;
   for (const std::uint32_t worker : workers) {
-    if (const auto rank = timeline.workers[worker].rank) ranks.insert(*rank);
+    if (const auto rank = timeline.workers[worker].rank) ranks.push_back(*rank);
   }
-  return {ranks.begin(), ranks.end()};
+  if (!std::ranges::is_sorted(ranks)) std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  return ranks;
 }
 
 std::string workers_words(const Timeline& timeline, const std::vector<std::uint32_t>& workers) {
@@ -75,22 +99,16 @@ std::string workers_words(const Timeline& timeline, const std::vector<std::uint3
 Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnostics, bool all_stages,
                             const ReplayRequest& request) {
   Diagnosis diagnosis;
-  DiagnosisContext context{timeline, stage_runs_of(timeline), diagnosis};
-  const std::vector<PipelineSigns> signs = pipeline_signs_of(timeline);
-  context.graph = match_calls(timeline, signs);
-  context.layout = layout_of(timeline, context.graph, signs);
-  context.origins = origins_of(timeline, context.graph, context.layout);
-  context.span_calls = calls_of_spans(timeline, context.graph, context.layout);
+  DiagnosisContext context{timeline, {}, diagnosis};
+  run_together({[&] { join_captures(context); }, [&] { diagnosis.operators = operators_of(timeline); },
+                [&] { context.stage_runs = stage_runs_of(timeline); }});
+  find_peers(context);
   stopwatch::end_phase("join");
-  summarise_communication(context);
-  // Clock skew comes first, because the other rules need aligned times. Culprits and tails come before
-  // bottlenecks, which leave out the waiting that they explain.
-  find_clock_skew(context);
-  diagnose_step_time(context, all_stages);
-  find_slow_links(context);
-  find_late_ranks(context);
-  find_heavy_pipeline_stages(context);
+  // Only the first adds answers and findings, whose order must not depend on threads.
+  run_together({[&] { find_culprits(context, all_stages); }, [&] { summarise_communication(context); },
+                [&] { fill_worker_table(context); }});
   answer_about_ranks(context);
+  // Culprits and tails come before bottlenecks, which leave out the waiting that they explain.
   diagnose_rollout_tail(context);
   diagnose_pools(context, all_stages);
   diagnose_bottlenecks(context);
@@ -102,7 +120,6 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   stopwatch::end_phase("replay");
   warn_of_skew(context);
   diagnose_completeness(context, diagnostics);
-  fill_worker_table(context);
   list_unjudged(context, all_stages);
   std::ranges::stable_sort(diagnosis.answers, std::greater(), &Answer::cost);
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::worth);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
 #include <set>
 #include <tuple>
@@ -29,8 +30,8 @@ struct CauseSum {
 
 struct StageSums {
   std::map<std::pair<HostActivity, std::string_view>, CauseSum> causes;  // of the mean worker
-  std::vector<std::pair<const Span*, const IdleGap*>> gaps;
-  std::set<std::uint32_t> workers;
+  std::vector<std::pair<const Span*, const IdleGap*>> gaps;              // the longest, in that order
+  boost::unordered_flat_set<std::uint32_t> workers;
   IdleSetting setting;
 };
 
@@ -41,6 +42,13 @@ std::string_view verl_stage_of(const Timeline& timeline, const Span& span) {
   const bool is_verls = timeline.workers[span.worker].replica || span.source == SpanSource::StageRange ||
                         std::ranges::count(timeline.stages, true, &Stage::is_known) > 1;
   return is_verls ? kRolloutStage : "";
+}
+
+void keep_if_long(StageSums& sums, const Span& span, const IdleGap& gap) {
+  const auto place = std::ranges::upper_bound(sums.gaps, gap.time.length(), std::greater(),
+                                              [](const auto& one) { return one.second->time.length(); });
+  sums.gaps.emplace(place, &span, &gap);
+  if (sums.gaps.size() > kGapsOfAStage) sums.gaps.pop_back();
 }
 
 void add_run(const Timeline& timeline, const StageRun& stage_run, StageIdle& idle, StageSums& sums) {
@@ -61,7 +69,7 @@ void add_run(const Timeline& timeline, const StageRun& stage_run, StageIdle& idl
         sum.time += cause.time / workers;
         sum.gaps += static_cast<double>(cause.gaps) / static_cast<double>(workers);
       }
-      for (const IdleGap& gap : span->longest_gaps) sums.gaps.emplace_back(span, &gap);
+      for (const IdleGap& gap : span->longest_gaps) keep_if_long(sums, *span, gap);
     }
   }
   idle.host_wait += host_wait / workers;
@@ -78,13 +86,10 @@ std::vector<HostCause> mean_causes(const StageSums& sums) {
   return merged_causes(std::move(causes), kNamedCauses);
 }
 
-std::vector<ListedGap> longest_gaps(const Timeline& timeline, std::vector<StageSums>& stages) {
+std::vector<ListedGap> longest_gaps(const Timeline& timeline, const std::vector<StageSums>& stages) {
   std::vector<ListedGap> listed;
   for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
-    auto& gaps = stages[stage].gaps;
-    std::ranges::stable_sort(gaps, std::greater(), [](const auto& one) { return one.second->time.length(); });
-    gaps.resize(std::min(gaps.size(), kGapsOfAStage));
-    for (const auto& [span, gap] : gaps)
+    for (const auto& [span, gap] : stages[stage].gaps)
       listed.push_back({stage, static_cast<std::uint32_t>(span - timeline.spans.data()), *gap});
   }
   std::ranges::stable_sort(listed, std::greater(),
@@ -245,8 +250,9 @@ void diagnose_idle_time(DiagnosisContext& context) {
   IdleTime& idle = context.diagnosis.idle;
   idle.stages.resize(context.timeline.stages.size());
   std::vector<idle_time::StageSums> sums(idle.stages.size());
-  for (const StageRun& run : context.stage_runs)
+  for_each_run_by_stage(context.timeline, context.stage_runs, [&](const StageRun& run) {
     idle_time::add_run(context.timeline, run, idle.stages[run.stage], sums[run.stage]);
+  });
 
   const Nanos time_of_steps = context.time_of_steps();
   for (std::uint32_t stage = 0; stage < sums.size(); ++stage) {

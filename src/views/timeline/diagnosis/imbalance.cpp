@@ -135,12 +135,11 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
 
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
                                                        const std::vector<PeerRun>& runs, Nanos explained) {
-  std::map<std::uint32_t, Nanos> caused;  // by worker
+  std::vector<const Span*> spans;
   std::set<const StageRun*> steps;
   Nanos all = 0;
   Nanos duration = 0;
   Nanos samples = 0;
-  std::map<std::uint32_t, Nanos> by_operator;
   for (const PeerRun& run : runs) {
     steps.insert(run.stage_run);
     for (const PeerSample& sample : run.samples) {
@@ -149,14 +148,18 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
       for (const Span* span : sample.run->spans) {
         // They may be pipeline stages that were not recognised.
         if (span->sends > 0 && !context.layout.places[span->worker]) return std::nullopt;
-        const Nanos own = context.origins.spans[context.index_of(*span)].by_work;
-        for (const OperatorTotal& total : span->work.local_operators()) by_operator[total.name] += total.time;
-        caused[sample.run->worker] += own;
-        all += own;
+        all += context.origins.spans[context.index_of(*span)].by_work;
+        spans.push_back(span);
       }
     }
   }
   if (all == 0 || !at_least(all, kImbalanceShare, duration)) return std::nullopt;
+  std::map<std::uint32_t, Nanos> caused;  // by worker
+  std::map<std::uint32_t, Nanos> by_operator;
+  for (const Span* span : spans) {
+    caused[span->worker] += context.origins.spans[context.index_of(*span)].by_work;
+    for (const OperatorTotal& total : span->work.local_operators()) by_operator[total.name] += total.time;
+  }
   const Nanos cost = all / samples * std::ssize(steps);
   const Nanos most = std::ranges::max_element(caused, {}, [](const auto& one) { return one.second; })->second;
   // Where calls overlap compute, any lateness looks like more work at the later ones.

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <set>
 
 #include "noise.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 namespace {
@@ -40,8 +40,10 @@ StageSamples samples_of(const std::vector<PeerRun>& runs) {
   StageSamples samples;
   StepNoise noise;
   for (const PeerRun& run : runs) {
+    auto next = samples.by_worker.begin();
     for (const PeerSample& sample : run.samples) {
-      samples.by_worker[sample.run->worker].push_back({&run, &sample});
+      next = samples.by_worker.try_emplace(next, sample.run->worker);
+      (next++)->second.push_back({&run, &sample});
       noise.add(0, sample.run->worker, run.work + sample.value - run.median, run.work);
     }
   }
@@ -187,6 +189,38 @@ std::vector<Straggler> slow_majority(const DiagnosisContext& context, const std:
   return slow;
 }
 
+// One way to compare the ranks of a stage.
+struct PeerComparison {
+  std::vector<PeerRun> runs;  // the verdict points into these
+  Verdict verdict;
+};
+
+struct StageComparisons {
+  PeerComparison work;
+  PeerComparison majority;
+  PeerComparison host;
+};
+
+std::vector<StageComparisons> compare_ranks(const DiagnosisContext& context) {
+  std::vector<StageComparisons> stages(context.timeline.stages.size());
+  parallel_for_on_spare_threads(stages.size(), [&](std::size_t index) {
+    const auto stage = static_cast<std::uint32_t>(index);
+    const auto compare = [&](PeerComparison& one, Measure measure) {
+      one.runs = peer_runs_of(context, stage, measure);
+      one.verdict = verdict_on(one.runs, stage, measure);
+    };
+    StageComparisons& own = stages[index];
+    run_together({[&] { compare(own.work, Measure::Work); }, [&] { compare(own.host, Measure::Host); },
+                  [&] {
+                    own.majority.runs = peer_runs_of(context, stage, Measure::Work, Baseline::LowerQuartile);
+                    own.majority.verdict = {slow_majority(context, own.majority.runs, stage)};
+                  }});
+    if (own.majority.verdict.stragglers.size() > own.work.verdict.stragglers.size())
+      own.work.verdict = std::move(own.majority.verdict);
+  });
+  return stages;
+}
+
 // Ranks that are 1 s and 2 s late in a step cost it 2 s, not 3 s.
 void note_explained(DiagnosisContext& context, const std::vector<Straggler>& stragglers) {
   std::map<const StageRun*, Nanos> delays;
@@ -219,19 +253,13 @@ Nanos Straggler::cost() const {
 }
 
 void find_late_ranks(DiagnosisContext& context) {
-  std::deque<std::vector<PeerRun>> runs;  // the stragglers point into these
+  std::vector<StageComparisons> compared = compare_ranks(context);
   std::vector<Straggler> stragglers;
   for (std::uint32_t stage = 0; stage < context.timeline.stages.size(); ++stage) {
     std::optional<TimelineFinding> imbalance;
     Nanos explained = context.explained_wait[stage];
     for (const Measure measure : {Measure::Work, Measure::Host}) {
-      Verdict verdict = verdict_on(runs.emplace_back(peer_runs_of(context, stage, measure)), stage, measure);
-      if (measure == Measure::Work) {
-        auto slow = slow_majority(
-            context, runs.emplace_back(peer_runs_of(context, stage, measure, Baseline::LowerQuartile)),
-            stage);
-        if (slow.size() > verdict.stragglers.size()) verdict = {std::move(slow)};
-      }
+      Verdict& verdict = (measure == Measure::Work ? compared[stage].work : compared[stage].host).verdict;
       for (Straggler& one : verdict.stragglers) {
         explained = std::max(explained, one.cost());
         add_straggler(stragglers, std::move(one));
@@ -240,7 +268,7 @@ void find_late_ranks(DiagnosisContext& context) {
         imbalance = imbalance_finding(context, stage, measure, *verdict.imbalance);
     }
     if (imbalance) explained += imbalance->cost.value_or(0);
-    if (auto larger = imbalance_between_calls(context, stage, runs.back(), explained))
+    if (auto larger = imbalance_between_calls(context, stage, compared[stage].host.runs, explained))
       imbalance = std::move(larger);
     if (!imbalance) continue;
     context.explained_wait[stage] += imbalance->cost.value_or(0);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
-#include <map>
 #include <vector>
 
 #include "rlinsight/base/time.h"
@@ -34,11 +34,12 @@ class StepNoise {
   [[nodiscard]] double change_at(std::size_t divisor) const {
     if (changes_.empty()) return 0;
     std::vector<double> sorted = changes_;
-    std::ranges::sort(sorted);
-    return sorted[(sorted.size() - 1) / divisor];
+    const auto wanted = sorted.begin() + static_cast<std::ptrdiff_t>((sorted.size() - 1) / divisor);
+    std::ranges::nth_element(sorted, wanted);
+    return *wanted;
   }
 
-  std::map<std::pair<std::uint32_t, std::int64_t>, double> latest_;
+  boost::unordered_flat_map<std::pair<std::uint32_t, std::int64_t>, double> latest_;
   std::vector<double> changes_;
 };
 

@@ -177,7 +177,6 @@ void answer_about_iterations(DiagnosisContext& context) {
 }  // namespace
 
 void diagnose_operators(DiagnosisContext& context) {
-  context.diagnosis.operators = operators_of(context.timeline);
   answer_about_operators(context);
   answer_about_iterations(context);
   find_slow_operators(context);

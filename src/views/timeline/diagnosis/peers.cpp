@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "rlinsight/base/parallel.h"
+
 namespace rlinsight {
 namespace {
 
@@ -35,30 +37,39 @@ RunAccount account_of(const DiagnosisContext& context, const WorkerRun& run) {
   return account;
 }
 
-// The median of the values, without one of them.
+// The median of two or more values, without one of them.
 class OthersMedian {
  public:
   template <typename Get>
-  OthersMedian(const std::vector<RunAccount>& accounts, const Get& get) : sorted_(accounts.size()) {
-    std::ranges::transform(accounts, sorted_.begin(), get);
-    std::ranges::sort(sorted_);
+  OthersMedian(const std::vector<RunAccount>& accounts, const Get& get) : values_(accounts.size()) {
+    std::ranges::transform(accounts, values_.begin(), get);
+    select();
   }
-  explicit OthersMedian(std::vector<Nanos> values) : sorted_(std::move(values)) {
-    std::ranges::sort(sorted_);
-  }
+  explicit OthersMedian(std::vector<Nanos> values) : values_(std::move(values)) { select(); }
 
   [[nodiscard]] Nanos excess_of(Nanos value) const {
-    const auto own = static_cast<std::size_t>(std::ranges::lower_bound(sorted_, value) - sorted_.begin());
-    const auto other = [&](std::size_t index) { return sorted_[index < own ? index : index + 1]; };
-    const std::size_t count = sorted_.size() - 1;
+    const auto other = [&](std::size_t index) { return values_[values_[index] < value ? index : index + 1]; };
+    const std::size_t count = values_.size() - 1;
     return value - (other((count - 1) / 2) + other(count / 2)) / 2;
   }
-  [[nodiscard]] Nanos least() const { return sorted_.front(); }
-  [[nodiscard]] Nanos lower_quartile() const { return sorted_[(sorted_.size() - 1) / 4]; }
-  [[nodiscard]] Nanos lower_median() const { return sorted_[(sorted_.size() - 1) / 2]; }
+  [[nodiscard]] Nanos least() const { return values_.front(); }
+  [[nodiscard]] Nanos lower_quartile() const { return values_[(values_.size() - 1) / 4]; }
+  [[nodiscard]] Nanos lower_median() const { return values_[(values_.size() - 1) / 2]; }
 
  private:
-  std::vector<Nanos> sorted_;
+  // Puts only the values that are read above where sorting would put them.
+  void select() {
+    const auto first = values_.begin();
+    const auto middle = first + (std::ssize(values_) - 2) / 2;
+    const auto quartile = first + (std::ssize(values_) - 1) / 4;
+    std::nth_element(first, middle, values_.end());
+    std::partial_sort(middle + 1, middle + std::min<std::ptrdiff_t>(3, values_.end() - middle),
+                      values_.end());
+    std::nth_element(first, quartile, middle);
+    std::nth_element(first, first, quartile);
+  }
+
+  std::vector<Nanos> values_;
 };
 
 // Where calls are not matched, the stage as a whole is the one call: who waits least in it came last.
@@ -127,41 +138,7 @@ bool share_a_group(const Graph& graph, const std::vector<const WorkerRun*>& runs
   });
 }
 
-}  // namespace
-
-PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
-                    const std::vector<const WorkerRun*>& runs, Measure measure, Baseline baseline) {
-  std::vector<RunAccount> accounts;
-  accounts.reserve(runs.size());
-  for (const WorkerRun* run : runs) accounts.push_back(account_of(context, *run));
-  const PeerAccounts peers(accounts);
-  std::vector<Nanos> values;
-  values.reserve(runs.size());
-  for (std::size_t i = 0; i < runs.size(); ++i)
-    values.push_back(measure == Measure::Work
-                         ? runs[i]->split.work()
-                         : beyond_jitter(peers.host_loss(accounts[i]), peers.duration()));
-  const OthersMedian others(values);
-
-  PeerRun result{.stage_run = &stage_run,
-                 .median = baseline == Baseline::Median ? others.lower_median() : others.lower_quartile(),
-                 .duration = peers.duration()};
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Nanos excess =
-        baseline == Baseline::Median ? others.excess_of(values[i]) : values[i] - result.median;
-    result.samples.push_back({runs[i], values[i], excess, excess > 0 && peers.holds_up(accounts[i], excess),
-                              accounts[i].lateness.among_profiled});
-    if (result.typical == nullptr && values[i] == others.lower_quartile()) result.typical = runs[i];
-  }
-  // A host that is merely part of the noise must not seem large against the little work of a launch-bound
-  // job.
-  const auto longest = std::ranges::max(values);
-  result.work = measure == Measure::Work ? result.median
-                                         : std::max(result.duration - longest, result.typical->split.work());
-  return result;
-}
-
-std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
+std::vector<std::vector<const WorkerRun*>> group_peers(const DiagnosisContext& context,
                                                        const StageRun& stage_run) {
   using Key = std::tuple<std::optional<std::int64_t>, std::optional<std::uint32_t>, std::string_view,
                          std::size_t, bool, bool>;
@@ -185,15 +162,63 @@ std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& c
   return peers;
 }
 
-std::vector<std::vector<const WorkerRun*>> compared_peers(const DiagnosisContext& context,
-                                                          const StageRun& stage_run) {
-  auto groups = peer_groups(context, stage_run);
-  std::erase_if(groups, [&](const std::vector<const WorkerRun*>& runs) {
-    const bool trains =
-        !stage_run.is_rollout && context.timeline.workers[runs.front()->worker].pool == Pool::Trainer;
-    return !trains && !share_a_group(context.graph, runs);
+}  // namespace
+
+PeerRun peer_run_of(const DiagnosisContext& context, const StageRun& stage_run,
+                    const std::vector<const WorkerRun*>& runs, Measure measure, Baseline baseline) {
+  std::vector<RunAccount> accounts;
+  accounts.reserve(runs.size());
+  for (const WorkerRun* run : runs) accounts.push_back(account_of(context, *run));
+  const PeerAccounts peers(accounts);
+  std::vector<Nanos> values;
+  values.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    values.push_back(measure == Measure::Work
+                         ? runs[i]->split.work()
+                         : beyond_jitter(peers.host_loss(accounts[i]), peers.duration()));
+  const OthersMedian others(values);
+
+  PeerRun result{.stage_run = &stage_run,
+                 .median = baseline == Baseline::Median ? others.lower_median() : others.lower_quartile(),
+                 .duration = peers.duration()};
+  result.samples.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Nanos excess =
+        baseline == Baseline::Median ? others.excess_of(values[i]) : values[i] - result.median;
+    result.samples.push_back({runs[i], values[i], excess, excess > 0 && peers.holds_up(accounts[i], excess),
+                              accounts[i].lateness.among_profiled});
+    if (result.typical == nullptr && values[i] == others.lower_quartile()) result.typical = runs[i];
+  }
+  // A host that is merely part of the noise must not seem large against the little work of a launch-bound
+  // job.
+  const auto longest = std::ranges::max(values);
+  result.work = measure == Measure::Work ? result.median
+                                         : std::max(result.duration - longest, result.typical->split.work());
+  return result;
+}
+
+void find_peers(DiagnosisContext& context) {
+  context.peers.resize(context.stage_runs.size());
+  parallel_for_on_spare_threads(context.peers.size(), [&](std::size_t index) {
+    const StageRun& stage_run = context.stage_runs[index];
+    StagePeers& peers = context.peers[index];
+    peers.all = group_peers(context, stage_run);
+    std::ranges::copy_if(peers.all, std::back_inserter(peers.compared), [&](const auto& runs) {
+      const bool trains =
+          !stage_run.is_rollout && context.timeline.workers[runs.front()->worker].pool == Pool::Trainer;
+      return trains || share_a_group(context.graph, runs);
+    });
   });
-  return groups;
+}
+
+const std::vector<std::vector<const WorkerRun*>>& peer_groups(const DiagnosisContext& context,
+                                                              const StageRun& stage_run) {
+  return context.peers.at(static_cast<std::size_t>(&stage_run - context.stage_runs.data())).all;
+}
+
+const std::vector<std::vector<const WorkerRun*>>& compared_peers(const DiagnosisContext& context,
+                                                                 const StageRun& stage_run) {
+  return context.peers.at(static_cast<std::size_t>(&stage_run - context.stage_runs.data())).compared;
 }
 
 std::vector<PeerRun> peer_runs_of(const DiagnosisContext& context, std::uint32_t stage, Measure measure,

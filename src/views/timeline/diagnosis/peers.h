@@ -33,13 +33,14 @@ struct PeerRun {
   }
 };
 
-// Groups the workers that should take equally long: those of one job and pipeline stage.
-std::vector<std::vector<const WorkerRun*>> peer_groups(const DiagnosisContext& context,
-                                                       const StageRun& stage_run);
+// Groups the workers that should take equally long: those of one job and pipeline stage. `stage_run` is one
+// of the context's.
+const std::vector<std::vector<const WorkerRun*>>& peer_groups(const DiagnosisContext& context,
+                                                              const StageRun& stage_run);
 
 // Those of a training stage, and in rollout, the ranks of an engine that share its collectives.
-std::vector<std::vector<const WorkerRun*>> compared_peers(const DiagnosisContext& context,
-                                                          const StageRun& stage_run);
+const std::vector<std::vector<const WorkerRun*>>& compared_peers(const DiagnosisContext& context,
+                                                                 const StageRun& stage_run);
 
 // What a rank's excess is taken against. Where most ranks are slow, the median is too.
 enum class Baseline : std::uint8_t { Median, LowerQuartile };

@@ -2,13 +2,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "../findings.h"
 #include "proofs.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
+#include "rlinsight/base/spare_threads.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -39,30 +42,30 @@ IntervalSet recorded_steps(const Timeline& timeline, Pool pool) {
 std::optional<PoolUse> use_of(const Timeline& timeline, Pool pool) {
   const IntervalSet steps = recorded_steps(timeline, pool);
   if (steps.length() <= 0) return std::nullopt;
-  std::map<std::uint32_t, std::vector<Interval>> times;
+  std::vector<std::vector<Interval>> times(timeline.workers.size());  // by worker
   double busy = 0;
   const auto add = [&](std::uint32_t worker, Interval time, Nanos part) {
     times[worker].push_back(time);
     busy += static_cast<double>(part) * static_cast<double>(steps.length_within(time)) /
             static_cast<double>(std::max<Nanos>(time.length(), 1));
   };
-  std::map<std::uint32_t, Nanos> counted_until;
+  std::vector<Nanos> counted_until(times.size(), std::numeric_limits<Nanos>::min());
   bool has_device_data = true;
   for (const Span& span : timeline.spans) {
     if (!is_of_pool(timeline, span, pool)) continue;
     has_device_data =
         has_device_data && span.has_device_data && !timeline.captures[span.capture].device_recording_stopped;
     // A nested span's work is already in the outer one's.
-    const auto [until, is_first] = counted_until.try_emplace(span.worker, span.time.end);
-    add(span.worker, timeline.time_in_step(span),
-        is_first || span.time.end > until->second ? span.figures.busy : 0);
-    until->second = std::max(until->second, span.time.end);
+    Nanos& until = counted_until[span.worker];
+    add(span.worker, timeline.time_in_step(span), span.time.end > until ? span.figures.busy : 0);
+    until = std::max(until, span.time.end);
   }
   for (const OutsideWork& work : timeline.outside_work) {
-    if (times.contains(work.worker)) add(work.worker, work.time, work.busy);
+    if (!times[work.worker].empty()) add(work.worker, work.time, work.busy);
   }
   double occupied = 0;
-  for (auto& [worker, own] : times)
+  std::erase_if(times, [](const std::vector<Interval>& own) { return own.empty(); });
+  for (std::vector<Interval>& own : times)
     occupied += static_cast<double>(steps.length() - steps.without(IntervalSet(std::move(own))).length());
   const auto rest_pct = [&](double used) {
     const double all = static_cast<double>(steps.length()) * static_cast<double>(times.size());
@@ -97,7 +100,8 @@ class GapFinder {
     }
     for (const auto& [step, range] : drivers_ranges) extents_[step] = range;
     overlap_per_step_ = overlap_of_pools() / std::max<Nanos>(std::ssize(extents_), 1);
-    std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return context.aligned(*span).start; });
+    if (any_skew_)
+      std::ranges::stable_sort(spans_, {}, [&](const Span* span) { return context.aligned(*span).start; });
   }
 
   std::vector<StageGap> find() {
@@ -187,7 +191,9 @@ class GapFinder {
   Nanos overlap_per_step_ = 0;
   std::vector<const Span*> spans_;
   std::map<std::optional<std::int64_t>, Extent> extents_;
-  std::set<std::tuple<std::optional<std::int64_t>, std::optional<std::uint32_t>, std::uint32_t>> runners_;
+  boost::unordered_flat_set<
+      std::tuple<std::optional<std::int64_t>, std::optional<std::uint32_t>, std::uint32_t>>
+      runners_;
   std::map<std::pair<std::optional<std::uint32_t>, std::optional<std::uint32_t>>, StageGap> gaps_;
 };
 
@@ -233,10 +239,12 @@ void diagnose_pools(DiagnosisContext& context, bool all_stages) {
   const Timeline& timeline = context.timeline;
   Diagnosis& diagnosis = context.diagnosis;
   if (!all_stages) return;
-  for (const Pool pool : {Pool::Trainer, Pool::Rollout}) {
-    if (const auto use = use_of(timeline, pool)) diagnosis.pools.push_back(*use);
-  }
-  diagnosis.gaps = GapFinder(context).find();
+  run_together({[&] { diagnosis.gaps = GapFinder(context).find(); },
+                [&] {
+                  for (const Pool pool : {Pool::Trainer, Pool::Rollout}) {
+                    if (const auto use = use_of(timeline, pool)) diagnosis.pools.push_back(*use);
+                  }
+                }});
   if (timeline.is_plain() || unrelated_captures(timeline)) return;
 
   const Nanos total = context.time_of_steps();

@@ -13,6 +13,12 @@
 // One function per question. Each adds its answer, its findings and its part of the diagnosis.
 namespace rlinsight {
 
+// The groups of workers that should take equally long in one run of a stage: see peers.h.
+struct StagePeers {
+  std::vector<std::vector<const WorkerRun*>> all;
+  std::vector<std::vector<const WorkerRun*>> compared;
+};
+
 struct DiagnosisContext {
   const Timeline& timeline;
   std::vector<StageRun> stage_runs;
@@ -22,6 +28,7 @@ struct DiagnosisContext {
   Layout layout;
   Origins origins;
   std::vector<SpanCalls> span_calls;
+  std::vector<StagePeers> peers;  // by stage run
 
   // By worker: how far its clock is ahead of its peers'. 0 unless the collectives show otherwise.
   std::vector<Nanos> clock_offsets;
@@ -45,6 +52,7 @@ struct DiagnosisContext {
   [[nodiscard]] Nanos time_of_steps() const;
 };
 
+void find_peers(DiagnosisContext& context);
 void summarise_communication(DiagnosisContext& context);
 void find_clock_skew(DiagnosisContext& context);
 // Adds a sentence to the answers whose times an offset has widened.

@@ -175,8 +175,9 @@ void diagnose_bottlenecks(DiagnosisContext& context) {
   std::vector<StageProfile>& profiles = context.diagnosis.stages;
   profiles.resize(context.timeline.stages.size());
   std::vector<StageEvidence> evidence(profiles.size());
-  for (const StageRun& stage_run : context.stage_runs)
-    add_stage_run(stage_run, profiles[stage_run.stage], evidence[stage_run.stage]);
+  for_each_run_by_stage(context.timeline, context.stage_runs, [&](const StageRun& run) {
+    add_stage_run(run, profiles[run.stage], evidence[run.stage]);
+  });
 
   for (std::uint32_t stage = 0; stage < profiles.size(); ++stage) {
     profiles[stage].steps = steps_of_stage(context.timeline, evidence[stage]);

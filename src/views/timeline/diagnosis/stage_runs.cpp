@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/stage_table.h"
 
 namespace rlinsight {
@@ -27,23 +27,20 @@ void add_span_to(WorkerRun& run, const Span& span, const Capture& capture) {
 
 using WorkerGroup = std::pair<std::uint32_t, std::string_view>;  // a worker, and its capture's group
 using SpansByWorker = std::map<WorkerGroup, std::vector<const Span*>>;
-using WorkerRuns = std::map<WorkerGroup, WorkerRun>;
+using WorkerRuns = std::vector<WorkerRun>;  // by WorkerGroup
 
-// By stage. A range nested in another of its stage, or a second recording of the same time, adds nothing. Nor
-// do the rollouts of a validation.
-std::vector<SpansByWorker> spans_by_stage(const Timeline& timeline) {
-  std::vector<SpansByWorker> stages(timeline.stages.size());
-  std::set<std::optional<std::uint32_t>> in_steps;
-  for (const Span& span : timeline.spans) {
-    if (span.step) in_steps.insert(span.stage);
+// Of one stage. A range nested in another, or a second recording of the same time, adds nothing. Nor do the
+// rollouts of a validation.
+SpansByWorker spans_of_workers(const Timeline& timeline, const std::vector<const Span*>& spans) {
+  const bool is_in_steps =
+      std::ranges::any_of(spans, [](const Span* span) { return span->step.has_value(); });
+  SpansByWorker by_worker;
+  for (const Span* span : spans) {
+    if (!span->step && is_in_steps) continue;
+    std::vector<const Span*>& own = by_worker[{span->worker, timeline.captures[span->capture].origin.group}];
+    if (own.empty() || span->time.end > own.back()->time.end) own.push_back(span);
   }
-  for (const Span& span : timeline.spans) {
-    if (!span.stage || (!span.step && in_steps.contains(span.stage))) continue;
-    std::vector<const Span*>& own =
-        stages[*span.stage][{span.worker, timeline.captures[span.capture].origin.group}];
-    if (own.empty() || span.time.end > own.back()->time.end) own.push_back(&span);
-  }
-  return stages;
+  return by_worker;
 }
 
 // Rollouts have no step labels, so their steps come from clocks. When every replica has equally many, their
@@ -66,7 +63,9 @@ std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> group_worker_runs(co
   std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> stage_runs;
   for (const auto& [process, spans] : by_worker) {
     std::map<std::int64_t, std::int64_t> left_in_step;
-    for (const Span* span : spans) ++left_in_step[span->step.value_or(0)];
+    if (is_rollout) {
+      for (const Span* span : spans) ++left_in_step[span->step.value_or(0)];
+    }
     std::int64_t ordinal = 0;
     for (const Span* span : spans) {
       const std::int64_t step = span->step.value_or(0);
@@ -74,7 +73,10 @@ std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> group_worker_runs(co
       // first.
       const std::int64_t within_step = is_rollout ? -left_in_step[step]-- : 0;
       const auto key = by_order ? std::pair(ordinal++, std::int64_t{0}) : std::pair(step, within_step);
-      add_span_to(stage_runs[key][process], *span, timeline.captures[span->capture]);
+      WorkerRuns& runs = stage_runs[key];
+      if (runs.empty() || WorkerGroup(runs.back().worker, runs.back().capture->origin.group) != process)
+        runs.emplace_back();
+      add_span_to(runs.back(), *span, timeline.captures[span->capture]);
     }
   }
   return stage_runs;
@@ -83,12 +85,12 @@ std::map<std::pair<std::int64_t, std::int64_t>, WorkerRuns> group_worker_runs(co
 StageRun stage_run_of(const Timeline& timeline, std::uint32_t stage, WorkerRuns& worker_runs) {
   StageRun stage_run{stage, 0, timeline.stages[stage].name == kRolloutStage};
   std::vector<std::int64_t> steps;
-  for (auto& [process, run] : worker_runs) {
+  stage_run.worker_runs = std::move(worker_runs);
+  for (const WorkerRun& run : stage_run.worker_runs) {
     steps.push_back(run.spans.front()->step.value_or(0));
     Nanos own_time = 0;
     for (const Span* span : run.spans) own_time += span->own_time().length();
     stage_run.longest = std::max(stage_run.longest, own_time);
-    stage_run.worker_runs.push_back(std::move(run));
   }
   std::ranges::sort(steps);
   stage_run.step = steps[steps.size() / 2];
@@ -102,16 +104,31 @@ StageRun stage_run_of(const Timeline& timeline, std::uint32_t stage, WorkerRuns&
 }  // namespace
 
 std::vector<StageRun> stage_runs_of(const Timeline& timeline) {
-  const std::vector<SpansByWorker> stages = spans_by_stage(timeline);
-  std::vector<StageRun> stage_runs;
-  for (std::uint32_t stage = 0; stage < stages.size(); ++stage) {
-    for (auto& [key, worker_runs] :
-         group_worker_runs(timeline, stages[stage], timeline.stages[stage].name == kRolloutStage)) {
-      stage_runs.push_back(stage_run_of(timeline, stage, worker_runs));
-    }
+  std::vector<std::vector<const Span*>> spans(timeline.stages.size());
+  for (const Span& span : timeline.spans) {
+    if (span.stage) spans[*span.stage].push_back(&span);
   }
+  std::vector<std::vector<StageRun>> by_stage(spans.size());
+  parallel_for_on_spare_threads(spans.size(), [&](std::size_t stage) {
+    const SpansByWorker by_worker = spans_of_workers(timeline, spans[stage]);
+    for (auto& [key, worker_runs] :
+         group_worker_runs(timeline, by_worker, timeline.stages[stage].name == kRolloutStage)) {
+      by_stage[stage].push_back(stage_run_of(timeline, static_cast<std::uint32_t>(stage), worker_runs));
+    }
+  });
+  std::vector<StageRun> stage_runs;
+  for (std::vector<StageRun>& own : by_stage) std::ranges::move(own, std::back_inserter(stage_runs));
   std::ranges::stable_sort(stage_runs, {}, &StageRun::step);
   return stage_runs;
+}
+
+void for_each_run_by_stage(const Timeline& timeline, const std::vector<StageRun>& stage_runs,
+                           const std::function<void(const StageRun&)>& visit) {
+  std::vector<std::vector<const StageRun*>> by_stage(timeline.stages.size());
+  for (const StageRun& run : stage_runs) by_stage[run.stage].push_back(&run);
+  parallel_for_on_spare_threads(by_stage.size(), [&](std::size_t stage) {
+    for (const StageRun* run : by_stage[stage]) visit(*run);
+  });
 }
 
 void add_to(TimeSplit& sum, const TimeSplit& more) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "diagnosis.h"
@@ -41,6 +42,10 @@ struct StageRun {
 
 // By step, then stage.
 std::vector<StageRun> stage_runs_of(const Timeline& timeline);
+
+// Calls `visit` with each run. Those of one stage come in order, and different stages in parallel.
+void for_each_run_by_stage(const Timeline& timeline, const std::vector<StageRun>& stage_runs,
+                           const std::function<void(const StageRun&)>& visit);
 
 void add_to(TimeSplit& sum, const TimeSplit& more);
 TimeSplit divided(TimeSplit split, std::uint64_t by);

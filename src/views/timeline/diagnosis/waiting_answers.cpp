@@ -61,7 +61,14 @@ std::string most_often_last(const DiagnosisContext& context) {
 }
 
 // Ranks that work equally long can still arrive apart, which shows in how long they are in collectives.
-std::string unequal_waiting(const Timeline& timeline, const std::map<std::uint32_t, TimeSplit>& totals) {
+std::string unequal_waiting(const DiagnosisContext& context) {
+  const Timeline& timeline = context.timeline;
+  std::map<std::uint32_t, TimeSplit> totals;  // by worker
+  for (const StagePeers& of_run : context.peers) {
+    for (const auto& peers : of_run.compared) {
+      for (const WorkerRun* run : peers) add_to(totals[run->worker], run->split);
+    }
+  }
   const auto waiting = [](const auto& entry) { return entry.second.exposed_comm; };
   const auto [least, most] = std::ranges::minmax_element(totals, {}, waiting);
   const Nanos difference = waiting(*most) - waiting(*least);
@@ -74,12 +81,6 @@ std::string unequal_waiting(const Timeline& timeline, const std::map<std::uint32
 void answer_about_culprits(DiagnosisContext& context) {
   using namespace finding_kinds;
   const Timeline& timeline = context.timeline;
-  std::map<std::uint32_t, TimeSplit> totals;  // by worker
-  for (const StageRun& stage_run : context.stage_runs) {
-    for (const auto& peers : compared_peers(context, stage_run)) {
-      for (const WorkerRun* run : peers) add_to(totals[run->worker], run->split);
-    }
-  }
   Answer answer{"ranks", "Which rank holds the others up?"};
   if (const auto stragglers = findings_of_kind(context.diagnosis, kStraggler); !stragglers.empty()) {
     name_stragglers(timeline, stragglers, answer);
@@ -98,11 +99,13 @@ void answer_about_culprits(DiagnosisContext& context) {
     if (first.cost > answer.cost)
       std::tie(answer.cost, answer.evidence) = std::pair(first.cost, first.evidence);
   }
-  if (causes.empty() && totals.empty()) return;
+  if (causes.empty() &&
+      std::ranges::all_of(context.peers, [](const StagePeers& one) { return one.compared.empty(); }))
+    return;
   answer.message = causes.empty() ? "None works clearly longer than its peers." + most_often_last(context)
                                   : fmt::format("No single rank, but {}.", joined(causes, ", and "));
   if (causes.empty() && context.diagnosis.communication.matched.empty())
-    answer.message += unequal_waiting(timeline, totals);
+    answer.message += unequal_waiting(context);
   context.diagnosis.answers.push_back(answer);
 }
 

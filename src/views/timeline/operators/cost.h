@@ -15,6 +15,8 @@ struct Product {
   std::int64_t n = 0;
   std::int64_t k = 0;
   std::int64_t batch = 1;
+
+  bool operator==(const Product&) const = default;
 };
 
 struct OperatorCost {
@@ -34,6 +36,8 @@ struct OperatorCost {
   std::optional<std::int64_t> sequence;   // of attention: the most queries or keys in one sequence
   bool is_strided = false;                // an elementwise operand is broadcast, or not contiguous
   bool mixes_types = false;               // elementwise operands differ in type
+
+  bool operator==(const OperatorCost&) const = default;
 };
 
 // Nothing if there is no model of the operator, or its shape lacks what the model needs.

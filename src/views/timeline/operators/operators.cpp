@@ -1,11 +1,14 @@
 #include "operators.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
-#include <set>
+#include <memory>
 #include <tuple>
 
 #include "kernel_names.h"
+#include "rlinsight/base/parallel.h"
 
 namespace rlinsight {
 namespace {
@@ -13,19 +16,28 @@ namespace {
 // Kernels that differ only in what their short names leave out are one row.
 class ShownNames {
  public:
-  explicit ShownNames(const Timeline& timeline) : timeline_(timeline), ids_(2 * timeline.names.size()) {}
+  explicit ShownNames(const Timeline& timeline) : timeline_(timeline) {}
 
   NameId id_of(std::uint32_t name, bool is_kernel) {
-    std::optional<NameId>& id = ids_[2 * std::size_t{name} + (is_kernel ? 1 : 0)];
-    if (!id) id = texts_.intern(is_kernel ? short_kernel_name(timeline_.names[name]) : timeline_.names[name]);
-    return *id;
+    const auto [entry, is_new] = ids_.try_emplace(2 * std::size_t{name} + (is_kernel ? 1 : 0));
+    if (is_new)
+      entry->second =
+          texts_.intern(is_kernel ? short_kernel_name(timeline_.names[name]) : timeline_.names[name]);
+    return entry->second;
   }
   NameId intern(std::string_view text) { return texts_.intern(text); }
   const std::string& operator[](NameId id) const { return texts_[id]; }
 
+  // The id of each of its texts in `all`.
+  std::vector<NameId> add_to(NamePool& all) const {
+    std::vector<NameId> ids(texts_.size());
+    for (NameId id = 0; id < ids.size(); ++id) ids[id] = all.intern(texts_[id]);
+    return ids;
+  }
+
  private:
   const Timeline& timeline_;
-  std::vector<std::optional<NameId>> ids_;
+  boost::unordered_flat_map<std::size_t, NameId> ids_;
   NamePool texts_;
 };
 
@@ -72,9 +84,23 @@ struct RowSum {
   }
 };
 
+// The costliest first, and then by the place of their keys.
+template <typename Key, typename Sum, typename Place>
+std::vector<Sum*> sums_in_order(std::map<Key, Sum>& sums, const Place& place) {
+  std::vector<std::tuple<Nanos, Key, Sum*>> order;
+  order.reserve(sums.size());
+  for (auto& [key, sum] : sums) order.emplace_back(-sum.row.time, place(key), &sum);
+  std::sort(order.begin(), order.end());
+  std::vector<Sum*> sorted(order.size());
+  std::ranges::transform(order, sorted.begin(), [](const auto& one) { return std::get<2>(one); });
+  return sorted;
+}
+
 class StageSummer {
  public:
-  StageSummer(const Timeline& timeline, ShownNames& names) : timeline_(timeline), names_(names) {}
+  explicit StageSummer(const Timeline& timeline) : timeline_(timeline), names_(timeline) {}
+
+  [[nodiscard]] const ShownNames& names() const { return names_; }
 
   void add(const Span& span) {
     const Capture& capture = timeline_.captures[span.capture];
@@ -96,33 +122,37 @@ class StageSummer {
       iterations_[{total.phase, total.size_class}].add(total);
   }
 
-  StageOperators finish() {
+  // Rows of equal time are in the order of `places`, which is by the id of a text.
+  StageOperators finish(const std::vector<NameId>& places) {
     stage_.workers = workers_.size();
     stage_.device = device_.value;
     stage_.is_least |= stage_.product_modelled < stage_.product_time - stage_.product_time / 20;
     if (knows_every_peak_) stage_.time_at_peak = time_at_peak_;
     // Then the device is not what it was taken for.
     if (time_at_peak_ > 1.05 * static_cast<double>(stage_.product_modelled)) stage_.time_at_peak.reset();
-    for (auto& [key, sum] : operators_) stage_.operators.push_back(sum.finish());
-    for (auto& [key, sum] : shapes_) {
-      ShapeRow& shape = stage_.shapes.emplace_back(sum.finish());
-      shape.device = sum.device.value;
+    for (auto* sum : sums_in_order(operators_, [&](NameId name) { return places[name]; }))
+      stage_.operators.push_back(sum->finish());
+    const auto place_of = [&](const ShapeKey& key) {
+      const auto& [name, dims, types, pass, flops] = key;
+      return ShapeKey(places[name], places[dims], places[types], pass, flops);
+    };
+    stage_.shapes.reserve(shapes_.size());
+    for (auto* sum : sums_in_order(shapes_, place_of)) {
+      ShapeRow& shape = stage_.shapes.emplace_back(sum->finish());
+      shape.device = sum->device.value;
       if (shape.device) rate_shape(shape, timeline_.peaks[*shape.device]);
     }
     for (const auto& [name, row] : modules_)
       stage_.modules.push_back({timeline_.names[name], row.time, row.backward});
     for (const auto& [key, total] : iterations_) stage_.iterations.push_back(total);
-    const auto costliest_first = [](auto& rows) {
-      std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.time; });
-    };
-    costliest_first(stage_.operators);
-    costliest_first(stage_.shapes);
-    costliest_first(stage_.modules);
+    std::ranges::stable_sort(stage_.modules, std::greater(), &ModuleRow::time);
     stage_.weights = weights_of(stage_.shapes);
     return std::move(stage_);
   }
 
  private:
+  using ShapeKey = std::tuple<NameId, NameId, NameId, Pass, double>;  // name, dimensions, types, pass, FLOPs
+
   void add_operator(const OperatorTotal& total, const Span& span, const Capture& capture) {
     const NameId name = names_.id_of(total.name, total.is_kernel);
     const auto [entry, is_new] = operators_.try_emplace(name);
@@ -159,18 +189,25 @@ class StageSummer {
   }
 
   // The same dimensions can cost otherwise, as when only one call is causal.
-  void add_shape(const ShapeTotal& total, const Span& span, const Capture& capture) {
-    const ShapeKind& kind = capture.shapes[total.kind];
+  RowSum<ShapeRow>& sum_of(const ShapeKind& kind) {
     const NameId name = names_.id_of(kind.name, kind.is_kernel);
-    const OperatorCost cost = kind.cost.value_or(OperatorCost{.flops = -1});
-    const auto [entry, is_new] = shapes_.try_emplace(
-        {name, names_.intern(kind.dims), names_.intern(kind.types), kind.pass, cost.flops});
-    RowSum<ShapeRow>& sum = entry->second;
-    ShapeRow& row = sum.row;
+    const auto [entry, is_new] =
+        shapes_.try_emplace({name, names_.intern(kind.dims), names_.intern(kind.types), kind.pass,
+                             kind.cost ? kind.cost->flops : -1});
+    ShapeRow& row = entry->second.row;
     if (is_new) {
       std::tie(row.name, row.is_kernel, row.pass) = std::tie(names_[name], kind.is_kernel, kind.pass);
       std::tie(row.dims, row.types) = std::tie(kind.dims, kind.types);
     }
+    return entry->second;
+  }
+
+  void add_shape(const ShapeTotal& total, const Span& span, const Capture& capture) {
+    const ShapeKind& kind = timeline_.shapes[total.kind];
+    RowSum<ShapeRow>*& known = sums_of_kinds_[total.kind];
+    if (known == nullptr) known = &sum_of(kind);
+    RowSum<ShapeRow>& sum = *known;
+    ShapeRow& row = sum.row;
     // Strides are not part of the key, so the hints are those of the slowest layout.
     if (total.longest.time > row.longest.time) row.cost = kind.cost;
     sum.add(total, span);
@@ -180,21 +217,23 @@ class StageSummer {
     row.elements += calls * kind.elements;
     row.ran_tf32 |= kind.ran_tf32;
     if (kind.cost) {
+      const OperatorCost& cost = *kind.cost;
       sum.add_cost(total.time, calls * cost.flops,
                    cost.bytes ? std::optional(calls * *cost.bytes) : std::nullopt, cost.is_least);
     }
   }
 
   const Timeline& timeline_;
-  ShownNames& names_;
+  ShownNames names_;
   StageOperators stage_;
-  std::set<std::pair<std::uint32_t, std::int64_t>> worker_steps_;
-  std::set<std::uint32_t> workers_;
+  boost::unordered_flat_set<std::pair<std::uint32_t, std::int64_t>> worker_steps_;
+  boost::unordered_flat_set<std::uint32_t> workers_;
   Common<std::uint32_t> device_;
   double time_at_peak_ = 0;
   bool knows_every_peak_ = true;
   std::map<NameId, RowSum<OperatorRow>> operators_;
-  std::map<std::tuple<NameId, NameId, NameId, Pass, double>, RowSum<ShapeRow>> shapes_;
+  std::map<ShapeKey, RowSum<ShapeRow>> shapes_;
+  boost::unordered_flat_map<std::uint32_t, RowSum<ShapeRow>*> sums_of_kinds_;
   std::map<std::uint32_t, ModuleTotal> modules_;
   std::map<std::pair<EnginePhase, std::uint32_t>, IterationTotal> iterations_;
 };
@@ -206,14 +245,20 @@ std::vector<StageOperators> operators_of(const Timeline& timeline) {
   for (const Span& span : timeline.spans) {
     if (span.stage && span.has_device_data) spans[*span.stage].push_back(&span);
   }
-  ShownNames names(timeline);
-  std::vector<StageOperators> stages;
-  stages.reserve(spans.size());
-  for (const std::vector<const Span*>& own : spans) {
-    StageSummer summer(timeline, names);
-    for (const Span* span : own) summer.add(*span);
-    stages.push_back(summer.finish());
-  }
+  std::vector<std::unique_ptr<StageSummer>> summers(spans.size());
+  parallel_for_on_spare_threads(spans.size(), [&](std::size_t stage) {
+    summers[stage] = std::make_unique<StageSummer>(timeline);
+    for (const Span* span : spans[stage]) summers[stage]->add(*span);
+  });
+  NamePool by_first_use;
+  std::vector<std::vector<NameId>> places;
+  places.reserve(summers.size());
+  for (const auto& summer : summers) places.push_back(summer->names().add_to(by_first_use));
+  std::vector<StageOperators> stages(spans.size());
+  parallel_for_on_spare_threads(spans.size(), [&](std::size_t stage) {
+    stages[stage] = summers[stage]->finish(places[stage]);
+    summers[stage].reset();
+  });
   return stages;
 }
 

@@ -85,10 +85,12 @@ struct ShapeKind {
   std::optional<OperatorCost> cost;
   double elements = 0;
   bool ran_tf32 = false;
+
+  bool operator==(const ShapeKind&) const = default;
 };
 
 struct ShapeTotal {
-  std::uint32_t kind = 0;  // index into Capture::shapes
+  std::uint32_t kind = 0;  // index into the shapes of its digest or timeline
   OpClass op_class = OpClass::Other;
   std::uint64_t calls = 0;
   Nanos time = 0;
