@@ -83,10 +83,7 @@ ShownViews analyse_views(const ViewInput& input, Report& report) {
   std::vector<NothingToShow> empty;
   add_diagnostics(report, input.files.diagnostics);
   for (std::size_t index = 0; index < views.size(); ++index) {
-    ViewOutcome outcome;
-    // As the only task, it has the other threads to spare.
-    parallel_for(1, input.cluster.jobs(),
-                 [&](std::size_t) { outcome = std::exchange(analyses[index], nullptr)->finish(report); });
+    ViewOutcome outcome = std::exchange(analyses[index], nullptr)->finish(report);
     stopwatch::end_phase(fmt::format("{} view", views[index]->name));
     if (auto* result = std::get_if<ViewResult>(&outcome)) {
       shown.results.emplace_back(std::move(*result)).finding_kinds = views[index]->finding_kinds;
@@ -175,19 +172,8 @@ void leave_to_the_system(std::vector<ViewResult> views) {
   *kKept = std::move(views);
 }
 
-}  // namespace
-
-ExitCode run_pipeline(const Config& config, Network* network) {
-  const bool is_alone = network == nullptr || network->size() == 1;
-  if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
-  const std::vector<GateRule> rules = check_usage(config, is_alone);
-  const OutputPlace output = output_place(config);
-  check_baseline_is_apart(config, output);
-  // A view that is only tried may write nothing.
-  check_room_for(config.named_views().empty() ? std::vector<const View*>() : chosen_views(config), config,
-                 output);
-  Cluster cluster(network, chosen_jobs(config));
-  if (!is_alone) log_cluster(cluster);
+ExitCode make_report(const Config& config, const std::vector<GateRule>& rules, const OutputPlace& output,
+                     Cluster& cluster) {
   const StageTable stages = stage_table_of(config);
   for (const GateRule& rule : rules) check_gate_words(rule, stages);
   stopwatch::end_phase("start");
@@ -206,7 +192,7 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   Report report;
   auto [views, view_names] = analyse_views(input, report);
   const std::string other_views = other_views_line(input, view_names);
-  if (!is_alone) {
+  if (cluster.processes().size() > 1) {
     log::info(fmt::format("the other processes sent {:.2f} MB",
                           static_cast<double>(cluster.bytes_received()) / 1e6));
   }
@@ -222,6 +208,26 @@ ExitCode run_pipeline(const Config& config, Network* network) {
   if (!std::ranges::all_of(report.gates, &GateResult::passed)) return ExitCode::GateFailed;
   const bool lost = any_loss(report.diagnostics) && !config.flag("input.allow_partial");
   return lost ? ExitCode::InputLost : ExitCode::Done;
+}
+
+}  // namespace
+
+ExitCode run_pipeline(const Config& config, Network* network) {
+  const bool is_alone = network == nullptr || network->size() == 1;
+  if (!is_alone) network->set_timeout(config.integer("pipeline.mpi_timeout_s"));
+  const std::vector<GateRule> rules = check_usage(config, is_alone);
+  const OutputPlace output = output_place(config);
+  check_baseline_is_apart(config, output);
+  // A view that is only tried may write nothing.
+  check_room_for(config.named_views().empty() ? std::vector<const View*>() : chosen_views(config), config,
+                 output);
+  Cluster cluster(network, chosen_jobs(config));
+  if (!is_alone) log_cluster(cluster);
+  ExitCode code = ExitCode::Done;
+  // As the only task, it has the other threads to spare.
+  parallel_for(1, cluster.jobs(),
+               [&](std::size_t /*only*/) { code = make_report(config, rules, output, cluster); });
+  return code;
 }
 
 }  // namespace rlinsight

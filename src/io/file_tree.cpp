@@ -11,6 +11,8 @@
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/home_folders.h"
 #include "rlinsight/base/problems.h"
+#include "rlinsight/base/spare_threads.h"
+#include "rlinsight/io/file_names.h"
 
 namespace rlinsight {
 namespace {
@@ -19,8 +21,14 @@ bool is_ascend_folder(const std::filesystem::path& folder) { return folder.nativ
 
 // What macOS and spreadsheets put beside a file.
 bool is_side_file(const std::filesystem::path& path) {
-  const std::string name = path.filename();
+  const std::string_view name = file_name_of(path.native());
   return name == "__MACOSX" || name.starts_with("._") || name.starts_with("~$");
+}
+
+// The path of `entry` if its folder is `folder`.
+std::string child_of(const std::filesystem::path& folder, const std::filesystem::path& entry) {
+  const std::string_view separator = folder.native().ends_with('/') ? "" : "/";
+  return std::string(folder).append(separator).append(file_name_of(entry.native()));
 }
 
 std::string with_short_home(std::string path) {
@@ -50,6 +58,7 @@ class TreeWalker {
     for (const Path& root : roots) follow(root, true);
     // Links come last, so that a file is known by its real name where it has one.
     while (!links_.empty()) follow(links_.extract(links_.begin()).value(), false);
+    add_plain_files();
     std::ranges::sort(tree_.files, {}, &InputFile::relative);
     std::ranges::sort(tree_.ascend_folders, {}, &InputFile::relative);
     drop_compressed_twins(tree_);
@@ -96,6 +105,8 @@ class TreeWalker {
       if (is_side_file(entry->path())) continue;
       if (entry->is_symlink(failure)) {
         links_.insert(entry->path());
+      } else if (std::error_code unknown; entry->is_regular_file(unknown)) {
+        if (visited_.insert(child_of(real, entry->path())).second) plain_files_.push_back(entry->path());
       } else {
         pending.emplace_back(entry->path(), real / entry->path().filename());
       }
@@ -106,10 +117,25 @@ class TreeWalker {
     }
   }
 
+  void add_plain_files() {
+    std::vector<std::optional<InputFile>> files(plain_files_.size());
+    for_each_in_chunks(files.size(), [&](std::size_t index) {
+      const Path path = plain_files_[index];
+      std::error_code failure;
+      const std::uint64_t size = std::filesystem::file_size(path, failure);
+      if (!failure) files[index] = {path, relative(path), size};
+    });
+    tree_.files.reserve(tree_.files.size() + files.size());
+    for (std::optional<InputFile>& file : files) {
+      if (file) tree_.files.push_back(std::move(*file));
+    }
+  }
+
   Path base_;
   bool hides_home_;
   FileTree tree_;
   std::unordered_set<std::string> visited_;
+  std::vector<std::string> plain_files_;  // their sizes are asked for last, in parallel
   std::set<Path> links_;  // in order, so that the result does not depend on the order of a listing
 };
 

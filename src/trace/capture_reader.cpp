@@ -146,15 +146,18 @@ const CaptureSearch& CaptureReader::search() {
 }
 
 CaptureReader::Pending& CaptureReader::pending_for(const CaptureSource& source) {
-  const auto [entry, is_new] =
-      pending_.try_emplace({capture_stem(first_file_of(source)), wire::encode(source)});
-  if (is_new) entry->second.source = source;
+  const std::size_t known = pending_.size();
+  const auto entry =
+      pending_.try_emplace(pending_.end(), {capture_stem(first_file_of(source)), wire::encode(source)});
+  if (pending_.size() > known) entry->second.source = source;
   return entry->second;
 }
 
 void CaptureReader::read(const std::string& noun) {
   std::vector<ReduceCapture::Item> items;
   std::vector<std::vector<Receiver>> receivers;
+  items.reserve(pending_.size());
+  receivers.reserve(pending_.size());
   for (auto& [key, pending] : std::exchange(pending_, {})) {
     items.push_back({std::move(pending.source), std::move(pending.requests)});
     receivers.push_back(std::move(pending.receivers));

@@ -133,13 +133,27 @@ bool is_lesser_export(const TraceFormat& format, std::string_view name) {
 // SGLang merges the files ID-TP-0.trace.json.gz and so on of a folder into merged-ID.trace.json.gz.
 bool is_merged_from_neighbours(const InputFile& file, const FileTree& tree) {
   constexpr std::string_view kPrefix = "merged-";
-  const std::string name = file.path.filename();
+  const std::string name(file_name_of(file.path.native()));
   if (!name.starts_with(kPrefix) || !contains(name, ".trace.json")) return false;
   const std::string id = name.substr(kPrefix.size(), name.rfind(".trace.json") - kPrefix.size());
   const std::string start = (file.path.parent_path() / (id + "-TP-")).native();
   return std::ranges::any_of(tree.files, [&](const InputFile& other) {
     return other.path.native().starts_with(start) && contains(other.relative, ".trace.json");
   });
+}
+
+struct SniffedFile {
+  DetectedFormat detected;
+  std::string stem;  // of its capture
+  std::optional<std::int64_t> named_rank;
+};
+
+SniffedFile sniff_file(const InputFile& file) {
+  DetectedFormat detected = detect_format(file);
+  const TraceFormat* const format = detected.format;
+  if (format == nullptr) return {std::move(detected)};
+  const std::string capture = capture_of(*format, file);
+  return {std::move(detected), export_stem(capture).value_or(capture), format->named_rank(file)};
 }
 
 using SourcesByStem = std::map<std::pair<std::string, std::string_view>, CaptureSource>;  // and by format
@@ -173,19 +187,19 @@ std::string capture_stem(const std::string& relative) {
 }
 
 CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
-  std::vector<DetectedFormat> verdicts(tree.files.size());
+  std::vector<SniffedFile> verdicts(tree.files.size());
   parallel_for(verdicts.size(), jobs,
-               [&](std::size_t index) { verdicts[index] = detect_format(tree.files[index]); });
+               [&](std::size_t index) { verdicts[index] = sniff_file(tree.files[index]); });
 
   CaptureSearch search;
   SourcesByStem sources;
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
     const InputFile& file = tree.files[index];
-    const auto& [format, trouble] = verdicts[index];
+    const auto& [format, trouble] = verdicts[index].detected;
     if (format == nullptr && trouble && trouble->code == problems::kNotRead.code)
       search.diagnostics.push_back(*trouble);
     if (format == nullptr) continue;
-    if (contains(file.path.filename().native(), ".async_llm")) {
+    if (contains(file_name_of(file.path.native()), ".async_llm")) {
       search.diagnostics.push_back(diagnose(problems::kFrontEndSkipped, file.relative,
                                             "vLLM's front end does no device work, so it is not drawn"));
       continue;
@@ -195,10 +209,10 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
                                             "SGLang merged it from the ranks' traces beside it"));
       continue;
     }
-    const std::string capture = capture_of(*format, file);
-    CaptureSource& source = sources[{export_stem(capture).value_or(capture), format->name}];
+    CaptureSource& source =
+        sources.try_emplace(sources.end(), {std::move(verdicts[index].stem), format->name})->second;
     source.format = format;
-    source.named_rank = format->named_rank(file);
+    source.named_rank = verdicts[index].named_rank;
     if (trouble) {
       source.unusable.push_back(*trouble);
     } else {
@@ -206,6 +220,7 @@ CaptureSearch find_captures(const FileTree& tree, unsigned jobs) {
     }
   }
   add_bare_folders(tree, sources);
+  search.sources.reserve(sources.size());
   for (auto& [stem, source] : sources) {
     std::ranges::stable_sort(source.exports, {}, [format = source.format](const InputFile& file) {
       return is_lesser_export(*format, file.relative);
