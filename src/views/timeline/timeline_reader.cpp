@@ -63,6 +63,22 @@ NothingToShow no_captures(const std::string& format,
   return {fmt::format("the timeline needs {}.", joined(kinds, ", or "))};
 }
 
+// The root keeps thousands of digests, whose small tables grew by doubling.
+void drop_spare_room(Digest& digest) {
+  Capture& capture = digest.capture;
+  capture.detail.lanes.shrink_to_fit();
+  if (constexpr std::size_t kSmall = 1 << 16; capture.detail.bytes.size() < kSmall)
+    capture.detail.bytes.shrink_to_fit();
+  capture.calls.types.shrink_to_fit();
+  capture.calls.groups.shrink_to_fit();
+  for (Span& span : digest.spans) {
+    span.host_causes.shrink_to_fit();
+    span.causes_before.shrink_to_fit();
+    span.longest_gaps.shrink_to_fit();
+    for (IdleGap& gap : span.longest_gaps) gap.stack.shrink_to_fit();
+  }
+}
+
 struct DigestCapture {
   static constexpr std::string_view kName = "digest capture";
   static constexpr bool kInOrder = false;
@@ -87,6 +103,7 @@ struct DigestCapture {
       return {std::nullopt, std::move(diagnostics)};
     }
     Digest digest = make_digest(capture.trace, capture.stages, capture.kernels, budget, scenarios);
+    drop_spare_room(digest);
     digest.base_period = capture.format.base_period;
     digest.has_step_ranges = capture.format.has_step_ranges;
     digest.capture.format = capture.format.name;

@@ -1,7 +1,11 @@
+#include <algorithm>
+
 #include "idle_outputs.h"
 #include "operator_outputs.h"
 #include "outputs.h"
 #include "replay_outputs.h"
+#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/text.h"
 
 namespace rlinsight {
 namespace {
@@ -145,6 +149,28 @@ void write_answer_row(JsonWriter& json, const Answer& answer) {
   json.key("question").text(answer.question).key("message").text(answer.message).end_object();
 }
 
+// Writes pieces of the list on spare threads. `in_list` has no text, and stands at the start of a list of
+// the same depth, so its copies indent as `json` does.
+template <typename Item, typename Write>
+void write_long_list(JsonWriter& json, const JsonWriter& in_list, const std::vector<Item>& items,
+                     const Write& write) {
+  constexpr std::size_t kItemsOfAPiece = 256;
+  constexpr std::size_t kPiecesAtOnce = 64;
+  for (std::size_t first = 0; first < items.size(); first += kPiecesAtOnce * kItemsOfAPiece) {
+    std::vector<std::string> pieces(std::min(kPiecesAtOnce, (items.size() - first - 1) / kItemsOfAPiece + 1));
+    parallel_for_on_spare_threads(pieces.size(), [&](std::size_t number) {
+      JsonWriter piece = in_list;
+      const std::size_t start = first + number * kItemsOfAPiece;
+      for (std::size_t index = start; index < std::min(start + kItemsOfAPiece, items.size()); ++index)
+        write(piece, items[index]);
+      pieces[number] = piece.take();
+    });
+    for (const std::string& piece : pieces) {
+      if (!piece.empty()) json.json_text(trimmed(piece));
+    }
+  }
+}
+
 }  // namespace
 
 void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagnosis& diagnosis) {
@@ -169,9 +195,12 @@ void write_timeline_json(JsonWriter& json, const Timeline& timeline, const Diagn
   for (std::size_t i = 0; i < timeline.stages.size(); ++i)
     write_kernel_rows(json, timeline, timeline.stages[i], diagnosis.stages[i]);
   json.end_array().key("spans").begin_array();
-  for (const Span& span : timeline.spans) write_span_row(json, timeline, span);
+  JsonWriter in_list = json;
+  in_list.take();
+  write_long_list(json, in_list, timeline.spans,
+                  [&](JsonWriter& piece, const Span& span) { write_span_row(piece, timeline, span); });
   json.end_array().key("devices").begin_array();
-  for (const Capture& capture : timeline.captures) write_device_rows(json, capture);
+  write_long_list(json, in_list, timeline.captures, write_device_rows);
   json.end_array().end_object();
 }
 
