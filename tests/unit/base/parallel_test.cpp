@@ -67,6 +67,19 @@ TEST(ParallelFor, SharesAnInnerLoopAmongSpareThreads) {
   }
 }
 
+TEST(ParallelFor, AShortInnerLoopLeavesTheOtherThreadsToItsTasks) {
+  parallel_for(1, 5, [](std::size_t) {
+    std::latch counted(2);
+    parallel_for_on_spare_threads(2, [&](std::size_t index) {
+      if (index == 0) {
+        EXPECT_EQ(count_spare_threads(), 3U);
+      }
+      counted.arrive_and_wait();
+    });
+    EXPECT_EQ(count_spare_threads(), 4U);
+  });
+}
+
 TEST(ParallelFor, TriesATaskAgainAloneWhenMemoryRunsOut) {
   constexpr std::size_t kTasks = 40;
   std::atomic<int> running = 0;
