@@ -30,4 +30,11 @@ target_link_libraries(timeline_tests PRIVATE rlinsight_simulator)
 set_source_files_properties(unit/views/timeline/simulated_trace.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
+# For bench/replay.mjs.
+add_executable(root_memory EXCLUDE_FROM_ALL bench/root_memory.cpp unit/views/timeline/simulated_trace.cpp)
+rlinsight_target_defaults(root_memory)
+target_include_directories(root_memory PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(root_memory PRIVATE rlinsight_timeline rlinsight_simulator)
+set_target_properties(root_memory PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(fuzz)

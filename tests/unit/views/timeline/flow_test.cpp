@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "planted.h"
+#include "rlinsight/cluster/wire.h"
 #include "simulated_trace.h"
 
 namespace rlinsight::testing {
@@ -23,6 +24,38 @@ TEST(Flow, GrowsWithCollectivesAndNotWithKernels) {
   const replay::Flow many = flow_of_rank(100);
   EXPECT_LE(many.times.size(), 6 * many.calls.size());
   EXPECT_LE(many.edges.all.size(), 2 * few.edges.all.size());
+}
+
+TEST(Flow, KeepsEachNodeInItsSlotUntilTheLastEdgeFromIt) {
+  const replay::Flow flow = flow_of_rank(10);
+  EXPECT_LE(flow.slot_count, 20U);
+  ASSERT_GT(flow.times.size(), 200U);
+  std::vector<std::uint32_t> holders(flow.slot_count);
+  for (std::uint32_t node = 0; node < flow.times.size(); ++node) {
+    for (const replay::Edge& edge : flow.edges.into(node))
+      ASSERT_EQ(holders.at(flow.slots[edge.from]), edge.from);
+    holders.at(flow.slots[node]) = node;
+  }
+}
+
+TEST(Flow, GivesTheSameDiagnosisFromAScratchFileOnSeveralThreads) {
+  const sim::Job job{.layout = {2, 2, 4},
+                     .stages = {{"update_actor", sim::StageKind::Update, 8, 6}},
+                     .steps = 2,
+                     .faults = {{sim::FaultKind::SlowDevice, 5, 2}}};
+  const sim::Conditions conditions{.arguments = sim::Arguments::Groups};
+  const std::vector<sim::Capture> captures = sim::record(job, sim::simulate(job), conditions);
+  const std::vector<Scenario> scenarios = parse_scenarios({"kernel:gemm=0.5+comm=0.5", "rank:5=median"});
+  const TimelineResult usual = diagnose_captures(job, conditions, captures, scenarios);
+  const TimelineResult mapped =
+      diagnose_captures(job, conditions, captures, scenarios, {.heap_bytes = 0, .jobs = 4});
+  EXPECT_EQ(usual.timeline.scratch->file_size(), 0U);
+  EXPECT_GT(mapped.timeline.scratch->file_size(), 0U);
+  EXPECT_EQ(mapped.diagnosis.communication.matched.size(), sim::visible_calls(job, captures).calls);
+  EXPECT_GT(mapped.diagnosis.replay.what_if.at(1).saving.least, 0);
+  EXPECT_TRUE(wire::encode(mapped.diagnosis.communication) == wire::encode(usual.diagnosis.communication));
+  EXPECT_EQ(wire::encode(mapped.diagnosis.replay.what_if), wire::encode(usual.diagnosis.replay.what_if));
+  EXPECT_EQ(wire::encode(mapped.diagnosis.replay.plan), wire::encode(usual.diagnosis.replay.plan));
 }
 
 TEST(Flow, HasFewNodesWithoutCollectivesHoweverManyStreamsWaitForEachOther) {

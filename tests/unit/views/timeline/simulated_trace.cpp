@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/trace/format.h"
 #include "simulator/events.h"
 #include "support/planted_capture.h"
@@ -161,9 +162,9 @@ Trace simulated_trace(const sim::Job& job, const sim::Conditions& conditions, co
 
 TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& conditions,
                                  const std::vector<sim::Capture>& captures,
-                                 std::span<const Scenario> scenarios) {
+                                 std::span<const Scenario> scenarios, RootResources root) {
   const TraceFormat& format = *find_trace_format("torch");
-  TimelineBuilder builder;
+  TimelineBuilder builder(root.heap_bytes);
   for (const sim::Capture& capture : captures) {
     Digest digest = make_digest(simulated_trace(job, conditions, capture), verl_stages(), {}, {}, scenarios);
     digest.capture.file = fmt::format("rank{:04}_step{:04}.json", capture.rank, capture.step);
@@ -174,7 +175,10 @@ TimelineResult diagnose_captures(const sim::Job& job, const sim::Conditions& con
   }
   Diagnostics diagnostics;
   TimelineResult result{builder.finish(verl_stages(), {}, diagnostics).value_or(Timeline{})};
-  result.diagnosis = diagnose_timeline(result.timeline, diagnostics, true, {scenarios, &verl_stages()});
+  parallel_for(1, root.jobs, [&](std::size_t /*only*/) {
+    result.diagnosis =
+        diagnose_timeline(result.timeline, diagnostics, true, {scenarios, &verl_stages(), root.jobs});
+  });
   return result;
 }
 
