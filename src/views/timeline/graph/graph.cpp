@@ -42,6 +42,25 @@ void add_arrivals(const Timeline& timeline, const LaneSource& source, Lane& lane
   }
 }
 
+// Of the calls that two lanes share.
+struct EndSamples {
+  std::vector<Nanos> distances;
+  std::vector<Nanos> transfers;
+  std::optional<Nanos> offset;
+};
+
+// A slow rank can also leave a call later than the others, so a distance within the transfer proves no
+// offset.
+std::optional<Nanos> offset_in(const EndSamples& own) {
+  constexpr std::size_t kFewestCalls = 3;
+  if (own.distances.size() < kFewestCalls) return std::nullopt;
+  const Nanos offset = median(own.distances);
+  const Nanos spread = percentile(own.distances, 80) - percentile(own.distances, 20);
+  const bool is_clear = std::abs(offset) < kMillisecond || std::abs(offset) > percentile(own.transfers, 20);
+  return is_clear && spread <= std::max(std::abs(offset) / 2, kMillisecond) ? std::optional(offset)
+                                                                            : std::nullopt;
+}
+
 }  // namespace
 
 LaneClocks::LaneClocks(std::size_t lanes) : sets_(lanes), ahead_(lanes), members_(lanes) {
@@ -122,17 +141,11 @@ Graph unmatched_graph(const Timeline& timeline) {
   return graph;
 }
 
-// A slow rank can also leave a call later than the others, so a distance within the transfer proves no
-// offset.
 void link_clocks(Graph& graph, std::size_t first) {
-  constexpr std::size_t kFewestCalls = 3;
   constexpr std::size_t kEnoughCalls = 64;
-  struct Samples {
-    std::vector<Nanos> distances;
-    std::vector<Nanos> transfers;
-  };
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Samples> samples;  // by group and lanes
-  std::map<std::uint32_t, std::size_t> sampled;                                        // by group
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, EndSamples>
+      samples;                                   // by group and lanes
+  std::map<std::uint32_t, std::size_t> sampled;  // by group
   for (const Call& call : std::span(graph.calls).subspan(first)) {
     const Member front = call.members.front();
     const CallGroup& group = graph.groups[call.group];
@@ -145,18 +158,18 @@ void link_clocks(Graph& graph, std::size_t first) {
     for (const Member other : call.members.subspan(1)) {
       if (graph.clocks.offset(front.lane, other.lane)) continue;
       next = samples.try_emplace(next, {call.group, front.lane, other.lane});
-      Samples& own = (next++)->second;
+      EndSamples& own = (next++)->second;
       own.distances.push_back(graph[other].time().end - graph[front].time().end);
       own.transfers.push_back(call.transfer);
     }
   }
+  std::vector<EndSamples*> all;
+  all.reserve(samples.size());
+  for (auto& [key, own] : samples) all.push_back(&own);
+  for_each_index(all.size(), all.size() * kEnoughCalls,
+                 [&](std::uint32_t index) { all[index]->offset = offset_in(*all[index]); });
   for (const auto& [key, own] : samples) {
-    const Nanos offset = median(own.distances);
-    const Nanos spread = percentile(own.distances, 80) - percentile(own.distances, 20);
-    const bool is_clear = std::abs(offset) < kMillisecond || std::abs(offset) > percentile(own.transfers, 20);
-    if (own.distances.size() >= kFewestCalls && is_clear &&
-        spread <= std::max(std::abs(offset) / 2, kMillisecond))
-      graph.clocks.link(std::get<1>(key), std::get<2>(key), offset);
+    if (own.offset) graph.clocks.link(std::get<1>(key), std::get<2>(key), *own.offset);
   }
 }
 

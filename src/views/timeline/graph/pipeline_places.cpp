@@ -1,10 +1,10 @@
 // Which pipeline stage each worker is: by its file's name or its pipeline group; else by the distance between
 // the ranks that send to each other; else by its own sends and receives.
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <set>
 
+#include "for_each_index.h"
 #include "layout.h"
 
 namespace rlinsight {
@@ -70,19 +70,22 @@ void add_matched_partners(const Graph& graph, const std::vector<PipelineSigns>& 
 std::vector<PipelineFacts> pipeline_facts(const Timeline& timeline, const Graph& graph,
                                           const std::vector<PipelineSigns>& signs) {
   std::vector<PipelineFacts> facts(timeline.workers.size());
-  boost::unordered_flat_set<std::pair<std::uint32_t, std::uint32_t>> seen;
-  for (const Span& span : timeline.spans) {
-    PipelineFacts& own = facts[span.worker];
-    if (signs[span.worker].sends > 0) {
-      for (const OperatorTotal& total : span.work.local_operators()) own.work[total.name] += total.time;
+  std::vector<std::vector<const Span*>> by_worker(facts.size());
+  for (const Span& span : timeline.spans) by_worker[span.worker].push_back(&span);
+  for_each_index(facts.size(), timeline.spans.size(), [&](std::uint32_t worker) {
+    PipelineFacts& own = facts[worker];
+    std::set<std::uint32_t> seen;
+    for (const Span* span : by_worker[worker]) {
+      if (signs[worker].sends > 0) {
+        for (const OperatorTotal& total : span->work.local_operators()) own.work[total.name] += total.time;
+      }
+      if (!seen.insert(span->capture).second) continue;
+      const Capture& capture = timeline.captures[span->capture];
+      if (!own.named) own.named = named_place(capture);
+      own.world = std::max(own.world, capture.origin.world_size.value_or(0));
+      if (const auto rank = timeline.workers[worker].rank) add_recorded_partners(capture, *rank, own);
     }
-    if (!seen.emplace(span.worker, span.capture).second) continue;
-    const Capture& capture = timeline.captures[span.capture];
-    const auto rank = timeline.workers[span.worker].rank;
-    if (!own.named) own.named = named_place(capture);
-    own.world = std::max(own.world, capture.origin.world_size.value_or(0));
-    if (rank) add_recorded_partners(capture, *rank, own);
-  }
+  });
   add_matched_partners(graph, signs, facts);
   return facts;
 }

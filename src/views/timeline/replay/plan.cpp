@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "remedies.h"
@@ -88,12 +89,69 @@ void weigh(const RunGraph& run, const Predictor& predictor, std::vector<Candidat
   });
 }
 
+constexpr std::size_t kMostTries = 12;  // of findings
+
+// The plan so far with one more remedy.
+struct Attempt {
+  Change change;
+  Predictor::StepTimes times{};
+  bool singles_out = false;  // the remedy does
+};
+
+// Most candidates are turned down, so threads that would be idle try the next ones too.
+class Attempts {
+ public:
+  Attempts(const RunGraph& run, const Predictor& predictor, std::span<const Candidate> candidates,
+           unsigned jobs)
+      : predictor_(predictor),
+        candidates_(candidates),
+        at_once_(std::max(jobs / predictor.replays(), 1U)),
+        plan_(run) {}
+
+  // `tries` is how many findings have been tried, with this one.
+  Attempt take(std::size_t index, std::size_t tries) {
+    if (!ready_.contains(index)) make_from(index, tries);
+    return std::move(ready_.extract(index).mapped());
+  }
+
+  void accept(Change change) {
+    plan_ = std::move(change);
+    is_empty_ = false;
+    ready_.clear();
+  }
+
+ private:
+  void make_from(std::size_t first, std::size_t tries) {
+    std::vector<std::size_t> chosen{first};
+    for (std::size_t index = first + 1; !is_empty_ && index < candidates_.size() && chosen.size() < at_once_;
+         ++index) {
+      if (candidates_[index].result == nullptr || ++tries <= kMostTries) chosen.push_back(index);
+    }
+    for (const std::size_t index : chosen) ready_.emplace(index, Attempt{plan_});
+    parallel_for_on_spare_threads(chosen.size(), [&](std::size_t position) {
+      const Candidate& one = candidates_[chosen[position]];
+      Attempt& next = ready_.at(chosen[position]);
+      next.change.singles_out = false;
+      one.remedy.apply(next.change);
+      next.singles_out = next.change.singles_out;
+      next.change.singles_out |= plan_.singles_out;
+      next.times = is_empty_ && one.alone ? *one.alone : predictor_.after(next.change);
+    });
+  }
+
+  const Predictor& predictor_;
+  std::span<const Candidate> candidates_;
+  std::size_t at_once_;
+  Change plan_;
+  bool is_empty_ = true;
+  std::map<std::size_t, Attempt> ready_;  // by candidate
+};
+
 // A particular fix comes before a limit unless it is far smaller, since the limit would swallow it. The
 // standard questions come last.
 std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
-                              std::vector<Candidate> candidates, Nanos step_time) {
+                              std::vector<Candidate> candidates, Nanos step_time, unsigned jobs) {
   constexpr std::size_t kLongestPlan = 5;
-  constexpr std::size_t kMostTries = 12;
   const auto matters = [&](const Candidate& one, const Saving& saving) {
     return saving.middle() >= std::max(step_time / (one.result != nullptr ? 100 : 20), kSmallestCost);
   };
@@ -102,7 +160,7 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
     return std::tuple(one.result == nullptr, -one.saving.middle() / (one.remedy.is_limit ? 4 : 1));
   });
   std::vector<PlanItem> plan;
-  Change change(run);
+  Attempts attempts(run, predictor, candidates, jobs);
   Predictor::StepTimes times = predictor.unchanged();
   Nanos remaining = step_time;
   std::size_t tries = 0;
@@ -112,25 +170,21 @@ std::vector<PlanItem> plan_of(const RunGraph& run, const Predictor& predictor,
       continue;
     // The side with slack gains only before the first step or after the last.
     if (plan.empty() && run.pace && one.remedy.side && one.remedy.side != run.pace->side) continue;
-    Change next = change;
-    next.singles_out = false;
-    one.remedy.apply(next);
-    const bool singles_out = std::exchange(next.singles_out, next.singles_out || change.singles_out);
-    const Predictor::StepTimes next_times = plan.empty() && one.alone ? *one.alone : predictor.after(next);
-    const Saving saving = gain_of(one.remedy, predictor.saving(times, next_times, singles_out));
+    Attempt next = attempts.take(static_cast<std::size_t>(&one - candidates.data()), tries);
+    const Saving saving = gain_of(one.remedy, predictor.saving(times, next.times, next.singles_out));
     if (!matters(one, saving) || (one.result == nullptr && !saving.expected)) continue;
     remaining -= saving.expected.value_or(saving.least);
     if (one.finding != nullptr) one.finding->plan_item = plan.size();
     plan.push_back({one.remedy.words, one.remedy.source, saving, remaining});
-    change = std::move(next);
-    times = next_times;
+    times = next.times;
+    attempts.accept(std::move(next.change));
   }
   return plan;
 }
 
 }  // namespace
 
-void make_plan(DiagnosisContext& context, const RunGraph& run, const Predictor& predictor) {
+void make_plan(DiagnosisContext& context, const RunGraph& run, const Predictor& predictor, unsigned jobs) {
   Replay& result = context.diagnosis.replay;
   std::vector<Candidate> candidates = candidates_of(context, run, predictor.effort());
   weigh(run, predictor, candidates);
@@ -144,7 +198,7 @@ void make_plan(DiagnosisContext& context, const RunGraph& run, const Predictor& 
       *one.result = one.saving;
     }
   }
-  result.plan = plan_of(run, predictor, std::move(candidates), result.step_time);
+  result.plan = plan_of(run, predictor, std::move(candidates), result.step_time, jobs);
 }
 
 }  // namespace rlinsight::replay

@@ -42,7 +42,7 @@ Predictor::Predictor(const RunGraph& run, const Replay& replay)
 
 Predictor::StepTimes Predictor::after(const Change& change) const {
   StepTimes times{};
-  parallel_for_on_spare_threads(lacks_ranks_ ? times.size() : 1, [&](std::size_t index) {
+  parallel_for_on_spare_threads(replays(), [&](std::size_t index) {
     times.at(index) = step_time_after(run_, change, static_cast<Absent>(index));
   });
   if (!lacks_ranks_) times.fill(times.front());

@@ -21,8 +21,9 @@ class Predictor {
   [[nodiscard]] Saving saving_of(const Change& change) const {
     return saving(unchanged_, after(change), change.singles_out);
   }
-  // How many nodes one call of `after` goes through.
-  [[nodiscard]] std::size_t effort() const { return std::size_t{run_.nodes} * (lacks_ranks_ ? 3 : 1); }
+  // How many replays one call of `after` makes, and how many nodes it goes through.
+  [[nodiscard]] unsigned replays() const { return lacks_ranks_ ? 3 : 1; }
+  [[nodiscard]] std::size_t effort() const { return std::size_t{run_.nodes} * replays(); }
 
  private:
   const RunGraph& run_;

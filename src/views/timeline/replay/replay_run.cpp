@@ -66,11 +66,12 @@ void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
   result.step_time = IntervalSet(std::move(times)).length();
   result.pace = run.pace;
 
-  // As a task, so that its replays can borrow the other threads.
-  parallel_for(1, jobs_for(run, request.jobs), [&](std::size_t /*task*/) {
+  const unsigned jobs = jobs_for(run, request.jobs);
+  // As a task, so that its replays can borrow just so many threads.
+  parallel_for(1, jobs, [&](std::size_t /*task*/) {
     const Predictor predictor(run, result);
     try_scenarios(context, run, predictor, request);
-    make_plan(context, run, predictor);
+    make_plan(context, run, predictor, jobs);
   });
   answer_about_replay(context, run);
 }
