@@ -54,7 +54,7 @@ function scenariosAndKernels() {
 /** No table is allowed on the heap, so that small runs grow as a large one does. Its first 512 MiB are added. */
 function rootAtScale() {
   const [RANKS, STEPS] = [10_000, 10];
-  const sizes = [128, 512];
+  const sizes = [64, 256];
   const [few, many] = sizes.map((ranks) => JSON.parse(timed([path.join(build, 'tests/root_memory'), ranks, STEPS, 0]).stdout));
   const collectives = (RANKS * few.collectives) / sizes[0];
   console.log(`By the slope from ${sizes.join(' to ')} ranks, at ${RANKS} ranks x ${collectives / RANKS} collectives the root`);
