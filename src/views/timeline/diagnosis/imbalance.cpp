@@ -134,7 +134,7 @@ TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t
 }
 
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
-                                                       const std::vector<PeerRun>& runs, Nanos explained) {
+                                                       const std::vector<PeerRun>& runs) {
   std::vector<const Span*> spans;
   std::set<const StageRun*> steps;
   Nanos all = 0;
@@ -162,8 +162,7 @@ std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& c
   }
   const Nanos cost = all / samples * std::ssize(steps);
   const Nanos most = std::ranges::max_element(caused, {}, [](const auto& one) { return one.second; })->second;
-  // Where calls overlap compute, any lateness looks like more work at the later ones.
-  if (cost < std::max(kSmallestCost, 3 * explained) || at_least(most, 0.75, all)) return std::nullopt;
+  if (cost < kSmallestCost || at_least(most, 0.75, all)) return std::nullopt;
   const Timeline& timeline = context.timeline;
   const bool has_experts = std::ranges::any_of(by_operator, [&](const auto& one) {
     return at_least(one.second, 0.1, duration) && is_expert_operator(timeline.names[one.first]);

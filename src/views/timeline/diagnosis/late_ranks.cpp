@@ -199,6 +199,7 @@ struct StageComparisons {
   PeerComparison work;
   PeerComparison majority;
   PeerComparison host;
+  std::optional<TimelineFinding> between_calls;
 };
 
 std::vector<StageComparisons> compare_ranks(const DiagnosisContext& context) {
@@ -210,7 +211,11 @@ std::vector<StageComparisons> compare_ranks(const DiagnosisContext& context) {
       one.verdict = verdict_on(one.runs, stage, measure);
     };
     StageComparisons& own = stages[index];
-    run_together({[&] { compare(own.work, Measure::Work); }, [&] { compare(own.host, Measure::Host); },
+    run_together({[&] { compare(own.work, Measure::Work); },
+                  [&] {
+                    compare(own.host, Measure::Host);
+                    own.between_calls = imbalance_between_calls(context, stage, own.host.runs);
+                  },
                   [&] {
                     own.majority.runs = peer_runs_of(context, stage, Measure::Work, Baseline::LowerQuartile);
                     own.majority.verdict = {slow_majority(context, own.majority.runs, stage)};
@@ -268,7 +273,8 @@ void find_late_ranks(DiagnosisContext& context) {
         imbalance = imbalance_finding(context, stage, measure, *verdict.imbalance);
     }
     if (imbalance) explained += imbalance->cost.value_or(0);
-    if (auto larger = imbalance_between_calls(context, stage, compared[stage].host.runs, explained))
+    // Where calls overlap compute, any lateness looks like more work at the later ones.
+    if (auto& larger = compared[stage].between_calls; larger && larger->cost >= 3 * explained)
       imbalance = std::move(larger);
     if (!imbalance) continue;
     context.explained_wait[stage] += imbalance->cost.value_or(0);

@@ -63,10 +63,9 @@ struct Imbalance {
 Imbalance imbalance_of(const std::vector<PeerRun>& runs, const std::vector<std::uint32_t>& left_out);
 TimelineFinding imbalance_finding(const DiagnosisContext& context, std::uint32_t stage, Measure measure,
                                   const Imbalance& imbalance);
-// Work that evens out over a step can still be uneven between two calls. `explained` is what other findings
-// make the mean rank wait.
+// Work that evens out over a step can still be uneven between two calls.
 std::optional<TimelineFinding> imbalance_between_calls(const DiagnosisContext& context, std::uint32_t stage,
-                                                       const std::vector<PeerRun>& runs, Nanos explained);
+                                                       const std::vector<PeerRun>& runs);
 
 inline constexpr double kImbalanceShare = 0.10;
 
