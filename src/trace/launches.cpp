@@ -157,12 +157,18 @@ Requests requests_of(const Trace& trace, std::int64_t process) {
 std::vector<DeviceGap> gaps_of(const Trace& trace, std::int64_t process, std::int64_t device) {
   Extent capture = trace.extent;
   capture.add(time_of_job(trace));
+  const auto is_own = [&](const DeviceOp& op) {
+    return trace.streams[op.stream].process == process && trace.streams[op.stream].device == device;
+  };
   std::vector<DeviceGap> gaps;
+  // With launches, nearly every op ends one.
+  if (!trace.launches.empty())
+    gaps.reserve(1 + static_cast<std::size_t>(std::ranges::count_if(trace.ops, is_own)));
   Nanos busy_until = capture.interval().start;
   OptionalId<HostOpId> latest;
   for (const DeviceOpId id : trace.ops.ids()) {
     const DeviceOp& op = trace.ops[id];
-    if (trace.streams[op.stream].process != process || trace.streams[op.stream].device != device) continue;
+    if (!is_own(op)) continue;
     const OptionalId<HostOpId> launch = trace.launches[id];
     if (op.time.start - busy_until >= (launch ? 1 : kShortestListedGap))
       append_to_large(gaps, DeviceGap{{busy_until, op.time.start}, launch, latest});

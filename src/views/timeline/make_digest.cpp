@@ -289,6 +289,7 @@ class DigestMaker {
       if (work.requests().by_time.empty()) pack();
     };
     side_by_side(trace_, {measure_spans, make_program, pack_early});
+    work.forget_requests();
 
     // Each of these fills in other members of the spans.
     const std::span<Span> spans = std::span(digest_.spans).last(ranges.size());

@@ -74,6 +74,13 @@ ProcessWork::ProcessWork(const Trace& trace, std::int64_t process, Activity acti
   for (auto& [thread, own] : times) spans_by_thread_.emplace(thread, std::move(own));
 }
 
+void ProcessWork::forget_requests() {
+  // malloc would keep the pages for this thread, and the steps that follow run on others.
+  constexpr std::size_t kFewestDiscarded = 250'000;
+  std::vector<Request> requests = std::exchange(requests_.by_time, {});
+  if (requests.size() >= kFewestDiscarded) discard_pages(std::as_writable_bytes(std::span(requests)));
+}
+
 std::vector<GapsOfDevice> ProcessWork::find_gaps() const {
   std::vector<GapsOfDevice> all;
   all.reserve(devices_.size());

@@ -33,6 +33,8 @@ class ProcessWork {
   [[nodiscard]] Interval recorded() const { return recorded_; }
   [[nodiscard]] const Requests& requests() const { return requests_; }
   [[nodiscard]] std::span<const GlooCall> gloo_calls() const { return gloo_calls_; }
+  // Frees Requests::by_time. Nothing may be shared out among spans afterwards.
+  void forget_requests();
   // They are about as large as the ops, so they are not kept.
   [[nodiscard]] std::vector<GapsOfDevice> find_gaps() const;
 

@@ -29,13 +29,13 @@ struct ActivityCursor {
   IntervalCursor exposed_copy;
 };
 
-IntervalSet time_blocked(const Trace& trace, const ProcessWork& work) {
+IntervalSet time_blocked(const Trace& trace, std::int64_t process, const ProcessWork& work) {
   std::vector<Interval> blocked;
   ActivityCursor device(work.activity());
-  for (const Request& request : work.requests().by_time) {
-    if (!request.call) continue;
+  for (const DeviceOpId op : work.requests().launchers.empty() ? IdRange<DeviceOpId>() : trace.ops.ids()) {
+    if (!trace.launches[op] || trace.streams[trace.ops[op].stream].process != process) continue;
     // A launch blocks while the device's queue is full.
-    const Interval launch = launch_of(trace, request.op)->time;
+    const Interval launch = launch_of(trace, op)->time;
     if (launch.length() > kLongestFreeLaunch && device.busy_within(launch) > launch.length() / 2)
       append_to_large(blocked, launch);
   }
@@ -68,12 +68,13 @@ IntervalSet long_pauses(const Activity& activity, Nanos start) {
 // Reads RecordedCall::host_before.
 class HostClock {
  public:
-  HostClock(const Trace& trace, const ProcessWork& work, Nanos start)
+  HostClock(const Trace& trace, std::int64_t process, const ProcessWork& work, Nanos start)
       : trace_(trace),
         start_(start),
         knows_launches_(!work.requests().launchers.empty() || work.activity().window.empty()),
-        times_(knows_launches_ ? time_blocked(trace, work)
-                               : long_pauses(work.activity(), start).without(time_blocked(trace, work))) {
+        times_(knows_launches_
+                   ? time_blocked(trace, process, work)
+                   : long_pauses(work.activity(), start).without(time_blocked(trace, process, work))) {
     for (const GlooCall& call : work.gloo_calls()) issued_.emplace(call.id, call.issued);
   }
 
@@ -249,7 +250,7 @@ void record_calls(const Trace& trace, std::int64_t process, const ProcessWork& w
   const Activity& activity = work.activity();
   Extent job = trace.job_extent;
   for (const Span& span : spans) job.add(span.in_job);
-  HostClock host(trace, work, job.interval().start);
+  HostClock host(trace, process, work, job.interval().start);
   if (calls.groups.empty()) {
     for (const ProcessGroup& group : trace.groups)
       calls.groups.push_back(outline_of(group, trace.origin.rank));
