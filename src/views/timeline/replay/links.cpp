@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "program.h"
-#include "rlinsight/base/large_vector.h"
 #include "rlinsight/base/search_near.h"
 
 namespace rlinsight::replay {
@@ -52,6 +51,7 @@ class Linker {
       : program_(program), wait_calls_(wait_calls_of(program)), streams_(program.streams) {}
 
   void link_all() {
+    reserve_tables();
     for (position_ = 0; position_ <= program_.size; ++position_) {
       link_blocks();
       if (position_ < program_.size) link_task(program_.task(position_));
@@ -70,7 +70,7 @@ class Linker {
     std::size_t found = 0;     // by the latest search
 
     void add(std::uint32_t position, Interval time) {
-      append_to_large(tasks, position);
+      tasks.push_back(position);
       is_serial &= time.start >= std::exchange(end, time.end);
     }
 
@@ -83,6 +83,20 @@ class Linker {
       return found == 0 ? std::nullopt : std::optional(tasks[found - 1]);
     }
   };
+
+  // Tables that grew by themselves would leave as much again behind.
+  void reserve_tables() {
+    std::vector<std::uint32_t> sizes(streams_.size());
+    std::size_t long_launches = 0;
+    for (std::uint32_t position = 0; position < program_.size; ++position) {
+      ++sizes[stream_at(position)];
+      long_launches += has_long_launch(program_, position) ? 1 : 0;
+    }
+    for (std::size_t stream = 0; stream < sizes.size(); ++stream)
+      streams_[stream].tasks.reserve(sizes[stream]);
+    program_.full_queues.reserve(long_launches);
+    program_.awaited.reserve(long_launches + 2 * program_.blocks.size());
+  }
 
   [[nodiscard]] Interval time_at(std::uint32_t position) const {
     return program_.time_of(program_.task(position));
@@ -135,7 +149,7 @@ class Linker {
       while (next_block_ < blocks.size() && comes_before(blocks[next_block_], launch))
         link_block(blocks[next_block_++]);
       link_block(launch);
-      if (launch.awaited > 0) append_to_large(program_.full_queues, {position_, launch.first_awaited});
+      if (launch.awaited > 0) program_.full_queues.push_back({position_, launch.first_awaited});
     }
     while (next_block_ < blocks.size() && blocks[next_block_].position == position_)
       link_block(blocks[next_block_++]);
@@ -169,7 +183,7 @@ class Linker {
     }
     block.first_awaited = static_cast<std::uint32_t>(program_.awaited.size());
     block.awaited = static_cast<std::uint32_t>(awaited_.size());
-    for (const std::uint32_t one : awaited_) append_to_large(program_.awaited, one);
+    program_.awaited.insert(program_.awaited.end(), awaited_.begin(), awaited_.end());
   }
 
   // Returns whether any lacks its event.
