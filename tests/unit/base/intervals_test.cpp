@@ -4,6 +4,10 @@
 #include <rapidcheck.h>
 
 #include <bitset>
+#include <numeric>
+
+#include "rlinsight/base/interval_cursor.h"
+#include "rlinsight/base/search_near.h"
 
 namespace rlinsight {
 namespace {
@@ -36,6 +40,32 @@ TEST(IntervalSet, AgreesWithCountingEveryMoment) {
     RC_ASSERT(left.length_within({from % 40, from % 40 + 20}) ==
               count(left_bits & Moments(0xFFFFF) << from % 40));
   }));
+}
+
+TEST(IntervalCursor, AgreesWithCountingEveryMomentInAnyOrder) {
+  EXPECT_TRUE(rc::check([](const BytePairs& ranges) {
+    // The even moments below 200, so that a range can hold more parts than the cursor adds up itself.
+    std::vector<Interval> parts;
+    for (Nanos start = 0; start < 200; start += 2) parts.push_back({start, start + 1});
+    const IntervalSet set(parts);
+    const auto before = [](Nanos moment) { return (std::min<Nanos>(moment, 200) + 1) / 2; };
+    IntervalCursor cursor(set);
+    for (const auto& [start, length] : ranges) {
+      RC_ASSERT(cursor.length_within({start, start + length}) == before(start + length) - before(start));
+      RC_ASSERT(cursor.length_before(length) == before(length));
+    }
+  }));
+}
+
+TEST(PartitionPointNear, FindsEveryPointFromEveryHint) {
+  for (std::size_t size = 0; size <= 40; ++size) {
+    std::vector<std::size_t> rows(size);
+    std::iota(rows.begin(), rows.end(), 0);
+    for (std::size_t point = 0; point <= size; ++point) {
+      for (std::size_t hint = 0; hint <= size; ++hint)
+        ASSERT_EQ(partition_point_near(rows, hint, [point](std::size_t row) { return row < point; }), point);
+    }
+  }
 }
 
 TEST(Percentile, InterpolatesLikeNumpy) {
