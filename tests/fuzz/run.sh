@@ -36,7 +36,7 @@ fuzz() {
   # An empty environment, because overrides can read it.
   if env -i PATH=/usr/lib/llvm-19/bin TMPDIR="$scratch" FUZZ_TARGET="$target" FUZZ_CPU_SECONDS="$seconds" FUZZ_FOLDER="$work" \
     ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1 \
-    "$build/tests/rlinsight-fuzz" -dict="tests/fuzz/dictionaries/$target.dict" -max_len=8192 -timeout=60 \
+    "$build/tests/rlinsight-fuzz" -dict="tests/fuzz/dictionaries/$target.dict" -max_len=8192 -len_control=100 -timeout=60 \
     -malloc_limit_mb=256 -report_slow_units=60 -close_fd_mask=2 -print_final_stats=1 -artifact_prefix="$work/findings/" \
     "${inputs[@]}" >"$work/log" 2>&1 && [[ -z $(ls "$work/findings") ]]; then
     touch "$work/passed"
