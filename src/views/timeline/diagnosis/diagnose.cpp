@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "../graph/match_calls.h"
+#include "../replay/run_graph.h"
 #include "questions.h"
 #include "rlinsight/base/interval_set.h"
 #include "rlinsight/base/spare_threads.h"
@@ -30,6 +31,17 @@ void find_culprits(DiagnosisContext& context, bool all_stages) {
   find_slow_links(context);
   find_late_ranks(context);
   find_heavy_pipeline_stages(context);
+}
+
+void answer_questions(DiagnosisContext& context, bool all_stages) {
+  answer_about_ranks(context);
+  // Culprits and tails come before bottlenecks, which leave out the waiting that they explain.
+  diagnose_rollout_tail(context);
+  diagnose_pools(context, all_stages);
+  diagnose_bottlenecks(context);
+  find_exposed_communication(context);
+  diagnose_idle_time(context);
+  diagnose_operators(context);
 }
 
 }  // namespace
@@ -107,16 +119,11 @@ Diagnosis diagnose_timeline(const Timeline& timeline, const Diagnostics& diagnos
   // Only the first adds answers and findings, whose order must not depend on threads.
   run_together({[&] { find_culprits(context, all_stages); }, [&] { summarise_communication(context); },
                 [&] { fill_worker_table(context); }});
-  answer_about_ranks(context);
-  // Culprits and tails come before bottlenecks, which leave out the waiting that they explain.
-  diagnose_rollout_tail(context);
-  diagnose_pools(context, all_stages);
-  diagnose_bottlenecks(context);
-  find_exposed_communication(context);
-  diagnose_idle_time(context);
-  diagnose_operators(context);
+  replay::RunGraph run;
+  run_together(
+      {[&] { answer_questions(context, all_stages); }, [&] { run = replay::run_graph_of(context); }});
   stopwatch::end_phase("diagnosis");
-  replay::replay_run(context, request);
+  replay::replay_run(context, run, request);
   stopwatch::end_phase("replay");
   warn_of_skew(context);
   diagnose_completeness(context, diagnostics);

@@ -48,9 +48,8 @@ void try_scenarios(DiagnosisContext& context, const RunGraph& run, const Predict
 
 }  // namespace
 
-void replay_run(DiagnosisContext& context, const ReplayRequest& request) {
+void replay_run(DiagnosisContext& context, const RunGraph& run, const ReplayRequest& request) {
   Replay& result = context.diagnosis.replay;
-  const RunGraph run = unrelated_captures(context.timeline) ? RunGraph() : run_graph_of(context);
   if (run.steps.empty()) {
     if (request.scenarios.empty()) return;
     throw Error(

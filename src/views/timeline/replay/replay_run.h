@@ -16,9 +16,11 @@ struct ReplayRequest {
 
 namespace replay {
 
+struct RunGraph;
+
 // Fills in Diagnosis::replay and the findings' savings, and answers about the critical path. Throws Error
 // with ExitCode::Usage for a scenario that matches nothing.
-void replay_run(DiagnosisContext& context, const ReplayRequest& request);
+void replay_run(DiagnosisContext& context, const RunGraph& run, const ReplayRequest& request);
 
 }  // namespace replay
 }  // namespace rlinsight

@@ -190,6 +190,7 @@ PartList parts_of(const DiagnosisContext& context, const RunGraph& run, const Wo
 }
 
 RunGraph run_graph_of(const DiagnosisContext& context) {
+  if (unrelated_captures(context.timeline)) return {};
   RunGraph run{.jobs = jobs_of_workers(context.timeline)};
   const std::vector<Nanos> offsets = fine_clock_offsets(context);
   add_processes(context, offsets, run);

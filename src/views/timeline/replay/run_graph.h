@@ -130,6 +130,8 @@ struct RunGraph {
   std::uint32_t add(Join join, std::span<const JoinInput> own);
 };
 
+// Empty if the captures are of different runs. It needs the clocks' offsets, and no other result of the
+// rules.
 RunGraph run_graph_of(const DiagnosisContext& context);
 
 // The parts of run_graph_of.
