@@ -60,11 +60,12 @@ async function withPage(browser, url, deviceScaleFactor, measure) {
   return result;
 }
 
-function report(name, times, target) {
+function report(name, times, target, judged) {
   const sorted = [...times].sort((left, right) => left - right);
   const [median, p90] = [0.5, 0.9].map((share) => sorted[Math.floor(share * sorted.length)]);
   const figures = `median ${median.toFixed(1).padStart(7)} ms   p90 ${p90.toFixed(1).padStart(7)} ms`;
-  console.log(`${name.padEnd(40)} ${figures}   target ${target} ms: ${median <= target ? "met" : "MISSED"}`);
+  const verdict = { median, p90 }[judged] <= target ? "met" : "MISSED";
+  console.log(`${name.padEnd(40)} ${figures}   target ${target} ms for the ${judged}: ${verdict}`);
 }
 
 const file = process.argv[2] ?? generatePage();
@@ -77,13 +78,13 @@ try {
   console.log(`Page size: ${(statSync(file).size / 1e6).toFixed(1)} MB`);
   const openings = [];
   for (let i = 0; i < OPENINGS; i++) openings.push(await withPage(browser, url, 1, (_, readyAt) => readyAt));
-  report("open", openings, OPEN_TARGET_MS);
+  report("open", openings, OPEN_TARGET_MS, "median");
   for (const scale of [1, 2]) {
     for (const [name, fragment] of Object.entries(VIEWS)) {
       const times = await withPage(browser, url + fragment, scale, (page) =>
         page.evaluate(timeRedraws, FRAMES),
       );
-      report(`redraw at ${scale}x, ${name}`, times, REDRAW_TARGET_MS);
+      report(`redraw at ${scale}x, ${name}`, times, REDRAW_TARGET_MS, "p90");
     }
   }
 } finally {

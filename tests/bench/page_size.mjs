@@ -41,7 +41,7 @@ for (let step = 1; step <= STEPS; step++) {
 }
 
 const page = readFileSync(writePage(input), "latin1");
-const detail = [...page.matchAll(/id="block:detail\.\d+">([^<]*)/g)].reduce(
+const detail = [...page.matchAll(/id="block:detail\.[^"]+">([^<]*)/g)].reduce(
   (sum, [, text]) => sum + text.length,
   0,
 );

@@ -1,4 +1,4 @@
-import { mix, type Pixel } from "./color";
+import { mix, type Pixel, pixel } from "./color";
 
 /** Pixels written directly: a canvas call for each of 50,000 bars would take several frames. */
 export class Raster {
@@ -37,7 +37,11 @@ const LEAST_OPACITY = 0.75;
 export class LineBlender {
   private readonly background: Int32Array;
   private readonly line: Int32Array;
-  private readonly hits: Uint32Array;
+  /**
+   * For each column, how the sums of red, green and blue and their count differ from those of the column before.
+   * So a bar costs the same however wide it is.
+   */
+  private readonly changes: Int32Array;
   private rows = 0;
   private top = 0;
   private bottom = 0;
@@ -46,7 +50,7 @@ export class LineBlender {
   constructor(private readonly raster: Raster) {
     this.background = raster.pixels.slice(0, raster.width);
     this.line = this.background.slice();
-    this.hits = new Uint32Array(raster.width);
+    this.changes = new Int32Array(4 * (raster.width + 1));
   }
 
   /** Rows come from top to bottom. */
@@ -58,25 +62,50 @@ export class LineBlender {
   }
 
   add(left: number, right: number, color: Pixel): void {
-    const { line, hits } = this;
-    for (let x = left; x < right; x++) {
-      const count = ++hits[x];
-      line[x] = count === 1 ? color : mix(line[x], color, 1 / count);
-    }
+    if (left >= right) return;
+    const { changes } = this;
+    const red = color & 0xff;
+    const green = (color >> 8) & 0xff;
+    const blue = (color >> 16) & 0xff;
+    changes[4 * left] += red;
+    changes[4 * left + 1] += green;
+    changes[4 * left + 2] += blue;
+    changes[4 * left + 3]++;
+    changes[4 * right] -= red;
+    changes[4 * right + 1] -= green;
+    changes[4 * right + 2] -= blue;
+    changes[4 * right + 3]--;
   }
 
   flush(): void {
-    const { line, hits, rows, background, raster } = this;
-    if (rows === 0) return;
-    for (let x = 0; rows > 1 && x < line.length; x++) {
-      if (hits[x] === 0 || hits[x] >= rows) continue;
-      line[x] = mix(background[x], line[x], Math.max(LEAST_OPACITY, hits[x] / rows));
-    }
+    const { line, raster } = this;
+    if (this.rows === 0) return;
+    this.average();
     for (let y = Math.max(0, this.top); y < Math.min(raster.height, this.bottom); y++) {
       raster.pixels.set(line, y * raster.width);
     }
-    line.set(background);
-    hits.fill(0);
+    this.changes.fill(0);
     this.rows = 0;
+  }
+
+  private average(): void {
+    const { line, changes, rows, background } = this;
+    let red = 0;
+    let green = 0;
+    let blue = 0;
+    let hits = 0;
+    let mean = 0;
+    for (let x = 0, at = 0; x < line.length; x++, at += 4) {
+      if ((changes[at] | changes[at + 1] | changes[at + 2] | changes[at + 3]) !== 0) {
+        red += changes[at];
+        green += changes[at + 1];
+        blue += changes[at + 2];
+        hits += changes[at + 3];
+        const weight = 1 / hits;
+        mean = pixel((red * weight + 0.5) | 0, (green * weight + 0.5) | 0, (blue * weight + 0.5) | 0);
+      }
+      if (hits === 0) line[x] = background[x];
+      else line[x] = hits >= rows ? mean : mix(background[x], mean, Math.max(LEAST_OPACITY, hits / rows));
+    }
   }
 }

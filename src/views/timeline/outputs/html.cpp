@@ -128,7 +128,8 @@ void add_spans(Page& page, const Spans& spans, Nanos origin) {
   page.add_column("span.measured", spans, [](const Span& span) { return span.has_device_data; });
   page.add_column("span.compute", spans, [](const Span& span) { return span.figures.compute; });
   page.add_column("span.comm", spans, [](const Span& span) { return span.figures.comm; });
-  page.add_column("span.exposed", spans, [](const Span& span) { return span.figures.exposed_comm; });
+  page.add_column("span.hidden", spans,
+                  [](const Span& span) { return span.figures.comm - span.figures.exposed_comm; });
   page.add_column("span.copy", spans, [](const Span& span) { return span.figures.copy; });
   page.add_column("span.idle", spans, [](const Span& span) { return span.idle().value_or(0); });
   page.add_column("span.head", spans, [](const Span& span) { return span.recorded.start - span.time.start; });

@@ -98,25 +98,31 @@ void write_waiting_grid(JsonWriter& json, const WaitingGrid& grid) {
   json.end_array();
 }
 
-// A part's start counts from its call's, which can lie before the timeline's.
+// A part is placed by how long before its call it ends, since ranks end a call nearly together.
 void add_shown_calls(Page& page, JsonWriter& json, const std::vector<ShownCall>& shown, Nanos origin) {
   using Part = ShownCall::Part;
   std::vector<Part> parts;
   json.key("calls").begin_array();
   for (const ShownCall& call : shown) {
     if (call.row >= kMostCollectiveRows) break;
-    const Nanos start =
-        std::ranges::min(call.parts, {}, [](const Part& part) { return part.time.start; }).time.start;
+    Extent extent;
+    for (const Part& part : call.parts) extent.add(part.time);
+    const auto [start, end] = extent.interval();
     json.begin_object().key("row").integer(call.row).key("step").integer(call.step);
-    json.key("start").integer(start - origin).key("transfer").integer(call.transfer);
+    json.key("start")
+        .integer(start - origin)
+        .key("end")
+        .integer(end - origin)
+        .key("transfer")
+        .integer(call.transfer);
     json.key("last").integer(call.last);
     write_count(json, "parts", call.parts.size());
     json.end_object();
-    for (const Part& part : call.parts) parts.push_back({part.worker, part.time.shifted(-start)});
+    for (const Part& part : call.parts) parts.push_back({part.worker, part.time.shifted(-end)});
   }
   json.end_array();
   page.add_column("part.worker", parts, [](const Part& part) { return part.worker; });
-  page.add_column("part.start", parts, [](const Part& part) { return part.time.start; });
+  page.add_column("part.early", parts, [](const Part& part) { return -part.time.end; });
   page.add_column("part.length", parts, [](const Part& part) { return part.time.length(); });
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "../operators/kernel_names.h"
+#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/base/varint.h"
 #include "rlinsight/io/json_writer.h"
@@ -20,17 +21,51 @@ struct Place {
   std::size_t offset = 0;
 };
 
+// The items' starts and lengths stand apart from the rest, which then repeats and compresses far better.
+struct DetailBlock {
+  std::vector<std::size_t> captures;
+  std::size_t item_bytes = 0;
+  std::string tags;  // of each capture: a head, then each item's tag, count and busy time
+  std::string times;
+};
+
+// Both are advanced past the number.
+void copy_varint(const char*& from, char*& to) {
+  while (static_cast<unsigned char>(*to++ = *from++) >= 0x80) {
+  }
+}
+
+void append_items(DetailBlock& block, std::string_view items) {
+  constexpr unsigned kFoldedBit = 4;
+  const auto make_room = [&](std::string& out) {
+    out.resize(out.size() + items.size());
+    return &out[out.size() - items.size()];
+  };
+  char* tags = make_room(block.tags);
+  char* times = make_room(block.times);
+  for (const char* from = items.data(); from < items.data() + items.size();) {
+    copy_varint(from, times);
+    copy_varint(from, times);
+    const bool is_folded = (static_cast<unsigned char>(*from) & kFoldedBit) != 0;
+    for (int left = is_folded ? 3 : 1; left > 0; --left) copy_varint(from, tags);
+  }
+  block.tags.resize(static_cast<std::size_t>(tags - block.tags.data()));
+  block.times.resize(static_cast<std::size_t>(times - block.times.data()));
+}
+
 void append_text(std::string& out, std::string_view text) {
   append_varint(out, text.size());
   out.append(text);
 }
 
-void append_detail(std::string& out, const Detail& detail, Nanos page_origin) {
+void append_detail(DetailBlock& block, const Detail& detail, Nanos page_origin) {
+  std::string& out = block.tags;
   // The sign stands apart, because a double in the browser would round it off a large zigzag number.
   append_varint(out, detail.origin < page_origin ? 1 : 0);
   append_varint(out, static_cast<std::uint64_t>(std::abs(detail.origin - page_origin)));
   append_varint(out, detail.names.size());
   for (const std::uint32_t name : detail.names) append_varint(out, name);
+  append_varint(out, block.times.size());
   append_varint(out, detail.lanes.size());
   for (const DetailLane& lane : detail.lanes) {
     append_varint(out, static_cast<std::uint64_t>(lane.type));
@@ -39,7 +74,7 @@ void append_detail(std::string& out, const Detail& detail, Nanos page_origin) {
     append_varint(out, lane.items);
     append_text(out, printable(lane.label));
   }
-  out.append(detail.bytes);
+  append_items(block, detail.bytes);
 }
 
 // Opening a worker needs all its captures, so they should lie in few blocks.
@@ -70,20 +105,29 @@ std::string short_names_json(const Timeline& timeline) {
 void add_detail_blocks(Page& page, const Timeline& timeline) {
   page.add_block("shortNames", short_names_json(timeline));
   std::vector<Place> places(timeline.captures.size());
-  std::size_t block = 1;
-  std::string bytes;
-  const auto finish_block = [&] {
-    page.add_block("detail." + std::to_string(block++), bytes);
-    bytes.clear();
-  };
+  std::vector<DetailBlock> blocks;
   for (const std::size_t capture : captures_by_worker(timeline)) {
     const Detail& detail = timeline.captures[capture].detail;
     if (detail.lanes.empty()) continue;
-    places[capture] = {block, bytes.size()};
-    append_detail(bytes, detail, timeline.time.start);
-    if (bytes.size() >= kBlockBytes) finish_block();
+    if (blocks.empty() || blocks.back().item_bytes >= kBlockBytes) blocks.emplace_back();
+    blocks.back().captures.push_back(capture);
+    blocks.back().item_bytes += detail.bytes.size();
   }
-  if (!bytes.empty()) finish_block();
+  parallel_for_on_spare_threads(blocks.size(), [&](std::size_t index) {
+    DetailBlock& block = blocks[index];
+    block.times.reserve(block.item_bytes);
+    for (const std::size_t capture : block.captures) {
+      places[capture] = {index + 1, block.tags.size()};
+      append_detail(block, timeline.captures[capture].detail, timeline.time.start);
+    }
+    block.tags.shrink_to_fit();
+  });
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    const DetailBlock block = std::move(blocks[index]);
+    const std::string name = "detail." + std::to_string(index + 1);
+    page.add_block(name, block.tags);
+    page.add_block(name + ".times", block.times);
+  }
 
   page.add_column("capture.block", places, [](Place place) { return place.block; });
   page.add_column("capture.offset", places, [](Place place) { return place.offset; });

@@ -105,13 +105,13 @@ export interface Communication {
 interface Written extends Omit<Communication, "rows" | "calls"> {
   memberLists: number[][];
   rows: (Omit<CollectiveRow, "members" | "shown"> & { members: number })[];
-  calls: { row: number; step: number | null; start: number; transfer: number; last: number; parts: number }[];
+  calls: (Range & { row: number; step: number | null; transfer: number; last: number; parts: number })[];
 }
 
 export async function readCommunication(): Promise<Communication> {
   const [written, part] = await Promise.all([
     readJson<Written>("communication"),
-    readColumns("part", ["worker", "start", "length"]),
+    readColumns("part", ["worker", "early", "length"]),
   ]);
   const rows = written.rows.map((row): CollectiveRow => ({
     ...row,
@@ -120,21 +120,26 @@ export async function readCommunication(): Promise<Communication> {
   }));
   let partsBefore = 0;
   const calls = written.calls.map((call, index): Call => {
-    const parts = Array.from({ length: call.parts }, (): Part => {
-      const i = partsBefore++;
-      const [start, length] = [call.start + part.start[i], part.length[i]];
-      return {
-        worker: part.worker[i],
-        start,
-        end: start + length,
-        wait: Math.max(0, length - call.transfer),
-      };
-    });
-    parts.sort((left, right) => left.worker - right.worker);
-    const end = parts.reduce((latest, one) => Math.max(latest, one.end), call.start);
-    const longestWait = parts.reduce((longest, { wait }) => Math.max(longest, wait), 0);
-    const last = longestWait > 0 ? call.last : null;
-    return { ...call, index, row: rows[call.row], parts, end, longestWait, last };
+    const first = partsBefore;
+    partsBefore += call.parts;
+    const lengths = part.length.slice(first, partsBefore);
+    const longestWait = lengths.reduce((longest, length) => Math.max(longest, length - call.transfer), 0);
+    const partOf = (length: number, i: number): Part => {
+      const end = call.end - part.early[first + i];
+      return { worker: part.worker[first + i], start: end - length, end, wait: Math.max(0, length - call.transfer) };
+    };
+    let parts: Part[] | undefined;
+    return {
+      ...call,
+      index,
+      row: rows[call.row],
+      longestWait,
+      last: longestWait > 0 ? call.last : null,
+      // Few calls are ever looked at, and each can have thousands of parts.
+      get parts() {
+        return (parts ??= lengths.map(partOf).sort((left, right) => left.worker - right.worker));
+      },
+    };
   });
   for (const call of calls) call.row.shown.push(call);
   return { ...written, rows, calls };

@@ -1,4 +1,4 @@
-// A capture's single events, as ../detail.h packs them, decoded when first needed.
+// A capture's single events, as ../outputs/html_detail.cpp writes them, decoded when first needed.
 import { ByteReader, readBlock } from "@report/blocks";
 import { firstIndex } from "@report/collections";
 import type { Range } from "@report/viewport";
@@ -59,7 +59,12 @@ export function itemKind({ items }: Lane, item: number): WorkKind {
   return items.kind[item];
 }
 
-function readHead(reader: ByteReader): { origin: number; names: number[] } {
+interface Head {
+  origin: number;
+  names: number[];
+}
+
+function readHead(reader: ByteReader): Head {
   const origin = (reader.number() ? -1 : 1) * reader.number();
   return { origin, names: Array.from({ length: reader.number() }, () => reader.number()) };
 }
@@ -77,11 +82,16 @@ function allocateItems(count: number): Items {
   };
 }
 
-function readItems(reader: ByteReader, { items, first, last }: Lane, origin: number, names: number[]): void {
+function readItems(
+  reader: ByteReader,
+  times: ByteReader,
+  { items, first, last }: Lane,
+  { origin, names }: Head,
+): void {
   let [offset, reach] = [0, -Infinity];
   for (let i = first; i < last; i++) {
-    offset += reader.number();
-    const length = reader.number();
+    offset += times.number();
+    const length = times.number();
     const tag = reader.number();
     const isFolded = (tag & 4) !== 0;
     items.start[i] = origin + offset;
@@ -94,9 +104,10 @@ function readItems(reader: ByteReader, { items, first, last }: Lane, origin: num
   }
 }
 
-function readLanes(block: Uint8Array, capture: Capture): Lane[] {
+function readLanes(block: Uint8Array, timesBlock: Uint8Array, capture: Capture): Lane[] {
   const reader = new ByteReader(block, capture.offset);
-  const { origin, names } = readHead(reader);
+  const head = readHead(reader);
+  const times = new ByteReader(timesBlock, reader.number());
   let total = 0;
   const heads = Array.from({ length: reader.number() }, () => ({
     type: reader.number(),
@@ -117,12 +128,12 @@ function readLanes(block: Uint8Array, capture: Capture): Lane[] {
     capture,
     items,
   }));
-  for (const lane of lanes) readItems(reader, lane, origin, names);
+  for (const lane of lanes) readItems(reader, times, lane, head);
   return lanes;
 }
 
 export class DetailStore {
-  private readonly blocks = new Map<number, Promise<Uint8Array>>();
+  private readonly blocks = new Map<string, Promise<Uint8Array>>();
   private readonly decoded = new Map<Capture, Lane[]>();
   private readonly awaited = new Set<Capture>();
 
@@ -135,8 +146,8 @@ export class DetailStore {
 
   async lanes(capture: Capture): Promise<Lane[]> {
     if (capture.block === 0) return [];
-    const block = await this.block(capture);
-    const lanes = this.decoded.get(capture) ?? readLanes(block, capture);
+    const [block, times] = await Promise.all([this.block(capture), this.block(capture, ".times")]);
+    const lanes = this.decoded.get(capture) ?? readLanes(block, times, capture);
     this.decoded.set(capture, lanes);
     return lanes;
   }
@@ -161,9 +172,10 @@ export class DetailStore {
       : readHead(new ByteReader(await this.block(capture), capture.offset)).names;
   }
 
-  private block(capture: Capture): Promise<Uint8Array> {
-    const block = this.blocks.get(capture.block) ?? readBlock(`detail.${capture.block}`);
-    this.blocks.set(capture.block, block);
+  private block(capture: Capture, ending = ""): Promise<Uint8Array> {
+    const name = `detail.${capture.block}${ending}`;
+    const block = this.blocks.get(name) ?? readBlock(name);
+    this.blocks.set(name, block);
     return block;
   }
 }

@@ -5,6 +5,8 @@ import { type Culprit, culpritTag } from "./diagnosis";
 import type { Run, Span, Stage, Worker } from "./run";
 import type { Settings } from "./settings";
 
+const SHORT_TRACK = 16;
+
 /** Spans that do not overlap, by start. */
 export type Track = Span[];
 
@@ -110,6 +112,8 @@ export function nearestGroup(
 
 /** The spans of a track that touch `range`. */
 export function spansIn<Item extends Range>(track: Item[], range: Range): Item[] {
+  // Ten thousand short tracks are drawn in a frame, and for them a search costs more than it saves.
+  if (track.length <= SHORT_TRACK) return track.filter(({ start, end }) => end >= range.start && start <= range.end);
   const from = firstIndex(0, track.length, (i) => track[i].end >= range.start);
   return track.slice(
     from,
