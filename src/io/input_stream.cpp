@@ -57,6 +57,8 @@ class InputStream::State {
 
  private:
   static constexpr std::size_t kCompressedChunk = std::size_t{64} << 10U;
+  static constexpr std::size_t kLongestHead = std::size_t{16} << 10U;
+  static constexpr std::size_t kHeadChunk = 512;
 
   std::size_t read_file(std::span<char> out) {
     const std::size_t got = read_at(file_offset_, out, damage_);
@@ -78,7 +80,13 @@ class InputStream::State {
       if (pending_.empty()) pending_ = std::span(compressed_).first(read_file(compressed_));
       if (between_members_ && !start_next_member()) break;
       const bool had_input = !pending_.empty();
-      const Inflater::Status status = inflater_->run(pending_, room);
+      // ISA-L inflates 64 KiB ahead if it has the input, which is wasted on a file whose head is sniffed.
+      const bool is_head = inflated_ == 0 && out.size() <= kLongestHead;
+      std::span<char> input =
+          pending_.first(is_head ? std::min(pending_.size(), kHeadChunk) : pending_.size());
+      const std::size_t offered = input.size();
+      const Inflater::Status status = inflater_->run(input, room);
+      pending_ = pending_.subspan(offered - input.size());
       refuse_bomb(file_offset_ - pending_.size(), inflated_ + out.size() - room.size());
       between_members_ = status == Inflater::Status::MemberEnded;
       if (status == Inflater::Status::Corrupt) {
