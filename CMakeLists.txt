@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rlinsight VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Analyzer for the profiles of RL training runs")
+project(rlinsight VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Analyzer for the profiles of RL training runs")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -119,7 +119,7 @@ class TreeWalker {
 
   void add_plain_files() {
     std::vector<std::optional<InputFile>> files(plain_files_.size());
-    for_each_in_chunks(files.size(), [&](std::size_t index) {
+    for_each_index(files.size(), [&](std::size_t index) {
       const Path path = plain_files_[index];
       std::error_code failure;
       const std::uint64_t size = std::filesystem::file_size(path, failure);

@@ -16,7 +16,7 @@
 #include "phases.h"
 #include "process_work.h"
 #include "replay/record_flow.h"
-#include "rlinsight/base/parallel.h"
+#include "rlinsight/base/spare_threads.h"
 #include "rlinsight/base/text.h"
 
 namespace rlinsight {
@@ -209,7 +209,7 @@ void side_by_side(const Trace& trace, std::initializer_list<std::function<void()
   if (trace.ops.size() + trace.host_ops.size() < kFewestEvents) {
     for (const auto& step : steps) step();
   } else {
-    parallel_for_on_spare_threads(steps.size(), [&](std::size_t index) { std::data(steps)[index](); });
+    run_together(steps);
   }
 }
 

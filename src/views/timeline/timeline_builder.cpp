@@ -66,12 +66,12 @@ void shift(Digest& digest, Nanos by) {
 
 void move_to_common_clock(std::vector<Digest>& digests, Diagnostics& diagnostics) {
   std::vector<CaptureClock> clocks(digests.size());
-  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+  for_each_index(digests.size(), [&](std::size_t index) {
     const Digest& digest = digests[index];
     clocks[index] = {digest.capture.file, digest.clock, digest.base, digest.base_period, digest.time()};
   });
   const std::vector<ClockShift> shifts = common_clock(clocks, diagnostics);
-  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+  for_each_index(digests.size(), [&](std::size_t index) {
     shift(digests[index], shifts[index].shift);
     digests[index].capture.has_wall_clock = shifts[index].has_wall_clock;
   });
@@ -115,7 +115,7 @@ std::vector<std::string> sorted_names(const NamePool& pool, std::vector<Digest>&
     renamed[id] = static_cast<NameId>(names.size());
     names.push_back(pool[id]);
   }
-  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+  for_each_index(digests.size(), [&](std::size_t index) {
     for_each_name(digests[index], [&](NameId& name) { name = renamed[name]; });
   });
   for (ShapeKind& shape : shapes) shape.name = renamed[shape.name];
@@ -180,10 +180,10 @@ void gather(std::vector<Digest>& digests, const StageTable& table, Timeline& tim
   std::vector<Span*> spans;
   run_together({[&] { spans = spans_in_order(digests, timeline.workers); },
                 [&] { timeline.stages = find_stages(digests, table); }});
-  for_each_in_chunks(count, [&](std::size_t index) { timeline.spans[index] = std::move(*spans[index]); });
+  for_each_index(count, [&](std::size_t index) { timeline.spans[index] = std::move(*spans[index]); });
   for (const Digest& digest : digests)
     std::ranges::copy(digest.outside_work, std::back_inserter(timeline.outside_work));
-  for_each_in_chunks(digests.size(), [&](std::size_t index) {
+  for_each_index(digests.size(), [&](std::size_t index) {
     timeline.captures[index] = std::exchange(digests[index], {}).capture;
   });
 }

@@ -6,8 +6,8 @@
 #include <set>
 #include <tuple>
 
-#include "../graph/for_each_index.h"
 #include "questions.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 namespace {

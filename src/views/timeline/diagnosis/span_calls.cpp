@@ -1,6 +1,6 @@
 #include "span_calls.h"
 
-#include "../graph/for_each_index.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "for_each_index.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "for_each_index.h"
 #include "rlinsight/base/intervals.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 namespace {

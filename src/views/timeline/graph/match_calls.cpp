@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "call_joiner.h"
-#include "for_each_index.h"
 #include "match_sends.h"
+#include "rlinsight/base/spare_threads.h"
 #include "teams.h"
 
 namespace rlinsight {

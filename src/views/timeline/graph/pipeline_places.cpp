@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "for_each_index.h"
 #include "layout.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "../graph/for_each_index.h"
 #include "rlinsight/base/intervals.h"
+#include "rlinsight/base/spare_threads.h"
 #include "run_graph.h"
 
 namespace rlinsight::replay {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "../graph/for_each_index.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight::replay {
 namespace {

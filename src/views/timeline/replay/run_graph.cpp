@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "../graph/for_each_index.h"
 #include "rlinsight/base/intervals.h"
+#include "rlinsight/base/spare_threads.h"
 
 namespace rlinsight::replay {
 namespace {
