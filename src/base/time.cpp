@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <ctime>
 
@@ -11,13 +10,13 @@ namespace rlinsight {
 
 std::string exact_millis(Nanos time) {
   const auto size = time < 0 ? 0 - static_cast<std::uint64_t>(time) : static_cast<std::uint64_t>(time);
-  std::array<char, 32> text{'-'};
-  char* const point = std::to_chars(&text[time < 0 ? 1 : 0], text.end(), size / kMillisecond).ptr;
+  std::string text = time < 0 ? "-" : "";
+  text += fmt::format_int(size / kMillisecond).c_str();
+  if (size % kMillisecond == 0) return text;
   // The added 1 keeps the fraction's leading zeros, and gives way to the point.
-  char* end = std::to_chars(point, text.end(), kMillisecond + size % kMillisecond).ptr;
-  *point = '.';
-  while (end[-1] == '0') --end;
-  return {text.data(), end == point + 1 ? point : end};
+  const fmt::format_int padded(kMillisecond + size % kMillisecond);
+  const std::string_view fraction(padded.data() + 1, padded.size() - 1);
+  return text.append(".").append(fraction.substr(0, fraction.find_last_not_of('0') + 1));
 }
 
 std::string human_duration(Nanos time) {
