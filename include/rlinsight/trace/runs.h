@@ -52,7 +52,7 @@ template <typename Capture, typename Sketch>
 void keep_one_run(std::vector<Capture>& captures, const Sketch& sketch, std::optional<std::int64_t> wanted,
                   const StageTable& stages, Diagnostics& diagnostics) {
   std::vector<CaptureSketch> sketches(captures.size());
-  for_each_in_chunks(captures.size(), [&](std::size_t index) { sketches[index] = sketch(captures[index]); });
+  for_each_index(captures.size(), [&](std::size_t index) { sketches[index] = sketch(captures[index]); });
   std::set<std::string> others;
   std::vector<std::int64_t> offsets;
   run_together({[&] { others = files_of_other_runs(sketches, wanted, stages, diagnostics); },
@@ -62,7 +62,7 @@ void keep_one_run(std::vector<Capture>& captures, const Sketch& sketch, std::opt
     std::erase_if(sketches, [&](const CaptureSketch& one) { return others.contains(one.file); });
     offsets = step_offsets(sketches);
   }
-  for_each_in_chunks(captures.size(), [&](std::size_t index) {
+  for_each_index(captures.size(), [&](std::size_t index) {
     for (auto& span : captures[index].spans) {
       if (span.step) *span.step += offsets[index];
     }
