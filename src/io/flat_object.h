@@ -61,6 +61,18 @@ template <typename Vector>
   return found;
 }
 
+// Whether 32 characters of a string neither end it nor the text.
+template <typename Vector>
+[[gnu::always_inline]] inline bool is_plain_text(const char* at) {
+  std::uint32_t stops = 0;
+  for (unsigned part = 0; part < 32; part += sizeof(Vector)) {
+    Vector bytes;
+    load_into(bytes, at + part);
+    stops |= bits_of((bytes == '"') | (bytes == 0));
+  }
+  return stops == 0;
+}
+
 // Bytes that were lost join the start of one event to the end of a later one. What gives that away is that
 // keys and values no longer take turns, or that brackets do not match.
 class MemberCheck {
@@ -125,6 +137,10 @@ template <typename Vector>
     in_string = running_parity(found.quotes) ^ (0 - (in_string >> 31U));
     const std::uint32_t stops = (found.letters & ~in_string) | found.escapes;
     check.add(found, ~in_string, stops ^ (stops - 1));
+    // Within a long string, such as a call stack, the check's state stays as it is.
+    if (in_string == ~0U && stops == 0) {
+      while (is_plain_text<Vector>(at + 32)) at += 32;
+    }
     if (stops == 0) continue;
 
     const char* const brace = at + std::countr_zero(stops);

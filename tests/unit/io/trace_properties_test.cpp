@@ -83,7 +83,8 @@ class RandomTraceText {
                                                       R"(\"},{\"ph\":)",
                                                       R"(}, {)"};
     const bool plain = below(4) > 0;
-    std::string out = "\"";
+    // Some are longer than a few vectors, as a call stack is.
+    std::string out = "\"" + std::string(below(8) == 0 ? below(150) : 0, 'a');
     for (auto left = below(8); left > 0; --left) out += pick(plain ? kPlain : kMisleading);
     return out + "\"";
   }

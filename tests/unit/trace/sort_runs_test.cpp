@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 namespace rlinsight::testing {
@@ -25,6 +26,16 @@ TEST(SortRuns, GivesWhatAStableSortGives) {
       EXPECT_EQ(rows, expected);
     }
   }
+}
+
+TEST(SortRuns, MergesRunsThatAreTooLongToCopy) {
+  // Two runs with the same keys. Once merged, row i has the key i / 2, and is of the run i % 2.
+  constexpr int kRun = 300'000;
+  std::vector<std::array<int, 2>> rows(std::size_t{2} * kRun);
+  for (int i = 0; i < 2 * kRun; ++i) rows[static_cast<std::size_t>(i)] = {i % kRun, i / kRun};
+  sort_runs(rows.begin(), rows.end(), [](const auto& one, const auto& other) { return one[0] < other[0]; });
+  int next = 0;
+  EXPECT_TRUE(std::ranges::all_of(rows, [&](const auto& row) { return 2 * row[0] + row[1] == next++; }));
 }
 
 }  // namespace rlinsight::testing

@@ -145,7 +145,8 @@ bool read_event_record(TextWindow& window, Recorder& recorder, std::uint64_t& se
   // If bytes are missing, the next record starts inside this one's length.
   if (!has_checksum(event, window.text().substr(kHeaderBytes + length))) {
     // Checking ever more records within each other would take quadratic time.
-    if ((searched += size) > 4 * window.offset() + kMaxRecordBytes) {
+    searched += size;
+    if (searched > 4 * window.offset() + kMaxRecordBytes) {
       recorder.count_damage(window.offset());
       return skip_bytes(window, size);
     }

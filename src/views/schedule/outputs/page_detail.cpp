@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -83,10 +84,10 @@ class Spender {
 
   // Folded ops take far less, so a few whole iterations give way to many folded ones.
   void make_room() {
-    for (auto claim = claims_.rbegin(); claim != claims_.rend(); ++claim) {
-      if (claim->detail->level != Level::Ops || left_ >= budget_ / (claim->is_main() ? 16 : 3)) continue;
-      left_ += claim->cost_of_ops;
-      *claim->detail = {Level::Ranks};
+    for (const Claim& claim : std::views::reverse(claims_)) {
+      if (claim.detail->level != Level::Ops || left_ >= budget_ / (claim.is_main() ? 16 : 3)) continue;
+      left_ += claim.cost_of_ops;
+      *claim.detail = {Level::Ranks};
     }
   }
 

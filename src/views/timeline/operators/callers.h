@@ -31,6 +31,8 @@ class Passes {
     std::size_t latest = 0;          // calls are asked for nearly in order
   };
 
+  static std::vector<Stretch> disjoint_stretches(std::vector<Stretch> nested);
+
   IdTable<ThreadId, Thread> threads_;
 };
 

@@ -39,23 +39,24 @@ Passes::Passes(const Trace& trace) : threads_(trace.threads.size()) {
     if (const auto thread = find_thread(trace, range.process, range.thread))
       threads_[*thread].stretches.push_back({range.time, opened[range.name]});
   }
-  // The innermost decides, since an optimizer can step from a hook of the backward pass. Neither nests
-  // deeply.
-  for (Thread& thread : threads_) {
-    std::ranges::stable_sort(thread.stretches, {}, [](const Stretch& one) { return one.time.start; });
-    std::vector<Stretch> disjoint;
-    for (const Stretch& next : thread.stretches) {
-      if (disjoint.empty() || disjoint.back().time.end <= next.time.start) {
-        disjoint.push_back(next);
-      } else if (disjoint.back().pass != next.pass && disjoint.back().time.start <= next.time.start) {
-        const Stretch outer = disjoint.back();
-        disjoint.back().time.end = next.time.start;
-        disjoint.push_back(next);
-        if (next.time.end < outer.time.end) disjoint.push_back({{next.time.end, outer.time.end}, outer.pass});
-      }
+  for (Thread& thread : threads_) thread.stretches = disjoint_stretches(std::move(thread.stretches));
+}
+
+// The innermost decides, since an optimizer can step from a hook of the backward pass. Neither nests deeply.
+std::vector<Passes::Stretch> Passes::disjoint_stretches(std::vector<Stretch> nested) {
+  std::ranges::stable_sort(nested, {}, [](const Stretch& one) { return one.time.start; });
+  std::vector<Stretch> disjoint;
+  for (const Stretch& next : nested) {
+    if (disjoint.empty() || disjoint.back().time.end <= next.time.start) {
+      disjoint.push_back(next);
+    } else if (disjoint.back().pass != next.pass && disjoint.back().time.start <= next.time.start) {
+      const Stretch outer = disjoint.back();
+      disjoint.back().time.end = next.time.start;
+      disjoint.push_back(next);
+      if (next.time.end < outer.time.end) disjoint.push_back({{next.time.end, outer.time.end}, outer.pass});
     }
-    thread.stretches = std::move(disjoint);
   }
+  return disjoint;
 }
 
 Pass Passes::of(const HostOp& call) {
