@@ -27,7 +27,7 @@ Trace tangled_calls(unsigned seed) {
     if (random() % 10 == 0) {
       trace.ranges.add({.time = time, .name = name});
     } else {
-      trace.host_ops.add({.time = time, .name = name, .kind = static_cast<HostOpKind>(random() % 3)});
+      trace.host_ops.add(HostOp{time, name, ThreadId{}, static_cast<HostOpKind>(random() % 3)});
     }
   }
   sort_events(trace);
