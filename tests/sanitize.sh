@@ -59,7 +59,7 @@ check_thread() {
   if ! $short; then
     programs+=(cluster_tests rlinsight)
     commands+=(cluster_tests)
-    for name in timeline perfetto precision heatmap schedule flame memory; do
+    for name in timeline replay sql perfetto precision heatmap schedule flame memory; do
       commands+=("node --test-name-pattern=threads|pipeline.jobs|planted.overflow tests/cli/$name.test.mjs")
     done
   fi

@@ -97,7 +97,14 @@ class TreeWalker {
       tree_.files.push_back({path, relative(path), size, named_by_user});
       return;
     }
-    if (!std::filesystem::is_directory(path, failure) || (is_raw_ascend_data(path) && !named_by_user)) return;
+    if (is_raw_ascend_data(path) && !named_by_user) return;
+    if (!std::filesystem::is_directory(path, failure)) {
+      if (failure && failure != std::errc::no_such_file_or_directory) {
+        tree_.diagnostics.push_back(
+            diagnose(problems::kUnreadable, relative(path), "it cannot be looked at: " + failure.message()));
+      }
+      return;
+    }
     if (is_ascend_folder(path)) tree_.ascend_folders.push_back({path, relative(path), 0, named_by_user});
 
     for (std::filesystem::directory_iterator entry(path, failure), end; !failure && entry != end;
@@ -123,7 +130,9 @@ class TreeWalker {
       const Path path = plain_files_[index];
       std::error_code failure;
       const std::uint64_t size = std::filesystem::file_size(path, failure);
-      if (!failure) files[index] = {path, relative(path), size};
+      // As with a dangling link, the parsers decide whether a file that cannot be looked at is a loss.
+      if (failure != std::errc::no_such_file_or_directory)
+        files[index] = {path, relative(path), failure ? 0 : size};
     });
     tree_.files.reserve(tree_.files.size() + files.size());
     for (std::optional<InputFile>& file : files) {

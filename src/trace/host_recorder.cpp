@@ -6,6 +6,7 @@
 
 #include "rlinsight/base/error.h"
 #include "rlinsight/base/large_vector.h"
+#include "rlinsight/base/search_near.h"
 #include "sort_runs.h"
 #include "trace_builder.h"
 
@@ -22,19 +23,8 @@ class LinkFinder {
 
   // That of the first op with this id.
   std::optional<std::uint32_t> arrival_of(std::int64_t id) {
-    std::size_t from = latest_;
-    std::size_t to = latest_;
-    for (std::size_t step = 1; from > 0 && links_[from - 1].first >= id; step *= 2) {
-      to = from - 1;
-      from -= std::min(step, from);
-    }
-    for (std::size_t step = 1; to < links_.size() && links_[to].first < id; step *= 2) {
-      from = to + 1;
-      to = std::min(to + step, links_.size());
-    }
-    const std::span near = links_.subspan(from, to - from);
-    latest_ = from + static_cast<std::size_t>(
-                         std::ranges::lower_bound(near, id, {}, &HostRecorder::Link::first) - near.begin());
+    latest_ = partition_point_near(links_, latest_,
+                                   [id](const HostRecorder::Link& link) { return link.first < id; });
     if (latest_ == links_.size() || links_[latest_].first != id) return std::nullopt;
     return links_[latest_].second;
   }

@@ -48,6 +48,22 @@ test('an unwritable folder is refused before anything is read', (t) => {
   assert.deepEqual(fs.readdirSync(out), []);
 });
 
+test('files and folders that can be listed but not looked at are lost', (t) => {
+  const input = folderWith({
+    'prof_rank-0.json': torchTrace(0, 5), 'shut/prof_rank-1.json': torchTrace(1, 5), 'shut/more/prof_rank-2.json': torchTrace(2, 5),
+  });
+  const shut = path.join(input, 'shut');
+  fs.chmodSync(shut, 0o444);
+  t.after(() => fs.chmodSync(shut, 0o755));
+  const rights = '-dac_override,-dac_read_search';
+  const plainly = process.getuid() === 0 ? `setpriv --bounding-set=${rights} --inh-caps=${rights}` : '';
+  if (inShell(`${plainly} test ! -x "$1"`, [shut]).status !== 0) return t.skip('this user can enter any folder');
+  const run = inShell(`exec ${plainly} "$0" "$@"`, [`input.path=${input}`, `output.path=${folderWith()}`]);
+  assert.equal(run.status, 4);
+  assert.match(run.stderr, /shut\/prof_rank-1.json: .*Permission denied/);
+  assert.match(run.stderr, /shut\/more: .*Permission denied/);
+});
+
 test('standard output on a full disk is an error, and a reader that has left is none', () => {
   const out = folderWith();
   const full = inShell('exec "$0" "$@" >/dev/full', keys(out));

@@ -27,15 +27,23 @@ test('a run writes exact figures to the summary, the CSV and the terminal', () =
   assert.deepEqual(fs.readdirSync(run.out).sort(), ['rl_timeline.csv', 'rl_timeline.html', 'summary.json', 'summary.md']);
 });
 
-test('the bytes do not depend on the number of threads', () => {
-  const { folder } = demo('torch');
-  const [one, many] = [1, 7].map((jobs) =>
-    rlinsight(`input.path=${folder}`, `pipeline.jobs=${jobs}`, 'timeline.visualizer.type=html,png,csv'));
-  assert.equal(fs.readdirSync(one.out).length, 5);
-  for (const name of fs.readdirSync(one.out)) {
-    assert.ok(fs.readFileSync(path.join(one.out, name)).equals(fs.readFileSync(path.join(many.out, name))), name);
-  }
-});
+// Spare threads help only with a capture of many events, or with many captures.
+for (const [what, options] of Object.entries({
+  'a run': [],
+  'one large capture': ['--ranks=1', '--replicas=0', '--steps=1', '--healthy', '--kernels=1500'],
+  '600 ranks': ['--ranks=600', '--replicas=0', '--steps=1', '--stages=1', '--kernels=3'],
+})) {
+  test(`the bytes of ${what} do not depend on the number of threads`, () => {
+    const { folder } = demo('torch', ...options);
+    const types = options.length === 0 ? ['html', 'png', 'csv'] : ['html'];
+    const [one, many] = [1, 7].map((jobs) =>
+      rlinsight(`input.path=${folder}`, `pipeline.jobs=${jobs}`, `timeline.visualizer.type=${types}`));
+    assert.equal(fs.readdirSync(one.out).length, 2 + types.length);
+    for (const name of fs.readdirSync(one.out)) {
+      assert.ok(fs.readFileSync(path.join(one.out, name)).equals(fs.readFileSync(path.join(many.out, name))), name);
+    }
+  });
+}
 
 test('a cut, empty or foreign file is named and costs only itself', () => {
   const whole = gzipSync(torchTrace(2, 10));

@@ -15,7 +15,7 @@ namespace rlinsight {
 
 // Null if none was recorded.
 inline const HostOp* launch_of(const Trace& trace, DeviceOpId op) {
-  return trace.launches.empty() || !trace.launches[op] ? nullptr : &trace.host_ops[*trace.launches[op]];
+  return trace.launches[op] ? &trace.host_ops[*trace.launches[op]] : nullptr;
 }
 
 // Finds the job's own call for a launch. That is the launch itself, except that torch_npu launches from a

@@ -2,6 +2,7 @@
 
 #include "../sort_runs.h"
 #include "rlinsight/base/large_vector.h"
+#include "rlinsight/base/search_near.h"
 
 namespace rlinsight {
 
@@ -17,19 +18,9 @@ void TaskKernels::finish_adding() {
 }
 
 std::optional<TaskKernels::Kernel> TaskKernels::find(std::int64_t task) {
-  if (ends_before(after_ + 1, task)) ++after_;
-  if (!ends_before(after_, task)) {
-    const auto beyond =
-        std::ranges::partition_point(entries_, [&](Entry entry) { return entry.task <= task; });
-    after_ = static_cast<std::size_t>(beyond - entries_.begin());
-  }
+  after_ = partition_point_near(entries_, after_, [task](Entry entry) { return entry.task <= task; });
   if (after_ == 0 || entries_[after_ - 1].task != task) return std::nullopt;
   return kernels_[entries_[after_ - 1].kernel];
-}
-
-bool TaskKernels::ends_before(std::size_t index, std::int64_t task) const {
-  return index > 0 && index < entries_.size() && entries_[index - 1].task <= task &&
-         task < entries_[index].task;
 }
 
 }  // namespace rlinsight

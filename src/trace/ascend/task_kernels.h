@@ -28,9 +28,6 @@ class TaskKernels {
     std::uint32_t kernel = 0;
   };
 
-  // Whether `index` is that of the first entry beyond the task.
-  [[nodiscard]] bool ends_before(std::size_t index, std::int64_t task) const;
-
   std::vector<Kernel> kernels_;
   boost::unordered_flat_map<std::pair<NameId, std::uint32_t>, std::uint32_t> numbers_;  // of those
   std::vector<Entry> entries_;

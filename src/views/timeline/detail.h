@@ -26,6 +26,8 @@ struct DetailLane {
   std::uint32_t items = 0;
 };
 
+inline constexpr unsigned kFoldedBit = 4;  // of an item's tag
+
 // A capture's single events, packed small enough to keep for thousands of captures.
 //
 // `bytes` holds the items of each lane in turn, in order of start. An item is these LEB128 numbers:

@@ -233,7 +233,7 @@ class DetailEncoder {
     const LaneItem& item = block.item;
     const bool is_folded = block.count > 1;
     put(item.time.start - previous_start_, item.time.length(),
-        local_name(item.name) << 3U | (is_folded ? 4U : 0U) | static_cast<unsigned>(item.kind));
+        local_name(item.name) << 3U | (is_folded ? kFoldedBit : 0U) | static_cast<unsigned>(item.kind));
     if (is_folded) put(block.count, block.busy);
     previous_start_ = item.time.start;
     ++detail_.lanes.back().items;

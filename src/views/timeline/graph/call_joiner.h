@@ -24,7 +24,8 @@ class CallJoiner {
 
   // `leader` is one of its channels. Equal groups are one.
   std::uint32_t group_of(std::vector<std::uint32_t> lanes, const Channel& leader, bool is_pair);
-  // Puts `joining` in the call of `leading`, which it makes if there is none.
+  // Puts `joining` in the call of `leading`, which it makes if there is none. An arrival joins only once,
+  // and never a call that has been completed.
   void join(std::uint32_t group, Member leading, Member joining);
   [[nodiscard]] Member member_of(const Channel& channel, std::size_t index) const;
   // Sends tell an offset well enough to find other calls by, but not to report it.

@@ -87,6 +87,7 @@ class LaneClocks {
   std::vector<std::uint32_t> moved_;
 };
 
+// Move it, since the calls of a copy would point into the original.
 struct Graph {
   std::vector<Lane> lanes;  // by worker
   std::vector<CallGroup> groups;

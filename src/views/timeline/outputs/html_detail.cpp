@@ -36,7 +36,6 @@ void copy_varint(const char*& from, char*& to) {
 }
 
 void append_items(DetailBlock& block, std::string_view items) {
-  constexpr unsigned kFoldedBit = 4;
   const auto make_room = [&](std::string& out) {
     out.resize(out.size() + items.size());
     return &out[out.size() - items.size()];
