@@ -13,7 +13,7 @@ TEST(FindText, AgreesWithTheStandardLibraryAtEveryPlaceAndLength) {
     decoy.back() = '!';
     for (std::size_t before = 0; before < 70; ++before) {
       for (const std::size_t after : {0U, 1U, 17U, 40U}) {
-        const std::string text = decoy + std::string(before, ' ') + part + std::string(after, ' ');
+        const std::string text = std::string(decoy).append(before, ' ').append(part).append(after, ' ');
         for (const std::string& tried :
              {text, text.substr(decoy.size()), text.substr(0, text.size() - after - 1)})
           ASSERT_EQ(find_text(tried, part), tried.find(part)) << tried;
