@@ -1,35 +1,24 @@
 #include "rlinsight/io/database.h"
 
 #include <fmt/format.h>
-#include <sqlite3.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <set>
 
 #include "database_uri.h"
 #include "rlinsight/base/error.h"
-#include "rlinsight/base/parallel.h"
 #include "rlinsight/base/problems.h"
 #include "rlinsight/base/text.h"
 #include "rlinsight/io/file_names.h"
 #include "rlinsight/io/input_stream.h"
 #include "rlinsight/io/scratch_folder.h"
-#include "row_batch.h"
+#include "row_reader.h"
 
 namespace rlinsight {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
-
-Statement prepare_statement(sqlite3* connection, const std::string& sql) {
-  sqlite3_stmt* statement = nullptr;
-  sqlite3_prepare_v2(connection, sql.c_str(), -1, &statement, nullptr);
-  return {statement, &sqlite3_finalize};
-}
 
 // The file's size according to its header.
 std::uint64_t promised_size(const fs::path& path) {
@@ -68,18 +57,12 @@ std::string database_uri(const fs::path& path, std::string_view options) {
 }
 
 struct Database::State {
-  sqlite3* connection = nullptr;
   std::optional<ScratchFolder> scratch;  // holds a copy, when the file is compressed or has a journal
+  RowReader rows;
   std::set<std::string, std::less<>> tables;
   std::uint64_t size = 0;
   std::uint64_t missing_bytes = 0;
   std::vector<std::string> damaged_tables;
-  std::array<RowBatch, 2> batches;
-
-  State() = default;
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() { sqlite3_close(connection); }
 
   // SQLite reads pages in any order, and rows that are still in a write-ahead log only by writing beside it.
   fs::path plain_copy(const fs::path& file, const std::optional<fs::path>& journal) {
@@ -98,24 +81,6 @@ struct Database::State {
     }
     return copy(file, "copy");
   }
-
-  // False if the query stopped before its last row. A spare thread visits one batch while the next is read.
-  bool query(const std::string& sql, const std::function<void(Row)>& visit) {
-    const Statement statement = prepare_statement(connection, sql);
-    if (!statement) return false;
-    RowBatch* ready = &batches.front();
-    RowBatch* next = &batches.back();
-    int status = ready->read(statement.get());
-    for (; status == SQLITE_ROW; std::swap(ready, next)) {
-      parallel_for_on_spare_threads(2, [&](std::size_t task) {
-        if (task == 0) status = next->read(statement.get());
-        if (task == 1) ready->for_each(visit);
-      });
-    }
-    ready->for_each(visit);
-    if (status == SQLITE_NOMEM) throw std::bad_alloc();
-    return status == SQLITE_DONE;
-  }
 };
 
 Database::Database(const fs::path& file) : state_(std::make_unique<State>()) {
@@ -128,17 +93,14 @@ Database::Database(const fs::path& file) : state_(std::make_unique<State>()) {
   state_->size = fs::file_size(path, absent);
   if (!has_journal && promised > state_->size) state_->missing_bytes = promised - state_->size;
 
-  const std::string uri = database_uri(path, has_journal ? "?mode=ro" : "?mode=ro&immutable=1");
-  sqlite3_open_v2(uri.c_str(), &state_->connection,
-                  SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
-  // Despite its name, this only makes SQLite read the pages that a cut file still has.
-  sqlite3_db_config(state_->connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
-  const bool listed = state_->query("SELECT name FROM sqlite_master WHERE type = 'table'",
-                                    [this](Row row) { state_->tables.emplace(row[0].text.value_or("")); });
+  state_->rows = RowReader(database_uri(path, has_journal ? "?mode=ro" : "?mode=ro&immutable=1"));
+  const bool listed =
+      state_->rows.query("SELECT name FROM sqlite_master WHERE type = 'table'",
+                         [this](Row row) { state_->tables.emplace(row[0].text.value_or("")); });
   if (!listed && state_->tables.empty()) {
     throw Error(state_->missing_bytes > 0
                     ? fmt::format("the database is cut off after {} of {} bytes", state_->size, promised)
-                    : fmt::format("the database cannot be read: {}", sqlite3_errmsg(state_->connection)));
+                    : fmt::format("the database cannot be read: {}", state_->rows.last_error()));
   }
   if (!listed) state_->damaged_tables.emplace_back("the list of tables");
 }
@@ -150,18 +112,17 @@ bool Database::has_table(std::string_view table) const { return state_->tables.c
 void Database::scan(std::string_view table, const std::vector<std::string_view>& columns,
                     const std::function<void(Row)>& visit) {
   if (!has_table(table)) return;
-  std::set<std::string> present;
-  const bool described = state_->query(fmt::format("PRAGMA table_info(\"{}\")", table),
-                                       [&](Row row) { present.insert(lowercase(row[1].text.value_or(""))); });
+  std::set<std::string, std::less<>> present;
+  const bool described = state_->rows.query(fmt::format("PRAGMA table_info(\"{}\")", table), [&](Row row) {
+    present.insert(lowercase(row[1].text.value_or("")));
+  });
   std::vector<std::string> selected;
   selected.reserve(columns.size());
   for (const std::string_view column : columns) {
     selected.push_back(present.contains(lowercase(column)) ? fmt::format("\"{}\"", column) : "NULL");
   }
-  if (!described ||
-      !state_->query(fmt::format("SELECT {} FROM \"{}\"", joined(selected, ", "), table), visit)) {
+  if (!described || !state_->rows.scan(table, joined(selected, ", "), !present.contains(kRowId), visit))
     state_->damaged_tables.emplace_back(table);
-  }
 }
 
 Diagnostics Database::diagnostics(std::string_view file) const {

@@ -6,20 +6,16 @@
 
 namespace rlinsight {
 
-int RowBatch::read(sqlite3_stmt* statement) {
-  // Enough to outweigh starting a thread.
-  constexpr std::size_t kMostCells = 64'000;
-  constexpr std::size_t kMostTextBytes = std::size_t{1} << 20U;
-  columns_ = static_cast<std::size_t>(sqlite3_column_count(statement));
+void RowBatch::clear() {
   cells_.clear();
   texts_.release();
   text_bytes_ = 0;
-  while (cells_.size() < kMostCells && text_bytes_ < kMostTextBytes) {
-    if (const int status = sqlite3_step(statement); status != SQLITE_ROW) return status;
-    for (std::size_t column = 0; column < columns_; ++column)
-      read_cell(sqlite3_column_value(statement, static_cast<int>(column)), cells_.emplace_back());
-  }
-  return SQLITE_ROW;
+}
+
+void RowBatch::add(sqlite3_stmt* statement, int columns) {
+  columns_ = static_cast<std::size_t>(columns);
+  for (int column = 0; column < columns; ++column)
+    read_cell(sqlite3_column_value(statement, column), cells_.emplace_back());
 }
 
 void RowBatch::for_each(const std::function<void(Row)>& visit) const {
