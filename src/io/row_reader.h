@@ -30,7 +30,7 @@ class RowReader {
   [[nodiscard]] std::string last_error() { return sqlite3_errmsg(connection(0)); }
 
   // With more, the thread that visits the rows cannot keep up.
-  static constexpr std::size_t kConnections = 3;
+  static constexpr std::size_t kConnections = 4;
   // Opens it on first use. Only one thread at a time may use each.
   sqlite3* connection(std::size_t index);
 

@@ -88,7 +88,7 @@ GroupId CollectiveRecorder::group(std::string_view name) {
 
 GroupId CollectiveRecorder::unnamed_group(const std::vector<std::int64_t>& ranks) {
   const auto [entry, is_new] = unnamed_groups_.try_emplace(ranks);
-  if (is_new) entry->second = trace_.groups.add({.size = std::ssize(ranks), .ranks = ranks});
+  if (is_new) entry->second = trace_.groups.add({.size = std::ssize(ranks), .ranks = RankList(ranks)});
   return entry->second;
 }
 
@@ -100,7 +100,7 @@ void CollectiveRecorder::set_evenly_spaced_ranks(GroupId id, std::int64_t first,
       !is_sound(listed_ranks_ + size))
     return;
   listed_ranks_ += size;
-  for (std::int64_t place = 0; place < size; ++place) members.ranks.push_back(first + place * stride);
+  members.ranks = RankList(first, stride, size);
 }
 
 void CollectiveRecorder::add_caller(Source source, const Caller& caller) {

@@ -36,7 +36,7 @@ class CollectiveRecorder {
   GroupId group(std::string_view name);
   GroupId unnamed_group(const std::vector<std::int64_t>& ranks);
   ProcessGroup& operator[](GroupId id) { return trace_.groups[id]; }
-  // Fills the group's ranks if its size is known and they are not.
+  // Fills the group's ranks if its size is known and they are not. `stride` is positive.
   void set_evenly_spaced_ranks(GroupId id, std::int64_t first, std::int64_t stride);
 
   // The arrival of the latest device op, for a parser that can describe it only later.

@@ -3,7 +3,7 @@
 #include <string_view>
 
 // Measures the serial share of a run, if the environment variable RLINSIGHT_TIMING is set. Serial time is the
-// CPU time that passes while at most one thread has work, so more cores would not shorten it.
+// time that passes while at most one thread has work, so more cores would not shorten it.
 namespace rlinsight::stopwatch {
 
 // Logs the wall, CPU and serial time since the previous call, and the peak memory so far.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rlinsight/base/time.h"
+#include "rlinsight/trace/rank_list.h"
 #include "rlinsight/trace/shape.h"
 #include "rlinsight/trace/trace_ids.h"
 
@@ -33,7 +34,7 @@ struct ProcessGroup {
   std::string name;         // the same on all members; empty if only its ranks were recorded
   std::string description;  // "default_pg", "pp"
   std::optional<std::int64_t> size;
-  std::vector<std::int64_t> ranks;  // global ranks, in the group's order: all of them, or none
+  RankList ranks;  // all of them, or none
 };
 
 // What is recorded about one call.

@@ -50,9 +50,9 @@ void read_parallel_groups(std::string_view info, CollectiveRecorder& collectives
     ProcessGroup& group = collectives[collectives.group(decode_json_string(name))];
     JsonScanner(fields.raw).members([&](std::string_view key, const JsonValue& value) {
       if (key == "group_name") group.description = decode_json_string(value.raw);
-      if (key == "global_ranks") group.ranks = integers_of(value.raw);
+      if (key == "global_ranks") group.ranks = RankList(integers_of(value.raw));
     });
-    if (!group.ranks.empty()) group.size = std::ssize(group.ranks);
+    if (!group.ranks.empty()) group.size = group.ranks.size();
   });
 }
 

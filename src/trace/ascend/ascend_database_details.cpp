@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ascend_collectives.h"
 #include "ascend_shapes.h"
 #include "rlinsight/base/text.h"
@@ -57,8 +59,18 @@ std::vector<std::string_view> AscendDatabaseDetails::kernel_columns() const {
 OptionalId<ShapeId> AscendDatabaseDetails::kernel_shape(Row columns) {
   ShapeRecorder* const shapes = builder_.shapes();
   if (shapes == nullptr) return {};
-  return read_ascend_shape({strings_(columns[0]), strings_(columns[1])},
-                           {strings_(columns[2]), strings_(columns[3])}, *shapes);
+  ShapeIds ids{};
+  std::ranges::transform(columns, ids.begin(), [](const Cell& cell) { return cell.integer.value_or(-1); });
+  const bool are_ids =
+      std::ranges::all_of(columns, [](const Cell& cell) { return !cell.text && cell.integer != -1; });
+  if (const auto known = kernel_shapes_.find(ids); are_ids && known != kernel_shapes_.end())
+    return known->second;
+  const OptionalId<ShapeId> shape = read_ascend_shape({strings_(columns[0]), strings_(columns[1])},
+                                                      {strings_(columns[2]), strings_(columns[3])}, *shapes);
+  // The recorder counts each kernel whose shape it has no room for.
+  if (are_ids && shapes->left_out() == 0 && kernel_shapes_.size() < kMostRecalledShapes)
+    kernel_shapes_.emplace(ids, shape);
+  return shape;
 }
 
 void AscendDatabaseDetails::read_task_arguments(Database& database, ArgumentRecorder& arguments) {

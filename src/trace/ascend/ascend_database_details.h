@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 
@@ -30,6 +31,9 @@ class AscendDatabaseDetails {
   void describe_operator(std::string_view name, bool is_in_queue, Row columns);
 
  private:
+  using ShapeIds = std::array<std::int64_t, 4>;  // of the strings in kernel_columns(); -1 for null
+  static constexpr std::size_t kMostRecalledShapes = 50'000;
+
   void read_groups(Database& database, CollectiveRecorder& collectives);
   void read_task_arguments(Database& database, ArgumentRecorder& arguments);
 
@@ -38,6 +42,7 @@ class AscendDatabaseDetails {
   std::map<std::int64_t, std::string> hccl_types_;
   boost::unordered_flat_map<std::int64_t, ArgumentsId> task_arguments_;  // by task
   boost::unordered_flat_map<std::int64_t, std::int64_t> connections_;    // by PYTORCH_API's connectionId
+  boost::unordered_flat_map<ShapeIds, OptionalId<ShapeId>> kernel_shapes_;
 };
 
 }  // namespace rlinsight

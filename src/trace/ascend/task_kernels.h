@@ -8,7 +8,7 @@
 
 namespace rlinsight {
 
-// The kernel that each of a database's millions of tasks runs, in a quarter of a hash table's memory. Both
+// The kernel that each of a database's millions of tasks runs, in a fraction of a hash table's memory. Both
 // tables list the tasks mostly in order.
 class TaskKernels {
  public:
@@ -23,14 +23,15 @@ class TaskKernels {
   std::optional<Kernel> find(std::int64_t task);
 
  private:
-  struct [[gnu::packed]] Entry {
-    std::int64_t task = 0;
+  struct Entry {
+    std::uint32_t task = 0;
     std::uint32_t kernel = 0;
   };
 
   std::vector<Kernel> kernels_;
   boost::unordered_flat_map<std::pair<NameId, std::uint32_t>, std::uint32_t> numbers_;  // of those
   std::vector<Entry> entries_;
+  boost::unordered_flat_map<std::int64_t, std::uint32_t> of_other_tasks_;  // whose ids fit no entry
   std::size_t after_ = 0;  // the entry after the one last found
 };
 

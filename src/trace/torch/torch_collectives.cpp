@@ -53,9 +53,9 @@ OptionalId<GroupId> add_torch_group(const GroupFields& fields, CollectiveRecorde
   if (group.description.empty() && fields.description != "undefined")
     group.description = decode_json_string(fields.description);
   if (!group.ranks.empty()) return id;
-  group.ranks = whole_rank_list(fields);
+  group.ranks = RankList(whole_rank_list(fields));
   if (!group.ranks.empty()) {
-    group.size = std::ssize(group.ranks);
+    group.size = group.ranks.size();
   } else if (fields.size > 0) {
     group.size = fields.size;
   }

@@ -82,7 +82,7 @@ inline void check_collectives(const Trace& trace) {
   }
   for (const DeviceOpId id : rows.ids()) ASSERT_TRUE(trace.ops[id].kind != WorkKind::Comm || rows[id] == 1);
   for (const ProcessGroup& group : trace.groups)
-    ASSERT_TRUE(group.ranks.empty() || group.size == std::ssize(group.ranks));
+    ASSERT_TRUE(group.ranks.empty() || group.size == group.ranks.size());
 }
 
 inline void check_shapes(const Trace& trace) {

@@ -79,7 +79,7 @@ inline Rows group_rows(const Trace& trace) {
   Rows rows;
   for (const ProcessGroup& group : trace.groups) {
     rows.push_back(fmt::format("{}/{}{} [{}]", group.name, group.description, if_known("of", group.size),
-                               fmt::join(group.ranks, ",")));
+                               fmt::join(group.ranks.all(), ",")));
   }
   return rows;
 }

@@ -115,21 +115,15 @@ std::uint64_t shared_id_of(const CollectiveCall& call) {
 
 RecordedGroup outline_of(const ProcessGroup& group, std::optional<std::int64_t> rank) {
   RecordedGroup outline{group.name, group.description, group.size};
-  const std::vector<std::int64_t>& ranks = group.ranks;
+  const RankList& ranks = group.ranks;
   if (ranks.empty()) return outline;
-  // Each of thousands of captures lists thousands of ranks, and std::ranges::minmax branches on each.
-  std::int64_t lowest = ranks.front();
-  std::int64_t highest = lowest;
-  for (const std::int64_t member : ranks) {
-    lowest = std::min(lowest, member);
-    highest = std::max(highest, member);
-  }
+  const auto [lowest, highest] = ranks.bounds();
   if (lowest < 0) return outline;
-  outline.first_ranks.assign(ranks.begin(), ranks.begin() + std::min<std::ptrdiff_t>(std::ssize(ranks), 2));
-  if (const auto own = rank ? std::find(ranks.begin(), ranks.end(), *rank) : ranks.end(); own != ranks.end())
-    outline.place = static_cast<std::uint32_t>(own - ranks.begin());
+  std::ranges::copy(ranks.all() | std::views::take(2), std::back_inserter(outline.first_ranks));
+  if (const auto place = rank ? ranks.place_of(*rank) : std::nullopt)
+    outline.place = static_cast<std::uint32_t>(*place);
   outline.listed = static_cast<std::uint32_t>(ranks.size());
-  outline.are_neighbours = highest - lowest < std::ssize(ranks);
+  outline.are_neighbours = highest - lowest < ranks.size();
   return outline;
 }
 
@@ -240,9 +234,9 @@ std::int64_t bytes_of_call(const CollectiveCall& call) {
 std::optional<std::int64_t> peer_of_call(const Trace& trace, const CollectiveCall& call) {
   if (!is_point_to_point(call.kind)) return std::nullopt;
   if (call.peer || !call.peer_in_group || !call.group) return call.peer;
-  const std::vector<std::int64_t>& ranks = trace.groups[*call.group].ranks;
-  if (*call.peer_in_group < 0 || *call.peer_in_group >= std::ssize(ranks)) return std::nullopt;
-  return ranks[static_cast<std::size_t>(*call.peer_in_group)];
+  const RankList& ranks = trace.groups[*call.group].ranks;
+  if (*call.peer_in_group < 0 || *call.peer_in_group >= ranks.size()) return std::nullopt;
+  return ranks[*call.peer_in_group];
 }
 
 void record_calls(const Trace& trace, std::int64_t process, const ProcessWork& work, std::span<Span> spans,

@@ -9,7 +9,7 @@
 namespace rlinsight::perfetto {
 namespace {
 
-constexpr std::size_t kMostListedMembers = 16;  // every call repeats the list
+constexpr std::int64_t kMostListedMembers = 16;  // every call repeats the list
 
 void add_if_known(Details& details, std::string_view name, std::optional<std::int64_t> number) {
   if (number) details.arguments.emplace_back(name, *number);
@@ -56,8 +56,8 @@ void place_calls(const Timeline& timeline, const Communication& communication,
 CollectiveDetails::CollectiveDetails(const CapturePlace& place, const Trace& trace)
     : place_(place), trace_(trace), ranks_(trace.groups.size()) {
   for (const GroupId id : trace.groups.ids()) {
-    const std::vector<std::int64_t>& ranks = trace.groups[id].ranks;
-    if (ranks.size() <= kMostListedMembers) ranks_[id] = fmt::format("{}", fmt::join(ranks, ", "));
+    const RankList& ranks = trace.groups[id].ranks;
+    if (ranks.size() <= kMostListedMembers) ranks_[id] = fmt::format("{}", fmt::join(ranks.all(), ", "));
   }
   for (const CollectiveId id : trace.collectives.ids()) {
     const Collective& one = trace.collectives[id];

@@ -66,8 +66,9 @@ GroupColumns CaptureTexts::group(OptionalId<GroupId> id) {
   if (!id) return {};
   return made_once(groups_[*id], [&] {
     const ProcessGroup& one = trace_.groups[*id];
-    return GroupColumns{of(one.name), of(one.description),
-                        one.ranks.empty() ? Text::None : of(fmt::format("[{}]", fmt::join(one.ranks, ",")))};
+    return GroupColumns{
+        of(one.name), of(one.description),
+        one.ranks.empty() ? Text::None : of(fmt::format("[{}]", fmt::join(one.ranks.all(), ",")))};
   });
 }
 
