@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rlinsight/base/text.h"
+
 // Mangled names are read here and not by abi::__cxa_demangle: those that a profiler leaves mangled are the
 // ones on which it fails, and its output can be exponentially longer than its input.
 namespace rlinsight {
@@ -10,7 +12,6 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool in_identifier(char letter) {
   return is_digit(letter) || is_lower(letter) || (letter >= 'A' && letter <= 'Z') || letter == '_';

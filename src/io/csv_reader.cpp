@@ -23,7 +23,6 @@ constexpr std::size_t kMostCells = std::size_t{1} << 15U;
 constexpr std::size_t kLongestNumber = 1024;
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::string_view without_blanks(const char* start, const char* end) {
   while (start < end && is_blank(*start)) ++start;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "byte_vector.h"
+#include "rlinsight/base/text.h"
 #include "rlinsight/base/time.h"
 #include "rlinsight/io/json_scanner.h"
 
@@ -27,8 +28,6 @@ inline bool usually(bool condition) { return __builtin_expect(static_cast<long>(
   if (__builtin_expect_with_probability(static_cast<long>(condition), 1, 0.999) != 0) ++at;
   return at;
 }
-
-inline bool is_digit(char letter) { return static_cast<unsigned char>(letter - '0') < 10; }
 
 inline const char* skip_blanks(const char* at) {
   while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t') ++at;

@@ -142,7 +142,7 @@ void add_waits(Trace& trace, const std::vector<WaitingCall>& calls) {
     const auto found = call.record->event ? events.find(*call.record->event) : events.end();
     const auto event = found == events.end() ? OptionalId<EventRecordId>() : found->second;
     if (call.kind == WaitCall::StreamWaitEvent) {
-      trace.stream_waits.push_back({call.op, streams.stream_of(call), event, call.record->time});
+      trace.stream_waits.push_back({call.op, streams.stream_of(call), event});
     } else if (const auto kind = host_wait_kind(call.kind)) {
       const auto stream = kind == HostWaitKind::Stream ? streams.stream_of(call) : std::nullopt;
       trace.host_waits.push_back({call.op, *kind, call.record->device, stream, event, call.copy});

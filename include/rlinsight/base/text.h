@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ std::string shortened(std::string_view text, std::size_t max_characters);
 
 std::size_t character_count(std::string_view utf8);
 std::string lowercase(std::string_view text);
+std::string capitalised(std::string text);  // for a sentence that starts with one of our own words
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
@@ -30,6 +32,12 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+
+bool is_among(std::string_view text, std::initializer_list<std::string_view> all);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts);
+
+inline bool is_digit(char letter) { return static_cast<unsigned char>(letter - '0') < 10; }
 
 // The text as one word of a shell command, in quotes if it needs them.
 std::string shell_word(const std::string& text);

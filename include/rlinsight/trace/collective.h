@@ -30,6 +30,11 @@ enum class CollectiveKind : std::uint8_t {
 };
 
 // torch's process group, or a communicator of NCCL or HCCL.
+inline bool is_point_to_point(CollectiveKind kind) {
+  return kind == CollectiveKind::Send || kind == CollectiveKind::Receive ||
+         kind == CollectiveKind::SendReceive;
+}
+
 struct ProcessGroup {
   std::string name;         // the same on all members; empty if only its ranks were recorded
   std::string description;  // "default_pg", "pp"

@@ -29,7 +29,6 @@ struct StreamWait {
   HostOpId call{};
   std::optional<StreamRef> stream;
   OptionalId<EventRecordId> event;
-  std::optional<Interval> stall;  // while the stream stood still; only Ascend says
 };
 
 enum class HostWaitKind : std::uint8_t {

@@ -11,11 +11,6 @@
 namespace rlinsight {
 namespace {
 
-bool is_point_to_point(CollectiveKind kind) {
-  return kind == CollectiveKind::Send || kind == CollectiveKind::Receive ||
-         kind == CollectiveKind::SendReceive;
-}
-
 // What the calls have in common, with the sum of their sizes if all have one.
 CollectiveCall batch_of(const std::vector<CollectiveCall>& calls) {
   CollectiveCall batch = calls.front();

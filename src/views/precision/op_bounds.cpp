@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "op_kinds.h"
+#include "rlinsight/base/text.h"
 
 namespace rlinsight::precision {
 namespace {

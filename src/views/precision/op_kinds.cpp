@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "rlinsight/base/text.h"
+
 namespace rlinsight::precision {
 namespace {
 
@@ -104,10 +106,6 @@ void mark_handed_on(RecordedOp& op, const std::set<Fingerprint>& unwritten) {
 }
 
 }  // namespace
-
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 std::string_view forward_api(std::string_view key) {
   if (!key.ends_with(".forward") || is_module(key)) return {};

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <initializer_list>
 #include <string_view>
 
 #include "op_dump.h"
 
 // What an op's name tells about its values.
 namespace rlinsight::precision {
-
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names);
 
 // "linear" of "Functional.linear.5.forward". Modules and backward calls have none.
 std::string_view forward_api(std::string_view key);

@@ -111,8 +111,7 @@ inline Rows wait_rows(const Trace& trace) {
   }
   for (const StreamWait& wait : trace.stream_waits) {
     rows.push_back("stall " + call_text(trace, wait.call) + stream_text(trace, wait.stream) +
-                   event_text(wait.event) +
-                   (wait.stall ? fmt::format(" {}-{}", wait.stall->start, wait.stall->end) : ""));
+                   event_text(wait.event));
   }
   for (const HostWait& wait : trace.host_waits) {
     rows.push_back(fmt::format("{} {}{}{}{}{}", word_for(wait.kind, "device stream event copy"),

@@ -104,7 +104,7 @@ TEST(Waits, AscendTrace) {
     {"ph":"X","name":"Add","pid":1059,"tid":2,"ts":"11.000","dur":1,"args":{"Task Type":"AI_CORE"}}])");
   const Trace trace = parse_whole(folder.path());
   EXPECT_THAT(wait_rows(trace), ElementsAre("record AscendCL@aclrtRecordEvent@3000 on=?:3 reached=10000",
-                                            "stall AscendCL@aclrtStreamWaitEvent@5000 on=3:2* 6000-10000",
+                                            "stall AscendCL@aclrtStreamWaitEvent@5000 on=3:2*",
                                             "stream AscendCL@aclrtSynchronizeStreamWithTimeout@6000"));
   EXPECT_THAT(queue_rows(trace), ElementsAre("Enqueue@2000 > Dequeue@wait_event@4000"));
 }
@@ -125,7 +125,7 @@ TEST(Waits, AscendDatabase) {
     INSERT INTO CONNECTION_IDS VALUES (0,900), (1,900), (2,900);)");
   const Trace trace = parse_whole(folder.path());
   EXPECT_THAT(wait_rows(trace), ElementsAre("record AscendCL@aclrtRecordEvent@10 on=1:3 reached=51",
-                                            "stall AscendCL@aclrtStreamWaitEvent@20 on=1:2* 25-52",
+                                            "stall AscendCL@aclrtStreamWaitEvent@20 on=1:2*",
                                             "device AscendCL@aclrtSynchronizeDevice@30"));
   EXPECT_THAT(queue_rows(trace), ElementsAre("Enqueue@2 > Dequeue@Add@5"));
 }

@@ -24,11 +24,8 @@ namespace {
 std::string_view name_of(const InputFile& file) { return file_name_of(file.path.native()); }
 
 Backward backward_of(std::string_view stage) {
-  const auto has_any = [stage](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [stage](std::string_view word) { return contains(stage, word); });
-  };
-  if (has_any({"update", "train"})) return Backward::Expected;
-  return has_any({"log_prob", "values", "generate"}) ? Backward::Never : Backward::Unknown;
+  if (contains_any(stage, {"update", "train"})) return Backward::Expected;
+  return contains_any(stage, {"log_prob", "values", "generate"}) ? Backward::Never : Backward::Unknown;
 }
 
 LoadSource source_at(const std::filesystem::path& folder, const InputFile& file, const StageTable& stages) {

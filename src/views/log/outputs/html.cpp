@@ -136,7 +136,6 @@ class PageJson {
 
   void figures(const RunAnalysis& own) {
     text("name", own.run.name);
-    text("framework", own.run.framework);
     text("end", end_label(own.run.ending.how));
     json_.key("failed").boolean(own.run.ending.is_error());
     json_.key("whole").number(own.whole).key("typicalStep").number(own.typical_step);

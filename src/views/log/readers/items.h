@@ -6,12 +6,12 @@
 #include <string_view>
 
 #include "recorder.h"
+#include "rlinsight/base/text.h"
 
 // The keys and numbers on a line, in each of the ways in which frameworks print them. A take_ function moves
 // its argument past what it has read.
 namespace rlinsight::log_view {
 
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline bool is_word_letter(char letter) {
   return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
          (letter >= 'A' && letter <= 'Z');

@@ -81,15 +81,11 @@ std::string_view process_of(std::string_view line) {
   return leading_word(text_after(line, " pid=")).substr(0, 20);
 }
 
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
-}
-
 // It only reports that another process failed.
 bool is_consequence(const Raised& raised) {
-  return has_any(raised.name, {"ActorDied", "RayActor", "ActorUnavailable", "WorkerCrashed", "ChildFailed",
-                               "EngineDead", "RayTaskError", "DistBackend"}) ||
-         has_any(raised.text, {"root cause above", "Connection closed by peer"});
+  return contains_any(raised.name, {"ActorDied", "RayActor", "ActorUnavailable", "WorkerCrashed",
+                                    "ChildFailed", "EngineDead", "RayTaskError", "DistBackend"}) ||
+         contains_any(raised.text, {"root cause above", "Connection closed by peer"});
 }
 
 }  // namespace
@@ -110,7 +106,7 @@ void JobCourse::read(const CueHit& hit, std::string_view line, std::uint64_t num
     case Cue::Frame:
       if (traceback_.read_frame(line, hit.start, number) && !recording_.is_of_rl_job)
         recording_.is_of_rl_job =
-            has_any(rest, {"verl/", "slime/", "areal/", "nemo_rl/", "skyrl", "openrlhf/", "/roll/"});
+            contains_any(rest, {"verl/", "slime/", "areal/", "nemo_rl/", "skyrl", "openrlhf/", "/roll/"});
       break;
     case Cue::Harmless:
       harmless_until_ = number + kLongestQuote;
@@ -185,8 +181,8 @@ void JobCourse::read_known_error(End how, const CueHit& hit, std::string_view li
   const std::string_view before = line.substr(0, hit.start);
   // Running out of memory can be caught, logged and tried again.
   const bool is_raised =
-      contains(before, "Error: ") && !has_any(lowercase(before), {"warn", "retry", "caught"});
-  const bool is_fatal = is_raised || !is_memory || has_any(line, {"oom_kill", "oom-kill"});
+      contains(before, "Error: ") && !contains_any(lowercase(before), {"warn", "retry", "caught"});
+  const bool is_fatal = is_raised || !is_memory || contains_any(line, {"oom_kill", "oom-kill"});
   const std::string function = is_raised ? traceback_.function() : "";
   if (suspect_ && weight_of(suspect_->ending.how) >= weight_of(how) && (suspect_->is_fatal || !is_fatal)) {
     if (suspect_->ending.how == how && suspect_->ending.timer.empty()) suspect_->ending.timer = function;

@@ -68,7 +68,6 @@ export interface Comparison {
 
 interface RunFigures {
   name: string;
-  framework: string;
   /** Empty if the log does not tell. */
   end: string;
   failed: boolean;

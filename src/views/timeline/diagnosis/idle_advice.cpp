@@ -7,6 +7,7 @@
 #include <array>
 
 #include "rlinsight/base/stage_table.h"
+#include "rlinsight/base/text.h"
 #include "stage_runs.h"
 
 namespace rlinsight {

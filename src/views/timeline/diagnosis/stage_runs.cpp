@@ -145,11 +145,6 @@ TimeSplit divided(TimeSplit split, std::uint64_t by) {
   return mean;
 }
 
-std::string capitalised(std::string text) {
-  if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') text.front() -= 'a' - 'A';
-  return text;
-}
-
 std::string share_text(double share) {
   const double percent = 100 * share;
   return fmt::format("{:.{}f}%", percent, percent != 0 && std::abs(percent) < 9.95 ? 1 : 0);

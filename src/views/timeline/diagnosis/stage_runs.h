@@ -50,9 +50,6 @@ void for_each_run_by_stage(const Timeline& timeline, const std::vector<StageRun>
 void add_to(TimeSplit& sum, const TimeSplit& more);
 TimeSplit divided(TimeSplit split, std::uint64_t by);
 
-// For a sentence that starts with one of our own words.
-std::string capitalised(std::string text);
-
 // "37%", with a decimal below 10.
 std::string share_text(double share);
 std::string percent_text(Nanos part, Nanos whole);

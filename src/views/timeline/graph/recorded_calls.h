@@ -11,11 +11,6 @@
 // What a capture keeps of its collectives, and of the time between them. It grows with calls, not kernels.
 namespace rlinsight {
 
-inline bool is_point_to_point(CollectiveKind kind) {
-  return kind == CollectiveKind::Send || kind == CollectiveKind::Receive ||
-         kind == CollectiveKind::SendReceive;
-}
-
 // No member can finish these before all have begun. The root of a broadcast can, and so can a small send.
 inline bool ends_together(CollectiveKind kind) {
   using enum CollectiveKind;

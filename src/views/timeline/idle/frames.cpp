@@ -15,18 +15,6 @@ namespace {
 constexpr std::size_t kLongestFrameName = 80;
 constexpr std::size_t kLongestStackLine = 120;
 
-using Texts = std::initializer_list<std::string_view>;
-
-bool has_any(std::string_view text, Texts parts) {
-  return std::ranges::any_of(parts, [text](std::string_view part) { return contains(text, part); });
-}
-
-bool starts_with_any(std::string_view text, Texts parts) {
-  return std::ranges::any_of(parts, [text](std::string_view part) { return text.starts_with(part); });
-}
-
-bool is_any(std::string_view text, Texts all) { return std::ranges::find(all, text) != all.end(); }
-
 // "torch/optim/sgd.py(93): step"
 struct PythonName {
   std::string_view path;
@@ -55,16 +43,17 @@ bool is_pythons_own(std::string_view path) {
 }
 
 bool is_wrapper(const PythonName& name) {
-  return is_any(name.function, {"_call_impl", "_wrapped_call_impl", "decorate_context", "wrapper", "wrapped",
-                                "inner", "_wrap", "_fn"}) ||
-         has_any(name.path, {"torch/_ops.py", "torch/utils/_contextlib.py", "torch/autograd/profiler.py"});
+  return is_among(name.function, {"_call_impl", "_wrapped_call_impl", "decorate_context", "wrapper",
+                                  "wrapped", "inner", "_wrap", "_fn"}) ||
+         contains_any(name.path,
+                      {"torch/_ops.py", "torch/utils/_contextlib.py", "torch/autograd/profiler.py"});
 }
 
 // Who calls these says more than they do.
 bool is_torchs_plumbing(std::string_view path) {
-  return has_any(path, {"torch/_tensor", "torch/cuda/", "torch_npu/npu/", "torch/nn/functional.py",
-                        "torch/nn/modules/", "torch/autograd/function.py", "torch/autograd/graph.py",
-                        "torch/distributed/distributed_c10d.py"});
+  return contains_any(path, {"torch/_tensor", "torch/cuda/", "torch_npu/npu/", "torch/nn/functional.py",
+                             "torch/nn/modules/", "torch/autograd/function.py", "torch/autograd/graph.py",
+                             "torch/distributed/distributed_c10d.py"});
 }
 
 Frame notable(HostActivity activity, std::string name = "") {
@@ -74,13 +63,13 @@ Frame notable_for_caller(HostActivity activity) { return {Role::Notable, activit
 
 Frame python_frame(std::string_view name) {
   if (name == "<built-in function collect>") return notable_for_caller(HostActivity::GarbageCollection);
-  if (has_any(name, {"_cuda_emptyCache", "_npu_emptyCache"}))
+  if (contains_any(name, {"_cuda_emptyCache", "_npu_emptyCache"}))
     return notable_for_caller(HostActivity::Allocation);
   const auto parts = python_name_in(name);
   if (!parts) return {};
-  if (has_any(parts->path, {"torch/utils/data/dataloader.py", "torchdata/stateful_dataloader/"}))
+  if (contains_any(parts->path, {"torch/utils/data/dataloader.py", "torchdata/stateful_dataloader/"}))
     return notable(HostActivity::DataLoading, "DataLoader");
-  if (has_any(parts->path, {"torch/profiler/profiler.py", "torch_npu/profiler/profiler.py"}))
+  if (contains_any(parts->path, {"torch/profiler/profiler.py", "torch_npu/profiler/profiler.py"}))
     return notable(HostActivity::Profiler);
   if (is_wrapper(*parts)) return {Role::Wrapper};
   if (parts->function.starts_with('<') || is_pythons_own(parts->path) || is_torchs_plumbing(parts->path))
@@ -90,9 +79,9 @@ Frame python_frame(std::string_view name) {
 
 Frame runtime_frame(std::string name) {
   if (is_synchronisation(name)) return notable_for_caller(HostActivity::Synchronisation);
-  if (has_any(name, {"Malloc", "cudaFree", "hipFree", "aclrtFree", "HostAlloc", "HostFree", "HostRegister",
-                     "MemAlloc", "MemFree", "MemCreate", "MemRelease", "MemMap", "MemUnmap", "MemSetAccess",
-                     "MapMem", "UnmapMem"}))
+  if (contains_any(name, {"Malloc", "cudaFree", "hipFree", "aclrtFree", "HostAlloc", "HostFree",
+                          "HostRegister", "MemAlloc", "MemFree", "MemCreate", "MemRelease", "MemMap",
+                          "MemUnmap", "MemSetAccess", "MapMem", "UnmapMem"}))
     return notable_for_caller(HostActivity::Allocation);
   return {Role::Whole, HostActivity::Operator, false, std::move(name)};
 }

@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::size_t kLongest = 72;
 
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
-}
-
 bool is_mute_namespace(std::string_view name) {
   return is_among(name, {"at", "native", "c10", "std", "cuda", "detail", "details", "impl", "internal", "dev",
                          "ops", "kernel", "kernels", "flash", "pytorch_flash", "at_cuda_detail"}) ||
