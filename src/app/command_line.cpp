@@ -49,6 +49,7 @@ ExitCode dispatch(int argc, char** argv, Network* network) {
 
 ExitCode run_command_line(int argc, char** argv, Network* network) {
   fill_closed_standard_streams();
+  allow_many_open_files();
   give_back_large_blocks();
   // A closed pipe or a file size limit is then an error that can be reported, and ends nothing by itself.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));

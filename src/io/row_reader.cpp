@@ -31,10 +31,23 @@ class RowCursor {
     return status_ == SQLITE_ROW ? std::optional(row_id_) : std::nullopt;
   }
 
-  void read(RowBatch& batch, std::int64_t last_row_id) {
+  // Whether a row's number was not above that of the row before it, which only damage can cause.
+  [[nodiscard]] bool went_back() const { return went_back_; }
+  [[nodiscard]] bool left_gaps() const { return left_gaps_; }
+
+  // Returns how many rows it read.
+  std::int64_t read(RowBatch& batch, std::int64_t last_row_id) {
+    std::int64_t rows = 0;
     const int columns = sqlite3_column_count(statement_.get()) - (is_numbered_ ? 1 : 0);
-    for (batch.clear(); status_ == SQLITE_ROW && row_id_ <= last_row_id && !batch.is_full(); step())
+    for (batch.clear(); status_ == SQLITE_ROW && row_id_ <= last_row_id && !batch.is_full(); ++rows) {
       batch.add(statement_.get(), columns);
+      const std::int64_t previous = row_id_;
+      step();
+      if (status_ != SQLITE_ROW || !is_numbered_) continue;
+      went_back_ = went_back_ || row_id_ <= previous;
+      left_gaps_ = left_gaps_ || went_back_ || row_id_ - 1 > previous;
+    }
+    return rows;
   }
 
  private:
@@ -53,6 +66,8 @@ class RowCursor {
   bool is_numbered_ = false;
   int status_ = SQLITE_ERROR;
   std::int64_t row_id_ = 0;
+  bool went_back_ = false;
+  bool left_gaps_ = false;
 };
 
 // What one connection reads in a round. Like a batch, it has cache lines of its own.
@@ -60,12 +75,20 @@ struct alignas(128) Stretch {
   std::size_t connection = 0;
   RowCursor cursor;
   std::optional<std::int64_t> first_row_id;
+  std::int64_t rows = 0;
+};
+
+struct QueryOutcome {
+  bool is_whole = true;
+  std::int64_t rows = 0;
+  // A page that was written over an earlier one also leaves a gap in the numbers. If a stretch ends in such a
+  // page, the next one skips the rows between the two places.
+  bool may_have_skipped = false;
 };
 
 // Reads a query in rounds, and visits each round's rows during the next. The first stretch of a round goes
 // on where the previous round ended, and each other one seeks the place where the one before it should end.
-// It counts only if that one did end at its first row. So the rows are those of a single pass, even in a
-// damaged table.
+// It counts only if that one did end at its first row. So damage ends the rows where it ends a single pass.
 class QueryRun {
  public:
   QueryRun(RowReader& reader, const std::string& sql, RowCursor cursor) : reader_(reader), sql_(sql) {
@@ -73,7 +96,7 @@ class QueryRun {
     stretches_.front().cursor = std::move(cursor);
   }
 
-  bool run(const std::function<void(Row)>& visit) {
+  QueryOutcome run(const std::function<void(Row)>& visit) {
     read_stretch(0, 0, true);
     for (end_round(1); const auto from = stretches_.front().cursor.row_id();) {
       const std::size_t count = width_ > 0 ? stretches_.size() : 1;
@@ -85,7 +108,8 @@ class QueryRun {
     }
     visit_ready(visit);
     if (stretches_.front().cursor.status() == SQLITE_NOMEM) throw std::bad_alloc();
-    return stretches_.front().cursor.status() == SQLITE_DONE;
+    outcome_.is_whole &= stretches_.front().cursor.status() == SQLITE_DONE;
+    return outcome_;
   }
 
  private:
@@ -98,7 +122,7 @@ class QueryRun {
                                  fmt::format("{} WHERE {} >= {}", sql_, kRowId, from), true);
     }
     stretch.first_row_id = stretch.cursor.row_id();
-    stretch.cursor.read((*next_)[index], is_last ? kLastRowId : from + width_ - 1);
+    stretch.rows = stretch.cursor.read((*next_)[index], is_last ? kLastRowId : from + width_ - 1);
   }
 
   void end_round(std::size_t count) {
@@ -107,6 +131,11 @@ class QueryRun {
            stretches_[last + 1].first_row_id == stretches_[last].cursor.row_id())
       ++last;
     ready_count_ = last + 1;
+    for (std::size_t index = 0; index <= last; ++index) {
+      outcome_.rows += stretches_[index].rows;
+      outcome_.is_whole &= !stretches_[index].cursor.went_back();
+      outcome_.may_have_skipped |= index < last && stretches_[index].cursor.left_gaps();
+    }
     std::swap(ready_, next_);
     std::swap(stretches_.front(), stretches_[last]);
     // That stretch filled its batch. The next are shorter, in case their rows lie closer together.
@@ -127,6 +156,7 @@ class QueryRun {
   Batches* ready_ = &batches_.front();
   Batches* next_ = &batches_.back();
   std::size_t ready_count_ = 0;
+  QueryOutcome outcome_;
 };
 
 }  // namespace
@@ -146,7 +176,7 @@ sqlite3* RowReader::connection(std::size_t index) {
 }
 
 bool RowReader::query(const std::string& sql, const std::function<void(Row)>& visit) {
-  return QueryRun(*this, sql, RowCursor(connection(0), sql, false)).run(visit);
+  return QueryRun(*this, sql, RowCursor(connection(0), sql, false)).run(visit).is_whole;
 }
 
 bool RowReader::scan(std::string_view table, std::string_view columns, bool may_have_row_ids,
@@ -154,8 +184,13 @@ bool RowReader::scan(std::string_view table, std::string_view columns, bool may_
   // An index would give the rows in another order.
   const std::string numbered = fmt::format("SELECT {}, {} FROM \"{}\" NOT INDEXED", columns, kRowId, table);
   RowCursor cursor = may_have_row_ids ? RowCursor(connection(0), numbered, true) : RowCursor();
-  if (cursor.is_prepared()) return QueryRun(*this, numbered, std::move(cursor)).run(visit);
-  return query(fmt::format("SELECT {} FROM \"{}\"", columns, table), visit);
+  if (!cursor.is_prepared()) return query(fmt::format("SELECT {} FROM \"{}\"", columns, table), visit);
+  const QueryOutcome outcome = QueryRun(*this, numbered, std::move(cursor)).run(visit);
+  if (!outcome.is_whole || !outcome.may_have_skipped) return outcome.is_whole;
+  std::optional<std::int64_t> rows;
+  query(fmt::format("SELECT count(*) FROM \"{}\" NOT INDEXED", table),
+        [&](Row row) { rows = row[0].integer; });
+  return rows == outcome.rows;
 }
 
 }  // namespace rlinsight

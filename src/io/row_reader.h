@@ -21,7 +21,7 @@ class RowReader {
   RowReader() = default;
   explicit RowReader(std::string uri) : uri_(std::move(uri)) {}
 
-  // Both return false if reading stopped before the last row.
+  // Both return false if rows were lost.
   bool query(const std::string& sql, const std::function<void(Row)>& visit);
   // Several connections share a large table, by the numbers of its rows.
   bool scan(std::string_view table, std::string_view columns, bool may_have_row_ids,

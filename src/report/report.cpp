@@ -13,7 +13,7 @@ std::string saving_text(const Saving& saving) {
   const std::string range = text(saving.least) + " to " + text(saving.most);
   if (!saving.expected) return saving.is_range() ? range : "an unknown time";
   if (saving.is_range())
-    return (saving.is_limit ? "at best " : "") + text(*saving.expected) + " (" + range + ")";
+    return (saving.is_limit ? "at best about " : "") + text(*saving.expected) + " (" + range + ")";
   return (saving.is_limit && saving.most > 0 ? "at most " : "") + text(*saving.expected);
 }
 

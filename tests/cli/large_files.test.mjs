@@ -43,3 +43,12 @@ for (const kind of ['nvtx', 'mstx']) {
     assert.ok(bytesRead > size / 2 && bytesRead < 1.1 * size, `${bytesRead} bytes were read of ${size}`);
   });
 }
+
+test('a low soft limit on open files costs no database', () => {
+  const { folder } = demo('nvtx', '--ranks=4', '--replicas=0', '--steps=1', '--stages=1', '--kernels=20000');
+  const out = folderWith();
+  const run = spawnSync('bash', ['-c', 'ulimit -Sn 5 && exec "$0" "$@"', path.join(build, 'rlinsight'), `input.path=${folder}`,
+    `output.path=${out}`, 'pipeline.jobs=4'], { encoding: 'utf8' });
+  assert.equal(run.status, 0, run.stderr);
+  assert.equal(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'))).timeline.workers.length, 4);
+});

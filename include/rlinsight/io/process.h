@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <string_view>
 
-// The process's standard streams, and how it ends.
+// The process's standard streams and files, and how it ends.
 namespace rlinsight {
 
 // Puts /dev/null in the place of each closed standard stream. An output file would otherwise get its number,
 // and the log with it.
 void fill_closed_standard_streams();
+
+// Raises the soft limit on open files to the hard one. Each of hundreds of threads can hold several.
+void allow_many_open_files();
 
 // Writes to standard output. A reader that has left, as `head` does, is no failure. Throws Error.
 void write_standard_output(std::string_view text);

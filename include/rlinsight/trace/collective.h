@@ -29,12 +29,12 @@ enum class CollectiveKind : std::uint8_t {
   SendReceive,  // any number of sends and receives in one kernel, which is also how NCCL runs an all-to-all
 };
 
-// torch's process group, or a communicator of NCCL or HCCL.
 inline bool is_point_to_point(CollectiveKind kind) {
   return kind == CollectiveKind::Send || kind == CollectiveKind::Receive ||
          kind == CollectiveKind::SendReceive;
 }
 
+// torch's process group, or a communicator of NCCL or HCCL.
 struct ProcessGroup {
   std::string name;         // the same on all members; empty if only its ranks were recorded
   std::string description;  // "default_pg", "pp"

@@ -40,7 +40,7 @@ std::string classes_text(const Timeline& timeline, const PathTotals& path) {
   return shares_text({{all_compute, kinds.empty() ? "compute" : "compute (" + kinds + ")"},
                       {transfer, words(PathClass::Transfer)},
                       {path.by_class[PathClass::Host], "host time"},
-                      {path.by_class[PathClass::Copy], "copies"},
+                      {path.by_class[PathClass::Copy], words(PathClass::Copy)},
                       {path.by_class[PathClass::Launch], "launch latency"},
                       {path.by_class[PathClass::BetweenStages], words(PathClass::BetweenStages)},
                       {path.by_class[PathClass::Unknown], "unknown"}},

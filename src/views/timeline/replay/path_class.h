@@ -36,8 +36,8 @@ inline constexpr std::array<std::string_view, kPathClasses> kPathClassNames{
 
 // For people.
 inline constexpr std::array<std::string_view, kPathClasses> kPathClassWords{
-    "matrix products", "attention",      "MoE",    "normalisation", "elementwise ops",
-    "the optimizer",   "transfers",      "copies", "other compute", "the host",
+    "matrix products", "attention",      "MoE",           "normalisation", "elementwise ops",
+    "the optimizer",   "transfers",      "data movement", "other compute", "the host",
     "launch latency",  "between stages", "unknown"};
 
 inline PathClass path_class_of(OpClass op_class) { return static_cast<PathClass>(op_class); }
