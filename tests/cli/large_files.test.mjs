@@ -50,5 +50,5 @@ test('a low soft limit on open files costs no database', () => {
   const run = spawnSync('bash', ['-c', 'ulimit -Sn 5 && exec "$0" "$@"', path.join(build, 'rlinsight'), `input.path=${folder}`,
     `output.path=${out}`, 'pipeline.jobs=4'], { encoding: 'utf8' });
   assert.equal(run.status, 0, run.stderr);
-  assert.equal(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'))).timeline.workers.length, 4);
+  assert.equal(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'))).timeline.spans.length, 4);
 });
