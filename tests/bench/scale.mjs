@@ -1,16 +1,17 @@
 // How time and memory grow with the input, on synthetic profiles. It needs 2.5 GB of temporary space.
-// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [serial] [refusals] [--rounds=N]    (all by default)
+// Usage: node tests/bench/scale.mjs [large] [many] [sqlite] [serial] [refusals] [--rounds=N] [--beside=PROGRAM]    (all by default)
 import fs from 'node:fs';
 
 import { BOMBS, confined } from '../cli/bombs.mjs';
 import { demo, filesBelow, folderWith, torchTrace } from '../cli/harness.mjs';
 import { OVERSIZED, runOversized } from '../cli/oversized.mjs';
-import { cores, defaultRun, machine, median, resources, roundsOr, timed, words } from './measure.mjs';
+import { beside, cores, defaultRun, machine, median, resources, roundsOr, timed, words } from './measure.mjs';
 
 const ROUNDS = roundsOr(3);
 
 const generate = (kind, ranks, stages, kernels, ...options) => demo(kind, '--replicas', '0', '--steps', '1', '--healthy',
   '--ranks', String(ranks), '--stages', String(stages), '--kernels', String(kernels), ...options).folder;
+const manyRanks = (ranks) => demo('torch', `--ranks=${ranks}`, '--replicas=0', '--steps=2', '--kernels=3').folder;
 const sizeOf = (file) => fs.statSync(file).size;
 const largestFile = (folder) => filesBelow(folder).sort((a, b) => sizeOf(b) - sizeOf(a))[0];
 const megabytes = (folder) => `${(sizeOf(largestFile(folder)) / 1e6).toFixed(0)} MB`;
@@ -30,6 +31,10 @@ function compare(what, [small, large], { alone = false, passes = false } = {}) {
   const figures = [`${whole.toFixed(2)} s`, `${(whole / tenth).toFixed(1)} x a tenth of it (${tenth.toFixed(2)} s)`, memory];
   if (alone) figures.push(`${(oneJob / whole).toFixed(1)} x as fast as one job`);
   if (passes) figures.push(`read ${(bytesRead / sizeOf(largestFile(large))).toFixed(2)} x its size`);
+  if (beside) {
+    const others = Array.from({ length: ROUNDS }, () => warmed([beside, ...defaultRun(large).slice(1)], 1));
+    figures.push(`beside ${median(others.map((run) => run.seconds)).toFixed(2)} s and ${others[0].memory}`);
+  }
   console.log(`${what}: ${figures.join(', ')}`);
 }
 
@@ -47,15 +52,15 @@ function large() {
 }
 
 function many() {
-  const folders = [1000, 10_000].map((ranks) => generate('torch', ranks, 3, 3));
-  compare('10,000 small captures', folders);
+  const folders = [1000, 10_000].map(manyRanks);
+  compare('10,000 ranks, two steps', folders, { alone: true });
   remove(folders);
 }
 
 function sqlite() {
   for (const kind of ['nvtx', 'mstx']) {
     const folders = [100_000, 1_000_000].map((kernels) => generate(kind, 1, 5, kernels, '--device-only'));
-    compare(`five million kernels, ${kind} database, ${megabytes(folders[1])}`, folders, { passes: true });
+    compare(`five million kernels, ${kind} database, ${megabytes(folders[1])}`, folders, { alone: true, passes: true });
     remove(folders);
   }
 }
@@ -73,7 +78,7 @@ function phasesOf(folder) {
 
 function serial() {
   const inputs = {
-    '10,000 ranks, two steps': () => demo('torch', '--ranks=10000', '--replicas=0', '--steps=2', '--kernels=3').folder,
+    '10,000 ranks, two steps': () => manyRanks(10_000),
     'kernel-dense Ascend traces': () => demo('mstx', '--text', '--kernels=25000', '--replicas=0', '--steps=1').folder,
     'one torch trace': () => generate('torch', 1, 5, 15_400),
     'one Nsight database': () => generate('nvtx', 1, 5, 100_000, '--device-only'),

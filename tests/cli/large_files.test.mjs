@@ -50,5 +50,6 @@ test('a low soft limit on open files costs no database', () => {
   const run = spawnSync('bash', ['-c', 'ulimit -Sn 5 && exec "$0" "$@"', path.join(build, 'rlinsight'), `input.path=${folder}`,
     `output.path=${out}`, 'pipeline.jobs=4'], { encoding: 'utf8' });
   assert.equal(run.status, 0, run.stderr);
-  assert.equal(JSON.parse(fs.readFileSync(path.join(out, 'summary.json'))).timeline.spans.length, 4);
+  const { spans } = JSON.parse(fs.readFileSync(path.join(out, 'summary.json'))).timeline;
+  assert.deepEqual(new Set(spans.map((span) => span.rank).filter((rank) => rank !== null)), new Set([0, 1, 2, 3]));
 });
