@@ -24,7 +24,7 @@ test_needs=(
 sanitize_needs=(clang-19:clang++-19 libclang-rt-19-dev llvm-19:llvm-symbolizer-19)
 lint_needs=(clang-format-19:clang-format-19 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck flake8:flake8 mypy:mypy)
 
-case ${1:-build} in
+case ${*:-build} in
   build) needs=("${build_needs[@]}") ;;
   test) needs=("${build_needs[@]}" "${test_needs[@]}") ;;
   sanitize) needs=("${build_needs[@]}" "${test_needs[@]}" "${sanitize_needs[@]}") ;;
@@ -32,7 +32,7 @@ case ${1:-build} in
   cross) needs=("${build_needs[@]}" g++-aarch64-linux-gnu:aarch64-linux-gnu-g++ qemu-user:qemu-aarch64) ;;
   libraries) exec printf '%s\n' "${libraries[@]}" libgtest-dev libgmock-dev librapidcheck-dev ;;
   *)
-    echo "Unknown level '$1'. Give build, test, sanitize, lint, cross or libraries." >&2
+    echo "Unknown level '$*'. Give one of build, test, sanitize, lint, cross or libraries." >&2
     exit 2
     ;;
 esac
