@@ -38,7 +38,11 @@ Diagnosis diagnose_with_scenarios(const Timeline& timeline, const Diagnostics& d
 void check_digest(const Digest& digest) {
   for (const Span& span : digest.spans) {
     require(span.time.length() >= 0, "a span does not end before it starts");
-    require(span.figures.busy >= 0 && span.figures.busy <= span.time.length(), "busy time fits in its span");
+    // A span's work can start before it, beside the previous span's. On Ascend, copies lie outside the
+    // window.
+    const DeviceFigures& own = span.figures;
+    require(own.busy >= 0 && (own.busy <= span.time.length() || own.busy - own.copy <= own.window + 1),
+            "busy time fits in its span, or in the time of the span's work");
     for (const KernelTotal& kernel : span.kernels) require(kernel.total >= 0, "no kernel total is negative");
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "flame.h"
@@ -50,6 +51,10 @@ class StackTree {
 // Sums weights by node and group.
 class StackTally {
  public:
+  StackTally() = default;
+  // Finished sums, which are only to be read.
+  explicit StackTally(std::vector<FlameWeight> sums) : weights_(std::move(sums)) {}
+
   void add(const FlameWeight& weight);
   [[nodiscard]] const std::vector<FlameWeight>& weights() const { return weights_; }
 

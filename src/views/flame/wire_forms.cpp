@@ -14,14 +14,12 @@ Form<StackTree>::Plain Form<StackTree>::pack(const StackTree& tree) {
 StackTree Form<StackTree>::unpack(const Plain& plain) {
   StackTree tree;
   for (const auto& [name, file] : plain.functions) tree.copied_function({name, file});
-  for (const FlameNode& node : plain.nodes) tree.child(node.parent, node.function);
+  for (const FlameNode& node : plain.nodes) {
+    // The index would grow to any parent's number.
+    if (node.parent != FlameNode::kNoParent && node.parent >= tree.nodes().size()) damaged();
+    tree.child(node.parent, node.function);
+  }
   return tree;
-}
-
-StackTally Form<StackTally>::unpack(const std::vector<FlameWeight>& weights) {
-  StackTally tally;
-  for (const FlameWeight& weight : weights) tally.add(weight);
-  return tally;
 }
 
 GroupPool Form<GroupPool>::unpack(const std::vector<FlameGroup>& groups) {

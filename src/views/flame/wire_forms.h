@@ -3,7 +3,7 @@
 #include "rlinsight/cluster/wire.h"
 #include "stack_profile.h"
 
-// The classes of a StackProfile keep an index. Only their contents are sent, and the index is built again.
+// The classes of a StackProfile keep an index. Only their contents are sent.
 namespace rlinsight::wire {
 
 template <>
@@ -19,7 +19,7 @@ struct Form<StackTree> {
 template <>
 struct Form<StackTally> {
   static std::vector<FlameWeight> pack(const StackTally& tally) { return tally.weights(); }
-  static StackTally unpack(const std::vector<FlameWeight>& weights);
+  static StackTally unpack(std::vector<FlameWeight> weights) { return StackTally(std::move(weights)); }
 };
 
 template <>
