@@ -16,9 +16,11 @@ bool summarise(const View& view, const ViewInput& input) {
   input.captures.read("capture");
   if (input.baseline != nullptr) input.baseline->captures.read("baseline capture");
   Report report;
-  const ViewOutcome outcome = analysis->finish(report);
-  const auto* const result = std::get_if<ViewResult>(&outcome);
+  ViewOutcome outcome = analysis->finish(report);
+  auto* const result = std::get_if<ViewResult>(&outcome);
   if (result == nullptr) return false;
+  result->finding_kinds = view.finding_kinds;
+  sort_report(report);
   summary_json(report, {result, 1});
   summary_markdown(report, {result, 1});
   return true;
