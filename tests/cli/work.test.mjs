@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { folderWith } from './harness.mjs';
+import { folderWith, rlinsight } from './harness.mjs';
 import { FORMATS, allReduce, analysed, gemm, plant, report, times, torchEvents, torchFile } from './planted_runs.mjs';
 
 const rows = (run) => run.spans.map((span) => [span.role, span.start_ms, span.duration_ms, span.compute_ms]);
@@ -129,6 +129,16 @@ test('a duration that runs over later kernels is cut, and real overlaps are kept
     assert.deepEqual([run.devices[0].compute_ms, run.codes], [60, []], what);
   }
 });
+
+for (const format of ['torch', 'nvtx']) {
+  test(`${format}: a kernel that lasts for years is left out, and the rest is kept`, () => {
+    const twoYears = 730 * 24 * 3600e3;
+    const run = rlinsight(plant(format, [{ ops: [gemm(0, 10), gemm(20, twoYears, { stream: 8 })] }]), 'preset=timeline');
+    const { timeline, diagnostics } = run.summary();
+    assert.deepEqual([run.code, timeline.devices[0].compute_ms], [4, 10]);
+    assert.match(diagnostics.find((one) => one.code === 'bad_record').message, /left out 1 event with a missing, negative or impossible time/);
+  });
+}
 
 test("a kernel's own arguments make it communication, whatever its name", () => {
   assert.equal(report('torch', [{ ops: [gemm(0, 30, { args: { 'Collective name': 'allreduce' } })] }]).devices[0].comm_ms, 30);
