@@ -212,7 +212,7 @@ void describe_spans(const Timeline& timeline, RunFigures& run) {
     const Stage& stage = timeline.stages[index];
     run.stages[stage.name].differs_from_host_time =
         stage.source == SpanSource::ProfilerStep ||
-        100 * std::abs(length.first - length.second) > length.second;
+        std::abs(length.first - length.second) > length.second / 100;
   }
 }
 

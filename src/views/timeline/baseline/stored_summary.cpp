@@ -24,6 +24,19 @@ Nanos stored_time(const StoredNode& millis) {
   return std::llround(nanos);
 }
 
+// get() would cast any double, also one that does not fit.
+std::int64_t stored_integer(const StoredNode& number) {
+  if (number.is_number_float() && std::abs(number.get<double>()) > static_cast<double>(kLatestTime))
+    throw Error("one of its numbers is impossible");
+  return number.get<std::int64_t>();
+}
+
+std::uint64_t stored_count(const StoredNode& number) {
+  const std::int64_t count = stored_integer(number);
+  if (count < 0) throw Error("one of its counts is negative");
+  return static_cast<std::uint64_t>(count);
+}
+
 // A copy or a dump() would follow a damaged file's nesting to the end of the stack.
 const StoredNode& stored_scalar(const StoredNode& object, const char* key) {
   if (object.at(key).is_structured())
@@ -62,7 +75,7 @@ void read_stored_row(const StoredNode& stored, Rated& row) {
   row.name = stored.at("name").get<std::string>();
   const auto* const op_class = std::ranges::find(kOpClassNames, stored.at("class").get<std::string>());
   if (op_class != kOpClassNames.end()) row.op_class = static_cast<OpClass>(op_class - kOpClassNames.begin());
-  row.calls = stored.at("calls").get<std::uint64_t>();
+  row.calls = stored_count(stored.at("calls"));
   row.time = stored_time(stored.at("device_ms"));
   if (row.time < 0 || row.calls > kLatestTime) throw Error("one of its operators has a negative figure");
   row.is_least = stored.at("at_least").get<bool>();
@@ -74,7 +87,7 @@ void read_stored_row(const StoredNode& stored, Rated& row) {
 // Not dump(), which would follow a damaged file's nesting to the end of the stack.
 std::string stored_dims(const StoredNode& dims, int depth = 0) {
   constexpr int kDeepest = 3;
-  if (!dims.is_array() || depth == kDeepest) return std::to_string(dims.get<std::int64_t>());
+  if (!dims.is_array() || depth == kDeepest) return std::to_string(stored_integer(dims));
   std::vector<std::string> items;
   for (const StoredNode& item : dims) items.push_back(stored_dims(item, depth + 1));
   return "[" + joined(items, ",") + "]";
@@ -93,13 +106,13 @@ ShapeRow stored_shape(const StoredNode& stored) {
 
 IterationTotal stored_iterations(const StoredNode& stored) {
   IterationTotal row{
-      .iterations = std::clamp<std::uint64_t>(stored.at("iterations").get<std::uint64_t>(), 1, kLatestTime),
+      .iterations = std::clamp<std::uint64_t>(stored_count(stored.at("iterations")), 1, kLatestTime),
       .time = stored_time(stored.at("total_ms"))};
   for (const EnginePhase phase : {EnginePhase::Prefill, EnginePhase::Mixed}) {
     if (stored_text(stored.at("phase")) == engine_phase_name(phase)) row.phase = phase;
   }
   const auto mean = [&](const StoredNode& sum) {
-    return sum.get<std::int64_t>() / static_cast<std::int64_t>(row.iterations);
+    return stored_integer(sum) / static_cast<std::int64_t>(row.iterations);
   };
   const StoredNode& tokens = stored.at("tokens");
   row.size_class = size_class_of({row.phase, mean(stored.at("requests")),
@@ -109,7 +122,7 @@ IterationTotal stored_iterations(const StoredNode& stored) {
 
 void read_stored_operators(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
   const auto add = [&](const std::string& stage, const auto& sum) {
-    const auto steps = timeline.at("stages").at(stage).at("device_steps").get<std::uint64_t>();
+    const auto steps = stored_count(timeline.at("stages").at(stage).at("device_steps"));
     if (steps == 0 && timeline.at("stages").at(stage).at("modelled_pct").is_number())
       throw Error("a stage with operators has no device_steps");
     run.stages[table.stage_of(stage)].work.add(sum, std::clamp<std::uint64_t>(steps, 1, kLatestTime));
@@ -136,7 +149,7 @@ void read_stored_operators(const StoredNode& timeline, const StageTable& table, 
   for (const StoredNode& device : timeline.at("devices")) devices.insert(stored_text(device.at("name")));
   devices.erase("");
   run.devices.assign(devices.begin(), devices.end());
-  if (!timeline.at("world_size").is_null()) run.world_size = timeline.at("world_size").get<std::int64_t>();
+  if (!timeline.at("world_size").is_null()) run.world_size = stored_integer(timeline.at("world_size"));
 }
 
 void read_stored_timeline(const StoredNode& timeline, const StageTable& table, RunFigures& run) {
@@ -151,15 +164,14 @@ void read_stored_timeline(const StoredNode& timeline, const StageTable& table, R
   for (auto step = steps.begin(); step != std::next(steps.begin(), whole); ++step)
     run.step = run.step.value_or(0) + stored_time(step->at("wall_ms")) / whole;
   for (const auto& [name, stored] : timeline.at("stages").items()) {
-    const auto count = std::clamp<std::uint64_t>(stored.at("steps").get<std::uint64_t>(), 1, kLatestTime);
+    const auto count = std::clamp<std::uint64_t>(stored_count(stored.at("steps")), 1, kLatestTime);
     const Nanos wall = stored_time(stored.at("wall_ms")) - stored_time(stored.at("stagger_ms"));
     RunFigures::StageFigures& stage = run.stages[table.stage_of(name)];
     stage.per_step += wall / static_cast<Nanos>(count);
     stage.steps = std::max(stage.steps, count);
     stage.spans_from = stored.value("spans_from", "");
     stage.is_unnamed = !table.names_stage(name) && stage.spans_from != "ranges";
-    stage.lists_every_kernel =
-        stage.lists_every_kernel && stored.at("kernels_omitted").get<std::uint64_t>() == 0;
+    stage.lists_every_kernel = stage.lists_every_kernel && stored_count(stored.at("kernels_omitted")) == 0;
   }
   run.lists_operators = timeline.contains("operators");
   if (run.lists_operators) read_stored_operators(timeline, table, run);

@@ -40,7 +40,7 @@ Section stage_section(const Timeline& timeline, const Diagnosis& diagnosis) {
       .title = "Stages",
       .columns = {"Stage", "Spans", "Wall", "p50", "p90", "Max", "Compute", "Exposed comm", "Copy", "Idle"}};
   const bool has_unknown = std::ranges::any_of(diagnosis.stages, [](const StageProfile& profile) {
-    return 200 * profile.split.unknown() > profile.split.whole();
+    return profile.split.unknown() > profile.split.whole() / 200;
   });
   if (has_unknown) section.columns.emplace_back("Unknown");
   for (std::size_t i = 0; i < timeline.stages.size(); ++i) {
