@@ -195,7 +195,7 @@ std::optional<JsonValue> JsonScanner::word() {
 bool JsonScanner::elements() {
   take('[');
   for (bool first = true; next_member(first, ']'); first = false) {
-    if (peek() == '}' || !value(Place::Array)) return false;
+    if (!value(Place::Array)) return false;
   }
   return take(']');
 }
@@ -222,6 +222,8 @@ std::optional<JsonValue> JsonScanner::value(Place place) {
     return JsonValue{};
   }
   if (first == '"') return string(place);
+  // Taken for a missing value, a brace that closes a list would be met again and again.
+  if (first == '}' && place == Place::Array) return std::nullopt;
   return first == '{' || first == '[' ? container() : word();
 }
 // NOLINTEND(misc-no-recursion)

@@ -9,7 +9,7 @@ std::vector<JsonValue> elements_of(std::string_view array) {
   if (!scanner.take('[')) return {};
   std::vector<JsonValue> elements;
   for (bool first = true; scanner.next_member(first, ']'); first = false) {
-    const auto element = scanner.peek() == '}' ? std::nullopt : scanner.value(JsonScanner::Place::Array);
+    const auto element = scanner.value(JsonScanner::Place::Array);
     if (!element) return {};
     elements.push_back(*element);
   }

@@ -84,7 +84,7 @@ class OpFlattener {
     if (scanner.take('{')) return walk_object(scanner);
     if (!scanner.take('[')) return scanner.value(JsonScanner::Place::Array).has_value();
     for (std::size_t index = 0; scanner.next_member(true, ']'); ++index) {
-      if (scanner.peek() == '}' || !walk_into(std::to_string(index), scanner)) return false;
+      if (!walk_into(std::to_string(index), scanner)) return false;
     }
     return scanner.take(']');
   }

@@ -36,7 +36,7 @@ std::vector<double>* array_named(std::string_view key, RankEntry& entry) {
 bool scan_numbers(JsonScanner& scanner, std::vector<double>& numbers) {
   numbers.clear();
   for (bool first = true; scanner.next_member(first, ']'); first = false) {
-    const auto value = scanner.peek() == '}' ? std::nullopt : scanner.value(JsonScanner::Place::Array);
+    const auto value = scanner.value(JsonScanner::Place::Array);
     if (!value) return false;
     numbers.push_back(number_in(value->raw));
   }
