@@ -107,12 +107,14 @@ void Recorder::finish(std::string_view record, StreamDamage damage) {
 }
 
 std::optional<double> parse_weight(std::string_view text) {
-  constexpr double kLargest = 1e19;  // a 64-bit counter; sums of such stay finite
+  constexpr double kLargest = 1e19;     // a 64-bit counter; sums of such stay finite
+  constexpr double kSmallest = 1e-100;  // less could become 0 in another unit, and is taken for 0 at once
   double value = 0;
   const char* const first = text.data();
   const char* const last = first + text.size();
   const auto [end, error] = std::from_chars(first, last, value);
-  if (error == std::errc() && end == last && value >= 0 && value <= kLargest) return value;
+  if (error == std::errc() && end == last && value >= 0 && value <= kLargest)
+    return value < kSmallest ? 0 : value;
   return std::nullopt;
 }
 
