@@ -57,8 +57,8 @@ class TraceBuilder {
   // The interval, if it is usable. An event that `matters` and has none is counted as lost.
   std::optional<Interval> checked(std::optional<Nanos> start, std::optional<Nanos> end, bool matters = true) {
     const bool is_ordered = start && end && *start <= *end && *start > -kYear && *end <= kLatestTime;
-    // A start of 0 can stand for none, while the end is counted from 1970.
-    if (start == 0 && is_ordered && (*end == 0 || *end > kYear)) {
+    // A start of 0 can stand for none, while the end is true, and so counts from 1970 or from Kineto's base.
+    if (start == 0 && is_ordered && (*end == 0 || *end > kDay)) {
       ++untimed_;
     } else if (is_ordered && *end - *start <= kYear) {
       return Interval{*start, *end};
@@ -99,7 +99,8 @@ class TraceBuilder {
 
   StreamId look_up_stream(std::int64_t process, std::int64_t device, std::string_view name);
   NameId look_up_host_name(std::string_view name);
-  static constexpr Nanos kYear = kSecond * 3600 * 24 * 366;  // sums of longer events would soon overflow
+  static constexpr Nanos kDay = kSecond * 3600 * 24;
+  static constexpr Nanos kYear = kDay * 366;  // sums of longer events would soon overflow
   static constexpr std::size_t kMostNames = 2'000'000;
   static constexpr std::size_t kMostNameBytes = std::size_t{256} << 20U;
   static constexpr std::size_t kMostStreams = 100'000;

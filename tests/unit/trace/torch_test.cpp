@@ -59,6 +59,15 @@ TEST(Torch, EventsThatLostTheirTimeDoNotStretchTheCapture) {
   EXPECT_EQ(trace.diagnostics[0].count, 2U);
 }
 
+TEST(Torch, AKernelThatLostOnlyItsStartDoesNotLastForWeeks) {
+  const Trace trace = torch_trace("t.json", R"(
+    {"ph":"X","cat":"kernel","name":"clamped","pid":0,"tid":7,"ts":0,"dur":1400000000090},
+    {"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":1400000000000,"dur":1})");
+  EXPECT_EQ(trace.extent.interval().length(), 1000);
+  EXPECT_EQ(trace.ops.size(), 1U);
+  EXPECT_THAT(codes_of(trace), ElementsAre("untimed_events"));
+}
+
 TEST(Torch, AKernelWithoutATimeIsALoss) {
   EXPECT_THAT(codes_of(torch_trace(
                   "t.json", R"({"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":nan,"dur":1})")),
