@@ -228,6 +228,18 @@ std::optional<JsonValue> JsonScanner::value(Place place) {
 }
 // NOLINTEND(misc-no-recursion)
 
+std::vector<std::string_view> readable_elements(std::string_view array) {
+  std::vector<std::string_view> elements;
+  JsonScanner scanner(array);
+  if (!scanner.take('[')) return elements;
+  while (scanner.next_member(elements.empty(), ']')) {
+    const auto value = scanner.value(JsonScanner::Place::Array);
+    if (!value) break;
+    elements.push_back(value->raw);
+  }
+  return elements;
+}
+
 std::optional<JsonValue> find_member(std::string_view object, std::string_view quoted_key) {
   for (std::size_t at = find_text(object, quoted_key); at != std::string_view::npos;
        at = find_text(object, quoted_key)) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rlinsight/base/time.h"
 
@@ -95,6 +96,9 @@ bool is_event_key(std::string_view key);
 
 // A member of a flat object, found by searching for its key, which is faster than reading every member.
 std::optional<JsonValue> find_member(std::string_view object, std::string_view quoted_key);
+
+// The raw elements of an array, up to any damage. Empty if the text is no array.
+std::vector<std::string_view> readable_elements(std::string_view array);
 
 // Resolves escapes and gives valid UTF-8. In a string with unescaped backslashes, all are kept as they stand.
 std::string decode_json_string(std::string_view raw, JsonRepairs& repairs);

@@ -22,18 +22,6 @@ Members members_of(std::string_view object, bool* whole = nullptr) {
   return members;
 }
 
-std::vector<std::string_view> elements_of(std::string_view array) {
-  std::vector<std::string_view> elements;
-  JsonScanner scanner(array);
-  if (!scanner.take('[')) return elements;
-  while (scanner.next_member(elements.empty(), ']')) {
-    const auto value = scanner.value(JsonScanner::Place::Array);
-    if (!value) break;
-    elements.push_back(value->raw);
-  }
-  return elements;
-}
-
 std::string string_of(const JsonValue& value) { return value.is_string ? decode_json_string(value.raw) : ""; }
 
 // py-spy calls a profile `Thread 12 "MainThread"`, with `Process 11 ` before it when it follows subprocesses.
@@ -63,9 +51,9 @@ std::optional<Scale> scale_of(std::string_view unit) {
 
 std::size_t frames_in_use(std::string_view profiles) {
   std::int64_t last = -1;
-  for (const std::string_view profile : elements_of(profiles)) {
-    for (const std::string_view sample : elements_of(members_of(profile)["samples"].raw)) {
-      for (const std::string_view index : elements_of(sample))
+  for (const std::string_view profile : readable_elements(profiles)) {
+    for (const std::string_view sample : readable_elements(members_of(profile)["samples"].raw)) {
+      for (const std::string_view index : readable_elements(sample))
         last = std::max(last, parse_integer(index).value_or(-1));
     }
   }
@@ -79,7 +67,7 @@ std::vector<std::string_view> salvaged_frames(std::string_view text, std::string
   const std::size_t table = text.rfind(R"("frames":[)");
   if (table == std::string_view::npos) return {};
   text.remove_prefix(text.find('[', table));
-  std::vector<std::string_view> frames = elements_of(text);
+  std::vector<std::string_view> frames = readable_elements(text);
   const std::size_t count = frames_in_use(profiles);
   if (count <= frames.size()) return frames;
   const std::size_t before = frames.size();
@@ -123,9 +111,10 @@ class SpeedscopeReader {
     scale_ = *scale;
     const Cursor root = start_of_thread(string_of(profile["name"]), recorder_);
     if (type == "sampled") {
-      read_samples(root, elements_of(profile["samples"].raw), elements_of(profile["weights"].raw));
+      read_samples(root, readable_elements(profile["samples"].raw),
+                   readable_elements(profile["weights"].raw));
     } else {
-      read_events(root, elements_of(profile["events"].raw), parse_weight(profile["endValue"].raw));
+      read_events(root, readable_elements(profile["events"].raw), parse_weight(profile["endValue"].raw));
     }
     return true;
   }
@@ -150,7 +139,7 @@ class SpeedscopeReader {
 
   std::optional<Cursor> enter_sample(Cursor at, std::string_view sample) {
     if (!sample.starts_with('[')) return std::nullopt;
-    for (const std::string_view index : elements_of(sample)) {
+    for (const std::string_view index : readable_elements(sample)) {
       const auto function = function_at(index);
       if (!function) return std::nullopt;
       at = enter(at, *function);
@@ -217,13 +206,13 @@ void read_speedscope(const std::filesystem::path& path, Recorder& recorder) {
     profile.diagnostics.push_back(
         diagnose(problems::kCorruptFile, profile.file, "its JSON is cut off or damaged"));
   }
-  const std::vector<std::string_view> frames = root.contains("shared")
-                                                   ? elements_of(members_of(root["shared"].raw)["frames"].raw)
-                                                   : salvaged_frames(text, root["profiles"].raw);
+  const std::vector<std::string_view> frames =
+      root.contains("shared") ? readable_elements(members_of(root["shared"].raw)["frames"].raw)
+                              : salvaged_frames(text, root["profiles"].raw);
   if (!whole && frames.empty()) return;
   SpeedscopeReader reader(frames, recorder);
   std::uint64_t unknown = 0;
-  for (const std::string_view one : elements_of(root["profiles"].raw)) {
+  for (const std::string_view one : readable_elements(root["profiles"].raw)) {
     if (!reader.read(members_of(one))) ++unknown;
   }
   if (unknown > 0) {

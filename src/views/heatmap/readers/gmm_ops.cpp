@@ -44,20 +44,8 @@ std::string_view member(std::string_view object, std::string_view name) {
   return found;
 }
 
-std::vector<std::string_view> elements(std::string_view array) {
-  std::vector<std::string_view> all;
-  JsonScanner scanner(array);
-  if (!scanner.take('[')) return all;
-  while (scanner.next_member(all.empty(), ']')) {
-    const auto value = scanner.value(JsonScanner::Place::Array);
-    if (!value) break;
-    all.push_back(value->raw);
-  }
-  return all;
-}
-
 std::string_view element(std::string_view array, std::size_t index) {
-  const auto all = elements(array);
+  const auto all = readable_elements(array);
   return index < all.size() ? all[index] : std::string_view();
 }
 
@@ -67,14 +55,14 @@ std::optional<std::int64_t> scalar(std::string_view argument) {
 
 // x is a tensor, or a list of them.
 std::optional<std::int64_t> rows_of(std::string_view x) {
-  const auto tensors = elements(x);
+  const auto tensors = readable_elements(x);
   if (tensors.size() > 1) return std::nullopt;
   return parse_integer(element(member(tensors.empty() ? x : tensors.front(), "shape"), 0));
 }
 
 // Dumps have no addresses, so weights are recognised by their statistics. They are a tensor, or a list.
 std::optional<std::uint64_t> hash_of_weights(std::string_view weights) {
-  const auto tensors = elements(weights);
+  const auto tensors = readable_elements(weights);
   const std::string_view first = tensors.empty() ? weights : tensors.front();
   if (const std::string_view max = member(first, "Max"); max.empty() || max == "null") return std::nullopt;
   std::string statistics;
@@ -152,7 +140,7 @@ std::optional<DescribedCall> describe_call(std::string_view key, std::string_vie
   call.weights = hash_of_weights(element(arguments, 1));
   read_type(member(keywords, "group_list_type"), op, call);
   described.tensor_file = decode_json_string(member(list, "data_name"));
-  for (const std::string_view item : elements(list))
+  for (const std::string_view item : readable_elements(list))
     described.values.push_back(static_cast<double>(scalar(item).value_or(-1)));
   return described;
 }
